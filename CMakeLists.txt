@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+
+# Clang 22 builds the precompiled MLIR headers several times faster than GCC.
+if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(CMAKE_C_COMPILER clang-22)
+  find_program(CMAKE_CXX_COMPILER clang++-22)
+endif()
+
+project(posit-quantize VERSION 0.1.0 LANGUAGES C CXX)
+
+option(PQ_BUILD_TESTS "Build the tests" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Contraction is off so that a plan does not depend on how the tool was built.
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -ffp-contract=off)
+add_link_options(-fuse-ld=lld)
+
+include(cmake/Llvm.cmake)
+include(cmake/Components.cmake)
+
+add_subdirectory(runtime)
+add_subdirectory(dialect)
+add_subdirectory(importer)
+add_subdirectory(quantizer)
+add_subdirectory(codegen)
+add_subdirectory(eval)
+add_subdirectory(tools)
+
+if(PQ_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,59 @@
+//===- Compile.h - Turns a network of kernels into machine code -----------===//
+
+#ifndef PQ_CODEGEN_COMPILE_H
+#define PQ_CODEGEN_COMPILE_H
+
+#include "codegen/Target.h"
+#include "dialect/NN/IR/TensorSpec.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+#include <functional>
+
+namespace pq::codegen {
+
+/// The object defines these, and needs no symbol but `NAME_weights`:
+///
+///   size_t NAME_arena_bytes(void);
+///   int NAME_invoke(void *arena, const void *const in[], void *const out[]);
+///   int NAME_run(void *arena, each input..., each output...);
+///   int NAME_trace(void *arena, const void *const in[], void *const out[],
+///                  void (*observer)(void *context, int kernel, void *result),
+///                  void *context);
+///
+/// They return 0 or an nn::Fault. The observer, if not null, sees each kernel's
+/// stored result in the order of the nn.kernel ops, and may change it.
+struct CompiledModel {
+  std::string name;
+  Target target;
+  Signature signature;
+  /// A relocatable ELF object.
+  std::string object;
+  /// What `NAME_weights` must hold, at an alignment of 64 bytes. It lives as
+  /// long as the MLIR context.
+  llvm::ArrayRef<char> weights;
+  int64_t arenaBytes = 0;
+  /// The most bytes that are live at once; no plan can go below it.
+  int64_t arenaLowerBound = 0;
+};
+
+/// Where to write the stages of code generation; null skips a stage.
+struct StageOutputs {
+  /// MLIR: loops over vectors of posits.
+  llvm::raw_ostream *vector = nullptr;
+  /// MLIR: the LLVM dialect alone.
+  llvm::raw_ostream *lowered = nullptr;
+  llvm::raw_ostream *llvmIr = nullptr;
+  llvm::raw_ostream *assembly = nullptr;
+};
+
+/// Compiles a network of constants and kernels, in FP32 or with posits, and
+/// leaves `module` as it was. `name` is a C identifier.
+llvm::Expected<CompiledModel> compile(mlir::ModuleOp module,
+                                      llvm::StringRef name,
+                                      const Target &target,
+                                      const StageOutputs &stages = {});
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_COMPILE_H

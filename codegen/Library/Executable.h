@@ -1,0 +1,40 @@
+//===- Executable.h - A compiled model, loaded into this process ----------===//
+
+#ifndef PQ_CODEGEN_LIBRARY_EXECUTABLE_H
+#define PQ_CODEGEN_LIBRARY_EXECUTABLE_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+#include <memory>
+
+namespace pq::codegen {
+
+struct CompiledModel;
+
+/// Owns the code and an arena.
+class Executable {
+public:
+  /// Sees, and may change, each kernel's stored result.
+  using Observer = llvm::function_ref<void(int kernel, void *result)>;
+
+  /// Links in memory. The weights are used in place and must outlive the
+  /// result.
+  static llvm::Expected<std::unique_ptr<Executable>>
+  link(const CompiledModel &model);
+
+  /// Opens `libNAME.so` in `folder`.
+  static llvm::Expected<std::unique_ptr<Executable>>
+  open(llvm::StringRef folder, llvm::StringRef name);
+
+  virtual ~Executable() = default;
+
+  /// Returns the model's status: 0 or an nn::Fault.
+  virtual int invoke(llvm::ArrayRef<const void *> inputs,
+                     llvm::ArrayRef<void *> outputs,
+                     Observer observer = nullptr) = 0;
+};
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_LIBRARY_EXECUTABLE_H

@@ -1,0 +1,2 @@
+add_subdirectory(Posit)
+add_subdirectory(NN)

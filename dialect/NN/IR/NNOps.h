@@ -1,0 +1,46 @@
+//===- NNOps.h - The ops that networks are made of ------------------------===//
+
+#ifndef PQ_DIALECT_NN_IR_NNOPS_H
+#define PQ_DIALECT_NN_IR_NNOPS_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "dialect/NN/IR/NNDialect.h.inc"
+#include "dialect/NN/IR/NNEnums.h.inc"
+
+#define GET_OP_CLASSES
+#include "dialect/NN/IR/NNOps.h.inc"
+
+namespace pq::nn {
+
+using Shape = llvm::SmallVector<int64_t>;
+
+inline mlir::RankedTensorType getTensorType(mlir::Value tensor) {
+  return llvm::cast<mlir::RankedTensorType>(tensor.getType());
+}
+
+inline llvm::ArrayRef<int64_t> getShape(mlir::Value tensor) {
+  return getTensorType(tensor).getShape();
+}
+
+/// Whether `op` only moves the elements of its data operands.
+inline bool isView(mlir::Operation *op) {
+  return llvm::isa<ReshapeOp, TransposeOp, SliceOp, ConcatOp, GatherOp>(op);
+}
+
+/// Whether `op` sums products. Its second operand is the weight-like one.
+inline bool isContraction(mlir::Operation *op) {
+  return llvm::isa<ConvOp, MatMulOp>(op);
+}
+
+/// The axis of a contraction's second operand that counts output channels.
+int64_t getOutputChannelAxis(mlir::Operation *contraction);
+
+} // namespace pq::nn
+
+#endif // PQ_DIALECT_NN_IR_NNOPS_H

@@ -1,0 +1,259 @@
+//===- NNOps.td - The ops that networks are made of --------*- tablegen -*-===//
+
+#ifndef PQ_DIALECT_NN_OPS_TD
+#define PQ_DIALECT_NN_OPS_TD
+
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def NN_Dialect : Dialect {
+  let name = "nn";
+  let cppNamespace = "::pq::nn";
+  let summary = "Networks on static tensors, and their kernels";
+  let description = [{
+    A small, closed set of ops, each with a rule for computing one element of
+    its result. Floats are `f32` between ops, integers are signless, and
+    booleans are `i8` holding 0 or 1.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::math::MathDialect"];
+}
+
+def NN_Tensor : StaticShapeTensorOf<[AnyType]>;
+def NN_FloatTensor : StaticShapeTensorOf<[F32]>;
+def NN_IntegerTensor : StaticShapeTensorOf<[AnySignlessInteger]>;
+
+def NN_Combiner : I32EnumAttr<"Combiner", "how a reduction joins two values", [
+    I32EnumAttrCase<"Sum", 0, "sum">, I32EnumAttrCase<"Product", 1, "product">,
+    I32EnumAttrCase<"Max", 2, "max">, I32EnumAttrCase<"Min", 3, "min">,
+    I32EnumAttrCase<"UnsignedMax", 4, "umax">,
+    I32EnumAttrCase<"UnsignedMin", 5, "umin">]> {
+  let cppNamespace = "::pq::nn";
+}
+
+// The values are the statuses that a compiled model returns.
+def NN_Fault : I32EnumAttr<"Fault", "why a model rejects its inputs", [
+    I32EnumAttrCase<"IndexOutOfRange", 1, "index_out_of_range">,
+    I32EnumAttrCase<"DivisionByZero", 2, "division_by_zero">]> {
+  let cppNamespace = "::pq::nn";
+}
+
+class NN_Op<string mnemonic, list<Trait> traits = []>
+    : Op<NN_Dialect, mnemonic, traits # [Pure]>;
+
+class NN_TensorOp<string mnemonic, string syntax, list<Trait> traits = []>
+    : NN_Op<mnemonic, traits> {
+  let results = (outs NN_Tensor:$result);
+  let assemblyFormat =
+      syntax # " attr-dict `:` functional-type(operands, results)";
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Sources
+//===----------------------------------------------------------------------===//
+
+def NN_ConstantOp : NN_Op<"constant", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "A named constant tensor";
+  let description = [{
+    A plan refers to a weight by this name. Large values are resource blobs.
+
+    ```mlir
+    %b = nn.constant "bias" dense<[0.5, 1.0]> : tensor<2xf32>
+    ```
+  }];
+  let arguments = (ins StrAttr:$name, ElementsAttr:$value);
+  let results = (outs NN_Tensor:$result);
+  let assemblyFormat = "$name attr-dict $value";
+}
+
+def NN_IotaOp : NN_TensorOp<"iota", "`axis` $axis"> {
+  let summary = "Each element's position along an axis, as an integer";
+  let arguments = (ins I64Attr:$axis);
+}
+
+//===----------------------------------------------------------------------===//
+// Views: they move elements and compute nothing
+//===----------------------------------------------------------------------===//
+
+def NN_ReshapeOp : NN_TensorOp<"reshape", "$input",
+    [SameOperandsAndResultElementType]> {
+  let summary = "The same elements in row-major order, under another shape";
+  let arguments = (ins NN_Tensor:$input);
+}
+
+def NN_TransposeOp : NN_TensorOp<"transpose", "$input $permutation",
+    [SameOperandsAndResultElementType]> {
+  let summary = "Axis `i` of the result is axis `permutation[i]` of the input";
+  let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$permutation);
+}
+
+def NN_SliceOp : NN_TensorOp<"slice", "$input `from` $starts `by` $steps",
+    [SameOperandsAndResultElementType]> {
+  let summary = "Element `i` is the input's at `starts + i * steps`";
+  let description = [{
+    A negative step reverses an axis, and a step of 0 repeats one position,
+    which is how a tensor is broadcast. Every position lies within the input.
+  }];
+  let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$starts,
+                       DenseI64ArrayAttr:$steps);
+}
+
+def NN_ConcatOp : NN_TensorOp<"concat", "$inputs `axis` $axis",
+    [SameOperandsAndResultElementType]> {
+  let summary = "Joins tensors along an axis";
+  let arguments = (ins Variadic<NN_Tensor>:$inputs, I64Attr:$axis);
+}
+
+def NN_GatherOp : NN_TensorOp<"gather", "$input `at` $indices `axis` $axis",
+    [AllElementTypesMatch<["input", "result"]>]> {
+  let summary = "Reads along an axis at positions that a tensor gives";
+  let description = [{
+    `result[i, j, k] = input[i, indices[i, j, k], k]` for axis 1. All three have
+    one rank. Sizes of 1 broadcast, in the indices and in the input's other
+    axes. A negative index counts from the end, and one out of range is the
+    fault `index_out_of_range`.
+  }];
+  let arguments = (ins NN_Tensor:$input, NN_IntegerTensor:$indices,
+                       I64Attr:$axis);
+}
+
+//===----------------------------------------------------------------------===//
+// Computations
+//===----------------------------------------------------------------------===//
+
+def NN_MapOp : NN_TensorOp<"map", "$inputs", [IsolatedFromAbove, SingleBlock]> {
+  let summary = "Applies scalar code to every element";
+  let description = [{
+    The inputs have the result's rank, and their sizes of 1 broadcast. The body
+    holds scalar `arith` and `math` ops and `nn.guard`.
+
+    ```mlir
+    %y = nn.map %x, %b : (tensor<4x8xf32>, tensor<1x8xf32>) -> tensor<4x8xf32> {
+    ^bb0(%left: f32, %right: f32):
+      %sum = arith.addf %left, %right : f32
+      nn.yield %sum : f32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<NN_Tensor>:$inputs);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat =
+      "$inputs attr-dict `:` functional-type(operands, results) $region";
+}
+
+def NN_GuardOp : NN_Op<"guard",
+    [AllTypesMatch<["value", "fallback", "result"]>, HasParent<"MapOp">]> {
+  let summary = "Passes a value on, or reports a fault and gives a safe one";
+  let description = [{
+    ```mlir
+    %divisor = nn.guard %nonzero, %d else %one division_by_zero : i32
+    ```
+  }];
+  let arguments = (ins I1:$condition, AnyType:$value, AnyType:$fallback,
+                       NN_Fault:$fault);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = [{
+    $condition `,` $value `else` $fallback $fault attr-dict `:` type($result)
+  }];
+}
+
+def NN_ReduceOp : NN_TensorOp<"reduce", "$combiner $input `axes` $axes",
+    [SameOperandsAndResultElementType]> {
+  let summary = "Combines the elements along some axes, which keep size 1";
+  let description = [{
+    The axes ascend. NaN propagates, and an empty axis gives the combiner's
+    identity.
+  }];
+  let arguments = (ins NN_Tensor:$input, NN_Combiner:$combiner,
+                       DenseI64ArrayAttr:$axes);
+}
+
+def NN_PoolOp : NN_TensorOp<"pool", [{
+    $combiner $input `window` $window `strides` $strides
+    `dilations` $dilations `pads` $pads}],
+    [SameOperandsAndResultElementType]> {
+  let summary = "Combines the elements under a sliding window";
+  let description = [{
+    The input is (batch, spatial axes..., channels). Along each spatial axis,
+    tap `t` of output `o` lies at `o * stride + t * dilation - pad`, and taps
+    outside the input are skipped. The result's shape sets the number of
+    windows. Under `max` the elements may be posits, and NaR propagates.
+  }];
+  let arguments = (ins NN_Tensor:$input, NN_Combiner:$combiner,
+                       DenseI64ArrayAttr:$window, DenseI64ArrayAttr:$strides,
+                       DenseI64ArrayAttr:$dilations, DenseI64ArrayAttr:$pads);
+}
+
+def NN_ConvOp : NN_TensorOp<"conv", [{
+    $input `,` $filter (`bias` $bias^)? `strides` $strides
+    `dilations` $dilations `pads` $pads `groups` $groups}]> {
+  let summary = "A convolution with channels last";
+  let description = [{
+    The input is (batch, spatial axes..., channels), and the filter is (output
+    channels, channels of a group, spatial axes...). Windows are placed as in
+    `nn.pool`, and taps outside the input read 0. The bias has one element for
+    each output channel.
+  }];
+  let arguments = (ins NN_FloatTensor:$input, NN_FloatTensor:$filter,
+                       Optional<NN_FloatTensor>:$bias,
+                       DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations,
+                       DenseI64ArrayAttr:$pads, I64Attr:$groups);
+}
+
+def NN_MatMulOp : NN_TensorOp<"matmul", [{
+    $lhs `,` $rhs (`transposed` $transposed^)? (`bias` $bias^)?}]> {
+  let summary = "A batched matrix product";
+  let description = [{
+    Multiplies (batch..., M, K) by (batch..., K, N), or by (batch..., N, K) if
+    `transposed`. The left side has the result's rank, the right side that rank
+    or 2, and batch sizes of 1 broadcast. The bias has N elements.
+  }];
+  let arguments = (ins NN_FloatTensor:$lhs, NN_FloatTensor:$rhs,
+                       Optional<NN_FloatTensor>:$bias, UnitAttr:$transposed);
+}
+
+def NN_SoftmaxOp : NN_TensorOp<"softmax", "(`log` $log^)? $input `axis` $axis",
+    [AllTypesMatch<["input", "result"]>]> {
+  let summary = "Softmax, or its logarithm, along an axis";
+  let description = [{
+    The maximum is subtracted first, so finite inputs give no NaN. An input of
+    minus infinity gets exactly zero weight, even if the whole row is masked.
+  }];
+  let arguments = (ins NN_FloatTensor:$input, I64Attr:$axis, UnitAttr:$log);
+}
+
+//===----------------------------------------------------------------------===//
+// Kernels
+//===----------------------------------------------------------------------===//
+
+def NN_KernelOp : NN_TensorOp<"kernel", "", [IsolatedFromAbove, SingleBlock]> {
+  let summary = "Ops that run as one loop nest and store one tensor";
+  let description = [{
+    Only a kernel's operands and result are in memory. `name` is the name of the
+    stored result, unique among kernels and constants, and `nodes` lists the
+    ONNX nodes that the kernel computes.
+  }];
+  let arguments = (ins Variadic<NN_Tensor>:$inputs, StrAttr:$name,
+                       StrArrayAttr:$nodes);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $name `(` $inputs `)` `nodes` $nodes attr-dict
+    `:` functional-type(operands, results) $region
+  }];
+  let extraClassDeclaration = [{
+    /// The value in the body that becomes the result.
+    ::mlir::Value getStoredValue();
+  }];
+}
+
+def NN_YieldOp : NN_Op<"yield",
+    [Terminator, ParentOneOf<["MapOp", "KernelOp"]>]> {
+  let summary = "Gives the result of a map or a kernel";
+  let arguments = (ins AnyType:$value);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
+#endif // PQ_DIALECT_NN_OPS_TD

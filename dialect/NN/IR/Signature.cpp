@@ -1,0 +1,110 @@
+//===- Signature.cpp - A model's signature, recorded on its function ------===//
+
+#include "dialect/NN/IR/Signature.h"
+
+#include "mlir/IR/Builders.h"
+
+#include <array>
+
+using namespace mlir;
+using namespace pq;
+
+using Kind = DataTypeInfo::Kind;
+
+static constexpr StringLiteral nameKey = "nn.name";
+static constexpr StringLiteral typeKey = "nn.type";
+
+static constexpr std::array<DataTypeInfo, 13> dataTypes = {{
+    {DataType::Float32, "float32", "float", Kind::Float, 4},
+    {DataType::Float16, "float16", "uint16_t", Kind::Float, 2},
+    {DataType::BFloat16, "bfloat16", "uint16_t", Kind::Float, 2},
+    {DataType::Float64, "float64", "double", Kind::Float, 8},
+    {DataType::Int8, "int8", "int8_t", Kind::Signed, 1},
+    {DataType::Int16, "int16", "int16_t", Kind::Signed, 2},
+    {DataType::Int32, "int32", "int32_t", Kind::Signed, 4},
+    {DataType::Int64, "int64", "int64_t", Kind::Signed, 8},
+    {DataType::UInt8, "uint8", "uint8_t", Kind::Unsigned, 1},
+    {DataType::UInt16, "uint16", "uint16_t", Kind::Unsigned, 2},
+    {DataType::UInt32, "uint32", "uint32_t", Kind::Unsigned, 4},
+    {DataType::UInt64, "uint64", "uint64_t", Kind::Unsigned, 8},
+    {DataType::Bool, "bool", "uint8_t", Kind::Bool, 1},
+}};
+
+const DataTypeInfo &pq::getInfo(DataType type) {
+  return dataTypes[static_cast<size_t>(type)];
+}
+
+std::optional<DataType> pq::parseDataType(StringRef name) {
+  for (const DataTypeInfo &info : dataTypes)
+    if (info.name == name)
+      return info.type;
+  return std::nullopt;
+}
+
+int64_t TensorSpec::getNumElements() const {
+  return ShapedType::getNumElements(shape);
+}
+
+func::FuncOp nn::getNetwork(ModuleOp module) {
+  auto functions = module.getOps<func::FuncOp>();
+  return functions.empty() ? func::FuncOp() : *functions.begin();
+}
+
+Type nn::getElementType(MLIRContext *context, DataType type) {
+  Builder b(context);
+  switch (type) {
+  case DataType::Float32:
+    return b.getF32Type();
+  case DataType::Float16:
+    return b.getF16Type();
+  case DataType::BFloat16:
+    return b.getBF16Type();
+  case DataType::Float64:
+    return b.getF64Type();
+  default:
+    return b.getIntegerType(8 * getInfo(type).bytes);
+  }
+}
+
+static SmallVector<DictionaryAttr> describe(Builder b,
+                                            ArrayRef<TensorSpec> specs) {
+  return llvm::map_to_vector(specs, [&](const TensorSpec &spec) {
+    return b.getDictionaryAttr(
+        {b.getNamedAttr(nameKey, b.getStringAttr(spec.name)),
+         b.getNamedAttr(typeKey, b.getStringAttr(getInfo(spec.type).name))});
+  });
+}
+
+void nn::setSignature(func::FuncOp network, const Signature &signature) {
+  Builder b(network.getContext());
+  network.setAllArgAttrs(describe(b, signature.inputs));
+  network.setAllResultAttrs(describe(b, signature.outputs));
+}
+
+static TensorSpec readSpec(Type type, StringAttr name, StringAttr typeName,
+                           const Twine &defaultName) {
+  auto tensor = cast<ShapedType>(type);
+  TensorSpec spec;
+  spec.name = name ? name.str() : defaultName.str();
+  spec.shape = tensor.getShape().vec();
+  for (const DataTypeInfo &info : llvm::reverse(dataTypes))
+    if (nn::getElementType(type.getContext(), info.type) ==
+            tensor.getElementType() &&
+        (!typeName || typeName == info.name))
+      spec.type = info.type;
+  return spec;
+}
+
+Signature nn::getSignature(func::FuncOp network) {
+  Signature signature;
+  for (auto [i, type] : llvm::enumerate(network.getArgumentTypes()))
+    signature.inputs.push_back(readSpec(
+        type, network.getArgAttrOfType<StringAttr>(i, nameKey),
+        network.getArgAttrOfType<StringAttr>(i, typeKey), "input" + Twine(i)));
+  for (auto [i, type] : llvm::enumerate(network.getResultTypes()))
+    signature.outputs.push_back(
+        readSpec(type, network.getResultAttrOfType<StringAttr>(i, nameKey),
+                 network.getResultAttrOfType<StringAttr>(i, typeKey),
+                 "output" + Twine(i)));
+  return signature;
+}

@@ -1,0 +1,27 @@
+//===- Signature.h - A model's signature, recorded on its function --------===//
+
+#ifndef PQ_DIALECT_NN_IR_SIGNATURE_H
+#define PQ_DIALECT_NN_IR_SIGNATURE_H
+
+#include "dialect/NN/IR/TensorSpec.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace pq::nn {
+
+/// The function that holds the network: the first of the module.
+mlir::func::FuncOp getNetwork(mlir::ModuleOp module);
+
+/// The element type of a tensor of `type`; integers lose their signedness.
+mlir::Type getElementType(mlir::MLIRContext *context, DataType type);
+
+/// Records names and types as attributes of the arguments and results.
+void setSignature(mlir::func::FuncOp network, const Signature &signature);
+
+/// What is not recorded, as in hand-written IR, follows from the types.
+Signature getSignature(mlir::func::FuncOp network);
+
+} // namespace pq::nn
+
+#endif // PQ_DIALECT_NN_IR_SIGNATURE_H

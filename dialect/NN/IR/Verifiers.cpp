@@ -1,0 +1,205 @@
+//===- Verifiers.cpp - Shape and type rules of the nn ops -----------------===//
+
+#include "dialect/NN/IR/NNOps.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace pq::nn;
+
+static LogicalResult verifyAxis(Operation *op, int64_t axis) {
+  int64_t rank = getTensorType(op->getResult(0)).getRank();
+  if (axis < 0 || axis >= rank)
+    return op->emitOpError("has no axis ") << axis << " at rank " << rank;
+  return success();
+}
+
+static LogicalResult verifyResultShape(Operation *op,
+                                       ArrayRef<int64_t> expected) {
+  if (getShape(op->getResult(0)) != expected)
+    return op->emitOpError("expects a result of shape [") << expected << "]";
+  return success();
+}
+
+static LogicalResult verifyBroadcast(Operation *op, ArrayRef<int64_t> from,
+                                     ArrayRef<int64_t> to) {
+  auto stretches = [](int64_t size, int64_t full) {
+    return size == full || size == 1;
+  };
+  if (!llvm::all_of_zip(from, to, stretches))
+    return op->emitOpError("cannot broadcast [")
+           << from << "] to [" << to << "]";
+  return success();
+}
+
+static LogicalResult verifyBody(Operation *op, TypeRange arguments,
+                                Type result) {
+  Block &body = op->getRegion(0).front();
+  if (!llvm::equal(body.getArgumentTypes(), arguments))
+    return op->emitOpError("expects a body that takes (") << arguments << ")";
+  auto yield = body.empty() ? YieldOp() : dyn_cast<YieldOp>(body.back());
+  if (!yield || yield->getNumOperands() != 1 ||
+      yield.getValue().getType() != result)
+    return op->emitOpError("expects a body that yields ") << result;
+  return success();
+}
+
+static LogicalResult verifyBias(Operation *op, Value bias) {
+  int64_t channels = getShape(op->getResult(0)).back();
+  if (bias && getShape(bias) != ArrayRef(channels))
+    return op->emitOpError("expects a bias of shape [") << channels << "]";
+  return success();
+}
+
+template <typename WindowOp>
+static LogicalResult verifyWindow(WindowOp op, ArrayRef<int64_t> window) {
+  ArrayRef<int64_t> input = getShape(op.getInput());
+  ArrayRef<int64_t> result = getShape(op);
+  if (input.size() < 3 || result.size() != input.size() ||
+      result[0] != input[0])
+    return op.emitOpError("expects (batch, spatial axes..., channels) for "
+                          "both input and result");
+  size_t axes = input.size() - 2;
+  auto isPositive = [](int64_t value) { return value > 0; };
+  for (ArrayRef<int64_t> list : {window, op.getStrides(), op.getDilations()})
+    if (list.size() != axes || !llvm::all_of(list, isPositive))
+      return op.emitOpError("expects ")
+             << axes << " positive window sizes, strides and dilations";
+  if (op.getPads().size() != axes)
+    return op.emitOpError("expects ") << axes << " pads";
+  return success();
+}
+
+LogicalResult IotaOp::verify() {
+  if (!getType().getElementType().isSignlessInteger())
+    return emitOpError("expects an integer result");
+  return verifyAxis(*this, getAxis());
+}
+
+LogicalResult ReshapeOp::verify() {
+  if (getInput().getType().getNumElements() != getType().getNumElements())
+    return emitOpError("changes the number of elements");
+  return success();
+}
+
+LogicalResult TransposeOp::verify() {
+  ArrayRef<int64_t> input = getShape(getInput());
+  if (getPermutation().size() != input.size() ||
+      !isPermutationVector(getPermutation()))
+    return emitOpError("expects a permutation of ") << input.size() << " axes";
+  return verifyResultShape(*this, applyPermutation(input, getPermutation()));
+}
+
+LogicalResult SliceOp::verify() {
+  ArrayRef<int64_t> input = getShape(getInput());
+  ArrayRef<int64_t> result = getShape(getResult());
+  if (!llvm::all_equal({input.size(), result.size(), getStarts().size(),
+                        getSteps().size()}))
+    return emitOpError("expects a start, a step and a size for each axis");
+  if (getType().getNumElements() == 0)
+    return success();
+  for (auto [axis, size] : llvm::enumerate(input)) {
+    int64_t first = getStarts()[axis];
+    int64_t last = first + ((result[axis] - 1) * getSteps()[axis]);
+    if (std::min(first, last) < 0 || std::max(first, last) >= size)
+      return emitOpError("reads outside axis ") << axis;
+  }
+  return success();
+}
+
+LogicalResult ConcatOp::verify() {
+  if (failed(verifyAxis(*this, getAxis())))
+    return failure();
+  Shape joined(getShape(getResult()));
+  int64_t total = 0;
+  for (Value input : getInputs()) {
+    ArrayRef<int64_t> part = getShape(input);
+    if (part.size() == joined.size())
+      joined[getAxis()] = part[getAxis()];
+    if (part != ArrayRef(joined))
+      return emitOpError("expects inputs that differ only along the axis");
+    total += part[getAxis()];
+  }
+  joined[getAxis()] = total;
+  return verifyResultShape(*this, joined);
+}
+
+LogicalResult GatherOp::verify() {
+  ArrayRef<int64_t> result = getShape(getResult());
+  if (failed(verifyAxis(*this, getAxis())) ||
+      failed(verifyBroadcast(*this, getShape(getIndices()), result)))
+    return failure();
+  Shape input(getShape(getInput()));
+  if (input.size() == result.size())
+    input[getAxis()] = 1;
+  return verifyBroadcast(*this, input, result);
+}
+
+LogicalResult MapOp::verify() {
+  SmallVector<Type> elements;
+  for (Value input : getInputs()) {
+    if (failed(verifyBroadcast(*this, getShape(input), getShape(getResult()))))
+      return failure();
+    elements.push_back(getElementTypeOrSelf(input));
+  }
+  return verifyBody(*this, elements, getType().getElementType());
+}
+
+LogicalResult ReduceOp::verify() {
+  Shape reduced(getShape(getInput()));
+  int64_t previous = -1;
+  for (int64_t axis : getAxes()) {
+    if (axis <= previous || axis >= std::ssize(reduced))
+      return emitOpError("expects ascending axes of its input");
+    reduced[axis] = 1;
+    previous = axis;
+  }
+  return verifyResultShape(*this, reduced);
+}
+
+LogicalResult PoolOp::verify() {
+  if (failed(verifyWindow(*this, getWindow())))
+    return failure();
+  if (getShape(getInput()).back() != getShape(getResult()).back())
+    return emitOpError("changes the number of channels");
+  return success();
+}
+
+LogicalResult ConvOp::verify() {
+  ArrayRef<int64_t> filter = getShape(getFilter());
+  if (filter.size() < 3)
+    return emitOpError("expects a filter of rank 3 or more");
+  if (failed(verifyWindow(*this, filter.drop_front(2))))
+    return failure();
+  auto groups = static_cast<int64_t>(getGroups());
+  if (groups < 1 || filter[1] * groups != getShape(getInput()).back() ||
+      filter[0] % groups != 0 || filter[0] != getShape(getResult()).back())
+    return emitOpError("has channels that do not fit its filter and groups");
+  return verifyBias(*this, getBias());
+}
+
+LogicalResult MatMulOp::verify() {
+  ArrayRef<int64_t> lhs = getShape(getLhs());
+  Shape rhs(getShape(getRhs()));
+  ArrayRef<int64_t> result = getShape(getResult());
+  size_t rank = result.size();
+  if (rank < 2 || lhs.size() != rank || (rhs.size() != rank && rhs.size() != 2))
+    return emitOpError("expects matrices, or batches of the result's rank");
+  rhs.insert(rhs.begin(), rank - rhs.size(), 1);
+  if (getTransposed())
+    std::swap(rhs[rank - 2], rhs[rank - 1]);
+  if (lhs[rank - 1] != rhs[rank - 2] || lhs[rank - 2] != result[rank - 2] ||
+      rhs[rank - 1] != result[rank - 1])
+    return emitOpError("expects (M, K) times (K, N) to give (M, N)");
+  for (ArrayRef<int64_t> side : {lhs, ArrayRef(rhs)})
+    if (failed(verifyBroadcast(*this, side.drop_back(2), result.drop_back(2))))
+      return failure();
+  return verifyBias(*this, getBias());
+}
+
+LogicalResult SoftmaxOp::verify() { return verifyAxis(*this, getAxis()); }
+
+LogicalResult KernelOp::verify() {
+  return verifyBody(*this, getInputs().getTypes(), getType());
+}

@@ -1,0 +1,11 @@
+pq_tablegen(IR/PositOps.td IR/PositDialect.h.inc -gen-dialect-decls -dialect=posit)
+pq_tablegen(IR/PositOps.td IR/PositDialect.cpp.inc -gen-dialect-defs -dialect=posit)
+pq_tablegen(IR/PositTypes.td IR/PositTypes.h.inc -gen-typedef-decls -typedefs-dialect=posit)
+pq_tablegen(IR/PositTypes.td IR/PositTypes.cpp.inc -gen-typedef-defs -typedefs-dialect=posit)
+pq_tablegen(IR/PositOps.td IR/PositOps.h.inc -gen-op-decls)
+pq_tablegen(IR/PositOps.td IR/PositOps.cpp.inc -gen-op-defs)
+
+pq_add_library(PQPositDialect
+  IR/PositDialect.cpp
+  IR/PositOps.cpp
+  LINK PQRuntime)

@@ -1,0 +1,16 @@
+//===- PositOps.h - Ops of the posit dialect ------------------------------===//
+
+#ifndef PQ_DIALECT_POSIT_IR_POSITOPS_H
+#define PQ_DIALECT_POSIT_IR_POSITOPS_H
+
+#include "dialect/Posit/IR/PositDialect.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#define GET_OP_CLASSES
+#include "dialect/Posit/IR/PositOps.h.inc"
+
+#endif // PQ_DIALECT_POSIT_IR_POSITOPS_H

@@ -1,0 +1,86 @@
+//===- Importer.h - Turns an ONNX file into a network of nn ops -----------===//
+
+#ifndef PQ_IMPORTER_IMPORTER_H
+#define PQ_IMPORTER_IMPORTER_H
+
+#include "dialect/NN/IR/TensorSpec.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/Error.h"
+
+#include <map>
+#include <memory>
+
+namespace pq::importer {
+
+/// An input as the file declares it, before its open sizes are pinned.
+struct DeclaredInput {
+  struct Dim {
+    /// Absent where the model leaves the size open.
+    std::optional<int64_t> size;
+    /// The symbol of an open size; may be empty.
+    std::string name;
+  };
+
+  std::string name;
+  DataType type = DataType::Float32;
+  /// Absent where the model leaves even the rank open.
+  std::optional<std::vector<Dim>> dims;
+};
+
+/// What pins the sizes and values that a model leaves open. An open first axis
+/// that nothing pins is 1. A name that the model lacks is an error.
+struct ImportOptions {
+  std::map<std::string, int64_t> dims;
+  std::map<std::string, std::vector<int64_t>> shapes;
+  /// Inputs that become constants: a number, or numbers with commas between.
+  std::map<std::string, std::string> constants;
+};
+
+/// What `posit-quantize inspect` shows.
+struct Inspection {
+  int64_t opset = 0;
+  std::string producer;
+  std::vector<DeclaredInput> inputs;
+  /// Those whose shapes could be inferred.
+  std::vector<TensorSpec> outputs;
+  std::map<std::string, int64_t> opCounts;
+  int64_t weightCount = 0;
+  int64_t weightBytes = 0;
+  int64_t multiplyAdds = 0;
+  /// One line for each thing that stops the import, naming its node.
+  std::vector<std::string> problems;
+};
+
+class OnnxModel {
+public:
+  static llvm::Expected<OnnxModel> load(llvm::StringRef path);
+
+  OnnxModel(OnnxModel &&) noexcept;
+  OnnxModel &operator=(OnnxModel &&) noexcept;
+  ~OnnxModel();
+
+  /// The inputs that a caller feeds; weights listed as inputs are left out.
+  llvm::ArrayRef<DeclaredInput> getInputs() const;
+
+  /// The SHA-256 of the model, in hexadecimal.
+  std::string computeHash() const;
+
+  /// Builds a module whose one function, with its signature recorded, holds nn
+  /// ops. The module may outlive this object. An error lists every problem.
+  llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
+  import(mlir::MLIRContext &context, const ImportOptions &options) const;
+
+  Inspection inspect(const ImportOptions &options) const;
+
+private:
+  struct Contents;
+  explicit OnnxModel(std::shared_ptr<Contents> contents);
+
+  std::shared_ptr<Contents> contents;
+};
+
+} // namespace pq::importer
+
+#endif // PQ_IMPORTER_IMPORTER_H

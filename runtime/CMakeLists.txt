@@ -1,0 +1,2 @@
+add_library(PQRuntime INTERFACE)
+target_include_directories(PQRuntime INTERFACE include)

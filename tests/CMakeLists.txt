@@ -1,0 +1,5 @@
+add_subdirectory(unit)
+
+add_test(NAME lit COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit -v
+  --param build=${PROJECT_BINARY_DIR} --param llvm_tools=${LLVM_TOOLS_BINARY_DIR}
+  ${CMAKE_CURRENT_SOURCE_DIR}/lit)

@@ -1,0 +1,21 @@
+//===- posit-opt.cpp - Runs any pass alone, on textual IR -----------------===//
+
+#include "dialect/NN/IR/NNOps.h"
+#include "dialect/Posit/IR/PositDialect.h"
+
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+
+int main(int argc, char **argv) {
+  mlir::DialectRegistry registry;
+  mlir::registerAllDialects(registry);
+  mlir::registerAllExtensions(registry);
+  registry.insert<pq::nn::NNDialect, pq::posit::PositDialect>();
+
+  mlir::registerAllPasses();
+
+  return mlir::asMainReturnCode(
+      mlir::MlirOptMain(argc, argv, "The posit dialect's optimizer", registry));
+}
