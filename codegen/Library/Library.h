@@ -1,0 +1,28 @@
+//===- Library.h - Writes a compiled model as a C library -----------------===//
+
+#ifndef PQ_CODEGEN_LIBRARY_LIBRARY_H
+#define PQ_CODEGEN_LIBRARY_LIBRARY_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace pq::codegen {
+
+struct CompiledModel;
+
+/// Writes NAME.h, libNAME.a, libNAME.so and example.c into `folder`, which must
+/// exist. It runs no other program, and equal models give equal bytes.
+llvm::Error writeLibrary(const CompiledModel &model, llvm::StringRef folder);
+
+/// The default NAME for the model file at `path`; `checkLibraryName` accepts
+/// it.
+std::string deriveLibraryName(llvm::StringRef path);
+
+/// Explains why a user's NAME cannot prefix C symbols and name a header.
+llvm::Error checkLibraryName(llvm::StringRef name);
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_LIBRARY_LIBRARY_H

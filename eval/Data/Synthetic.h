@@ -1,0 +1,22 @@
+//===- Synthetic.h - Samples for a model that comes with no data ----------===//
+
+#ifndef PQ_EVAL_DATA_SYNTHETIC_H
+#define PQ_EVAL_DATA_SYNTHETIC_H
+
+#include "dialect/NN/IR/TensorSpec.h"
+#include "eval/Data/SampleSource.h"
+
+#include <memory>
+
+namespace pq::eval {
+
+/// Unlabelled samples that are the same on every machine and every pass. Floats
+/// are uniform in (0, 1] and 8-bit integers over their range. Wider integers,
+/// which tend to be indices and masks, are 0 or 1.
+std::unique_ptr<SampleSource> makeSyntheticSamples(const Signature &signature,
+                                                   int64_t count,
+                                                   uint64_t seed = 0);
+
+} // namespace pq::eval
+
+#endif // PQ_EVAL_DATA_SYNTHETIC_H
