@@ -1,0 +1,50 @@
+//===- Assignment.h - How one tensor is stored as posits ------------------===//
+
+#ifndef PQ_QUANTIZER_ASSIGNMENT_H
+#define PQ_QUANTIZER_ASSIGNMENT_H
+
+#include "posit/Format.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+#include <vector>
+
+namespace pq::quantizer {
+
+/// The operands and attributes of posit.quantize and posit.dequantize: a code
+/// `p` stands for `(p + offset) * scale`.
+struct Assignment {
+  PositFormat format;
+  /// Row-major in `scaleShape`.
+  std::vector<float> scales = {1.0F};
+  /// The number of scales along each axis; empty for one scale in all.
+  std::vector<int64_t> scaleShape = {};
+  float offset = 0;
+  bool flush = true;
+
+  bool operator==(const Assignment &) const = default;
+};
+
+/// Spells a format as "posit<8,0>", without its rounding.
+std::string toString(PositFormat format);
+
+/// Whether real zero stays exact, and cheap to compute with, under `offset`.
+bool isValidOffset(PositFormat format, float offset);
+
+/// Checks that `assignment` can store a tensor of `shape`.
+llvm::Error verify(const Assignment &assignment, llvm::ArrayRef<int64_t> shape);
+
+// Codes are row-major, and sign-extended to the format's storage width.
+
+/// Computes posit.quantize.
+void encode(const Assignment &assignment, llvm::ArrayRef<int64_t> shape,
+            llvm::ArrayRef<float> values, void *codes);
+
+/// Computes posit.dequantize.
+void decode(const Assignment &assignment, llvm::ArrayRef<int64_t> shape,
+            const void *codes, llvm::MutableArrayRef<float> values);
+
+} // namespace pq::quantizer
+
+#endif // PQ_QUANTIZER_ASSIGNMENT_H

@@ -1,0 +1,78 @@
+//===- Plan.h - The format of every stored tensor, and plan.json ----------===//
+
+#ifndef PQ_QUANTIZER_PLAN_H
+#define PQ_QUANTIZER_PLAN_H
+
+#include "quantizer/Assignment.h"
+
+#include "llvm/ADT/StringRef.h"
+
+#include <map>
+#include <optional>
+#include <string>
+
+namespace pq::quantizer {
+
+enum class TensorKind : uint8_t { Weight, Activation };
+
+inline llvm::StringRef toString(TensorKind kind) {
+  return kind == TensorKind::Weight ? "weight" : "activation";
+}
+
+struct TensorPlan {
+  /// That of the nn.constant or the nn.kernel.
+  std::string name;
+  TensorKind kind = TensorKind::Weight;
+  std::vector<int64_t> shape;
+  /// Absent for a tensor that stays f32.
+  std::optional<Assignment> assignment;
+  /// The signal to noise ratio that this tensor's own rounding should give.
+  std::optional<double> expectedDb;
+  /// Why the tensor has this format, where that is not plain.
+  std::string note;
+
+  bool operator==(const TensorPlan &) const = default;
+};
+
+/// What it takes to import the model again in the same way.
+struct ModelRecord {
+  std::string path;
+  /// SHA-256, in hexadecimal.
+  std::string hash;
+  std::map<std::string, int64_t> dims;
+  std::map<std::string, std::vector<int64_t>> shapes;
+  std::map<std::string, std::string> constants;
+
+  bool operator==(const ModelRecord &) const = default;
+};
+
+struct Plan {
+  static constexpr int64_t version = 1;
+
+  /// The prefix of the library's C names.
+  std::string name;
+  ModelRecord model;
+  /// In the network's order. Biases, integer tensors and the model's inputs and
+  /// outputs have no entry: they keep their types.
+  std::vector<TensorPlan> tensors;
+
+  /// Null if there is no such entry.
+  const TensorPlan *find(llvm::StringRef tensorName) const;
+
+  /// Fails unless the plan was made for the model with this hash.
+  llvm::Error checkModel(llvm::StringRef hash) const;
+
+  bool operator==(const Plan &) const = default;
+};
+
+/// The text of plan.json. Equal plans give equal bytes.
+std::string printPlan(const Plan &plan);
+
+llvm::Expected<Plan> parsePlan(llvm::StringRef text);
+
+/// Parses a file; an error starts with its path.
+llvm::Expected<Plan> readPlan(llvm::StringRef path);
+
+} // namespace pq::quantizer
+
+#endif // PQ_QUANTIZER_PLAN_H
