@@ -65,6 +65,9 @@ struct Plan {
   bool operator==(const Plan &) const = default;
 };
 
+/// A name as plan.json holds it, with any bytes that are not UTF-8 replaced.
+std::string toJsonText(llvm::StringRef text);
+
 /// The text of plan.json. Equal plans give equal bytes.
 std::string printPlan(const Plan &plan);
 

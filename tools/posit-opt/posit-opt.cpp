@@ -2,6 +2,7 @@
 
 #include "dialect/NN/IR/NNOps.h"
 #include "dialect/Posit/IR/PositDialect.h"
+#include "quantizer/Passes.h"
 
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -15,6 +16,7 @@ int main(int argc, char **argv) {
   registry.insert<pq::nn::NNDialect, pq::posit::PositDialect>();
 
   mlir::registerAllPasses();
+  pq::quantizer::registerQuantizerPasses();
 
   return mlir::asMainReturnCode(
       mlir::MlirOptMain(argc, argv, "The posit dialect's optimizer", registry));

@@ -1,0 +1,58 @@
+//===- Histogram.cpp - The distribution of a stream of floats -------------===//
+
+#include "quantizer/Histogram.h"
+
+#include <algorithm>
+#include <bit>
+
+using namespace pq::quantizer;
+
+/// Leaves the sign, the exponent and four bits of the mantissa.
+static constexpr int binShift = 19;
+static constexpr int32_t binsPerSign = 1 << (31 - binShift);
+static constexpr int32_t signBit = INT32_MIN;
+static constexpr int32_t infinityBits = 0x7F800000;
+
+void Histogram::add(llvm::ArrayRef<float> values) {
+  counts.resize(size_t{2} * binsPerSign);
+  uint64_t *bins = counts.data();
+  int32_t positive = positivePeak;
+  int32_t negative = negativePeak;
+  for (float value : values) {
+    auto bits = std::bit_cast<int32_t>(value);
+    ++bins[static_cast<uint32_t>(bits) >> binShift];
+    positive = std::max(positive, bits);
+    negative = std::max(negative, bits ^ signBit);
+  }
+  positivePeak = positive;
+  negativePeak = negative;
+}
+
+bool Histogram::hasNaN() const {
+  return std::max(positivePeak, negativePeak) > infinityBits;
+}
+
+bool Histogram::hasInfinity() const {
+  return positivePeak == infinityBits || negativePeak == infinityBits;
+}
+
+float Histogram::getMin() const { return -std::bit_cast<float>(negativePeak); }
+
+float Histogram::getMax() const { return std::bit_cast<float>(positivePeak); }
+
+std::vector<Histogram::Bin> Histogram::getBins() const {
+  std::vector<Bin> bins;
+  for (int32_t index = 0; index < std::ssize(counts); ++index) {
+    int32_t rank = index % binsPerSign;
+    if (rank == 0 || counts[index] == 0)
+      continue;
+    bool negative = index >= binsPerSign;
+    int32_t peak = negative ? negativePeak : positivePeak;
+    double low = std::bit_cast<float>(rank << binShift);
+    double high = std::bit_cast<float>(std::min((rank + 1) << binShift, peak));
+    double centre = (low + high) / 2;
+    bins.push_back({negative ? -centre : centre, high - low,
+                    static_cast<double>(counts[index])});
+  }
+  return bins;
+}
