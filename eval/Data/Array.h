@@ -1,0 +1,51 @@
+//===- Array.h - What every form of data is read as -----------------------===//
+
+#ifndef PQ_EVAL_DATA_ARRAY_H
+#define PQ_EVAL_DATA_ARRAY_H
+
+#include "dialect/NN/IR/TensorSpec.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+#include <memory>
+
+namespace pq::eval {
+
+class ByteStream {
+public:
+  virtual ~ByteStream() = default;
+
+  /// Fills `buffer` with the next bytes; from a stream of elements, with whole
+  /// elements. An early end is an error.
+  virtual llvm::Error read(llvm::MutableArrayRef<char> buffer) = 0;
+};
+
+using StreamOrError = llvm::Expected<std::unique_ptr<ByteStream>>;
+
+/// An array that stays in its file until it is read. A new form of data is a
+/// new subclass; `Dataset` applies the rules for names, shapes and types.
+class Array {
+public:
+  /// The name is empty where the file gives none.
+  explicit Array(std::string name) : name(std::move(name)) {}
+  virtual ~Array() = default;
+
+  llvm::StringRef getName() const { return name; }
+
+  /// An error says why the elements cannot be read. It matters only if the
+  /// array is used: a file may keep class names beside its samples.
+  virtual llvm::Expected<TensorSpec> getSpec() const = 0;
+
+  /// Streams the elements in row-major order and this machine's byte order.
+  virtual StreamOrError open() const = 0;
+
+private:
+  std::string name;
+};
+
+using ArrayList = std::vector<std::shared_ptr<const Array>>;
+
+} // namespace pq::eval
+
+#endif // PQ_EVAL_DATA_ARRAY_H

@@ -1,0 +1,191 @@
+//===- Matching.cpp - Which array feeds an input, and how it is cut -------===//
+
+#include "eval/Data/Matching.h"
+
+#include "eval/Data/Messages.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::eval;
+
+using importer::DeclaredInput;
+using Dim = DeclaredInput::Dim;
+
+static constexpr StringLiteral labelsName = "labels";
+
+static std::shared_ptr<const Array> findArray(const ArrayList &arrays,
+                                              StringRef name) {
+  auto found = find_if(
+      arrays, [&](const auto &array) { return array->getName() == name; });
+  return found == arrays.end() ? nullptr : *found;
+}
+
+static Expected<ArrayList> findInputArrays(const ArrayList &arrays,
+                                           ArrayRef<DeclaredInput> inputs) {
+  ArrayList found;
+  SmallVector<std::string> missing;
+  for (const DeclaredInput &input : inputs) {
+    found.push_back(findArray(arrays, input.name));
+    if (!found.back())
+      missing.push_back("'" + input.name + "'");
+  }
+  if (missing.empty())
+    return found;
+
+  ArrayList candidates = arrays;
+  llvm::erase(candidates, findArray(arrays, labelsName));
+  if (inputs.size() == 1 && candidates.size() == 1)
+    return candidates;
+
+  auto present = map_to_vector(arrays, [](const auto &array) {
+    StringRef name = array->getName();
+    return name.empty() ? "one array with no name" : ("'" + name + "'").str();
+  });
+  return createStringError(
+      formatv("no array for input{0} {1}; the file holds {2}. Save an .npz "
+              "with one array for each input, under the input's name",
+              missing.size() == 1 ? "" : "s", join(missing, ", "),
+              join(present, ", ")));
+}
+
+namespace {
+struct Cut {
+  int64_t samples;
+  std::vector<int64_t> shape;
+};
+} // namespace
+
+static bool firstAxisCountsSamples(ArrayRef<Dim> dims) {
+  return !dims.empty() && dims.front().size.value_or(1) == 1;
+}
+
+/// Cuts an array by its rank; absent if the samples then do not fit `dims`.
+static std::optional<Cut> cutByRank(ArrayRef<int64_t> shape,
+                                    ArrayRef<Dim> dims) {
+  Cut cut{1, shape.vec()};
+  if (shape.size() == dims.size() + 1)
+    cut = {shape.front(), shape.drop_front().vec()};
+  else if (shape.size() != dims.size())
+    return std::nullopt;
+  else if (firstAxisCountsSamples(dims))
+    std::swap(cut.samples, cut.shape.front());
+
+  for (auto [size, dim] : zip_equal(cut.shape, dims))
+    if (dim.size.value_or(size) != size)
+      return std::nullopt;
+  return cut;
+}
+
+static std::string formatDim(const Dim &dim) {
+  if (dim.size)
+    return itostr(*dim.size);
+  return dim.name.empty() ? "?" : dim.name;
+}
+
+/// Says how to transpose the array, if moving its channels would make it fit.
+static std::optional<std::string> adviseLayout(ArrayRef<int64_t> shape,
+                                               ArrayRef<Dim> dims) {
+  if (shape.size() < 3)
+    return std::nullopt;
+  std::vector<int64_t> moved = shape.vec();
+  auto moveLastAxisForward = [&] {
+    std::rotate(moved.end() - 3, moved.end() - 1, moved.end());
+    return cutByRank(moved, dims).has_value();
+  };
+  if (moveLastAxisForward())
+    return "it looks channels-last (NHWC) where the model is channels-first "
+           "(NCHW): save numpy.moveaxis(array, -1, -3)";
+  if (moveLastAxisForward())
+    return "it looks channels-first (NCHW) where the model is channels-last "
+           "(NHWC): save numpy.moveaxis(array, -3, -1)";
+  return std::nullopt;
+}
+
+static std::string adviseShape(ArrayRef<Dim> dims) {
+  SmallVector<std::string> sizes = {"samples"};
+  append_range(sizes, map_range(dims.drop_front(firstAxisCountsSamples(dims)),
+                                formatDim));
+  return "expected " + formatTuple(sizes);
+}
+
+static Expected<TensorSpec> readSpec(const Array &array) {
+  Expected<TensorSpec> spec = array.getSpec();
+  if (!spec)
+    return addContext(describeArray(array.getName()), spec.takeError());
+  return spec;
+}
+
+static Expected<Feed> matchInput(const std::shared_ptr<const Array> &array,
+                                 const DeclaredInput &input) {
+  Expected<TensorSpec> spec = readSpec(*array);
+  if (!spec)
+    return spec.takeError();
+  std::string found =
+      describeArray(spec->name) + " has shape " + formatShape(spec->shape);
+  if (!input.dims)
+    return createStringError(
+        formatv("{0}, but the model leaves the rank of input '{1}' open, so "
+                "the axis of samples is unclear; give the shape with --shape",
+                found, input.name));
+
+  ArrayRef<Dim> dims = *input.dims;
+  std::optional<Cut> cut = cutByRank(spec->shape, dims);
+  if (!cut)
+    return createStringError(
+        formatv("{0}, which does not fit input '{1}' of shape {2}; {3}", found,
+                input.name, formatTuple(map_to_vector(dims, formatDim)),
+                adviseLayout(spec->shape, dims).value_or(adviseShape(dims))));
+  if (cut->samples == 0)
+    return createStringError(found + ", so it holds no samples");
+  return Feed{array, cut->samples, {spec->name, spec->type, cut->shape}};
+}
+
+static Expected<Feed> matchLabels(const std::shared_ptr<const Array> &array,
+                                  int64_t samples) {
+  Expected<TensorSpec> spec = readSpec(*array);
+  if (!spec)
+    return spec.takeError();
+  if (spec->getNumElements() == samples &&
+      (samples == 1 || is_contained(spec->shape, samples)))
+    return Feed{array, samples, {spec->name, spec->type, {}}};
+  bool hasRows = spec->shape.size() == 2 && spec->shape.front() == samples;
+  return createStringError(formatv(
+      "{0} has shape {1}, but one class index for each sample makes {2}{3}",
+      describeArray(spec->name), formatShape(spec->shape), formatShape(samples),
+      hasRows ? "; if it is one-hot, save labels.argmax(-1)" : ""));
+}
+
+Expected<Feeds> eval::matchArrays(const ArrayList &arrays,
+                                  ArrayRef<DeclaredInput> inputs,
+                                  bool wantLabels) {
+  if (inputs.empty())
+    return createStringError("the model has no inputs to feed");
+  Expected<ArrayList> found = findInputArrays(arrays, inputs);
+  if (!found)
+    return found.takeError();
+
+  Feeds feeds;
+  for (auto [array, input] : zip_equal(*found, inputs)) {
+    Expected<Feed> feed = matchInput(array, input);
+    if (!feed)
+      return feed.takeError();
+    if (!feeds.inputs.empty() && feed->samples != feeds.samples)
+      return createStringError(formatv(
+          "the numbers of samples differ: {0} holds {1}, but {2} holds {3}",
+          describeArray(found->front()->getName()), feeds.samples,
+          describeArray(array->getName()), feed->samples));
+    feeds.samples = feed->samples;
+    feeds.inputs.push_back(std::move(*feed));
+  }
+
+  // A model may have an input of this name.
+  std::shared_ptr<const Array> labels = findArray(arrays, labelsName);
+  if (wantLabels && labels && !is_contained(*found, labels))
+    if (Error error = matchLabels(labels, feeds.samples).moveInto(feeds.labels))
+      return error;
+  return feeds;
+}

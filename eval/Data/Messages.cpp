@@ -1,0 +1,27 @@
+//===- Messages.cpp - Parts of the messages about data --------------------===//
+
+#include "eval/Data/Messages.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+using namespace pq;
+
+Error eval::addContext(const Twine &context, Error error) {
+  if (!error)
+    return Error::success();
+  return createStringError(context + ": " + toString(std::move(error)));
+}
+
+std::string eval::describeArray(StringRef name) {
+  return name.empty() ? "the array" : ("array '" + name + "'").str();
+}
+
+std::string eval::formatTuple(ArrayRef<std::string> items) {
+  return "(" + join(items, ", ") + (items.size() == 1 ? ",)" : ")");
+}
+
+std::string eval::formatShape(ArrayRef<int64_t> shape) {
+  return formatTuple(map_to_vector(shape, itostr));
+}

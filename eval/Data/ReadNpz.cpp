@@ -1,0 +1,100 @@
+//===- ReadNpz.cpp - Reads an .npz file -----------------------------------===//
+
+#include "eval/Data/Messages.h"
+#include "eval/Data/NpyArray.h"
+#include "eval/Data/Readers.h"
+#include "eval/Data/Zip.h"
+
+#include "llvm/ADT/StringSet.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::eval;
+
+namespace {
+class MemberStream final : public ByteStream {
+public:
+  MemberStream(std::shared_ptr<zip_t> archive, zip_file_t *member)
+      : archive(std::move(archive)), member(member, zip_fclose) {}
+
+  Error read(MutableArrayRef<char> buffer) override {
+    Expected<uint64_t> count = readUpTo(buffer);
+    if (!count)
+      return count.takeError();
+    return *count == buffer.size() ? Error::success()
+                                   : createStringError("it is truncated");
+  }
+
+  /// Reads to the end, where libzip checks the CRC, and counts the bytes.
+  Expected<uint64_t> drain() {
+    std::vector<char> buffer(1 << 16);
+    for (uint64_t total = 0;;) {
+      Expected<uint64_t> count = readUpTo(buffer);
+      if (!count)
+        return count.takeError();
+      if (*count == 0)
+        return total;
+      total += *count;
+    }
+  }
+
+private:
+  Expected<uint64_t> readUpTo(MutableArrayRef<char> buffer) {
+    zip_int64_t count = zip_fread(member.get(), buffer.data(), buffer.size());
+    if (count < 0)
+      return createStringError("it is damaged (" +
+                               Twine(zip_file_strerror(member.get())) + ")");
+    return count;
+  }
+
+  std::shared_ptr<zip_t> archive;
+  std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member;
+};
+} // namespace
+
+static Expected<std::unique_ptr<MemberStream>>
+openMember(const std::shared_ptr<zip_t> &archive, int64_t index) {
+  zip_file_t *member = zip_fopen_index(archive.get(), index, 0);
+  if (!member)
+    return createStringError("it cannot be unpacked (" +
+                             Twine(zip_strerror(archive.get())) + ")");
+  return std::make_unique<MemberStream>(archive, member);
+}
+
+static Expected<uint64_t> measureMember(const std::shared_ptr<zip_t> &archive,
+                                        int64_t index) {
+  Expected<std::unique_ptr<MemberStream>> member = openMember(archive, index);
+  if (!member)
+    return member.takeError();
+  return (*member)->drain();
+}
+
+Expected<ArrayList> eval::readNpz(const std::string &path) {
+  Expected<ZipArchive> opened = openZip(path, ZIP_RDONLY);
+  if (!opened)
+    return createStringError("the .npz file is truncated or damaged (" +
+                             toString(opened.takeError()) + ")");
+  std::shared_ptr<zip_t> archive = std::move(*opened);
+
+  ArrayList arrays;
+  StringSet<> names;
+  for (int64_t i = 0, end = zip_get_num_entries(archive.get(), 0); i < end;
+       ++i) {
+    StringRef name = zip_get_name(archive.get(), i, 0);
+    // The Finder gives each file that it zips a twin with its attributes.
+    if (!name.consume_back(".npy") || name.starts_with("__MACOSX/"))
+      continue;
+    if (!names.insert(name).second)
+      return createStringError("it holds " + describeArray(name) + " twice");
+    Expected<uint64_t> bytes = measureMember(archive, i);
+    if (!bytes)
+      return addContext(describeArray(name), bytes.takeError());
+    arrays.push_back(std::make_shared<NpyArray>(
+        name.str(),
+        [archive, i]() -> StreamOrError { return openMember(archive, i); },
+        *bytes));
+  }
+  if (arrays.empty())
+    return createStringError("the archive holds no .npy arrays");
+  return arrays;
+}
