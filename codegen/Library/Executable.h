@@ -12,7 +12,8 @@ namespace pq::codegen {
 
 struct CompiledModel;
 
-/// Owns the code and an arena.
+/// Owns the code and an arena. The caller checks that this machine has the
+/// features of the model's target.
 class Executable {
 public:
   /// Sees, and may change, each kernel's stored result.

@@ -1,0 +1,24 @@
+//===- LoadedCode.h - What an Executable needs from a loader --------------===//
+
+#ifndef PQ_CODEGEN_LIBRARY_LOADEDCODE_H
+#define PQ_CODEGEN_LIBRARY_LOADEDCODE_H
+
+#include "codegen/Library/Executable.h"
+
+namespace pq::codegen {
+
+/// Keeps a model's code in this process for as long as it lives.
+class LoadedCode {
+public:
+  virtual ~LoadedCode() = default;
+
+  virtual llvm::Expected<void *> lookup(const std::string &symbol) = 0;
+};
+
+/// Finds the entry points of the model called `name`, and gives it an arena.
+llvm::Expected<std::unique_ptr<Executable>>
+makeExecutable(std::unique_ptr<LoadedCode> code, llvm::StringRef name);
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_LIBRARY_LOADEDCODE_H

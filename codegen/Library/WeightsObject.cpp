@@ -1,0 +1,87 @@
+//===- WeightsObject.cpp - A model's weights as an object file ------------===//
+
+#include "codegen/Library/WeightsObject.h"
+
+#include "codegen/Compile.h"
+#include "codegen/Library/Alignment.h"
+
+#include "llvm/BinaryFormat/ELF.h"
+#include "llvm/MC/MCContext.h"
+#include "llvm/MC/MCExpr.h"
+#include "llvm/MC/MCObjectFileInfo.h"
+#include "llvm/MC/MCSectionELF.h"
+#include "llvm/MC/MCStreamer.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <mutex>
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::codegen;
+
+static Expected<std::unique_ptr<TargetMachine>>
+createMachine(const codegen::Target &target) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    InitializeAllTargetInfos();
+    InitializeAllTargets();
+    InitializeAllTargetMCs();
+  });
+  Triple triple(target.triple);
+  std::string problem;
+  const llvm::Target *backend = TargetRegistry::lookupTarget(triple, problem);
+  if (!backend)
+    return createStringError(problem);
+  return std::unique_ptr<TargetMachine>(backend->createTargetMachine(
+      triple, target.cpu, target.features, TargetOptions(), Reloc::PIC_));
+}
+
+static void streamWeights(const CompiledModel &model, MCStreamer &streamer) {
+  MCContext &context = streamer.getContext();
+  std::string name = getWeightsSymbol(model);
+  MCSymbol *symbol = context.getOrCreateSymbol(name);
+  streamer.switchSection(context.getELFSection(
+      ".rodata." + name, ELF::SHT_PROGBITS, ELF::SHF_ALLOC));
+  streamer.emitValueToAlignment(Align(abiAlignment));
+  for (MCSymbolAttr attribute : {MCSA_Global, MCSA_Hidden, MCSA_ELF_TypeObject})
+    streamer.emitSymbolAttribute(symbol, attribute);
+  streamer.emitLabel(symbol);
+  streamer.emitBytes({model.weights.data(), model.weights.size()});
+  streamer.emitELFSize(
+      symbol, MCConstantExpr::create(std::ssize(model.weights), context));
+
+  // Without this note, GNU ld gives the user's program an executable stack.
+  streamer.switchSection(
+      context.getELFSection(".note.GNU-stack", ELF::SHT_PROGBITS, 0));
+  streamer.finish();
+}
+
+std::string codegen::getWeightsSymbol(const CompiledModel &model) {
+  return model.name + "_weights";
+}
+
+// The bytes go straight to the assembler's back end: as LLVM IR, a large
+// model's weights would be hashed and copied several times.
+Expected<SmallVector<char, 0>>
+codegen::emitWeightsObject(const CompiledModel &model) {
+  std::unique_ptr<TargetMachine> machine;
+  if (Error error = createMachine(model.target).moveInto(machine))
+    return error;
+  MCContext context(machine->getTargetTriple(), machine->getMCAsmInfo(),
+                    machine->getMCRegisterInfo(),
+                    machine->getMCSubtargetInfo());
+  std::unique_ptr<MCObjectFileInfo> fileInfo(
+      machine->getTarget().createMCObjectFileInfo(context, /*PIC=*/true));
+  context.setObjectFileInfo(fileInfo.get());
+
+  SmallVector<char, 0> object;
+  raw_svector_ostream os(object);
+  Expected<std::unique_ptr<MCStreamer>> streamer = machine->createMCStreamer(
+      os, nullptr, CodeGenFileType::ObjectFile, context);
+  if (!streamer)
+    return streamer.takeError();
+  streamWeights(model, **streamer);
+  return object;
+}
