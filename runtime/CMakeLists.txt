@@ -1,2 +1,19 @@
-add_library(PQRuntime INTERFACE)
-target_include_directories(PQRuntime INTERFACE include)
+add_library(PQRuntime STATIC
+  lib/Arrays8.cpp
+  lib/Avx2.cpp
+  lib/CInterface.cpp
+  lib/EntryPoints.cpp
+  lib/Exponential.cpp
+  lib/Quire.cpp
+  lib/Trigonometric.cpp
+  lib/Wide.cpp)
+set_target_properties(PQRuntime PROPERTIES OUTPUT_NAME posit-runtime)
+target_include_directories(PQRuntime PUBLIC include)
+target_compile_options(PQRuntime PRIVATE
+  -ffreestanding -fno-exceptions -fno-rtti -fno-stack-protector
+  -ffunction-sections -fdata-sections)
+
+# Detection needs a loader that resolves indirect functions, as glibc's does.
+if(CMAKE_LIBRARY_ARCHITECTURE STREQUAL "x86_64-linux-gnu")
+  target_compile_definitions(PQRuntime PRIVATE POSIT_DETECT_AVX2)
+endif()
