@@ -1,1 +1,2 @@
+add_subdirectory(check-posit)
 add_subdirectory(posit-opt)
