@@ -1,1 +1,2 @@
 add_subdirectory(Data)
+add_subdirectory(benchmarks)
