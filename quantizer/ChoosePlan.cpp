@@ -15,8 +15,8 @@ using namespace pq::quantizer;
 // Where no format is named.
 static constexpr unsigned narrowWidth = 8;
 static constexpr unsigned wideWidth = 16;
-/// A tensor that falls short of this at the narrow width is widened.
-static constexpr double minNarrowDb = 32;
+/// A tensor is widened if, outliers aside, it falls short of this when narrow.
+static constexpr double minNarrowDb = 28;
 /// An activation of this size or less costs nothing to widen.
 static constexpr int64_t maxTinySize = 1024;
 
@@ -127,15 +127,15 @@ SearchSpace Planner::getSpace(TensorKind kind) const {
 void Planner::search(SearchSpace space, TensorPlan &entry,
                      function_ref<Fit(const SearchSpace &)> fit) const {
   Fit best = fit(space);
-  std::optional<double> db = best.getDb();
+  std::optional<double> db = best.bulk.getDb();
   if (getFormatRequest(entry.kind).kind == FormatRequest::Kind::Automatic &&
       space.width == narrowWidth && db && *db < minNarrowDb) {
-    entry.note = llvm::formatv("widened: {0} bits would give {1:F1} dB",
-                               narrowWidth, *db);
+    entry.note = llvm::formatv(
+        "widened: {0} bits would give most values {1:F1} dB", narrowWidth, *db);
     space.width = wideWidth;
     best = fit(space);
   }
-  entry.expectedDb = best.getDb();
+  entry.expectedDb = best.all.getDb();
   entry.assignment = std::move(best.assignment);
 }
 

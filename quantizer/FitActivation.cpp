@@ -20,6 +20,14 @@ static constexpr std::array<float, 4> offsets = {0.5F, 1.0F, 1.5F, 2.0F};
 
 static constexpr int scaleStride = scalesPerOctave / 8;
 
+static double sumSquares(ArrayRef<Bin> bins) {
+  double sum = 0;
+  for (const Bin &bin : bins)
+    sum += bin.count * bin.centre * bin.centre;
+  return sum;
+}
+
+/// In units of the scale.
 static double predictNoise(ArrayRef<Bin> bins, const Assignment &assignment,
                            double scale) {
   double noise = 0;
@@ -29,6 +37,12 @@ static double predictNoise(ArrayRef<Bin> bins, const Assignment &assignment,
                                  (bin.centre / scale) - assignment.offset,
                                  bin.width / scale);
   return noise;
+}
+
+static Energy predictEnergy(ArrayRef<Bin> bins, const Assignment &assignment) {
+  double scale = assignment.scales.front();
+  return {sumSquares(bins),
+          predictNoise(bins, assignment, scale) * scale * scale};
 }
 
 /// Adds one imagined value, spread from `extreme` to its double, for what
@@ -45,18 +59,17 @@ static void addHeadroom(std::vector<Bin> &bins, double extreme) {
 
 Fit quantizer::fitActivation(const Histogram &histogram,
                              const SearchSpace &space, bool allowOffset) {
-  const std::vector<Bin> seen = histogram.getBins();
+  std::vector<Bin> seen = histogram.getBins();
   if (seen.empty())
     return {getWideAssignment(space)};
 
   double count = 0;
   double sum = 0;
-  double signal = 0;
   for (const Bin &bin : seen) {
     count += bin.count;
     sum += bin.count * bin.centre;
-    signal += bin.count * bin.centre * bin.centre;
   }
+  double signal = sumSquares(seen);
   double rms = std::sqrt(signal / count);
   double peak = std::max(-histogram.getMin(), histogram.getMax());
   std::vector<Bin> bins = seen;
@@ -70,19 +83,19 @@ Fit quantizer::fitActivation(const Histogram &histogram,
       return predictNoise(bins, assignment, scale);
     });
     assignment.scales = {best.scale};
-    return Fit{assignment, signal, best.noise};
+    return Fit{assignment, {signal, best.noise}};
   };
   auto fitOffset = [&](PositFormat format) {
     Fit best = fitScale(format, 0);
     if (!allowOffset || format.width > offsetMaxWidth)
       return best;
-    double least = best.noise / offsetMinGain;
+    double least = best.all.noise / offsetMinGain;
     for (float offset : offsets) {
       if (!isValidOffset(format, offset))
         continue;
       Fit fit = fitScale(format, sum < 0 ? -offset : offset);
-      if (fit.noise < least) {
-        least = fit.noise;
+      if (fit.all.noise < least) {
+        least = fit.all.noise;
         best = std::move(fit);
       }
     }
@@ -90,8 +103,11 @@ Fit quantizer::fitActivation(const Histogram &histogram,
   };
 
   Fit fit = fitOffset(chooseFormat(
-      space, [&](PositFormat format) { return fitOffset(format).noise; }));
-  double scale = fit.assignment.scales.front();
-  fit.noise = predictNoise(seen, fit.assignment, scale) * scale * scale;
+      space, [&](PositFormat format) { return fitOffset(format).all.noise; }));
+  fit.all = predictEnergy(seen, fit.assignment);
+  erase_if(seen, [&](const Bin &bin) {
+    return std::abs(bin.centre) > outlierRatio * rms;
+  });
+  fit.bulk = predictEnergy(seen, fit.assignment);
   return fit;
 }

@@ -4,6 +4,7 @@
 #include "quantizer/RoundingError.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <bit>
 #include <cmath>
@@ -17,10 +18,8 @@ using namespace pq::quantizer;
 static constexpr int tableShift = 14;
 static constexpr uint32_t tableSize = 1U << (31 - tableShift);
 
-/// How many of a channel's ordinary values the scale search reads.
+/// How many of a channel's values, besides outliers, the scale search reads.
 static constexpr int64_t maxSamples = 4096;
-/// Values beyond this many times the root mean square are always read.
-static constexpr double outlierRatio = 4;
 /// How many channels vote on es.
 static constexpr int64_t maxVoters = 32;
 
@@ -29,24 +28,29 @@ namespace {
 /// The non-zero magnitudes of one channel, thinned out if they are many.
 class Channel {
 public:
-  explicit Channel(std::vector<float> magnitudes);
+  explicit Channel(ArrayRef<float> magnitudes);
 
-  double getSignal() const { return signal; }
   ScaleFit fit(ArrayRef<float> errorTable) const;
 
+  /// Adds the best scale, and the error under it, to `result`.
+  void appendTo(Fit &result, ArrayRef<float> errorTable) const;
+
 private:
+  double sumBulkErrors(ArrayRef<float> errorTable, float scale) const;
+
   std::vector<float> samples;
   std::vector<float> outliers;
   /// How many values each sample stands for.
   int64_t thinning = 1;
   double signal = 0;
+  double bulkSignal = 0;
   double rms = 0;
   float peak = 0;
 };
 
 } // namespace
 
-Channel::Channel(std::vector<float> magnitudes) {
+Channel::Channel(ArrayRef<float> magnitudes) {
   if (magnitudes.empty())
     return;
   for (float magnitude : magnitudes) {
@@ -55,10 +59,7 @@ Channel::Channel(std::vector<float> magnitudes) {
   }
   rms = std::sqrt(signal / static_cast<double>(magnitudes.size()));
   thinning = divideCeilSigned(std::ssize(magnitudes), maxSamples);
-  if (thinning == 1) {
-    samples = std::move(magnitudes);
-    return;
-  }
+  samples.reserve(magnitudes.size() / thinning);
   // A golden-ratio sequence cannot fall in step with a filter's taps.
   constexpr uint32_t goldenRatio = 0x9E3779B9;
   const auto limit = static_cast<uint32_t>(UINT32_MAX / thinning);
@@ -68,6 +69,7 @@ Channel::Channel(std::vector<float> magnitudes) {
       outliers.push_back(magnitude);
       continue;
     }
+    bulkSignal += static_cast<double>(magnitude) * magnitude;
     if (phase <= limit)
       samples.push_back(magnitude);
     phase += goldenRatio;
@@ -90,16 +92,28 @@ static double sumErrors(ArrayRef<float> magnitudes, ArrayRef<float> errorTable,
   return sum;
 }
 
+double Channel::sumBulkErrors(ArrayRef<float> errorTable, float scale) const {
+  return sumErrors(samples, errorTable, scale) * static_cast<double>(thinning);
+}
+
 ScaleFit Channel::fit(ArrayRef<float> errorTable) const {
   if (peak == 0)
     return {.scale = 1, .noise = 0};
   // The fewer the values, the more a lucky scale gains and the less it costs.
   int stride = std::clamp(static_cast<int>(samples.size() / 64), 1, 8);
   return searchScale(rms, peak, stride, [&](float scale) {
-    return (sumErrors(samples, errorTable, scale) *
-            static_cast<double>(thinning)) +
+    return sumBulkErrors(errorTable, scale) +
            sumErrors(outliers, errorTable, scale);
   });
+}
+
+void Channel::appendTo(Fit &result, ArrayRef<float> errorTable) const {
+  auto [scale, noise] = fit(errorTable);
+  result.assignment.scales.push_back(scale);
+  result.all.signal += signal;
+  result.all.noise += noise;
+  result.bulk.signal += bulkSignal;
+  result.bulk.noise += sumBulkErrors(errorTable, scale) * scale * scale;
 }
 
 ArrayRef<float> WeightFitter::getErrorTable(PositFormat format, bool flush) {
@@ -136,7 +150,7 @@ Fit WeightFitter::fit(ArrayRef<float> values, ArrayRef<int64_t> shape,
       for (float value : values.slice(begin, run))
         if (value != 0)
           magnitudes.push_back(std::abs(value));
-    return Channel(std::move(magnitudes));
+    return Channel(magnitudes);
   };
 
   std::vector<Channel> voters;
@@ -153,14 +167,8 @@ Fit WeightFitter::fit(ArrayRef<float> values, ArrayRef<int64_t> shape,
 
   Fit result{{.format = format, .scales = {}, .flush = space.flush}};
   ArrayRef<float> table = getErrorTable(format, space.flush);
-  for (int64_t index = 0; index < channels; ++index) {
-    Channel channel = index % spacing == 0 ? std::move(voters[index / spacing])
-                                           : readChannel(index);
-    ScaleFit best = channel.fit(table);
-    result.assignment.scales.push_back(best.scale);
-    result.signal += channel.getSignal();
-    result.noise += best.noise;
-  }
+  for (int64_t channel = 0; channel < channels; ++channel)
+    readChannel(channel).appendTo(result, table);
   if (channelAxis && channels > 1) {
     result.assignment.scaleShape.assign(shape.size(), 1);
     result.assignment.scaleShape[*channelAxis] = channels;

@@ -13,7 +13,7 @@ using namespace pq::quantizer;
 /// this much more noise: 1.5 dB.
 static constexpr double fastFormatAllowance = 1.41;
 
-std::optional<double> Fit::getDb() const {
+std::optional<double> Energy::getDb() const {
   if (signal <= 0 || noise <= 0)
     return std::nullopt;
   return std::round(100 * std::log10(signal / noise)) / 10;

@@ -20,14 +20,24 @@ struct SearchSpace {
   bool flush = true;
 };
 
-/// An assignment, with the sums of squares that it should give.
-struct Fit {
-  Assignment assignment;
+/// Sums of squares, of values and of their rounding errors.
+struct Energy {
   double signal = 0;
   double noise = 0;
 
-  /// Absent for a tensor of zeros.
+  /// Absent for zeros.
   std::optional<double> getDb() const;
+};
+
+/// Values beyond this many times the root mean square are outliers.
+inline constexpr double outlierRatio = 4;
+
+/// An assignment, with the error that it should give.
+struct Fit {
+  Assignment assignment;
+  Energy all = {};
+  /// Without the outliers, which can hide the ruin of every other value.
+  Energy bulk = {};
 };
 
 struct ScaleFit {
