@@ -1,0 +1,188 @@
+//===- ChoosePlanTest.cpp - Tests of what is stored, and how --------------===//
+
+#include "dialect/NN/IR/NNOps.h"
+#include "quantizer/Quantizer.h"
+#include "tests/unit/Quantizer/Support.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Parser/Parser.h"
+
+using namespace pq;
+using namespace pq::quantizer;
+
+static constexpr size_t size = 2048;
+
+/// `in` and `scores` only rearrange the model's input and second output.
+static constexpr const char *network = R"(
+!t = tensor<1x64x32xf32>
+func.func @main(%x: tensor<2048xf32>) -> (!t, tensor<2048xf32>) {
+  %w = nn.constant "w" dense<0.3> : tensor<32x32xf32>
+  %b = nn.constant "b" dense<0.1> : tensor<32xf32>
+  %loose = nn.constant "loose" dense<0.2> : !t
+  %mask = nn.constant "mask" dense<-1.0e4> : !t
+  %in = nn.kernel "in"(%x) nodes [] : (tensor<2048xf32>) -> !t {
+  ^bb0(%a: tensor<2048xf32>):
+    %0 = nn.reshape %a : (tensor<2048xf32>) -> !t
+    nn.yield %0 : !t
+  }
+  %dense = nn.kernel "dense"(%in, %w, %b) nodes []
+      : (!t, tensor<32x32xf32>, tensor<32xf32>) -> !t {
+  ^bb0(%a: !t, %r: tensor<32x32xf32>, %c: tensor<32xf32>):
+    %0 = nn.matmul %a, %r bias %c : (!t, tensor<32x32xf32>, tensor<32xf32>) -> !t
+    nn.yield %0 : !t
+  }
+  %pool = nn.kernel "pool"(%dense) nodes [] : (!t) -> !t {
+  ^bb0(%a: !t):
+    %0 = nn.pool max %a window [2] strides [1] dilations [1] pads [0] : (!t) -> !t
+    nn.yield %0 : !t
+  }
+  %masked = nn.kernel "masked"(%pool, %mask) nodes [] : (!t, !t) -> !t {
+  ^bb0(%a: !t, %m: !t):
+    %0 = nn.map %a, %m : (!t, !t) -> !t {
+    ^bb0(%l: f32, %r: f32):
+      %sum = arith.addf %l, %r : f32
+      nn.yield %sum : f32
+    }
+    nn.yield %0 : !t
+  }
+  %soft = nn.kernel "soft"(%masked) nodes [] : (!t) -> !t {
+  ^bb0(%a: !t):
+    %0 = nn.softmax %a axis 2 : (!t) -> !t
+    nn.yield %0 : !t
+  }
+  %tiny = nn.kernel "tiny"(%soft) nodes [] : (!t) -> tensor<1x1x32xf32> {
+  ^bb0(%a: !t):
+    %0 = nn.reduce sum %a axes [1] : (!t) -> tensor<1x1x32xf32>
+    nn.yield %0 : tensor<1x1x32xf32>
+  }
+  %scores = nn.kernel "scores"(%tiny, %loose) nodes []
+      : (tensor<1x1x32xf32>, !t) -> !t {
+  ^bb0(%a: tensor<1x1x32xf32>, %m: !t):
+    %0 = nn.map %a, %m : (tensor<1x1x32xf32>, !t) -> !t {
+    ^bb0(%l: f32, %r: f32):
+      %product = arith.mulf %l, %r : f32
+      nn.yield %product : f32
+    }
+    nn.yield %0 : !t
+  }
+  %out = nn.kernel "out"(%scores) nodes [] : (!t) -> tensor<2048xf32> {
+  ^bb0(%a: !t):
+    %0 = nn.reshape %a : (!t) -> tensor<2048xf32>
+    nn.yield %0 : tensor<2048xf32>
+  }
+  return %in, %out : !t, tensor<2048xf32>
+})";
+
+namespace {
+
+/// Gives `dense` the values that a test sets, and other kernels tame ones.
+class ChoosePlan : public testing::Test, public Runner {
+public:
+  ChoosePlan() {
+    context.loadDialect<nn::NNDialect, mlir::func::FuncDialect>();
+    module = mlir::parseSourceString<mlir::ModuleOp>(network, &context);
+  }
+
+  llvm::Error run(Observer observer) override {
+    std::vector<float> tame = drawRectified(size);
+    for (int kernel = 0; kernel < 8; ++kernel)
+      observer(kernel, kernel == 1 ? dense.data() : tame.data());
+    return llvm::Error::success();
+  }
+
+  void choose(const Request &request, bool calibrated = true) {
+    plan = llvm::cantFail(
+        choosePlan(*module, request, calibrated ? this : nullptr));
+    mlir::OwningOpRef<mlir::ModuleOp> copy = module->clone();
+    Plan saved = llvm::cantFail(parsePlan(printPlan(plan)));
+    EXPECT_EQ(llvm::toString(applyPlan(*copy, saved)), "");
+    EXPECT_TRUE(mlir::succeeded(mlir::verify(*copy)));
+    EXPECT_TRUE(mlir::succeeded(verifyBoundaries(*copy)));
+  }
+
+  /// A tensor that stays f32 has width 0.
+  Assignment get(llvm::StringRef name) const {
+    return plan.find(name)->assignment.value_or(Assignment{.format = {0, 0}});
+  }
+
+  std::string listWidths() const {
+    std::string text;
+    for (const TensorPlan &tensor : plan.tensors)
+      text += tensor.name + ":" +
+              std::to_string(get(tensor.name).format.width) + " ";
+    return text;
+  }
+
+  mlir::MLIRContext context;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  std::vector<float> dense = drawNormal(size, 5);
+  Plan plan;
+};
+
+} // namespace
+
+static Request requestBoth(const char *format,
+                           Rounding rounding = Rounding::Nearest) {
+  FormatRequest both = llvm::cantFail(FormatRequest::parse(format));
+  return {both, both, rounding};
+}
+
+TEST_F(ChoosePlan, WidensOnlyTinyTensorsOfATameNetwork) {
+  choose({});
+  EXPECT_EQ(listWidths(),
+            "w:8 loose:8 mask:0 dense:8 pool:8 masked:0 soft:8 tiny:16 ");
+  EXPECT_EQ(get("w").scaleShape, (std::vector<int64_t>{1, 32}));
+  EXPECT_EQ(get("loose").scales.size(), 1U);
+  EXPECT_EQ(get("pool"), get("dense"));
+  EXPECT_NE(get("soft"), get("dense"));
+}
+
+TEST_F(ChoosePlan, WidensWhatEightBitsCannotHold) {
+  dense = drawHeavyTailed(size);
+  choose({});
+  EXPECT_EQ(get("dense").format.width, 16U);
+  EXPECT_EQ(get("pool"), get("dense"));
+}
+
+TEST_F(ChoosePlan, BindsEveryTensorToANamedFormat) {
+  choose(requestBoth("5"));
+  EXPECT_EQ(listWidths(),
+            "w:5 loose:5 mask:0 dense:5 pool:5 masked:0 soft:5 tiny:5 ");
+  choose(requestBoth("posit8"));
+  EXPECT_EQ(get("w").format, (PositFormat{8, 2}));
+  EXPECT_EQ(get("tiny").format, (PositFormat{8, 2}));
+  choose(requestBoth("fp32"));
+  EXPECT_EQ(listWidths(),
+            "w:0 loose:0 mask:0 dense:0 pool:0 masked:0 soft:0 tiny:0 ");
+}
+
+TEST_F(ChoosePlan, NeedsNoData) {
+  choose({}, /*calibrated=*/false);
+  EXPECT_EQ(listWidths(),
+            "w:8 loose:8 mask:0 dense:16 pool:16 masked:0 soft:16 tiny:16 ");
+  choose(requestBoth("3"), /*calibrated=*/false);
+  EXPECT_EQ(get("dense").format, (PositFormat{3, 1}));
+}
+
+TEST_F(ChoosePlan, KeepsTruncationFromRaisingTinyProbabilities) {
+  choose(requestBoth("8", Rounding::Truncate));
+  EXPECT_FALSE(get("w").flush);
+  EXPECT_FALSE(get("dense").flush);
+  EXPECT_EQ(roundThrough(get("soft"), {1}, {1e-5F}).front(), 0);
+}
+
+TEST_F(ChoosePlan, KeepsInfinityOutOfPosits) {
+  dense[7] = -INFINITY;
+  choose(requestBoth("8"));
+  EXPECT_EQ(get("dense").format.width, 0U);
+  EXPECT_EQ(plan.find("dense")->note,
+            "stays fp32: it holds values that are not finite");
+}
+
+TEST_F(ChoosePlan, NamesTheTensorThatHoldsNaN) {
+  dense[7] = NAN;
+  EXPECT_TRUE(failsWith(choosePlan(*module, {}, this).takeError(),
+                        "NaN in tensor 'dense'"));
+}
