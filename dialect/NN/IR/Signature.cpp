@@ -95,6 +95,10 @@ static TensorSpec readSpec(Type type, StringAttr name, StringAttr typeName,
   return spec;
 }
 
+TensorSpec nn::getTensorSpec(StringRef name, Type tensorType) {
+  return readSpec(tensorType, {}, {}, name);
+}
+
 Signature nn::getSignature(func::FuncOp network) {
   Signature signature;
   for (auto [i, type] : llvm::enumerate(network.getArgumentTypes()))

@@ -16,6 +16,9 @@ mlir::func::FuncOp getNetwork(mlir::ModuleOp module);
 /// The element type of a tensor of `type`; integers lose their signedness.
 mlir::Type getElementType(mlir::MLIRContext *context, DataType type);
 
+/// Describes a tensor inside a network, where integers count as signed.
+TensorSpec getTensorSpec(llvm::StringRef name, mlir::Type tensorType);
+
 /// Records names and types as attributes of the arguments and results.
 void setSignature(mlir::func::FuncOp network, const Signature &signature);
 

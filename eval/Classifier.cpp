@@ -1,0 +1,65 @@
+//===- Classifier.cpp - Reads a model's outputs as a choice of class ------===//
+
+#include "eval/Classifier.h"
+
+#include "eval/Metrics.h"
+#include "eval/SampleError.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::eval;
+
+using Kind = DataTypeInfo::Kind;
+
+static bool isRowOfScores(const TensorSpec &output) {
+  const int64_t elements = output.getNumElements();
+  return getInfo(output.type).kind == Kind::Float && elements > 1 &&
+         is_contained(output.shape, elements);
+}
+
+static bool isClassNumber(const TensorSpec &output) {
+  return getInfo(output.type).kind != Kind::Float &&
+         output.getNumElements() == 1;
+}
+
+static std::optional<int64_t> chooseClass(ArrayRef<double> output) {
+  if (output.size() == 1)
+    return static_cast<int64_t>(output.front());
+  return findTop(output);
+}
+
+Classifier::Classifier(size_t outputIndex, const TensorSpec &output)
+    : outputIndex(outputIndex), counts{.output = output.name} {}
+
+std::optional<Classifier> Classifier::find(ArrayRef<TensorSpec> outputs) {
+  for (auto choosesClass : {isRowOfScores, isClassNumber})
+    for (auto [index, output] : enumerate(outputs))
+      if (choosesClass(output))
+        return Classifier(index, output);
+  return std::nullopt;
+}
+
+Error Classifier::add(int64_t sampleIndex, ArrayRef<double> reference,
+                      ArrayRef<double> values, std::optional<int64_t> label) {
+  const auto classes = static_cast<int64_t>(values.size());
+  if (label && (*label < 0 || (classes > 1 && *label >= classes))) {
+    const std::string range =
+        classes > 1 ? formatv("0 to {0}", classes - 1).str() : "from 0 up";
+    return make_error<SampleError>(
+        sampleIndex,
+        formatv("the label is {0}, but output '{1}' has classes {2}", *label,
+                counts.output, range));
+  }
+  const std::optional<int64_t> choice = chooseClass(values);
+  const std::optional<int64_t> referenceChoice = chooseClass(reference);
+  counts.agreeing += choice && choice == referenceChoice ? 1 : 0;
+  if (label) {
+    ++counts.labelled;
+    counts.correct += choice == label ? 1 : 0;
+    counts.referenceCorrect += referenceChoice == label ? 1 : 0;
+  }
+  return Error::success();
+}

@@ -1,0 +1,46 @@
+//===- Classifier.h - Reads a model's outputs as a choice of class --------===//
+
+#ifndef PQ_EVAL_CLASSIFIER_H
+#define PQ_EVAL_CLASSIFIER_H
+
+#include "dialect/NN/IR/TensorSpec.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+namespace pq::eval {
+
+/// Counts over all samples.
+struct TopOne {
+  /// The ONNX name of the output that chooses the class.
+  std::string output;
+  /// The samples on which the library and FP32 choose the same class.
+  int64_t agreeing = 0;
+  int64_t labelled = 0;
+  int64_t correct = 0;
+  int64_t referenceCorrect = 0;
+};
+
+class Classifier {
+public:
+  /// Takes the first float output that is one row of scores, or else the first
+  /// output that is a single integer, which is the class itself.
+  static std::optional<Classifier> find(llvm::ArrayRef<TensorSpec> outputs);
+
+  size_t getOutputIndex() const { return outputIndex; }
+  const TopOne &getCounts() const { return counts; }
+
+  /// A label that names no class is a SampleError.
+  llvm::Error add(int64_t sampleIndex, llvm::ArrayRef<double> reference,
+                  llvm::ArrayRef<double> values, std::optional<int64_t> label);
+
+private:
+  Classifier(size_t outputIndex, const TensorSpec &output);
+
+  size_t outputIndex;
+  TopOne counts;
+};
+
+} // namespace pq::eval
+
+#endif // PQ_EVAL_CLASSIFIER_H

@@ -1,0 +1,37 @@
+//===- Json.cpp - What our JSON documents have in common ------------------===//
+
+#include "eval/Json.h"
+
+#include "eval/Report.h"
+
+using namespace pq;
+using namespace pq::eval;
+
+std::string eval::dump(const Json &document) {
+  return document.dump(2, ' ', /*ensure_ascii=*/false,
+                       Json::error_handler_t::replace) +
+         '\n';
+}
+
+Json eval::toJson(llvm::ArrayRef<TensorSpec> tensors) {
+  Json list = Json::array();
+  for (const TensorSpec &tensor : tensors)
+    list.push_back({{"name", tensor.name},
+                    {"type", getInfo(tensor.type).name.str()},
+                    {"shape", tensor.shape}});
+  return list;
+}
+
+Json eval::toJson(const Footprint &footprint) {
+  return {{"weight_bytes", footprint.weightBytes},
+          {"fp32_weight_bytes", footprint.fp32WeightBytes},
+          {"arena_bytes", footprint.arenaBytes},
+          {"arena_lower_bound", footprint.arenaLowerBound}};
+}
+
+Json eval::toJson(const Latency &latency) {
+  return {{"median_ms", latency.medianMs},
+          {"min_ms", latency.minMs},
+          {"p90_ms", latency.p90Ms},
+          {"runs", latency.runs}};
+}

@@ -1,0 +1,29 @@
+//===- Json.h - What our JSON documents have in common --------------------===//
+
+#ifndef PQ_EVAL_JSON_H
+#define PQ_EVAL_JSON_H
+
+#include "dialect/NN/IR/TensorSpec.h"
+
+#include "llvm/ADT/ArrayRef.h"
+
+#include <nlohmann/json.hpp>
+
+namespace pq::eval {
+
+struct Footprint;
+struct Latency;
+
+using Json = nlohmann::ordered_json;
+
+/// Always valid JSON: a non-finite number becomes null, and a byte that is not
+/// UTF-8 becomes U+FFFD.
+std::string dump(const Json &document);
+
+Json toJson(llvm::ArrayRef<TensorSpec> tensors);
+Json toJson(const Footprint &footprint);
+Json toJson(const Latency &latency);
+
+} // namespace pq::eval
+
+#endif // PQ_EVAL_JSON_H

@@ -1,0 +1,48 @@
+//===- Layers.h - The error of each tensor between kernels ----------------===//
+
+#ifndef PQ_EVAL_LAYERS_H
+#define PQ_EVAL_LAYERS_H
+
+#include "dialect/NN/IR/TensorSpec.h"
+#include "eval/Metrics.h"
+#include "quantizer/Assignment.h"
+
+namespace pq::eval {
+
+/// What one kernel stores.
+struct Layer {
+  /// The name, type and shape in the FP32 build.
+  TensorSpec tensor;
+  /// The ONNX nodes that the kernel computes.
+  std::vector<std::string> nodes;
+  /// Absent where the library keeps the type of the FP32 build.
+  std::optional<quantizer::Assignment> assignment;
+
+  /// As in "posit<8,0>" or "float32".
+  std::string getFormatName() const;
+};
+
+struct LayerError {
+  Layer layer;
+  ErrorMeter error;
+};
+
+/// Compares what the observers of two builds see. It holds one sample's worth
+/// of the reference.
+class LayerMeter {
+public:
+  explicit LayerMeter(llvm::ArrayRef<Layer> layers);
+
+  void keepReference(int kernel, const void *stored);
+  void measure(int kernel, const void *stored);
+
+  const std::vector<LayerError> &getErrors() const { return errors; }
+
+private:
+  std::vector<LayerError> errors;
+  std::vector<std::vector<char>> references;
+};
+
+} // namespace pq::eval
+
+#endif // PQ_EVAL_LAYERS_H

@@ -1,0 +1,46 @@
+//===- Metrics.h - How far one stream of numbers is from another ----------===//
+
+#ifndef PQ_EVAL_METRICS_H
+#define PQ_EVAL_METRICS_H
+
+#include "llvm/ADT/ArrayRef.h"
+
+#include <optional>
+
+namespace pq::eval {
+
+/// The first position of the largest score. Scores with a NaN choose nothing.
+std::optional<int64_t> findTop(llvm::ArrayRef<double> scores);
+
+/// Accumulates the error of values against their reference, in constant memory.
+class ErrorMeter {
+public:
+  void add(llvm::ArrayRef<double> reference, llvm::ArrayRef<double> values);
+
+  /// 10 log10(sum of reference squared / sum of error squared). It is infinity
+  /// if there is no error, and minus infinity if there is a non-finite mismatch
+  /// or an error in an all-zero reference.
+  double getDecibels() const;
+
+  /// Infinity if there is a non-finite mismatch.
+  double getLargestError() const;
+
+  bool isExact() const { return largestError == 0 && mismatches == 0; }
+
+  /// The values that are NaN, whether or not their reference is.
+  int64_t getNaNs() const { return nans; }
+
+  /// The places where either side is NaN or infinite and the other differs.
+  int64_t getNonFiniteMismatches() const { return mismatches; }
+
+private:
+  double signal = 0;
+  double noise = 0;
+  double largestError = 0;
+  int64_t nans = 0;
+  int64_t mismatches = 0;
+};
+
+} // namespace pq::eval
+
+#endif // PQ_EVAL_METRICS_H

@@ -1,0 +1,42 @@
+//===- Runner.cpp - Feeds samples to a compiled model ---------------------===//
+
+#include "eval/Runner.h"
+
+#include "dialect/NN/IR/NNOps.h"
+#include "eval/SampleError.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::eval;
+
+static const char *describeStatus(int status) {
+  switch (static_cast<nn::Fault>(status)) {
+  case nn::Fault::IndexOutOfRange:
+    return "an index is out of range";
+  case nn::Fault::DivisionByZero:
+    return "an integer is divided by zero";
+  }
+  return "the status is unknown";
+}
+
+Runner::Runner(std::unique_ptr<codegen::Executable> executable,
+               Signature signature)
+    : executable(std::move(executable)), signature(std::move(signature)) {
+  for (const TensorSpec &output : this->signature.outputs)
+    outputs.emplace_back(output.getBytes());
+}
+
+Error Runner::run(const Sample &sample, int64_t index,
+                  codegen::Executable::Observer observer) {
+  SmallVector<const void *> inputAddresses;
+  for (const std::vector<char> &input : sample.inputs)
+    inputAddresses.push_back(input.data());
+  SmallVector<void *> outputAddresses;
+  for (std::vector<char> &output : outputs)
+    outputAddresses.push_back(output.data());
+  if (int status =
+          executable->invoke(inputAddresses, outputAddresses, observer))
+    return make_error<SampleError>(index, Twine("the model rejects it: ") +
+                                              describeStatus(status));
+  return Error::success();
+}

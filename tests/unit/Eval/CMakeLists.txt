@@ -1,0 +1,5 @@
+pq_add_unit_tests(EvalTests
+  ComparisonTest.cpp
+  MetricsTest.cpp
+  ReportTest.cpp
+  LINK PQEval)
