@@ -35,7 +35,12 @@ mpz_class nearestInteger(const mpq_class &x) {
 /// Reads a positive posit bit by bit. Up to 33 bits, a double holds it exactly.
 double readPositive(uint64_t code, int width, int es) {
   int unread = width - 1;
-  const auto next = [&] { return unread > 0 && (code & bit(--unread)) != 0; };
+  const auto next = [&] {
+    if (unread == 0)
+      return false;
+    --unread;
+    return (code & bit(unread)) != 0;
+  };
   const bool first = next();
   int run = 1;
   while (unread > 0 && next() == first)

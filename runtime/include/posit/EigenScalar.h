@@ -15,6 +15,7 @@
 
 /// Precision is given at 1, where it is highest.
 template <unsigned N, unsigned ES, pq::Rounding R>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): a specialization.
 class std::numeric_limits<pq::Posit<N, ES, R>> {
   using P = pq::Posit<N, ES, R>;
   static constexpr bool nearest = R == pq::Rounding::Nearest;

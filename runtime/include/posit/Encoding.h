@@ -79,7 +79,7 @@ constexpr uint32_t roundToPosit(PositFormat format, Unpacked value) {
   } else if (value.scale >= -format.maxExponent()) {
     const int regime = value.scale >> format.es;
     const int belowOneMask = regime >> 31;
-    const auto regimeEnd = static_cast<uint64_t>(2 + belowOneMask);
+    const uint64_t regimeEnd = regime < 0 ? 0b01 : 0b10;
     const uint64_t exponent = value.scale & ((1 << format.es) - 1);
     const uint64_t fraction = value.significand << 1 >> 34;
     const uint64_t fields = regimeEnd << 62 | exponent << (62 - format.es) |

@@ -13,7 +13,7 @@
 // where S is the storage width of the format. A caller in LLVM IR must mark
 // operands narrower than 32 bits `zeroext`.
 
-// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 // NOLINTBEGIN(readability-identifier-naming)
 
 /// Calls UNARY or BINARY with (X, op, S, result type, operand type).
@@ -113,6 +113,6 @@ POSIT_ENTRY_POINTS(POSIT_DECLARE)
 #endif
 
 // NOLINTEND(readability-identifier-naming)
-// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif // PQ_RUNTIME_POSIT_ENTRYPOINTS_H

@@ -30,10 +30,13 @@ struct Storage<32> {
 template <typename T>
 concept Integer = !__is_class(T) && !__is_enum(T) && requires(T a) { a % a; };
 
+template <Integer T>
+inline constexpr bool isSigned = static_cast<T>(-1) < T{1};
+
 /// Narrow integers are widened, so that a pixel of 128 does not mean NaR.
 template <Integer T>
 inline constexpr IntegerFormat widenedFormat =
-    sizeof(T) < 8 || T(-1) < T(0) ? signed64 : unsigned64;
+    sizeof(T) < 8 || isSigned<T> ? signed64 : unsigned64;
 
 } // namespace detail
 
@@ -84,7 +87,7 @@ public:
   template <detail::Integer T>
   constexpr explicit operator T() const {
     return static_cast<T>(
-        positToInteger(format, {8 * sizeof(T), T(-1) < T(0)}, bits));
+        positToInteger(format, {8 * sizeof(T), detail::isSigned<T>}, bits));
   }
 
   friend constexpr Posit operator+(Posit a) { return a; }
