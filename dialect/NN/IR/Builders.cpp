@@ -20,7 +20,8 @@ Value nn::createMap(ImplicitLocOpBuilder &b, ValueRange inputs,
         full = size;
     block.addArgument(getElementTypeOrSelf(input), b.getLoc());
   }
-  ImplicitLocOpBuilder inner(b.getLoc(), &block, block.end());
+  ImplicitLocOpBuilder inner(b.getLoc(), b.getContext());
+  inner.setInsertionPointToEnd(&block);
   Value element = body(inner, block.getArguments());
   YieldOp::create(inner, element);
 
