@@ -53,18 +53,16 @@ struct Inspection {
   std::vector<std::string> problems;
 };
 
+class ModelFile;
+
 class OnnxModel {
 public:
   static llvm::Expected<OnnxModel> load(llvm::StringRef path);
 
-  OnnxModel(OnnxModel &&) noexcept;
-  OnnxModel &operator=(OnnxModel &&) noexcept;
-  ~OnnxModel();
-
   /// The inputs that a caller feeds; weights listed as inputs are left out.
   llvm::ArrayRef<DeclaredInput> getInputs() const;
 
-  /// The SHA-256 of the model, in hexadecimal.
+  /// The SHA-256 of the model and its external data, in hexadecimal.
   std::string computeHash() const;
 
   /// Builds a module whose one function, with its signature recorded, holds nn
@@ -75,11 +73,22 @@ public:
   Inspection inspect(const ImportOptions &options) const;
 
 private:
-  struct Contents;
-  explicit OnnxModel(std::shared_ptr<Contents> contents);
+  explicit OnnxModel(std::shared_ptr<const ModelFile> file);
 
-  std::shared_ptr<Contents> contents;
+  std::shared_ptr<const ModelFile> file;
 };
+
+struct SupportedOp {
+  /// Empty for ONNX's default domain.
+  llvm::StringRef domain;
+  llvm::StringRef name;
+  int64_t firstOpset = 0;
+  /// What is refused at the newest opset; empty if nothing is.
+  llvm::StringRef limits;
+};
+
+/// Every op that has a converter, sorted by domain and name.
+std::vector<SupportedOp> getSupportedOps();
 
 } // namespace pq::importer
 

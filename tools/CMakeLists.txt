@@ -1,2 +1,3 @@
+add_subdirectory(posit-import)
 add_subdirectory(check-posit)
 add_subdirectory(posit-opt)

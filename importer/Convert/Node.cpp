@@ -1,0 +1,313 @@
+//===- Node.cpp - What a converter sees of an ONNX node -------------------===//
+
+#include "importer/Convert/Node.h"
+#include "dialect/NN/IR/Constants.h"
+#include "dialect/NN/IR/Origin.h"
+#include "importer/Onnx/TensorData.h"
+
+#include <onnx/onnx_pb.h>
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::importer;
+
+using onnx::AttributeProto;
+
+/// Far more than any list of sizes or axes has, and a bound on what a splat
+/// can make a converter allocate.
+static constexpr int64_t maxListLength = int64_t{1} << 20;
+
+Node::Node(const TensorBuilder &builder, const Source &source,
+           const Converter &converter, ArrayRef<Tensor> inputs)
+    : TensorBuilder(builder), source(source), converter(converter),
+      inputs(inputs), outputs(source.proto.output_size()) {
+  beginOutput(0);
+}
+
+llvm::Expected<SmallVector<Tensor>> Node::convert() {
+  if (succeeded(checkInputCount()) && succeeded(checkInputTypes()) &&
+      succeeded(converter.convert(*this))) {
+    SmallVector<std::string> unread;
+    for (const AttributeProto &attribute : source.proto.attribute())
+      if (!llvm::is_contained(readAttributes, attribute.name()))
+        unread.push_back(quote(attribute.name()));
+    if (!unread.empty())
+      (void)fail("attribute {0} is not supported at opset {1}",
+                 llvm::join(unread, " or "), getOpset());
+  }
+  if (!problem.empty())
+    return llvm::createStringError(problem);
+  return outputs;
+}
+
+LogicalResult Node::check(llvm::Error error) {
+  if (!error)
+    return success();
+  std::string message = toString(std::move(error));
+  if (problem.empty())
+    problem = std::move(message);
+  return failure();
+}
+
+//===----------------------------------------------------------------------===//
+// Inputs
+//===----------------------------------------------------------------------===//
+
+std::string Node::describeInput(size_t index) const {
+  return "input " + quote(source.proto.input(static_cast<int>(index)));
+}
+
+static const Operand &getOperand(const Converter &converter, size_t index) {
+  return converter.operands[std::min(index, converter.operands.size() - 1)];
+}
+
+LogicalResult Node::checkInputCount() {
+  ArrayRef<Operand> operands = converter.operands;
+  if (inputs.size() > operands.size() &&
+      (operands.empty() || operands.back().count != Operand::Count::OneOrMore))
+    return fail("it has {0} inputs, but takes at most {1} at opset {2}",
+                inputs.size(), operands.size(), getOpset());
+  for (size_t i = 0; i < std::max(inputs.size(), operands.size()); ++i)
+    if (!getInput(i) &&
+        getOperand(converter, i).count != Operand::Count::Optional)
+      return fail("input {0} is missing", i);
+  return success();
+}
+
+/// What `kind` asks for, if `type` is not that.
+static std::optional<StringRef> findMismatch(Operand::Kind kind,
+                                             DataType type) {
+  auto unless = [](bool fits, StringRef expected) {
+    return fits ? std::nullopt : std::optional(expected);
+  };
+  bool isBool = type == DataType::Bool;
+  switch (kind) {
+  case Operand::Kind::Any:
+    return std::nullopt;
+  case Operand::Kind::Number:
+    return unless(!isBool, "a number");
+  case Operand::Kind::Float:
+    return unless(isFloat(type), "a float");
+  case Operand::Kind::Integer:
+    return unless(!isBool && !isFloat(type), "an integer");
+  case Operand::Kind::Bool:
+    return unless(isBool, "bool");
+  case Operand::Kind::Index:
+    return unless(type == DataType::Int32 || type == DataType::Int64,
+                  "int32 or int64");
+  }
+  llvm_unreachable("unknown kind of operand");
+}
+
+LogicalResult Node::checkInputTypes() {
+  std::map<Operand::Kind, DataType> firstOfKind;
+  for (auto [index, input] : llvm::enumerate(inputs)) {
+    if (!input)
+      continue;
+    Operand::Kind kind = getOperand(converter, index).kind;
+    DataType first = firstOfKind.try_emplace(kind, input.type).first->second;
+    std::optional<StringRef> expected = findMismatch(kind, input.type);
+    if (!expected && kind != Operand::Kind::Index && first != input.type &&
+        !(isFloat(first) && isFloat(input.type)))
+      expected = getInfo(first).name;
+    if (expected)
+      return fail("{0} is {1}, but must be {2}", describeInput(index),
+                  getInfo(input.type).name, *expected);
+  }
+  return success();
+}
+
+std::optional<Shape> Node::getConstantInts(size_t index) {
+  if (!getInput(index))
+    return std::nullopt;
+  auto data = nn::ConstantData::of(inputs[index].value);
+  if (!data || data->size() > maxListLength) {
+    (void)fail(data ? "{0} is too long"
+                    : "{0} must be constant, since shapes are static",
+               describeInput(index));
+    return std::nullopt;
+  }
+  return llvm::map_to_vector(llvm::seq(data->size()),
+                             [&](int64_t i) { return data->getInteger(i); });
+}
+
+std::optional<double> Node::getConstantNumber(size_t index) {
+  if (!getInput(index))
+    return std::nullopt;
+  auto data = nn::ConstantData::of(inputs[index].value);
+  if (!data || data->size() != 1) {
+    (void)fail("{0} must be one constant number", describeInput(index));
+    return std::nullopt;
+  }
+  if (isFloat(inputs[index].type))
+    return data->get<float>(0);
+  return static_cast<double>(data->getInteger(0));
+}
+
+std::optional<Shape> Node::getList(StringRef name, size_t index) {
+  return index < converter.operands.size() ? getConstantInts(index)
+                                           : getInts(name);
+}
+
+//===----------------------------------------------------------------------===//
+// Attributes
+//===----------------------------------------------------------------------===//
+
+static const AttributeProto *findAttribute(const onnx::NodeProto &node,
+                                           StringRef name) {
+  for (const AttributeProto &attribute : node.attribute())
+    if (attribute.name() == name)
+      return &attribute;
+  return nullptr;
+}
+
+bool Node::hasAttribute(StringRef name) const {
+  return findAttribute(source.proto, name) != nullptr;
+}
+
+void Node::ignore(ArrayRef<StringRef> names) {
+  llvm::append_range(readAttributes, names);
+}
+
+const AttributeProto *Node::readAttribute(StringRef name, int type) {
+  readAttributes.push_back(name);
+  const AttributeProto *attribute = findAttribute(source.proto, name);
+  if (!attribute || attribute->type() == type)
+    return attribute;
+  (void)fail("attribute '{0}' has type {1}, but must have type {2}", name,
+             AttributeProto::AttributeType_Name(attribute->type()),
+             AttributeProto::AttributeType_Name(type));
+  return nullptr;
+}
+
+int64_t Node::getInt(StringRef name, std::optional<int64_t> fallback) {
+  if (const auto *attribute = readAttribute(name, AttributeProto::INT))
+    return attribute->i();
+  if (!fallback)
+    (void)fail("attribute '{0}' is missing", name);
+  return fallback.value_or(0);
+}
+
+bool Node::getFlag(StringRef name, bool fallback) {
+  return getInt(name, fallback ? 1 : 0) != 0;
+}
+
+float Node::getFloat(StringRef name, float fallback) {
+  const auto *attribute = readAttribute(name, AttributeProto::FLOAT);
+  return attribute ? attribute->f() : fallback;
+}
+
+std::optional<Shape> Node::getInts(StringRef name) {
+  if (const auto *attribute = readAttribute(name, AttributeProto::INTS))
+    return llvm::to_vector(attribute->ints());
+  return std::nullopt;
+}
+
+SmallVector<float> Node::getFloats(StringRef name) {
+  if (const auto *attribute = readAttribute(name, AttributeProto::FLOATS))
+    return llvm::to_vector(attribute->floats());
+  return {};
+}
+
+StringRef Node::getChoice(StringRef name, ArrayRef<StringRef> choices) {
+  const auto *attribute = readAttribute(name, AttributeProto::STRING);
+  if (!attribute || attribute->s().empty())
+    return choices.front();
+  if (llvm::is_contained(choices, attribute->s()))
+    return attribute->s();
+  (void)fail("attribute '{0}' is {1}, but must be one of {2}", name,
+             quote(attribute->s()), llvm::join(choices, ", "));
+  return choices.front();
+}
+
+Tensor Node::getTensor(StringRef name) {
+  const auto *attribute = readAttribute(name, AttributeProto::TENSOR);
+  if (!attribute)
+    return {};
+  auto data = readTensorData(getContext(), source.file, attribute->t());
+  if (data)
+    return constant(*data);
+  (void)fail("attribute '{0}': {1}", name, toString(data.takeError()));
+  return {};
+}
+
+//===----------------------------------------------------------------------===//
+// Shapes and outputs
+//===----------------------------------------------------------------------===//
+
+FailureOr<int64_t> Node::resolveAxis(int64_t axis, int64_t rank) {
+  if (axis < -rank || axis >= rank)
+    return fail("axis {0} is out of range for rank {1}", axis, rank);
+  return axis < 0 ? axis + rank : axis;
+}
+
+FailureOr<Shape> Node::resolveAxes(ArrayRef<int64_t> axes, int64_t rank) {
+  Shape resolved;
+  for (int64_t given : axes) {
+    FailureOr<int64_t> axis = resolveAxis(given, rank);
+    if (failed(axis))
+      return failure();
+    if (llvm::is_contained(resolved, *axis))
+      return fail("axes {0} name axis {1} twice", formatList(axes), *axis);
+    resolved.push_back(*axis);
+  }
+  return resolved;
+}
+
+LogicalResult Node::requireRank(Tensor input, int64_t minimum) {
+  if (input.getRank() >= minimum)
+    return success();
+  return fail("an input has shape {0}, but needs rank {1} or more",
+              formatList(input.getShape()), minimum);
+}
+
+FailureOr<Shape> Node::joinShapes(ArrayRef<int64_t> x, ArrayRef<int64_t> y) {
+  if (std::optional<Shape> shape = broadcastShapes(x, y))
+    return *shape;
+  return fail("shapes {0} and {1} do not broadcast", formatList(x),
+              formatList(y));
+}
+
+LogicalResult Node::requireBroadcast(Tensor input, ArrayRef<int64_t> shape) {
+  if (broadcastShapes(input.getShape(), shape) == Shape(shape))
+    return success();
+  return fail("shape {0} does not broadcast to {1}",
+              formatList(input.getShape()), formatList(shape));
+}
+
+void Node::beginOutput(size_t index) {
+  nn::Origin origin{source.proto.output(static_cast<int>(index)), source.name,
+                    source.proto.op_type()};
+  setLoc(origin.toLocation(getContext()));
+}
+
+LogicalResult Node::setOutput(Tensor output, size_t index) {
+  outputs[index] = output;
+  return success();
+}
+
+LogicalResult Node::setMapOutput(ArrayRef<Tensor> operands, Body body) {
+  Shape shape;
+  for (Tensor operand : operands) {
+    FailureOr<Shape> joint = joinShapes(shape, operand.getShape());
+    if (failed(joint))
+      return failure();
+    shape = *joint;
+  }
+  return setOutput(map(operands, body));
+}
+
+ConvertFunction importer::elementwise(Scalar (*body)(Scalar)) {
+  return [body](Node &node) {
+    return node.setMapOutput(node.getInputs(),
+                             [&](Scalars x) { return body(x[0]); });
+  };
+}
+
+ConvertFunction importer::elementwise(Scalar (*body)(Scalar, Scalar)) {
+  return [body](Node &node) {
+    return node.setMapOutput(node.getInputs(), [&](Scalars x) {
+      return std::accumulate(x.begin() + 1, x.end(), x[0], body);
+    });
+  };
+}

@@ -1,0 +1,120 @@
+//===- Node.h - What a converter sees of an ONNX node ---------------------===//
+
+#ifndef PQ_IMPORTER_CONVERT_NODE_H
+#define PQ_IMPORTER_CONVERT_NODE_H
+
+#include "importer/Convert/Converter.h"
+#include "importer/Convert/TensorBuilder.h"
+
+namespace onnx {
+class AttributeProto;
+class NodeProto;
+} // namespace onnx
+
+namespace pq::importer {
+
+class ModelFile;
+
+/// Gives a converter its node's inputs and attributes, and builds its ops.
+///
+/// The node keeps the first problem that it meets. A read that fails records
+/// one and gives the default, so a converter need not check each read.
+class Node : public TensorBuilder {
+public:
+  struct Source {
+    const ModelFile &file;
+    const onnx::NodeProto &proto;
+    llvm::StringRef name;
+    int64_t opset;
+  };
+
+  /// An input that the node leaves out is null.
+  Node(const TensorBuilder &builder, const Source &source,
+       const Converter &converter, llvm::ArrayRef<Tensor> inputs);
+
+  /// Checks the inputs, runs the converter, and checks that it read every
+  /// attribute. An output that the converter does not give is null.
+  llvm::Expected<llvm::SmallVector<Tensor>> convert();
+
+  int64_t getOpset() const { return source.opset; }
+
+  llvm::ArrayRef<Tensor> getInputs() const { return inputs; }
+  Tensor getInput(size_t index = 0) const {
+    return index < inputs.size() ? inputs[index] : Tensor();
+  }
+
+  /// The elements of an integer input, which must be constant if present.
+  std::optional<Shape> getConstantInts(size_t index);
+  /// The value of an input, which must be one constant number if present.
+  std::optional<double> getConstantNumber(size_t index);
+  /// A list that ONNX moved from an attribute to an input. It is the input if
+  /// the converter's row has one at `index`.
+  std::optional<Shape> getList(llvm::StringRef name, size_t index);
+
+  bool hasAttribute(llvm::StringRef name) const;
+  /// With no default, the attribute is required.
+  int64_t getInt(llvm::StringRef name, std::optional<int64_t> fallback = {});
+  bool getFlag(llvm::StringRef name, bool fallback = false);
+  float getFloat(llvm::StringRef name, float fallback);
+  std::optional<Shape> getInts(llvm::StringRef name);
+  llvm::SmallVector<float> getFloats(llvm::StringRef name);
+  /// One of `choices`, of which the first is the default.
+  llvm::StringRef getChoice(llvm::StringRef name,
+                            llvm::ArrayRef<llvm::StringRef> choices);
+  Tensor getTensor(llvm::StringRef name);
+  /// Accepts attributes that have no bearing on inference.
+  void ignore(llvm::ArrayRef<llvm::StringRef> names);
+
+  /// Counts a negative axis from the end, and checks it.
+  mlir::FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank);
+  /// The same for a list, in which no axis may repeat.
+  mlir::FailureOr<Shape> resolveAxes(llvm::ArrayRef<int64_t> axes,
+                                     int64_t rank);
+  mlir::LogicalResult requireRank(Tensor input, int64_t minimum);
+  /// The shape that two broadcast to.
+  mlir::FailureOr<Shape> joinShapes(llvm::ArrayRef<int64_t> x,
+                                    llvm::ArrayRef<int64_t> y);
+  /// Checks that `input` broadcasts to `shape` and no further.
+  mlir::LogicalResult requireBroadcast(Tensor input,
+                                       llvm::ArrayRef<int64_t> shape);
+
+  size_t getNumOutputs() const { return outputs.size(); }
+  /// Attributes the ops that follow to another output than the first.
+  void beginOutput(size_t index);
+  mlir::LogicalResult setOutput(Tensor output, size_t index = 0);
+  /// Checks that `operands` broadcast, and makes their map the output.
+  mlir::LogicalResult setMapOutput(llvm::ArrayRef<Tensor> operands, Body body);
+
+  template <typename... Args>
+  mlir::LogicalResult fail(const char *format, Args &&...args) {
+    return check(makeError(format, std::forward<Args>(args)...));
+  }
+  mlir::LogicalResult check(llvm::Error error);
+
+private:
+  mlir::LogicalResult checkInputCount();
+  mlir::LogicalResult checkInputTypes();
+  std::string describeInput(size_t index) const;
+  const onnx::AttributeProto *readAttribute(llvm::StringRef name, int type);
+
+  Source source;
+  const Converter &converter;
+  llvm::ArrayRef<Tensor> inputs;
+  llvm::SmallVector<Tensor> outputs;
+  llvm::SmallVector<llvm::StringRef> readAttributes;
+  std::string problem;
+};
+
+/// A converter that maps `body` over all of a node's inputs.
+ConvertFunction elementwise(Scalar (*body)(Scalar));
+ConvertFunction elementwise(Scalar (*body)(Scalar, Scalar));
+
+/// The same for an operator, such as std::plus.
+template <template <typename> typename Operator>
+ConvertFunction binary() {
+  return elementwise([](Scalar x, Scalar y) { return Operator<void>()(x, y); });
+}
+
+} // namespace pq::importer
+
+#endif // PQ_IMPORTER_CONVERT_NODE_H

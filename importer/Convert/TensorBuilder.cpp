@@ -1,0 +1,196 @@
+//===- TensorBuilder.cpp - Builds nn ops on tensors with ONNX types -------===//
+
+#include "importer/Convert/TensorBuilder.h"
+#include "dialect/NN/IR/Builders.h"
+#include "dialect/NN/IR/Constants.h"
+#include "dialect/NN/IR/Signature.h"
+#include "importer/Onnx/TensorData.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Traits.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::importer;
+
+Tensor TensorBuilder::constant(const TensorData &data) {
+  return enter(nn::createConstant(*this, "", data.elements), data.type);
+}
+
+Tensor TensorBuilder::integers(ArrayRef<int64_t> values) {
+  auto type = RankedTensorType::get(std::ssize(values), getI64Type());
+  return constant({nn::createElements(type, values), DataType::Int64});
+}
+
+Tensor TensorBuilder::reals(ArrayRef<float> values) {
+  auto type = RankedTensorType::get(std::ssize(values), getF32Type());
+  return constant({nn::createElements(type, values), DataType::Float32});
+}
+
+Tensor TensorBuilder::splat(double value, DataType type,
+                            ArrayRef<int64_t> shape) {
+  Type inner = getInnerType(getContext(), type);
+  Attribute element =
+      isFloat(type)
+          ? Attribute(getF32FloatAttr(static_cast<float>(value)))
+          : Attribute(getIntegerAttr(inner, static_cast<int64_t>(value)));
+  auto one = DenseElementsAttr::get(RankedTensorType::get({}, inner), element);
+  return broadcast({nn::createConstant(*this, "", one), type}, shape);
+}
+
+Tensor TensorBuilder::iota(int64_t count) {
+  auto type = RankedTensorType::get(count, getI64Type());
+  return {nn::IotaOp::create(*this, type, uint64_t{0}), DataType::Int64};
+}
+
+static Value convertFloats(ImplicitLocOpBuilder &b, Value tensor, Type target) {
+  if (nn::getTensorType(tensor).getElementType() == target)
+    return tensor;
+  return nn::createMap(
+      b, tensor, [&](ImplicitLocOpBuilder &inner, ValueRange x) {
+        return convertScalarToDtype(inner, inner.getLoc(), x[0], target,
+                                    /*isUnsignedCast=*/false);
+      });
+}
+
+Tensor TensorBuilder::enter(Value value, DataType type) {
+  return {convertFloats(*this, value, getInnerType(getContext(), type)), type};
+}
+
+Value TensorBuilder::leave(Tensor tensor) {
+  return convertFloats(*this, tensor.value,
+                       nn::getElementType(getContext(), tensor.type));
+}
+
+Tensor TensorBuilder::map(ArrayRef<Tensor> inputs, Body body) {
+  int64_t rank = 0;
+  for (Tensor input : inputs)
+    rank = std::max(rank, input.getRank());
+  SmallVector<Value> values;
+  for (Tensor input : inputs)
+    values.push_back(raiseRank(input, rank).value);
+
+  Tensor result;
+  result.value = nn::createMap(
+      *this, values, [&](ImplicitLocOpBuilder &inner, ValueRange arguments) {
+        SmallVector<Scalar> scalars;
+        for (auto [argument, input] : llvm::zip(arguments, inputs))
+          scalars.emplace_back(inner, argument, input.type);
+        Scalar element = body(scalars);
+        result.type = element.getType();
+        return element.getStored();
+      });
+
+  auto op = result.value.getDefiningOp<nn::MapOp>();
+  if (values.size() == 1 && op.getBody()->without_terminator().empty()) {
+    op.erase();
+    result.value = values.front();
+  }
+  return result;
+}
+
+Tensor TensorBuilder::scale(Tensor input, double factor) {
+  return factor == 1 ? input : multiply(input, splat(factor, input.type));
+}
+
+Tensor TensorBuilder::add(Tensor x, Tensor y) {
+  return map({x, y}, [](Scalars s) { return s[0] + s[1]; });
+}
+
+Tensor TensorBuilder::multiply(Tensor x, Tensor y) {
+  return map({x, y}, [](Scalars s) { return s[0] * s[1]; });
+}
+
+Tensor TensorBuilder::reshape(Tensor input, ArrayRef<int64_t> shape) {
+  return {nn::createReshape(*this, input.value, shape), input.type};
+}
+
+Tensor TensorBuilder::flatten(Tensor input, int64_t axis) {
+  ArrayRef<int64_t> shape = input.getShape();
+  return reshape(input, {ShapedType::getNumElements(shape.take_front(axis)),
+                         ShapedType::getNumElements(shape.drop_front(axis))});
+}
+
+Tensor TensorBuilder::squeeze(Tensor input, ArrayRef<int64_t> axes) {
+  Shape shape;
+  for (int64_t axis : llvm::seq(input.getRank()))
+    if (!llvm::is_contained(axes, axis))
+      shape.push_back(input.getShape()[axis]);
+  return reshape(input, shape);
+}
+
+Tensor TensorBuilder::raiseRank(Tensor input, int64_t rank) {
+  Shape shape(rank - input.getRank(), 1);
+  llvm::append_range(shape, input.getShape());
+  return reshape(input, shape);
+}
+
+Tensor TensorBuilder::alongAxis(Tensor input, int64_t axis, int64_t rank) {
+  Shape shape(rank, 1);
+  shape[axis] = input.getNumElements();
+  return reshape(input, shape);
+}
+
+Tensor TensorBuilder::broadcast(Tensor input, ArrayRef<int64_t> shape) {
+  input = raiseRank(input, std::ssize(shape));
+  Shape steps;
+  for (auto [from, to] : llvm::zip(input.getShape(), shape))
+    steps.push_back(from == to ? 1 : 0);
+  return {
+      nn::createSlice(*this, input.value, Shape(shape.size()), steps, shape),
+      input.type};
+}
+
+Tensor TensorBuilder::transpose(Tensor input, ArrayRef<int64_t> permutation) {
+  return {nn::createTranspose(*this, input.value, permutation), input.type};
+}
+
+Tensor TensorBuilder::slice(Tensor input, int64_t axis, int64_t start,
+                            int64_t size) {
+  Shape starts(input.getRank());
+  Shape shape(input.getShape());
+  starts[axis] = start;
+  shape[axis] = size;
+  return {nn::createSlice(*this, input.value, starts, Shape(shape.size(), 1),
+                          shape),
+          input.type};
+}
+
+Tensor TensorBuilder::concat(ArrayRef<Tensor> inputs, int64_t axis) {
+  auto values =
+      llvm::map_to_vector(inputs, [](Tensor input) { return input.value; });
+  return {nn::createConcat(*this, values, axis), inputs.front().type};
+}
+
+Tensor TensorBuilder::take(Tensor input, int64_t axis, Tensor indices) {
+  Shape shape(input.getShape());
+  shape[axis] = indices.getNumElements();
+  Value positions = alongAxis(indices, axis, input.getRank()).value;
+  return {nn::GatherOp::create(*this,
+                               nn::getTensorType(input.value).clone(shape),
+                               input.value, positions, axis),
+          input.type};
+}
+
+Tensor TensorBuilder::reduce(Tensor input, nn::Combiner combiner,
+                             ArrayRef<int64_t> axes) {
+  return {nn::createReduce(*this, input.value,
+                           adaptCombiner(combiner, input.type), axes),
+          input.type};
+}
+
+nn::Combiner importer::adaptCombiner(nn::Combiner combiner, DataType type) {
+  if (isFloat(type) || isSigned(type))
+    return combiner;
+  if (combiner == nn::Combiner::Max)
+    return nn::Combiner::UnsignedMax;
+  return combiner == nn::Combiner::Min ? nn::Combiner::UnsignedMin : combiner;
+}
+
+std::optional<Shape> importer::broadcastShapes(ArrayRef<int64_t> x,
+                                               ArrayRef<int64_t> y) {
+  Shape shape;
+  if (!OpTrait::util::getBroadcastedShape(x, y, shape))
+    return std::nullopt;
+  return shape;
+}

@@ -1,0 +1,66 @@
+//===- TensorBuilder.h - Builds nn ops on tensors with ONNX types ---------===//
+
+#ifndef PQ_IMPORTER_CONVERT_TENSORBUILDER_H
+#define PQ_IMPORTER_CONVERT_TENSORBUILDER_H
+
+#include "importer/Convert/Scalar.h"
+
+namespace pq::importer {
+
+struct TensorData;
+
+/// Callers check shapes and axes first. Constants are left without names, which
+/// they get when they are folded.
+class TensorBuilder : public mlir::ImplicitLocOpBuilder {
+public:
+  using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
+  using Body = llvm::function_ref<Scalar(Scalars)>;
+
+  Tensor constant(const TensorData &data);
+  Tensor integers(llvm::ArrayRef<int64_t> values);
+  Tensor reals(llvm::ArrayRef<float> values);
+  Tensor splat(double value, DataType type, llvm::ArrayRef<int64_t> shape = {});
+  /// The int64s from 0 up to `count`.
+  Tensor iota(int64_t count);
+
+  /// Converts a value in the model's own type to the type between ops.
+  Tensor enter(mlir::Value value, DataType type);
+  /// Converts back to the model's own type.
+  mlir::Value leave(Tensor tensor);
+
+  /// Applies `body` to inputs whose shapes broadcast as NumPy's do.
+  Tensor map(llvm::ArrayRef<Tensor> inputs, Body body);
+  Tensor scale(Tensor input, double factor);
+  Tensor add(Tensor x, Tensor y);
+  Tensor multiply(Tensor x, Tensor y);
+
+  Tensor reshape(Tensor input, llvm::ArrayRef<int64_t> shape);
+  /// Makes a matrix whose columns are the axes from `axis` on.
+  Tensor flatten(Tensor input, int64_t axis);
+  /// Drops axes of size 1.
+  Tensor squeeze(Tensor input, llvm::ArrayRef<int64_t> axes);
+  /// Puts sizes of 1 in front, up to `rank`.
+  Tensor raiseRank(Tensor input, int64_t rank);
+  /// Lays the elements along one axis of a tensor of `rank`.
+  Tensor alongAxis(Tensor input, int64_t axis, int64_t rank);
+  Tensor broadcast(Tensor input, llvm::ArrayRef<int64_t> shape);
+  Tensor transpose(Tensor input, llvm::ArrayRef<int64_t> permutation);
+  Tensor slice(Tensor input, int64_t axis, int64_t start, int64_t size);
+  Tensor concat(llvm::ArrayRef<Tensor> inputs, int64_t axis);
+  /// Replaces an axis with the positions that `indices` lists, flattened.
+  Tensor take(Tensor input, int64_t axis, Tensor indices);
+  /// Max and Min follow the sign of the input's type.
+  Tensor reduce(Tensor input, nn::Combiner combiner,
+                llvm::ArrayRef<int64_t> axes);
+};
+
+/// The combiner that does `combiner`'s job on elements of `type`.
+nn::Combiner adaptCombiner(nn::Combiner combiner, DataType type);
+
+/// The shape that two broadcast to, if they do.
+std::optional<Shape> broadcastShapes(llvm::ArrayRef<int64_t> x,
+                                     llvm::ArrayRef<int64_t> y);
+
+} // namespace pq::importer
+
+#endif // PQ_IMPORTER_CONVERT_TENSORBUILDER_H

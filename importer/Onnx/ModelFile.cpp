@@ -1,0 +1,200 @@
+//===- ModelFile.cpp - A parsed ONNX file and its external data -----------===//
+
+#include "importer/Onnx/ModelFile.h"
+#include "importer/Onnx/TensorData.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/SHA256.h"
+
+#include <onnx/onnx_pb.h>
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::importer;
+
+static Expected<std::unique_ptr<MemoryBuffer>> mapFile(StringRef path) {
+  sys::fs::file_status status;
+  if (std::error_code error = sys::fs::status(path, status))
+    return errorCodeToError(error);
+  if (!sys::fs::is_regular_file(status))
+    return createStringError("it is not a regular file");
+  return errorOrToExpected(MemoryBuffer::getFile(
+      path, /*IsText=*/false, /*RequiresNullTerminator=*/false));
+}
+
+/// Says what a file that holds no model is instead.
+static StringRef describeMistake(StringRef bytes) {
+  if (bytes.empty())
+    return "the file is empty";
+  if (bytes.starts_with("version https://git-lfs"))
+    return "it is a Git LFS pointer, not an ONNX model; run `git lfs pull`";
+  if (bytes.starts_with("PK\x03\x04"))
+    return "it is a zip archive, such as a PyTorch checkpoint, not an ONNX "
+           "model";
+  if (bytes.substr(4).starts_with("TFL3"))
+    return "it is a TFLite model, not an ONNX model";
+  return "it is not an ONNX model, or it is truncated or damaged";
+}
+
+ModelFile::ModelFile() : proto(std::make_unique<onnx::ModelProto>()) {}
+ModelFile::~ModelFile() = default;
+
+Expected<std::shared_ptr<ModelFile>> ModelFile::load(StringRef path) {
+  auto file = std::make_shared<ModelFile>();
+  if (Error error = file->read(path))
+    return makeError("cannot read {0}: {1}", quote(path),
+                     toString(std::move(error)));
+  return file;
+}
+
+Error ModelFile::read(StringRef path) {
+  if (Error error = mapFile(path).moveInto(bytes))
+    return error;
+  StringRef data = bytes->getBuffer();
+  if (data.size() > std::numeric_limits<int>::max() ||
+      !proto->ParseFromArray(data.data(), static_cast<int>(data.size())) ||
+      !proto->has_graph())
+    return createStringError(describeMistake(data));
+
+  for (const onnx::OperatorSetIdProto &opset : proto->opset_import())
+    opsets[normalizeDomain(opset.domain())] = opset.version();
+  if (opsets.empty())
+    return createStringError("it names no opset, so it may be truncated");
+
+  folder =
+      sys::path::has_parent_path(path) ? sys::path::parent_path(path) : ".";
+  if (Error error = mapExternalFiles(proto->graph()))
+    return error;
+  return readInputs();
+}
+
+static Expected<DeclaredInput> readInput(const onnx::ValueInfoProto &info) {
+  if (!info.type().has_tensor_type())
+    return createStringError("only tensors are supported");
+  const onnx::TypeProto::Tensor &tensor = info.type().tensor_type();
+  DeclaredInput input;
+  input.name = info.name();
+  if (Error error = readDataType(tensor.elem_type()).moveInto(input.type))
+    return error;
+  if (!tensor.has_shape())
+    return input;
+  std::vector<DeclaredInput::Dim> &dims = input.dims.emplace();
+  for (const onnx::TensorShapeProto::Dimension &dim : tensor.shape().dim()) {
+    // Some exporters write -1 or "?" for a size that is open and has no name.
+    if (dim.has_dim_value() && dim.dim_value() >= 0)
+      dims.push_back({dim.dim_value(), ""});
+    else
+      dims.push_back(
+          {std::nullopt, dim.dim_param() == "?" ? "" : dim.dim_param()});
+  }
+  return input;
+}
+
+Error ModelFile::readInputs() {
+  StringSet<> weights;
+  for (const onnx::TensorProto &tensor : proto->graph().initializer())
+    weights.insert(tensor.name());
+  for (const onnx::ValueInfoProto &info : proto->graph().input()) {
+    if (weights.contains(info.name()))
+      continue;
+    if (Error error = readInput(info).moveInto(inputs.emplace_back()))
+      return makeError("input {0}: {1}", quote(info.name()),
+                       toString(std::move(error)));
+  }
+  return Error::success();
+}
+
+std::optional<int64_t> ModelFile::getOpset(StringRef domain) const {
+  auto found = opsets.find(normalizeDomain(domain));
+  return found == opsets.end() ? std::nullopt : std::optional(found->second);
+}
+
+static StringRef getExternalField(const onnx::TensorProto &tensor,
+                                  StringRef key) {
+  for (const onnx::StringStringEntryProto &entry : tensor.external_data())
+    if (entry.key() == key)
+      return entry.value();
+  return "";
+}
+
+Error ModelFile::mapExternalFiles(const onnx::GraphProto &graph) {
+  for (const onnx::TensorProto &tensor : graph.initializer())
+    if (Error error = mapExternalFile(tensor))
+      return error;
+  for (const onnx::NodeProto &node : graph.node()) {
+    for (const onnx::AttributeProto &attribute : node.attribute()) {
+      if (Error error = mapExternalFile(attribute.t()))
+        return error;
+      if (Error error = mapExternalFiles(attribute.g()))
+        return error;
+    }
+  }
+  return Error::success();
+}
+
+/// Follows links before it decides whether `location` lies within `folder`.
+static Expected<std::unique_ptr<MemoryBuffer>>
+mapFileWithin(StringRef folder, StringRef location) {
+  constexpr StringLiteral outside = "it lies outside the model's folder";
+  SmallString<128> relative(location);
+  sys::path::remove_dots(relative, /*remove_dot_dot=*/true);
+  if (sys::path::is_absolute(relative) || *sys::path::begin(relative) == "..")
+    return createStringError(outside);
+
+  SmallString<128> root;
+  SmallString<128> path;
+  if (std::error_code error = sys::fs::real_path(folder, root))
+    return errorCodeToError(error);
+  if (std::error_code error = sys::fs::real_path(root + "/" + relative, path))
+    return errorCodeToError(error);
+  if (!root.ends_with("/"))
+    root += "/";
+  if (!(path + "/").str().starts_with(root.str()))
+    return createStringError(outside);
+  return mapFile(path);
+}
+
+Error ModelFile::mapExternalFile(const onnx::TensorProto &tensor) {
+  if (tensor.data_location() != onnx::TensorProto::EXTERNAL)
+    return Error::success();
+  StringRef location = getExternalField(tensor, "location");
+  std::unique_ptr<MemoryBuffer> &file = externalFiles[location.str()];
+  if (file)
+    return Error::success();
+  if (Error error = mapFileWithin(folder, location).moveInto(file))
+    return makeError("external data {0} of tensor {1}: {2}", quote(location),
+                     quote(tensor.name()), toString(std::move(error)));
+  return Error::success();
+}
+
+Expected<StringRef>
+ModelFile::getExternalData(const onnx::TensorProto &tensor) const {
+  StringRef location = getExternalField(tensor, "location");
+  auto file = externalFiles.find(location.str());
+  if (file == externalFiles.end())
+    return createStringError("external data is not supported here");
+  StringRef data = file->second->getBuffer();
+
+  auto readSize = [&](StringRef key, uint64_t &size) {
+    StringRef text = getExternalField(tensor, key);
+    return text.empty() || to_integer(text, size, 10);
+  };
+  uint64_t offset = 0;
+  uint64_t length = 0;
+  if (!readSize("offset", offset) || !readSize("length", length))
+    return createStringError("its offset or length is not a size");
+  if (offset > data.size() || length > data.size() - offset)
+    return makeError("its data runs past the end of {0}", quote(location));
+  return data.substr(offset, length == 0 ? StringRef::npos : length);
+}
+
+std::string ModelFile::computeHash() const {
+  SHA256 hash;
+  hash.update(bytes->getBuffer());
+  for (const auto &[location, file] : externalFiles)
+    hash.update(file->getBuffer());
+  return toHex(hash.final(), /*LowerCase=*/true);
+}

@@ -1,0 +1,64 @@
+//===- ModelFile.h - A parsed ONNX file and its external data -------------===//
+
+#ifndef PQ_IMPORTER_ONNX_MODELFILE_H
+#define PQ_IMPORTER_ONNX_MODELFILE_H
+
+#include "importer/Importer.h"
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace onnx {
+class GraphProto;
+class ModelProto;
+class TensorProto;
+} // namespace onnx
+
+namespace pq::importer {
+
+/// The newest opset of the default domain whose meaning the converters follow.
+constexpr int64_t newestOpset = 27;
+
+/// Constants point into this object's memory, and share its ownership.
+class ModelFile : public std::enable_shared_from_this<ModelFile> {
+public:
+  static llvm::Expected<std::shared_ptr<ModelFile>> load(llvm::StringRef path);
+
+  ModelFile();
+  ~ModelFile();
+
+  const onnx::ModelProto &getProto() const { return *proto; }
+  llvm::ArrayRef<DeclaredInput> getInputs() const { return inputs; }
+
+  /// The version that the model imports of a domain, if it does.
+  std::optional<int64_t> getOpset(llvm::StringRef domain) const;
+
+  /// The bytes of a tensor that is stored in another file.
+  llvm::Expected<llvm::StringRef>
+  getExternalData(const onnx::TensorProto &tensor) const;
+
+  /// Covers the model's file, then its external files in name order.
+  std::string computeHash() const;
+
+private:
+  llvm::Error read(llvm::StringRef path);
+  llvm::Error readInputs();
+  llvm::Error mapExternalFiles(const onnx::GraphProto &graph);
+  llvm::Error mapExternalFile(const onnx::TensorProto &tensor);
+
+  std::unique_ptr<onnx::ModelProto> proto;
+  std::string folder;
+  std::unique_ptr<llvm::MemoryBuffer> bytes;
+  std::map<std::string, std::unique_ptr<llvm::MemoryBuffer>> externalFiles;
+  llvm::StringMap<int64_t> opsets;
+  std::vector<DeclaredInput> inputs;
+};
+
+/// The default domain has two spellings; this gives "" for both.
+inline llvm::StringRef normalizeDomain(llvm::StringRef domain) {
+  return domain == "ai.onnx" ? "" : domain;
+}
+
+} // namespace pq::importer
+
+#endif // PQ_IMPORTER_ONNX_MODELFILE_H

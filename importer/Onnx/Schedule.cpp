@@ -1,0 +1,175 @@
+//===- Schedule.cpp - Checks a graph's wiring and orders its nodes --------===//
+
+#include "importer/Onnx/Schedule.h"
+#include "importer/Tensor.h"
+
+#include <onnx/onnx_pb.h>
+
+#include <queue>
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::importer;
+
+std::string importer::getNodeName(const onnx::GraphProto &graph, int index) {
+  const onnx::NodeProto &node = graph.node(index);
+  return node.name().empty() ? node.op_type() + "#" + std::to_string(index)
+                             : node.name();
+}
+
+std::string importer::describeNode(const onnx::GraphProto &graph, int index) {
+  std::string op = quote(graph.node(index).op_type());
+  return formatv("node {0} ({1})", quote(getNodeName(graph, index)),
+                 StringRef(op).drop_front().drop_back());
+}
+
+/// Visits every name that the graphs within a node read, their own included.
+static void forEachNestedRead(const onnx::NodeProto &node,
+                              function_ref<void(StringRef)> visit) {
+  for (const onnx::AttributeProto &attribute : node.attribute()) {
+    for (const onnx::NodeProto &inner : attribute.g().node()) {
+      for (const std::string &name : inner.input())
+        visit(name);
+      forEachNestedRead(inner, visit);
+    }
+    for (const onnx::ValueInfoProto &output : attribute.g().output())
+      visit(output.name());
+  }
+}
+
+namespace {
+
+class Scheduler {
+public:
+  explicit Scheduler(const onnx::GraphProto &graph)
+      : graph(graph), nodes(graph.node_size()) {}
+
+  Schedule run() {
+    findDefinitions();
+    findLiveNodes();
+    sortLiveNodes();
+    appendBlockedNodes();
+    return std::move(schedule);
+  }
+
+private:
+  /// Stands for the graph itself, as the producer or the reader of a tensor.
+  static constexpr int boundary = -1;
+
+  struct Links {
+    bool isLive = false;
+    int waitingFor = 0;
+    SmallVector<int, 2> producers;
+    SmallVector<int, 2> readers;
+  };
+
+  void define(StringRef name, int producer) {
+    if (!name.empty() && !producers.try_emplace(name, producer).second)
+      schedule.problems.push_back(
+          formatv("tensor {0} is defined more than once", quote(name)));
+  }
+
+  void findDefinitions() {
+    StringSet<> weights;
+    for (const onnx::TensorProto &tensor : graph.initializer()) {
+      define(tensor.name(), boundary);
+      weights.insert(tensor.name());
+    }
+    for (const onnx::SparseTensorProto &tensor : graph.sparse_initializer()) {
+      define(tensor.values().name(), boundary);
+      schedule.problems.push_back(
+          formatv("initializer {0}: sparse tensors are not supported",
+                  quote(tensor.values().name())));
+    }
+    for (const onnx::ValueInfoProto &input : graph.input())
+      if (!weights.contains(input.name()))
+        define(input.name(), boundary);
+    for (int index = 0; index < graph.node_size(); ++index)
+      for (const std::string &name : graph.node(index).output())
+        define(name, index);
+  }
+
+  void read(StringRef name, int reader) {
+    bool isFirstRead = schedule.usedTensors.insert(name).second;
+    auto found = producers.find(name);
+    if (found == producers.end()) {
+      if (isFirstRead)
+        schedule.problems.push_back(formatv(
+            "{0}: nothing defines tensor {1}",
+            reader == boundary ? "graph output" : describeNode(graph, reader),
+            quote(name)));
+      return;
+    }
+    int producer = found->second;
+    if (producer == boundary)
+      return;
+    if (!std::exchange(nodes[producer].isLive, true))
+      unvisited.push_back(producer);
+    if (reader == boundary)
+      return;
+    nodes[producer].readers.push_back(reader);
+    nodes[reader].producers.push_back(producer);
+    ++nodes[reader].waitingFor;
+  }
+
+  void findLiveNodes() {
+    if (graph.output().empty())
+      schedule.problems.emplace_back("the graph has no outputs");
+    for (const onnx::ValueInfoProto &output : graph.output())
+      read(output.name(), boundary);
+    while (!unvisited.empty()) {
+      int index = unvisited.pop_back_val();
+      for (const std::string &name : graph.node(index).input())
+        if (!name.empty())
+          read(name, index);
+      forEachNestedRead(graph.node(index), [&](StringRef name) {
+        if (producers.contains(name))
+          read(name, index);
+      });
+    }
+  }
+
+  void sortLiveNodes() {
+    std::priority_queue<int, std::vector<int>, std::greater<>> ready;
+    for (int index = 0; index < graph.node_size(); ++index)
+      if (nodes[index].isLive && nodes[index].waitingFor == 0)
+        ready.push(index);
+    while (!ready.empty()) {
+      int index = ready.top();
+      ready.pop();
+      schedule.nodes.push_back(index);
+      for (int reader : nodes[index].readers)
+        if (--nodes[reader].waitingFor == 0)
+          ready.push(reader);
+    }
+  }
+
+  void appendBlockedNodes() {
+    auto isBlocked = [&](int index) { return nodes[index].waitingFor > 0; };
+    size_t sorted = schedule.nodes.size();
+    copy_if(seq(graph.node_size()), std::back_inserter(schedule.nodes),
+            isBlocked);
+    if (schedule.nodes.size() == sorted)
+      return;
+    // Walking back through blocked nodes must come round to one of a cycle.
+    DenseSet<int> seen;
+    int index = schedule.nodes.back();
+    while (seen.insert(index).second)
+      index = *find_if(nodes[index].producers, isBlocked);
+    schedule.problems.push_back(
+        describeNode(graph, index) +
+        ": it depends on its own output, so the graph has a cycle");
+  }
+
+  const onnx::GraphProto &graph;
+  std::vector<Links> nodes;
+  StringMap<int> producers;
+  SmallVector<int> unvisited;
+  Schedule schedule;
+};
+
+} // namespace
+
+Schedule importer::scheduleNodes(const onnx::GraphProto &graph) {
+  return Scheduler(graph).run();
+}

@@ -1,0 +1,128 @@
+//===- TensorData.cpp - Reads ONNX's types and stored tensors -------------===//
+
+#include "importer/Onnx/TensorData.h"
+#include "dialect/NN/IR/Constants.h"
+#include "dialect/NN/IR/Signature.h"
+
+#include <onnx/onnx_pb.h>
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::importer;
+
+using llvm::Expected;
+using onnx::TensorProto;
+
+static_assert(llvm::endianness::native == llvm::endianness::little,
+              "ONNX's raw data is used in place");
+
+Expected<DataType> importer::readDataType(int64_t code) {
+  // By code. The parser's own list ends at bfloat16.
+  static constexpr auto names = std::to_array<StringRef>(
+      {"undefined",      "float32",    "uint8",
+       "int8",           "uint16",     "int16",
+       "int32",          "int64",      "string",
+       "bool",           "float16",    "float64",
+       "uint32",         "uint64",     "complex64",
+       "complex128",     "bfloat16",   "float8e4m3fn",
+       "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz",
+       "uint4",          "int4",       "float4e2m1",
+       "float8e8m0",     "uint2",      "int2"});
+  if (code < 0 || code >= std::ssize(names))
+    return makeError("element type {0} is unknown", code);
+  if (std::optional<DataType> type = parseDataType(names[code]))
+    return *type;
+  return makeError("element type {0} is not supported", names[code]);
+}
+
+namespace {
+
+/// Little-endian elements, which may be wider than the tensor's own.
+struct Storage {
+  StringRef bytes;
+  int64_t stride;
+};
+
+} // namespace
+
+template <typename T>
+static Storage getStorage(const google::protobuf::RepeatedField<T> &field) {
+  if (field.empty())
+    return {"", sizeof(T)};
+  return {
+      {reinterpret_cast<const char *>(field.data()), field.size() * sizeof(T)},
+      sizeof(T)};
+}
+
+static Expected<Storage> findStorage(const ModelFile &file,
+                                     const TensorProto &tensor, DataType type,
+                                     int64_t count) {
+  int64_t elementBytes = getInfo(type).bytes;
+  if (tensor.data_location() == TensorProto::EXTERNAL) {
+    Expected<StringRef> bytes = file.getExternalData(tensor);
+    if (!bytes)
+      return bytes.takeError();
+    // With no length given, other tensors may follow this one.
+    return Storage{bytes->take_front(count * elementBytes), elementBytes};
+  }
+  if (tensor.has_raw_data())
+    return Storage{tensor.raw_data(), elementBytes};
+  switch (type) {
+  case DataType::Float32:
+    return getStorage(tensor.float_data());
+  case DataType::Float64:
+    return getStorage(tensor.double_data());
+  case DataType::Int64:
+    return getStorage(tensor.int64_data());
+  case DataType::UInt32:
+  case DataType::UInt64:
+    return getStorage(tensor.uint64_data());
+  default:
+    return getStorage(tensor.int32_data());
+  }
+}
+
+static ElementsAttr createElements(const ModelFile &file, Storage storage,
+                                   RankedTensorType tensorType, DataType type) {
+  int64_t elementBytes = getInfo(type).bytes;
+  const char *data = storage.bytes.data();
+  if (storage.stride == elementBytes && type != DataType::Bool &&
+      llvm::isAddrAligned(llvm::Align(elementBytes), data)) {
+    auto keepAlive = [owner = file.shared_from_this()](void *, size_t, size_t) {
+    };
+    return nn::createElements(
+        tensorType, UnmanagedAsmResourceBlob::allocateWithAlign(
+                        {data, storage.bytes.size()}, elementBytes, keepAlive));
+  }
+  return nn::createElements(tensorType, [&](MutableArrayRef<char> bytes) {
+    for (int64_t i = 0, count = tensorType.getNumElements(); i < count; ++i)
+      std::memcpy(&bytes[i * elementBytes], data + (i * storage.stride),
+                  elementBytes);
+    if (type == DataType::Bool)
+      for (char &byte : bytes)
+        byte = static_cast<char>(byte != 0);
+  });
+}
+
+Expected<TensorData> importer::readTensorData(MLIRContext *context,
+                                              const ModelFile &file,
+                                              const TensorProto &tensor) {
+  Expected<DataType> type = readDataType(tensor.data_type());
+  if (!type)
+    return type.takeError();
+  Shape shape(tensor.dims().begin(), tensor.dims().end());
+  if (llvm::Error error = checkShape(shape))
+    return error;
+  auto tensorType =
+      RankedTensorType::get(shape, nn::getElementType(context, *type));
+
+  int64_t count = tensorType.getNumElements();
+  Expected<Storage> storage = findStorage(file, tensor, *type, count);
+  if (!storage)
+    return storage.takeError();
+  if (std::ssize(storage->bytes) != count * storage->stride)
+    return makeError("it holds {0} bytes of data, but shape {1} needs {2}",
+                     storage->bytes.size(), formatList(shape),
+                     count * storage->stride);
+  return TensorData{createElements(file, *storage, tensorType, *type), *type};
+}

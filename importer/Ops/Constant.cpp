@@ -1,0 +1,112 @@
+//===- Constant.cpp - Ops whose results are known at import ---------------===//
+
+#include "importer/Convert/Node.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::importer;
+
+static Tensor readConstant(Node &node) {
+  if (node.hasAttribute("value_float"))
+    return node.splat(node.getFloat("value_float", 0), DataType::Float32);
+  if (node.hasAttribute("value_floats"))
+    return node.reals(node.getFloats("value_floats"));
+  if (node.hasAttribute("value_int"))
+    return node.reshape(node.integers(node.getInt("value_int")), {});
+  if (std::optional<Shape> values = node.getInts("value_ints"))
+    return node.integers(*values);
+  return node.getTensor("value");
+}
+
+static LogicalResult convertConstant(Node &node) {
+  if (Tensor value = readConstant(node))
+    return node.setOutput(value);
+  return node.fail("it holds no dense tensor of numbers");
+}
+
+static LogicalResult convertConstantOfShape(Node &node) {
+  std::optional<Shape> shape = node.getConstantInts(0);
+  if (!shape || failed(node.check(checkShape(*shape))))
+    return failure();
+  Tensor value = node.getTensor("value");
+  if (!value)
+    return node.setOutput(node.splat(0, DataType::Float32, *shape));
+  if (value.getNumElements() != 1)
+    return node.fail("attribute 'value' must hold one element");
+  return node.setOutput(node.broadcast(node.reshape(value, {}), *shape));
+}
+
+static LogicalResult convertShape(Node &node) {
+  ArrayRef<int64_t> shape = node.getInput().getShape();
+  int64_t rank = std::ssize(shape);
+  auto readBound = [&](StringRef name, int64_t fallback) {
+    int64_t bound = node.getInt(name, fallback);
+    return std::clamp<int64_t>(bound < 0 ? bound + rank : bound, 0, rank);
+  };
+  int64_t start = readBound("start", 0);
+  int64_t end = std::max(start, readBound("end", rank));
+  return node.setOutput(node.integers(shape.slice(start, end - start)));
+}
+
+static LogicalResult convertSize(Node &node) {
+  return node.setOutput(
+      node.reshape(node.integers(node.getInput().getNumElements()), {}));
+}
+
+/// The number of steps from a Range's start to its limit, perhaps negative.
+/// Integers are subtracted exactly, since a double holds too few digits.
+static double countSteps(Node &node, double start, double limit, double delta) {
+  if (isFloat(node.getInput().type))
+    return std::ceil(static_cast<float>(limit - start) / delta);
+  auto read = [&](size_t index) {
+    return APInt(128, node.getConstantInts(index).value_or(Shape{1}).front(),
+                 /*isSigned=*/true);
+  };
+  return llvm::APIntOps::RoundingSDiv(read(1) - read(0), read(2),
+                                      APInt::Rounding::UP)
+      .signedRoundToDouble();
+}
+
+static LogicalResult convertRange(Node &node) {
+  node.ignore({"stash_type"});
+  std::optional<double> start = node.getConstantNumber(0);
+  std::optional<double> limit = node.getConstantNumber(1);
+  std::optional<double> delta = node.getConstantNumber(2);
+  if (!start || !limit || !delta)
+    return failure();
+  DataType type = node.getInput().type;
+  if (!isFloat(type) && !isSigned(type))
+    return node.fail("it takes only floats and signed integers");
+  if (*delta == 0)
+    return node.fail("its step is 0");
+  double count = countSteps(node, *start, *limit, *delta);
+  if (std::isnan(count) || count > maxElements)
+    return node.fail("it is longer than the limit of {0} elements",
+                     maxElements);
+
+  Tensor positions = node.iota(static_cast<int64_t>(std::max(count, 0.0)));
+  return node.setMapOutput(
+      {positions, node.reshape(node.getInput(0), {}),
+       node.reshape(node.getInput(2), {})},
+      [&](Scalars x) {
+        return x[1] +
+               (x[0].castTo(isFloat(type) ? DataType::Float32 : type) * x[2]);
+      });
+}
+
+std::vector<Converter> importer::getConstantConverters() {
+  using namespace operands;
+  return {
+      {"Constant", 1, {}, convertConstant, "no strings or sparse tensors"},
+      {"ConstantOfShape",
+       9,
+       {indices},
+       convertConstantOfShape,
+       "constant shape"},
+      {"Range", 11, {number, number, number}, convertRange, "constant inputs"},
+      {"Shape", 1, {anything}, convertShape},
+      {"Size", 1, {anything}, convertSize},
+  };
+}

@@ -1,0 +1,157 @@
+//===- Reduction.cpp - The Reduce ops and the global pools ----------------===//
+
+#include "importer/Convert/Node.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::importer;
+
+using nn::Combiner;
+using Axes = ArrayRef<int64_t>;
+
+/// Reduces some axes to size 1.
+using Reduction = Tensor (*)(Node &, Tensor, Axes);
+
+/// Applies a function of floats, also to integers.
+static Tensor applyToReals(Node &node, Tensor x, Scalar (*function)(Scalar)) {
+  return node.map(x, [&](Scalars s) {
+    return isFloat(x.type)
+               ? function(s[0])
+               : function(s[0].castTo(DataType::Float32)).castTo(x.type);
+  });
+}
+
+template <Combiner Kind>
+static Tensor combine(Node &node, Tensor x, Axes axes) {
+  // The least of no booleans is true, which is not the greatest i8.
+  bool isEmptyBool = x.type == DataType::Bool && x.getNumElements() == 0;
+  Tensor result = node.reduce(x, Kind, axes);
+  return isEmptyBool ? node.map(result, [](Scalars s) { return s[0] != 0; })
+                     : result;
+}
+
+static Tensor mean(Node &node, Tensor x, Axes axes) {
+  int64_t count = 1;
+  for (int64_t axis : axes)
+    count *= x.getShape()[axis];
+  if (isFloat(x.type))
+    return node.scale(node.reduce(x, Combiner::Sum, axes),
+                      1 / static_cast<double>(count));
+  // Neither the sum nor the count need fit a narrow type.
+  DataType wide = isSigned(x.type) ? DataType::Int64 : DataType::UInt64;
+  Tensor widened = node.map(x, [&](Scalars s) { return s[0].castTo(wide); });
+  return node.map(node.reduce(widened, Combiner::Sum, axes), [&](Scalars s) {
+    return (s[0] / s[0].getInteger(count)).castTo(x.type);
+  });
+}
+
+static Tensor sumOfPowers(Node &node, Tensor x, Axes axes, int64_t exponent) {
+  Tensor powers = node.map(x, [&](Scalars s) {
+    return exponent == 2 ? s[0] * s[0]
+                         : power(abs(s[0]), static_cast<double>(exponent));
+  });
+  return node.reduce(powers, Combiner::Sum, axes);
+}
+
+static Tensor l1Norm(Node &node, Tensor x, Axes axes) {
+  return sumOfPowers(node, x, axes, 1);
+}
+
+static Tensor sumOfSquares(Node &node, Tensor x, Axes axes) {
+  return sumOfPowers(node, x, axes, 2);
+}
+
+static Tensor l2Norm(Node &node, Tensor x, Axes axes) {
+  return applyToReals(node, sumOfSquares(node, x, axes), importer::sqrt);
+}
+
+static Tensor logSum(Node &node, Tensor x, Axes axes) {
+  return applyToReals(node, node.reduce(x, Combiner::Sum, axes), importer::log);
+}
+
+static Tensor logSumExp(Node &node, Tensor x, Axes axes) {
+  // Subtracting an infinite maximum would give NaN.
+  Tensor shift = node.map(node.reduce(x, Combiner::Max, axes), [](Scalars s) {
+    return select(abs(s[0]) <= std::numeric_limits<float>::max(), s[0], 0);
+  });
+  Tensor terms =
+      node.map({x, shift}, [](Scalars s) { return exp(s[0] - s[1]); });
+  return node.add(logSum(node, terms, axes), shift);
+}
+
+static LogicalResult convertReduce(Node &node, Reduction reduction,
+                                   bool takesAxesInput) {
+  Tensor x = node.getInput();
+  bool keepsAxes = node.getFlag("keepdims", true);
+  bool mayDoNothing = takesAxesInput && node.getFlag("noop_with_empty_axes");
+  FailureOr<Shape> axes =
+      node.resolveAxes(node.getList("axes", 1).value_or(Shape()), x.getRank());
+  if (failed(axes))
+    return failure();
+  if (axes->empty() && !mayDoNothing)
+    llvm::append_range(*axes, llvm::seq(x.getRank()));
+  Tensor result = reduction(node, x, *axes);
+  return node.setOutput(keepsAxes ? result : node.squeeze(result, *axes));
+}
+
+static LogicalResult
+convertGlobalPool(Node &node, function_ref<Tensor(Node &, Tensor, Axes)> pool) {
+  Tensor x = node.getInput();
+  if (failed(node.requireRank(x, 2)))
+    return failure();
+  return node.setOutput(
+      pool(node, x, llvm::to_vector(llvm::seq<int64_t>(2, x.getRank()))));
+}
+
+static LogicalResult convertGlobalLpPool(Node &node) {
+  int64_t p = node.getInt("p", 2);
+  if (p < 1)
+    return node.fail("attribute 'p' must be positive");
+  return convertGlobalPool(node, [&](Node &, Tensor x, Axes axes) {
+    return node.map(sumOfPowers(node, x, axes, p), [&](Scalars s) {
+      return power(s[0], 1 / static_cast<double>(p));
+    });
+  });
+}
+
+std::vector<Converter> importer::getReductionConverters() {
+  using namespace operands;
+  std::vector<Converter> rows = {
+      {"GlobalAveragePool",
+       1,
+       {real},
+       [](Node &node) { return convertGlobalPool(node, mean); }},
+      {"GlobalLpPool", 2, {real}, convertGlobalLpPool},
+      {"GlobalMaxPool",
+       1,
+       {real},
+       [](Node &node) {
+         return convertGlobalPool(node, combine<Combiner::Max>);
+       }},
+  };
+  auto add = [&](StringRef op, Operand input, Reduction reduction,
+                 int64_t axesInputOpset = 18) {
+    auto bind = [reduction](bool takesAxesInput) {
+      return [=](Node &node) {
+        return convertReduce(node, reduction, takesAxesInput);
+      };
+    };
+    StringRef limits = input.kind == Operand::Kind::Float
+                           ? "constant axes; floats only"
+                           : "constant axes";
+    rows.push_back({op, 1, {input}, bind(false)});
+    rows.push_back(
+        {op, axesInputOpset, {input, maybe(indices)}, bind(true), limits});
+  };
+  add("ReduceL1", number, l1Norm);
+  add("ReduceL2", number, l2Norm);
+  add("ReduceLogSum", number, logSum);
+  add("ReduceLogSumExp", real, logSumExp);
+  add("ReduceMax", anything, combine<Combiner::Max>);
+  add("ReduceMean", number, mean);
+  add("ReduceMin", anything, combine<Combiner::Min>);
+  add("ReduceProd", number, combine<Combiner::Product>);
+  add("ReduceSum", number, combine<Combiner::Sum>, 13);
+  add("ReduceSumSquare", number, sumOfSquares);
+  return rows;
+}

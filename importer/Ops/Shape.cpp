@@ -1,0 +1,175 @@
+//===- Shape.cpp - Ops that keep every element and rearrange them ---------===//
+
+#include "importer/Convert/Node.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::importer;
+
+static LogicalResult convertIdentity(Node &node) {
+  return node.setOutput(node.getInput());
+}
+
+static LogicalResult convertDropout(Node &node) {
+  node.ignore({"ratio", "seed"});
+  if (node.getConstantNumber(2).value_or(0) != 0 &&
+      node.getConstantNumber(1) != 0)
+    return node.fail("training mode is not supported");
+  Tensor x = node.getInput();
+  if (node.getNumOutputs() > 1) {
+    node.beginOutput(1);
+    DataType type = node.getOpset() < 10 ? x.type : DataType::Bool;
+    (void)node.setOutput(node.splat(1, type, x.getShape()), 1);
+  }
+  return node.setOutput(x);
+}
+
+static LogicalResult convertReshape(Node &node) {
+  Tensor x = node.getInput();
+  bool allowZero = node.getFlag("allowzero");
+  std::optional<Shape> wanted = node.getConstantInts(1);
+  if (!wanted)
+    return failure();
+  auto refuse = [&] {
+    return node.fail("shape {0} cannot be reshaped to {1}",
+                     formatList(x.getShape()), formatList(*wanted));
+  };
+
+  Shape shape = *wanted;
+  int64_t *inferred = nullptr;
+  for (auto [axis, size] : llvm::enumerate(shape)) {
+    if (size == 0 && !allowZero) {
+      if (axis >= x.getShape().size())
+        return refuse();
+      size = x.getShape()[axis];
+    } else if (size == -1 && !inferred) {
+      inferred = &size;
+      size = 1;
+    }
+  }
+  if (failed(node.check(checkShape(shape))))
+    return failure();
+  if (int64_t known = ShapedType::getNumElements(shape); inferred && known != 0)
+    *inferred = x.getNumElements() / known;
+  else if (inferred)
+    return refuse();
+  if (ShapedType::getNumElements(shape) != x.getNumElements())
+    return refuse();
+  return node.setOutput(node.reshape(x, shape));
+}
+
+static LogicalResult convertFlatten(Node &node) {
+  Tensor x = node.getInput();
+  int64_t given = node.getInt("axis", 1);
+  FailureOr<int64_t> axis =
+      given == x.getRank() ? given : node.resolveAxis(given, x.getRank());
+  if (failed(axis))
+    return failure();
+  return node.setOutput(node.flatten(x, *axis));
+}
+
+static LogicalResult convertSqueeze(Node &node) {
+  Tensor x = node.getInput();
+  FailureOr<Shape> axes =
+      node.resolveAxes(node.getList("axes", 1).value_or(Shape()), x.getRank());
+  if (failed(axes))
+    return failure();
+  for (int64_t axis : *axes)
+    if (x.getShape()[axis] != 1)
+      return node.fail("axis {0} of shape {1} does not have size 1", axis,
+                       formatList(x.getShape()));
+  if (axes->empty())
+    llvm::copy_if(llvm::seq(x.getRank()), std::back_inserter(*axes),
+                  [&](int64_t axis) { return x.getShape()[axis] == 1; });
+  return node.setOutput(node.squeeze(x, *axes));
+}
+
+static LogicalResult convertUnsqueeze(Node &node) {
+  Tensor x = node.getInput();
+  std::optional<Shape> given = node.getList("axes", 1);
+  if (!given)
+    return node.fail("attribute 'axes' is missing");
+  Shape shape(x.getRank() + given->size(), 1);
+  if (failed(node.check(checkShape(shape))))
+    return failure();
+  FailureOr<Shape> axes = node.resolveAxes(*given, std::ssize(shape));
+  if (failed(axes))
+    return failure();
+  const int64_t *kept = x.getShape().begin();
+  for (int64_t axis : llvm::seq(std::ssize(shape)))
+    if (!llvm::is_contained(*axes, axis))
+      shape[axis] = *kept++;
+  return node.setOutput(node.reshape(x, shape));
+}
+
+static LogicalResult convertTranspose(Node &node) {
+  Tensor x = node.getInput();
+  Shape given = node.getInts("perm").value_or(
+      llvm::to_vector(llvm::reverse(llvm::seq(x.getRank()))));
+  if (std::ssize(given) != x.getRank())
+    return node.fail("{0} is no permutation of {1} axes", formatList(given),
+                     x.getRank());
+  FailureOr<Shape> permutation = node.resolveAxes(given, x.getRank());
+  if (failed(permutation))
+    return failure();
+  return node.setOutput(node.transpose(x, *permutation));
+}
+
+static LogicalResult convertExpand(Node &node) {
+  Tensor x = node.getInput();
+  std::optional<Shape> wanted = node.getConstantInts(1);
+  if (!wanted || failed(node.check(checkShape(*wanted))))
+    return failure();
+  FailureOr<Shape> shape = node.joinShapes(x.getShape(), *wanted);
+  if (failed(shape))
+    return failure();
+  return node.setOutput(node.broadcast(x, *shape));
+}
+
+static LogicalResult convertConcat(Node &node) {
+  Tensor first = node.getInput();
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis"), first.getRank());
+  if (failed(axis))
+    return failure();
+  Shape joined(first.getShape());
+  for (Tensor input : node.getInputs().drop_front()) {
+    Shape others(input.getShape());
+    if (others.size() == joined.size())
+      others[*axis] = joined[*axis];
+    if (others != joined)
+      return node.fail("shapes {0} and {1} cannot be joined along axis {2}",
+                       formatList(first.getShape()),
+                       formatList(input.getShape()), *axis);
+    joined[*axis] += input.getShape()[*axis];
+    if (failed(node.check(checkShape(joined))))
+      return failure();
+  }
+  return node.setOutput(node.concat(node.getInputs(), *axis));
+}
+
+std::vector<Converter> importer::getShapeConverters() {
+  using namespace operands;
+  return {
+      {"Concat", 4, {many(anything)}, convertConcat},
+      {"Dropout", 7, {real}, convertDropout},
+      {"Dropout",
+       12,
+       {real, maybe(real), maybe(boolean)},
+       convertDropout,
+       "no training mode"},
+      {"Expand", 8, {anything, indices}, convertExpand, "constant shape"},
+      {"Flatten", 1, {anything}, convertFlatten},
+      {"Identity", 1, {anything}, convertIdentity, "tensors only"},
+      {"Reshape", 5, {anything, indices}, convertReshape, "constant shape"},
+      {"Squeeze", 1, {anything}, convertSqueeze},
+      {"Squeeze",
+       13,
+       {anything, maybe(indices)},
+       convertSqueeze,
+       "constant axes"},
+      {"Transpose", 1, {anything}, convertTranspose},
+      {"Unsqueeze", 1, {anything}, convertUnsqueeze},
+      {"Unsqueeze", 13, {anything, indices}, convertUnsqueeze, "constant axes"},
+  };
+}

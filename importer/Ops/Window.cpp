@@ -1,0 +1,230 @@
+//===- Window.cpp - Convolution and pooling -------------------------------===//
+
+#include "importer/Convert/Node.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::importer;
+
+/// Keeps products of window sizes, strides and dilations within 64 bits.
+static constexpr int64_t maxWindowValue = int64_t{1} << 24;
+
+namespace {
+
+/// Where the windows lie, with one entry for each spatial axis.
+struct Windows {
+  Shape sizes;
+  Shape strides;
+  Shape dilations;
+  Shape padsBefore;
+  Shape padsAfter;
+  Shape counts;
+
+  int64_t getSpan(size_t axis) const {
+    return ((sizes[axis] - 1) * dilations[axis]) + 1;
+  }
+};
+
+} // namespace
+
+static LogicalResult checkList(Node &node, StringRef name,
+                               ArrayRef<int64_t> values, size_t count,
+                               int64_t least) {
+  if (values.size() == count && llvm::all_of(values, [&](int64_t value) {
+        return value >= least && value <= maxWindowValue;
+      }))
+    return success();
+  return node.fail("'{0}' is {1}, but must be {2} numbers from {3} to {4}",
+                   name, formatList(values), count, least, maxWindowValue);
+}
+
+/// Counts the windows along an axis, and sets the pads that `autoPad` implies.
+static int64_t placeWindows(Windows &windows, size_t axis, int64_t length,
+                            StringRef autoPad, bool roundsUp) {
+  int64_t stride = windows.strides[axis];
+  int64_t span = windows.getSpan(axis);
+  int64_t &before = windows.padsBefore[axis];
+  int64_t &after = windows.padsAfter[axis];
+  if (autoPad.starts_with("SAME")) {
+    int64_t count = llvm::divideCeilSigned(length, stride);
+    int64_t total =
+        std::max<int64_t>(((count - 1) * stride) + span - length, 0);
+    before = autoPad == "SAME_UPPER" ? total / 2 : total - (total / 2);
+    after = total - before;
+    return count;
+  }
+  if (autoPad == "VALID")
+    before = after = 0;
+  int64_t slack = before + length + after - span;
+  if (!roundsUp || autoPad == "VALID")
+    return llvm::divideFloorSigned(slack, stride) + 1;
+  // A last window that would start in the padding is dropped.
+  int64_t last = llvm::divideCeilSigned(slack, stride);
+  return last * stride >= before + length ? last : last + 1;
+}
+
+static FailureOr<Windows> readWindows(Node &node, ArrayRef<int64_t> sizes,
+                                      bool roundsUp) {
+  if (failed(node.requireRank(node.getInput(), 3)))
+    return failure();
+  ArrayRef<int64_t> lengths = node.getInput().getShape().drop_front(2);
+  size_t axes = lengths.size();
+  Windows windows;
+  windows.sizes.assign(sizes);
+  windows.strides = node.getInts("strides").value_or(Shape(axes, 1));
+  windows.dilations = node.getInts("dilations").value_or(Shape(axes, 1));
+  Shape pads = node.getInts("pads").value_or(Shape(2 * axes, 0));
+  StringRef autoPad = node.getChoice(
+      "auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"});
+  if (failed(checkList(node, "kernel_shape", sizes, axes, 1)) ||
+      failed(checkList(node, "strides", windows.strides, axes, 1)) ||
+      failed(checkList(node, "dilations", windows.dilations, axes, 1)) ||
+      failed(checkList(node, "pads", pads, 2 * axes, 0)) ||
+      failed(node.check(checkShape(sizes))))
+    return failure();
+
+  windows.padsBefore.assign(ArrayRef(pads).take_front(axes));
+  windows.padsAfter.assign(ArrayRef(pads).take_back(axes));
+  for (auto [axis, length] : llvm::enumerate(lengths)) {
+    int64_t count = placeWindows(windows, axis, length, autoPad, roundsUp);
+    if (count < 0 || (length == 0 && count > 0))
+      return node.fail("a window of {0} does not fit axis {1}, of size {2}",
+                       windows.getSpan(axis), axis + 2, length);
+    windows.counts.push_back(count);
+  }
+  return windows;
+}
+
+/// Runs an op on the first input with its channels last, and moves them back.
+static Tensor withChannelsLast(Node &node, const Windows &windows,
+                               int64_t channels,
+                               function_ref<Value(Type, Value)> create) {
+  Tensor x = node.getInput();
+  Shape toLast = llvm::to_vector(llvm::seq(x.getRank()));
+  Shape toFirst = toLast;
+  std::rotate(toLast.begin() + 1, toLast.begin() + 2, toLast.end());
+  std::rotate(toFirst.begin() + 1, toFirst.end() - 1, toFirst.end());
+
+  Shape shape = {x.getShape().front()};
+  shape.append(windows.counts);
+  shape.push_back(channels);
+  Value result = create(nn::getTensorType(x.value).clone(shape),
+                        node.transpose(x, toLast).value);
+  return node.transpose({result, x.type}, toFirst);
+}
+
+static LogicalResult convertConv(Node &node) {
+  ArrayRef<int64_t> input = node.getInput(0).getShape();
+  ArrayRef<int64_t> filter = node.getInput(1).getShape();
+  Tensor bias = node.getInput(2);
+  int64_t groups = node.getInt("group", 1);
+  if (failed(node.requireRank(node.getInput(), 3)))
+    return failure();
+  if (filter.size() != input.size() || groups < 1 || filter[1] == 0 ||
+      input[1] % groups != 0 || input[1] / groups != filter[1] ||
+      filter[0] % groups != 0)
+    return node.fail("a filter of shape {0} with group = {1} does not fit an "
+                     "input of shape {2}",
+                     formatList(filter), groups, formatList(input));
+  if (bias && bias.getShape() != filter.take_front())
+    return node.fail("the bias has shape {0}, but must have shape [{1}]",
+                     formatList(bias.getShape()), filter[0]);
+  Shape sizes(filter.drop_front(2));
+  if (node.getInts("kernel_shape").value_or(sizes) != sizes)
+    return node.fail("'kernel_shape' differs from the filter's shape {0}",
+                     formatList(filter));
+
+  FailureOr<Windows> windows = readWindows(node, sizes, /*roundsUp=*/false);
+  if (failed(windows))
+    return failure();
+  return node.setOutput(
+      withChannelsLast(node, *windows, filter[0], [&](Type type, Value x) {
+        return nn::ConvOp::create(
+            node, type, x, node.getInput(1).value, bias.value, windows->strides,
+            windows->dilations, windows->padsBefore, groups);
+      }));
+}
+
+static FailureOr<Windows> readPoolWindows(Node &node) {
+  return readWindows(node, node.getInts("kernel_shape").value_or(Shape()),
+                     node.getFlag("ceil_mode"));
+}
+
+static Tensor createPool(Node &node, const Windows &windows,
+                         nn::Combiner combiner) {
+  Tensor input = node.getInput();
+  return withChannelsLast(
+      node, windows, input.getShape()[1], [&](Type type, Value x) {
+        return nn::PoolOp::create(
+            node, type, x, adaptCombiner(combiner, input.type), windows.sizes,
+            windows.strides, windows.dilations, windows.padsBefore);
+      });
+}
+
+static LogicalResult convertMaxPool(Node &node) {
+  // It orders only the indices.
+  node.ignore({"storage_order"});
+  FailureOr<Windows> windows = readPoolWindows(node);
+  if (failed(windows))
+    return failure();
+  return node.setOutput(createPool(node, *windows, nn::Combiner::Max));
+}
+
+/// For each window of an axis, 1 over the number of its taps that lie in
+/// [0, `end`), where the first window starts at `origin`.
+static Tensor createReciprocalCounts(Node &node, const Windows &windows,
+                                     size_t axis, int64_t origin, int64_t end) {
+  return node.map(node.iota(windows.counts[axis]), [&](Scalars window) {
+    auto integer = [&](int64_t value) { return window[0].getInteger(value); };
+    Scalar start =
+        (window[0] * integer(windows.strides[axis])) + integer(origin);
+    Scalar dilation = integer(windows.dilations[axis]);
+    auto countTapsBefore = [&](int64_t position) {
+      Scalar distance = maximum(integer(position) - start, 0);
+      return minimum((distance + dilation - 1) / dilation,
+                     integer(windows.sizes[axis]));
+    };
+    Scalar count = countTapsBefore(end) - countTapsBefore(0);
+    return 1 / maximum(count, 1).castTo(DataType::Float32);
+  });
+}
+
+static LogicalResult convertAveragePool(Node &node) {
+  bool countsPads = node.getFlag("count_include_pad");
+  FailureOr<Windows> windows = readPoolWindows(node);
+  if (failed(windows))
+    return failure();
+  Tensor sums = createPool(node, *windows, nn::Combiner::Sum);
+
+  SmallVector<Tensor> factors = {sums};
+  double commonTaps = 1;
+  for (auto [axis, length] :
+       llvm::enumerate(node.getInput().getShape().drop_front(2))) {
+    int64_t before = windows->padsBefore[axis];
+    int64_t origin = countsPads ? 0 : -before;
+    int64_t end = length + (countsPads ? before + windows->padsAfter[axis] : 0);
+    int64_t reach = ((windows->counts[axis] - 1) * windows->strides[axis]) +
+                    windows->getSpan(axis);
+    if (origin == 0 && reach <= end)
+      commonTaps *= static_cast<double>(windows->sizes[axis]);
+    else
+      factors.push_back(node.alongAxis(
+          createReciprocalCounts(node, *windows, axis, origin, end),
+          static_cast<int64_t>(axis) + 2, sums.getRank()));
+  }
+  if (factors.size() == 1)
+    return node.setOutput(node.scale(sums, 1 / commonTaps));
+  factors[1] = node.scale(factors[1], 1 / commonTaps);
+  return node.setMapOutput(factors, [](Scalars s) {
+    return std::accumulate(s.begin() + 1, s.end(), s[0], std::multiplies());
+  });
+}
+
+std::vector<Converter> importer::getWindowConverters() {
+  using namespace operands;
+  return {
+      {"AveragePool", 7, {real}, convertAveragePool},
+      {"Conv", 1, {real, real, maybe(real)}, convertConv},
+      {"MaxPool", 1, {number}, convertMaxPool, "no output of indices"},
+  };
+}

@@ -1,0 +1,62 @@
+//===- Tensor.h - A tensor of the graph, and the limits on one ------------===//
+
+#ifndef PQ_IMPORTER_TENSOR_H
+#define PQ_IMPORTER_TENSOR_H
+
+#include "dialect/NN/IR/NNOps.h"
+#include "dialect/NN/IR/TensorSpec.h"
+
+#include "llvm/Support/Error.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace pq::importer {
+
+using nn::Shape;
+
+/// These keep every product of a few sizes, strides and pads within 64 bits.
+constexpr int64_t maxRank = 32;
+constexpr int64_t maxElements = int64_t{1} << 36;
+
+/// A value with its ONNX type, which says what the IR does not: the sign of an
+/// integer, and which float an f32 stands for. It is null after a failure.
+struct Tensor {
+  mlir::Value value;
+  DataType type = DataType::Float32;
+
+  explicit operator bool() const { return static_cast<bool>(value); }
+  llvm::ArrayRef<int64_t> getShape() const { return nn::getShape(value); }
+  int64_t getRank() const { return std::ssize(getShape()); }
+  int64_t getNumElements() const {
+    return mlir::ShapedType::getNumElements(getShape());
+  }
+};
+
+inline bool isFloat(DataType type) {
+  return getInfo(type).kind == DataTypeInfo::Kind::Float;
+}
+
+inline bool isSigned(DataType type) {
+  return getInfo(type).kind == DataTypeInfo::Kind::Signed;
+}
+
+/// The element type between ops, where every float is an f32.
+mlir::Type getInnerType(mlir::MLIRContext *context, DataType type);
+
+/// Refuses a negative size, and a shape beyond the limits.
+llvm::Error checkShape(llvm::ArrayRef<int64_t> shape);
+
+/// As "[1, 3, 8]".
+std::string formatList(llvm::ArrayRef<int64_t> values);
+
+/// Quotes a name from the model so that it cannot break a line of a message.
+std::string quote(llvm::StringRef name);
+
+template <typename... Args>
+llvm::Error makeError(const char *format, Args &&...args) {
+  return llvm::createStringError(
+      llvm::formatv(format, std::forward<Args>(args)...).str());
+}
+
+} // namespace pq::importer
+
+#endif // PQ_IMPORTER_TENSOR_H

@@ -1,0 +1,1 @@
+pq_add_program(posit-import posit-import.cpp LINK PQImporter)
