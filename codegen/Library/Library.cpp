@@ -9,7 +9,7 @@
 #include "lld/Common/Driver.h"
 #include "llvm/Object/ArchiveWriter.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
+#include "llvm/Support/FileUtilities.h"
 
 #include <array>
 #include <mutex>
@@ -49,24 +49,37 @@ static Error writeStaticLibrary(const CompiledModel &model, raw_ostream &os) {
                               /*Thin=*/false);
 }
 
-static Error linkSharedLibrary(const std::string &archive,
-                               const std::string &path) {
-  std::string soname = sys::path::filename(path).str();
-  std::string messages;
-  raw_string_ostream os(messages);
-
+static Error runLinker(ArrayRef<const char *> arguments) {
   // lld keeps its state in globals.
   static std::mutex mutex;
   std::scoped_lock lock(mutex);
+  std::string messages;
+  raw_string_ostream os(messages);
   lld::Result result =
-      lld::lldMain({"ld.lld", "-shared", "--no-undefined", "-Bsymbolic",
-                    "--eh-frame-hdr", "--threads=1", "-soname", soname.c_str(),
-                    "-o", path.c_str(), "--whole-archive", archive.c_str()},
-                   os, os, {{lld::Gnu, &lld::elf::link}});
+      lld::lldMain(arguments, os, os, {{lld::Gnu, &lld::elf::link}});
   if (result.retCode == 0)
     return Error::success();
-  return createStringError("cannot link " + soname + ": " +
-                           StringRef(messages).trim());
+  return createStringError(StringRef(messages).trim());
+}
+
+static Error linkSharedLibrary(const std::string &archive,
+                               const std::string &soname, raw_ostream &os) {
+  // lld would take a '%' in the user's path for a placeholder.
+  SmallString<128> linked;
+  if (std::error_code code = sys::fs::createTemporaryFile("pq", "so", linked))
+    return createStringError("cannot create a temporary file: " +
+                             code.message());
+  FileRemover remover(linked);
+  if (Error error =
+          runLinker({"ld.lld", "-shared", "--no-undefined", "-Bsymbolic",
+                     "--eh-frame-hdr", "--threads=1", "-soname", soname.c_str(),
+                     "-o", linked.c_str(), "--whole-archive", archive.c_str()}))
+    return error;
+  ErrorOr<std::unique_ptr<MemoryBuffer>> bytes = MemoryBuffer::getFile(linked);
+  if (!bytes)
+    return errorCodeToError(bytes.getError());
+  os << (*bytes)->getBuffer();
+  return Error::success();
 }
 
 Error codegen::writeLibrary(const CompiledModel &model, StringRef folder) {
@@ -93,5 +106,8 @@ Error codegen::writeLibrary(const CompiledModel &model, StringRef folder) {
         return writeStaticLibrary(model, os);
       }))
     return error;
-  return linkSharedLibrary(archive, locate("lib" + model.name + ".so"));
+  std::string soname = "lib" + model.name + ".so";
+  return writeFile(locate(soname), [&](raw_ostream &os) {
+    return linkSharedLibrary(archive, soname, os);
+  });
 }
