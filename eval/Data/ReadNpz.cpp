@@ -70,7 +70,8 @@ static Expected<uint64_t> measureMember(const std::shared_ptr<zip_t> &archive,
 }
 
 Expected<ArrayList> eval::readNpz(const std::string &path) {
-  Expected<ZipArchive> opened = openZip(path, ZIP_RDONLY);
+  // No CRC covers the names, so their two copies are compared.
+  Expected<ZipArchive> opened = openZip(path, ZIP_RDONLY | ZIP_CHECKCONS);
   if (!opened)
     return createStringError("the .npz file is truncated or damaged (" +
                              toString(opened.takeError()) + ")");
