@@ -33,7 +33,8 @@ TEST_F(Formats, ReadsEveryHeaderVersionAndSpelling) {
 }
 
 TEST_F(Formats, ReadsBothByteOrders) {
-  auto readPair = [&](const std::string &type, std::vector<uint8_t> bytes) {
+  auto readPair = [&](const std::string &type,
+                      const std::vector<uint8_t> &bytes) {
     std::string file = makeNpy(type, "(1, 2)", bytesOf(bytes));
     return take(load(write("a.npy", file), pair)).front();
   };
