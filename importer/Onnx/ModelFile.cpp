@@ -170,8 +170,8 @@ Error ModelFile::mapExternalFile(const onnx::TensorProto &tensor) {
   return Error::success();
 }
 
-Expected<StringRef>
-ModelFile::getExternalData(const onnx::TensorProto &tensor) const {
+Expected<StringRef> ModelFile::getExternalData(const onnx::TensorProto &tensor,
+                                               uint64_t length) const {
   StringRef location = getExternalField(tensor, "location");
   auto file = externalFiles.find(location.str());
   if (file == externalFiles.end())
@@ -183,12 +183,11 @@ ModelFile::getExternalData(const onnx::TensorProto &tensor) const {
     return text.empty() || to_integer(text, size, 10);
   };
   uint64_t offset = 0;
-  uint64_t length = 0;
   if (!readSize("offset", offset) || !readSize("length", length))
     return createStringError("its offset or length is not a size");
   if (offset > data.size() || length > data.size() - offset)
     return makeError("its data runs past the end of {0}", quote(location));
-  return data.substr(offset, length == 0 ? StringRef::npos : length);
+  return data.substr(offset, length);
 }
 
 std::string ModelFile::computeHash() const {

@@ -33,9 +33,10 @@ public:
   /// The version that the model imports of a domain, if it does.
   std::optional<int64_t> getOpset(llvm::StringRef domain) const;
 
-  /// The bytes of a tensor that is stored in another file.
+  /// The bytes of a tensor that is stored in another file. `length` serves
+  /// where the tensor gives none.
   llvm::Expected<llvm::StringRef>
-  getExternalData(const onnx::TensorProto &tensor) const;
+  getExternalData(const onnx::TensorProto &tensor, uint64_t length) const;
 
   /// Covers the model's file, then its external files in name order.
   std::string computeHash() const;

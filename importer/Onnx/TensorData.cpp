@@ -59,11 +59,11 @@ static Expected<Storage> findStorage(const ModelFile &file,
                                      int64_t count) {
   int64_t elementBytes = getInfo(type).bytes;
   if (tensor.data_location() == TensorProto::EXTERNAL) {
-    Expected<StringRef> bytes = file.getExternalData(tensor);
+    Expected<StringRef> bytes =
+        file.getExternalData(tensor, count * elementBytes);
     if (!bytes)
       return bytes.takeError();
-    // With no length given, other tensors may follow this one.
-    return Storage{bytes->take_front(count * elementBytes), elementBytes};
+    return Storage{*bytes, elementBytes};
   }
   if (tensor.has_raw_data())
     return Storage{tensor.raw_data(), elementBytes};

@@ -87,7 +87,7 @@ static FailureOr<Windows> readWindows(Node &node, ArrayRef<int64_t> sizes,
   windows.padsAfter.assign(ArrayRef(pads).take_back(axes));
   for (auto [axis, length] : llvm::enumerate(lengths)) {
     int64_t count = placeWindows(windows, axis, length, autoPad, roundsUp);
-    if (count < 0 || (length == 0 && count > 0))
+    if (length == 0 ? count != 0 : count < 1)
       return node.fail("a window of {0} does not fit axis {1}, of size {2}",
                        windows.getSpan(axis), axis + 2, length);
     windows.counts.push_back(count);
