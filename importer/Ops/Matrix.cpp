@@ -26,7 +26,7 @@ static LogicalResult convertMatMul(Node &node) {
   if (lhs.getRank() == 0 || rhs.getRank() == 0)
     return refuseShapes(node);
   // A vector is a matrix whose added axis the result does not have.
-  int64_t rank = std::max<int64_t>({lhs.getRank(), rhs.getRank(), 2});
+  auto rank = std::max<int64_t>({lhs.getRank(), rhs.getRank(), 2});
   Shape added;
   if (lhs.getRank() == 1)
     added.push_back(rank - 2);
