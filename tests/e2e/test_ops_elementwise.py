@@ -121,7 +121,6 @@ def test_integers(g):
     lowest = np.int32([-(2**31)])
     g.expect(g.op("Div", g.input(lowest), g.input([-1], np.int32)), lowest)
     g.op("Mod", g.input([7, -7, 7]), g.input([3, 3, -3]), fmod=1)
-    g.op("Mod", g.noise(20, scale=9), g.noise(20), fmod=1)
     bits, counts = g.input([1, 200, 255], np.uint8), g.input([0, 3, 7], np.uint8)
     for direction in ["LEFT", "RIGHT"]:
         g.op("BitShift", bits, counts, direction=direction)
@@ -129,6 +128,11 @@ def test_integers(g):
             g.op("BitShift", bits, np.uint8(8), direction=direction),
             np.zeros(3, np.uint8),
         )
+
+
+@op_test(17)
+def test_remainder_of_floats(g):
+    g.op("Mod", g.noise(20, scale=9), g.noise(20), fmod=1)
 
 
 @op_test(17)
