@@ -1,0 +1,35 @@
+//===- BuiltLibrary.cpp - Opens the library in an output folder -----------===//
+
+#include "tools/driver/BuiltLibrary.h"
+
+#include "codegen/Target.h"
+#include "eval/Data/Dataset.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::driver;
+
+Expected<BuiltLibrary> BuiltLibrary::open(const Path &folder) {
+  Expected<Manifest> manifest = Manifest::read(folder);
+  if (!manifest)
+    return manifest.takeError();
+  const codegen::Target target{manifest->target, manifest->triple,
+                               manifest->cpu, manifest->features};
+  if (Error error = target.checkRunsOnHost())
+    return error;
+  if (Error error = manifest->checkFile(folder, "lib" + manifest->name + ".so"))
+    return error;
+  auto executable = codegen::Executable::open(folder.string(), manifest->name);
+  if (!executable)
+    return executable.takeError();
+  return BuiltLibrary{*manifest, {std::move(*executable), manifest->signature}};
+}
+
+Expected<std::unique_ptr<eval::SampleSource>>
+driver::openSamples(StringRef path, const Signature &signature,
+                    bool readLabels) {
+  Expected<eval::Dataset> data = eval::Dataset::open(path);
+  if (!data)
+    return data.takeError();
+  return data->bind(signature, {.readLabels = readLabels});
+}

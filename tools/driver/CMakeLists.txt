@@ -1,0 +1,14 @@
+pq_add_library(PQDriver
+  Bench.cpp
+  BuiltLibrary.cpp
+  Evaluate.cpp
+  Files.cpp
+  Inspect.cpp
+  Manifest.cpp
+  Network.cpp
+  OutputFolder.cpp
+  Quantize.cpp
+  Reporting.cpp
+  Run.cpp
+  StageFiles.cpp
+  LINK PQCodegen PQEval PQImporter PQNNTransforms PQQuantizer)

@@ -1,0 +1,111 @@
+//===- Manifest.cpp - What an output folder says about itself -------------===//
+
+#include "tools/driver/Manifest.h"
+
+#include "eval/Json.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::driver;
+
+using eval::Json;
+
+/// The signature sizes the buffers that the library writes, so an edit to it
+/// must not pass.
+static std::string computeSeal(const Json &document) {
+  return computeChecksum(eval::dump(document));
+}
+
+static std::vector<TensorSpec> readTensors(const Json &list) {
+  std::vector<TensorSpec> tensors;
+  for (const Json &entry : list)
+    tensors.push_back(
+        {entry.at("name"),
+         parseDataType(entry.at("type").get<std::string>()).value(),
+         entry.at("shape")});
+  return tensors;
+}
+
+static Manifest fromJson(const Json &document) {
+  const Json &target = document.at("target");
+  const Json &memory = document.at("memory");
+  return {.name = document.at("name"),
+          .target = target.at("name"),
+          .triple = target.at("triple"),
+          .cpu = target.at("cpu"),
+          .features = target.at("features"),
+          .signature = {readTensors(document.at("inputs")),
+                        readTensors(document.at("outputs"))},
+          .footprint = {.weightBytes = memory.at("weight_bytes"),
+                        .fp32WeightBytes = memory.at("fp32_weight_bytes"),
+                        .arenaBytes = memory.at("arena_bytes"),
+                        .arenaLowerBound = memory.at("arena_lower_bound")},
+          .layers = document.at("layers"),
+          .files = document.at("files")};
+}
+
+Expected<Manifest> Manifest::read(const Path &folder) {
+  const Path path = folder / fileName.str();
+  std::error_code code;
+  if (!is_directory(folder, code))
+    return makeFileError(
+        "open the output folder", folder,
+        code ? code : std::make_error_code(std::errc::not_a_directory));
+  if (!exists(path, code) && !code)
+    return createStringError(formatv(
+        "'{0}' is not an output folder of posit-quantize: it has no {1}",
+        folder.string(), fileName));
+  Expected<std::string> text = readFile(path);
+  if (!text)
+    return text.takeError();
+
+  auto damaged = [&] {
+    return createStringError("'" + path.string() +
+                             "' is damaged or was edited");
+  };
+  try {
+    Json document = Json::parse(*text);
+    if (const int version = document.at("version"); version != formatVersion)
+      return createStringError(formatv(
+          "'{0}' has format version {1}, and this posit-quantize reads {2}",
+          path.string(), version, formatVersion));
+    const std::string seal = document.at("checksum");
+    document.erase("checksum");
+    if (seal != computeSeal(document))
+      return damaged();
+    return fromJson(document);
+  } catch (const std::exception &) {
+    return damaged();
+  }
+}
+
+Error Manifest::write(const Path &folder) const {
+  Json document = {{"version", formatVersion},
+                   {"name", name},
+                   {"target",
+                    {{"name", target},
+                     {"triple", triple},
+                     {"cpu", cpu},
+                     {"features", features}}},
+                   {"inputs", eval::toJson(signature.inputs)},
+                   {"outputs", eval::toJson(signature.outputs)},
+                   {"memory", eval::toJson(footprint)},
+                   {"layers", layers},
+                   {"files", files}};
+  const std::string seal = computeSeal(document);
+  document["checksum"] = seal;
+  return writeFile(folder / fileName.str(), eval::dump(document));
+}
+
+Error Manifest::checkFile(const Path &folder, const std::string &file) const {
+  Expected<std::string> checksum = computeFileChecksum(folder / file);
+  if (!checksum)
+    return checksum.takeError();
+  const auto recorded = files.find(file);
+  if (recorded == files.end() || recorded->second != *checksum)
+    return createStringError("'" + (folder / file).string() +
+                             "' has changed since the build; build again");
+  return Error::success();
+}

@@ -1,0 +1,45 @@
+//===- Manifest.h - What an output folder says about itself ---------------===//
+
+#ifndef PQ_TOOLS_DRIVER_MANIFEST_H
+#define PQ_TOOLS_DRIVER_MANIFEST_H
+
+#include "dialect/NN/IR/TensorSpec.h"
+#include "eval/Report.h"
+#include "tools/driver/Files.h"
+
+#include <map>
+
+namespace pq::driver {
+
+/// Checksums by file name.
+using FileList = std::map<std::string, std::string>;
+
+/// With this a folder runs without its model, and a later build knows which
+/// files it may replace.
+struct Manifest {
+  static constexpr llvm::StringLiteral fileName = "manifest.json";
+  static constexpr int formatVersion = 1;
+
+  std::string name;
+  /// The machine that the code needs; `host` is spelled out.
+  std::string target;
+  std::string triple;
+  std::string cpu;
+  std::string features;
+  Signature signature;
+  eval::Footprint footprint;
+  /// A checksum of the kernels' results, which a reference must share.
+  std::string layers;
+  /// Every file that the build wrote, but for the manifest.
+  FileList files;
+
+  static llvm::Expected<Manifest> read(const Path &folder);
+  llvm::Error write(const Path &folder) const;
+
+  /// Fails if the file is missing or is not as the build wrote it.
+  llvm::Error checkFile(const Path &folder, const std::string &file) const;
+};
+
+} // namespace pq::driver
+
+#endif // PQ_TOOLS_DRIVER_MANIFEST_H

@@ -1,0 +1,154 @@
+//===- Network.cpp - A model on its way through MLIR ----------------------===//
+
+#include "tools/driver/Network.h"
+
+#include "dialect/NN/IR/Constants.h"
+#include "dialect/NN/IR/Origin.h"
+#include "dialect/NN/IR/Signature.h"
+#include "dialect/NN/Transforms/Passes.h"
+#include "dialect/Posit/IR/PositDialect.h"
+#include "quantizer/Quantizer.h"
+#include "tools/driver/StageFiles.h"
+
+#include "mlir/IR/Verifier.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::driver;
+
+using llvm::Error;
+using llvm::Expected;
+
+static std::string describe(const Diagnostic &diagnostic) {
+  const nn::Origin origin = nn::Origin::of(diagnostic.getLocation());
+  if (origin.opType.empty())
+    return diagnostic.str();
+  return llvm::formatv("{0} node '{1}': {2}", origin.opType,
+                       origin.node.empty() ? origin.tensor : origin.node,
+                       diagnostic.str());
+}
+
+Network::Network() : context(MLIRContext::Threading::DISABLED) {
+  context.loadDialect<func::FuncDialect, nn::NNDialect, posit::PositDialect>();
+  context.printOpOnDiagnostic(false);
+  context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Error &&
+        firstDiagnostic.empty())
+      firstDiagnostic = describe(diagnostic);
+  });
+}
+
+Error Network::takeDiagnostic(StringRef step) {
+  const std::string cause = std::exchange(firstDiagnostic, "");
+  return llvm::createStringError(step + " failed" +
+                                 (cause.empty() ? "" : ": " + cause));
+}
+
+Expected<std::unique_ptr<Network>>
+Network::import(const importer::OnnxModel &model,
+                const importer::ImportOptions &pins, StageFiles &stages) {
+  std::unique_ptr<Network> network(new Network);
+  if (Error error =
+          model.import(network->context, pins).moveInto(network->module))
+    return error;
+  stages.print(Stage::Imported, *network->module);
+
+  PassManager fusion(&network->context);
+  nn::buildFusionPipeline(fusion);
+  if (failed(fusion.run(*network->module)))
+    return network->takeDiagnostic("fusion into kernels");
+  stages.print(Stage::Fused, *network->module);
+  return network;
+}
+
+Signature Network::getSignature() const {
+  return nn::getSignature(nn::getNetwork(*module));
+}
+
+std::vector<eval::Layer> Network::getLayers(const quantizer::Plan &plan) const {
+  llvm::StringMap<std::optional<quantizer::Assignment>> assignments;
+  for (const quantizer::TensorPlan &tensor : plan.tensors)
+    if (tensor.kind == quantizer::TensorKind::Activation)
+      assignments[tensor.name] = tensor.assignment;
+
+  std::vector<eval::Layer> layers;
+  for (auto kernel : nn::getNetwork(*module).getOps<nn::KernelOp>()) {
+    const auto nodes = kernel.getNodes().getAsValueRange<StringAttr>();
+    layers.push_back({nn::getTensorSpec(kernel.getName(), kernel.getType()),
+                      std::vector<std::string>(nodes.begin(), nodes.end()),
+                      assignments.lookup(kernel.getName())});
+  }
+  return layers;
+}
+
+int64_t Network::getWeightBytes() const {
+  int64_t bytes = 0;
+  for (auto constant : nn::getNetwork(*module).getOps<nn::ConstantOp>())
+    bytes += nn::getTensorBytes(constant.getType());
+  return bytes;
+}
+
+static bool usesPosits(const quantizer::Plan &plan) {
+  return llvm::any_of(plan.tensors, [](const quantizer::TensorPlan &tensor) {
+    return tensor.assignment.has_value();
+  });
+}
+
+static bool runsOnHost(const codegen::Target &target) {
+  return !llvm::errorToBool(target.checkRunsOnHost());
+}
+
+Expected<codegen::CompiledModel> Network::compile(const quantizer::Plan &plan,
+                                                  const codegen::Target &target,
+                                                  StageFiles &stages) {
+  const OwningOpRef<ModuleOp> quantized = module->clone();
+  if (Error error = quantizer::applyPlan(*quantized, plan))
+    return error;
+  if (failed(verify(*quantized)) ||
+      failed(quantizer::verifyBoundaries(*quantized)))
+    return takeDiagnostic("the check of the quantized network");
+  stages.print(Stage::Quantized, *quantized);
+
+  Expected<codegen::CompiledModel> compiled = codegen::compile(
+      *quantized, plan.name, target, stages.getCodegenOutputs());
+  if (compiled && !reference && !usesPosits(plan) && runsOnHost(target))
+    if (Error error = linkReference(*compiled))
+      return error;
+  return compiled;
+}
+
+Error Network::linkReference(const codegen::CompiledModel &compiled) {
+  auto executable = codegen::Executable::link(compiled);
+  if (!executable)
+    return executable.takeError();
+  reference.emplace(std::move(*executable), compiled.signature);
+  return Error::success();
+}
+
+Expected<eval::Runner &> Network::getReference(const codegen::Target &target) {
+  if (reference)
+    return *reference;
+  Expected<codegen::Target> machine =
+      runsOnHost(target) ? target : codegen::Target::lookup("host");
+  if (!machine)
+    return machine.takeError();
+  auto compiled = codegen::compile(*module, "reference", *machine);
+  if (!compiled)
+    return compiled.takeError();
+  if (Error error = linkReference(*compiled))
+    return error;
+  return *reference;
+}
+
+importer::ImportOptions driver::getPins(const quantizer::ModelRecord &record) {
+  return {record.dims, record.shapes, record.constants};
+}
+
+std::string driver::computeChecksum(ArrayRef<eval::Layer> layers) {
+  std::string text;
+  for (const eval::Layer &layer : layers)
+    text += llvm::formatv(
+        "{0} {1} {2}\n", layer.tensor.name, layer.getFormatName(),
+        llvm::make_range(layer.tensor.shape.begin(), layer.tensor.shape.end()));
+  return computeChecksum(text);
+}

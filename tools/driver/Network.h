@@ -1,0 +1,63 @@
+//===- Network.h - A model on its way through MLIR ------------------------===//
+
+#ifndef PQ_TOOLS_DRIVER_NETWORK_H
+#define PQ_TOOLS_DRIVER_NETWORK_H
+
+#include "codegen/Compile.h"
+#include "eval/Layers.h"
+#include "eval/Runner.h"
+#include "importer/Importer.h"
+#include "quantizer/Plan.h"
+
+namespace pq::driver {
+
+class StageFiles;
+
+/// A fused FP32 network. It owns the MLIR context, so it must outlive all that
+/// is compiled from it, and it turns that context's diagnostics into errors.
+class Network {
+public:
+  static llvm::Expected<std::unique_ptr<Network>>
+  import(const importer::OnnxModel &model, const importer::ImportOptions &pins,
+         StageFiles &stages);
+
+  mlir::ModuleOp getModule() const { return *module; }
+  Signature getSignature() const;
+
+  /// What each kernel stores under `plan`, in order.
+  std::vector<eval::Layer> getLayers(const quantizer::Plan &plan) const;
+
+  /// The bytes of the network's constants.
+  int64_t getWeightBytes() const;
+
+  /// Compiles a copy of the network in the formats of `plan`.
+  llvm::Expected<codegen::CompiledModel> compile(const quantizer::Plan &plan,
+                                                 const codegen::Target &target,
+                                                 StageFiles &stages);
+
+  /// The FP32 build, compiled at most once: for `target` if this machine can
+  /// run that, and otherwise for this machine.
+  llvm::Expected<eval::Runner &> getReference(const codegen::Target &target);
+
+private:
+  Network();
+
+  llvm::Error takeDiagnostic(llvm::StringRef step);
+  llvm::Error linkReference(const codegen::CompiledModel &compiled);
+
+  mlir::MLIRContext context;
+  /// Later errors tend to follow from the first.
+  std::string firstDiagnostic;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  std::optional<eval::Runner> reference;
+};
+
+/// The pins that import a model as it was when its plan was made.
+importer::ImportOptions getPins(const quantizer::ModelRecord &record);
+
+/// Equal for two builds whose observers see the same tensors.
+std::string computeChecksum(llvm::ArrayRef<eval::Layer> layers);
+
+} // namespace pq::driver
+
+#endif // PQ_TOOLS_DRIVER_NETWORK_H

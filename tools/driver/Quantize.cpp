@@ -1,0 +1,287 @@
+//===- Quantize.cpp - From an ONNX file to an output folder ---------------===//
+
+#include "codegen/Library/Library.h"
+#include "eval/Data/Dataset.h"
+#include "eval/Data/Synthetic.h"
+#include "eval/SampleError.h"
+#include "eval/Text.h"
+#include "quantizer/Quantizer.h"
+#include "tools/driver/BuiltLibrary.h"
+#include "tools/driver/Driver.h"
+#include "tools/driver/Network.h"
+#include "tools/driver/OutputFolder.h"
+#include "tools/driver/Reporting.h"
+#include "tools/driver/StageFiles.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::driver;
+
+static constexpr int64_t syntheticSamples = 16;
+
+namespace {
+/// The steps of one build, in order. Each uses what the earlier ones left.
+class Build {
+public:
+  Build(const QuantizeOptions &options, const Listener &listener)
+      : options(options), listener(listener) {}
+
+  Expected<QuantizeResult> run();
+
+private:
+  Error loadModel();
+  Error openData();
+  Error prepareFolder();
+  Error importModel();
+  Error bindSamples();
+  Error makePlan();
+  Error writeLibrary();
+  Error compare();
+  Error publish();
+
+  bool hasSavedPlan() const { return !options.planPath.empty(); }
+
+  const QuantizeOptions &options;
+  const Listener &listener;
+  codegen::Target target;
+  std::optional<importer::OnnxModel> model;
+  quantizer::Plan plan;
+  std::optional<eval::Dataset> calibrationData;
+  std::optional<eval::Dataset> evaluationData;
+  std::unique_ptr<OutputFolder> folder;
+  StageFiles stages;
+  std::unique_ptr<Network> network;
+  std::unique_ptr<eval::SampleSource> comparisonSamples;
+  Manifest manifest;
+  QuantizeResult result;
+};
+
+/// Compiles the FP32 build only if the quantizer asks to run it.
+class CalibrationRunner : public quantizer::Runner {
+public:
+  CalibrationRunner(Network &network, const codegen::Target &target,
+                    const eval::Dataset &data, StringRef path)
+      : network(network), target(target), data(data), path(path) {}
+
+  Error run(Observer observer) override {
+    auto samples = data.bind(network.getSignature(),
+                             {.refuseNonFinite = true, .readLabels = false});
+    if (!samples)
+      return samples.takeError();
+    Expected<eval::Runner &> reference = network.getReference(target);
+    if (!reference)
+      return reference.takeError();
+    int64_t index = 0;
+    return (*samples)->forEach([&](const eval::Sample &sample) {
+      return eval::blameFile(path, reference->run(sample, index++, observer));
+    });
+  }
+
+private:
+  Network &network;
+  const codegen::Target &target;
+  const eval::Dataset &data;
+  StringRef path;
+};
+} // namespace
+
+/// A plan fixes the sizes, so pins may only repeat what it records.
+static Error checkPins(const importer::ImportOptions &pins,
+                       const quantizer::ModelRecord &record) {
+  if (std::ranges::includes(record.dims, pins.dims) &&
+      std::ranges::includes(record.shapes, pins.shapes) &&
+      std::ranges::includes(record.constants, pins.constants))
+    return Error::success();
+  return createStringError("the plan was made with another --dim, --shape or "
+                           "--const; leave them out to use its own");
+}
+
+Error Build::loadModel() {
+  if (Error error = codegen::Target::lookup(options.target).moveInto(target))
+    return error;
+  if (Error error =
+          importer::OnnxModel::load(options.modelPath).moveInto(model))
+    return error;
+  const std::string hash = model->computeHash();
+  if (hasSavedPlan()) {
+    if (Error error = quantizer::readPlan(options.planPath).moveInto(plan))
+      return error;
+    if (Error error = plan.checkModel(hash))
+      return error;
+    if (Error error = checkPins(options.pins, plan.model))
+      return error;
+  }
+  std::error_code code;
+  plan.model.path = std::filesystem::canonical(options.modelPath, code);
+  if (code)
+    plan.model.path = options.modelPath;
+  plan.model.hash = hash;
+  if (!options.name.empty())
+    plan.name = options.name;
+  if (plan.name.empty())
+    plan.name = codegen::deriveLibraryName(options.modelPath);
+  return codegen::checkLibraryName(plan.name);
+}
+
+Error Build::openData() {
+  importer::ImportOptions pins =
+      hasSavedPlan() ? getPins(plan.model) : options.pins;
+  auto open = [&](StringRef path, std::optional<eval::Dataset> &data) -> Error {
+    if (path.empty())
+      return Error::success();
+    if (Error error = eval::Dataset::open(path).moveInto(data))
+      return error;
+    if (hasSavedPlan())
+      return Error::success();
+    return data->pinShapes(model->getInputs(), pins).moveInto(pins);
+  };
+  if (Error error = open(options.calibrationPath, calibrationData))
+    return error;
+  if (Error error = open(options.evaluationPath, evaluationData))
+    return error;
+  plan.model.dims = pins.dims;
+  plan.model.shapes = pins.shapes;
+  plan.model.constants = pins.constants;
+  return Error::success();
+}
+
+Error Build::prepareFolder() {
+  result.outputFolder = options.outputFolder.empty() ? plan.name + ".posit"
+                                                     : options.outputFolder;
+  if (Error error = OutputFolder::create(result.outputFolder).moveInto(folder))
+    return error;
+  folder->allowReplacing(options.planPath);
+  return stages.open(options.stages, folder->getStagingPath(), plan.name);
+}
+
+Error Build::importModel() {
+  listener.progress("importing " + options.modelPath);
+  return Network::import(*model, getPins(plan.model), stages).moveInto(network);
+}
+
+/// Before the slow steps, so that data that does not fit is refused at once.
+Error Build::bindSamples() {
+  const Signature signature = network->getSignature();
+  if (calibrationData)
+    if (Error error = calibrationData->bind(signature, {.readLabels = false})
+                          .moveInto(comparisonSamples))
+      return error;
+  if (evaluationData)
+    return evaluationData->bind(signature).moveInto(comparisonSamples);
+  if (!comparisonSamples)
+    comparisonSamples = eval::makeSyntheticSamples(signature, syntheticSamples);
+  return Error::success();
+}
+
+/// The quantizer leaves a note where it cannot use the posits asked for.
+static void warnOfFloatTensors(const quantizer::Plan &plan,
+                               const Listener &listener) {
+  const auto kept = to_vector(make_pointer_range(
+      make_filter_range(plan.tensors, [](const quantizer::TensorPlan &tensor) {
+        return !tensor.assignment && !tensor.note.empty();
+      })));
+  if (kept.empty())
+    return;
+  std::string message = "tensor '" + kept[0]->name + "' " + kept[0]->note;
+  if (kept.size() > 1)
+    message += formatv("; plan.json notes {0} more", kept.size() - 1);
+  listener.warning(message);
+}
+
+Error Build::makePlan() {
+  if (hasSavedPlan())
+    return Error::success();
+  std::optional<CalibrationRunner> runner;
+  if (calibrationData)
+    runner.emplace(*network, target, *calibrationData, options.calibrationPath);
+  else if (options.request.activations.kind ==
+           quantizer::FormatRequest::Kind::Posit)
+    listener.warning("with no --calib, the scales of activations are not "
+                     "fitted to data, which costs most in narrow formats");
+  listener.progress(runner ? "calibrating" : "choosing formats");
+  Expected<quantizer::Plan> chosen = quantizer::choosePlan(
+      network->getModule(), options.request, runner ? &*runner : nullptr);
+  if (!chosen)
+    return chosen.takeError();
+  chosen->name = plan.name;
+  chosen->model = plan.model;
+  plan = std::move(*chosen);
+  warnOfFloatTensors(plan, listener);
+  return Error::success();
+}
+
+Error Build::writeLibrary() {
+  listener.progress("compiling for " + target.name);
+  auto compiled = network->compile(plan, target, stages);
+  if (!compiled)
+    return compiled.takeError();
+  manifest = {.name = plan.name,
+              .target = target.name,
+              .triple = target.triple,
+              .cpu = target.cpu,
+              .features = target.features,
+              .signature = compiled->signature,
+              .footprint = {.weightBytes =
+                                static_cast<int64_t>(compiled->weights.size()),
+                            .fp32WeightBytes = network->getWeightBytes(),
+                            .arenaBytes = compiled->arenaBytes,
+                            .arenaLowerBound = compiled->arenaLowerBound},
+              .layers = computeChecksum(network->getLayers(plan)),
+              .files = {}};
+  if (Error error = stages.close())
+    return error;
+  return codegen::writeLibrary(*compiled, folder->getStagingPath().string());
+}
+
+Error Build::compare() {
+  eval::Report &report = result.report = startReport(manifest, plan);
+  report.dataPath =
+      evaluationData ? options.evaluationPath : options.calibrationPath;
+  std::error_code ignored;
+  if (report.dataPath.empty())
+    report.dataRole = eval::DataRole::Synthetic;
+  else if (!evaluationData ||
+           std::filesystem::equivalent(options.evaluationPath,
+                                       options.calibrationPath, ignored))
+    report.dataRole = eval::DataRole::Calibration;
+
+  if (Error error = target.checkRunsOnHost()) {
+    skipComparison(report, toString(std::move(error)), listener);
+    return Error::success();
+  }
+  Expected<eval::Runner &> reference = network->getReference(target);
+  if (!reference)
+    return reference.takeError();
+  auto executable =
+      codegen::Executable::open(folder->getStagingPath().string(), plan.name);
+  if (!executable)
+    return executable.takeError();
+  eval::Runner library(std::move(*executable), manifest.signature);
+  return addComparison(report, *reference, library, network->getLayers(plan),
+                       *comparisonSamples, listener);
+}
+
+Error Build::publish() {
+  const Path &staging = folder->getStagingPath();
+  if (Error error =
+          writeFile(staging / planFileName, quantizer::printPlan(plan)))
+    return error;
+  if (Error error =
+          writeFile(staging / "report.json", eval::formatJson(result.report)))
+    return error;
+  return folder->commit(manifest);
+}
+
+Expected<QuantizeResult> Build::run() {
+  for (auto step : {&Build::loadModel, &Build::openData, &Build::prepareFolder,
+                    &Build::importModel, &Build::bindSamples, &Build::makePlan,
+                    &Build::writeLibrary, &Build::compare, &Build::publish})
+    if (Error error = (this->*step)())
+      return error;
+  return std::move(result);
+}
+
+Expected<QuantizeResult> driver::quantize(const QuantizeOptions &options,
+                                          const Listener &listener) {
+  return Build(options, listener).run();
+}

@@ -1,0 +1,73 @@
+//===- Reporting.cpp - Fills in a report ----------------------------------===//
+
+#include "tools/driver/Reporting.h"
+
+#include "eval/SampleError.h"
+#include "eval/Text.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::driver;
+
+eval::Report driver::startReport(const Manifest &manifest,
+                                 const quantizer::Plan &plan) {
+  eval::Report report;
+  report.name = manifest.name;
+  report.target = manifest.target;
+  report.footprint = manifest.footprint;
+  report.modelPath = plan.model.path;
+  report.modelHash = plan.model.hash;
+  for (const quantizer::TensorPlan &tensor : plan.tensors) {
+    auto &counts = tensor.kind == quantizer::TensorKind::Weight
+                       ? report.weightFormats
+                       : report.activationFormats;
+    ++counts[tensor.assignment ? quantizer::toString(tensor.assignment->format)
+                               : getInfo(DataType::Float32).name.str()];
+  }
+  return report;
+}
+
+void driver::skipComparison(eval::Report &report, const Twine &reason,
+                            const Listener &listener) {
+  report.whySkipped = reason.str();
+  listener.warning("the comparison with FP32 is skipped: " + reason);
+}
+
+static void warnOfFindings(const eval::Comparison &comparison,
+                           const Listener &listener) {
+  if (comparison.labelled && !comparison.topOne)
+    listener.warning("the labels are not used: no output is one row of class "
+                     "scores, or one class number");
+  for (const auto &[name, error] : comparison.outputs) {
+    if (error.getNonFiniteMismatches() != 0)
+      listener.warning(
+          "output '" + name +
+          "' differs from FP32 by a NaN or an infinity in " +
+          eval::formatCount(error.getNonFiniteMismatches(), "place"));
+    else if (error.getNaNs() != 0)
+      listener.warning("output '" + name + "' is NaN in " +
+                       eval::formatCount(error.getNaNs(), "place") +
+                       ", as it is in FP32");
+  }
+}
+
+Error driver::addComparison(eval::Report &report, eval::Runner &reference,
+                            eval::Runner &library, ArrayRef<eval::Layer> layers,
+                            eval::SampleSource &samples,
+                            const Listener &listener) {
+  listener.progress("comparing with FP32 on " +
+                    eval::formatCount(samples.size(), "sample"));
+  Expected<eval::Comparison> comparison =
+      eval::compare(reference, library, layers, samples);
+  if (comparison) {
+    warnOfFindings(*comparison, listener);
+    report.comparison = std::move(*comparison);
+    return Error::success();
+  }
+  if (report.dataRole != eval::DataRole::Synthetic)
+    return eval::blameFile(report.dataPath, comparison.takeError());
+  return handleErrors(
+      comparison.takeError(), [&](const eval::SampleError &fault) {
+        skipComparison(report, "synthetic " + fault.message(), listener);
+      });
+}

@@ -1,0 +1,28 @@
+//===- Reporting.h - Fills in a report ------------------------------------===//
+
+#ifndef PQ_TOOLS_DRIVER_REPORTING_H
+#define PQ_TOOLS_DRIVER_REPORTING_H
+
+#include "quantizer/Plan.h"
+#include "tools/driver/Driver.h"
+#include "tools/driver/Manifest.h"
+
+namespace pq::driver {
+
+/// A report of what was built, with no comparison yet.
+eval::Report startReport(const Manifest &manifest, const quantizer::Plan &plan);
+
+/// Adds the comparison on `samples`, whose role and path `report` already has.
+/// Synthetic samples that the model rejects only skip it.
+llvm::Error addComparison(eval::Report &report, eval::Runner &reference,
+                          eval::Runner &library,
+                          llvm::ArrayRef<eval::Layer> layers,
+                          eval::SampleSource &samples,
+                          const Listener &listener);
+
+void skipComparison(eval::Report &report, const llvm::Twine &reason,
+                    const Listener &listener);
+
+} // namespace pq::driver
+
+#endif // PQ_TOOLS_DRIVER_REPORTING_H

@@ -1,0 +1,37 @@
+//===- Run.cpp - Runs a built library on a user's data --------------------===//
+
+#include "eval/Data/NpzWriter.h"
+#include "eval/SampleError.h"
+#include "tools/driver/BuiltLibrary.h"
+#include "tools/driver/Driver.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::driver;
+
+Expected<RunResult> driver::run(const RunOptions &options) {
+  Expected<BuiltLibrary> library = BuiltLibrary::open(options.folder);
+  if (!library)
+    return library.takeError();
+  const Signature &signature = library->manifest.signature;
+  auto samples =
+      openSamples(options.inputPath, signature, /*readLabels=*/false);
+  if (!samples)
+    return samples.takeError();
+  auto writer = eval::NpzWriter::create(options.outputPath, signature.outputs,
+                                        (*samples)->size());
+  if (!writer)
+    return writer.takeError();
+
+  RunResult result{.outputs = signature.outputs};
+  auto runOne = [&](const eval::Sample &sample) {
+    if (Error error = library->runner.run(sample, result.samples++))
+      return eval::blameFile(options.inputPath, std::move(error));
+    return (*writer)->append(library->runner.getOutputs());
+  };
+  if (Error error = (*samples)->forEach(runOne))
+    return error;
+  if (Error error = (*writer)->finish())
+    return error;
+  return result;
+}

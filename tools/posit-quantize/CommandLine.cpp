@@ -1,0 +1,220 @@
+//===- CommandLine.cpp - Reads the arguments ------------------------------===//
+
+#include "tools/posit-quantize/CommandLine.h"
+
+#include "codegen/Library/Library.h"
+#include "codegen/Target.h"
+#include "tools/posit-quantize/Values.h"
+
+#include <CLI/CLI.hpp>
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::cli;
+
+static constexpr const char *examples = R"(Examples:
+  posit-quantize model.onnx --calib calib.npz --eval test.npz
+  posit-quantize model.onnx --calib calib.npz --format 'posit<8,1>' -o out
+  posit-quantize model.onnx --plan out/plan.json --target x86-64-v3
+  posit-quantize run out --input x.npy --output y.npz
+
+Exit status: 0 done, 1 refused, 2 wrong usage.)";
+
+using Reader = std::function<Error(StringRef)>;
+
+/// Adds an option whose every use goes through `read`.
+static CLI::Option *addOption(CLI::App &app, const std::string &name,
+                              const std::string &valueName,
+                              const std::string &description, Reader read) {
+  auto readAll = [name, read = std::move(read)](const CLI::results_t &values) {
+    for (const std::string &value : values)
+      if (Error error = value.empty() ? createStringError("the value is empty")
+                                      : read(value))
+        // CLI11 has no other way to stop; parseCommandLine catches this.
+        throw CLI::ValidationError(name, toString(std::move(error)));
+    return true;
+  };
+  return app.add_option(name, CLI::callback_t(readAll), description)
+      ->option_text(valueName);
+}
+
+static Reader store(std::string &place) {
+  return [&place](StringRef text) {
+    place = text;
+    return Error::success();
+  };
+}
+
+static CLI::Option *repeatable(CLI::Option *option) {
+  return option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+static void addPins(CLI::App &app, importer::ImportOptions &pins) {
+  repeatable(addOption(app, "--dim", "NAME=N", "Pin an open size by its name",
+                       [&](StringRef text) { return readDim(text, pins); }));
+  repeatable(addOption(app, "--shape", "INPUT=1x3x224x224",
+                       "Pin an input's shape",
+                       [&](StringRef text) { return readShape(text, pins); }));
+  repeatable(
+      addOption(app, "--const", "INPUT=VALUE", "Make an input a constant",
+                [&](StringRef text) { return readConstant(text, pins); }));
+}
+
+/// CLI11 reads options in the order in which they are added, so --weights and
+/// --activations override --format wherever they stand.
+static void addFormats(CLI::App &app, driver::QuantizeOptions &options) {
+  using quantizer::FormatRequest;
+  quantizer::Request &request = options.request;
+  const std::array formatOptions = {
+      addOption(app, "--format", "F", "A width (8), a posit (posit8e1) or fp32",
+                [&](StringRef text) {
+                  Error error =
+                      FormatRequest::parse(text).moveInto(request.weights);
+                  request.activations = request.weights;
+                  return error;
+                }),
+      addOption(app, "--weights", "F", "The same, for weights alone",
+                [&](StringRef text) {
+                  return FormatRequest::parse(text).moveInto(request.weights);
+                }),
+      addOption(app, "--activations", "F", "The same, for activations alone",
+                [&](StringRef text) {
+                  return FormatRequest::parse(text).moveInto(
+                      request.activations);
+                }),
+      addOption(app, "--rounding", "MODE", "nearest (default) or truncate",
+                [&](StringRef text) {
+                  return quantizer::parseRounding(text).moveInto(
+                      request.rounding);
+                })};
+  CLI::Option *plan = addOption(app, "--plan", "FILE",
+                                "Take the formats from a plan.json instead",
+                                store(options.planPath));
+  for (CLI::Option *option : formatOptions)
+    plan->excludes(option);
+}
+
+static void describe(CLI::App &app, driver::QuantizeOptions &options) {
+  addOption(app, "MODEL.onnx", "", "The model", store(options.modelPath))
+      ->required();
+  addOption(app, "-o", "DIR", "The output folder (default: NAME.posit)",
+            store(options.outputFolder));
+  addOption(app, "--name", "NAME",
+            "The C prefix (default: from the file's name)",
+            [&](StringRef text) {
+              options.name = text;
+              return codegen::checkLibraryName(text);
+            });
+  addOption(app, "--calib", "DATA", "Calibration samples, .npy or .npz",
+            store(options.calibrationPath));
+  addOption(app, "--eval", "DATA",
+            "Samples for the comparison, with any labels",
+            store(options.evaluationPath));
+  addFormats(app, options);
+  addOption(app, "--target", "T", "The machine to compile for (default: host)",
+            [&](StringRef text) {
+              options.target = text;
+              return codegen::Target::lookup(text).takeError();
+            });
+  addPins(app, options.pins);
+  repeatable(addOption(
+      app, "--emit", "STAGE", "Also write a stage:\n" + listStages(),
+      [&](StringRef text) { return readStage(text, options.stages); }));
+}
+
+static void describe(CLI::App &app, driver::InspectOptions &options) {
+  addOption(app, "MODEL.onnx", "", "The model", store(options.modelPath))
+      ->required();
+  addPins(app, options.pins);
+}
+
+static void addFolder(CLI::App &app, std::string &folder) {
+  addOption(app, "DIR", "", "An output folder", store(folder))->required();
+}
+
+static void describe(CLI::App &app, driver::RunOptions &options) {
+  addFolder(app, options.folder);
+  addOption(app, "--input", "DATA", "The samples, .npy or .npz",
+            store(options.inputPath))
+      ->required();
+  addOption(app, "--output", "Y.npz", "Where to write the outputs",
+            store(options.outputPath))
+      ->required();
+}
+
+static void describe(CLI::App &app, driver::EvaluateOptions &options) {
+  addFolder(app, options.folder);
+  addOption(app, "--data", "DATA", "The samples, with any labels",
+            store(options.dataPath))
+      ->required();
+  addOption(app, "--model", "MODEL.onnx",
+            "The model (default: the path in the plan)",
+            store(options.modelPath));
+}
+
+static void describe(CLI::App &app, driver::BenchOptions &options) {
+  addFolder(app, options.folder);
+  addOption(app, "--input", "DATA",
+            "Time its first sample (default: a synthetic one)",
+            store(options.inputPath));
+}
+
+namespace {
+struct Command {
+  StringLiteral name;
+  StringLiteral summary;
+  Expected<Invocation> (*parse)(CLI::App &, ArrayRef<const char *>);
+};
+} // namespace
+
+template <typename Options>
+static Expected<Invocation> parseAs(CLI::App &app,
+                                    ArrayRef<const char *> arguments) {
+  Options options;
+  bool json = false;
+  describe(app, options);
+  app.add_flag("--json", json, "Print the result as JSON");
+  try {
+    app.parse(static_cast<int>(arguments.size()), arguments.data());
+  } catch (const CLI::CallForHelp &) {
+    return Invocation{ShowText{app.help()}};
+  } catch (const CLI::CallForVersion &version) {
+    return Invocation{ShowText{std::string(version.what()) + '\n'}};
+  } catch (const CLI::ParseError &error) {
+    return createStringError(Twine(error.what()));
+  }
+  return Invocation{std::move(options), json};
+}
+
+// These are not CLI11's subcommands, which would accept the main command's
+// options in silence, and take a model named `run` for one anywhere.
+static constexpr std::array<Command, 4> commands = {{
+    {"inspect",
+     "Show a model's inputs, outputs, ops and all that is unsupported",
+     parseAs<driver::InspectOptions>},
+    {"run", "Run what was built, and write its outputs",
+     parseAs<driver::RunOptions>},
+    {"eval", "Compare what was built with FP32",
+     parseAs<driver::EvaluateOptions>},
+    {"bench", "Measure the latency of what was built",
+     parseAs<driver::BenchOptions>},
+}};
+
+Expected<Invocation> cli::parseCommandLine(int argc, const char *const *argv) {
+  const ArrayRef<const char *> arguments(argv, argc);
+  std::string footer = "Commands, each with its own --help:\n";
+  for (const Command &command : commands) {
+    if (argc > 1 && command.name == arguments[1]) {
+      CLI::App app(command.summary.str(),
+                   "posit-quantize " + command.name.str());
+      return command.parse(app, arguments.drop_front());
+    }
+    footer += formatv("  {0,-9}{1}\n", command.name, command.summary);
+  }
+  CLI::App app("Compiles an ONNX model to a C library that stores posits",
+               "posit-quantize");
+  app.set_version_flag("--version", "posit-quantize " PQ_VERSION,
+                       "Print the version and exit");
+  app.footer(footer + '\n' + examples);
+  return parseAs<driver::QuantizeOptions>(app, arguments);
+}

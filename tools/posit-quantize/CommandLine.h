@@ -1,0 +1,30 @@
+//===- CommandLine.h - Reads the arguments --------------------------------===//
+
+#ifndef PQ_TOOLS_POSIT_QUANTIZE_COMMANDLINE_H
+#define PQ_TOOLS_POSIT_QUANTIZE_COMMANDLINE_H
+
+#include "tools/driver/Driver.h"
+
+#include <variant>
+
+namespace pq::cli {
+
+/// What --help and --version ask for.
+struct ShowText {
+  std::string text;
+};
+
+struct Invocation {
+  std::variant<ShowText, driver::QuantizeOptions, driver::InspectOptions,
+               driver::RunOptions, driver::EvaluateOptions,
+               driver::BenchOptions>
+      command;
+  bool json = false;
+};
+
+/// An error is wrong usage; no file has been read yet.
+llvm::Expected<Invocation> parseCommandLine(int argc, const char *const *argv);
+
+} // namespace pq::cli
+
+#endif // PQ_TOOLS_POSIT_QUANTIZE_COMMANDLINE_H

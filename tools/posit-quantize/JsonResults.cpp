@@ -1,0 +1,59 @@
+//===- JsonResults.cpp - Prints results for machines ----------------------===//
+
+#include "eval/Json.h"
+#include "tools/posit-quantize/Results.h"
+
+using namespace llvm;
+using namespace pq;
+
+using eval::Json;
+
+/// An open size is its name, or null if it has none.
+static Json describeShape(const importer::DeclaredInput &input) {
+  if (!input.dims)
+    return nullptr;
+  Json shape = Json::array();
+  for (const importer::DeclaredInput::Dim &dim : *input.dims) {
+    if (dim.size)
+      shape.push_back(*dim.size);
+    else
+      shape.push_back(dim.name.empty() ? Json() : Json(dim.name));
+  }
+  return shape;
+}
+
+void cli::printJson(const eval::Report &result, raw_ostream &os) {
+  os << eval::formatJson(result);
+}
+
+void cli::printJson(const driver::QuantizeResult &result, raw_ostream &os) {
+  printJson(result.report, os);
+}
+
+void cli::printJson(const importer::Inspection &result, raw_ostream &os) {
+  Json inputs = Json::array();
+  for (const importer::DeclaredInput &input : result.inputs)
+    inputs.push_back({{"name", input.name},
+                      {"type", getInfo(input.type).name.str()},
+                      {"shape", describeShape(input)}});
+  os << eval::dump({{"opset", result.opset},
+                    {"producer", result.producer},
+                    {"inputs", inputs},
+                    {"outputs", eval::toJson(result.outputs)},
+                    {"ops", result.opCounts},
+                    {"weights", result.weightCount},
+                    {"weight_bytes", result.weightBytes},
+                    {"multiply_adds", result.multiplyAdds},
+                    {"problems", result.problems}});
+}
+
+void cli::printJson(const driver::RunResult &result, raw_ostream &os) {
+  os << eval::dump(
+      {{"samples", result.samples}, {"outputs", eval::toJson(result.outputs)}});
+}
+
+void cli::printJson(const driver::BenchResult &result, raw_ostream &os) {
+  os << eval::dump({{"name", result.name},
+                    {"target", result.target},
+                    {"latency", eval::toJson(result.latency)}});
+}

@@ -1,0 +1,26 @@
+//===- Results.h - Prints what each command found -------------------------===//
+
+#ifndef PQ_TOOLS_POSIT_QUANTIZE_RESULTS_H
+#define PQ_TOOLS_POSIT_QUANTIZE_RESULTS_H
+
+#include "tools/driver/Driver.h"
+
+namespace pq::cli {
+
+// Each result prints as text for people, or as one JSON document.
+
+void printText(const driver::QuantizeResult &result, llvm::raw_ostream &os);
+void printText(const importer::Inspection &result, llvm::raw_ostream &os);
+void printText(const driver::RunResult &result, llvm::raw_ostream &os);
+void printText(const eval::Report &result, llvm::raw_ostream &os);
+void printText(const driver::BenchResult &result, llvm::raw_ostream &os);
+
+void printJson(const driver::QuantizeResult &result, llvm::raw_ostream &os);
+void printJson(const importer::Inspection &result, llvm::raw_ostream &os);
+void printJson(const driver::RunResult &result, llvm::raw_ostream &os);
+void printJson(const eval::Report &result, llvm::raw_ostream &os);
+void printJson(const driver::BenchResult &result, llvm::raw_ostream &os);
+
+} // namespace pq::cli
+
+#endif // PQ_TOOLS_POSIT_QUANTIZE_RESULTS_H

@@ -1,0 +1,93 @@
+//===- TextResults.cpp - Prints results for people ------------------------===//
+
+#include "eval/Text.h"
+#include "tools/posit-quantize/Results.h"
+
+using namespace llvm;
+using namespace pq;
+
+using eval::formatCount;
+using eval::formatMilliseconds;
+using eval::makePrintable;
+
+static std::string formatSizes(ArrayRef<std::string> sizes) {
+  return sizes.empty() ? "scalar" : join(sizes, " x ");
+}
+
+static std::string formatShape(ArrayRef<int64_t> shape) {
+  return formatSizes(map_to_vector(shape, itostr));
+}
+
+static std::string formatShape(const importer::DeclaredInput &input) {
+  if (!input.dims)
+    return "any shape";
+  return formatSizes(map_to_vector(*input.dims, [](const auto &dim) {
+    if (dim.size)
+      return itostr(*dim.size);
+    return dim.name.empty() ? std::string("?") : dim.name;
+  }));
+}
+
+void cli::printText(const eval::Report &result, raw_ostream &os) {
+  eval::printTable(result, os);
+}
+
+void cli::printText(const driver::QuantizeResult &result, raw_ostream &os) {
+  printText(result.report, os);
+  os << "\nWrote " << makePrintable(result.outputFolder) << '\n';
+}
+
+void cli::printText(const importer::Inspection &result, raw_ostream &os) {
+  os << "Opset " << result.opset;
+  if (!result.producer.empty())
+    os << ", from " << makePrintable(result.producer);
+  os << "\n\n";
+
+  eval::Table tensors("llll");
+  for (const importer::DeclaredInput &input : result.inputs)
+    tensors.addRow({"input", input.name, getInfo(input.type).name.str(),
+                    formatShape(input)});
+  for (const TensorSpec &output : result.outputs)
+    tensors.addRow({"output", output.name, getInfo(output.type).name.str(),
+                    formatShape(output.shape)});
+  tensors.print(os);
+
+  eval::Table counts("lr");
+  counts.addRow({});
+  for (const auto &[op, count] : result.opCounts)
+    counts.addRow({op, formatCount(count)});
+  counts.addRow({});
+  counts.addRow({"weights", formatCount(result.weightCount)});
+  counts.addRow({"weight bytes", formatCount(result.weightBytes)});
+  counts.addRow({"multiply-adds", formatCount(result.multiplyAdds)});
+  counts.print(os);
+
+  if (result.problems.empty()) {
+    os << "\nEverything is supported.\n";
+    return;
+  }
+  os << "\nThe model cannot be compiled as it is, and the outputs and "
+        "multiply-adds above\nmay be incomplete:\n";
+  for (const std::string &problem : result.problems)
+    os << "  " << makePrintable(problem) << '\n';
+}
+
+void cli::printText(const driver::RunResult &result, raw_ostream &os) {
+  os << "Ran " << formatCount(result.samples, "sample") << ", and wrote\n";
+  eval::Table table("ll");
+  for (TensorSpec output : result.outputs) {
+    output.shape.insert(output.shape.begin(), result.samples);
+    table.addRow({output.name, formatShape(output.shape)});
+  }
+  table.print(os);
+}
+
+void cli::printText(const driver::BenchResult &result, raw_ostream &os) {
+  os << makePrintable(result.name) << " for " << makePrintable(result.target)
+     << ", " << formatCount(result.latency.runs, "call") << " on one thread\n";
+  eval::Table table("lr");
+  table.addRow({"median", formatMilliseconds(result.latency.medianMs)});
+  table.addRow({"fastest", formatMilliseconds(result.latency.minMs)});
+  table.addRow({"90th percentile", formatMilliseconds(result.latency.p90Ms)});
+  table.print(os);
+}

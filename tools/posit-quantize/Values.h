@@ -1,0 +1,29 @@
+//===- Values.h - Reads the values of options -----------------------------===//
+
+#ifndef PQ_TOOLS_POSIT_QUANTIZE_VALUES_H
+#define PQ_TOOLS_POSIT_QUANTIZE_VALUES_H
+
+#include "importer/Importer.h"
+#include "tools/driver/Stage.h"
+
+#include <set>
+
+namespace pq::cli {
+
+/// Reads NAME=N.
+llvm::Error readDim(llvm::StringRef text, importer::ImportOptions &pins);
+
+/// Reads INPUT=1x3x224x224; no sizes make a scalar.
+llvm::Error readShape(llvm::StringRef text, importer::ImportOptions &pins);
+
+/// Reads INPUT=VALUE, and leaves VALUE to the importer, which knows its type.
+llvm::Error readConstant(llvm::StringRef text, importer::ImportOptions &pins);
+
+llvm::Error readStage(llvm::StringRef text, std::set<driver::Stage> &stages);
+
+/// The words that `readStage` accepts.
+std::string listStages();
+
+} // namespace pq::cli
+
+#endif // PQ_TOOLS_POSIT_QUANTIZE_VALUES_H

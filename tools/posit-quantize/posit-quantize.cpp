@@ -1,0 +1,88 @@
+//===- posit-quantize.cpp - The command-line tool -------------------------===//
+
+#include "eval/Text.h"
+#include "tools/posit-quantize/CommandLine.h"
+#include "tools/posit-quantize/Results.h"
+
+#include "llvm/Support/WithColor.h"
+
+using namespace llvm;
+using namespace pq;
+
+namespace {
+enum ExitStatus : uint8_t { Done = 0, Refused = 1, WrongUsage = 2 };
+} // namespace
+
+/// A message may quote a model's names, and may have several lines.
+static void printMessage(raw_ostream &os, StringRef message) {
+  for (const StringRef line : split(message.rtrim('\n'), '\n'))
+    os << eval::makePrintable(line) << '\n';
+}
+
+static ExitStatus fail(ExitStatus status, Error error) {
+  printMessage(WithColor::error(errs(), "posit-quantize"),
+               toString(std::move(error)));
+  return status;
+}
+
+static driver::Listener makeListener() {
+  driver::Listener listener;
+  listener.warning = [](const Twine &message) {
+    printMessage(WithColor::warning(errs(), "posit-quantize"), message.str());
+  };
+  if (errs().is_displayed())
+    listener.progress = [](const Twine &message) {
+      printMessage(errs(), (message + "...").str());
+    };
+  return listener;
+}
+
+namespace {
+/// Carries out whichever command the arguments name.
+struct Dispatch {
+  bool json;
+
+  template <typename Result>
+  ExitStatus show(Expected<Result> result) const {
+    if (!result)
+      return fail(Refused, result.takeError());
+    if (json)
+      cli::printJson(*result, outs());
+    else
+      cli::printText(*result, outs());
+    return Done;
+  }
+
+  ExitStatus operator()(const cli::ShowText &request) const {
+    outs() << request.text;
+    return Done;
+  }
+  ExitStatus operator()(const driver::QuantizeOptions &options) const {
+    return show(driver::quantize(options, makeListener()));
+  }
+  ExitStatus operator()(const driver::InspectOptions &options) const {
+    return show(driver::inspect(options));
+  }
+  ExitStatus operator()(const driver::RunOptions &options) const {
+    return show(driver::run(options));
+  }
+  ExitStatus operator()(const driver::EvaluateOptions &options) const {
+    return show(driver::evaluate(options, makeListener()));
+  }
+  ExitStatus operator()(const driver::BenchOptions &options) const {
+    return show(driver::bench(options));
+  }
+};
+} // namespace
+
+int main(int argc, char **argv) {
+  Expected<cli::Invocation> invocation = cli::parseCommandLine(argc, argv);
+  if (!invocation)
+    return fail(WrongUsage, createStringError(toString(invocation.takeError()) +
+                                              "\nSee --help for the options."));
+  try {
+    return std::visit(Dispatch{invocation->json}, invocation->command);
+  } catch (const std::bad_alloc &) {
+    return fail(Refused, createStringError("out of memory"));
+  }
+}
