@@ -1,14 +1,42 @@
 """Fixtures that the end-to-end tests share."""
 
+import functools
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
+import harness
+import networks
+
 
 def pytest_sessionstart(session):
-    from harness import BIN
-
-    if not (BIN / "posit-quantize").exists():
+    if not (harness.BIN / "posit-quantize").exists():
         raise pytest.UsageError(
-            f"{BIN} has no posit-quantize: build it, or set PQ_BUILD_DIR"
+            f"{harness.BIN} has no posit-quantize: build it, or set PQ_BUILD_DIR"
         )
+
+
+@pytest.fixture(scope="session")
+def fashion(tmp_path_factory):
+    """Builds the bundled model once for each set of options. Tests only read the result."""
+
+    @functools.cache
+    def build(*options):
+        data = ("--calib", networks.FASHION_CALIB, "--eval", networks.FASHION_TEST)
+        folder = tmp_path_factory.mktemp("fashion") / "out"
+        return harness.quantize(
+            networks.FASHION, folder, "--name", "fashion", *data, *options
+        )
+
+    return build
+
+
+@pytest.fixture
+def small(tmp_path):
+    """The paths of a small classifier, and of its calibration data."""
+    model = networks.perceptron()
+    return (
+        harness.save_model(model, tmp_path / "small.onnx"),
+        harness.save_samples(harness.random_samples(model, 16), tmp_path / "calib.npz"),
+    )

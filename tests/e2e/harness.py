@@ -196,3 +196,11 @@ def check_model(model, scratch, number_format="fp32", floor=80, samples=None):
     )
     assert_close(run_reference(model, samples), build.run(samples), floor)
     return build
+
+
+def snapshot(folder):
+    """Everything under a folder, hidden or not, with the bytes of each file."""
+    return {
+        str(path.relative_to(folder)): path.read_bytes() if path.is_file() else None
+        for path in folder.rglob("*")
+    }
