@@ -1,5 +1,8 @@
 add_subdirectory(posit-import)
 add_subdirectory(check-posit)
-add_subdirectory(driver)
 add_subdirectory(posit-opt)
-add_subdirectory(posit-quantize)
+
+if(TARGET PQCodegen AND TARGET PQNNTransforms)
+  add_subdirectory(driver)
+  add_subdirectory(posit-quantize)
+endif()
