@@ -13,3 +13,14 @@ pq_add_library(PQNNDialect
   IR/Signature.cpp
   IR/Verifiers.cpp
   LINK PQPositDialect)
+
+pq_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name NN)
+
+pq_add_library(PQNNTransforms
+  Transforms/FoldChannelOps.cpp
+  Transforms/FormKernels.cpp
+  Transforms/FusionGroups.cpp
+  Transforms/FusionPipeline.cpp
+  Transforms/SinkTransposes.cpp
+  Transforms/SplitPools.cpp
+  LINK PQNNDialect)

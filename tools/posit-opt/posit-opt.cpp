@@ -1,6 +1,7 @@
 //===- posit-opt.cpp - Runs any pass alone, on textual IR -----------------===//
 
 #include "dialect/NN/IR/NNOps.h"
+#include "dialect/NN/Transforms/Passes.h"
 #include "dialect/Posit/IR/PositDialect.h"
 #include "quantizer/Passes.h"
 
@@ -17,6 +18,8 @@ int main(int argc, char **argv) {
 
   mlir::registerAllPasses();
   pq::quantizer::registerQuantizerPasses();
+  pq::nn::registerNNPasses();
+  pq::nn::registerFusionPipeline();
 
   return mlir::asMainReturnCode(
       mlir::MlirOptMain(argc, argv, "The posit dialect's optimizer", registry));

@@ -16,6 +16,9 @@ namespace pq::nn {
 /// into constants and kernels.
 void buildFusionPipeline(mlir::OpPassManager &pipeline);
 
+/// Registers that pipeline as `nn-fuse`.
+void registerFusionPipeline();
+
 } // namespace pq::nn
 
 #endif // PQ_DIALECT_NN_TRANSFORMS_PASSES_H

@@ -1,0 +1,146 @@
+//===- FormKernels.cpp - Fuses ops into kernels ---------------------------===//
+
+#include "dialect/NN/IR/Constants.h"
+#include "dialect/NN/IR/Origin.h"
+#include "dialect/NN/IR/Signature.h"
+#include "dialect/NN/Transforms/DeadOps.h"
+#include "dialect/NN/Transforms/FusionGroups.h"
+#include "dialect/NN/Transforms/Passes.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace pq::nn {
+#define GEN_PASS_DEF_FORMKERNELS
+#include "dialect/NN/Transforms/Passes.h.inc"
+} // namespace pq::nn
+
+using namespace mlir;
+using namespace pq::nn;
+
+/// Gives each result an op of its own, since each has a buffer of its own.
+static void separateResults(Operation *terminator) {
+  OpBuilder b(terminator);
+  DenseSet<Value> seen;
+  for (OpOperand &result : terminator->getOpOperands()) {
+    Value value = result.get();
+    if (!value.getDefiningOp() || value.getDefiningOp<ConstantOp>() ||
+        !seen.insert(value).second)
+      result.set(ReshapeOp::create(b, value.getLoc(), value.getType(), value));
+  }
+}
+
+/// A contraction's weights stay outside even as a splat, to be given a format.
+static bool belongsInside(OpOperand &use, const DenseSet<Operation *> &stored) {
+  Operation *op = use.get().getDefiningOp();
+  if (auto constant = dyn_cast_if_present<ConstantOp>(op))
+    return constant.getValue().isSplat() &&
+           !(isContraction(use.getOwner()) && use.getOperandNumber() == 1);
+  return op && !stored.contains(op);
+}
+
+static KernelOp outline(Operation *root, const DenseSet<Operation *> &stored) {
+  llvm::SetVector<Operation *> found;
+  llvm::SetVector<Value> inputs;
+  found.insert(root);
+  for (size_t i = 0; i < found.size(); ++i)
+    for (OpOperand &use : found[i]->getOpOperands()) {
+      if (belongsInside(use, stored))
+        found.insert(use.get().getDefiningOp());
+      else
+        inputs.insert(use.get());
+    }
+  SmallVector<Operation *> ops = found.takeVector();
+  llvm::sort(ops, std::mem_fn(&Operation::isBeforeInBlock));
+  llvm::erase_if(
+      ops, [&](Operation *op) { return inputs.contains(op->getResult(0)); });
+
+  llvm::SetVector<StringRef> nodes;
+  for (Operation *op : ops)
+    if (StringRef node = Origin::of(op->getLoc()).node;
+        !node.empty() && !isa<ConstantOp>(op))
+      nodes.insert(node);
+
+  OpBuilder b(root);
+  Location loc = root->getLoc();
+  auto kernel = KernelOp::create(b, loc, root->getResult(0).getType(),
+                                 inputs.getArrayRef(), Origin::of(loc).tensor,
+                                 b.getStrArrayAttr(nodes.getArrayRef()));
+  Block *body = b.createBlock(&kernel.getRegion());
+  IRMapping mapping;
+  for (Value input : inputs)
+    mapping.map(input, body->addArgument(input.getType(), input.getLoc()));
+  for (Operation *op : ops)
+    b.clone(*op, mapping);
+  YieldOp::create(b, loc, mapping.lookup(root->getResult(0)));
+  return kernel;
+}
+
+namespace {
+class UniqueNames {
+public:
+  std::string claim(StringRef wanted) {
+    std::string base = wanted.empty() ? "tensor" : wanted.str();
+    std::string name = base;
+    while (!claims.try_emplace(name, 1).second)
+      name = base + "#" + std::to_string(++claims[base]);
+    return name;
+  }
+
+private:
+  llvm::StringMap<int> claims;
+};
+} // namespace
+
+/// The model's outputs choose first, then constants, then the other kernels.
+static void assignNames(func::FuncOp network) {
+  UniqueNames names;
+  DenseSet<Operation *> named;
+  pq::Signature signature = getSignature(network);
+  for (auto [spec, value] : llvm::zip(
+           signature.outputs, network.front().getTerminator()->getOperands())) {
+    auto kernel = value.getDefiningOp<KernelOp>();
+    kernel.setName(names.claim(spec.name));
+    named.insert(kernel);
+  }
+  for (auto constant : network.getOps<ConstantOp>())
+    constant.setName(names.claim(constant.getName()));
+  for (auto kernel : network.getOps<KernelOp>())
+    if (!named.contains(kernel))
+      kernel.setName(names.claim(kernel.getName()));
+}
+
+static LogicalResult checkFusible(func::FuncOp network) {
+  if (!network.getBody().hasOneBlock())
+    return network.emitOpError("must have one block to be fused");
+  for (Operation &op : network.front().without_terminator())
+    if (!isa_and_present<NNDialect>(op.getDialect()) || isa<KernelOp>(op))
+      return op.emitOpError("cannot be part of a kernel");
+  if (!llvm::all_of(network.getResultTypes(), llvm::IsaPred<TensorType>) ||
+      !llvm::all_of(network.getArgumentTypes(), llvm::IsaPred<TensorType>))
+    return network.emitOpError("must take and return tensors to be fused");
+  return success();
+}
+
+namespace {
+struct FormKernelsPass : pq::nn::impl::FormKernelsBase<FormKernelsPass> {
+  void runOnOperation() override {
+    func::FuncOp network = getOperation();
+    if (failed(checkFusible(network)))
+      return signalPassFailure();
+    Block &block = network.front();
+    eraseDeadOps(block);
+    separateResults(block.getTerminator());
+
+    DenseSet<Operation *> stored = chooseStoredOps(block);
+    SmallVector<std::pair<Operation *, KernelOp>> kernels;
+    for (Operation &op : block)
+      if (stored.contains(&op))
+        kernels.emplace_back(&op, outline(&op, stored));
+    for (auto [root, kernel] : kernels)
+      root->replaceAllUsesWith(kernel);
+    eraseDeadOps(block);
+    assignNames(network);
+  }
+};
+} // namespace

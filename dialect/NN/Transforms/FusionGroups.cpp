@@ -1,0 +1,308 @@
+//===- FusionGroups.cpp - Decides which ops share a kernel ----------------===//
+//
+// Each contraction first takes the elementwise ops after it. Then, from the
+// outputs backward, an op joins its users if they share one kernel and would
+// compute each of its elements about once.
+//
+//===----------------------------------------------------------------------===//
+
+#include "dialect/NN/Transforms/FusionGroups.h"
+
+#include "dialect/NN/IR/Constants.h"
+
+#include "mlir/Interfaces/CastInterfaces.h"
+
+#include <deque>
+#include <set>
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::nn;
+
+/// These bound the size of a kernel's code and the depth of its expression.
+static constexpr int maxOpsInGroup = 96;
+static constexpr int maxViewsInTree = 24;
+
+namespace {
+/// How a kernel comes to compute the elements of one of its values.
+enum class Access : uint8_t {
+  /// At the position of the element being stored.
+  Aligned,
+  /// Once for a row of the stored result.
+  PerRow,
+  /// About once each, at other positions.
+  Scattered,
+  /// Many times each.
+  Repeated,
+};
+
+struct Group {
+  int size = 0;
+  /// Whether a contraction, a pool or a reduction shapes the loops.
+  bool hasInnerLoops = false;
+  /// For softmax and the norms: the shape that is cut into rows, and the shape
+  /// of one value for each row.
+  ArrayRef<int64_t> rowDomain;
+  Shape perRowShape;
+
+  bool hasRows() const { return !rowDomain.empty(); }
+};
+
+struct Member {
+  Group *group;
+  Access access;
+};
+
+/// A use of a value by a group's member, seen through the views between them.
+struct Read {
+  OpOperand *operand;
+  bool reshaped = false;
+  bool rearranged = false;
+  bool broadcast = false;
+};
+
+class Grouping {
+public:
+  DenseSet<Operation *> run(Block &network);
+
+private:
+  void storeLargeViews(Block &network);
+  void growEpilogue(Operation *contraction);
+  void collectReads(Value value, Read path, SmallVectorImpl<Read> &reads);
+  Access classify(const Read &read);
+  bool tryJoinUsers(Operation *op);
+  void addMember(Operation *op, Group &group, Access access);
+
+  std::deque<Group> groups;
+  DenseMap<Operation *, Member> members;
+  DenseSet<Operation *> stored;
+};
+} // namespace
+
+static bool isSplatConstant(Value value) {
+  std::optional<ConstantData> data = ConstantData::of(value);
+  return data && data->isSplat();
+}
+
+static int64_t countElements(Value value) {
+  return getTensorType(value).getNumElements();
+}
+
+static bool isCastOfInput(Operation *op) {
+  auto map = dyn_cast<MapOp>(op);
+  return map && llvm::all_of(map.getInputs(), llvm::IsaPred<BlockArgument>) &&
+         llvm::all_of(map.getBody()->without_terminator(),
+                      llvm::IsaPred<CastOpInterface>);
+}
+
+/// Whether every reader had better redo `op` than load its result.
+static bool isFree(Operation *op) {
+  return isa<IotaOp, ReshapeOp, TransposeOp, SliceOp, ConcatOp>(op) ||
+         isCastOfInput(op);
+}
+
+/// Whether `op` joins a second tensor to a softmax's input. That may be a mask,
+/// which no stored tensor may hold.
+static bool mayMaskSoftmax(Operation *op) {
+  if (llvm::count_if(op->getOperands(), std::not_fn(isSplatConstant)) < 2)
+    return false;
+  for (int step = 0; step < maxOpsInGroup; ++step) {
+    if (!isa<MapOp, ReshapeOp>(op) || !op->hasOneUse())
+      break;
+    op = *op->user_begin();
+  }
+  return isa<SoftmaxOp>(op);
+}
+
+static bool windowsOverlap(PoolOp pool) {
+  return !llvm::all_of_zip(pool.getWindow(), pool.getStrides(),
+                           std::less_equal<>());
+}
+
+/// Whether `op` is, or elementwise depends on, a reduction of `domain`.
+static bool isRowStatistic(Operation *op, ArrayRef<int64_t> domain) {
+  ArrayRef<int64_t> perRow = getShape(op->getResult(0));
+  llvm::SetVector<Operation *> ancestors;
+  ancestors.insert(op);
+  for (size_t i = 0; i < ancestors.size() && i < maxOpsInGroup; ++i) {
+    Operation *ancestor = ancestors[i];
+    if (auto reduce = dyn_cast<ReduceOp>(ancestor))
+      return getShape(reduce.getInput()) == domain;
+    if (isa<MapOp>(ancestor))
+      for (Value input : ancestor->getOperands())
+        if (input.getDefiningOp() && getShape(input) == perRow)
+          ancestors.insert(input.getDefiningOp());
+  }
+  return false;
+}
+
+/// Stores a view that would make its readers' index arithmetic unwieldy: a
+/// large tree, or a rearranged concatenation within another.
+void Grouping::storeLargeViews(Block &network) {
+  struct Tree {
+    int views = 0;
+    bool concatenates = false;
+  };
+  DenseMap<Operation *, Tree> trees;
+  for (Operation &op : llvm::make_filter_range(
+           network, [](Operation &op) { return isFree(&op); })) {
+    Tree tree{1, isa<ConcatOp>(op)};
+    for (Value input : op.getOperands()) {
+      Operation *source = input.getDefiningOp();
+      Tree below = stored.contains(source) ? Tree() : trees.lookup(source);
+      if (below.views >= maxViewsInTree ||
+          (below.concatenates && isa<ConcatOp>(op) && !isa<ConcatOp>(source))) {
+        stored.insert(source);
+        continue;
+      }
+      tree.views += below.views;
+      tree.concatenates |= below.concatenates;
+    }
+    trees[&op] = tree;
+  }
+}
+
+void Grouping::addMember(Operation *op, Group &group, Access access) {
+  members.try_emplace(op, Member{&group, access});
+  ++group.size;
+  if (auto softmax = dyn_cast<SoftmaxOp>(op)) {
+    group.rowDomain = getShape(softmax);
+    group.perRowShape = Shape(group.rowDomain);
+    group.perRowShape[softmax.getAxis()] = 1;
+  }
+  if (access != Access::PerRow)
+    group.hasInnerLoops |= isContraction(op) || isa<PoolOp, ReduceOp>(op);
+}
+
+/// Takes the longest run of elementwise ops that has a single way out.
+void Grouping::growEpilogue(Operation *contraction) {
+  auto comesFirst = [](Operation *left, Operation *right) {
+    return left->isBeforeInBlock(right);
+  };
+  std::set<Operation *, decltype(comesFirst)> users(comesFirst);
+  SmallVector<Operation *> run;
+  size_t closedLength = 0;
+  for (Operation *op = contraction;; users.erase(op)) {
+    run.push_back(op);
+    bool worthStoring = !isa<ReshapeOp>(op) || stored.contains(op);
+    if (users.empty() && worthStoring)
+      closedLength = run.size();
+    if (stored.contains(op) || run.size() == maxOpsInGroup)
+      break;
+    users.insert(op->user_begin(), op->user_end());
+    op = *users.begin();
+    if (!isa<MapOp, ReshapeOp>(op) || members.contains(op) ||
+        countElements(op->getResult(0)) !=
+            countElements(contraction->getResult(0)) ||
+        mayMaskSoftmax(op))
+      break;
+  }
+
+  Group &group = groups.emplace_back();
+  for (Operation *op : ArrayRef(run).take_front(closedLength))
+    addMember(op, group, Access::Aligned);
+  stored.insert(run[closedLength - 1]);
+}
+
+void Grouping::collectReads(Value value, Read path,
+                            SmallVectorImpl<Read> &reads) {
+  for (OpOperand &use : value.getUses()) {
+    Operation *user = use.getOwner();
+    Read read = path;
+    read.operand = &use;
+    read.reshaped |= isa<ReshapeOp>(user);
+    read.rearranged |= isa<TransposeOp, SliceOp, ConcatOp>(user);
+    read.broadcast |= isa<SliceOp>(user) &&
+                      countElements(user->getResult(0)) > countElements(value);
+    if (members.contains(user))
+      reads.push_back(read);
+    else
+      collectReads(user->getResult(0), read, reads);
+  }
+}
+
+Access Grouping::classify(const Read &read) {
+  Operation *user = read.operand->getOwner();
+  Access userAccess = members.at(user).access;
+  auto pool = dyn_cast<PoolOp>(user);
+  bool grows =
+      countElements(user->getResult(0)) > countElements(read.operand->get());
+  if (read.broadcast || (pool && windowsOverlap(pool)) ||
+      (grows && isa<MapOp, GatherOp>(user)))
+    return Access::Repeated;
+  if (read.rearranged || isContraction(user) || isa<PoolOp, GatherOp>(user))
+    return Access::Scattered;
+  if (isa<ReduceOp>(user))
+    return userAccess == Access::PerRow ? Access::Aligned : Access::Scattered;
+  if (userAccess == Access::PerRow && read.reshaped)
+    return Access::Scattered;
+  return userAccess;
+}
+
+bool Grouping::tryJoinUsers(Operation *op) {
+  Value result = op->getResult(0);
+  SmallVector<Read> reads;
+  collectReads(result, {}, reads);
+  Group &group = *members.at(reads.front().operand->getOwner()).group;
+  if (group.size >= maxOpsInGroup)
+    return false;
+
+  ArrayRef<int64_t> domain = group.rowDomain;
+  std::optional<Access> merged;
+  for (const Read &read : reads) {
+    Operation *user = read.operand->getOwner();
+    if (members.at(user).group != &group ||
+        (read.rearranged && reads.size() > 1))
+      return false;
+    Access access = classify(read);
+    if (access == Access::Repeated) {
+      if (domain.empty())
+        domain = getShape(user->getResult(0));
+      if (group.hasInnerLoops || read.operand->get() != result ||
+          !isa<MapOp>(user) || members.at(user).access != Access::Aligned ||
+          getShape(user->getResult(0)) != domain || !isRowStatistic(op, domain))
+        return false;
+      access = Access::PerRow;
+    }
+    merged = merged.value_or(access) == access ? access : Access::Scattered;
+  }
+
+  Access access = merged.value_or(Access::Scattered);
+  if (access == Access::PerRow) {
+    auto reduce = dyn_cast<ReduceOp>(op);
+    if ((group.hasRows() && getShape(result) != ArrayRef(group.perRowShape)) ||
+        !(isa<MapOp>(op) || (reduce && getShape(reduce.getInput()) == domain)))
+      return false;
+    group.rowDomain = domain;
+    group.perRowShape = Shape(getShape(result));
+  } else if (isa<ReduceOp, PoolOp, SoftmaxOp>(op)) {
+    if (access != Access::Aligned || group.hasInnerLoops || group.hasRows())
+      return false;
+  }
+  addMember(op, group, access);
+  return true;
+}
+
+DenseSet<Operation *> Grouping::run(Block &network) {
+  for (Value result : network.getTerminator()->getOperands())
+    stored.insert(result.getDefiningOp());
+  storeLargeViews(network);
+
+  // Backward, so that a residual sum goes to the later of its two producers.
+  for (Operation &op : llvm::reverse(network))
+    if (isContraction(&op))
+      growEpilogue(&op);
+
+  for (Operation &op : llvm::reverse(network.without_terminator())) {
+    if (isa<ConstantOp>(op) || members.contains(&op) ||
+        (!stored.contains(&op) && (isFree(&op) || tryJoinUsers(&op))))
+      continue;
+    stored.insert(&op);
+    addMember(&op, groups.emplace_back(), Access::Aligned);
+  }
+  return stored;
+}
+
+DenseSet<Operation *> nn::chooseStoredOps(Block &network) {
+  return Grouping().run(network);
+}

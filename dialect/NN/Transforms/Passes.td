@@ -1,0 +1,44 @@
+//===- Passes.td - Passes on networks of nn ops ------------*- tablegen -*-===//
+
+#ifndef PQ_DIALECT_NN_PASSES_TD
+#define PQ_DIALECT_NN_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def SinkTransposes : Pass<"nn-sink-transposes", "::mlir::func::FuncOp"> {
+  let summary = "Moves transposes toward the outputs, where they cancel";
+  let description = [{
+    The importer puts each convolution between two transposes. Sinking the
+    second through the ops that follow meets the next convolution's first, so
+    that whole networks run with channels last.
+  }];
+}
+
+def FoldChannelOps : Pass<"nn-fold-channel-ops", "::mlir::func::FuncOp"> {
+  let summary = "Folds per-channel constants into weights and biases";
+  let description = [{
+    Adding, subtracting, multiplying or dividing by one constant for each output
+    channel of a convolution or a matrix product becomes part of its weights and
+    bias. This is how batch norm goes away. Other users of a weight keep the
+    original.
+  }];
+}
+
+def SplitPools : Pass<"nn-split-pools", "::mlir::func::FuncOp"> {
+  let summary = "Max-pools the parts of a channel concatenation one by one";
+  let description = [{
+    Each part then keeps its own scale, and is pooled on its codes with no
+    second rounding.
+  }];
+}
+
+def FormKernels : Pass<"nn-form-kernels", "::mlir::func::FuncOp"> {
+  let summary = "Fuses ops into kernels";
+  let description = [{
+    Leaves a function of constants and kernels, with unique names, in which each
+    result has a kernel of its own. Views are copied into the kernels that read
+    them. Formats play no part: only what passes between kernels gets rounded.
+  }];
+}
+
+#endif // PQ_DIALECT_NN_PASSES_TD
