@@ -1,1 +1,29 @@
+pq_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Codegen)
+
+pq_add_library(PQCodegen
+  ArenaPlanner.cpp
+  Backend.cpp
+  Compile.cpp
+  EntryPoints.cpp
+  ExpandConversions.cpp
+  GenerateKernels.cpp
+  Kernels/ContractionKernel.cpp
+  Kernels/ContractionPlan.cpp
+  Kernels/ContractionShape.cpp
+  Kernels/Emitter.cpp
+  Kernels/EvaluateReductions.cpp
+  Kernels/Evaluator.cpp
+  Kernels/ExactSums.cpp
+  Kernels/Index.cpp
+  Kernels/InputBand.cpp
+  Kernels/KernelFunction.cpp
+  Kernels/KernelMemory.cpp
+  Kernels/LoopKernel.cpp
+  Kernels/VectorLoops.cpp
+  LowerToLlvm.cpp
+  MathExpansions.cpp
+  Target.cpp
+  WeightBlob.cpp
+  LINK PQNNDialect PQPositTransforms)
+
 add_subdirectory(Library)

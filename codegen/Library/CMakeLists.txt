@@ -9,4 +9,4 @@ pq_add_library(PQLibrary
   LinkInMemory.cpp
   OpenShared.cpp
   WeightsObject.cpp
-  LINK PQNNDialect lldELF lldCommon ${CMAKE_DL_LIBS})
+  LINK PQCodegen lldELF lldCommon ${CMAKE_DL_LIBS})

@@ -2,6 +2,7 @@
 
 #include "codegen/Library/WeightsObject.h"
 
+#include "codegen/Backend.h"
 #include "codegen/Compile.h"
 #include "codegen/Library/Alignment.h"
 
@@ -12,31 +13,11 @@
 #include "llvm/MC/MCSectionELF.h"
 #include "llvm/MC/MCStreamer.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
-
-#include <mutex>
 
 using namespace llvm;
 using namespace pq;
 using namespace pq::codegen;
-
-static Expected<std::unique_ptr<TargetMachine>>
-createMachine(const codegen::Target &target) {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    InitializeAllTargetInfos();
-    InitializeAllTargets();
-    InitializeAllTargetMCs();
-  });
-  Triple triple(target.triple);
-  std::string problem;
-  const llvm::Target *backend = TargetRegistry::lookupTarget(triple, problem);
-  if (!backend)
-    return createStringError(problem);
-  return std::unique_ptr<TargetMachine>(backend->createTargetMachine(
-      triple, target.cpu, target.features, TargetOptions(), Reloc::PIC_));
-}
 
 static void streamWeights(const CompiledModel &model, MCStreamer &streamer) {
   MCContext &context = streamer.getContext();

@@ -9,3 +9,8 @@ pq_add_library(PQPositDialect
   IR/PositDialect.cpp
   IR/PositOps.cpp
   LINK PQRuntime)
+
+pq_add_library(PQPositTransforms
+  Transforms/Codec.cpp
+  Transforms/Lanes.cpp
+  LINK PQPositDialect)

@@ -1,5 +1,6 @@
 //===- posit-opt.cpp - Runs any pass alone, on textual IR -----------------===//
 
+#include "codegen/Passes.h"
 #include "dialect/NN/IR/NNOps.h"
 #include "dialect/NN/Transforms/Passes.h"
 #include "dialect/Posit/IR/PositDialect.h"
@@ -17,6 +18,7 @@ int main(int argc, char **argv) {
   registry.insert<pq::nn::NNDialect, pq::posit::PositDialect>();
 
   mlir::registerAllPasses();
+  pq::codegen::registerCodegenPasses();
   pq::quantizer::registerQuantizerPasses();
   pq::nn::registerNNPasses();
   pq::nn::registerFusionPipeline();

@@ -1,0 +1,103 @@
+//===- Backend.cpp - From LLVM IR to machine code -------------------------===//
+
+#include "codegen/Backend.h"
+
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Object/ObjectFile.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <mutex>
+
+using namespace llvm;
+using namespace pq;
+
+static constexpr StringLiteral cleanupPipeline =
+    "function(mem2reg,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
+    "simplifycfg,loop-mssa(loop-rotate,licm,indvars,loop-deletion),"
+    "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
+
+Expected<std::unique_ptr<TargetMachine>>
+codegen::createMachine(const Target &target) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    InitializeAllTargetInfos();
+    InitializeAllTargets();
+    InitializeAllTargetMCs();
+    InitializeAllAsmPrinters();
+  });
+  Triple triple(target.triple);
+  std::string problem;
+  const llvm::Target *backend = TargetRegistry::lookupTarget(triple, problem);
+  if (!backend)
+    return createStringError(problem);
+  TargetOptions options;
+  options.FunctionSections = true;
+  options.AllowFPOpFusion = FPOpFusion::Strict;
+  return std::unique_ptr<TargetMachine>(backend->createTargetMachine(
+      triple, target.cpu, target.features, options, Reloc::PIC_));
+}
+
+Error codegen::optimize(Module &module, TargetMachine &machine) {
+  module.setTargetTriple(machine.getTargetTriple());
+  module.setDataLayout(machine.createDataLayout());
+  for (Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    function.addFnAttr("no-builtins");
+    function.setDoesNotThrow();
+    // Two models in one process may share a name, and must not share code.
+    function.setDSOLocal(true);
+  }
+
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassBuilder builder(&machine);
+  builder.registerLoopAnalyses(loops);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerModuleAnalyses(modules);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  ModulePassManager passes;
+  if (Error error = builder.parsePassPipeline(passes, cleanupPipeline))
+    return error;
+  passes.run(module, modules);
+  return Error::success();
+}
+
+Expected<std::string> codegen::emitMachineCode(Module &module,
+                                               TargetMachine &machine,
+                                               CodeGenFileType type) {
+  SmallString<0> bytes;
+  raw_svector_ostream stream(bytes);
+  legacy::PassManager passes;
+  if (machine.addPassesToEmitFile(passes, stream, nullptr, type))
+    return createStringError("LLVM cannot write code for this target");
+  passes.run(module);
+  return std::string(bytes);
+}
+
+Error codegen::checkSelfContained(StringRef object, StringRef allowed) {
+  auto file =
+      object::ObjectFile::createObjectFile(MemoryBufferRef(object, "object"));
+  if (!file)
+    return file.takeError();
+  for (const object::SymbolRef &symbol : (*file)->symbols()) {
+    Expected<uint32_t> flags = symbol.getFlags();
+    if (!flags)
+      return flags.takeError();
+    Expected<StringRef> name = symbol.getName();
+    if (!name)
+      return name.takeError();
+    if ((*flags & object::SymbolRef::SF_Undefined) && *name != allowed)
+      return createStringError("on this target the model would need the "
+                               "library function '" +
+                               *name + "'");
+  }
+  return Error::success();
+}

@@ -1,0 +1,103 @@
+//===- Compile.cpp - Turns a network of kernels into machine code ---------===//
+
+#include "codegen/Compile.h"
+#include "codegen/Backend.h"
+#include "codegen/Passes.h"
+#include "dialect/NN/IR/Signature.h"
+
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+using llvm::Error;
+
+static Error lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
+                                const StageOutputs &stages) {
+  auto run = [&](std::unique_ptr<Pass> pass, raw_ostream *stage) {
+    PassManager passes(module.getContext());
+    passes.addPass(std::move(pass));
+    if (failed(passes.run(module)))
+      return false;
+    if (stage)
+      module->print(*stage, OpPrintingFlags().assumeVerified());
+    return true;
+  };
+  const std::string &target = model.target.name;
+  if (!run(createGenerateKernels({target, model.name}), stages.vector) ||
+      !run(createExpandConversions({target}), nullptr) ||
+      !run(createLowerToLlvm({target}), stages.lowered))
+    return llvm::createStringError("code generation failed");
+
+  model.weights =
+      module->getAttrOfType<DenseResourceElementsAttr>(weightsAttrName)
+          .getData();
+  model.arenaBytes =
+      module->getAttrOfType<IntegerAttr>(arenaBytesAttrName).getInt();
+  model.arenaLowerBound =
+      module->getAttrOfType<IntegerAttr>(arenaBoundAttrName).getInt();
+  return Error::success();
+}
+
+static Error emitObject(ModuleOp module, CompiledModel &model,
+                        const StageOutputs &stages) {
+  registerBuiltinDialectTranslation(*module.getContext());
+  registerLLVMDialectTranslation(*module.getContext());
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> ir =
+      translateModuleToLLVMIR(module, context, model.name);
+  if (!ir)
+    return llvm::createStringError("translation to LLVM IR failed");
+
+  std::unique_ptr<llvm::TargetMachine> machine;
+  if (Error error = createMachine(model.target).moveInto(machine))
+    return error;
+  if (Error error = optimize(*ir, *machine))
+    return error;
+  if (stages.llvmIr)
+    *stages.llvmIr << *ir;
+  if (stages.assembly) {
+    llvm::Expected<std::string> text = emitMachineCode(
+        *llvm::CloneModule(*ir), *machine, llvm::CodeGenFileType::AssemblyFile);
+    if (!text)
+      return text.takeError();
+    *stages.assembly << *text;
+  }
+  if (Error error =
+          emitMachineCode(*ir, *machine, llvm::CodeGenFileType::ObjectFile)
+              .moveInto(model.object))
+    return error;
+  return checkSelfContained(model.object, model.name + "_weights");
+}
+
+llvm::Expected<CompiledModel> codegen::compile(ModuleOp module, StringRef name,
+                                               const Target &target,
+                                               const StageOutputs &stages) {
+  CompiledModel model;
+  model.name = name.str();
+  model.target = target;
+  model.signature = nn::getSignature(nn::getNetwork(module));
+
+  std::string cause;
+  ScopedDiagnosticHandler handler(module.getContext(), [&](Diagnostic &found) {
+    if (cause.empty() && found.getSeverity() == DiagnosticSeverity::Error)
+      cause = found.str();
+  });
+  OwningOpRef<ModuleOp> copy = module.clone();
+  Error error = lowerToLlvmDialect(*copy, model, stages);
+  if (!error)
+    error = emitObject(*copy, model, stages);
+  if (!error)
+    return model;
+  if (cause.empty())
+    return error;
+  return llvm::createStringError(toString(std::move(error)) + ": " + cause);
+}

@@ -1,0 +1,206 @@
+//===- EntryPoints.cpp - The functions of the C interface -----------------===//
+
+#include "codegen/EntryPoints.h"
+#include "codegen/Library/Alignment.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+using Kind = KernelArgument::Kind;
+
+namespace {
+class EntryPointEmitter {
+public:
+  EntryPointEmitter(func::FuncOp network, ArrayRef<KernelCall> calls,
+                    StringRef prefix)
+      : network(network), calls(calls), prefix(prefix),
+        b(UnknownLoc::get(network.getContext()), network.getContext()),
+        pointerType(b.getType<LLVM::LLVMPointerType>()) {}
+
+  ArenaPlan emit();
+
+private:
+  void planBuffers();
+  func::FuncOp beginFunction(StringRef suffix, size_t pointers, Type result);
+  Value constant(Type type, int64_t value);
+  Value offset(Value pointer, Type elementType, int64_t count);
+  Value locate(Value tensor, func::FuncOp trace);
+  void emitCall(const KernelCall &call, int64_t step, func::FuncOp trace,
+                Value weights);
+  void emitIf(Value condition, function_ref<void(Block *next)> then);
+  func::FuncOp emitTrace();
+  func::FuncOp emitInvoke(func::FuncOp trace);
+  void emitRun(func::FuncOp invoke);
+
+  func::FuncOp network;
+  ArrayRef<KernelCall> calls;
+  StringRef prefix;
+  ImplicitLocOpBuilder b;
+  Type pointerType;
+
+  ArenaPlan arena;
+  DenseMap<Value, int64_t> outputNumbers;
+  /// Positions in the arena's plan.
+  DenseMap<Value, size_t> tensorBuffers;
+  DenseMap<int64_t, size_t> scratchBuffers;
+};
+
+/// The parameters of NAME_trace.
+enum TraceParameter : uint8_t { Arena, Inputs, Outputs, Observer, Context };
+} // namespace
+
+void EntryPointEmitter::planBuffers() {
+  for (OpOperand &result : network.front().getTerminator()->getOpOperands())
+    outputNumbers[result.get()] = result.getOperandNumber();
+
+  std::vector<Lifetime> buffers;
+  for (int64_t step = 0; step < std::ssize(calls); ++step) {
+    nn::KernelOp kernel = calls[step].kernel;
+    for (const KernelArgument &argument : calls[step].arguments) {
+      if (argument.kind == Kind::Scratch) {
+        scratchBuffers[step] = buffers.size();
+        buffers.push_back({argument.bytes, step, step});
+      } else if (tensorBuffers.contains(argument.tensor)) {
+        buffers[tensorBuffers[argument.tensor]].last = step;
+      }
+    }
+    if (!outputNumbers.contains(kernel)) {
+      tensorBuffers[kernel] = buffers.size();
+      buffers.push_back({nn::getTensorBytes(kernel.getType()), step, step});
+    }
+  }
+  arena = planArena(buffers, abiAlignment);
+}
+
+func::FuncOp EntryPointEmitter::beginFunction(StringRef suffix, size_t pointers,
+                                              Type result) {
+  b.setInsertionPointToEnd(network->getBlock());
+  auto function = func::FuncOp::create(
+      b, (prefix + suffix).str(),
+      b.getFunctionType(SmallVector<Type>(pointers, pointerType), result));
+  b.setInsertionPointToStart(function.addEntryBlock());
+  return function;
+}
+
+Value EntryPointEmitter::constant(Type type, int64_t value) {
+  return LLVM::ConstantOp::create(b, type, value);
+}
+
+Value EntryPointEmitter::offset(Value pointer, Type elementType,
+                                int64_t count) {
+  return LLVM::GEPOp::create(b, pointerType, elementType, pointer,
+                             constant(b.getI64Type(), count));
+}
+
+Value EntryPointEmitter::locate(Value tensor, func::FuncOp trace) {
+  if (tensorBuffers.contains(tensor))
+    return offset(trace.getArgument(Arena), b.getI8Type(),
+                  arena.offsets[tensorBuffers[tensor]]);
+  auto input = dyn_cast<BlockArgument>(tensor);
+  return LLVM::LoadOp::create(
+      b, pointerType,
+      offset(trace.getArgument(input ? Inputs : Outputs), pointerType,
+             input ? input.getArgNumber() : outputNumbers[tensor]));
+}
+
+/// `then` ends its own block.
+void EntryPointEmitter::emitIf(Value condition,
+                               function_ref<void(Block *next)> then) {
+  Region *body = b.getInsertionBlock()->getParent();
+  Block *taken = &body->emplaceBlock();
+  Block *next = &body->emplaceBlock();
+  LLVM::CondBrOp::create(b, condition, taken, next);
+  b.setInsertionPointToStart(taken);
+  then(next);
+  b.setInsertionPointToStart(next);
+}
+
+void EntryPointEmitter::emitCall(const KernelCall &call, int64_t step,
+                                 func::FuncOp trace, Value weights) {
+  SmallVector<Value> pointers;
+  for (const KernelArgument &argument : call.arguments) {
+    if (argument.kind == Kind::Tensor)
+      pointers.push_back(locate(argument.tensor, trace));
+    else if (argument.kind == Kind::Weights)
+      pointers.push_back(offset(weights, b.getI8Type(), argument.bytes));
+    else
+      pointers.push_back(offset(trace.getArgument(Arena), b.getI8Type(),
+                                arena.offsets[scratchBuffers[step]]));
+  }
+  Value status = func::CallOp::create(b, call.callee, pointers).getResult(0);
+  if (call.canFault)
+    emitIf(LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, status,
+                                constant(b.getI32Type(), 0)),
+           [&](Block *) { func::ReturnOp::create(b, status); });
+
+  Value observer = trace.getArgument(Observer);
+  Value null = LLVM::ZeroOp::create(b, pointerType);
+  emitIf(LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, observer, null),
+         [&](Block *next) {
+           auto type = LLVM::LLVMFunctionType::get(
+               b.getType<LLVM::LLVMVoidType>(),
+               {pointerType, b.getI32Type(), pointerType});
+           LLVM::CallOp::create(
+               b, type,
+               ValueRange{observer, trace.getArgument(Context),
+                          constant(b.getI32Type(), step),
+                          locate(call.kernel->getResult(0), trace)});
+           LLVM::BrOp::create(b, next);
+         });
+}
+
+func::FuncOp EntryPointEmitter::emitTrace() {
+  b.setInsertionPoint(network);
+  auto blob = LLVM::GlobalOp::create(
+      b, LLVM::LLVMArrayType::get(b.getI8Type(), 0), /*isConstant=*/true,
+      LLVM::Linkage::External, (prefix + "_weights").str(), Attribute(),
+      abiAlignment);
+  func::FuncOp trace = beginFunction("_trace", Context + 1, b.getI32Type());
+  Value weights = LLVM::AddressOfOp::create(b, blob);
+  for (auto [step, call] : llvm::enumerate(calls))
+    emitCall(call, static_cast<int64_t>(step), trace, weights);
+  func::ReturnOp::create(b, constant(b.getI32Type(), 0));
+  return trace;
+}
+
+func::FuncOp EntryPointEmitter::emitInvoke(func::FuncOp trace) {
+  func::FuncOp invoke = beginFunction("_invoke", Outputs + 1, b.getI32Type());
+  SmallVector<Value> arguments(invoke.getArguments());
+  arguments.resize(trace.getNumArguments(),
+                   LLVM::ZeroOp::create(b, pointerType));
+  func::ReturnOp::create(
+      b, func::CallOp::create(b, trace, arguments).getResults());
+  return invoke;
+}
+
+void EntryPointEmitter::emitRun(func::FuncOp invoke) {
+  int64_t tensors = network.getNumArguments() + network.getNumResults();
+  func::FuncOp run = beginFunction("_run", 1 + tensors, b.getI32Type());
+  Value list = LLVM::AllocaOp::create(b, pointerType, pointerType,
+                                      constant(b.getI64Type(), tensors));
+  for (int64_t i = 0; i < tensors; ++i)
+    LLVM::StoreOp::create(b, run.getArgument(1 + i),
+                          offset(list, pointerType, i));
+  auto call = func::CallOp::create(
+      b, invoke,
+      ValueRange{run.getArgument(Arena), list,
+                 offset(list, pointerType, network.getNumArguments())});
+  func::ReturnOp::create(b, call.getResults());
+}
+
+ArenaPlan EntryPointEmitter::emit() {
+  planBuffers();
+  emitRun(emitInvoke(emitTrace()));
+  beginFunction("_arena_bytes", 0, b.getI64Type());
+  func::ReturnOp::create(b, constant(b.getI64Type(), arena.bytes));
+  return arena;
+}
+
+ArenaPlan codegen::emitEntryPoints(func::FuncOp network,
+                                   ArrayRef<KernelCall> calls,
+                                   StringRef prefix) {
+  return EntryPointEmitter(network, calls, prefix).emit();
+}

@@ -1,0 +1,95 @@
+//===- GenerateKernels.cpp - From a network of kernels to vector loops ----===//
+
+#include "codegen/EntryPoints.h"
+#include "codegen/Kernels/KernelFunction.h"
+#include "codegen/Passes.h"
+#include "dialect/NN/IR/Signature.h"
+#include "dialect/Posit/IR/PositOps.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace pq::codegen {
+#define GEN_PASS_DEF_GENERATEKERNELS
+#include "codegen/Passes.h.inc"
+} // namespace pq::codegen
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+static LogicalResult checkFused(func::FuncOp network) {
+  if (!network.getBody().hasOneBlock())
+    return network.emitOpError("must have one block to be compiled");
+  for (Operation &op : network.front().without_terminator())
+    if (!isa<nn::KernelOp, nn::ConstantOp, posit::ConstantOp>(op))
+      return op.emitOpError("is outside any kernel; run --nn-fuse first");
+  DenseSet<Value> seen;
+  for (Value result : network.front().getTerminator()->getOperands())
+    if (!result.getDefiningOp<nn::KernelOp>() || !seen.insert(result).second)
+      return network.emitOpError("needs a kernel of its own for each result");
+  return success();
+}
+
+namespace {
+/// Keeps one function of each body.
+class KernelTable {
+public:
+  explicit KernelTable(func::FuncOp network) : network(network) {}
+
+  func::FuncOp intern(OwningOpRef<func::FuncOp> candidate) {
+    SmallVector<func::FuncOp> &namesakes = functions[candidate->getName()];
+    for (func::FuncOp known : namesakes)
+      if (OperationEquivalence::isRegionEquivalentTo(
+              &known.getBody(), &candidate->getBody(),
+              OperationEquivalence::IgnoreLocations))
+        return known;
+    func::FuncOp function = candidate.release();
+    function.setName(
+        (function.getName() + "." + Twine(namesakes.size())).str());
+    OpBuilder(network).insert(function);
+    namesakes.push_back(function);
+    return function;
+  }
+
+private:
+  func::FuncOp network;
+  llvm::StringMap<SmallVector<func::FuncOp>> functions;
+};
+
+struct GenerateKernelsPass
+    : codegen::impl::GenerateKernelsBase<GenerateKernelsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    func::FuncOp network = nn::getNetwork(module);
+    if (!network)
+      return;
+    const VectorIsa *isa = lookupIsa(targetName, module);
+    if (!isa || failed(checkFused(network)))
+      return signalPassFailure();
+
+    WeightBlob blob;
+    KernelTable table(network);
+    SmallVector<KernelCall, 0> calls;
+    for (auto kernel : network.getOps<nn::KernelOp>()) {
+      FailureOr<KernelFunction> emitted =
+          emitKernelFunction(kernel, *isa, blob);
+      if (failed(emitted))
+        return signalPassFailure();
+      calls.push_back({kernel, table.intern(std::move(emitted->function)),
+                       emitted->arguments, emitted->canFault});
+    }
+    ArenaPlan arena = emitEntryPoints(network, calls, prefix);
+
+    Builder b(&getContext());
+    module->setAttr(weightsAttrName, blob.build(&getContext()));
+    module->setAttr(arenaBytesAttrName, b.getI64IntegerAttr(arena.bytes));
+    module->setAttr(arenaBoundAttrName, b.getI64IntegerAttr(arena.lowerBound));
+    network.erase();
+  }
+};
+} // namespace

@@ -1,0 +1,310 @@
+//===- ContractionKernel.cpp - Convolutions and matrix products -----------===//
+
+#include "codegen/Kernels/ContractionKernel.h"
+#include "codegen/Kernels/InputBand.h"
+#include "codegen/Kernels/VectorLoops.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+namespace {
+/// The outputs being computed: some channels of one band.
+struct Panel {
+  Indices batch;
+  Index firstRow;
+  Index firstChannel;
+  int64_t width = 0;
+};
+
+class ContractionEmitter {
+public:
+  ContractionEmitter(nn::KernelOp kernel, Operation *op, Evaluator &evaluator);
+
+  void emit();
+
+private:
+  void forEachBlock(int64_t total, int64_t size,
+                    function_ref<void(const Index &)> body);
+  void emitPanel(const Panel &panel);
+  Lanes loadPacked(const Panel &panel, const Index &offset);
+  void decodePanel(const Panel &panel);
+  void emitTile(const Panel &panel, const Index &firstPosition);
+  void emitStep(const Panel &panel, ArrayRef<Buffer> windows,
+                const Index &inputOffset, const Index &step,
+                ArrayRef<Buffer> tile);
+  Lanes multiplyAdd(Lanes input, Lanes weights, Lanes sum);
+  Lanes loadUnit(size_t segment);
+  void emitEpilogue(const Panel &panel);
+
+  int64_t countRegisters(const Panel &panel) const {
+    return llvm::divideCeilSigned(panel.width, lanes);
+  }
+
+  nn::KernelOp kernel;
+  Operation *op;
+  Evaluator &evaluator;
+  Emitter &emitter;
+  KernelMemory &memory;
+  ContractionPlan plan;
+  const ContractionShape &shape;
+  int64_t lanes;
+  InputBand band;
+  Buffer packed;
+  Buffer decoded;
+  /// [band position][panel column], as f32.
+  Buffer sums;
+};
+} // namespace
+
+static Buffer placeWeights(const ContractionPlan &plan,
+                           const PackedWeights &weights, KernelMemory &memory) {
+  const ContractionShape &shape = plan.shape;
+  std::vector<int64_t> layout = {shape.groups,
+                                 shape.outputChannels,
+                                 shape.weightInputStride,
+                                 shape.weightOutputStride,
+                                 plan.panelWidth,
+                                 plan.getDepth()};
+  for (const Segment &segment : plan.segments)
+    layout.insert(layout.end(), {segment.channels, segment.tapsPerRun});
+  Type type = weights.data.getAttr().getElementType();
+  int64_t bytes = shape.groups * shape.outputChannels * plan.steps *
+                  plan.getDepth() * nn::getElementBytes(type);
+  return memory.addWeights(
+      type, {weights.data.getAddress(0), layout}, bytes,
+      [plan](MutableArrayRef<char> out) { packWeights(plan, out); });
+}
+
+ContractionEmitter::ContractionEmitter(nn::KernelOp kernel, Operation *op,
+                                       Evaluator &evaluator)
+    : kernel(kernel), op(op), evaluator(evaluator),
+      emitter(evaluator.getEmitter()), memory(evaluator.getMemory()),
+      plan(ContractionPlan::of(op, emitter.getIsa())), shape(plan.shape),
+      lanes(emitter.getIsa().getFloatLanes()),
+      band(plan, op->getOperand(0), evaluator) {
+  if (plan.weights)
+    packed = placeWeights(plan, *plan.weights, memory);
+  if (!plan.readsWeightsInPlace())
+    decoded = memory.allocateScratch(
+        plan.isExact ? Type(emitter.getI16Type()) : emitter.getF32Type(),
+        plan.steps * plan.panelWidth * plan.getDepth());
+  sums = memory.allocateScratch(emitter.getF32Type(),
+                                plan.getBandPositions() * plan.panelWidth);
+}
+
+/// Covers `total` with blocks of one size. The last steps back over the one
+/// before it, which costs less than code for a shorter one.
+void ContractionEmitter::forEachBlock(int64_t total, int64_t size,
+                                      function_ref<void(const Index &)> body) {
+  emitter.loop(llvm::divideCeilSigned(total, size), [&](const Index &block) {
+    if (total % size == 0)
+      return body(block * size);
+    Lanes first = emitter.materialize(block * size).min(total - size);
+    body(emitter.getVariable(first, total - size + 1));
+  });
+}
+
+void ContractionEmitter::emit() {
+  auto emitBand = [&](ArrayRef<Index> batch, const Index &group,
+                      const Index &firstRow) {
+    if (!shape.isDepthwise)
+      band.fill(batch, firstRow, group * shape.inputChannels,
+                shape.inputChannels);
+    auto emitColumns = [&](const Index &first, int64_t width) {
+      emitPanel({Indices(batch), firstRow, group * shape.outputChannels + first,
+                 width});
+    };
+    emitter.loop(shape.outputChannels / plan.panelWidth, [&](const Index &i) {
+      emitColumns(i * plan.panelWidth, plan.panelWidth);
+    });
+    if (int64_t tail = shape.outputChannels % plan.panelWidth)
+      emitColumns(shape.outputChannels - tail, tail);
+  };
+  emitter.loops(shape.batch, [&](ArrayRef<Index> batch) {
+    emitter.loop(shape.groups, [&](const Index &group) {
+      forEachBlock(shape.axes.front().output, plan.bandRows,
+                   [&](const Index &row) { emitBand(batch, group, row); });
+    });
+  });
+}
+
+void ContractionEmitter::emitPanel(const Panel &panel) {
+  if (shape.isDepthwise)
+    band.fill(panel.batch, panel.firstRow, panel.firstChannel, panel.width);
+  if (!plan.readsWeightsInPlace())
+    decodePanel(panel);
+  forEachBlock(plan.getBandPositions(), plan.tileRows,
+               [&](const Index &first) { emitTile(panel, first); });
+  emitEpilogue(panel);
+}
+
+Lanes ContractionEmitter::loadPacked(const Panel &panel, const Index &offset) {
+  Lanes stored = emitter.load(
+      packed, panel.firstChannel * (plan.steps * plan.getDepth()) + offset);
+  posit::PositType posit = plan.weights ? plan.weights->posit : nullptr;
+  if (plan.isExact)
+    return countCodes(emitter, stored, posit, emitter.getI16Type());
+  return posit ? decodeCodes(emitter, stored, posit) : stored;
+}
+
+void ContractionEmitter::decodePanel(const Panel &panel) {
+  if (plan.weights) {
+    forEachVector(emitter, plan.steps * panel.width * plan.getDepth(),
+                  evaluator.getLoopLanes() * plan.getDepth(),
+                  [&](ArrayRef<Index> at) {
+                    emitter.store(loadPacked(panel, at[0]), decoded, at[0]);
+                  });
+    return;
+  }
+  nn::Shape extents = {shape.getTaps(), shape.getSummedChannels(), panel.width};
+  Index first = linearize(panel.batch, shape.weightBatch) *
+                (shape.inputChannels * shape.outputChannels);
+  forEachVector(
+      emitter, extents, evaluator.getLoopLanes(), [&](ArrayRef<Index> at) {
+        Index source = first + at[0] + at[1] * shape.weightInputStride +
+                       (panel.firstChannel + at[2]) * shape.weightOutputStride;
+        emitter.store(evaluator.evaluateFlat(op->getOperand(1), source),
+                      decoded, linearize(at, extents));
+      });
+}
+
+Lanes ContractionEmitter::multiplyAdd(Lanes input, Lanes weights, Lanes sum) {
+  if (!plan.isExact)
+    return input.fma(weights, sum);
+  auto products = LLVM::CallIntrinsicOp::create(
+      emitter, sum.getType(), emitter.getStringAttr(emitter.getIsa().pairDot),
+      ValueRange{Value(input), Value(weights)});
+  return sum + products.getResult(0);
+}
+
+/// Repeats a pair of int16 across a register.
+static Lanes broadcastPair(Emitter &emitter, Lanes pair, int64_t pairs) {
+  Value word = vector::BitCastOp::create(
+      emitter, VectorType::get(1, emitter.getI32Type()), pair);
+  Lanes words = emitter.wrap(vector::ExtractOp::create(emitter, word, 0))
+                    .broadcast(pairs);
+  return emitter.wrap(vector::BitCastOp::create(
+      emitter, VectorType::get(2 * pairs, emitter.getI16Type()), words));
+}
+
+/// A narrow panel is read in whole registers, and the extra lanes go unused.
+void ContractionEmitter::emitStep(const Panel &panel, ArrayRef<Buffer> windows,
+                                  const Index &inputOffset, const Index &step,
+                                  ArrayRef<Buffer> tile) {
+  int64_t registers = countRegisters(panel);
+  int64_t registerSize = lanes * plan.getDepth();
+  Index row = step * (panel.width * plan.getDepth()) +
+              emitter.getLaneNumber(registers * registerSize);
+  Lanes weights = plan.readsWeightsInPlace() ? loadPacked(panel, row)
+                                             : emitter.load(decoded, row);
+  for (Buffer window : windows) {
+    Lanes input = emitter.load(
+        window, inputOffset + emitter.getLaneNumber(shape.isDepthwise
+                                                        ? registers * lanes
+                                                        : plan.getDepth()));
+    if (plan.isExact)
+      input = broadcastPair(emitter, input, lanes);
+    for (int64_t i = 0; i < registers; ++i) {
+      Lanes factor = shape.isDepthwise ? input.slice(i * lanes, lanes) : input;
+      Lanes columns = weights.slice(i * registerSize, registerSize);
+      Buffer sum = tile.consume_front();
+      emitter.write(sum, multiplyAdd(factor, columns, emitter.read(sum)));
+    }
+  }
+}
+
+Lanes ContractionEmitter::loadUnit(size_t segment) {
+  Lanes unit = memory.loadTable(op, static_cast<int64_t>(segment), [&] {
+    std::vector<float> units;
+    for (const Segment &each : plan.segments)
+      units.push_back(each.unit);
+    return units;
+  });
+  return unit.unless(band.sawNaR(), double{NAN});
+}
+
+void ContractionEmitter::emitTile(const Panel &panel,
+                                  const Index &firstPosition) {
+  int64_t registers = countRegisters(panel);
+  SmallVector<Buffer> windows;
+  for (int64_t row = 0; row < plan.tileRows; ++row)
+    windows.push_back(band.getWindow(firstPosition + row));
+  Type sumType = plan.isExact ? Type(emitter.getI32Type()) : sums.elementType;
+
+  for (auto [number, segment] : llvm::enumerate(plan.segments)) {
+    SmallVector<Buffer> tile;
+    for (int64_t i = 0; i < plan.tileRows * registers; ++i)
+      tile.push_back(emitter.createVariable(
+          emitter.constant(sumType, 0).broadcast(lanes)));
+
+    nn::Shape runs = shape.getWindow();
+    runs.back() /= segment.tapsPerRun;
+    emitter.loops(runs, [&](ArrayRef<Index> run) {
+      Index start = band.getTapOffset(run) + segment.firstChannel;
+      Index firstStep =
+          linearize(run, runs) * segment.stepsPerRun + segment.firstStep;
+      emitter.loop(segment.stepsPerRun, [&](const Index &step) {
+        emitStep(panel, windows, start + step * plan.getDepth(),
+                 firstStep + step, tile);
+      });
+    });
+
+    for (auto [i, variable] : llvm::enumerate(tile)) {
+      auto [row, column] = std::div(static_cast<int64_t>(i), registers);
+      Index offset = (firstPosition + row) * plan.panelWidth + column * lanes +
+                     emitter.getLaneNumber(lanes);
+      Lanes sum = emitter.read(variable).to(sums.elementType);
+      if (number > 0)
+        sum = sum.fma(loadUnit(number), emitter.load(sums, offset));
+      else if (plan.isExact)
+        sum = sum * loadUnit(number);
+      emitter.store(sum, sums, offset);
+    }
+  }
+}
+
+void ContractionEmitter::emitEpilogue(const Panel &panel) {
+  int64_t positions = plan.getBandPositions();
+  Index firstPosition =
+      (linearize(panel.batch, shape.batch) * shape.axes.front().output +
+       panel.firstRow) *
+      (positions / plan.bandRows);
+  Value bias = op->getNumOperands() > 2 ? op->getOperand(2) : Value();
+  Value scale = plan.weights ? plan.weights->scale : Value();
+
+  auto emitElement = [&](ArrayRef<Index> at) {
+    Index channel = panel.firstChannel + at[1];
+    Lanes sum = emitter.load(sums, at[0] * plan.panelWidth + at[1]);
+    if (scale) {
+      bool isShared = nn::getTensorType(scale).getNumElements() == 1;
+      Lanes factor =
+          evaluator.evaluateFlat(scale, isShared ? Index() : channel);
+      sum = bias ? sum.fma(factor, evaluator.evaluate(bias, channel))
+                 : sum * factor;
+    } else if (bias) {
+      sum = sum + evaluator.evaluate(bias, channel);
+    }
+    auto supplySum = [&](Value tensor, ArrayRef<Index>) {
+      return tensor == op->getResult(0) ? std::optional(sum) : std::nullopt;
+    };
+    Index offset =
+        (firstPosition + at[0]) * (shape.groups * shape.outputChannels) +
+        channel;
+    emitter.store(evaluator.withOverride(supplySum).evaluateFlat(
+                      kernel.getStoredValue(), offset),
+                  memory.getResult(), offset);
+  };
+  forEachVector(emitter, {positions, panel.width}, evaluator.getLoopLanes(),
+                emitElement);
+}
+
+void codegen::emitContractionKernel(nn::KernelOp kernel, Operation *contraction,
+                                    Evaluator &evaluator) {
+  ContractionEmitter(kernel, contraction, evaluator).emit();
+}

@@ -1,0 +1,262 @@
+//===- Evaluator.cpp - Elements of views, maps and conversions ------------===//
+
+#include "codegen/Kernels/Evaluator.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+using nn::getShape;
+
+static Value asPosits(Emitter &emitter, Lanes codes, posit::PositType type) {
+  return posit::BitcastOp::create(
+      emitter, withElementType(codes.getType(), type),
+      codes.to(emitter.getIntegerType(type.getWidth())));
+}
+
+Lanes codegen::decodeCodes(Emitter &emitter, Lanes codes,
+                           posit::PositType type) {
+  return emitter.wrap(posit::ToFloatOp::create(
+      emitter, withElementType(codes.getType(), emitter.getF32Type()),
+      asPosits(emitter, codes, type)));
+}
+
+Lanes codegen::countCodes(Emitter &emitter, Lanes codes, posit::PositType type,
+                          Type integerType) {
+  return emitter.wrap(posit::ToFixedOp::create(
+      emitter, withElementType(codes.getType(), integerType),
+      asPosits(emitter, codes, type)));
+}
+
+Lanes codegen::anyLane(Emitter &emitter, Lanes flags) {
+  if (!isa<VectorType>(flags.getType()))
+    return flags;
+  return emitter.wrap(
+      vector::ReductionOp::create(emitter, vector::CombiningKind::OR, flags));
+}
+
+Lanes Evaluator::evaluate(Value tensor, ArrayRef<Index> indices) {
+  Indices at;
+  for (auto [index, size] : llvm::zip_equal(indices, getShape(tensor)))
+    at.push_back(index.within(size));
+  if (override)
+    if (std::optional<Lanes> supplied = override(tensor, at))
+      return *supplied;
+  return emitter.remember(tensor.getAsOpaquePointer(),
+                          linearize(at, getShape(tensor)),
+                          [&] { return compute(tensor, at); });
+}
+
+Lanes Evaluator::evaluateFlat(Value tensor, const Index &offset) {
+  return evaluate(tensor, emitter.delinearize(offset, getShape(tensor)));
+}
+
+Lanes Evaluator::compute(Value tensor, At at) {
+  auto load = [&] {
+    return memory.load(tensor, linearize(at, getShape(tensor)));
+  };
+  if (isa<BlockArgument>(tensor))
+    return load();
+  return TypeSwitch<Operation *, Lanes>(tensor.getDefiningOp())
+      .Case<nn::IotaOp, nn::ReshapeOp, nn::TransposeOp, nn::SliceOp,
+            nn::ConcatOp, nn::GatherOp, nn::MapOp, nn::ReduceOp, nn::PoolOp,
+            nn::SoftmaxOp, posit::DequantizeOp, posit::QuantizeOp>(
+          [&](auto op) { return compute(op, at); })
+      .Default([&](Operation *) { return load(); });
+}
+
+Lanes Evaluator::compute(nn::IotaOp op, At at) {
+  return emitter.materialize(at[op.getAxis()]).to(getStorageType(op));
+}
+
+Lanes Evaluator::compute(nn::ReshapeOp op, At at) {
+  return evaluateFlat(op.getInput(), linearize(at, getShape(op)));
+}
+
+Lanes Evaluator::compute(nn::TransposeOp op, At at) {
+  Indices source(at.size());
+  for (auto [index, axis] : llvm::zip(at, op.getPermutation()))
+    source[axis] = index;
+  return evaluate(op.getInput(), source);
+}
+
+Lanes Evaluator::compute(nn::SliceOp op, At at) {
+  Indices source;
+  for (auto [index, start, step] : llvm::zip(at, op.getStarts(), op.getSteps()))
+    source.push_back(index * step + start);
+  return evaluate(op.getInput(), source);
+}
+
+Lanes Evaluator::selectPart(ValueRange parts, size_t axis, At at) {
+  if (parts.size() == 1)
+    return evaluate(parts.front(), at);
+  ValueRange front = parts.take_front(parts.size() / 2);
+  int64_t frontSize = 0;
+  for (Value part : front)
+    frontSize += getShape(part)[axis];
+  auto selectFront = [&] {
+    Indices inFront(at);
+    inFront[axis] = at[axis].within(frontSize);
+    return selectPart(front, axis, inFront);
+  };
+  Index beyond = at[axis] - frontSize;
+  auto selectBack = [&] {
+    Indices inBack(at);
+    inBack[axis] = beyond.within(beyond.max() + 1);
+    return selectPart(parts.drop_front(front.size()), axis, inBack);
+  };
+  if (beyond.max() < 0)
+    return selectFront();
+  if (beyond.min() >= 0)
+    return selectBack();
+
+  // Dividing by a power of two shows whether aligned vectors can straddle the
+  // seam, and gives -1 before it and 0 after.
+  Index side = emitter.floorDiv(
+      beyond, static_cast<int64_t>(llvm::NextPowerOf2(at[axis].max())));
+  if (side.getLanes() > 1) {
+    emitter.reportDivergence(beyond);
+    return selectFront();
+  }
+  // An override may change the elements' type, which only the code reveals.
+  auto type = [&] {
+    Block discarded;
+    OpBuilder::InsertionGuard guard(emitter);
+    Emitter::Scope scope(emitter);
+    emitter.setInsertionPointToEnd(&discarded);
+    return evaluate(front.front(), Indices(at.size())).getElementType();
+  }();
+  Buffer chosen = emitter.createVariable(
+      emitter.constant(type, 0).broadcast(countLanes(at)));
+  emitter.ifWithin(
+      side, 1, [&] { emitter.write(chosen, selectBack()); },
+      [&] { emitter.write(chosen, selectFront()); });
+  return emitter.read(chosen);
+}
+
+Lanes Evaluator::compute(nn::ConcatOp op, At at) {
+  SmallVector<Value> parts =
+      llvm::filter_to_vector(op.getInputs(), [&](Value part) {
+        return getShape(part)[op.getAxis()] != 0;
+      });
+  return selectPart(parts, op.getAxis(), at);
+}
+
+Lanes Evaluator::guard(Lanes holds, Lanes value, Lanes fallback,
+                       nn::Fault fault) {
+  Lanes failed = anyLane(emitter, holds.equals(0));
+  emitter.write(status,
+                emitter.read(status).unless(failed, static_cast<int>(fault)));
+  return fallback.unless(holds, value);
+}
+
+Lanes Evaluator::compute(nn::GatherOp op, At at) {
+  int64_t size = getShape(op.getInput())[op.getAxis()];
+  Lanes position = evaluate(op.getIndices(), at).to(emitter.getI64Type());
+  Lanes fromEnd = position + size;
+  position = position.unless(position < 0, fromEnd);
+  Lanes holds = emitter.wrap(arith::CmpIOp::create(
+      emitter, arith::CmpIPredicate::ult, position, position.like(size)));
+  position =
+      guard(holds, position, position.like(0), nn::Fault::IndexOutOfRange);
+  Indices source(at);
+  source[op.getAxis()] =
+      emitter.getVariable(position.to(emitter.getOffsetType()), size);
+  return evaluate(op.getInput(), source);
+}
+
+/// Clones a scalar op onto operands that may be vectors.
+static void cloneOnLanes(Emitter &emitter, Operation &scalarOp,
+                         IRMapping &mapping) {
+  int64_t lanes = 1;
+  for (Value operand : scalarOp.getOperands())
+    lanes = std::max(lanes, emitter.wrap(mapping.lookup(operand)).size());
+  IRMapping widened;
+  for (Value operand : scalarOp.getOperands())
+    widened.map(operand,
+                Value(emitter.wrap(mapping.lookup(operand)).broadcast(lanes)));
+  Operation *clone = emitter.clone(scalarOp, widened);
+  if (lanes > 1)
+    for (Value result : clone->getResults())
+      result.setType(VectorType::get(lanes, result.getType()));
+  mapping.map(scalarOp.getResults(), clone->getResults());
+
+  // ONNX leaves the sign of a zero open, and fixing it takes instructions.
+  TypeSwitch<Operation *>(clone).Case<arith::MaximumFOp, arith::MinimumFOp>(
+      [](auto extremum) { extremum.setFastmath(arith::FastMathFlags::nsz); });
+}
+
+Lanes Evaluator::compute(nn::MapOp op, At at) {
+  IRMapping mapping;
+  Block *body = op.getBody();
+  for (auto [argument, input] : llvm::zip(body->getArguments(), op.getInputs()))
+    mapping.map(argument, Value(evaluate(input, at)));
+  auto get = [&](Value scalar) { return emitter.wrap(mapping.lookup(scalar)); };
+  for (Operation &scalarOp : body->without_terminator()) {
+    if (auto check = dyn_cast<nn::GuardOp>(scalarOp))
+      mapping.map(check.getResult(),
+                  Value(guard(get(check.getCondition()), get(check.getValue()),
+                              get(check.getFallback()), check.getFault())));
+    else
+      cloneOnLanes(emitter, scalarOp, mapping);
+  }
+  return get(body->getTerminator()->getOperand(0));
+}
+
+Index Evaluator::locateScale(Value tensor, Value scale, At at) {
+  Indices block;
+  for (auto [index, size, count] :
+       llvm::zip(at, getShape(tensor), getShape(scale)))
+    block.push_back(count == 1 ? Index()
+                               : emitter.floorDiv(index, size / count));
+  return linearize(block, getShape(scale));
+}
+
+/// Even a single scale is loaded, so that it does not tell kernels apart.
+Lanes Evaluator::loadScale(Value scale, const Index &offset, bool inverted) {
+  std::optional<nn::ConstantData> data = nn::ConstantData::of(scale);
+  if (!data) {
+    Lanes value = evaluateFlat(scale, offset);
+    return inverted ? value.like(1) / value : value;
+  }
+  const char *key = static_cast<const char *>(scale.getAsOpaquePointer());
+  return memory.loadTable(key + (inverted ? 1 : 0), offset, [&] {
+    std::vector<float> values(data->size());
+    for (auto [index, value] : llvm::enumerate(values)) {
+      auto stored = data->get<float>(static_cast<int64_t>(index));
+      value = inverted ? 1 / stored : stored;
+    }
+    return values;
+  });
+}
+
+Lanes Evaluator::compute(posit::DequantizeOp op, At at) {
+  Lanes value =
+      decodeCodes(emitter, evaluate(op.getInput(), at),
+                  posit::getPositElementType(op.getInput().getType()));
+  if (!op.getOffset().isZero())
+    value = value + op.getOffset().convertToDouble();
+  return value * loadScale(op.getScale(), locateScale(op, op.getScale(), at),
+                           /*inverted=*/false);
+}
+
+Lanes Evaluator::compute(posit::QuantizeOp op, At at) {
+  Lanes value = evaluate(op.getInput(), at);
+  Lanes factor = loadScale(op.getScale(), locateScale(op, op.getScale(), at),
+                           /*inverted=*/true);
+  value = op.getOffset().isZero()
+              ? value * factor
+              : value.fma(factor, -op.getOffset().convertToDouble());
+  posit::PositType type = posit::getPositElementType(op.getType());
+  Value posits = posit::FromFloatOp::create(
+      emitter, withElementType(value.getType(), type), value, op.getFlush());
+  Type codeType = emitter.getIntegerType(type.getWidth());
+  Value codes = posit::BitcastOp::create(
+      emitter, withElementType(value.getType(), codeType), posits);
+  return emitter.wrap(codes).to(type.getStorageType());
+}

@@ -1,0 +1,99 @@
+//===- Evaluator.h - Emits the code for an element of any tensor ----------===//
+//
+// Asking for an element emits the code for the elements that it depends on,
+// down to the loads. That is how the ops of a kernel fuse: a view is arithmetic
+// on indices, and a reduction is a loop within the expression.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PQ_CODEGEN_KERNELS_EVALUATOR_H
+#define PQ_CODEGEN_KERNELS_EVALUATOR_H
+
+#include "codegen/Kernels/KernelMemory.h"
+#include "dialect/Posit/IR/PositOps.h"
+
+namespace pq::codegen {
+
+/// A result has the lanes of its indices, or is a scalar if they all agree. The
+/// elements of a posit tensor are its codes, in their storage type.
+class Evaluator {
+public:
+  /// May supply the elements of a tensor in place of the usual code.
+  using Override = llvm::function_ref<std::optional<Lanes>(
+      mlir::Value tensor, llvm::ArrayRef<Index> indices)>;
+
+  /// `status` is the variable that collects faults.
+  Evaluator(Emitter &emitter, KernelMemory &memory, Buffer status,
+            Override override = nullptr)
+      : emitter(emitter), memory(memory), status(status), override(override) {}
+
+  /// An axis of size 1 is broadcast.
+  Lanes evaluate(mlir::Value tensor, llvm::ArrayRef<Index> indices);
+  Lanes evaluateFlat(mlir::Value tensor, const Index &offset);
+
+  /// Computes what a softmax or a reduction shares across the row at `indices`,
+  /// so that loops emitted after it find that done.
+  void prepareRow(mlir::Operation *op, llvm::ArrayRef<Index> indices);
+
+  Evaluator withOverride(Override other) const {
+    return {emitter, memory, status, other};
+  }
+
+  Emitter &getEmitter() { return emitter; }
+  KernelMemory &getMemory() { return memory; }
+
+  /// The lanes that an elementwise loop should use: two registers of floats,
+  /// which fill more of a register of codes and hide latency.
+  int64_t getLoopLanes() const { return 2 * emitter.getIsa().getFloatLanes(); }
+
+private:
+  using At = llvm::ArrayRef<Index>;
+
+  struct SoftmaxRow {
+    Lanes maximum;
+    /// The reciprocal of the sum, or its logarithm.
+    Lanes normalizer;
+  };
+
+  Lanes compute(mlir::Value tensor, At at);
+  Lanes compute(nn::IotaOp op, At at);
+  Lanes compute(nn::ReshapeOp op, At at);
+  Lanes compute(nn::TransposeOp op, At at);
+  Lanes compute(nn::SliceOp op, At at);
+  Lanes compute(nn::ConcatOp op, At at);
+  Lanes compute(nn::GatherOp op, At at);
+  Lanes compute(nn::MapOp op, At at);
+  Lanes compute(posit::DequantizeOp op, At at);
+  Lanes compute(posit::QuantizeOp op, At at);
+  Lanes compute(nn::ReduceOp op, At at);
+  Lanes compute(nn::PoolOp op, At at);
+  Lanes compute(nn::SoftmaxOp op, At at);
+
+  Lanes selectPart(mlir::ValueRange parts, size_t axis, At at);
+  Lanes guard(Lanes holds, Lanes value, Lanes fallback, nn::Fault fault);
+  Index locateScale(mlir::Value tensor, mlir::Value scale, At at);
+  Lanes loadScale(mlir::Value scale, const Index &offset, bool inverted);
+  Lanes reduceAxes(nn::Combiner combiner, mlir::Value tensor,
+                   llvm::ArrayRef<int64_t> axes, At at,
+                   llvm::function_ref<Lanes(Lanes)> transform = nullptr);
+  SoftmaxRow getSoftmaxRow(nn::SoftmaxOp op, At at);
+
+  Emitter &emitter;
+  KernelMemory &memory;
+  Buffer status;
+  Override override;
+};
+
+/// The values of codes in their storage type, as f32.
+Lanes decodeCodes(Emitter &emitter, Lanes codes, posit::PositType type);
+
+/// The same values as counts of minpos.
+Lanes countCodes(Emitter &emitter, Lanes codes, posit::PositType type,
+                 mlir::Type integerType);
+
+/// Whether any lane of a vector of i1 is set.
+Lanes anyLane(Emitter &emitter, Lanes flags);
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_KERNELS_EVALUATOR_H

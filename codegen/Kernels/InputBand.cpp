@@ -1,0 +1,152 @@
+//===- InputBand.cpp - A band of a contraction's input, decoded -----------===//
+
+#include "codegen/Kernels/InputBand.h"
+#include "codegen/Kernels/VectorLoops.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+namespace {
+/// The part of an axis's whole span that is input and not padding.
+struct Interior {
+  explicit Interior(const WindowAxis &axis) {
+    int64_t span = axis.getSpan(axis.output);
+    begin = std::clamp<int64_t>(llvm::divideCeilSigned(axis.pad, axis.sampling),
+                                0, span);
+    int64_t end = llvm::divideCeilSigned(axis.input + axis.pad, axis.sampling);
+    size = std::clamp(end, begin, span) - begin;
+    isPadded = size != span;
+  }
+
+  int64_t begin;
+  int64_t size;
+  bool isPadded;
+};
+} // namespace
+
+InputBand::InputBand(const ContractionPlan &plan, Value input,
+                     Evaluator &evaluator)
+    : plan(plan), input(input), evaluator(evaluator),
+      emitter(evaluator.getEmitter()) {
+  const ContractionShape &shape = plan.shape;
+  for (auto [axis, outputs] : llvm::zip(shape.axes, plan.getBandShape()))
+    layout.push_back(axis.getSpan(outputs));
+  layout.push_back(shape.isDepthwise ? plan.panelWidth : shape.inputChannels);
+  int64_t size = ShapedType::getNumElements(layout);
+  buffer = evaluator.getMemory().allocateScratch(
+      plan.isExact ? Type(emitter.getI16Type()) : emitter.getF32Type(), size);
+  narFlag = emitter.createVariable(emitter.constant(emitter.getI1Type(), 0));
+
+  // Filling never writes to the padding at the sides, so it is cleared once.
+  if (llvm::any_of(shape.axes,
+                   [](auto axis) { return Interior(axis).isPadded; }))
+    clear(0, size);
+}
+
+int64_t InputBand::getLanes() const {
+  return plan.isExact ? emitter.getIsa().registerBytes
+                      : evaluator.getLoopLanes();
+}
+
+void InputBand::clear(const Index &first, int64_t count) {
+  forEachVector(emitter, count, getLanes(), [&](ArrayRef<Index> at) {
+    emitter.store(emitter.constant(buffer.elementType, 0), buffer,
+                  first + at.front());
+  });
+}
+
+std::optional<Lanes> InputBand::countMinpos(Value tensor, ArrayRef<Index> at) {
+  if (tensor.getDefiningOp<nn::ConstantOp>() ||
+      (isa<BlockArgument>(tensor) && getStorageType(tensor).isF32()))
+    return emitter.constant(buffer.elementType, 0);
+  auto dequantize = tensor.getDefiningOp<posit::DequantizeOp>();
+  if (!dequantize)
+    return std::nullopt;
+
+  auto type = posit::getPositElementType(dequantize.getInput().getType());
+  Lanes codes = evaluator.evaluate(dequantize.getInput(), at);
+  Lanes isNaR = anyLane(emitter, codes.equals(llvm::minIntN(type.getWidth())));
+  emitter.write(narFlag, sawNaR() | isNaR);
+  Lanes counts = countCodes(emitter, codes, type, buffer.elementType);
+  auto offset =
+      static_cast<int64_t>(std::ldexp(dequantize.getOffset().convertToDouble(),
+                                      type.getFormat().maxExponent()));
+  return offset == 0 ? counts : counts + offset;
+}
+
+Lanes InputBand::evaluateInput(const Index &offset) {
+  if (!plan.isExact)
+    return evaluator.evaluateFlat(input, offset);
+  auto count = [&](Value tensor, ArrayRef<Index> at) {
+    return countMinpos(tensor, at);
+  };
+  return evaluator.withOverride(count).evaluateFlat(input, offset);
+}
+
+void InputBand::fill(ArrayRef<Index> batch, const Index &firstRow,
+                     const Index &firstChannel, int64_t channelCount) {
+  const ContractionShape &shape = plan.shape;
+  const WindowAxis &rows = shape.axes.front();
+  emitter.write(narFlag, emitter.constant(emitter.getI1Type(), 0));
+
+  Indices begin;
+  nn::Shape extents;
+  for (const WindowAxis &axis : shape.axes) {
+    begin.push_back(Interior(axis).begin);
+    extents.push_back(Interior(axis).size);
+  }
+  begin.emplace_back();
+  extents.push_back(channelCount);
+
+  auto toInputRow = [&](const Index &row) {
+    return (firstRow * rows.stride + row) * rows.sampling - rows.pad;
+  };
+  auto copy = [&](ArrayRef<Index> step) {
+    Indices at;
+    for (auto [first, distance] : llvm::zip(begin, step))
+      at.push_back(first + distance);
+    Index source = linearize(batch, shape.inputBatch) * rows.input +
+                   toInputRow(at.front());
+    for (auto [axis, index] : llvm::drop_begin(llvm::zip(shape.axes, at)))
+      source = source * axis.input + index * axis.sampling - axis.pad;
+    source = source * (shape.groups * shape.inputChannels) + firstChannel +
+             at.back();
+    emitter.store(evaluateInput(source), buffer, linearize(at, layout));
+  };
+
+  bool isOnlyBand = plan.bandRows == rows.output;
+  if (isOnlyBand || !Interior(rows).isPadded) {
+    if (!isOnlyBand)
+      extents.front() = layout.front();
+    return forEachVector(emitter, extents, getLanes(), copy);
+  }
+  // Which rows are padding differs from band to band.
+  int64_t rowSize = ShapedType::getNumElements(ArrayRef(layout).drop_front());
+  extents.front() = 1;
+  emitter.loop(layout.front(), [&](const Index &row) {
+    begin.front() = row;
+    emitter.ifWithin(
+        toInputRow(row), rows.input,
+        [&] { forEachVector(emitter, extents, getLanes(), copy); },
+        [&] { clear(row * rowSize, rowSize); });
+  });
+}
+
+Buffer InputBand::getWindow(const Index &position) {
+  Indices at = emitter.delinearize(position, plan.getBandShape());
+  for (auto [index, axis] : llvm::zip(at, plan.shape.axes))
+    index = index * axis.stride;
+  at.emplace_back();
+  return emitter.advance(buffer, linearize(at, layout));
+}
+
+Index InputBand::getTapOffset(ArrayRef<Index> tap) const {
+  Indices at;
+  for (auto [index, axis] : llvm::zip(tap, plan.shape.axes))
+    at.push_back(index * axis.dilation);
+  at.emplace_back();
+  return linearize(at, layout);
+}

@@ -1,0 +1,50 @@
+//===- InputBand.h - A band of a contraction's input, decoded -------------===//
+
+#ifndef PQ_CODEGEN_KERNELS_INPUTBAND_H
+#define PQ_CODEGEN_KERNELS_INPUTBAND_H
+
+#include "codegen/Kernels/ContractionPlan.h"
+#include "codegen/Kernels/Evaluator.h"
+
+namespace pq::codegen {
+
+/// Holds the input rows that one band of outputs reads, with their padding, as
+/// f32 or as int16 counts. Tiles read windows from it in place, with no im2col.
+class InputBand {
+public:
+  InputBand(const ContractionPlan &plan, mlir::Value input,
+            Evaluator &evaluator);
+
+  /// Decodes some channels for the band whose first output row is `firstRow`.
+  void fill(llvm::ArrayRef<Index> batch, const Index &firstRow,
+            const Index &firstChannel, int64_t channelCount);
+
+  /// Where the window of one of the band's positions starts.
+  Buffer getWindow(const Index &position);
+
+  /// How far a tap lies from the start of its window.
+  Index getTapOffset(llvm::ArrayRef<Index> tap) const;
+
+  /// Counts cannot hold NaR, so this tells whether the band had one.
+  Lanes sawNaR() { return emitter.read(narFlag); }
+
+private:
+  Lanes evaluateInput(const Index &offset);
+  std::optional<Lanes> countMinpos(mlir::Value tensor,
+                                   llvm::ArrayRef<Index> at);
+  void clear(const Index &first, int64_t count);
+  int64_t getLanes() const;
+
+  const ContractionPlan &plan;
+  mlir::Value input;
+  Evaluator &evaluator;
+  Emitter &emitter;
+  /// The spans of the axes, and then the channels.
+  nn::Shape layout;
+  Buffer buffer;
+  Buffer narFlag;
+};
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_KERNELS_INPUTBAND_H

@@ -1,0 +1,102 @@
+//===- KernelFunction.cpp - Turns an nn.kernel into a function ------------===//
+
+#include "codegen/Kernels/KernelFunction.h"
+#include "codegen/Kernels/ContractionKernel.h"
+#include "codegen/Kernels/LoopKernel.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+/// Returns the kernel's contraction, or null if it has none.
+static FailureOr<Operation *> checkKernel(nn::KernelOp kernel) {
+  Operation *contraction = nullptr;
+  DenseSet<Value> epilogue;
+  for (Operation &op : kernel.getBody()->without_terminator()) {
+    if ((!isa<nn::NNDialect>(op.getDialect()) &&
+         !isa<posit::QuantizeOp, posit::DequantizeOp>(op)) ||
+        isa<nn::KernelOp>(op))
+      return op.emitOpError("cannot be compiled as part of a kernel");
+    bool followsContraction = llvm::any_of(op.getOperands(), [&](Value value) {
+      return epilogue.contains(value);
+    });
+    if (nn::isContraction(&op) && std::exchange(contraction, &op))
+      return op.emitOpError("is a second contraction in one kernel");
+    if (followsContraction &&
+        (!isa<nn::MapOp, nn::ReshapeOp, posit::QuantizeOp>(op) ||
+         nn::getTensorType(op.getResult(0)).getNumElements() !=
+             nn::getTensorType(contraction->getResult(0)).getNumElements()))
+      return op.emitOpError("follows a contraction but is not elementwise");
+    if (followsContraction || contraction == &op)
+      epilogue.insert(op.getResult(0));
+  }
+  return epilogue.contains(kernel.getStoredValue()) ? contraction : nullptr;
+}
+
+/// Such as `conv_1x32x32x16_p8e0`.
+static std::string describe(nn::KernelOp kernel) {
+  StringRef leader = "copy";
+  for (Operation &op : *kernel.getBody())
+    if (nn::isContraction(&op) ||
+        isa<nn::PoolOp, nn::ReduceOp, nn::SoftmaxOp>(op) ||
+        (leader == "copy" && isa<nn::MapOp, nn::GatherOp>(op)))
+      leader = op.getName().stripDialect();
+
+  std::string name;
+  llvm::raw_string_ostream os(name);
+  os << leader << '_';
+  llvm::interleave(nn::getShape(kernel), os, "x");
+  if (auto posit = posit::getPositElementType(kernel.getType()))
+    os << "_p" << posit.getWidth() << 'e' << posit.getEs();
+  else
+    os << '_' << kernel.getType().getElementType();
+  return name;
+}
+
+static bool canFault(nn::KernelOp kernel) {
+  return kernel
+      .walk([](Operation *op) {
+        return isa<nn::GuardOp, nn::GatherOp>(op) ? WalkResult::interrupt()
+                                                  : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+FailureOr<KernelFunction> codegen::emitKernelFunction(nn::KernelOp kernel,
+                                                      const VectorIsa &isa,
+                                                      WeightBlob &blob) {
+  FailureOr<Operation *> contraction = checkKernel(kernel);
+  if (failed(contraction))
+    return failure();
+
+  Builder b(kernel.getContext());
+  auto function = func::FuncOp::create(kernel.getLoc(), describe(kernel),
+                                       b.getFunctionType({}, {}));
+  Block *entry = function.addEntryBlock();
+  Emitter emitter(kernel.getLoc(), *entry, isa);
+  KernelMemory memory(emitter, *entry, kernel, blob);
+  Buffer status = emitter.createVariable(emitter.constant(b.getI32Type(), 0));
+  Evaluator evaluator(emitter, memory, status);
+  if (kernel.getType().getNumElements() != 0) {
+    if (*contraction)
+      emitContractionKernel(kernel, *contraction, evaluator);
+    else
+      emitLoopKernel(kernel, evaluator);
+  }
+  func::ReturnOp::create(emitter, Value(emitter.read(status)));
+
+  function.setType(
+      b.getFunctionType(entry->getArgumentTypes(), b.getI32Type()));
+  function.setPrivate();
+  function.setNoInline(true);
+  function->setAttr(
+      "llvm.linkage",
+      LLVM::LinkageAttr::get(b.getContext(), LLVM::Linkage::Internal));
+  for (unsigned i = 0; i < entry->getNumArguments(); ++i)
+    function.setArgAttr(i, LLVM::LLVMDialect::getNoAliasAttrName(),
+                        b.getUnitAttr());
+  return KernelFunction{function, memory.finish(), canFault(kernel)};
+}

@@ -1,0 +1,27 @@
+//===- KernelFunction.h - Turns an nn.kernel into a function --------------===//
+
+#ifndef PQ_CODEGEN_KERNELS_KERNELFUNCTION_H
+#define PQ_CODEGEN_KERNELS_KERNELFUNCTION_H
+
+#include "codegen/Kernels/KernelMemory.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+namespace pq::codegen {
+
+struct KernelFunction {
+  /// Takes pointers, and returns 0 or an nn::Fault. Its name gives the op, the
+  /// shape and the format, and need not be unique.
+  mlir::OwningOpRef<mlir::func::FuncOp> function;
+  llvm::SmallVector<KernelArgument> arguments;
+  bool canFault = false;
+};
+
+/// Reports a diagnostic if fusion would not have formed this kernel.
+mlir::FailureOr<KernelFunction>
+emitKernelFunction(nn::KernelOp kernel, const VectorIsa &isa, WeightBlob &blob);
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_KERNELS_KERNELFUNCTION_H

@@ -1,0 +1,138 @@
+//===- KernelMemory.cpp - The memory that a kernel function is handed -----===//
+
+#include "codegen/Kernels/KernelMemory.h"
+#include "dialect/Posit/IR/PositDialect.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+
+#include <bit>
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+using Kind = KernelArgument::Kind;
+
+/// A larger float constant is placed apart, where kernels can share it.
+static constexpr int64_t maxTableSize = 4096;
+static constexpr int halfFloatBits = 16;
+
+Type codegen::getStorageType(Value tensor) {
+  if (auto posit = posit::getPositElementType(tensor.getType()))
+    return posit.getStorageType();
+  return nn::getTensorType(tensor).getElementType();
+}
+
+KernelMemory::KernelMemory(Emitter &emitter, Block &entry, nn::KernelOp kernel,
+                           WeightBlob &blob)
+    : emitter(emitter), entry(entry), kernel(kernel), blob(blob) {}
+
+Value KernelMemory::addParameter(KernelArgument argument) {
+  arguments.push_back(argument);
+  return entry.addArgument(emitter.getType<LLVM::LLVMPointerType>(),
+                           emitter.getLoc());
+}
+
+Value KernelMemory::getTensorPointer(Value tensor) {
+  Value &pointer = tensorPointers[tensor];
+  if (!pointer)
+    pointer = addParameter({Kind::Tensor, tensor});
+  return pointer;
+}
+
+int64_t KernelMemory::getSlackBytes() const {
+  return 2 * emitter.getIsa().registerBytes;
+}
+
+Buffer KernelMemory::getResult() {
+  return {getTensorPointer(kernel), getStorageType(kernel)};
+}
+
+Lanes KernelMemory::load(Value tensor, const Index &offset) {
+  Type type = getStorageType(tensor);
+  std::optional<nn::ConstantData> data = nn::ConstantData::of(tensor);
+  if (!data) {
+    Value operand =
+        kernel.getOperand(cast<BlockArgument>(tensor).getArgNumber());
+    return emitter.load({getTensorPointer(operand), type}, offset);
+  }
+  if (data->isSplat())
+    return emitter.wrap(arith::ConstantOp::create(
+        emitter, data->getAttr().getSplatValue<TypedAttr>()));
+  if (type.isF32() && data->size() <= maxTableSize)
+    return loadTable(tensor.getAsOpaquePointer(), offset, [&] {
+      std::vector<float> values(data->size());
+      std::memcpy(values.data(), data->getAddress(0),
+                  values.size() * sizeof(float));
+      return values;
+    });
+
+  const char *bytes = data->getAddress(0);
+  Buffer buffer =
+      addWeights(type, {bytes, {}}, nn::getTensorBytes(tensor.getType()),
+                 [bytes](MutableArrayRef<char> target) {
+                   std::memcpy(target.data(), bytes, target.size());
+                 });
+  return emitter.load(buffer, offset);
+}
+
+KernelMemory::Table KernelMemory::addTable(ArrayRef<float> values) {
+  // Floats that are exact in bf16, as weights' scales are, take two bytes.
+  bool isShort = values.size() > 1 && llvm::all_of(values, [](float value) {
+                   return std::countr_zero(std::bit_cast<uint32_t>(value)) >=
+                          halfFloatBits;
+                 });
+  tableBytes.resize(llvm::alignTo(tableBytes.size(), sizeof(float)));
+  Table table{std::ssize(tableBytes),
+              isShort ? Type(emitter.getI16Type()) : emitter.getF32Type()};
+  for (float value : values) {
+    auto bytes = std::bit_cast<std::array<char, sizeof(float)>>(value);
+    llvm::append_range(tableBytes, llvm::drop_begin(bytes, isShort ? 2 : 0));
+  }
+  return table;
+}
+
+Lanes KernelMemory::loadTable(const void *key, const Index &offset,
+                              function_ref<std::vector<float>()> compute) {
+  if (!tablePointer)
+    tablePointer = cast<BlockArgument>(addParameter({Kind::Weights}));
+  if (!tables.contains(key))
+    tables[key] = addTable(compute());
+  Table table = tables.at(key);
+  Buffer start =
+      emitter.advance({tablePointer, emitter.getI8Type()}, table.offset);
+  Lanes loaded = emitter.load({start.pointer, table.elementType}, offset);
+  if (loaded.isFloat())
+    return loaded;
+  return (loaded.to(emitter.getI32Type()) << halfFloatBits)
+      .bitcast(emitter.getF32Type());
+}
+
+Buffer KernelMemory::addWeights(Type elementType, WeightBlob::Key key,
+                                int64_t bytes, WeightBlob::Filler fill) {
+  int64_t offset = blob.add(std::move(key), bytes, std::move(fill));
+  blob.reserveSlack(getSlackBytes());
+  Value &pointer = weightPointers[offset];
+  if (!pointer)
+    pointer = addParameter({Kind::Weights, {}, offset});
+  return {pointer, elementType};
+}
+
+Buffer KernelMemory::allocateScratch(Type elementType, int64_t count) {
+  if (!scratchPointer)
+    scratchPointer = cast<BlockArgument>(addParameter({Kind::Scratch}));
+  int64_t &used = arguments[scratchPointer.getArgNumber()].bytes;
+  Buffer start = emitter.advance({scratchPointer, emitter.getI8Type()}, used);
+  used += static_cast<int64_t>(llvm::alignTo(
+      (count * nn::getElementBytes(elementType)) + getSlackBytes(),
+      getSlackBytes()));
+  return {start.pointer, elementType};
+}
+
+SmallVector<KernelArgument> KernelMemory::finish() {
+  if (tablePointer)
+    arguments[tablePointer.getArgNumber()].bytes =
+        blob.addBytes(std::move(tableBytes));
+  return arguments;
+}

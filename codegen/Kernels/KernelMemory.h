@@ -1,0 +1,80 @@
+//===- KernelMemory.h - The memory that a kernel function is handed -------===//
+
+#ifndef PQ_CODEGEN_KERNELS_KERNELMEMORY_H
+#define PQ_CODEGEN_KERNELS_KERNELMEMORY_H
+
+#include "codegen/Kernels/Emitter.h"
+#include "codegen/WeightBlob.h"
+#include "dialect/NN/IR/Constants.h"
+
+namespace pq::codegen {
+
+/// What a caller must pass for one parameter of a kernel function.
+struct KernelArgument {
+  enum class Kind : uint8_t { Tensor, Scratch, Weights };
+
+  Kind kind;
+  /// An operand or the result of the nn.kernel.
+  mlir::Value tensor = {};
+  /// The size of the scratch, or the offset in the weight blob.
+  int64_t bytes = 0;
+};
+
+/// Adds parameters to a kernel function as its code asks for memory. Constants
+/// arrive by pointer, so layers that differ only in them get the same code.
+class KernelMemory {
+public:
+  KernelMemory(Emitter &emitter, mlir::Block &entry, nn::KernelOp kernel,
+               WeightBlob &blob);
+
+  Buffer getResult();
+
+  /// Loads from an argument of the kernel's body, or from a constant in it.
+  Lanes load(mlir::Value tensor, const Index &offset);
+
+  /// Loads from a table, which `key` names within this kernel.
+  Lanes loadTable(const void *key, const Index &offset,
+                  llvm::function_ref<std::vector<float>()> compute);
+
+  /// Places weights, shared with any kernel that asks with the same key. A
+  /// vector load may start at their last element.
+  Buffer addWeights(mlir::Type elementType, WeightBlob::Key key, int64_t bytes,
+                    WeightBlob::Filler fill);
+
+  /// Uninitialized memory. A vector load may start at its last element.
+  Buffer allocateScratch(mlir::Type elementType, int64_t count);
+
+  /// Call once the code is complete.
+  llvm::SmallVector<KernelArgument> finish();
+
+private:
+  struct Table {
+    int64_t offset;
+    mlir::Type elementType;
+  };
+
+  mlir::Value addParameter(KernelArgument argument);
+  mlir::Value getTensorPointer(mlir::Value tensor);
+  Table addTable(llvm::ArrayRef<float> values);
+  int64_t getSlackBytes() const;
+
+  Emitter &emitter;
+  mlir::Block &entry;
+  nn::KernelOp kernel;
+  WeightBlob &blob;
+  llvm::SmallVector<KernelArgument> arguments;
+  llvm::DenseMap<mlir::Value, mlir::Value> tensorPointers;
+  std::map<int64_t, mlir::Value> weightPointers;
+  /// Scales and biases travel together, behind one pointer.
+  std::vector<char> tableBytes;
+  llvm::DenseMap<const void *, Table> tables;
+  mlir::BlockArgument tablePointer;
+  mlir::BlockArgument scratchPointer;
+};
+
+/// The type in which the elements of a tensor are loaded and stored.
+mlir::Type getStorageType(mlir::Value tensor);
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_KERNELS_KERNELMEMORY_H

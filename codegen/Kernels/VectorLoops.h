@@ -1,0 +1,22 @@
+//===- VectorLoops.h - Covers an index space with vectors -----------------===//
+
+#ifndef PQ_CODEGEN_KERNELS_VECTORLOOPS_H
+#define PQ_CODEGEN_KERNELS_VECTORLOOPS_H
+
+#include "codegen/Kernels/Emitter.h"
+
+namespace pq::codegen {
+
+/// Emits loops that run `body` once for every point of `extents`, up to
+/// `maxLanes` points at a time. Tails are shorter vectors, so nothing is read
+/// or written past an end.
+///
+/// It emits the body under each choice of axes for the lanes and keeps the
+/// cheapest, so `body` must bear being called for code that is thrown away.
+void forEachVector(Emitter &emitter, llvm::ArrayRef<int64_t> extents,
+                   int64_t maxLanes,
+                   llvm::function_ref<void(llvm::ArrayRef<Index>)> body);
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_KERNELS_VECTORLOOPS_H

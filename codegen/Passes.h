@@ -1,0 +1,26 @@
+//===- Passes.h - The passes of code generation ---------------------------===//
+
+#ifndef PQ_CODEGEN_PASSES_H
+#define PQ_CODEGEN_PASSES_H
+
+#include "mlir/Pass/Pass.h"
+
+namespace pq::codegen {
+
+struct VectorIsa;
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "codegen/Passes.h.inc"
+
+/// The attributes that posit-generate-kernels leaves on the module.
+constexpr llvm::StringLiteral weightsAttrName = "posit.weights";
+constexpr llvm::StringLiteral arenaBytesAttrName = "posit.arena_bytes";
+constexpr llvm::StringLiteral arenaBoundAttrName = "posit.arena_lower_bound";
+
+/// The row for a pass's `target` option, or null after a diagnostic on `op`.
+const VectorIsa *lookupIsa(llvm::StringRef targetName, mlir::Operation *op);
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_PASSES_H

@@ -1,0 +1,48 @@
+//===- Passes.td - The passes of code generation -----------*- tablegen -*-===//
+
+#ifndef PQ_CODEGEN_PASSES_TD
+#define PQ_CODEGEN_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def TargetOption : Option<"targetName", "target", "std::string",
+                          [{"host"}], "The target, as posit-quantize names it">;
+
+def GenerateKernels : Pass<"posit-generate-kernels", "::mlir::ModuleOp"> {
+  let summary = "Turns a network of kernels into loops over vectors";
+  let description = [{
+    Replaces the network with one function for each distinct kernel and the
+    functions of the C interface. The packed weights and the size of the arena
+    become attributes of the module.
+  }];
+  let options = [TargetOption,
+    Option<"prefix", "name", "std::string", [{"model"}], "The C prefix">];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect", "::pq::posit::PositDialect"];
+}
+
+def ExpandConversions : Pass<"posit-expand-conversions", "::mlir::ModuleOp"> {
+  let summary = "Expands posit conversions into branch-free vector code";
+  let description = [{
+    Rewrites `to_float`, `from_float` and `to_fixed` as integer and float ops on
+    the codes, with no call and no gather. A posit that only passes between
+    them and `bitcast` disappears.
+  }];
+  let options = [TargetOption];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::math::MathDialect", "::mlir::vector::VectorDialect"];
+}
+
+def LowerToLlvm : Pass<"posit-lower-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Lowers generated kernels to the LLVM dialect, with no libm";
+  let options = [TargetOption];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
+    "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
+}
+
+#endif // PQ_CODEGEN_PASSES_TD
