@@ -117,8 +117,8 @@ static Value expand(ImplicitLocOpBuilder &b, const VectorIsa &isa,
                                     getElementTypeOrSelf(cast.getType()));
       })
       .Case([&](posit::FromFloatOp cast) {
-        Lanes codes = posit::encodeFromFloat({b, cast.getInput()},
-                                             getFormat(cast), cast.getFlush());
+        Lanes codes = posit::encodeFromFloat(
+            {b, cast.getInput()}, cast.getTargetFormat(), cast.getFlush());
         return posit::BitcastOp::create(b, cast.getType(), codes).getResult();
       })
       .Case([&](posit::BitcastOp cast) {

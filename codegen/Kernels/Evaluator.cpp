@@ -254,7 +254,8 @@ Lanes Evaluator::compute(posit::QuantizeOp op, At at) {
               : value.fma(factor, -op.getOffset().convertToDouble());
   posit::PositType type = posit::getPositElementType(op.getType());
   Value posits = posit::FromFloatOp::create(
-      emitter, withElementType(value.getType(), type), value, op.getFlush());
+      emitter, withElementType(value.getType(), type), value, op.getFlush(),
+      op.getRoundingAttr());
   Type codeType = emitter.getIntegerType(type.getWidth());
   Value codes = posit::BitcastOp::create(
       emitter, withElementType(value.getType(), codeType), posits);

@@ -1,7 +1,11 @@
 //===- PositOps.cpp - Verifiers of the posit ops --------------------------===//
 
 #include "dialect/Posit/IR/PositOps.h"
+#include "dialect/Posit/IR/Folding.h"
+#include "posit/Arithmetic.h"
+#include "posit/Elementary.h"
 
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -10,13 +14,54 @@ using namespace pq::posit;
 #define GET_OP_CLASSES
 #include "dialect/Posit/IR/PositOps.cpp.inc"
 
+template <typename Code>
+static std::optional<int64_t> findWideCode(ArrayRef<char> bytes,
+                                           unsigned width) {
+  for (; bytes.size() >= sizeof(Code); bytes = bytes.drop_front(sizeof(Code))) {
+    Code code;
+    std::memcpy(&code, bytes.data(), sizeof(Code));
+    if (!llvm::isIntN(width, code))
+      return code;
+  }
+  return std::nullopt;
+}
+
+/// Reads raw bytes, since a constant may hold all the weights of a layer.
+static std::optional<int64_t> findWideCode(Attribute codes,
+                                           pq::PositFormat format) {
+  if (format.width == format.storageWidth())
+    return std::nullopt;
+  if (auto scalar = dyn_cast<IntegerAttr>(codes)) {
+    if (llvm::isIntN(format.width, scalar.getInt()))
+      return std::nullopt;
+    return scalar.getInt();
+  }
+  auto dense = dyn_cast<DenseElementsAttr>(codes);
+  ArrayRef<char> bytes = dense
+                             ? dense.getRawData()
+                             : cast<DenseResourceElementsAttr>(codes).getData();
+  if (format.storageWidth() == 8)
+    return findWideCode<int8_t>(bytes, format.width);
+  if (format.storageWidth() == 16)
+    return findWideCode<int16_t>(bytes, format.width);
+  return findWideCode<int32_t>(bytes, format.width);
+}
+
 LogicalResult ConstantOp::verify() {
-  Type expected = getPositElementType(getType()).getStorageType();
+  PositType posit = getPositElementType(getType());
+  Type expected = posit.getStorageType();
   if (auto shaped = dyn_cast<ShapedType>(getType()))
     expected = shaped.clone(expected);
   if (getValue().getType() != expected)
     return emitOpError("expects codes of type ")
            << expected << ", but found " << getValue().getType();
+  if (!isa<IntegerAttr, DenseIntElementsAttr, DenseResourceElementsAttr>(
+          getValue()))
+    return emitOpError("expects an integer, dense elements or a resource");
+  if (std::optional<int64_t> code = findWideCode(getValue(), posit.getFormat()))
+    return emitOpError("has the code ")
+           << *code << ", which is not sign-extended from " << posit.getWidth()
+           << " bits";
   return success();
 }
 
@@ -56,4 +101,27 @@ LogicalResult DequantizeOp::verify() {
 
 LogicalResult QuantizeOp::verify() {
   return verifyScale(*this, getType(), getScale().getType());
+}
+
+static LogicalResult verifyTerms(Operation *op, QuireType quire, Type posits) {
+  PositType posit = getPositElementType(posits);
+  if (posit.getWidth() != quire.getWidth() || posit.getEs() != quire.getEs())
+    return op->emitOpError("expects posits of the width and es of ")
+           << quire << ", but found " << posit;
+  return success();
+}
+
+LogicalResult QuireMulAddOp::verify() {
+  return verifyTerms(*this, getQuire().getType(), getLhs().getType());
+}
+
+LogicalResult QuireRoundOp::verify() {
+  return verifyTerms(*this, getQuire().getType(), getType());
+}
+
+arith::CmpIPredicate CompareOp::getCodePredicate() {
+  using enum arith::CmpIPredicate;
+  // In the order of `Predicate`.
+  constexpr std::array predicates{eq, ne, slt, sle, sgt, sge};
+  return predicates[static_cast<size_t>(getPredicate())];
 }
