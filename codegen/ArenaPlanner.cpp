@@ -61,8 +61,9 @@ ArenaPlan pq::codegen::planArena(ArrayRef<Lifetime> buffers,
   best.bytes = INT64_MAX;
   for (Priority priority : priorities) {
     auto order = to_vector(seq<size_t>(aligned.size()));
-    stable_sort(order, [&](size_t left, size_t right) {
-      return priority(aligned[left]) > priority(aligned[right]);
+    sort(order, [&](size_t left, size_t right) {
+      return std::pair(-priority(aligned[left]), left) <
+             std::pair(-priority(aligned[right]), right);
     });
     ArenaPlan plan = placeInOrder(aligned, order, std::ssize(liveBytes));
     if (plan.bytes < best.bytes)

@@ -1,8 +1,5 @@
-add_subdirectory(posit-import)
 add_subdirectory(check-posit)
+add_subdirectory(driver)
+add_subdirectory(posit-import)
 add_subdirectory(posit-opt)
-
-if(TARGET PQCodegen AND TARGET PQNNTransforms)
-  add_subdirectory(driver)
-  add_subdirectory(posit-quantize)
-endif()
+add_subdirectory(posit-quantize)

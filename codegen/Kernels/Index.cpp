@@ -133,8 +133,9 @@ Index IndexPool::divideRemainder(const Index &dividend, int64_t divisor) {
   // If the large terms share a factor with the divisor and the small ones stay
   // under it, the small ones, such as the lane number, cannot matter.
   SmallVector<Index::Term> terms(dividend.getTerms());
-  llvm::stable_sort(terms, [](Index::Term left, Index::Term right) {
-    return std::abs(left.coefficient) > std::abs(right.coefficient);
+  llvm::sort(terms, [](Index::Term left, Index::Term right) {
+    return std::pair(-std::abs(left.coefficient), left.atom->id) <
+           std::pair(-std::abs(right.coefficient), right.atom->id);
   });
   int64_t factor = divisor;
   Index small = dividend;

@@ -40,11 +40,16 @@ static Rows findRows(nn::KernelOp kernel) {
   return rows;
 }
 
+static bool isBytes(Value tensor) {
+  return getStorageType(tensor).isInteger(8);
+}
+
 /// A kernel on nothing wider than bytes fills a register with them.
 static int64_t chooseLanes(nn::KernelOp kernel, Evaluator &evaluator) {
   bool onlyBytes =
       llvm::all_of(kernel.getBody()->without_terminator(), [](Operation &op) {
-        return getStorageType(op.getResult(0)).isInteger(8);
+        return isBytes(op.getResult(0)) &&
+               llvm::all_of(op.getOperands(), isBytes);
       });
   return onlyBytes ? evaluator.getEmitter().getIsa().registerBytes
                    : evaluator.getLoopLanes();

@@ -138,6 +138,10 @@ private:
     if (index < 0)
       return createStringError(Twine(zip_strerror(archive)));
     std::ignore = source.release();
+    // libzip takes a name with both control and non-ASCII characters for CP437.
+    if (name != zip_get_name(archive, index, ZIP_FL_ENC_GUESS))
+      return createStringError(
+          "an output's name is not text that an .npz file can hold");
 
     // The first day of 1980: equal outputs make equal files.
     constexpr zip_uint16_t fixedDate = (1 << 5) | 1;

@@ -7,7 +7,18 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import BIN, normal, quantize, refusal, save_samples, snapshot
+from harness import (
+    BIN,
+    compile_model,
+    make_model,
+    normal,
+    quantize,
+    random_samples,
+    refusal,
+    save_samples,
+    snapshot,
+)
+from onnx import helper
 
 
 @pytest.fixture
@@ -149,3 +160,13 @@ def test_edited_or_newer_manifest(earlier):
 
 def test_missing_output_folder(tmp_path):
     assert "No such file" in refusal("bench", tmp_path / "absent")
+
+
+def test_an_output_name_is_never_garbled(tmp_path):
+    name = "gr\u00f6\u00dfe\x01"
+    model = make_model([helper.make_node("Relu", ["x"], [name])], {"x": [2]}, [name])
+    build = compile_model(model, tmp_path)
+    data = save_samples(random_samples(model), tmp_path / "x.npz")
+    output = tmp_path / "y.npz"
+    assert "name" in refusal("run", build.folder, "--input", data, "--output", output)
+    assert not output.exists()

@@ -39,6 +39,7 @@ def FormKernels : Pass<"nn-form-kernels", "::mlir::func::FuncOp"> {
     result has a kernel of its own. Views are copied into the kernels that read
     them. Formats play no part: only what passes between kernels gets rounded.
   }];
+  let dependentDialects = ["::pq::nn::NNDialect"];
 }
 
 #endif // PQ_DIALECT_NN_PASSES_TD

@@ -103,8 +103,8 @@ static Value sinkThroughReshape(ImplicitLocOpBuilder &b, ReshapeOp reshape,
   }
 
   Shape order = llvm::to_vector(llvm::seq<int64_t>(std::ssize(result)));
-  llvm::stable_sort(order, [&](int64_t left, int64_t right) {
-    return strides[left] > strides[right];
+  llvm::sort(order, [&](int64_t left, int64_t right) {
+    return std::pair(-strides[left], left) < std::pair(-strides[right], right);
   });
   Value reshaped =
       foldReshape(b, transpose.getInput(), applyPermutation(result, order));

@@ -1,0 +1,36 @@
+//===- ArenaPlannerTest.cpp -----------------------------------------------===//
+
+#include "codegen/ArenaPlanner.h"
+
+#include <gtest/gtest.h>
+#include <random>
+
+using namespace pq::codegen;
+
+TEST(ArenaPlanner, AChainNeedsOnlyItsLargestPair) {
+  ArenaPlan plan =
+      planArena({{100, 0, 1}, {200, 1, 2}, {60, 2, 3}, {10, 3, 4}}, 64);
+  EXPECT_EQ(plan.lowerBound, 128 + 256);
+  EXPECT_EQ(plan.bytes, plan.lowerBound);
+}
+
+TEST(ArenaPlanner, LiveBuffersNeverOverlap) {
+  std::mt19937 random(1);
+  auto below = [&](unsigned limit) { return int64_t(random() % limit); };
+  std::vector<Lifetime> buffers;
+  for (int i = 0; i < 300; ++i) {
+    int64_t first = below(100);
+    buffers.push_back({1 + below(5000), first, first + below(12)});
+  }
+  ArenaPlan plan = planArena(buffers, 64);
+  EXPECT_GE(plan.bytes, plan.lowerBound);
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    EXPECT_EQ(plan.offsets[i] % 64, 0);
+    EXPECT_LE(plan.offsets[i] + buffers[i].bytes, plan.bytes);
+    for (size_t j = 0; j < i; ++j)
+      EXPECT_TRUE(buffers[i].last < buffers[j].first ||
+                  buffers[j].last < buffers[i].first ||
+                  plan.offsets[i] + buffers[i].bytes <= plan.offsets[j] ||
+                  plan.offsets[j] + buffers[j].bytes <= plan.offsets[i]);
+  }
+}
