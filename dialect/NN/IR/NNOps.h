@@ -38,6 +38,11 @@ inline bool isContraction(mlir::Operation *op) {
   return llvm::isa<ConvOp, MatMulOp>(op);
 }
 
+/// Whether the elements of `op`'s result have to be computed in order.
+inline bool isSequential(mlir::Operation *op) {
+  return llvm::isa<ScanOp, TopKOp, ScatterOp, RecurOp>(op);
+}
+
 /// The axis of a contraction's second operand that counts output channels.
 int64_t getOutputChannelAxis(mlir::Operation *contraction);
 

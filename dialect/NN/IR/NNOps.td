@@ -226,6 +226,68 @@ def NN_SoftmaxOp : NN_TensorOp<"softmax", "(`log` $log^)? $input `axis` $axis",
 }
 
 //===----------------------------------------------------------------------===//
+// Sequential ops: an element depends on the order in which others were computed
+//===----------------------------------------------------------------------===//
+
+def NN_ScanOp : NN_TensorOp<"scan", "$combiner $input `axis` $axis",
+    [AllTypesMatch<["input", "result"]>]> {
+  let summary = "Combines each element with all before it along an axis";
+  let arguments = (ins NN_Tensor:$input, NN_Combiner:$combiner, I64Attr:$axis);
+}
+
+def NN_TopKOp : NN_TensorOp<"top_k", "$input `axis` $axis"> {
+  let summary = "The positions of the largest integers along an axis";
+  let description = [{
+    The input is read as signed. The result is `i64`, and its size along the axis
+    says how many positions are wanted. They come largest first, and the earlier
+    of two equal elements comes first.
+  }];
+  let arguments = (ins NN_IntegerTensor:$input, I64Attr:$axis);
+}
+
+def NN_ScatterOp : NN_TensorOp<"scatter", [{
+    ($combiner^)? $updates `into` $input `at` $indices `axis` $axis}],
+    [AllTypesMatch<["input", "result"]>,
+     AllElementTypesMatch<["input", "updates"]>]> {
+  let summary = "Writes along an axis at positions that a tensor gives";
+  let description = [{
+    Starts from the input, and then, in row-major order of the updates, sets
+    `result[i, indices[i, j, k], k]` to `updates[i, j, k]` for axis 1, or to the
+    two combined. The indices broadcast to the updates, and are read as
+    `nn.gather` reads them. Along the other axes, the updates are no larger than
+    the input.
+  }];
+  let arguments = (ins NN_Tensor:$updates, NN_Tensor:$input,
+                       NN_IntegerTensor:$indices,
+                       OptionalAttr<NN_Combiner>:$combiner, I64Attr:$axis);
+}
+
+def NN_RecurOp : NN_TensorOp<"recur", "",
+    [SingleBlock, HasParent<"KernelOp">]> {
+  let summary = "Carries a state along a sequence, within one kernel";
+  let description = [{
+    The body takes one step of the sequence, without its first axis, and the
+    state, and yields the next state. It may use any value of the kernel. The
+    result stacks the states after each step, and none of them is rounded.
+
+    ```mlir
+    %states = nn.recur %inputs from %zeros
+        : (tensor<9x1x4xf32>, tensor<1x4xf32>) -> tensor<9x1x4xf32> {
+    ^bb0(%input: tensor<1x4xf32>, %state: tensor<1x4xf32>):
+      %next = nn.matmul %state, %weights ...
+      nn.yield %next : tensor<1x4xf32>
+    }
+    ```
+  }];
+  let arguments = (ins NN_Tensor:$sequence, NN_Tensor:$initial);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $sequence `from` $initial attr-dict
+    `:` functional-type(operands, results) $region
+  }];
+}
+
+//===----------------------------------------------------------------------===//
 // Kernels
 //===----------------------------------------------------------------------===//
 
@@ -234,7 +296,8 @@ def NN_KernelOp : NN_TensorOp<"kernel", "", [IsolatedFromAbove, SingleBlock]> {
   let description = [{
     Only a kernel's operands and result are in memory. `name` is the name of the
     stored result, unique among kernels and constants, and `nodes` lists the
-    ONNX nodes that the kernel computes.
+    ONNX nodes that the kernel computes. Fusion forms most kernels, and keeps
+    whole any that an importer has made.
   }];
   let arguments = (ins Variadic<NN_Tensor>:$inputs, StrAttr:$name,
                        StrArrayAttr:$nodes);
@@ -250,8 +313,8 @@ def NN_KernelOp : NN_TensorOp<"kernel", "", [IsolatedFromAbove, SingleBlock]> {
 }
 
 def NN_YieldOp : NN_Op<"yield",
-    [Terminator, ParentOneOf<["MapOp", "KernelOp"]>]> {
-  let summary = "Gives the result of a map or a kernel";
+    [Terminator, ParentOneOf<["MapOp", "RecurOp", "KernelOp"]>]> {
+  let summary = "Gives the result of a body";
   let arguments = (ins AnyType:$value);
   let assemblyFormat = "$value attr-dict `:` type($value)";
 }

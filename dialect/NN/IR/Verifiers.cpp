@@ -94,8 +94,8 @@ LogicalResult TransposeOp::verify() {
 LogicalResult SliceOp::verify() {
   ArrayRef<int64_t> input = getShape(getInput());
   ArrayRef<int64_t> result = getShape(getResult());
-  if (!llvm::all_equal({input.size(), result.size(), getStarts().size(),
-                        getSteps().size()}))
+  if (!llvm::all_equal(
+          {input.size(), result.size(), getStarts().size(), getSteps().size()}))
     return emitOpError("expects a start, a step and a size for each axis");
   if (getType().getNumElements() == 0)
     return success();
@@ -199,6 +199,47 @@ LogicalResult MatMulOp::verify() {
 }
 
 LogicalResult SoftmaxOp::verify() { return verifyAxis(*this, getAxis()); }
+
+LogicalResult ScanOp::verify() { return verifyAxis(*this, getAxis()); }
+
+LogicalResult TopKOp::verify() {
+  if (failed(verifyAxis(*this, getAxis())))
+    return failure();
+  if (!getType().getElementType().isSignlessInteger(64))
+    return emitOpError("expects an i64 result");
+  Shape expected(getShape(getInput()));
+  if (std::ssize(expected) == getType().getRank())
+    expected[getAxis()] =
+        std::min(expected[getAxis()], getType().getDimSize(getAxis()));
+  return verifyResultShape(*this, expected);
+}
+
+LogicalResult ScatterOp::verify() {
+  ArrayRef<int64_t> updates = getShape(getUpdates());
+  if (failed(verifyAxis(*this, getAxis())) ||
+      failed(verifyBroadcast(*this, getShape(getIndices()), updates)))
+    return failure();
+  Shape room(getShape(getInput()));
+  bool hasPlace = room[getAxis()] != 0;
+  room[getAxis()] = hasPlace ? INT64_MAX : 0;
+  if (!llvm::all_of_zip(updates, room, std::less_equal<>()))
+    return emitOpError("has updates that do not fit its input");
+  return success();
+}
+
+LogicalResult RecurOp::verify() {
+  RankedTensorType sequence = getSequence().getType();
+  RankedTensorType state = getInitial().getType();
+  if (sequence.getRank() == 0 ||
+      state.getElementType() != getType().getElementType())
+    return emitOpError("expects a sequence, and a state of the result's type");
+  Shape stacked = {sequence.getDimSize(0)};
+  llvm::append_range(stacked, state.getShape());
+  if (failed(verifyResultShape(*this, stacked)))
+    return failure();
+  return verifyBody(
+      *this, {sequence.clone(sequence.getShape().drop_front()), state}, state);
+}
 
 LogicalResult KernelOp::verify() {
   return verifyBody(*this, getInputs().getTypes(), getType());
