@@ -20,4 +20,9 @@ pq_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name P
 pq_add_library(PQPositTransforms
   Transforms/Codec.cpp
   Transforms/Lanes.cpp
+  Transforms/LowerToFloat.cpp
+  Transforms/PushConversions.cpp
+  Transforms/Retype.cpp
+  Transforms/RetypeRules.cpp
+  Transforms/RoundToOdd.cpp
   LINK PQPositDialect)

@@ -1,1 +1,1 @@
-pq_add_program(posit-opt posit-opt.cpp LINK PQCodegen PQNNTransforms PQQuantizer)
+pq_add_program(posit-opt posit-opt.cpp LINK PQCodegen PQNNTransforms PQPositTransforms PQQuantizer)

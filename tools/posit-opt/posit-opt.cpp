@@ -4,6 +4,7 @@
 #include "dialect/NN/IR/NNOps.h"
 #include "dialect/NN/Transforms/Passes.h"
 #include "dialect/Posit/IR/PositDialect.h"
+#include "dialect/Posit/Transforms/Passes.h"
 #include "quantizer/Passes.h"
 
 #include "mlir/InitAllDialects.h"
@@ -22,6 +23,7 @@ int main(int argc, char **argv) {
   pq::quantizer::registerQuantizerPasses();
   pq::nn::registerNNPasses();
   pq::nn::registerFusionPipeline();
+  pq::posit::registerPositPasses();
 
   return mlir::asMainReturnCode(
       mlir::MlirOptMain(argc, argv, "The posit dialect's optimizer", registry));

@@ -125,3 +125,12 @@ arith::CmpIPredicate CompareOp::getCodePredicate() {
   constexpr std::array predicates{eq, ne, slt, sle, sgt, sge};
   return predicates[static_cast<size_t>(getPredicate())];
 }
+
+bool pq::posit::hasStaticShapes(Operation *op) {
+  auto isStatic = [](Type type) {
+    auto shaped = dyn_cast<ShapedType>(type);
+    return !shaped || shaped.hasStaticShape();
+  };
+  return llvm::all_of(op->getOperandTypes(), isStatic) &&
+         llvm::all_of(op->getResultTypes(), isStatic);
+}

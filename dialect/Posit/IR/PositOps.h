@@ -15,4 +15,11 @@
 #define GET_OP_CLASSES
 #include "dialect/Posit/IR/PositOps.h.inc"
 
+namespace pq::posit {
+
+/// Whether constants can be made in the shape of each operand and result.
+bool hasStaticShapes(mlir::Operation *op);
+
+} // namespace pq::posit
+
 #endif // PQ_DIALECT_POSIT_IR_POSITOPS_H

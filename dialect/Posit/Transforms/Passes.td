@@ -41,16 +41,17 @@ def LowerToFloat : Pass<"posit-lower-to-float"> {
     second rounding right in both modes. Comparisons, `min`, `max`, `neg` and
     `abs` work on the codes.
 
-    `exp`, `log`, `tanh`, `erf`, `sin` and `cos` of up to 8 bits become a lookup
-    in a table of the library's results. Those of wider posits, `pow` and the
+    `exp`, `log`, `tanh`, `erf`, `sin` and `cos` of up to 16 bits become the
+    `math` op on `f64`, and round correctly with any math library that errs by
+    at most 16 units in the last place. Those of wider posits, `pow` and the
     quire's ops stay as they are, for the library lowering: no float op promises
     their correct rounding.
 
-    The float ops must run as IEEE 754 defines them, with no fast-math flags.
+    The float ops must run as IEEE 754 defines them: no fast-math flags, no
+    polynomial approximations, and `math.fma` fused. Shapes must be static.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
-                           "::mlir::math::MathDialect",
-                           "::mlir::vector::VectorDialect"];
+                           "::mlir::math::MathDialect"];
 }
 
 def PushConversions : Pass<"posit-push-conversions"> {
@@ -59,7 +60,7 @@ def PushConversions : Pass<"posit-push-conversions"> {
     Moves `posit.to_float` toward where its posits come from, and
     `posit.from_float` toward where they go, through ops that only move
     elements: selects, broadcasts, shuffles, extracts, inserts, transposes and
-    the values that `scf.for` carries. What lies between is then floats alone.
+    the values that `scf` ops carry. What lies between is then floats alone.
     Conversions that meet cancel if they are exact, equal ones are merged, and
     those that do not change in a loop are hoisted out of it.
 
