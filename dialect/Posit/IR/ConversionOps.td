@@ -30,6 +30,10 @@ def Posit_ConstantOp : Posit_Op<"constant", [ConstantLike]> {
     the narrowest of `i8`, `i16` and `i32`. A code that does not fit the width is
     refused. Ops on a constant in a resource blob are not folded.
 
+    MLIR 22 crashes when it folds a `tensor.from_elements` whose operands are all
+    constants of a type that is not its own. Write one dense constant, or use
+    `tensor.insert`.
+
     ```mlir
     %one = posit.constant 64 : i8 as !posit<8, 1>
     ```

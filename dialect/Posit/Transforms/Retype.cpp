@@ -109,7 +109,8 @@ static LogicalResult checkConvertible(Operation *op) {
 }
 
 /// Breaks contractions and the like into elementwise ops and plain reductions.
-static LogicalResult decomposeVectorOps(ModuleOp module) {
+/// One that stays is reported later, as having no posit form.
+static void decomposeVectorOps(ModuleOp module) {
   SmallVector<Operation *> ops;
   module.walk([&](Operation *op) {
     if (isa<vector::ContractionOp, vector::MultiDimReductionOp,
@@ -125,9 +126,7 @@ static LogicalResult decomposeVectorOps(ModuleOp module) {
   GreedyRewriteConfig config;
   config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps)
       .enableFolding(false);
-  if (failed(applyOpPatternsGreedily(ops, std::move(patterns), config)))
-    return module.emitError("could not decompose the vector ops");
-  return success();
+  (void)applyOpPatternsGreedily(ops, std::move(patterns), config);
 }
 
 static void replaceFloatTypes(ArrayRef<Operation *> ops, PositType posit) {
@@ -150,9 +149,9 @@ struct RetypePass : posit::impl::RetypeBase<RetypePass> {
     ModuleOp module = getOperation();
     PositFormat format{width, es, rounding};
     if (failed(
-            verifyFormat([&] { return emitError(module.getLoc()); }, format)) ||
-        failed(decomposeVectorOps(module)))
+            verifyFormat([&] { return emitError(module.getLoc()); }, format)))
       return signalPassFailure();
+    decomposeVectorOps(module);
 
     SmallVector<Operation *> ops;
     bool isConvertible = true;

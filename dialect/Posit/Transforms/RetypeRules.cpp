@@ -4,6 +4,8 @@
 #include "dialect/Posit/IR/PositOps.h"
 #include "dialect/Posit/Transforms/Lanes.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -155,6 +157,21 @@ static Value emitReduction(ImplicitLocOpBuilder &b, Operation *op) {
   return total;
 }
 
+/// MLIR 22 cannot fold tensor.from_elements on constants of another dialect's
+/// type, and crashes when it tries.
+static Value emitInserts(ImplicitLocOpBuilder &b, Operation *op) {
+  auto type = cast<RankedTensorType>(getResultType(op));
+  SmallVector<int64_t> strides = computeStrides(type.getShape());
+  Value result = tensor::EmptyOp::create(b, type, ValueRange());
+  for (auto [index, element] : llvm::enumerate(op->getOperands())) {
+    SmallVector<Value> position;
+    for (int64_t coordinate : delinearize(index, strides))
+      position.push_back(arith::ConstantIndexOp::create(b, coordinate));
+    result = tensor::InsertOp::create(b, element, result, position);
+  }
+  return result;
+}
+
 std::optional<RetypeRule> posit::findRetypeRule(Operation *op) {
   auto simple = [](decltype(RetypeRule::emit) emit) {
     return RetypeRule{emit};
@@ -200,6 +217,7 @@ std::optional<RetypeRule> posit::findRetypeRule(Operation *op) {
       .Case("math.sqrt", simple(emitSame<SqrtOp>))
       .Case("math.tanh", simple(emitSame<TanhOp>))
       .Case("math.trunc", shaped(emitTrunc))
+      .Case("tensor.from_elements", simple(emitInserts))
       .Case("vector.fma", simple(emitSame<FmaOp>))
       .Case("vector.reduction", simple(emitReduction))
       .Default(std::nullopt);
