@@ -4,10 +4,11 @@ import functools
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "traps")
 
 import harness
 import networks
+import traps
 
 
 def pytest_sessionstart(session):
@@ -40,3 +41,9 @@ def small(tmp_path):
         harness.save_model(model, tmp_path / "small.onnx"),
         harness.save_samples(harness.random_samples(model, 16), tmp_path / "calib.npz"),
     )
+
+
+@pytest.fixture(params=traps.FLOORS)
+def trap(request, tmp_path):
+    """Runs a test in FP32, at 16 bits and with the default formats."""
+    return traps.Trap(tmp_path, request.param)

@@ -189,6 +189,21 @@ def test_rejected_synthetic_inputs_only_skip_the_comparison(tmp_path):
     assert not (tmp_path / "y").exists()
 
 
+def test_a_synthetic_token_out_of_range_only_skips_the_comparison(tmp_path):
+    # The ids start at 100, which synthetic ones do not reach.
+    nodes = [
+        make_node("Sub", ["ids", "first"], ["rows"]),
+        make_node("Gather", ["table", "rows"], ["y"]),
+    ]
+    weights = {"first": np.int64(100), "table": normal(10, 16)}
+    model = make_model(nodes, {"ids": (np.int64, (1, 4))}, ["y"], weights)
+    build = compile_model(model, tmp_path, "--format", "16")
+    assert re.search("warning: .*skipped.*index is out of range", build.stderr)
+    assert build.report["comparison"] is None
+    samples = {"ids": np.array([[[100, 109, 103, 103]]])}
+    assert_close(run_reference(model, samples), build.run(samples), 60)
+
+
 def test_nan_is_counted_and_an_all_zero_output_is_exact(tmp_path):
     nodes = [make_node("Sqrt", ["x"], ["root"]), make_node("Sub", ["x", "x"], ["zero"])]
     samples = {"x": normal(4, 1, 9)}
