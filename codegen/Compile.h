@@ -3,6 +3,7 @@
 #ifndef PQ_CODEGEN_COMPILE_H
 #define PQ_CODEGEN_COMPILE_H
 
+#include "codegen/Library/StateLink.h"
 #include "codegen/Target.h"
 #include "dialect/NN/IR/TensorSpec.h"
 
@@ -35,6 +36,8 @@ struct CompiledModel {
   int64_t arenaBytes = 0;
   /// The most bytes that are live at once; no plan can go below it.
   int64_t arenaLowerBound = 0;
+  /// For the header to describe; the code itself keeps no state.
+  std::vector<StateLink> states;
 };
 
 /// Where to write the stages of code generation; null skips a stage.

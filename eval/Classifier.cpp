@@ -34,10 +34,17 @@ static std::optional<int64_t> chooseClass(ArrayRef<double> output) {
 Classifier::Classifier(size_t outputIndex, const TensorSpec &output)
     : outputIndex(outputIndex), counts{.output = output.name} {}
 
-std::optional<Classifier> Classifier::find(ArrayRef<TensorSpec> outputs) {
+std::optional<Classifier>
+Classifier::find(ArrayRef<TensorSpec> outputs,
+                 ArrayRef<codegen::StateLink> states) {
+  std::vector<bool> isResult(outputs.size(), true);
+  for (const codegen::StateLink &state : states)
+    isResult[state.output] = false;
+  if (!is_contained(isResult, true))
+    isResult.flip();
   for (auto choosesClass : {isRowOfScores, isClassNumber})
     for (auto [index, output] : enumerate(outputs))
-      if (choosesClass(output))
+      if (isResult[index] && choosesClass(output))
         return Classifier(index, output);
   return std::nullopt;
 }

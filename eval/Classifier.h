@@ -3,6 +3,7 @@
 #ifndef PQ_EVAL_CLASSIFIER_H
 #define PQ_EVAL_CLASSIFIER_H
 
+#include "codegen/Library/StateLink.h"
 #include "dialect/NN/IR/TensorSpec.h"
 
 #include "llvm/ADT/ArrayRef.h"
@@ -25,7 +26,10 @@ class Classifier {
 public:
   /// Takes the first float output that is one row of scores, or else the first
   /// output that is a single integer, which is the class itself.
-  static std::optional<Classifier> find(llvm::ArrayRef<TensorSpec> outputs);
+  /// State counts only if the model has no other output.
+  static std::optional<Classifier>
+  find(llvm::ArrayRef<TensorSpec> outputs,
+       llvm::ArrayRef<codegen::StateLink> states = {});
 
   size_t getOutputIndex() const { return outputIndex; }
   const TopOne &getCounts() const { return counts; }

@@ -17,7 +17,8 @@ class Comparer {
 public:
   Comparer(Runner &reference, Runner &library, ArrayRef<Layer> layers)
       : reference(reference), library(library), layerMeter(layers),
-        classifier(Classifier::find(library.getSignature().outputs)) {
+        classifier(Classifier::find(library.getSignature().outputs,
+                                    library.getStates())) {
     for (const TensorSpec &output : library.getSignature().outputs)
       result.outputs.push_back({output.name, {}});
   }

@@ -20,8 +20,9 @@ static const char *describeStatus(int status) {
 }
 
 Runner::Runner(std::unique_ptr<codegen::Executable> executable,
-               Signature signature)
-    : executable(std::move(executable)), signature(std::move(signature)) {
+               Signature signature, std::vector<codegen::StateLink> states)
+    : executable(std::move(executable)), signature(std::move(signature)),
+      states(std::move(states)), carried(this->states.size()) {
   for (const TensorSpec &output : this->signature.outputs)
     outputs.emplace_back(output.getBytes());
 }
@@ -31,6 +32,12 @@ Error Runner::run(const Sample &sample, int64_t index,
   SmallVector<const void *> inputAddresses;
   for (const std::vector<char> &input : sample.inputs)
     inputAddresses.push_back(input.data());
+  if (index > 0) {
+    for (auto [state, bytes] : zip_equal(states, carried)) {
+      bytes = outputs[state.output];
+      inputAddresses[state.input] = bytes.data();
+    }
+  }
   SmallVector<void *> outputAddresses;
   for (std::vector<char> &output : outputs)
     outputAddresses.push_back(output.data());

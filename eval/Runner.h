@@ -4,6 +4,7 @@
 #define PQ_EVAL_RUNNER_H
 
 #include "codegen/Library/Executable.h"
+#include "codegen/Library/StateLink.h"
 #include "dialect/NN/IR/TensorSpec.h"
 #include "eval/Data/SampleSource.h"
 
@@ -12,10 +13,13 @@ namespace pq::eval {
 /// A compiled model, with buffers for its outputs.
 class Runner {
 public:
-  Runner(std::unique_ptr<codegen::Executable> executable, Signature signature);
+  Runner(std::unique_ptr<codegen::Executable> executable, Signature signature,
+         std::vector<codegen::StateLink> states = {});
 
   const Signature &getSignature() const { return signature; }
+  llvm::ArrayRef<codegen::StateLink> getStates() const { return states; }
 
+  /// Sample 0 starts a sequence; a later one takes its state from the last run.
   /// A fault of the model is a SampleError that gives `index`.
   llvm::Error run(const Sample &sample, int64_t index,
                   codegen::Executable::Observer observer = nullptr);
@@ -26,7 +30,10 @@ public:
 private:
   std::unique_ptr<codegen::Executable> executable;
   Signature signature;
+  std::vector<codegen::StateLink> states;
   std::vector<std::vector<char>> outputs;
+  /// A copy of each state, since inputs and outputs must not overlap.
+  std::vector<std::vector<char>> carried;
 };
 
 } // namespace pq::eval

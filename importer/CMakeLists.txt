@@ -13,6 +13,7 @@ pq_add_library(PQImporter
   GraphImporter.cpp
   Importer.cpp
   Inputs.cpp
+  Onnx/Cut.cpp
   Onnx/ModelFile.cpp
   Onnx/Schedule.cpp
   Onnx/TensorData.cpp

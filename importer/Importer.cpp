@@ -15,8 +15,10 @@ using namespace pq::importer;
 OnnxModel::OnnxModel(std::shared_ptr<const ModelFile> file)
     : file(std::move(file)) {}
 
-llvm::Expected<OnnxModel> OnnxModel::load(StringRef path) {
-  llvm::Expected<std::shared_ptr<ModelFile>> file = ModelFile::load(path);
+llvm::Expected<OnnxModel> OnnxModel::load(StringRef path,
+                                          ArrayRef<std::string> outputs) {
+  llvm::Expected<std::shared_ptr<ModelFile>> file =
+      ModelFile::load(path, outputs);
   if (!file)
     return file.takeError();
   return OnnxModel(std::move(*file));

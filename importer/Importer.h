@@ -57,7 +57,9 @@ class ModelFile;
 
 class OnnxModel {
 public:
-  static llvm::Expected<OnnxModel> load(llvm::StringRef path);
+  /// If `outputs` names tensors, the model is only what computes those.
+  static llvm::Expected<OnnxModel>
+  load(llvm::StringRef path, llvm::ArrayRef<std::string> outputs = {});
 
   /// The inputs that a caller feeds; weights listed as inputs are left out.
   llvm::ArrayRef<DeclaredInput> getInputs() const;

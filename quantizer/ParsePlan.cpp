@@ -57,6 +57,8 @@ static StringRef convert(const Json &json, std::vector<T> &list) {
         return convert(element, list.emplace_back()).empty();
       }))
     return {};
+  if (std::is_same_v<T, std::string>)
+    return "a list of names";
   return std::is_integral_v<T> ? "a list of sizes" : "a list of numbers";
 }
 
@@ -147,6 +149,8 @@ static ModelRecord readModel(Fields fields) {
   fields.readMap("dims", model.dims);
   fields.readMap("shapes", model.shapes);
   fields.readMap("constants", model.constants);
+  fields.readOptional("outputs", model.outputs);
+  fields.readMap("states", model.states);
   fields.refuseOthers();
   return model;
 }

@@ -77,6 +77,16 @@ static void printModel(json::OStream &out, const ModelRecord &model) {
     for (const auto &[name, value] : model.constants)
       printText(out, toJsonText(name), value);
   });
+  if (!model.outputs.empty())
+    out.attributeArray("outputs", [&] {
+      for (const std::string &name : model.outputs)
+        out.value(toJsonText(name));
+    });
+  if (!model.states.empty())
+    out.attributeObject("states", [&] {
+      for (const auto &[input, output] : model.states)
+        printText(out, toJsonText(input), output);
+    });
 }
 
 static void printAssignment(json::OStream &out, const Assignment &assignment) {

@@ -42,6 +42,10 @@ struct ModelRecord {
   std::map<std::string, int64_t> dims;
   std::map<std::string, std::vector<int64_t>> shapes;
   std::map<std::string, std::string> constants;
+  /// The tensors at which the graph is cut; empty if it is whole.
+  std::vector<std::string> outputs;
+  /// For each input that holds state, the output that feeds it.
+  std::map<std::string, std::string> states;
 
   bool operator==(const ModelRecord &) const = default;
 };

@@ -67,6 +67,7 @@ public:
     defineStatuses();
     defineTensors("INPUT", model.signature.inputs);
     defineTensors("OUTPUT", model.signature.outputs);
+    defineStates();
     os << formatv(functions, model.name, formatParameters());
     defineUpperCaseAliases();
     os << "\n#endif\n";
@@ -106,6 +107,18 @@ private:
       define(prefix + "_SHAPE", "{" + sizes + "}");
       define(prefix + "_ELEMENTS", Twine(tensor.getNumElements()));
       define(prefix + "_BYTES", Twine(tensor.getBytes()));
+    }
+  }
+
+  void defineStates() {
+    if (model.states.empty())
+      return;
+    comment("The model streams: pass each of these outputs as that input of "
+            "the\n   next call. Copy it, or swap two buffers.");
+    define("STATE_COUNT", Twine(model.states.size()));
+    for (auto [i, state] : enumerate(model.states)) {
+      define("STATE" + Twine(i) + "_OUTPUT", Twine(state.output));
+      define("STATE" + Twine(i) + "_INPUT", Twine(state.input));
     }
   }
 

@@ -65,12 +65,16 @@ public:
     std::vector<Cursor> cursors(feeds.inputs.begin(), feeds.inputs.end());
     std::optional<Cursor> labels(feeds.labels);
     Sample sample;
-    sample.inputs.resize(inputs.size());
+    for (const TensorSpec &input : inputs)
+      sample.inputs.emplace_back(input.getBytes());
     for (int64_t i = 0; i < size(); ++i) {
-      for (auto [input, cursor, bytes] :
-           zip_equal(inputs, cursors, sample.inputs))
+      for (auto [input, feed, cursor, bytes] :
+           zip_equal(inputs, feeds.inputs, cursors, sample.inputs)) {
+        if (!feed.array || (feed.isState && i > 0))
+          continue;
         if (Error error = readInput(cursor, input.type, bytes))
           return locate(i, "input '" + input.name + "'", std::move(error));
+      }
       if (labels)
         if (Error error = readLabel(*labels).moveInto(sample.label))
           return locate(i, "the labels", std::move(error));
@@ -134,11 +138,11 @@ static bool hasOpenSize(const DeclaredInput &input) {
          any_of(*input.dims, [](const auto &dim) { return !dim.size; });
 }
 
-Expected<Dataset> Dataset::open(StringRef path) {
+Expected<Dataset> Dataset::open(StringRef path, const StateNames &states) {
   Expected<ArrayList> arrays = readArrays(path.str());
   if (!arrays)
     return addContext(path, arrays.takeError());
-  return Dataset(path, std::move(*arrays));
+  return Dataset(path, std::move(*arrays), states);
 }
 
 Expected<ImportOptions> Dataset::pinShapes(ArrayRef<DeclaredInput> inputs,
@@ -147,13 +151,14 @@ Expected<ImportOptions> Dataset::pinShapes(ArrayRef<DeclaredInput> inputs,
   for (const DeclaredInput &input : inputs)
     if (!options.constants.contains(input.name))
       fed.push_back(applyOptions(input, options));
-  Expected<Feeds> feeds = matchArrays(arrays, fed, /*wantLabels=*/false);
+  Expected<Feeds> feeds =
+      matchArrays(arrays, fed, /*wantLabels=*/false, states);
   if (!feeds)
     return addContext(path, feeds.takeError());
 
   ImportOptions pinned = options;
   for (auto [input, feed] : zip_equal(fed, feeds->inputs))
-    if (hasOpenSize(input))
+    if (feed.array && hasOpenSize(input))
       pinned.shapes[input.name] = feed.sample.shape;
   return pinned;
 }
@@ -164,7 +169,8 @@ Dataset::bind(const Signature &signature, const BindOptions &options) const {
   inputs.reserve(signature.inputs.size());
   for (const TensorSpec &input : signature.inputs)
     inputs.push_back({input.name, input.type, getFixedDims(input.shape)});
-  Expected<Feeds> feeds = matchArrays(arrays, inputs, options.readLabels);
+  Expected<Feeds> feeds =
+      matchArrays(arrays, inputs, options.readLabels, states);
   if (!feeds)
     return addContext(path, feeds.takeError());
   return std::make_unique<FedSamples>(path, signature.inputs, std::move(*feeds),

@@ -5,6 +5,7 @@
 
 #include "dialect/NN/IR/TensorSpec.h"
 #include "eval/Data/SampleSource.h"
+#include "eval/Data/StateNames.h"
 
 #include "llvm/ADT/ArrayRef.h"
 
@@ -30,8 +31,11 @@ struct BindOptions {
 /// `pinShapes` before the import, and `bind` after. Every error names the file.
 class Dataset {
 public:
-  /// Opens an .npy or .npz file and checks that it is whole.
-  static llvm::Expected<Dataset> open(llvm::StringRef path);
+  /// Opens an .npy or .npz file and checks that it is whole. In every sample,
+  /// an input among `states` holds the first sample of its array, or else
+  /// zeros.
+  static llvm::Expected<Dataset> open(llvm::StringRef path,
+                                      const StateNames &states = {});
 
   /// Returns `options` with the shapes that this data gives to the inputs that
   /// `options` leaves open.
@@ -46,11 +50,12 @@ public:
 private:
   using Arrays = std::vector<std::shared_ptr<const Array>>;
 
-  Dataset(llvm::StringRef path, Arrays arrays)
-      : path(path), arrays(std::move(arrays)) {}
+  Dataset(llvm::StringRef path, Arrays arrays, StateNames states)
+      : path(path), arrays(std::move(arrays)), states(std::move(states)) {}
 
   std::string path;
   Arrays arrays;
+  StateNames states;
 };
 
 } // namespace pq::eval

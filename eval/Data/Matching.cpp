@@ -25,21 +25,30 @@ static std::shared_ptr<const Array> findArray(const ArrayList &arrays,
 }
 
 static Expected<ArrayList> findInputArrays(const ArrayList &arrays,
-                                           ArrayRef<DeclaredInput> inputs) {
+                                           ArrayRef<DeclaredInput> inputs,
+                                           const StateNames &states) {
   ArrayList found;
+  ArrayList candidates = arrays;
+  SmallVector<size_t> required;
   SmallVector<std::string> missing;
   for (const DeclaredInput &input : inputs) {
     found.push_back(findArray(arrays, input.name));
+    if (states.contains(input.name)) {
+      llvm::erase(candidates, found.back());
+      continue;
+    }
+    required.push_back(found.size() - 1);
     if (!found.back())
       missing.push_back("'" + input.name + "'");
   }
   if (missing.empty())
     return found;
 
-  ArrayList candidates = arrays;
   llvm::erase(candidates, findArray(arrays, labelsName));
-  if (inputs.size() == 1 && candidates.size() == 1)
-    return candidates;
+  if (required.size() == 1 && candidates.size() == 1) {
+    found[required.front()] = candidates.front();
+    return found;
+  }
 
   auto present = map_to_vector(arrays, [](const auto &array) {
     StringRef name = array->getName();
@@ -161,25 +170,35 @@ static Expected<Feed> matchLabels(const std::shared_ptr<const Array> &array,
 
 Expected<Feeds> eval::matchArrays(const ArrayList &arrays,
                                   ArrayRef<DeclaredInput> inputs,
-                                  bool wantLabels) {
+                                  bool wantLabels, const StateNames &states) {
   if (inputs.empty())
     return createStringError("the model has no inputs to feed");
-  Expected<ArrayList> found = findInputArrays(arrays, inputs);
+  // With nothing but state, only its arrays can give the number of steps.
+  const bool onlyState = all_of(inputs, [&](const DeclaredInput &input) {
+    return states.contains(input.name);
+  });
+  Expected<ArrayList> found =
+      findInputArrays(arrays, inputs, onlyState ? StateNames() : states);
   if (!found)
     return found.takeError();
 
   Feeds feeds;
+  std::string counted;
   for (auto [array, input] : zip_equal(*found, inputs)) {
-    Expected<Feed> feed = matchInput(array, input);
+    Expected<Feed> feed = array ? matchInput(array, input) : Feed();
     if (!feed)
       return feed.takeError();
-    if (!feeds.inputs.empty() && feed->samples != feeds.samples)
+    feed->isState = states.contains(input.name);
+    feeds.inputs.push_back(*feed);
+    if (feed->isState && !onlyState)
+      continue;
+    if (feeds.samples != 0 && feed->samples != feeds.samples)
       return createStringError(formatv(
           "the numbers of samples differ: {0} holds {1}, but {2} holds {3}",
-          describeArray(found->front()->getName()), feeds.samples,
+          describeArray(counted), feeds.samples,
           describeArray(array->getName()), feed->samples));
     feeds.samples = feed->samples;
-    feeds.inputs.push_back(std::move(*feed));
+    counted = array->getName();
   }
 
   // A model may have an input of this name.

@@ -4,16 +4,20 @@
 #define PQ_EVAL_DATA_MATCHING_H
 
 #include "eval/Data/Array.h"
+#include "eval/Data/StateNames.h"
 #include "importer/Importer.h"
 
 namespace pq::eval {
 
 /// An array, cut into samples.
 struct Feed {
+  /// Null for a state that the data leaves out.
   std::shared_ptr<const Array> array;
   int64_t samples = 0;
   /// The array's name and type, with the shape of one sample.
   TensorSpec sample;
+  /// Only the first sample of a state is of use.
+  bool isState = false;
 };
 
 struct Feeds {
@@ -23,10 +27,12 @@ struct Feeds {
 };
 
 /// Finds an array for each input and cuts it by rank.
-/// Arrays that no input needs are left alone.
+/// Arrays that no input needs are left alone. A state needs no array, and
+/// its array may hold any number of samples.
 llvm::Expected<Feeds>
 matchArrays(const ArrayList &arrays,
-            llvm::ArrayRef<importer::DeclaredInput> inputs, bool wantLabels);
+            llvm::ArrayRef<importer::DeclaredInput> inputs, bool wantLabels,
+            const StateNames &states);
 
 } // namespace pq::eval
 

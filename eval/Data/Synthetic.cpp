@@ -31,8 +31,10 @@ static double draw(std::mt19937_64 &engine, DataType type) {
 namespace {
 class SyntheticSamples final : public SampleSource {
 public:
-  SyntheticSamples(std::vector<TensorSpec> inputs, int64_t count, uint64_t seed)
-      : inputs(std::move(inputs)), count(count), seed(seed) {}
+  SyntheticSamples(std::vector<TensorSpec> inputs, int64_t count, uint64_t seed,
+                   StateNames states)
+      : inputs(std::move(inputs)), count(count), seed(seed),
+        states(std::move(states)) {}
 
   int64_t size() const override { return count; }
 
@@ -41,8 +43,12 @@ public:
     Sample sample;
     sample.inputs.resize(inputs.size());
     for (int64_t i = 0; i < count; ++i) {
-      for (auto [input, bytes] : zip_equal(inputs, sample.inputs))
-        fill(engine, input, bytes);
+      for (auto [input, bytes] : zip_equal(inputs, sample.inputs)) {
+        if (states.contains(input.name))
+          bytes.resize(input.getBytes());
+        else
+          fill(engine, input, bytes);
+      }
       if (Error error = visit(sample))
         return error;
     }
@@ -63,11 +69,13 @@ private:
   std::vector<TensorSpec> inputs;
   int64_t count;
   uint64_t seed;
+  StateNames states;
 };
 } // namespace
 
 std::unique_ptr<SampleSource>
 eval::makeSyntheticSamples(const Signature &signature, int64_t count,
-                           uint64_t seed) {
-  return std::make_unique<SyntheticSamples>(signature.inputs, count, seed);
+                           uint64_t seed, const StateNames &states) {
+  return std::make_unique<SyntheticSamples>(signature.inputs, count, seed,
+                                            states);
 }

@@ -5,6 +5,7 @@
 
 #include "dialect/NN/IR/TensorSpec.h"
 #include "eval/Data/SampleSource.h"
+#include "eval/Data/StateNames.h"
 
 #include <memory>
 
@@ -12,10 +13,10 @@ namespace pq::eval {
 
 /// Unlabelled samples that are the same on every machine and every pass. Floats
 /// are uniform in (0, 1] and 8-bit integers over their range. Wider integers,
-/// which tend to be indices and masks, are 0 or 1.
-std::unique_ptr<SampleSource> makeSyntheticSamples(const Signature &signature,
-                                                   int64_t count,
-                                                   uint64_t seed = 0);
+/// which tend to be indices and masks, are 0 or 1. State starts as zeros.
+std::unique_ptr<SampleSource>
+makeSyntheticSamples(const Signature &signature, int64_t count,
+                     uint64_t seed = 0, const StateNames &states = {});
 
 } // namespace pq::eval
 

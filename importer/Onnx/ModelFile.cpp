@@ -1,6 +1,7 @@
 //===- ModelFile.cpp - A parsed ONNX file and its external data -----------===//
 
 #include "importer/Onnx/ModelFile.h"
+#include "importer/Onnx/Cut.h"
 #include "importer/Onnx/TensorData.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -42,11 +43,20 @@ static StringRef describeMistake(StringRef bytes) {
 ModelFile::ModelFile() : proto(std::make_unique<onnx::ModelProto>()) {}
 ModelFile::~ModelFile() = default;
 
-Expected<std::shared_ptr<ModelFile>> ModelFile::load(StringRef path) {
+Expected<std::shared_ptr<ModelFile>>
+ModelFile::load(StringRef path, ArrayRef<std::string> outputs) {
+  auto fail = [&](StringRef verb, Error error) {
+    return makeError("cannot {0} {1}: {2}", verb, quote(path),
+                     toString(std::move(error)));
+  };
   auto file = std::make_shared<ModelFile>();
   if (Error error = file->read(path))
-    return makeError("cannot read {0}: {1}", quote(path),
-                     toString(std::move(error)));
+    return fail("read", std::move(error));
+  if (!outputs.empty())
+    if (Error error = cutGraph(*file->proto->mutable_graph(), outputs))
+      return fail("cut", std::move(error));
+  if (Error error = file->readInputs())
+    return fail("read", std::move(error));
   return file;
 }
 
@@ -66,9 +76,7 @@ Error ModelFile::read(StringRef path) {
 
   folder =
       sys::path::has_parent_path(path) ? sys::path::parent_path(path) : ".";
-  if (Error error = mapExternalFiles(proto->graph()))
-    return error;
-  return readInputs();
+  return mapExternalFiles(proto->graph());
 }
 
 static Expected<DeclaredInput> readInput(const onnx::ValueInfoProto &info) {

@@ -22,7 +22,8 @@ constexpr int64_t newestOpset = 27;
 /// Constants point into this object's memory, and share its ownership.
 class ModelFile : public std::enable_shared_from_this<ModelFile> {
 public:
-  static llvm::Expected<std::shared_ptr<ModelFile>> load(llvm::StringRef path);
+  static llvm::Expected<std::shared_ptr<ModelFile>>
+  load(llvm::StringRef path, llvm::ArrayRef<std::string> outputs);
 
   ModelFile();
   ~ModelFile();

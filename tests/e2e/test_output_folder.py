@@ -1,9 +1,14 @@
 """A build replaces the files of earlier builds, and no others."""
 
+import os
+import signal
+import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
+import networks
 import pytest
-from harness import quantize, refusal, snapshot, tool
+from harness import BIN, quantize, refusal, snapshot, tool
 
 SHARED = {"example.c", "plan.json", "report.json", "manifest.json"}
 
@@ -82,3 +87,28 @@ def test_of_rival_builds_one_wins_whole(small, tmp_path):
         list(pool.map(lambda name: quantize(small[0], folder, "--name", name), names))
     assert set(snapshot(folder)) in [files_of(name) for name in names]
     tool("eval", folder, "--data", small[1])
+
+
+def signal_a_build(folder, number, disposition):
+    """Sends a signal once the hidden folder has files, and returns the exit status."""
+    command = [BIN / "posit-quantize", networks.FASHION, "-o", folder, "--emit", "all"]
+    command = ["env", f"--{disposition}-signal={number.name}", *command]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as build:
+        while not any(folder.parent.glob(".posit-quantize-*/*")):
+            assert build.poll() is None
+            time.sleep(0.001)
+        build.send_signal(number)
+    return build.returncode
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupted_build_leaves_nothing(small, tmp_path, number):
+    quantize(small[0], tmp_path / "out")
+    before = snapshot(tmp_path)
+    assert signal_a_build(tmp_path / "out", number, "default") == -number
+    assert snapshot(tmp_path) == before
+
+
+def test_an_ignored_signal_stays_ignored(tmp_path):
+    assert signal_a_build(tmp_path / "out", signal.SIGHUP, "ignore") == 0
+    assert os.listdir(tmp_path) == ["out"]

@@ -10,10 +10,11 @@ using namespace pq;
 using namespace pq::driver;
 
 static Expected<eval::Sample> readFirstSample(StringRef path,
-                                              const Signature &signature) {
+                                              const Manifest &manifest) {
   auto samples = path.empty()
-                     ? eval::makeSyntheticSamples(signature, 1)
-                     : openSamples(path, signature, /*readLabels=*/false);
+                     ? eval::makeSyntheticSamples(manifest.signature, 1,
+                                                  /*seed=*/0, manifest.states)
+                     : openSamples(path, manifest, /*readLabels=*/false);
   if (!samples)
     return samples.takeError();
   std::optional<eval::Sample> first;
@@ -33,7 +34,7 @@ Expected<BenchResult> driver::bench(const BenchOptions &options) {
   if (!library)
     return library.takeError();
   const Manifest &manifest = library->manifest;
-  auto sample = readFirstSample(options.inputPath, manifest.signature);
+  auto sample = readFirstSample(options.inputPath, manifest);
   if (!sample)
     return sample.takeError();
 

@@ -4,6 +4,7 @@
 
 #include "codegen/Target.h"
 #include "eval/Data/Dataset.h"
+#include "tools/driver/States.h"
 
 using namespace llvm;
 using namespace pq;
@@ -22,14 +23,17 @@ Expected<BuiltLibrary> BuiltLibrary::open(const Path &folder) {
   auto executable = codegen::Executable::open(folder.string(), manifest->name);
   if (!executable)
     return executable.takeError();
-  return BuiltLibrary{*manifest, {std::move(*executable), manifest->signature}};
+  auto states = linkStates(manifest->signature, manifest->states);
+  if (!states)
+    return states.takeError();
+  return BuiltLibrary{*manifest,
+                      {std::move(*executable), manifest->signature, *states}};
 }
 
 Expected<std::unique_ptr<eval::SampleSource>>
-driver::openSamples(StringRef path, const Signature &signature,
-                    bool readLabels) {
-  Expected<eval::Dataset> data = eval::Dataset::open(path);
+driver::openSamples(StringRef path, const Manifest &manifest, bool readLabels) {
+  Expected<eval::Dataset> data = eval::Dataset::open(path, manifest.states);
   if (!data)
     return data.takeError();
-  return data->bind(signature, {.readLabels = readLabels});
+  return data->bind(manifest.signature, {.readLabels = readLabels});
 }

@@ -19,9 +19,9 @@ struct BuiltLibrary {
   static llvm::Expected<BuiltLibrary> open(const Path &folder);
 };
 
-/// Opens a data file for a model whose sizes are already fixed.
+/// Opens a data file for a library that is already built.
 llvm::Expected<std::unique_ptr<eval::SampleSource>>
-openSamples(llvm::StringRef path, const Signature &signature, bool readLabels);
+openSamples(llvm::StringRef path, const Manifest &manifest, bool readLabels);
 
 } // namespace pq::driver
 

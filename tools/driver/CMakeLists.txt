@@ -10,5 +10,7 @@ pq_add_library(PQDriver
   Quantize.cpp
   Reporting.cpp
   Run.cpp
+  SignalCleanup.cpp
   StageFiles.cpp
+  States.cpp
   LINK PQCodegen PQEval PQImporter PQNNTransforms PQQuantizer)

@@ -7,6 +7,7 @@
 #ifndef PQ_TOOLS_DRIVER_DRIVER_H
 #define PQ_TOOLS_DRIVER_DRIVER_H
 
+#include "eval/Data/StateNames.h"
 #include "eval/Report.h"
 #include "importer/Importer.h"
 #include "quantizer/Request.h"
@@ -38,6 +39,9 @@ struct QuantizeOptions {
   std::string planPath;
   quantizer::Request request;
   importer::ImportOptions pins;
+  /// The tensors at which to cut the graph; by default its own outputs.
+  std::vector<std::string> outputs;
+  eval::StateNames states;
   std::string target = "host";
   std::set<Stage> stages;
 };
@@ -55,6 +59,7 @@ llvm::Expected<QuantizeResult> quantize(const QuantizeOptions &options,
 struct InspectOptions {
   std::string modelPath;
   importer::ImportOptions pins;
+  std::vector<std::string> outputs;
 };
 
 /// What is unsupported is part of the result, and no error.

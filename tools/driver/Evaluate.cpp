@@ -19,13 +19,14 @@ importModel(const quantizer::Plan &plan, StringRef path) {
     return createStringError(toString(std::move(error)) +
                              "; give the original model's path with --model");
   };
-  auto model = importer::OnnxModel::load(path.empty() ? plan.model.path : path);
+  auto model = importer::OnnxModel::load(path.empty() ? plan.model.path : path,
+                                         plan.model.outputs);
   if (!model)
     return advise(model.takeError());
   if (Error error = plan.checkModel(model->computeHash()))
     return advise(std::move(error));
   StageFiles noStages;
-  return Network::import(*model, getPins(plan.model), noStages);
+  return Network::import(*model, plan.model, noStages);
 }
 
 static Expected<quantizer::Plan> readBuiltPlan(const Manifest &manifest,
@@ -44,8 +45,7 @@ Expected<eval::Report> driver::evaluate(const EvaluateOptions &options,
   Expected<quantizer::Plan> plan = readBuiltPlan(manifest, options.folder);
   if (!plan)
     return plan.takeError();
-  auto samples =
-      openSamples(options.dataPath, manifest.signature, /*readLabels=*/true);
+  auto samples = openSamples(options.dataPath, manifest, /*readLabels=*/true);
   if (!samples)
     return samples.takeError();
 

@@ -6,7 +6,7 @@ using namespace pq;
 
 llvm::Expected<importer::Inspection>
 driver::inspect(const InspectOptions &options) {
-  auto model = importer::OnnxModel::load(options.modelPath);
+  auto model = importer::OnnxModel::load(options.modelPath, options.outputs);
   if (!model)
     return model.takeError();
   return model->inspect(options.pins);

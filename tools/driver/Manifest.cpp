@@ -38,6 +38,7 @@ static Manifest fromJson(const Json &document) {
           .features = target.at("features"),
           .signature = {readTensors(document.at("inputs")),
                         readTensors(document.at("outputs"))},
+          .states = document.value("states", eval::StateNames()),
           .footprint = {.weightBytes = memory.at("weight_bytes"),
                         .fp32WeightBytes = memory.at("fp32_weight_bytes"),
                         .arenaBytes = memory.at("arena_bytes"),
@@ -91,6 +92,7 @@ Error Manifest::write(const Path &folder) const {
                      {"features", features}}},
                    {"inputs", eval::toJson(signature.inputs)},
                    {"outputs", eval::toJson(signature.outputs)},
+                   {"states", states},
                    {"memory", eval::toJson(footprint)},
                    {"layers", layers},
                    {"files", files}};

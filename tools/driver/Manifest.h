@@ -4,6 +4,7 @@
 #define PQ_TOOLS_DRIVER_MANIFEST_H
 
 #include "dialect/NN/IR/TensorSpec.h"
+#include "eval/Data/StateNames.h"
 #include "eval/Report.h"
 #include "tools/driver/Files.h"
 
@@ -27,6 +28,7 @@ struct Manifest {
   std::string cpu;
   std::string features;
   Signature signature;
+  eval::StateNames states;
   eval::Footprint footprint;
   /// A checksum of the kernels' results, which a reference must share.
   std::string layers;

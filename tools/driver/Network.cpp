@@ -9,6 +9,7 @@
 #include "dialect/Posit/IR/PositDialect.h"
 #include "quantizer/Quantizer.h"
 #include "tools/driver/StageFiles.h"
+#include "tools/driver/States.h"
 
 #include "mlir/IR/Verifier.h"
 
@@ -46,10 +47,13 @@ Error Network::takeDiagnostic(StringRef step) {
 
 Expected<std::unique_ptr<Network>>
 Network::import(const importer::OnnxModel &model,
-                const importer::ImportOptions &pins, StageFiles &stages) {
+                const quantizer::ModelRecord &record, StageFiles &stages) {
   std::unique_ptr<Network> network(new Network);
-  if (Error error =
-          model.import(network->context, pins).moveInto(network->module))
+  if (Error error = model.import(network->context, getPins(record))
+                        .moveInto(network->module))
+    return error;
+  if (Error error = linkStates(network->getSignature(), record.states)
+                        .moveInto(network->states))
     return error;
   stages.print(Stage::Imported, *network->module);
 
@@ -111,7 +115,10 @@ Expected<codegen::CompiledModel> Network::compile(const quantizer::Plan &plan,
 
   Expected<codegen::CompiledModel> compiled = codegen::compile(
       *quantized, plan.name, target, stages.getCodegenOutputs());
-  if (compiled && !reference && !usesPosits(plan) && runsOnHost(target))
+  if (!compiled)
+    return compiled;
+  compiled->states = states;
+  if (!reference && !usesPosits(plan) && runsOnHost(target))
     if (Error error = linkReference(*compiled))
       return error;
   return compiled;
@@ -121,7 +128,7 @@ Error Network::linkReference(const codegen::CompiledModel &compiled) {
   auto executable = codegen::Executable::link(compiled);
   if (!executable)
     return executable.takeError();
-  reference.emplace(std::move(*executable), compiled.signature);
+  reference.emplace(std::move(*executable), compiled.signature, states);
   return Error::success();
 }
 

@@ -18,11 +18,12 @@ class StageFiles;
 class Network {
 public:
   static llvm::Expected<std::unique_ptr<Network>>
-  import(const importer::OnnxModel &model, const importer::ImportOptions &pins,
+  import(const importer::OnnxModel &model, const quantizer::ModelRecord &record,
          StageFiles &stages);
 
   mlir::ModuleOp getModule() const { return *module; }
   Signature getSignature() const;
+  const std::vector<codegen::StateLink> &getStates() const { return states; }
 
   /// What each kernel stores under `plan`, in order.
   std::vector<eval::Layer> getLayers(const quantizer::Plan &plan) const;
@@ -49,6 +50,7 @@ private:
   /// Later errors tend to follow from the first.
   std::string firstDiagnostic;
   mlir::OwningOpRef<mlir::ModuleOp> module;
+  std::vector<codegen::StateLink> states;
   std::optional<eval::Runner> reference;
 };
 

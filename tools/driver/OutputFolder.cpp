@@ -93,9 +93,11 @@ Expected<std::unique_ptr<OutputFolder>> OutputFolder::create(const Path &path) {
   sys::fs::createUniquePath(".posit-quantize-%%%%%%%%%%%%", name,
                             /*MakeAbsolute=*/false);
   const Path staging = findStagingHome(resolved) / name.c_str();
+  // Made first, so that no signal finds the hidden folder unguarded.
+  std::unique_ptr<OutputFolder> folder(new OutputFolder(resolved, staging));
   if (mkdir(staging.c_str(), ACCESSPERMS) != 0)
     return fail(errnoAsErrorCode());
-  return std::unique_ptr<OutputFolder>(new OutputFolder(resolved, staging));
+  return folder;
 }
 
 OutputFolder::~OutputFolder() {

@@ -4,6 +4,7 @@
 #define PQ_TOOLS_DRIVER_OUTPUTFOLDER_H
 
 #include "tools/driver/Manifest.h"
+#include "tools/driver/SignalCleanup.h"
 
 namespace pq::driver {
 
@@ -28,13 +29,15 @@ public:
 
 private:
   OutputFolder(Path path, Path staging)
-      : path(std::move(path)), staging(std::move(staging)) {}
+      : path(std::move(path)), staging(std::move(staging)),
+        cleanup(this->staging) {}
 
   llvm::Error replaceEarlierBuild(const FileList &staged);
 
   Path path;
   Path staging;
   Path replaceable;
+  SignalCleanup cleanup;
 };
 
 } // namespace pq::driver

@@ -12,6 +12,7 @@
 #include "tools/driver/OutputFolder.h"
 #include "tools/driver/Reporting.h"
 #include "tools/driver/StageFiles.h"
+#include "tools/driver/States.h"
 
 using namespace llvm;
 using namespace pq;
@@ -29,6 +30,7 @@ public:
   Expected<QuantizeResult> run();
 
 private:
+  Error startPlan();
   Error loadModel();
   Error openData();
   Error prepareFolder();
@@ -85,32 +87,47 @@ private:
 };
 } // namespace
 
-/// A plan fixes the sizes, so pins may only repeat what it records.
-static Error checkPins(const importer::ImportOptions &pins,
-                       const quantizer::ModelRecord &record) {
-  if (std::ranges::includes(record.dims, pins.dims) &&
-      std::ranges::includes(record.shapes, pins.shapes) &&
-      std::ranges::includes(record.constants, pins.constants))
+/// A plan fixes the network, so options may only repeat what it records.
+static Error checkOptions(const QuantizeOptions &options,
+                          const quantizer::ModelRecord &record) {
+  auto differ = [](StringRef names) {
+    return createStringError("the plan was made with another " + names +
+                             "; leave them out to use its own");
+  };
+  if (!std::ranges::includes(record.dims, options.pins.dims) ||
+      !std::ranges::includes(record.shapes, options.pins.shapes) ||
+      !std::ranges::includes(record.constants, options.pins.constants))
+    return differ("--dim, --shape or --const");
+  if ((!options.outputs.empty() && options.outputs != record.outputs) ||
+      !std::ranges::includes(record.states, options.states))
+    return differ("--outputs or --state");
+  return Error::success();
+}
+
+Error Build::startPlan() {
+  if (!hasSavedPlan()) {
+    plan.model.outputs = options.outputs;
+    plan.model.states = options.states;
     return Error::success();
-  return createStringError("the plan was made with another --dim, --shape or "
-                           "--const; leave them out to use its own");
+  }
+  if (Error error = quantizer::readPlan(options.planPath).moveInto(plan))
+    return error;
+  return checkOptions(options, plan.model);
 }
 
 Error Build::loadModel() {
   if (Error error = codegen::Target::lookup(options.target).moveInto(target))
     return error;
   if (Error error =
-          importer::OnnxModel::load(options.modelPath).moveInto(model))
+          importer::OnnxModel::load(options.modelPath, plan.model.outputs)
+              .moveInto(model))
     return error;
   const std::string hash = model->computeHash();
-  if (hasSavedPlan()) {
-    if (Error error = quantizer::readPlan(options.planPath).moveInto(plan))
-      return error;
+  if (hasSavedPlan())
     if (Error error = plan.checkModel(hash))
       return error;
-    if (Error error = checkPins(options.pins, plan.model))
-      return error;
-  }
+  if (Error error = checkStateInputs(model->getInputs(), plan.model.states))
+    return error;
   std::error_code code;
   plan.model.path = std::filesystem::canonical(options.modelPath, code);
   if (code)
@@ -129,7 +146,8 @@ Error Build::openData() {
   auto open = [&](StringRef path, std::optional<eval::Dataset> &data) -> Error {
     if (path.empty())
       return Error::success();
-    if (Error error = eval::Dataset::open(path).moveInto(data))
+    if (Error error =
+            eval::Dataset::open(path, plan.model.states).moveInto(data))
       return error;
     if (hasSavedPlan())
       return Error::success();
@@ -156,7 +174,7 @@ Error Build::prepareFolder() {
 
 Error Build::importModel() {
   listener.progress("importing " + options.modelPath);
-  return Network::import(*model, getPins(plan.model), stages).moveInto(network);
+  return Network::import(*model, plan.model, stages).moveInto(network);
 }
 
 /// Before the slow steps, so that data that does not fit is refused at once.
@@ -169,7 +187,8 @@ Error Build::bindSamples() {
   if (evaluationData)
     return evaluationData->bind(signature).moveInto(comparisonSamples);
   if (!comparisonSamples)
-    comparisonSamples = eval::makeSyntheticSamples(signature, syntheticSamples);
+    comparisonSamples = eval::makeSyntheticSamples(
+        signature, syntheticSamples, /*seed=*/0, plan.model.states);
   return Error::success();
 }
 
@@ -221,6 +240,7 @@ Error Build::writeLibrary() {
               .cpu = target.cpu,
               .features = target.features,
               .signature = compiled->signature,
+              .states = plan.model.states,
               .footprint = {.weightBytes =
                                 static_cast<int64_t>(compiled->weights.size()),
                             .fp32WeightBytes = network->getWeightBytes(),
@@ -256,7 +276,8 @@ Error Build::compare() {
       codegen::Executable::open(folder->getStagingPath().string(), plan.name);
   if (!executable)
     return executable.takeError();
-  eval::Runner library(std::move(*executable), manifest.signature);
+  eval::Runner library(std::move(*executable), manifest.signature,
+                       network->getStates());
   return addComparison(report, *reference, library, network->getLayers(plan),
                        *comparisonSamples, listener);
 }
@@ -273,9 +294,10 @@ Error Build::publish() {
 }
 
 Expected<QuantizeResult> Build::run() {
-  for (auto step : {&Build::loadModel, &Build::openData, &Build::prepareFolder,
-                    &Build::importModel, &Build::bindSamples, &Build::makePlan,
-                    &Build::writeLibrary, &Build::compare, &Build::publish})
+  for (auto step : {&Build::startPlan, &Build::loadModel, &Build::openData,
+                    &Build::prepareFolder, &Build::importModel,
+                    &Build::bindSamples, &Build::makePlan, &Build::writeLibrary,
+                    &Build::compare, &Build::publish})
     if (Error error = (this->*step)())
       return error;
   return std::move(result);

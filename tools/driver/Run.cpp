@@ -15,7 +15,7 @@ Expected<RunResult> driver::run(const RunOptions &options) {
     return library.takeError();
   const Signature &signature = library->manifest.signature;
   auto samples =
-      openSamples(options.inputPath, signature, /*readLabels=*/false);
+      openSamples(options.inputPath, library->manifest, /*readLabels=*/false);
   if (!samples)
     return samples.takeError();
   auto writer = eval::NpzWriter::create(options.outputPath, signature.outputs,

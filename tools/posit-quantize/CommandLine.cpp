@@ -60,6 +60,13 @@ static void addPins(CLI::App &app, importer::ImportOptions &pins) {
                 [&](StringRef text) { return readConstant(text, pins); }));
 }
 
+static void addCut(CLI::App &app, std::vector<std::string> &outputs) {
+  repeatable(
+      addOption(app, "--outputs", "NAME[,NAME]",
+                "Cut the graph: make these tensors its outputs",
+                [&](StringRef text) { return readOutputs(text, outputs); }));
+}
+
 /// CLI11 reads options in the order in which they are added, so --weights and
 /// --activations override --format wherever they stand.
 static void addFormats(CLI::App &app, driver::QuantizeOptions &options) {
@@ -117,6 +124,11 @@ static void describe(CLI::App &app, driver::QuantizeOptions &options) {
               return codegen::Target::lookup(text).takeError();
             });
   addPins(app, options.pins);
+  addCut(app, options.outputs);
+  repeatable(addOption(
+      app, "--state", "OUTPUT=INPUT",
+      "Feed an output to an input of the next sample",
+      [&](StringRef text) { return readState(text, options.states); }));
   repeatable(addOption(
       app, "--emit", "STAGE", "Also write a stage:\n" + listStages(),
       [&](StringRef text) { return readStage(text, options.stages); }));
@@ -126,6 +138,7 @@ static void describe(CLI::App &app, driver::InspectOptions &options) {
   addOption(app, "MODEL.onnx", "", "The model", store(options.modelPath))
       ->required();
   addPins(app, options.pins);
+  addCut(app, options.outputs);
 }
 
 static void addFolder(CLI::App &app, std::string &folder) {

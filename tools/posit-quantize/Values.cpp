@@ -52,6 +52,39 @@ Error cli::readConstant(StringRef text, importer::ImportOptions &pins) {
                  [](StringRef value) { return value.str(); });
 }
 
+Error cli::readOutputs(StringRef text, std::vector<std::string> &outputs) {
+  std::vector<std::string> names(1);
+  for (StringRef rest = text; !rest.empty();) {
+    if (rest.consume_front(",")) {
+      names.emplace_back();
+      continue;
+    }
+    if (rest.starts_with("\\,"))
+      rest = rest.drop_front();
+    names.back() += rest.front();
+    rest = rest.drop_front();
+  }
+  for (const std::string &name : names) {
+    if (name.empty())
+      return createStringError("expected NAME[,NAME], but found '" + text +
+                               "'");
+    if (is_contained(outputs, name))
+      return createStringError("'" + name + "' is given twice");
+    outputs.push_back(name);
+  }
+  return Error::success();
+}
+
+Error cli::readState(StringRef text, eval::StateNames &states) {
+  const auto [output, input] = text.rsplit('=');
+  if (output.empty() || input.empty())
+    return createStringError(
+        "expected OUTPUT=INPUT, as in h_next=h, but found '" + text + "'");
+  if (states.try_emplace(input.str(), output).first->second != output)
+    return createStringError("'" + input + "' is fed by two different outputs");
+  return Error::success();
+}
+
 Error cli::readStage(StringRef text, std::set<driver::Stage> &stages) {
   bool known = false;
   for (const driver::StageInfo &info : driver::allStages) {

@@ -3,6 +3,7 @@
 #ifndef PQ_TOOLS_POSIT_QUANTIZE_VALUES_H
 #define PQ_TOOLS_POSIT_QUANTIZE_VALUES_H
 
+#include "eval/Data/StateNames.h"
 #include "importer/Importer.h"
 #include "tools/driver/Stage.h"
 
@@ -12,6 +13,11 @@ namespace pq::cli {
 
 /// Reads NAME=N.
 llvm::Error readDim(llvm::StringRef text, importer::ImportOptions &pins);
+
+/// Reads NAME[,NAME], where a backslash keeps a comma in a name.
+llvm::Error readOutputs(llvm::StringRef text,
+                        std::vector<std::string> &outputs);
+llvm::Error readState(llvm::StringRef text, eval::StateNames &states);
 
 /// Reads INPUT=1x3x224x224; no sizes make a scalar.
 llvm::Error readShape(llvm::StringRef text, importer::ImportOptions &pins);

@@ -1,0 +1,30 @@
+//===- SignalCleanup.h - Removes a folder if the program is stopped -------===//
+
+#ifndef PQ_TOOLS_DRIVER_SIGNALCLEANUP_H
+#define PQ_TOOLS_DRIVER_SIGNALCLEANUP_H
+
+#include <array>
+#include <csignal>
+#include <string>
+
+namespace pq::driver {
+
+/// While it lives, a signal that ends the program first removes a folder of
+/// files. LLVM's RemoveFileOnSignal removes no folders. One may live at a time.
+class SignalCleanup {
+public:
+  explicit SignalCleanup(std::string folder);
+  SignalCleanup(const SignalCleanup &) = delete;
+  SignalCleanup &operator=(const SignalCleanup &) = delete;
+  ~SignalCleanup();
+
+private:
+  static constexpr std::array signals = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+
+  std::string folder;
+  std::array<struct sigaction, signals.size()> previous{};
+};
+
+} // namespace pq::driver
+
+#endif // PQ_TOOLS_DRIVER_SIGNALCLEANUP_H
