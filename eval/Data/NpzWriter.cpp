@@ -7,6 +7,7 @@
 #include "eval/Data/NpyHeader.h"
 #include "eval/Data/Zip.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -138,8 +139,10 @@ private:
     if (index < 0)
       return createStringError(Twine(zip_strerror(archive)));
     std::ignore = source.release();
-    // libzip takes a name with both control and non-ASCII characters for CP437.
-    if (name != zip_get_name(archive, index, ZIP_FL_ENC_GUESS))
+    // libzip takes a name with control characters for CP437, which NumPy reads
+    // back unchanged only if it is ASCII.
+    if (!isASCII(name) &&
+        name != zip_get_name(archive, index, ZIP_FL_ENC_GUESS))
       return createStringError(
           "an output's name is not text that an .npz file can hold");
 
