@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from zoo_data import Data, DataError
+from zoo_data import Data, ZooError
 
 DEFAULT_CACHE = Path(__file__).resolve().parents[1] / ".cache" / "zoo"
 
@@ -81,7 +81,7 @@ def main() -> None:
     for name in arguments.models:
         try:
             fetch(name, arguments.cache / name, splits)
-        except (DataError, OSError) as error:
+        except (ZooError, OSError) as error:
             sys.exit(f"error: {name}: {error}")
         print(f"Wrote {arguments.cache / name}", flush=True)
 

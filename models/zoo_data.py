@@ -15,8 +15,8 @@ Split = Literal["calib", "test"]
 Item = TypeVar("Item")
 
 
-class DataError(Exception):
-    """The data folder does not hold what was asked for."""
+class ZooError(Exception):
+    """A model or its samples cannot be made as asked."""
 
 
 def read_table(path: Path, delimiter: str) -> list[dict[str, str]]:
@@ -66,7 +66,7 @@ class Data:
     def _spread(self, items: list[Item]) -> list[Item]:
         """Evenly spaced items, since the files are sorted by class or by source."""
         if len(items) < self.count:
-            raise DataError(
+            raise ZooError(
                 f"{self.count} {self.split} samples were asked for, "
                 f"but {self.folder} has {len(items)}"
             )

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnxruntime
 import timm
 import torch
 import transformers
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
-from zoo_data import SAMPLE_RATE, Data
+from zoo_data import SAMPLE_RATE, Data, ZooError
 
 TEXT_LENGTH = 128
 TEXT_INPUTS = ["input_ids", "attention_mask"]
@@ -89,22 +90,38 @@ def input_names(samples: Samples) -> list[str]:
     return [name for name in samples if name != "labels"]
 
 
+def check_export(
+    module: torch.nn.Module, arguments: dict[str, torch.Tensor], path: Path
+) -> None:
+    """An exporter's optimizer can write a valid model that computes something else."""
+    with torch.no_grad():
+        expected = module(*arguments.values()).numpy()
+    feed = {name: tensor.numpy() for name, tensor in arguments.items()}
+    [actual] = onnxruntime.InferenceSession(path).run(None, feed)
+    error = np.linalg.norm(actual - expected) / np.linalg.norm(expected)
+    if not error < 1e-3:
+        raise ZooError(f"the export differs from PyTorch's model by {error:.1%}")
+
+
 def export_module(
     module: torch.nn.Module, samples: Samples, output: str, path: Path, dynamo: bool
 ) -> None:
     """Exports with torch.export if `dynamo`, and otherwise with TorchScript."""
-    inputs = input_names(samples)
+    arguments = {
+        name: torch.from_numpy(samples[name][:1]) for name in input_names(samples)
+    }
     torch.onnx.export(
         module.eval(),
-        tuple(torch.from_numpy(samples[name][:1]) for name in inputs),
+        tuple(arguments.values()),
         path,
-        input_names=inputs,
+        input_names=list(arguments),
         output_names=[output],
         opset_version=18 if dynamo else 17,
         dynamo=dynamo,
         external_data=False,
         verbose=False,
     )
+    check_export(module, arguments, path)
 
 
 def export_timm(repository: str, samples: Samples, path: Path, dynamo: bool) -> None:
