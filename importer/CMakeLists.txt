@@ -10,6 +10,7 @@ pq_add_library(PQImporter
   Fold/Elements.cpp
   Fold/Evaluate.cpp
   Fold/Folder.cpp
+  Fold/KnownIndices.cpp
   GraphImporter.cpp
   Importer.cpp
   Inputs.cpp
@@ -19,13 +20,24 @@ pq_add_library(PQImporter
   Onnx/TensorData.cpp
   Ops/Activation.cpp
   Ops/Arithmetic.cpp
+  Ops/Attention.cpp
+  Ops/Blocks.cpp
   Ops/Constant.cpp
+  Ops/ConvTranspose.cpp
+  Ops/Einsum.cpp
+  Ops/GatherScatter.cpp
   Ops/Indexing.cpp
+  Ops/Interpolation.cpp
   Ops/Logic.cpp
+  Ops/Loss.cpp
   Ops/Matrix.cpp
   Ops/Normalization.cpp
+  Ops/Positional.cpp
+  Ops/Ranking.cpp
   Ops/Reduction.cpp
+  Ops/Resize.cpp
   Ops/Shape.cpp
+  Ops/Standardization.cpp
   Ops/Window.cpp
   Tensor.cpp
   LINK PQNNDialect)

@@ -9,11 +9,26 @@ using namespace pq::importer;
 
 static std::vector<Converter> buildTable() {
   std::vector<Converter> table;
-  for (auto getFamily :
-       {getActivationConverters, getArithmeticConverters, getConstantConverters,
-        getIndexingConverters, getLogicConverters, getMatrixConverters,
-        getNormalizationConverters, getReductionConverters, getShapeConverters,
-        getWindowConverters})
+  for (auto getFamily : {getActivationConverters,
+                         getArithmeticConverters,
+                         getAttentionConverters,
+                         getBlocksConverters,
+                         getConstantConverters,
+                         getConvTransposeConverters,
+                         getEinsumConverters,
+                         getGatherScatterConverters,
+                         getIndexingConverters,
+                         getLogicConverters,
+                         getLossConverters,
+                         getMatrixConverters,
+                         getNormalizationConverters,
+                         getPositionalConverters,
+                         getRankingConverters,
+                         getReductionConverters,
+                         getResizeConverters,
+                         getShapeConverters,
+                         getStandardizationConverters,
+                         getWindowConverters})
     append_range(table, getFamily());
   sort(table, [](const Converter &x, const Converter &y) {
     return std::tie(x.domain, x.op, x.firstOpset) <

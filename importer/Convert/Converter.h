@@ -15,10 +15,18 @@ namespace pq::importer {
 
 class Node;
 
-/// What an op accepts as one input. Inputs of one kind other than `Index` must
-/// have one type, where all floats count as one.
+/// What an op accepts as one input. Inputs of one kind other than `Index` and
+/// `Unrelated` must have one type, where all floats count as one.
 struct Operand {
-  enum class Kind : uint8_t { Any, Number, Float, Integer, Bool, Index };
+  enum class Kind : uint8_t {
+    Any,
+    Number,
+    Float,
+    Integer,
+    Bool,
+    Index,
+    Unrelated
+  };
   enum class Count : uint8_t { One, Optional, OneOrMore };
 
   Kind kind;
@@ -34,6 +42,8 @@ constexpr Operand integer{Operand::Kind::Integer};
 constexpr Operand boolean{Operand::Kind::Bool};
 /// An int32 or an int64.
 constexpr Operand indices{Operand::Kind::Index};
+/// Of any type, whatever the other inputs have.
+constexpr Operand unrelated{Operand::Kind::Unrelated};
 
 constexpr Operand maybe(Operand operand) {
   return {operand.kind, Operand::Count::Optional};
@@ -69,13 +79,23 @@ findConverter(llvm::StringRef domain, llvm::StringRef op, int64_t opset);
 // The rows of each family, from the file of that name in importer/Ops.
 std::vector<Converter> getActivationConverters();
 std::vector<Converter> getArithmeticConverters();
+std::vector<Converter> getAttentionConverters();
+std::vector<Converter> getBlocksConverters();
 std::vector<Converter> getConstantConverters();
+std::vector<Converter> getConvTransposeConverters();
+std::vector<Converter> getEinsumConverters();
+std::vector<Converter> getGatherScatterConverters();
 std::vector<Converter> getIndexingConverters();
 std::vector<Converter> getLogicConverters();
+std::vector<Converter> getLossConverters();
 std::vector<Converter> getMatrixConverters();
 std::vector<Converter> getNormalizationConverters();
+std::vector<Converter> getPositionalConverters();
+std::vector<Converter> getRankingConverters();
 std::vector<Converter> getReductionConverters();
+std::vector<Converter> getResizeConverters();
 std::vector<Converter> getShapeConverters();
+std::vector<Converter> getStandardizationConverters();
 std::vector<Converter> getWindowConverters();
 
 } // namespace pq::importer

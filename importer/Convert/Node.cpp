@@ -83,6 +83,7 @@ static std::optional<StringRef> findMismatch(Operand::Kind kind,
   bool isBool = type == DataType::Bool;
   switch (kind) {
   case Operand::Kind::Any:
+  case Operand::Kind::Unrelated:
     return std::nullopt;
   case Operand::Kind::Number:
     return unless(!isBool, "a number");
@@ -107,7 +108,8 @@ LogicalResult Node::checkInputTypes() {
     Operand::Kind kind = getOperand(converter, index).kind;
     DataType first = firstOfKind.try_emplace(kind, input.type).first->second;
     std::optional<StringRef> expected = findMismatch(kind, input.type);
-    if (!expected && kind != Operand::Kind::Index && first != input.type &&
+    if (!expected && kind != Operand::Kind::Index &&
+        kind != Operand::Kind::Unrelated && first != input.type &&
         !(isFloat(first) && isFloat(input.type)))
       expected = getInfo(first).name;
     if (expected)
@@ -117,18 +119,32 @@ LogicalResult Node::checkInputTypes() {
   return success();
 }
 
-std::optional<Shape> Node::getConstantInts(size_t index) {
+bool Node::isConstantList(size_t index) {
   if (!getInput(index))
+    return false;
+  auto data = nn::ConstantData::of(inputs[index].value);
+  if (data && data->size() <= maxListLength)
+    return true;
+  (void)fail(data ? "{0} is too long"
+                  : "{0} must be constant, since shapes are static",
+             describeInput(index));
+  return false;
+}
+
+std::optional<Shape> Node::getConstantInts(size_t index) {
+  if (!isConstantList(index))
     return std::nullopt;
   auto data = nn::ConstantData::of(inputs[index].value);
-  if (!data || data->size() > maxListLength) {
-    (void)fail(data ? "{0} is too long"
-                    : "{0} must be constant, since shapes are static",
-               describeInput(index));
-    return std::nullopt;
-  }
   return llvm::map_to_vector(llvm::seq(data->size()),
                              [&](int64_t i) { return data->getInteger(i); });
+}
+
+SmallVector<float> Node::getConstantFloats(size_t index) {
+  if (!isConstantList(index))
+    return {};
+  auto data = nn::ConstantData::of(inputs[index].value);
+  return llvm::map_to_vector(llvm::seq(data->size()),
+                             [&](int64_t i) { return data->get<float>(i); });
 }
 
 std::optional<double> Node::getConstantNumber(size_t index) {
@@ -209,6 +225,13 @@ SmallVector<float> Node::getFloats(StringRef name) {
   return {};
 }
 
+StringRef Node::getString(StringRef name) {
+  if (const auto *attribute = readAttribute(name, AttributeProto::STRING))
+    return attribute->s();
+  (void)fail("attribute '{0}' is missing", name);
+  return {};
+}
+
 StringRef Node::getChoice(StringRef name, ArrayRef<StringRef> choices) {
   const auto *attribute = readAttribute(name, AttributeProto::STRING);
   if (!attribute || attribute->s().empty())
@@ -259,6 +282,14 @@ LogicalResult Node::requireRank(Tensor input, int64_t minimum) {
     return success();
   return fail("an input has shape {0}, but needs rank {1} or more",
               formatList(input.getShape()), minimum);
+}
+
+LogicalResult Node::requireShape(size_t index, ArrayRef<int64_t> shape) {
+  if (!getInput(index) || inputs[index].getShape() == shape)
+    return success();
+  return fail("{0} has shape {1}, but must have shape {2}",
+              describeInput(index), formatList(inputs[index].getShape()),
+              formatList(shape));
 }
 
 FailureOr<Shape> Node::joinShapes(ArrayRef<int64_t> x, ArrayRef<int64_t> y) {

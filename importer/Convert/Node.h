@@ -45,6 +45,8 @@ public:
 
   /// The elements of an integer input, which must be constant if present.
   std::optional<Shape> getConstantInts(size_t index);
+  /// The same for floats. An input that is left out has none.
+  llvm::SmallVector<float> getConstantFloats(size_t index);
   /// The value of an input, which must be one constant number if present.
   std::optional<double> getConstantNumber(size_t index);
   /// A list that ONNX moved from an attribute to an input. It is the input if
@@ -58,6 +60,7 @@ public:
   float getFloat(llvm::StringRef name, float fallback);
   std::optional<Shape> getInts(llvm::StringRef name);
   llvm::SmallVector<float> getFloats(llvm::StringRef name);
+  llvm::StringRef getString(llvm::StringRef name);
   /// One of `choices`, of which the first is the default.
   llvm::StringRef getChoice(llvm::StringRef name,
                             llvm::ArrayRef<llvm::StringRef> choices);
@@ -71,6 +74,8 @@ public:
   mlir::FailureOr<Shape> resolveAxes(llvm::ArrayRef<int64_t> axes,
                                      int64_t rank);
   mlir::LogicalResult requireRank(Tensor input, int64_t minimum);
+  /// Checks the shape of an input, if it is present.
+  mlir::LogicalResult requireShape(size_t index, llvm::ArrayRef<int64_t> shape);
   /// The shape that two broadcast to.
   mlir::FailureOr<Shape> joinShapes(llvm::ArrayRef<int64_t> x,
                                     llvm::ArrayRef<int64_t> y);
@@ -94,6 +99,7 @@ public:
 private:
   mlir::LogicalResult checkInputCount();
   mlir::LogicalResult checkInputTypes();
+  bool isConstantList(size_t index);
   std::string describeInput(size_t index) const;
   const onnx::AttributeProto *readAttribute(llvm::StringRef name, int type);
 

@@ -43,6 +43,10 @@ Tensor TensorBuilder::iota(int64_t count) {
   return {nn::IotaOp::create(*this, type, uint64_t{0}), DataType::Int64};
 }
 
+Tensor TensorBuilder::positions(int64_t count, int64_t axis, int64_t rank) {
+  return alongAxis(iota(count), axis, rank);
+}
+
 static Value convertFloats(ImplicitLocOpBuilder &b, Value tensor, Type target) {
   if (nn::getTensorType(tensor).getElementType() == target)
     return tensor;
@@ -87,6 +91,10 @@ Tensor TensorBuilder::map(ArrayRef<Tensor> inputs, Body body) {
     result.value = values.front();
   }
   return result;
+}
+
+Tensor TensorBuilder::castTo(Tensor input, DataType type) {
+  return map(input, [&](Scalars s) { return s[0].castTo(type); });
 }
 
 Tensor TensorBuilder::scale(Tensor input, double factor) {
@@ -145,15 +153,62 @@ Tensor TensorBuilder::transpose(Tensor input, ArrayRef<int64_t> permutation) {
   return {nn::createTranspose(*this, input.value, permutation), input.type};
 }
 
+Tensor TensorBuilder::moveAxis(Tensor input, int64_t from, int64_t to) {
+  Shape permutation = llvm::to_vector(llvm::seq(input.getRank()));
+  permutation.erase(permutation.begin() + from);
+  permutation.insert(permutation.begin() + to, from);
+  return transpose(input, permutation);
+}
+
+Tensor TensorBuilder::splitAxis(Tensor input, int64_t axis,
+                                ArrayRef<int64_t> sizes) {
+  Shape shape(input.getShape());
+  shape.insert(shape.erase(shape.begin() + axis), sizes.begin(), sizes.end());
+  return reshape(input, shape);
+}
+
+Tensor TensorBuilder::mergeAxes(Tensor input, int64_t axis) {
+  Shape shape(input.getShape());
+  shape[axis + 1] *= shape[axis];
+  shape.erase(shape.begin() + axis);
+  return reshape(input, shape);
+}
+
 Tensor TensorBuilder::slice(Tensor input, int64_t axis, int64_t start,
-                            int64_t size) {
+                            int64_t size, int64_t step) {
   Shape starts(input.getRank());
+  Shape steps(input.getRank(), 1);
   Shape shape(input.getShape());
   starts[axis] = start;
+  steps[axis] = step;
   shape[axis] = size;
-  return {nn::createSlice(*this, input.value, starts, Shape(shape.size(), 1),
-                          shape),
+  return {nn::createSlice(*this, input.value, starts, steps, shape),
           input.type};
+}
+
+Tensor TensorBuilder::reverse(Tensor input, int64_t axis) {
+  int64_t length = input.getShape()[axis];
+  return slice(input, axis, length - 1, length, -1);
+}
+
+Tensor TensorBuilder::repeat(Tensor input, int64_t axis, int64_t run,
+                             int64_t count) {
+  Shape shape(input.getShape());
+  if (count == 1 || shape[axis] == 0)
+    return input;
+  Tensor runs = splitAxis(input, axis, {shape[axis] / run, 1, run});
+  shape[axis] *= count;
+  return reshape(slice(runs, axis + 1, 0, count, 0), shape);
+}
+
+Tensor TensorBuilder::pad(Tensor input, int64_t axis, int64_t before,
+                          int64_t after, Tensor value) {
+  auto createBorder = [&](int64_t size) {
+    Shape shape(input.getShape());
+    shape[axis] = size;
+    return broadcast(value, shape);
+  };
+  return concat({createBorder(before), input, createBorder(after)}, axis);
 }
 
 Tensor TensorBuilder::concat(ArrayRef<Tensor> inputs, int64_t axis) {
@@ -163,12 +218,17 @@ Tensor TensorBuilder::concat(ArrayRef<Tensor> inputs, int64_t axis) {
 }
 
 Tensor TensorBuilder::take(Tensor input, int64_t axis, Tensor indices) {
+  return gather(input, axis, alongAxis(indices, axis, input.getRank()));
+}
+
+Tensor TensorBuilder::gather(Tensor input, int64_t axis, Tensor indices) {
   Shape shape(input.getShape());
-  shape[axis] = indices.getNumElements();
-  Value positions = alongAxis(indices, axis, input.getRank()).value;
+  for (int64_t other : llvm::seq(input.getRank()))
+    if (other == axis || shape[other] == 1)
+      shape[other] = indices.getShape()[other];
   return {nn::GatherOp::create(*this,
                                nn::getTensorType(input.value).clone(shape),
-                               input.value, positions, axis),
+                               input.value, indices.value, axis),
           input.type};
 }
 
@@ -177,6 +237,31 @@ Tensor TensorBuilder::reduce(Tensor input, nn::Combiner combiner,
   return {nn::createReduce(*this, input.value,
                            adaptCombiner(combiner, input.type), axes),
           input.type};
+}
+
+Tensor TensorBuilder::mean(Tensor input, ArrayRef<int64_t> axes) {
+  double count = 1;
+  for (int64_t axis : axes)
+    count *= static_cast<double>(input.getShape()[axis]);
+  return scale(reduce(input, nn::Combiner::Sum, axes), 1 / count);
+}
+
+Tensor TensorBuilder::softmax(Tensor input, int64_t axis, bool isLog) {
+  return {nn::SoftmaxOp::create(*this, input.value.getType(), input.value, axis,
+                                isLog),
+          input.type};
+}
+
+Tensor TensorBuilder::matmul(Tensor lhs, Tensor rhs, bool transposed,
+                             Tensor bias) {
+  Shape shape(lhs.getShape());
+  for (auto [full, size] : llvm::zip(shape, rhs.getShape().drop_back(2)))
+    if (size != 1)
+      full = size;
+  shape.back() = rhs.getShape()[rhs.getRank() - (transposed ? 2 : 1)];
+  return {nn::MatMulOp::create(*this, nn::getTensorType(lhs.value).clone(shape),
+                               lhs.value, rhs.value, bias.value, transposed),
+          lhs.type};
 }
 
 nn::Combiner importer::adaptCombiner(nn::Combiner combiner, DataType type) {

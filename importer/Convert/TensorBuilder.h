@@ -22,6 +22,8 @@ public:
   Tensor splat(double value, DataType type, llvm::ArrayRef<int64_t> shape = {});
   /// The int64s from 0 up to `count`.
   Tensor iota(int64_t count);
+  /// The same along one axis of a tensor of `rank`.
+  Tensor positions(int64_t count, int64_t axis, int64_t rank);
 
   /// Converts a value in the model's own type to the type between ops.
   Tensor enter(mlir::Value value, DataType type);
@@ -30,6 +32,7 @@ public:
 
   /// Applies `body` to inputs whose shapes broadcast as NumPy's do.
   Tensor map(llvm::ArrayRef<Tensor> inputs, Body body);
+  Tensor castTo(Tensor input, DataType type);
   Tensor scale(Tensor input, double factor);
   Tensor add(Tensor x, Tensor y);
   Tensor multiply(Tensor x, Tensor y);
@@ -45,13 +48,34 @@ public:
   Tensor alongAxis(Tensor input, int64_t axis, int64_t rank);
   Tensor broadcast(Tensor input, llvm::ArrayRef<int64_t> shape);
   Tensor transpose(Tensor input, llvm::ArrayRef<int64_t> permutation);
-  Tensor slice(Tensor input, int64_t axis, int64_t start, int64_t size);
+  Tensor moveAxis(Tensor input, int64_t from, int64_t to);
+  /// Replaces one axis with several, which hold as many elements.
+  Tensor splitAxis(Tensor input, int64_t axis, llvm::ArrayRef<int64_t> sizes);
+  /// Makes one axis of `axis` and the next.
+  Tensor mergeAxes(Tensor input, int64_t axis);
+  Tensor slice(Tensor input, int64_t axis, int64_t start, int64_t size,
+               int64_t step = 1);
+  Tensor reverse(Tensor input, int64_t axis);
+  /// Repeats each run of `run` positions `count` times before the next.
+  Tensor repeat(Tensor input, int64_t axis, int64_t run, int64_t count);
+  /// Lengthens an axis with a value of rank 0.
+  Tensor pad(Tensor input, int64_t axis, int64_t before, int64_t after,
+             Tensor value);
   Tensor concat(llvm::ArrayRef<Tensor> inputs, int64_t axis);
   /// Replaces an axis with the positions that `indices` lists, flattened.
   Tensor take(Tensor input, int64_t axis, Tensor indices);
+  /// As nn.gather: the indices have the input's rank.
+  Tensor gather(Tensor input, int64_t axis, Tensor indices);
+
   /// Max and Min follow the sign of the input's type.
   Tensor reduce(Tensor input, nn::Combiner combiner,
                 llvm::ArrayRef<int64_t> axes);
+  /// Of floats. The axes keep size 1.
+  Tensor mean(Tensor input, llvm::ArrayRef<int64_t> axes);
+  Tensor softmax(Tensor input, int64_t axis, bool isLog = false);
+  /// As nn.matmul.
+  Tensor matmul(Tensor lhs, Tensor rhs, bool transposed = false,
+                Tensor bias = {});
 };
 
 /// The combiner that does `combiner`'s job on elements of `type`.

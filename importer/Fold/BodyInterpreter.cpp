@@ -161,6 +161,10 @@ llvm::Error BodyInterpreter::execute(Operation &op,
     setIntegers([&](size_t i) { return x[i].real; });
   } else if (isa<arith::FPToUIOp>(op)) {
     setIntegers([&](size_t i) { return static_cast<uint64_t>(x[i].real); });
+  } else if (isa<arith::BitcastOp>(op) && op.getOperand(0).getType().isF32()) {
+    setIntegers([&](size_t i) {
+      return llvm::bit_cast<int32_t>(static_cast<float>(x[i].real));
+    });
   } else if (isa<arith::SelectOp>(op)) {
     const Cell *otherwise = getCells(op.getOperand(2));
     for (size_t i = 0; i < results.size(); ++i)

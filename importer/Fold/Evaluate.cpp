@@ -74,6 +74,21 @@ static int64_t combineIntegers(Combiner combiner, int64_t x, int64_t y) {
   llvm_unreachable("unknown combiner");
 }
 
+static Cell combine(Combiner combiner, Type type, Cell x, Cell y) {
+  if (isa<FloatType>(type))
+    return {.real = combineReals(combiner, x.real, y.real)};
+  return {.integer = combineIntegers(combiner, x.integer, y.integer)};
+}
+
+static std::vector<Cell> loadAll(const ConstantData &data) {
+  std::vector<Cell> cells(data.size());
+  StridedWalk walk(data.size(), 1);
+  forEachBatch(data.size(), [&](int64_t first, int64_t size) {
+    loadCells(data, walk.next(size), &cells[first]);
+  });
+  return cells;
+}
+
 namespace {
 
 /// Writes the elements of one op's result. With `count` 1 it writes only the
@@ -143,9 +158,6 @@ struct Evaluator {
       MutableArrayRef<int64_t> offsets = inputs.next(size);
       for (auto [offset, at] : llvm::zip(offsets, indices.next(size))) {
         int64_t index = operands[1].getInteger(at);
-        if (index < -length || index >= length)
-          return makeError("index {0} is outside an axis of size {1}", index,
-                           length);
         offset += (index < 0 ? index + length : index) * stride;
       }
       copyElements(operands[0], offsets, getAddress(first));
@@ -184,7 +196,6 @@ struct Evaluator {
 
   Error run(nn::ReduceOp op) const {
     Combiner combiner = op.getCombiner();
-    bool isReal = isa<FloatType>(type.getElementType());
     std::vector<Cell> totals(count,
                              getIdentity(combiner, type.getElementType()));
     StridedWalk inputs(operands[0].size(), 1);
@@ -193,16 +204,67 @@ struct Evaluator {
     std::vector<Cell> cells(batchSize);
     forEachBatch(operands[0].size(), [&](int64_t, int64_t size) {
       loadCells(operands[0], inputs.next(size), cells.data());
-      for (auto [offset, cell] : llvm::zip(outputs.next(size), cells)) {
-        Cell &total = totals[offset];
-        if (isReal)
-          total.real = combineReals(combiner, total.real, cell.real);
-        else
-          total.integer =
-              combineIntegers(combiner, total.integer, cell.integer);
-      }
+      for (auto [offset, cell] : llvm::zip(outputs.next(size), cells))
+        totals[offset] =
+            combine(combiner, type.getElementType(), totals[offset], cell);
     });
     store(0, totals);
+    return Error::success();
+  }
+
+  /// The distance between neighbours along an axis of the result.
+  int64_t getStride(size_t axis) const {
+    return ShapedType::getNumElements(type.getShape().drop_front(axis + 1));
+  }
+
+  Error run(nn::ScanOp op) const {
+    int64_t stride = getStride(op.getAxis());
+    int64_t length = type.getShape()[op.getAxis()];
+    std::vector<Cell> cells = loadAll(operands[0]);
+    for (int64_t i : llvm::seq(count))
+      if (i / stride % length != 0)
+        cells[i] = combine(op.getCombiner(), type.getElementType(),
+                           cells[i - stride], cells[i]);
+    store(0, cells);
+    return Error::success();
+  }
+
+  Error run(nn::TopKOp op) const {
+    int64_t stride = getStride(op.getAxis());
+    int64_t wanted = type.getShape()[op.getAxis()];
+    int64_t length = getShape(op.getInput())[op.getAxis()];
+    for (int64_t row : llvm::seq(count / wanted)) {
+      auto locate = [&](int64_t position, int64_t size) {
+        return (((row / stride * size) + position) * stride) + (row % stride);
+      };
+      Shape order = llvm::to_vector(llvm::seq(length));
+      llvm::sort(order, [&](int64_t x, int64_t y) {
+        return std::pair(operands[0].getInteger(locate(x, length)), y) >
+               std::pair(operands[0].getInteger(locate(y, length)), x);
+      });
+      for (int64_t place : llvm::seq(wanted))
+        store(locate(place, wanted), Cell{.integer = order[place]});
+    }
+    return Error::success();
+  }
+
+  Error run(nn::ScatterOp op) const {
+    int64_t length = type.getShape()[op.getAxis()];
+    Shape strides = getBroadcastStrides(type.getShape());
+    int64_t stride = std::exchange(strides[op.getAxis()], 0);
+    StridedWalk targets(getShape(op.getUpdates()), strides);
+    StridedWalk indices(getShape(op.getUpdates()),
+                        getBroadcastStrides(getShape(op.getIndices())));
+    std::optional<Combiner> combiner = op.getCombiner();
+    std::vector<Cell> cells = loadAll(operands[1]);
+    for (Cell update : loadAll(operands[0])) {
+      int64_t index = operands[2].getInteger(indices.next(1).front());
+      Cell &cell =
+          cells[targets.next(1).front() + ((index + length) % length * stride)];
+      cell = combiner ? combine(*combiner, type.getElementType(), cell, update)
+                      : update;
+    }
+    store(0, cells);
     return Error::success();
   }
 
@@ -270,6 +332,10 @@ static bool isWorthEvaluating(Operation *op, ArrayRef<ConstantData> operands) {
   if (auto matmul = dyn_cast<nn::MatMulOp>(op))
     return getShape(matmul.getLhs()).back() <=
            maxSteps / matmul.getType().getNumElements();
+  if (isa<nn::ScanOp, nn::TopKOp, nn::ScatterOp>(op))
+    return llvm::all_of(operands, [](const ConstantData &operand) {
+      return operand.size() <= maxSteps;
+    });
   if (isa<nn::ReduceOp>(op))
     return !operands[0].isSplat() || operands[0].size() <= maxSteps;
   return nn::isView(op) || isa<nn::MapOp, nn::IotaOp>(op);
@@ -283,7 +349,8 @@ static bool givesSplat(Operation *op, ArrayRef<ConstantData> operands) {
 static Error runEvaluator(Operation *op, const Evaluator &evaluator) {
   return llvm::TypeSwitch<Operation *, Error>(op)
       .Case<nn::TransposeOp, nn::SliceOp, nn::ConcatOp, nn::GatherOp,
-            nn::IotaOp, nn::MapOp, nn::ReduceOp, nn::MatMulOp>(
+            nn::IotaOp, nn::MapOp, nn::ReduceOp, nn::MatMulOp, nn::ScanOp,
+            nn::TopKOp, nn::ScatterOp>(
           [&](auto typed) { return evaluator.run(typed); });
 }
 

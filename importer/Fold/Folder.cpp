@@ -4,6 +4,7 @@
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Origin.h"
 #include "importer/Fold/Evaluate.h"
+#include "importer/Fold/KnownIndices.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 
@@ -23,6 +24,15 @@ static bool isResult(Operation *op, ArrayRef<Tensor> results) {
   return llvm::any_of(results, [&](const Tensor &result) {
     return result.value == op->getResult(0);
   });
+}
+
+static void replace(Operation *op, Value value,
+                    MutableArrayRef<Tensor> results) {
+  for (Tensor &result : results)
+    if (result.value == op->getResult(0))
+      result.value = value;
+  op->getResult(0).replaceAllUsesWith(value);
+  op->erase();
 }
 
 llvm::iterator_range<Block::iterator> Folder::getNewOps() {
@@ -59,23 +69,24 @@ Error Folder::fold(Operation *op, MutableArrayRef<Tensor> results) {
     return Error::success();
   if (Error error = checkShape(nn::getShape(op->getResult(0))))
     return error;
+  if (Error error = checkIndices(op))
+    return error;
   llvm::Expected<ElementsAttr> value = evaluate(op);
   if (!value)
     return value.takeError();
-  if (!*value)
+  if (!*value) {
+    if (auto gather = dyn_cast<nn::GatherOp>(op))
+      if (Value slice = createEqualSlice(gather))
+        replace(op, slice, results);
     return Error::success();
+  }
 
   StringRef name;
   if (auto reshape = dyn_cast<nn::ReshapeOp>(op))
     if (auto source = reshape.getInput().getDefiningOp<nn::ConstantOp>())
       name = source.getName();
   ImplicitLocOpBuilder b(op->getLoc(), op);
-  Value constant = nn::createConstant(b, name, *value);
-  for (Tensor &result : results)
-    if (result.value == op->getResult(0))
-      result.value = constant;
-  op->getResult(0).replaceAllUsesWith(constant);
-  op->erase();
+  replace(op, nn::createConstant(b, name, *value), results);
   return Error::success();
 }
 

@@ -101,11 +101,6 @@ static LogicalResult convertClip(Node &node) {
   });
 }
 
-static Tensor createSoftmax(Node &node, Tensor x, int64_t axis, bool isLog) {
-  return {nn::SoftmaxOp::create(node, x.value.getType(), x.value, axis, isLog),
-          x.type};
-}
-
 template <bool IsLog>
 static LogicalResult convertSoftmax(Node &node) {
   Tensor x = node.getInput();
@@ -113,7 +108,7 @@ static LogicalResult convertSoftmax(Node &node) {
       node.resolveAxis(node.getInt("axis", -1), x.getRank());
   if (failed(axis))
     return failure();
-  return node.setOutput(createSoftmax(node, x, *axis, IsLog));
+  return node.setOutput(node.softmax(x, *axis, IsLog));
 }
 
 /// The older meaning: all the axes from `axis` on count as one.
@@ -126,8 +121,8 @@ static LogicalResult convertFlatSoftmax(Node &node) {
     return failure();
   ArrayRef<int64_t> shape = x.getShape();
   if (ShapedType::getNumElements(shape.drop_front(*axis + 1)) == 1)
-    return node.setOutput(createSoftmax(node, x, *axis, IsLog));
-  Tensor rows = createSoftmax(node, node.flatten(x, *axis), 1, IsLog);
+    return node.setOutput(node.softmax(x, *axis, IsLog));
+  Tensor rows = node.softmax(node.flatten(x, *axis), 1, IsLog);
   return node.setOutput(node.reshape(rows, shape));
 }
 

@@ -1,7 +1,6 @@
 //===- Indexing.cpp - Ops that select elements, or pad with them ----------===//
 
 #include "dialect/NN/IR/Builders.h"
-#include "dialect/NN/IR/Constants.h"
 #include "importer/Convert/Node.h"
 
 using namespace mlir;
@@ -106,36 +105,8 @@ static LogicalResult convertGather(Node &node) {
       node.resolveAxis(node.getInt("axis", 0), x.getRank());
   if (failed(axis))
     return failure();
-  int64_t length = x.getShape()[*axis];
-  if (length == 0 && indices.getNumElements() != 0)
-    return node.fail("it reads from an empty axis");
-
-  std::optional<nn::ConstantData> known = nn::ConstantData::of(indices.value);
-  if (known)
-    for (int64_t i : llvm::seq(known->isSplat() ? 1 : known->size()))
-      if (int64_t index = known->getInteger(i);
-          index < -length || index >= length)
-        return node.fail("index {0} is outside an axis of size {1}", index,
-                         length);
-
-  Shape shape(x.getShape());
-  shape.insert(shape.erase(shape.begin() + *axis), indices.getShape().begin(),
-               indices.getShape().end());
-  Tensor taken =
-      known && known->size() == 1
-          ? node.slice(x, *axis, (known->getInteger(0) + length) % length, 1)
-          : node.take(x, *axis, indices);
-  return node.setOutput(node.reshape(taken, shape));
-}
-
-static Tensor padWithValue(Node &node, Tensor x, int64_t axis, int64_t before,
-                           int64_t after, Tensor value) {
-  auto createBorder = [&](int64_t size) {
-    Shape shape(x.getShape());
-    shape[axis] = size;
-    return node.broadcast(value, shape);
-  };
-  return node.concat({createBorder(before), x, createBorder(after)}, axis);
+  return node.setOutput(
+      node.splitAxis(node.take(x, *axis, indices), *axis, indices.getShape()));
 }
 
 static Tensor padWithElements(Node &node, Tensor x, int64_t axis,
@@ -200,7 +171,7 @@ static LogicalResult convertPad(Node &node) {
     before = std::max<int64_t>(before, 0);
     after = std::max<int64_t>(after, 0);
     x = mode == "constant"
-            ? padWithValue(node, x, axis, before, after, value)
+            ? node.pad(x, axis, before, after, value)
             : padWithElements(node, x, axis, before, after, mode);
   }
   return node.setOutput(x);

@@ -53,6 +53,11 @@ static LogicalResult convertCast(Node &node) {
                            [&](Scalars x) { return x[0].castTo(target); });
 }
 
+static LogicalResult convertCastLike(Node &node) {
+  node.ignore({"saturate", "round_mode"});
+  return node.setOutput(node.castTo(node.getInput(0), node.getInput(1).type));
+}
+
 std::vector<Converter> importer::getLogicConverters() {
   using namespace operands;
   return {
@@ -70,6 +75,7 @@ std::vector<Converter> importer::getLogicConverters() {
        convertCast,
        "no strings, and no types narrower than 16-bit floats or 8-bit "
        "integers"},
+      {"CastLike", 15, {anything, unrelated}, convertCastLike, "as Cast"},
       {"Equal", 7, {anything, anything}, binary<std::equal_to>()},
       {"Greater", 7, {number, number}, binary<std::greater>()},
       {"GreaterOrEqual", 12, {number, number}, binary<std::greater_equal>()},

@@ -31,15 +31,14 @@ static Tensor combine(Node &node, Tensor x, Axes axes) {
 }
 
 static Tensor mean(Node &node, Tensor x, Axes axes) {
+  if (isFloat(x.type))
+    return node.mean(x, axes);
   int64_t count = 1;
   for (int64_t axis : axes)
     count *= x.getShape()[axis];
-  if (isFloat(x.type))
-    return node.scale(node.reduce(x, Combiner::Sum, axes),
-                      1 / static_cast<double>(count));
   // Neither the sum nor the count need fit a narrow type.
   DataType wide = isSigned(x.type) ? DataType::Int64 : DataType::UInt64;
-  Tensor widened = node.map(x, [&](Scalars s) { return s[0].castTo(wide); });
+  Tensor widened = node.castTo(x, wide);
   return node.map(node.reduce(widened, Combiner::Sum, axes), [&](Scalars s) {
     return (s[0] / s[0].getInteger(count)).castTo(x.type);
   });
@@ -114,9 +113,40 @@ static LogicalResult convertGlobalLpPool(Node &node) {
   });
 }
 
+template <Combiner Kind>
+static LogicalResult convertCumulative(Node &node) {
+  Tensor x = node.getInput();
+  bool isExclusive = node.getFlag("exclusive");
+  bool isReversed = node.getFlag("reverse");
+  std::optional<Shape> given = node.getConstantInts(1);
+  if (!given || given->size() != 1)
+    return node.fail("its axis must be one number");
+  FailureOr<int64_t> axis = node.resolveAxis(given->front(), x.getRank());
+  if (failed(axis))
+    return failure();
+
+  if (isReversed)
+    x = node.reverse(x, *axis);
+  if (int64_t length = x.getShape()[*axis]; isExclusive && length != 0)
+    x = node.pad(node.slice(x, *axis, 0, length - 1), *axis, 1, 0,
+                 node.splat(Kind == Combiner::Sum ? 0 : 1, x.type));
+  x.value = nn::ScanOp::create(node, x.value.getType(), x.value, Kind, *axis);
+  return node.setOutput(isReversed ? node.reverse(x, *axis) : x);
+}
+
 std::vector<Converter> importer::getReductionConverters() {
   using namespace operands;
   std::vector<Converter> rows = {
+      {"CumProd",
+       26,
+       {number, indices},
+       convertCumulative<Combiner::Product>,
+       "constant axis"},
+      {"CumSum",
+       11,
+       {number, indices},
+       convertCumulative<Combiner::Sum>,
+       "constant axis"},
       {"GlobalAveragePool",
        1,
        {real},

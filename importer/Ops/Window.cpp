@@ -1,6 +1,6 @@
 //===- Window.cpp - Convolution and pooling -------------------------------===//
 
-#include "importer/Convert/Node.h"
+#include "importer/Ops/Window.h"
 
 using namespace mlir;
 using namespace pq;
@@ -9,27 +9,9 @@ using namespace pq::importer;
 /// Keeps products of window sizes, strides and dilations within 64 bits.
 static constexpr int64_t maxWindowValue = int64_t{1} << 24;
 
-namespace {
-
-/// Where the windows lie, with one entry for each spatial axis.
-struct Windows {
-  Shape sizes;
-  Shape strides;
-  Shape dilations;
-  Shape padsBefore;
-  Shape padsAfter;
-  Shape counts;
-
-  int64_t getSpan(size_t axis) const {
-    return ((sizes[axis] - 1) * dilations[axis]) + 1;
-  }
-};
-
-} // namespace
-
-static LogicalResult checkList(Node &node, StringRef name,
-                               ArrayRef<int64_t> values, size_t count,
-                               int64_t least) {
+LogicalResult importer::checkWindowList(Node &node, StringRef name,
+                                        ArrayRef<int64_t> values, size_t count,
+                                        int64_t least) {
   if (values.size() == count && llvm::all_of(values, [&](int64_t value) {
         return value >= least && value <= maxWindowValue;
       }))
@@ -40,7 +22,8 @@ static LogicalResult checkList(Node &node, StringRef name,
 
 /// Counts the windows along an axis, and sets the pads that `autoPad` implies.
 static int64_t placeWindows(Windows &windows, size_t axis, int64_t length,
-                            StringRef autoPad, bool roundsUp) {
+                            bool roundsUp) {
+  StringRef autoPad = windows.autoPad;
   int64_t stride = windows.strides[axis];
   int64_t span = windows.getSpan(axis);
   int64_t &before = windows.padsBefore[axis];
@@ -63,54 +46,66 @@ static int64_t placeWindows(Windows &windows, size_t axis, int64_t length,
   return last * stride >= before + length ? last : last + 1;
 }
 
-static FailureOr<Windows> readWindows(Node &node, ArrayRef<int64_t> sizes,
-                                      bool roundsUp) {
+FailureOr<Windows> importer::readWindowAttributes(Node &node,
+                                                  ArrayRef<int64_t> sizes) {
   if (failed(node.requireRank(node.getInput(), 3)))
     return failure();
-  ArrayRef<int64_t> lengths = node.getInput().getShape().drop_front(2);
-  size_t axes = lengths.size();
+  size_t axes = node.getInput().getRank() - 2;
   Windows windows;
   windows.sizes.assign(sizes);
   windows.strides = node.getInts("strides").value_or(Shape(axes, 1));
   windows.dilations = node.getInts("dilations").value_or(Shape(axes, 1));
   Shape pads = node.getInts("pads").value_or(Shape(2 * axes, 0));
-  StringRef autoPad = node.getChoice(
+  windows.autoPad = node.getChoice(
       "auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"});
-  if (failed(checkList(node, "kernel_shape", sizes, axes, 1)) ||
-      failed(checkList(node, "strides", windows.strides, axes, 1)) ||
-      failed(checkList(node, "dilations", windows.dilations, axes, 1)) ||
-      failed(checkList(node, "pads", pads, 2 * axes, 0)) ||
+  if (failed(checkWindowList(node, "kernel_shape", sizes, axes, 1)) ||
+      failed(checkWindowList(node, "strides", windows.strides, axes, 1)) ||
+      failed(checkWindowList(node, "dilations", windows.dilations, axes, 1)) ||
+      failed(checkWindowList(node, "pads", pads, 2 * axes, 0)) ||
       failed(node.check(checkShape(sizes))))
     return failure();
 
   windows.padsBefore.assign(ArrayRef(pads).take_front(axes));
   windows.padsAfter.assign(ArrayRef(pads).take_back(axes));
-  for (auto [axis, length] : llvm::enumerate(lengths)) {
-    int64_t count = placeWindows(windows, axis, length, autoPad, roundsUp);
+  return windows;
+}
+
+FailureOr<Shape> importer::readFilterSizes(Node &node) {
+  ArrayRef<int64_t> filter = node.getInput(1).getShape();
+  Shape sizes(filter.drop_front(2));
+  if (node.getInts("kernel_shape").value_or(sizes) != sizes)
+    return node.fail("'kernel_shape' differs from the filter's shape {0}",
+                     formatList(filter));
+  return sizes;
+}
+
+static FailureOr<Windows> readWindows(Node &node, ArrayRef<int64_t> sizes,
+                                      bool roundsUp) {
+  FailureOr<Windows> windows = readWindowAttributes(node, sizes);
+  if (failed(windows))
+    return failure();
+  for (auto [axis, length] :
+       llvm::enumerate(node.getInput().getShape().drop_front(2))) {
+    int64_t count = placeWindows(*windows, axis, length, roundsUp);
     if (length == 0 ? count != 0 : count < 1)
       return node.fail("a window of {0} does not fit axis {1}, of size {2}",
-                       windows.getSpan(axis), axis + 2, length);
-    windows.counts.push_back(count);
+                       windows->getSpan(axis), axis + 2, length);
+    windows->counts.push_back(count);
   }
   return windows;
 }
 
-/// Runs an op on the first input with its channels last, and moves them back.
-static Tensor withChannelsLast(Node &node, const Windows &windows,
+/// Runs an op on `x` with its channels last, and moves them back.
+static Tensor withChannelsLast(Node &node, Tensor x, const Windows &windows,
                                int64_t channels,
                                function_ref<Value(Type, Value)> create) {
-  Tensor x = node.getInput();
-  Shape toLast = llvm::to_vector(llvm::seq(x.getRank()));
-  Shape toFirst = toLast;
-  std::rotate(toLast.begin() + 1, toLast.begin() + 2, toLast.end());
-  std::rotate(toFirst.begin() + 1, toFirst.end() - 1, toFirst.end());
-
+  int64_t last = x.getRank() - 1;
   Shape shape = {x.getShape().front()};
   shape.append(windows.counts);
   shape.push_back(channels);
   Value result = create(nn::getTensorType(x.value).clone(shape),
-                        node.transpose(x, toLast).value);
-  return node.transpose({result, x.type}, toFirst);
+                        node.moveAxis(x, 1, last).value);
+  return node.moveAxis({result, x.type}, last, 1);
 }
 
 static LogicalResult convertConv(Node &node) {
@@ -129,16 +124,15 @@ static LogicalResult convertConv(Node &node) {
   if (bias && bias.getShape() != filter.take_front())
     return node.fail("the bias has shape {0}, but must have shape [{1}]",
                      formatList(bias.getShape()), filter[0]);
-  Shape sizes(filter.drop_front(2));
-  if (node.getInts("kernel_shape").value_or(sizes) != sizes)
-    return node.fail("'kernel_shape' differs from the filter's shape {0}",
-                     formatList(filter));
+  FailureOr<Shape> sizes = readFilterSizes(node);
+  if (failed(sizes))
+    return failure();
 
-  FailureOr<Windows> windows = readWindows(node, sizes, /*roundsUp=*/false);
+  FailureOr<Windows> windows = readWindows(node, *sizes, /*roundsUp=*/false);
   if (failed(windows))
     return failure();
-  return node.setOutput(
-      withChannelsLast(node, *windows, filter[0], [&](Type type, Value x) {
+  return node.setOutput(withChannelsLast(
+      node, node.getInput(), *windows, filter[0], [&](Type type, Value x) {
         return nn::ConvOp::create(
             node, type, x, node.getInput(1).value, bias.value, windows->strides,
             windows->dilations, windows->padsBefore, groups);
@@ -150,11 +144,10 @@ static FailureOr<Windows> readPoolWindows(Node &node) {
                      node.getFlag("ceil_mode"));
 }
 
-static Tensor createPool(Node &node, const Windows &windows,
+static Tensor createPool(Node &node, Tensor input, const Windows &windows,
                          nn::Combiner combiner) {
-  Tensor input = node.getInput();
   return withChannelsLast(
-      node, windows, input.getShape()[1], [&](Type type, Value x) {
+      node, input, windows, input.getShape()[1], [&](Type type, Value x) {
         return nn::PoolOp::create(
             node, type, x, adaptCombiner(combiner, input.type), windows.sizes,
             windows.strides, windows.dilations, windows.padsBefore);
@@ -167,7 +160,8 @@ static LogicalResult convertMaxPool(Node &node) {
   FailureOr<Windows> windows = readPoolWindows(node);
   if (failed(windows))
     return failure();
-  return node.setOutput(createPool(node, *windows, nn::Combiner::Max));
+  return node.setOutput(
+      createPool(node, node.getInput(), *windows, nn::Combiner::Max));
 }
 
 /// For each window of an axis, 1 over the number of its taps that lie in
@@ -194,7 +188,7 @@ static LogicalResult convertAveragePool(Node &node) {
   FailureOr<Windows> windows = readPoolWindows(node);
   if (failed(windows))
     return failure();
-  Tensor sums = createPool(node, *windows, nn::Combiner::Sum);
+  Tensor sums = createPool(node, node.getInput(), *windows, nn::Combiner::Sum);
 
   SmallVector<Tensor> factors = {sums};
   double commonTaps = 1;
@@ -220,11 +214,26 @@ static LogicalResult convertAveragePool(Node &node) {
   });
 }
 
+static LogicalResult convertLpPool(Node &node) {
+  auto p = static_cast<double>(node.getInt("p", 2));
+  if (p < 1)
+    return node.fail("attribute 'p' must be positive");
+  FailureOr<Windows> windows = readPoolWindows(node);
+  if (failed(windows))
+    return failure();
+  Tensor powers =
+      node.map(node.getInput(), [&](Scalars s) { return power(abs(s[0]), p); });
+  return node.setMapOutput(
+      createPool(node, powers, *windows, nn::Combiner::Sum),
+      [&](Scalars s) { return power(s[0], 1 / p); });
+}
+
 std::vector<Converter> importer::getWindowConverters() {
   using namespace operands;
   return {
       {"AveragePool", 7, {real}, convertAveragePool},
       {"Conv", 1, {real, real, maybe(real)}, convertConv},
+      {"LpPool", 2, {real}, convertLpPool},
       {"MaxPool", 1, {number}, convertMaxPool, "no output of indices"},
   };
 }

@@ -1,0 +1,204 @@
+//===- GatherScatter.cpp - Reads and writes at tensors of indices ---------===//
+
+#include "importer/Convert/Node.h"
+
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::importer;
+
+using nn::Combiner;
+
+/// The axis of an op with an index for each element. Along the other axes, the
+/// indices may cover only the start of the data.
+static FailureOr<int64_t> readElementsAxis(Node &node) {
+  ArrayRef<int64_t> data = node.getInput(0).getShape();
+  ArrayRef<int64_t> indices = node.getInput(1).getShape();
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis", 0), std::ssize(data));
+  if (failed(axis))
+    return failure();
+  if (indices.size() != data.size() ||
+      llvm::any_of(llvm::seq(std::ssize(data)), [&](int64_t other) {
+        return other != *axis && indices[other] > data[other];
+      }))
+    return node.fail("indices of shape {0} do not fit data of shape {1}",
+                     formatList(indices), formatList(data));
+  return axis;
+}
+
+static LogicalResult convertGatherElements(Node &node) {
+  FailureOr<int64_t> axis = readElementsAxis(node);
+  if (failed(axis))
+    return failure();
+  Tensor x = node.getInput(0);
+  Tensor indices = node.getInput(1);
+  for (int64_t other : llvm::seq(x.getRank()))
+    if (other != *axis)
+      x = node.slice(x, other, 0, indices.getShape()[other]);
+  return node.setOutput(node.gather(x, *axis, indices));
+}
+
+/// The sizes of the axes that the tuples in the second input address.
+static FailureOr<Shape> readAddressedSizes(Node &node, int64_t batchAxes) {
+  ArrayRef<int64_t> data = node.getInput(0).getShape();
+  ArrayRef<int64_t> indices = node.getInput(1).getShape();
+  if (batchAxes < 0 || batchAxes >= std::ssize(indices) || indices.back() < 1 ||
+      batchAxes + indices.back() > std::ssize(data) ||
+      indices.take_front(batchAxes) != data.take_front(batchAxes))
+    return node.fail("indices of shape {0} with {1} batch axes do not fit data "
+                     "of shape {2}",
+                     formatList(indices), batchAxes, formatList(data));
+  return Shape(data.slice(batchAxes, indices.back()));
+}
+
+/// Counts a negative coordinate from the end, and reports one out of range.
+static Scalar resolveCoordinate(Scalar given, int64_t size) {
+  Scalar wide = given.castTo(DataType::Int64);
+  Scalar length = wide.getInteger(size);
+  Scalar at = select(wide < 0, wide + length, wide);
+  ImplicitLocOpBuilder &b = at.getBuilder();
+  Value fits = ((at >= 0) & (at < length)).getCondition();
+  return {b,
+          nn::GuardOp::create(b, b.getI64Type(), fits, at.getStored(),
+                              at.getInteger(0).getStored(),
+                              nn::Fault::IndexOutOfRange),
+          DataType::Int64};
+}
+
+/// Turns each tuple on the last axis into a row-major position among `sizes`.
+static Tensor linearize(Node &node, Tensor tuples, ArrayRef<int64_t> sizes) {
+  if (sizes.size() == 1)
+    return tuples;
+  SmallVector<Tensor> coordinates;
+  for (int64_t index : llvm::seq(std::ssize(sizes)))
+    coordinates.push_back(node.slice(tuples, tuples.getRank() - 1, index, 1));
+  return node.map(coordinates, [&](Scalars s) {
+    Scalar position = resolveCoordinate(s[0], sizes[0]);
+    for (auto [given, size] : llvm::drop_begin(llvm::zip(s, sizes)))
+      position = (position * position.getInteger(size)) +
+                 resolveCoordinate(given, size);
+    return position;
+  });
+}
+
+static LogicalResult convertGatherNd(Node &node) {
+  int64_t batchAxes = node.getInt("batch_dims", 0);
+  FailureOr<Shape> sizes = readAddressedSizes(node, batchAxes);
+  if (failed(sizes))
+    return failure();
+  Tensor x = node.getInput(0);
+  Tensor positions = linearize(node, node.getInput(1), *sizes);
+  for (size_t merged = 1; merged < sizes->size(); ++merged)
+    x = node.mergeAxes(x, batchAxes);
+  ArrayRef<int64_t> listed =
+      positions.getShape().drop_front(batchAxes).drop_back();
+  Shape layout(x.getShape().take_front(batchAxes));
+  layout.push_back(ShapedType::getNumElements(listed));
+  layout.resize(x.getRank(), 1);
+  Tensor rows = node.gather(x, batchAxes, node.reshape(positions, layout));
+  return node.setOutput(node.splitAxis(rows, batchAxes, listed));
+}
+
+static std::optional<Combiner> readCombiner(Node &node) {
+  if (node.getOpset() < 16)
+    return std::nullopt;
+  SmallVector<StringRef> choices = {"none", "add", "mul"};
+  if (node.getOpset() >= 18)
+    choices.append({"max", "min"});
+  bool isBool = node.getInput().type == DataType::Bool;
+  return llvm::StringSwitch<std::optional<Combiner>>(
+             node.getChoice("reduction", choices))
+      .Case("add", isBool ? Combiner::Max : Combiner::Sum)
+      .Case("mul", Combiner::Product)
+      .Case("max", Combiner::Max)
+      .Case("min", Combiner::Min)
+      .Default(std::nullopt);
+}
+
+static Tensor scatter(Node &node, Tensor x, int64_t axis, Tensor indices,
+                      Tensor updates, std::optional<Combiner> combiner) {
+  if (updates.getNumElements() == 0)
+    return x;
+  nn::CombinerAttr attribute;
+  if (combiner)
+    attribute = nn::CombinerAttr::get(node.getContext(),
+                                      adaptCombiner(*combiner, x.type));
+  return {nn::ScatterOp::create(node, x.value.getType(), updates.value, x.value,
+                                indices.value, attribute, axis),
+          x.type};
+}
+
+static LogicalResult convertScatterElements(Node &node) {
+  FailureOr<int64_t> axis = readElementsAxis(node);
+  Tensor indices = node.getInput(1);
+  if (failed(axis) || failed(node.requireShape(2, indices.getShape())))
+    return failure();
+  return node.setOutput(scatter(node, node.getInput(0), *axis, indices,
+                                node.getInput(2), readCombiner(node)));
+}
+
+static LogicalResult convertScatterNd(Node &node) {
+  FailureOr<Shape> sizes = readAddressedSizes(node, 0);
+  if (failed(sizes))
+    return failure();
+  Tensor x = node.getInput(0);
+  Tensor tuples = node.getInput(1);
+  Shape expected(tuples.getShape().drop_back());
+  llvm::append_range(expected, x.getShape().drop_front(sizes->size()));
+  if (failed(node.requireShape(2, expected)))
+    return failure();
+  Tensor rows = scatter(node, node.flatten(x, std::ssize(*sizes)), 0,
+                        node.alongAxis(linearize(node, tuples, *sizes), 0, 2),
+                        node.flatten(node.getInput(2), tuples.getRank() - 1),
+                        readCombiner(node));
+  return node.setOutput(node.reshape(rows, x.getShape()));
+}
+
+static LogicalResult convertTensorScatter(Node &node) {
+  Tensor cache = node.getInput(0);
+  Tensor update = node.getInput(1);
+  bool wraps = node.getChoice("mode", {"linear", "circular"}) == "circular";
+  int64_t rank = cache.getRank();
+  FailureOr<int64_t> axis = node.resolveAxis(node.getInt("axis", -2), rank);
+  if (failed(axis))
+    return failure();
+  if (*axis == 0)
+    return node.fail("its axis must not be the batch");
+  int64_t length = cache.getShape()[*axis];
+  Shape expected(cache.getShape());
+  if (update.getRank() == rank)
+    expected[*axis] = std::min(update.getShape()[*axis], length);
+  if (failed(node.requireShape(1, expected)) ||
+      failed(node.requireShape(2, expected[0])))
+    return failure();
+
+  Tensor indices = node.positions(expected[*axis], *axis, rank);
+  if (Tensor starts = node.getInput(2))
+    indices =
+        node.map({indices, node.alongAxis(starts, 0, rank)}, [&](Scalars s) {
+          Scalar at = s[0] + s[1].castTo(DataType::Int64);
+          return wraps ? at % at.getInteger(length) : at;
+        });
+  return node.setOutput(
+      scatter(node, cache, *axis, indices, update, std::nullopt));
+}
+
+std::vector<Converter> importer::getGatherScatterConverters() {
+  using namespace operands;
+  return {
+      {"GatherElements", 11, {anything, indices}, convertGatherElements},
+      {"GatherND", 11, {anything, indices}, convertGatherNd},
+      {"Scatter", 9, {anything, indices, anything}, convertScatterElements},
+      {"ScatterElements",
+       11,
+       {anything, indices, anything},
+       convertScatterElements},
+      {"ScatterND", 11, {anything, indices, anything}, convertScatterNd},
+      {"TensorScatter",
+       24,
+       {anything, anything, maybe(indices)},
+       convertTensorScatter},
+  };
+}

@@ -1,0 +1,134 @@
+//===- Ranking.cpp - Ops that find the largest or least elements ----------===//
+
+#include "importer/Convert/Node.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::importer;
+
+// Stored floats are rounded, so none is compared with a stored maximum.
+// Elements are ranked by integer keys, which are exact.
+
+namespace {
+
+enum class Order : uint8_t {
+  /// NaN counts as the largest.
+  LargestFirst,
+  LeastFirst,
+  /// NaN counts as the least.
+  NanThenLeastFirst,
+};
+
+} // namespace
+
+/// A signed integer with the order of a float, in which both zeros are equal.
+static Scalar getFloatKey(Scalar x, bool isNanLeast) {
+  constexpr int32_t largest = std::numeric_limits<int32_t>::max();
+  ImplicitLocOpBuilder &b = x.getBuilder();
+  Scalar magnitude(
+      b, arith::BitcastOp::create(b, b.getI32Type(), abs(x).getStored()),
+      DataType::Int32);
+  return select(isNan(x), isNanLeast ? -largest : largest,
+                select(x < 0, -magnitude, magnitude));
+}
+
+static Scalar getKey(Scalar x, Order order) {
+  DataType type = x.getType();
+  if (isFloat(type))
+    x = getFloatKey(x, order == Order::NanThenLeastFirst);
+  else if (!isSigned(type))
+    x = x ^ x.getInteger(llvm::minIntN(8 * getInfo(type).bytes));
+  return order == Order::LargestFirst ? x : x ^ -1;
+}
+
+/// The positions of the first `count` elements in `order`.
+static Tensor rank(Node &node, Tensor x, int64_t axis, int64_t count,
+                   Order order) {
+  Tensor keys = node.map(x, [&](Scalars s) { return getKey(s[0], order); });
+  Shape shape(x.getShape());
+  shape[axis] = count;
+  return {nn::TopKOp::create(node,
+                             RankedTensorType::get(shape, node.getI64Type()),
+                             keys.value, axis),
+          DataType::Int64};
+}
+
+template <Order Wanted>
+static LogicalResult convertArgExtreme(Node &node) {
+  Tensor x = node.getInput();
+  bool keepsAxis = node.getFlag("keepdims", true);
+  bool takesLast = node.getFlag("select_last_index");
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis", 0), x.getRank());
+  if (failed(axis))
+    return failure();
+  int64_t length = x.getShape()[*axis];
+  if (length == 0)
+    return node.fail("axis {0} is empty", *axis);
+  Tensor found =
+      rank(node, takesLast ? node.reverse(x, *axis) : x, *axis, 1, Wanted);
+  if (takesLast)
+    found = node.map(
+        found, [&](Scalars s) { return s[0].getInteger(length - 1) - s[0]; });
+  return node.setOutput(keepsAxis ? found : node.squeeze(found, *axis));
+}
+
+static LogicalResult convertHardmax(Node &node) {
+  Tensor input = node.getInput();
+  // At first, all the axes from `axis` on counted as one.
+  bool isFlat = node.getOpset() < 13;
+  FailureOr<int64_t> given =
+      node.resolveAxis(node.getInt("axis", isFlat ? 1 : -1), input.getRank());
+  if (failed(given))
+    return failure();
+  if (input.getNumElements() == 0)
+    return node.setOutput(input);
+  Tensor x = isFlat ? node.flatten(input, *given) : input;
+  int64_t axis = isFlat ? 1 : *given;
+  Tensor marks = node.map(
+      {rank(node, x, axis, 1, Order::LargestFirst),
+       node.positions(x.getShape()[axis], axis, x.getRank())},
+      [](Scalars s) { return (s[0] == s[1]).castTo(DataType::Float32); });
+  return node.setOutput(
+      node.reshape({marks.value, input.type}, input.getShape()));
+}
+
+static LogicalResult convertTopK(Node &node) {
+  // The results are always sorted.
+  node.ignore({"sorted"});
+  Tensor x = node.getInput();
+  Order order =
+      node.getFlag("largest", true) ? Order::LargestFirst : Order::LeastFirst;
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis", -1), x.getRank());
+  if (failed(axis))
+    return failure();
+  Shape count = node.getOpset() < 10
+                    ? Shape{node.getInt("k")}
+                    : node.getConstantInts(1).value_or(Shape());
+  int64_t length = x.getShape()[*axis];
+  if (count.size() != 1 || count[0] < 0 || count[0] > length)
+    return node.fail("k is {0}, but must be one number from 0 to {1}",
+                     formatList(count), length);
+
+  bool givesPositions = node.getNumOutputs() > 1;
+  node.beginOutput(givesPositions ? 1 : 0);
+  Tensor found = rank(node, x, *axis, count[0], order);
+  if (givesPositions)
+    (void)node.setOutput(found, 1);
+  node.beginOutput(0);
+  return node.setOutput(node.gather(x, *axis, found));
+}
+
+std::vector<Converter> importer::getRankingConverters() {
+  using namespace operands;
+  return {
+      {"ArgMax", 1, {number}, convertArgExtreme<Order::LargestFirst>},
+      {"ArgMin", 1, {number}, convertArgExtreme<Order::NanThenLeastFirst>},
+      {"Hardmax", 1, {real}, convertHardmax},
+      {"TopK", 1, {number}, convertTopK},
+      {"TopK", 10, {number, indices}, convertTopK, "constant k"},
+  };
+}

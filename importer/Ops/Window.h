@@ -1,0 +1,41 @@
+//===- Window.h - The attributes of ops that slide a window ---------------===//
+
+#ifndef PQ_IMPORTER_OPS_WINDOW_H
+#define PQ_IMPORTER_OPS_WINDOW_H
+
+#include "importer/Convert/Node.h"
+
+namespace pq::importer {
+
+/// Where the windows lie, with one entry for each spatial axis.
+struct Windows {
+  Shape sizes;
+  Shape strides;
+  Shape dilations;
+  Shape padsBefore;
+  Shape padsAfter;
+  Shape counts;
+  llvm::StringRef autoPad;
+
+  int64_t getSpan(size_t axis) const {
+    return ((sizes[axis] - 1) * dilations[axis]) + 1;
+  }
+};
+
+/// Checks that a list has `count` numbers, from `least` to a limit that keeps
+/// their products within 64 bits.
+mlir::LogicalResult checkWindowList(Node &node, llvm::StringRef name,
+                                    llvm::ArrayRef<int64_t> values,
+                                    size_t count, int64_t least);
+
+/// Reads the attributes for windows of `sizes` over the first input. It leaves
+/// `counts` empty, and does not apply `autoPad`.
+mlir::FailureOr<Windows> readWindowAttributes(Node &node,
+                                              llvm::ArrayRef<int64_t> sizes);
+
+/// The spatial sizes of the filter, which `kernel_shape` may repeat.
+mlir::FailureOr<Shape> readFilterSizes(Node &node);
+
+} // namespace pq::importer
+
+#endif // PQ_IMPORTER_OPS_WINDOW_H
