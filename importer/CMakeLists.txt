@@ -3,7 +3,9 @@ find_package(ONNX REQUIRED CONFIG)
 
 pq_add_library(PQImporter
   Convert/Converter.cpp
+  Convert/Doubles.cpp
   Convert/Node.cpp
+  Convert/Predicate.cpp
   Convert/Scalar.cpp
   Convert/TensorBuilder.cpp
   Fold/BodyInterpreter.cpp
@@ -15,6 +17,7 @@ pq_add_library(PQImporter
   Importer.cpp
   Inputs.cpp
   Onnx/Cut.cpp
+  Onnx/Functions.cpp
   Onnx/ModelFile.cpp
   Onnx/Schedule.cpp
   Onnx/TensorData.cpp
@@ -23,6 +26,7 @@ pq_add_library(PQImporter
   Ops/Attention.cpp
   Ops/Blocks.cpp
   Ops/Constant.cpp
+  Ops/ControlFlow.cpp
   Ops/ConvTranspose.cpp
   Ops/Einsum.cpp
   Ops/GatherScatter.cpp
@@ -33,12 +37,15 @@ pq_add_library(PQImporter
   Ops/Matrix.cpp
   Ops/Normalization.cpp
   Ops/Positional.cpp
+  Ops/Quantization.cpp
   Ops/Ranking.cpp
+  Ops/Recurrent.cpp
   Ops/Reduction.cpp
   Ops/Resize.cpp
   Ops/Shape.cpp
   Ops/Standardization.cpp
   Ops/Window.cpp
+  Scope.cpp
   Tensor.cpp
   LINK PQNNDialect)
 target_link_libraries(PQImporter PRIVATE onnx_proto)

@@ -4,6 +4,7 @@
 #include "dialect/NN/IR/Signature.h"
 #include "importer/Convert/Converter.h"
 #include "importer/GraphImporter.h"
+#include "importer/Onnx/Functions.h"
 #include "importer/Onnx/TensorData.h"
 
 #include <onnx/onnx_pb.h>
@@ -55,18 +56,36 @@ static void countWeight(const onnx::TensorProto &tensor,
   inspection.weightBytes += count * getInfo(*type).bytes;
 }
 
+/// Counts the ops and weights of a graph, and of the graphs within it.
+static void countContents(const onnx::GraphProto &graph,
+                          Inspection &inspection) {
+  for (const onnx::TensorProto &tensor : graph.initializer())
+    countWeight(tensor, inspection);
+  for (const onnx::NodeProto &node : graph.node()) {
+    ++inspection.opCounts[node.op_type()];
+    for (const onnx::AttributeProto &attribute : node.attribute()) {
+      if (node.op_type() == "Constant")
+        countWeight(attribute.t(), inspection);
+      countContents(attribute.g(), inspection);
+    }
+  }
+}
+
 static int64_t countMultiplyAdds(func::FuncOp network) {
   uint64_t total = 0;
-  for (Operation &op : network.getOps()) {
-    if (!nn::isContraction(&op))
-      continue;
+  network.walk([&](Operation *op) {
+    if (!nn::isContraction(op))
+      return;
     uint64_t depth = isa<nn::ConvOp>(op)
                          ? ShapedType::getNumElements(
-                               nn::getShape(op.getOperand(1)).drop_front())
-                         : nn::getShape(op.getOperand(0)).back();
-    uint64_t sums = nn::getTensorType(op.getResult(0)).getNumElements();
+                               nn::getShape(op->getOperand(1)).drop_front())
+                         : nn::getShape(op->getOperand(0)).back();
+    uint64_t sums = nn::getTensorType(op->getResult(0)).getNumElements();
+    if (auto recur = op->getParentOfType<nn::RecurOp>())
+      sums = llvm::SaturatingMultiply<uint64_t>(sums,
+                                                recur.getType().getDimSize(0));
     total = llvm::SaturatingMultiplyAdd(sums, depth, total);
-  }
+  });
   return static_cast<int64_t>(
       std::min<uint64_t>(total, std::numeric_limits<int64_t>::max()));
 }
@@ -78,14 +97,9 @@ Inspection OnnxModel::inspect(const ImportOptions &options) const {
   inspection.producer =
       StringRef(proto.producer_name() + " " + proto.producer_version()).trim();
   inspection.inputs = getInputs().vec();
-  for (const onnx::TensorProto &tensor : proto.graph().initializer())
-    countWeight(tensor, inspection);
-  for (const onnx::NodeProto &node : proto.graph().node()) {
-    ++inspection.opCounts[node.op_type()];
-    for (const onnx::AttributeProto &attribute : node.attribute())
-      if (node.op_type() == "Constant")
-        countWeight(attribute.t(), inspection);
-  }
+  countContents(proto.graph(), inspection);
+  for (const Function &function : file->getFunctions().getFunctions())
+    countContents(function.graph, inspection);
 
   MLIRContext context(MLIRContext::Threading::DISABLED);
   ImportedGraph graph = importGraph(context, *file, options);

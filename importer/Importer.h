@@ -92,6 +92,9 @@ struct SupportedOp {
 /// Every op that has a converter, sorted by domain and name.
 std::vector<SupportedOp> getSupportedOps();
 
+/// The ops that are refused because they have no static form, sorted.
+llvm::ArrayRef<llvm::StringRef> getDynamicOps();
+
 } // namespace pq::importer
 
 #endif // PQ_IMPORTER_IMPORTER_H

@@ -125,6 +125,8 @@ static Attribute parseElement(StringRef text, DataType type, Type element) {
 static Expected<ElementsAttr> parseConstant(MLIRContext *context,
                                             const TensorSpec &spec,
                                             ArrayRef<StringRef> texts) {
+  if (texts.size() == 1 && texts.front().empty())
+    texts = {};
   if (texts.size() != 1 && std::ssize(texts) != spec.getNumElements())
     return makeError("--const gives {0} values, but shape {1} has {2}",
                      texts.size(), formatList(spec.shape),

@@ -25,6 +25,9 @@ struct Tensor {
 
   explicit operator bool() const { return static_cast<bool>(value); }
   llvm::ArrayRef<int64_t> getShape() const { return nn::getShape(value); }
+  bool isConstant() const {
+    return value && value.getDefiningOp<nn::ConstantOp>();
+  }
   int64_t getRank() const { return std::ssize(getShape()); }
   int64_t getNumElements() const {
     return mlir::ShapedType::getNumElements(getShape());

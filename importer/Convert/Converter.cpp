@@ -1,6 +1,7 @@
 //===- Converter.cpp - The table from ONNX's ops to converters ------------===//
 
 #include "importer/Convert/Converter.h"
+#include "importer/Importer.h"
 #include "importer/Tensor.h"
 
 using namespace llvm;
@@ -9,26 +10,19 @@ using namespace pq::importer;
 
 static std::vector<Converter> buildTable() {
   std::vector<Converter> table;
-  for (auto getFamily : {getActivationConverters,
-                         getArithmeticConverters,
-                         getAttentionConverters,
-                         getBlocksConverters,
-                         getConstantConverters,
-                         getConvTransposeConverters,
-                         getEinsumConverters,
-                         getGatherScatterConverters,
-                         getIndexingConverters,
-                         getLogicConverters,
-                         getLossConverters,
-                         getMatrixConverters,
-                         getNormalizationConverters,
-                         getPositionalConverters,
-                         getRankingConverters,
-                         getReductionConverters,
-                         getResizeConverters,
-                         getShapeConverters,
-                         getStandardizationConverters,
-                         getWindowConverters})
+  for (auto getFamily :
+       {getActivationConverters,    getArithmeticConverters,
+        getAttentionConverters,     getBlocksConverters,
+        getConstantConverters,      getControlFlowConverters,
+        getConvTransposeConverters, getEinsumConverters,
+        getGatherScatterConverters, getIndexingConverters,
+        getLogicConverters,         getLossConverters,
+        getMatrixConverters,        getNormalizationConverters,
+        getPositionalConverters,    getQuantizationConverters,
+        getRankingConverters,       getRecurrentConverters,
+        getReductionConverters,     getResizeConverters,
+        getShapeConverters,         getStandardizationConverters,
+        getWindowConverters})
     append_range(table, getFamily());
   sort(table, [](const Converter &x, const Converter &y) {
     return std::tie(x.domain, x.op, x.firstOpset) <
@@ -40,6 +34,31 @@ static std::vector<Converter> buildTable() {
 ArrayRef<Converter> importer::getConverters() {
   static const std::vector<Converter> table = buildTable();
   return table;
+}
+
+ArrayRef<StringRef> importer::getDynamicOps() {
+  static constexpr auto ops = std::to_array<StringRef>({"Compress",
+                                                        "ConcatFromSequence",
+                                                        "ImageDecoder",
+                                                        "NonMaxSuppression",
+                                                        "NonZero",
+                                                        "Optional",
+                                                        "OptionalGetElement",
+                                                        "OptionalHasElement",
+                                                        "RegexFullMatch",
+                                                        "SequenceAt",
+                                                        "SequenceConstruct",
+                                                        "SequenceEmpty",
+                                                        "SequenceErase",
+                                                        "SequenceInsert",
+                                                        "SequenceLength",
+                                                        "SequenceMap",
+                                                        "SplitToSequence",
+                                                        "StringConcat",
+                                                        "StringNormalizer",
+                                                        "StringSplit",
+                                                        "Unique"});
+  return ops;
 }
 
 Expected<const Converter &>
@@ -56,6 +75,10 @@ importer::findConverter(StringRef domain, StringRef op, int64_t opset) {
     return makeError("this op is supported from opset {0}, but the model uses "
                      "opset {1}",
                      oldest->firstOpset, opset);
+  if (domain.empty() && is_contained(getDynamicOps(), op))
+    return createStringError(
+        "its tensors have no static shape, which a compiled model needs; use "
+        "--outputs to end the model before this node");
   if (domain.empty())
     return createStringError("this op is not supported");
   return makeError("this op of domain {0} is not supported", quote(domain));

@@ -27,7 +27,9 @@ struct Operand {
     Index,
     Unrelated
   };
-  enum class Count : uint8_t { One, Optional, OneOrMore };
+  enum class Count : uint8_t { One, Optional, OneOrMore, Any };
+
+  bool repeats() const { return count >= Count::OneOrMore; }
 
   Kind kind;
   Count count = Count::One;
@@ -51,6 +53,10 @@ constexpr Operand maybe(Operand operand) {
 
 constexpr Operand many(Operand operand) {
   return {operand.kind, Operand::Count::OneOrMore};
+}
+
+constexpr Operand anyNumberOf(Operand operand) {
+  return {operand.kind, Operand::Count::Any};
 }
 
 } // namespace operands
@@ -82,6 +88,7 @@ std::vector<Converter> getArithmeticConverters();
 std::vector<Converter> getAttentionConverters();
 std::vector<Converter> getBlocksConverters();
 std::vector<Converter> getConstantConverters();
+std::vector<Converter> getControlFlowConverters();
 std::vector<Converter> getConvTransposeConverters();
 std::vector<Converter> getEinsumConverters();
 std::vector<Converter> getGatherScatterConverters();
@@ -91,7 +98,9 @@ std::vector<Converter> getLossConverters();
 std::vector<Converter> getMatrixConverters();
 std::vector<Converter> getNormalizationConverters();
 std::vector<Converter> getPositionalConverters();
+std::vector<Converter> getQuantizationConverters();
 std::vector<Converter> getRankingConverters();
+std::vector<Converter> getRecurrentConverters();
 std::vector<Converter> getReductionConverters();
 std::vector<Converter> getResizeConverters();
 std::vector<Converter> getShapeConverters();

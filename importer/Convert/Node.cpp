@@ -4,6 +4,7 @@
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Origin.h"
 #include "importer/Onnx/TensorData.h"
+#include "importer/Scope.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -28,9 +29,9 @@ llvm::Expected<SmallVector<Tensor>> Node::convert() {
   if (succeeded(checkInputCount()) && succeeded(checkInputTypes()) &&
       succeeded(converter.convert(*this))) {
     SmallVector<std::string> unread;
-    for (const AttributeProto &attribute : source.proto.attribute())
-      if (!llvm::is_contained(readAttributes, attribute.name()))
-        unread.push_back(quote(attribute.name()));
+    for (StringRef name : llvm::make_first_range(source.attributes))
+      if (!llvm::is_contained(readAttributes, name))
+        unread.push_back(quote(name));
     if (!unread.empty())
       (void)fail("attribute {0} is not supported at opset {1}",
                  llvm::join(unread, " or "), getOpset());
@@ -64,10 +65,13 @@ static const Operand &getOperand(const Converter &converter, size_t index) {
 LogicalResult Node::checkInputCount() {
   ArrayRef<Operand> operands = converter.operands;
   if (inputs.size() > operands.size() &&
-      (operands.empty() || operands.back().count != Operand::Count::OneOrMore))
+      (operands.empty() || !operands.back().repeats()))
     return fail("it has {0} inputs, but takes at most {1} at opset {2}",
                 inputs.size(), operands.size(), getOpset());
-  for (size_t i = 0; i < std::max(inputs.size(), operands.size()); ++i)
+  size_t expected = operands.size();
+  if (expected > 0 && operands.back().count == Operand::Count::Any)
+    --expected;
+  for (size_t i = 0; i < std::max(inputs.size(), expected); ++i)
     if (!getInput(i) &&
         getOperand(converter, i).count != Operand::Count::Optional)
       return fail("input {0} is missing", i);
@@ -169,16 +173,8 @@ std::optional<Shape> Node::getList(StringRef name, size_t index) {
 // Attributes
 //===----------------------------------------------------------------------===//
 
-static const AttributeProto *findAttribute(const onnx::NodeProto &node,
-                                           StringRef name) {
-  for (const AttributeProto &attribute : node.attribute())
-    if (attribute.name() == name)
-      return &attribute;
-  return nullptr;
-}
-
 bool Node::hasAttribute(StringRef name) const {
-  return findAttribute(source.proto, name) != nullptr;
+  return source.attributes.contains(name);
 }
 
 void Node::ignore(ArrayRef<StringRef> names) {
@@ -187,8 +183,10 @@ void Node::ignore(ArrayRef<StringRef> names) {
 
 const AttributeProto *Node::readAttribute(StringRef name, int type) {
   readAttributes.push_back(name);
-  const AttributeProto *attribute = findAttribute(source.proto, name);
-  if (!attribute || attribute->type() == type)
+  if (!hasAttribute(name))
+    return nullptr;
+  const AttributeProto *attribute = source.attributes.at(name);
+  if (attribute->type() == type)
     return attribute;
   (void)fail("attribute '{0}' has type {1}, but must have type {2}", name,
              AttributeProto::AttributeType_Name(attribute->type()),
@@ -230,6 +228,19 @@ StringRef Node::getString(StringRef name) {
     return attribute->s();
   (void)fail("attribute '{0}' is missing", name);
   return {};
+}
+
+SmallVector<StringRef> Node::getStrings(StringRef name) {
+  if (const auto *attribute = readAttribute(name, AttributeProto::STRINGS))
+    return llvm::to_vector_of<StringRef>(attribute->strings());
+  return {};
+}
+
+const onnx::GraphProto *Node::getGraph(StringRef name) {
+  if (const auto *attribute = readAttribute(name, AttributeProto::GRAPH))
+    return &attribute->g();
+  (void)fail("attribute '{0}' is missing", name);
+  return nullptr;
 }
 
 StringRef Node::getChoice(StringRef name, ArrayRef<StringRef> choices) {
@@ -306,9 +317,15 @@ LogicalResult Node::requireBroadcast(Tensor input, ArrayRef<int64_t> shape) {
               formatList(input.getShape()), formatList(shape));
 }
 
+bool Node::isOutputUsed(size_t index) const {
+  return index < outputs.size() &&
+         source.scope.isUsed(source.proto.output(static_cast<int>(index)));
+}
+
 void Node::beginOutput(size_t index) {
-  nn::Origin origin{source.proto.output(static_cast<int>(index)), source.name,
-                    source.proto.op_type()};
+  std::string tensor =
+      source.scope.getPrefix() + source.proto.output(static_cast<int>(index));
+  nn::Origin origin{tensor, source.name, source.proto.op_type()};
   setLoc(origin.toLocation(getContext()));
 }
 

@@ -6,14 +6,21 @@
 #include "importer/Convert/Converter.h"
 #include "importer/Convert/TensorBuilder.h"
 
+#include <map>
+
 namespace onnx {
 class AttributeProto;
+class GraphProto;
 class NodeProto;
 } // namespace onnx
 
 namespace pq::importer {
 
 class ModelFile;
+class Scope;
+
+/// A node's attributes, with references to its function's resolved.
+using Attributes = std::map<llvm::StringRef, const onnx::AttributeProto *>;
 
 /// Gives a converter its node's inputs and attributes, and builds its ops.
 ///
@@ -23,7 +30,9 @@ class Node : public TensorBuilder {
 public:
   struct Source {
     const ModelFile &file;
+    Scope &scope;
     const onnx::NodeProto &proto;
+    const Attributes &attributes;
     llvm::StringRef name;
     int64_t opset;
   };
@@ -36,6 +45,8 @@ public:
   /// attribute. An output that the converter does not give is null.
   llvm::Expected<llvm::SmallVector<Tensor>> convert();
 
+  llvm::StringRef getName() const { return source.name; }
+  Scope &getScope() const { return source.scope; }
   int64_t getOpset() const { return source.opset; }
 
   llvm::ArrayRef<Tensor> getInputs() const { return inputs; }
@@ -61,10 +72,13 @@ public:
   std::optional<Shape> getInts(llvm::StringRef name);
   llvm::SmallVector<float> getFloats(llvm::StringRef name);
   llvm::StringRef getString(llvm::StringRef name);
+  llvm::SmallVector<llvm::StringRef> getStrings(llvm::StringRef name);
   /// One of `choices`, of which the first is the default.
   llvm::StringRef getChoice(llvm::StringRef name,
                             llvm::ArrayRef<llvm::StringRef> choices);
   Tensor getTensor(llvm::StringRef name);
+  /// A graph that is required. It is null after a failure.
+  const onnx::GraphProto *getGraph(llvm::StringRef name);
   /// Accepts attributes that have no bearing on inference.
   void ignore(llvm::ArrayRef<llvm::StringRef> names);
 
@@ -84,6 +98,8 @@ public:
                                        llvm::ArrayRef<int64_t> shape);
 
   size_t getNumOutputs() const { return outputs.size(); }
+  /// Whether the node has this output, and something reads it.
+  bool isOutputUsed(size_t index) const;
   /// Attributes the ops that follow to another output than the first.
   void beginOutput(size_t index);
   mlir::LogicalResult setOutput(Tensor output, size_t index = 0);

@@ -2,6 +2,7 @@
 
 #include "importer/Onnx/ModelFile.h"
 #include "importer/Onnx/Cut.h"
+#include "importer/Onnx/Functions.h"
 #include "importer/Onnx/TensorData.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -40,7 +41,9 @@ static StringRef describeMistake(StringRef bytes) {
   return "it is not an ONNX model, or it is truncated or damaged";
 }
 
-ModelFile::ModelFile() : proto(std::make_unique<onnx::ModelProto>()) {}
+ModelFile::ModelFile()
+    : proto(std::make_unique<onnx::ModelProto>()),
+      functions(std::make_unique<FunctionTable>()) {}
 ModelFile::~ModelFile() = default;
 
 Expected<std::shared_ptr<ModelFile>>
@@ -74,14 +77,26 @@ Error ModelFile::read(StringRef path) {
   if (opsets.empty())
     return createStringError("it names no opset, so it may be truncated");
 
-  folder =
-      sys::path::has_parent_path(path) ? sys::path::parent_path(path) : ".";
-  return mapExternalFiles(proto->graph());
+  if (Error error = functions->take(*proto, opsets))
+    return error;
+
+  modelPath = path;
+  if (Error error = mapExternalFiles(proto->graph()))
+    return error;
+  for (const Function &function : functions->getFunctions()) {
+    if (Error error = mapExternalFiles(function.graph))
+      return error;
+    for (const onnx::AttributeProto &attribute : function.defaults)
+      if (Error error = mapExternalFiles(attribute))
+        return error;
+  }
+  return Error::success();
 }
 
 static Expected<DeclaredInput> readInput(const onnx::ValueInfoProto &info) {
   if (!info.type().has_tensor_type())
-    return createStringError("only tensors are supported");
+    return createStringError(
+        "only tensors are supported, since shapes are static");
   const onnx::TypeProto::Tensor &tensor = info.type().tensor_type();
   DeclaredInput input;
   input.name = info.name();
@@ -132,35 +147,45 @@ Error ModelFile::mapExternalFiles(const onnx::GraphProto &graph) {
   for (const onnx::TensorProto &tensor : graph.initializer())
     if (Error error = mapExternalFile(tensor))
       return error;
-  for (const onnx::NodeProto &node : graph.node()) {
-    for (const onnx::AttributeProto &attribute : node.attribute()) {
-      if (Error error = mapExternalFile(attribute.t()))
+  for (const onnx::NodeProto &node : graph.node())
+    for (const onnx::AttributeProto &attribute : node.attribute())
+      if (Error error = mapExternalFiles(attribute))
         return error;
-      if (Error error = mapExternalFiles(attribute.g()))
-        return error;
-    }
-  }
   return Error::success();
 }
 
-/// Follows links before it decides whether `location` lies within `folder`.
+Error ModelFile::mapExternalFiles(const onnx::AttributeProto &attribute) {
+  if (Error error = mapExternalFile(attribute.t()))
+    return error;
+  return mapExternalFiles(attribute.g());
+}
+
+/// Follows links before it decides whether `location` lies within the model's
+/// folder. A link may also lead to a file beside the one that the model's own
+/// link leads to, as in Hugging Face's cache.
 static Expected<std::unique_ptr<MemoryBuffer>>
-mapFileWithin(StringRef folder, StringRef location) {
+mapFileBeside(StringRef model, StringRef location) {
   constexpr StringLiteral outside = "it lies outside the model's folder";
   SmallString<128> relative(location);
   sys::path::remove_dots(relative, /*remove_dot_dot=*/true);
   if (sys::path::is_absolute(relative) || *sys::path::begin(relative) == "..")
     return createStringError(outside);
 
+  StringRef folder =
+      sys::path::has_parent_path(model) ? sys::path::parent_path(model) : ".";
+  SmallString<128> realModel;
   SmallString<128> root;
   SmallString<128> path;
+  if (std::error_code error = sys::fs::real_path(model, realModel))
+    return errorCodeToError(error);
   if (std::error_code error = sys::fs::real_path(folder, root))
     return errorCodeToError(error);
   if (std::error_code error = sys::fs::real_path(root + "/" + relative, path))
     return errorCodeToError(error);
   if (!root.ends_with("/"))
     root += "/";
-  if (!(path + "/").str().starts_with(root.str()))
+  if (!(path + "/").str().starts_with(root.str()) &&
+      sys::path::parent_path(path) != sys::path::parent_path(realModel))
     return createStringError(outside);
   return mapFile(path);
 }
@@ -172,7 +197,7 @@ Error ModelFile::mapExternalFile(const onnx::TensorProto &tensor) {
   std::unique_ptr<MemoryBuffer> &file = externalFiles[location.str()];
   if (file)
     return Error::success();
-  if (Error error = mapFileWithin(folder, location).moveInto(file))
+  if (Error error = mapFileBeside(modelPath, location).moveInto(file))
     return makeError("external data {0} of tensor {1}: {2}", quote(location),
                      quote(tensor.name()), toString(std::move(error)));
   return Error::success();

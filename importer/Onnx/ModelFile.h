@@ -9,12 +9,15 @@
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace onnx {
+class AttributeProto;
 class GraphProto;
 class ModelProto;
 class TensorProto;
 } // namespace onnx
 
 namespace pq::importer {
+
+class FunctionTable;
 
 /// The newest opset of the default domain whose meaning the converters follow.
 constexpr int64_t newestOpset = 27;
@@ -31,6 +34,9 @@ public:
   const onnx::ModelProto &getProto() const { return *proto; }
   llvm::ArrayRef<DeclaredInput> getInputs() const { return inputs; }
 
+  const FunctionTable &getFunctions() const { return *functions; }
+  const llvm::StringMap<int64_t> &getOpsets() const { return opsets; }
+
   /// The version that the model imports of a domain, if it does.
   std::optional<int64_t> getOpset(llvm::StringRef domain) const;
 
@@ -46,10 +52,12 @@ private:
   llvm::Error read(llvm::StringRef path);
   llvm::Error readInputs();
   llvm::Error mapExternalFiles(const onnx::GraphProto &graph);
+  llvm::Error mapExternalFiles(const onnx::AttributeProto &attribute);
   llvm::Error mapExternalFile(const onnx::TensorProto &tensor);
 
   std::unique_ptr<onnx::ModelProto> proto;
-  std::string folder;
+  std::unique_ptr<FunctionTable> functions;
+  std::string modelPath;
   std::unique_ptr<llvm::MemoryBuffer> bytes;
   std::map<std::string, std::unique_ptr<llvm::MemoryBuffer>> externalFiles;
   llvm::StringMap<int64_t> opsets;

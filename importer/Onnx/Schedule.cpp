@@ -17,23 +17,40 @@ std::string importer::getNodeName(const onnx::GraphProto &graph, int index) {
                              : node.name();
 }
 
-std::string importer::describeNode(const onnx::GraphProto &graph, int index) {
+std::string importer::describeNode(const onnx::GraphProto &graph, int index,
+                                   StringRef prefix) {
   std::string op = quote(graph.node(index).op_type());
-  return formatv("node {0} ({1})", quote(getNodeName(graph, index)),
+  return formatv("node {0} ({1})",
+                 quote(prefix.str() + getNodeName(graph, index)),
                  StringRef(op).drop_front().drop_back());
 }
 
-/// Visits every name that the graphs within a node read, their own included.
+static StringSet<> getDefinedNames(const onnx::GraphProto &graph) {
+  StringSet<> names;
+  for (const onnx::TensorProto &tensor : graph.initializer())
+    names.insert(tensor.name());
+  for (const onnx::ValueInfoProto &input : graph.input())
+    names.insert(input.name());
+  for (const onnx::NodeProto &node : graph.node())
+    names.insert_range(node.output());
+  return names;
+}
+
+/// Visits every name that the graphs within a node read from around it.
 static void forEachNestedRead(const onnx::NodeProto &node,
                               function_ref<void(StringRef)> visit) {
   for (const onnx::AttributeProto &attribute : node.attribute()) {
-    for (const onnx::NodeProto &inner : attribute.g().node()) {
-      for (const std::string &name : inner.input())
+    StringSet<> own = getDefinedNames(attribute.g());
+    auto visitOuter = [&](StringRef name) {
+      if (!own.contains(name))
         visit(name);
-      forEachNestedRead(inner, visit);
+    };
+    for (const onnx::NodeProto &inner : attribute.g().node()) {
+      for_each(inner.input(), visitOuter);
+      forEachNestedRead(inner, visitOuter);
     }
     for (const onnx::ValueInfoProto &output : attribute.g().output())
-      visit(output.name());
+      visitOuter(output.name());
   }
 }
 
@@ -41,8 +58,9 @@ namespace {
 
 class Scheduler {
 public:
-  explicit Scheduler(const onnx::GraphProto &graph)
-      : graph(graph), nodes(graph.node_size()) {}
+  explicit Scheduler(const onnx::GraphProto &graph,
+                     function_ref<bool(StringRef)> isOuter = {})
+      : graph(graph), isOuter(isOuter), nodes(graph.node_size()) {}
 
   Schedule run() {
     findDefinitions();
@@ -93,7 +111,7 @@ private:
     bool isFirstRead = schedule.usedTensors.insert(name).second;
     auto found = producers.find(name);
     if (found == producers.end()) {
-      if (isFirstRead)
+      if (isFirstRead && !(isOuter && isOuter(name)))
         schedule.problems.push_back(formatv(
             "{0}: nothing defines tensor {1}",
             reader == boundary ? "graph output" : describeNode(graph, reader),
@@ -162,6 +180,7 @@ private:
   }
 
   const onnx::GraphProto &graph;
+  function_ref<bool(StringRef)> isOuter;
   std::vector<Links> nodes;
   StringMap<int> producers;
   SmallVector<int> unvisited;
@@ -172,4 +191,9 @@ private:
 
 Schedule importer::scheduleNodes(const onnx::GraphProto &graph) {
   return Scheduler(graph).run();
+}
+
+Schedule importer::scheduleSubgraph(const onnx::GraphProto &graph,
+                                    function_ref<bool(StringRef)> isOuter) {
+  return Scheduler(graph, isOuter).run();
 }

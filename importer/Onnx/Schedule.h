@@ -26,11 +26,16 @@ struct Schedule {
 
 Schedule scheduleNodes(const onnx::GraphProto &graph);
 
+/// The same for a graph within a node, which may read the names around it.
+Schedule scheduleSubgraph(const onnx::GraphProto &graph,
+                          llvm::function_ref<bool(llvm::StringRef)> isOuter);
+
 /// A node's name, or one such as "Conv#12" where it has none.
 std::string getNodeName(const onnx::GraphProto &graph, int index);
 
 /// How a message refers to a node.
-std::string describeNode(const onnx::GraphProto &graph, int index);
+std::string describeNode(const onnx::GraphProto &graph, int index,
+                         llvm::StringRef prefix = "");
 
 } // namespace pq::importer
 

@@ -1,5 +1,6 @@
 //===- Activation.cpp - Activation functions and softmax ------------------===//
 
+#include "importer/Ops/Activation.h"
 #include "importer/Convert/Node.h"
 
 #include <numbers>
@@ -7,22 +8,6 @@
 using namespace mlir;
 using namespace pq;
 using namespace pq::importer;
-
-static Scalar sigmoid(Scalar x) { return 1 / (1 + exp(-x)); }
-
-static Scalar softplus(Scalar x) { return maximum(x, 0) + log1p(exp(-abs(x))); }
-
-static Scalar hardSigmoid(Scalar x, double alpha, double beta) {
-  return minimum(maximum((x * alpha) + beta, 0), 1);
-}
-
-static Scalar leakyRelu(Scalar x, Scalar slope) {
-  return select(x < 0, x * slope, x);
-}
-
-static Scalar elu(Scalar x, double alpha) {
-  return select(x < 0, alpha * expm1(x), x);
-}
 
 static Scalar celu(Scalar x, double alpha) {
   return select(x < 0, alpha * expm1(x / alpha), x);

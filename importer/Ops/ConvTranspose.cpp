@@ -49,7 +49,7 @@ static Phases placePhases(const Windows &windows, size_t axis, int64_t cropped,
 }
 
 static FailureOr<SmallVector<Phases>> readPhases(Node &node) {
-  FailureOr<Shape> sizes = readFilterSizes(node);
+  FailureOr<Shape> sizes = readFilterSizes(node, node.getInput(1).getShape());
   if (failed(sizes))
     return failure();
   FailureOr<Windows> windows = readWindowAttributes(node, *sizes);

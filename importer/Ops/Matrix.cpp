@@ -1,30 +1,48 @@
 //===- Matrix.cpp - Matrix products ---------------------------------------===//
 
-#include "importer/Convert/Node.h"
+#include "importer/Ops/Products.h"
+
+#include <cmath>
 
 using namespace mlir;
 using namespace pq;
 using namespace pq::importer;
 
-static LogicalResult refuseShapes(Node &node) {
+static LogicalResult refuseShapes(Node &node, Tensor lhs, Tensor rhs) {
   return node.fail("shapes {0} and {1} cannot be multiplied",
-                   formatList(node.getInput(0).getShape()),
-                   formatList(node.getInput(1).getShape()));
+                   formatList(lhs.getShape()), formatList(rhs.getShape()));
+}
+
+/// A sum of products, since nn.matmul takes only floats.
+static Tensor multiplyIntegers(Node &node, Tensor lhs, Tensor rhs) {
+  int64_t rank = lhs.getRank();
+  Shape left(lhs.getShape());
+  Shape right(rhs.getShape());
+  left.push_back(1);
+  right.insert(right.end() - 2, 1);
+  Tensor products =
+      node.multiply(node.reshape(lhs, left), node.reshape(rhs, right));
+  return node.squeeze(node.reduce(products, nn::Combiner::Sum, rank - 1),
+                      rank - 1);
 }
 
 static Tensor createMatMul(Node &node, ArrayRef<int64_t> shape, Tensor lhs,
                            Tensor rhs, Tensor bias = {},
                            bool transposed = false) {
+  if (!isFloat(lhs.type))
+    return multiplyIntegers(node, lhs,
+                            transposed ? node.transpose(rhs, {1, 0}) : rhs);
   return {nn::MatMulOp::create(node, nn::getTensorType(lhs.value).clone(shape),
                                lhs.value, rhs.value, bias.value, transposed),
           lhs.type};
 }
 
-static LogicalResult convertMatMul(Node &node) {
-  Tensor lhs = node.getInput(0);
-  Tensor rhs = node.getInput(1);
+FailureOr<Tensor> importer::multiplyMatrices(Node &node, Tensor left,
+                                             Tensor right) {
+  Tensor lhs = left;
+  Tensor rhs = right;
   if (lhs.getRank() == 0 || rhs.getRank() == 0)
-    return refuseShapes(node);
+    return refuseShapes(node, left, right);
   // A vector is a matrix whose added axis the result does not have.
   auto rank = std::max<int64_t>({lhs.getRank(), rhs.getRank(), 2});
   Shape added;
@@ -41,10 +59,15 @@ static LogicalResult convertMatMul(Node &node) {
   std::optional<Shape> shape =
       broadcastShapes(lhs.getShape().drop_back(2), rhs.getShape().drop_back(2));
   if (!shape || lhs.getShape().back() != rhs.getShape().drop_back().back())
-    return refuseShapes(node);
+    return refuseShapes(node, left, right);
   shape->append({lhs.getShape()[rank - 2], rhs.getShape().back()});
-  return node.setOutput(
-      node.squeeze(createMatMul(node, *shape, lhs, rhs), added));
+  return node.squeeze(createMatMul(node, *shape, lhs, rhs), added);
+}
+
+static LogicalResult convertMatMul(Node &node) {
+  FailureOr<Tensor> product =
+      multiplyMatrices(node, node.getInput(0), node.getInput(1));
+  return failed(product) ? failure() : node.setOutput(*product);
 }
 
 static LogicalResult convertGemm(Node &node) {
@@ -54,12 +77,17 @@ static LogicalResult convertGemm(Node &node) {
   float beta = node.getFloat("beta", 1);
   bool transposed = node.getFlag("transB");
   if (lhs.getRank() != 2 || rhs.getRank() != 2)
-    return refuseShapes(node);
+    return refuseShapes(node, node.getInput(0), rhs);
+  auto isWhole = [](float x) {
+    return x == std::trunc(x) && std::abs(x) < 0x1p31F;
+  };
+  if (!isFloat(lhs.type) && !(isWhole(alpha) && isWhole(beta)))
+    return node.fail("with integers, 'alpha' and 'beta' must be whole numbers");
   if (node.getFlag("transA"))
     lhs = node.transpose(lhs, {1, 0});
   int64_t depth = lhs.getShape()[1];
   if (depth != rhs.getShape()[transposed ? 1 : 0])
-    return refuseShapes(node);
+    return refuseShapes(node, node.getInput(0), rhs);
   int64_t columns = rhs.getShape()[transposed ? 0 : 1];
   Shape shape = {lhs.getShape()[0], columns};
 
@@ -70,7 +98,7 @@ static LogicalResult convertGemm(Node &node) {
       return failure();
     addend = node.scale(addend, beta);
     bool isPerColumn = addend.getRank() < 2 || addend.getShape()[0] == 1;
-    if (isPerColumn && alpha == 1 && depth != 0)
+    if (isPerColumn && alpha == 1 && depth != 0 && isFloat(lhs.type))
       bias = node.broadcast(node.alongAxis(addend, 0, 1), columns);
   }
   Tensor product =
@@ -81,7 +109,11 @@ static LogicalResult convertGemm(Node &node) {
 std::vector<Converter> importer::getMatrixConverters() {
   using namespace operands;
   return {
-      {"Gemm", 7, {real, real, maybe(real)}, convertGemm, "floats only"},
-      {"MatMul", 1, {real, real}, convertMatMul, "floats only"},
+      {"Gemm",
+       7,
+       {number, number, maybe(number)},
+       convertGemm,
+       "whole alpha and beta for integers"},
+      {"MatMul", 1, {number, number}, convertMatMul},
   };
 }

@@ -1,6 +1,7 @@
 //===- Window.cpp - Convolution and pooling -------------------------------===//
 
 #include "importer/Ops/Window.h"
+#include "importer/Ops/Products.h"
 
 using namespace mlir;
 using namespace pq;
@@ -70,8 +71,8 @@ FailureOr<Windows> importer::readWindowAttributes(Node &node,
   return windows;
 }
 
-FailureOr<Shape> importer::readFilterSizes(Node &node) {
-  ArrayRef<int64_t> filter = node.getInput(1).getShape();
+FailureOr<Shape> importer::readFilterSizes(Node &node,
+                                           ArrayRef<int64_t> filter) {
   Shape sizes(filter.drop_front(2));
   if (node.getInts("kernel_shape").value_or(sizes) != sizes)
     return node.fail("'kernel_shape' differs from the filter's shape {0}",
@@ -108,10 +109,41 @@ static Tensor withChannelsLast(Node &node, Tensor x, const Windows &windows,
   return node.moveAxis({result, x.type}, last, 1);
 }
 
-static LogicalResult convertConv(Node &node) {
-  ArrayRef<int64_t> input = node.getInput(0).getShape();
-  ArrayRef<int64_t> filter = node.getInput(1).getShape();
-  Tensor bias = node.getInput(2);
+/// A sum of products over the gathered windows, since nn.conv takes only
+/// floats.
+static Tensor convolveIntegers(Node &node, Tensor x, Tensor weights,
+                               const Windows &windows, int64_t groups) {
+  int64_t filters = weights.getShape()[0];
+  int64_t channels = weights.getShape()[1];
+  // Both become (batch, group, filter, channel, window, tap, window, tap...).
+  Shape spread = {1, groups, filters / groups, channels};
+  Shape summed = {3};
+  Shape result = {x.getShape()[0], filters};
+  x = node.splitAxis(x, 1, {groups, 1, channels});
+  for (size_t i = 0; i < windows.sizes.size(); ++i) {
+    int64_t axis = std::ssize(spread);
+    Tensor positions = node.map(
+        {node.positions(windows.counts[i], 0, 2), node.iota(windows.sizes[i])},
+        [&](Scalars s) {
+          return (s[0] * s[0].getInteger(windows.strides[i])) +
+                 (s[1] * s[1].getInteger(windows.dilations[i]));
+        });
+    x = node.pad(x, axis, windows.padsBefore[i], windows.padsAfter[i],
+                 node.splat(0, x.type));
+    x = node.splitAxis(node.take(x, axis, positions), axis,
+                       positions.getShape());
+    spread.append({1, windows.sizes[i]});
+    summed.push_back(axis + 1);
+    result.push_back(windows.counts[i]);
+  }
+  Tensor products = node.multiply(x, node.reshape(weights, spread));
+  return node.reshape(node.reduce(products, nn::Combiner::Sum, summed), result);
+}
+
+FailureOr<Tensor> importer::convolve(Node &node, Tensor x, Tensor weights,
+                                     Tensor bias) {
+  ArrayRef<int64_t> input = x.getShape();
+  ArrayRef<int64_t> filter = weights.getShape();
   int64_t groups = node.getInt("group", 1);
   if (failed(node.requireRank(node.getInput(), 3)))
     return failure();
@@ -124,19 +156,29 @@ static LogicalResult convertConv(Node &node) {
   if (bias && bias.getShape() != filter.take_front())
     return node.fail("the bias has shape {0}, but must have shape [{1}]",
                      formatList(bias.getShape()), filter[0]);
-  FailureOr<Shape> sizes = readFilterSizes(node);
+  FailureOr<Shape> sizes = readFilterSizes(node, filter);
   if (failed(sizes))
     return failure();
 
   FailureOr<Windows> windows = readWindows(node, *sizes, /*roundsUp=*/false);
   if (failed(windows))
     return failure();
-  return node.setOutput(withChannelsLast(
-      node, node.getInput(), *windows, filter[0], [&](Type type, Value x) {
-        return nn::ConvOp::create(
-            node, type, x, node.getInput(1).value, bias.value, windows->strides,
-            windows->dilations, windows->padsBefore, groups);
-      }));
+  if (!isFloat(x.type)) {
+    Tensor sums = convolveIntegers(node, x, weights, *windows, groups);
+    return bias ? node.add(sums, node.alongAxis(bias, 1, x.getRank())) : sums;
+  }
+  return withChannelsLast(
+      node, x, *windows, filter[0], [&](Type type, Value moved) {
+        return nn::ConvOp::create(node, type, moved, weights.value, bias.value,
+                                  windows->strides, windows->dilations,
+                                  windows->padsBefore, groups);
+      });
+}
+
+static LogicalResult convertConv(Node &node) {
+  FailureOr<Tensor> y =
+      convolve(node, node.getInput(0), node.getInput(1), node.getInput(2));
+  return failed(y) ? failure() : node.setOutput(*y);
 }
 
 static FailureOr<Windows> readPoolWindows(Node &node) {

@@ -34,7 +34,8 @@ mlir::FailureOr<Windows> readWindowAttributes(Node &node,
                                               llvm::ArrayRef<int64_t> sizes);
 
 /// The spatial sizes of the filter, which `kernel_shape` may repeat.
-mlir::FailureOr<Shape> readFilterSizes(Node &node);
+mlir::FailureOr<Shape> readFilterSizes(Node &node,
+                                       llvm::ArrayRef<int64_t> filter);
 
 } // namespace pq::importer
 

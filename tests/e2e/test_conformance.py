@@ -43,3 +43,9 @@ def test_finds_a_wrong_answer(tmp_path):
 def test_finds_a_crash():
     counts = run_node_tests("--filter", "^test_add$", tool="false", status=1)
     assert counts == {"crashed": 1}
+
+
+def test_the_page_of_operators_is_current():
+    table = execute(BIN / "posit-import", "--operators").stdout
+    page = (ROOT / "docs/operators.md").read_text()
+    assert page[page.index("| Operator |") :] == table

@@ -14,8 +14,11 @@ namespace {
 
 struct Arguments {
   cl::OptionCategory category{"Import options"};
-  cl::opt<std::string> model{cl::Positional, cl::Required,
-                             cl::desc("MODEL.onnx"), cl::cat(category)};
+  cl::opt<std::string> model{cl::Positional, cl::desc("MODEL.onnx"),
+                             cl::cat(category)};
+  cl::opt<bool> operators{"operators",
+                          cl::desc("Print the table of operators, in Markdown"),
+                          cl::cat(category)};
   cl::list<std::string> dims{"dim", cl::value_desc("NAME=N"),
                              cl::desc("Pin an open size"), cl::cat(category)};
   cl::list<std::string> shapes{"shape", cl::value_desc("INPUT=1x3x8"),
@@ -60,6 +63,15 @@ static Error printModel(StringRef path, const ImportOptions &options) {
   return Error::success();
 }
 
+static void printOperators() {
+  outs() << "| Operator | From opset | Limits |\n| --- | --- | --- |\n";
+  for (const SupportedOp &op : getSupportedOps())
+    outs() << "| " << op.domain << (op.domain.empty() ? "" : ".") << op.name
+           << " | " << op.firstOpset << " | " << op.limits << " |\n";
+  outs() << "\nThese have no static shape, and are refused: "
+         << join(getDynamicOps(), ", ") << ".\n";
+}
+
 int main(int argc, char **argv) {
   InitLLVM init(argc, argv);
   Arguments arguments;
@@ -67,6 +79,14 @@ int main(int argc, char **argv) {
   if (!cl::ParseCommandLineOptions(argc, argv, "Prints an ONNX model as IR\n",
                                    &errs()))
     return 2;
+  if (arguments.operators) {
+    printOperators();
+    return 0;
+  }
+  if (arguments.model.empty()) {
+    WithColor::error() << "give a model, or --operators\n";
+    return 2;
+  }
   Expected<ImportOptions> options = readOptions(arguments);
   if (!options) {
     WithColor::defaultErrorHandler(options.takeError());

@@ -7,18 +7,20 @@ using namespace pq::importer;
 using Diagnostics = ImporterTest;
 
 TEST_F(Diagnostics, ListEveryCauseAndNoConsequence) {
-  EXPECT_EQ(import(R"((float[2] x) => (float y, float z) {
+  EXPECT_EQ(
+      import(R"((float[2] x) => (float y, float z) {
                         a = Frobnicate(x)
                         b = Relu(a)
                         y = NonZero(b)
                         z = Relu<slope = 2>(x)
                         unused = Twiddle(x)
                       })"),
-            "the model has 3 problems:\n"
-            "  node 'Frobnicate#0' (Frobnicate): this op is not supported\n"
-            "  node 'NonZero#2' (NonZero): this op is not supported\n"
-            "  node 'Relu#3' (Relu): attribute 'slope' is not supported at "
-            "opset 17");
+      "the model has 3 problems:\n"
+      "  node 'Frobnicate#0' (Frobnicate): this op is not supported\n"
+      "  node 'NonZero#2' (NonZero): its tensors have no static shape, which a "
+      "compiled model needs; use --outputs to end the model before this node\n"
+      "  node 'Relu#3' (Relu): attribute 'slope' is not supported at "
+      "opset 17");
 }
 
 TEST_F(Diagnostics, KeepANameOnOneLine) {
