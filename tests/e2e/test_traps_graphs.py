@@ -14,6 +14,7 @@ from harness import (
     run_reference,
     save_samples,
 )
+from onnx import TensorProto, helper
 from onnx.helper import make_node
 
 
@@ -105,3 +106,56 @@ def test_outputs_that_are_an_input_a_constant_or_read_again(trap):
     samples = random_samples(model)
     _, actual = trap.check(model, samples)
     np.testing.assert_array_equal(actual["copy"], samples["x"])
+
+
+def make_body(nodes, inputs, outputs):
+    def declare(specs):
+        return [helper.make_tensor_value_info(*spec) for spec in specs]
+
+    return helper.make_graph(nodes, "body", declare(inputs), declare(outputs))
+
+
+def rows(name):
+    return name, TensorProto.FLOAT, (3, 6)
+
+
+def test_a_branch_reads_an_outer_weight(trap):
+    product = make_body([make_node("MatMul", ["x", "w"], ["p"])], [], [rows("p")])
+    size = make_body([make_node("Abs", ["x"], ["s"])], [], [rows("s")])
+    nodes = [make_node("If", ["flag"], ["y"], then_branch=product, else_branch=size)]
+    inputs = {"x": (3, 6), "flag": (np.bool_, ())}
+    model = make_model(nodes, inputs, ["y"], {"w": normal(6, 6, scale=0.4)})
+    trap.check(model, {"x": normal(2, 3, 6, seed=1), "flag": np.array([True, False])})
+
+
+def test_a_loop_with_a_constant_trip_count(trap):
+    steps = [
+        make_node("Identity", ["going"], ["still_going"]),
+        make_node("MatMul", ["before", "w"], ["change"]),
+        make_node("Add", ["before", "change"], ["after"]),
+    ]
+    body = make_body(
+        steps,
+        [("i", TensorProto.INT64, ()), ("going", TensorProto.BOOL, ()), rows("before")],
+        [("still_going", TensorProto.BOOL, ()), rows("after")],
+    )
+    nodes = [make_node("Loop", ["trips", "", "x"], ["y"], body=body)]
+    weights = {"trips": np.int64(4), "w": normal(6, 6, scale=0.2)}
+    trap.check(make_model(nodes, {"x": (3, 6)}, ["y"], weights))
+
+
+def test_a_local_function_called_twice(trap):
+    nodes = [
+        make_node("Dense", ["x", "first"], ["h"], domain="local"),
+        make_node("Dense", ["h", "second"], ["y"], domain="local"),
+    ]
+    weights = {"first": normal(6, 8, scale=0.3), "second": normal(8, 4, scale=0.3)}
+    model = make_model(nodes, {"x": (3, 6)}, ["y"], weights)
+    body = [make_node("MatMul", ["x", "w"], ["h"]), make_node("Tanh", ["h"], ["y"])]
+    model.functions.append(
+        helper.make_function(
+            "local", "Dense", ["x", "w"], ["y"], body, model.opset_import
+        )
+    )
+    model.opset_import.append(helper.make_opsetid("local", 1))
+    trap.check(model)

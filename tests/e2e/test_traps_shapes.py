@@ -1,5 +1,7 @@
 """Shapes, axes and attributes whose meaning is easy to mistake."""
 
+import itertools
+
 import numpy as np
 from harness import make_model, normal
 from onnx.helper import make_node
@@ -82,3 +84,34 @@ def test_clip_with_an_input_left_empty(trap):
     ]
     weights = {"w": normal(6, 6), "bound": np.float32(0.5)}
     trap.check(make_model(nodes, {"x": (3, 6)}, ["below", "above"], weights))
+
+
+def test_conv_transpose_has_its_output_channels_on_axis_1(trap):
+    # With as many channels in as out, the wrong axis has the right size.
+    nodes = [
+        make_node("ConvTranspose", ["x", "w"], ["h"], strides=[2, 1]),
+        make_node("Mul", ["h", "gain"], ["y"]),
+    ]
+    gain = np.float32([0.2, 1, -3]).reshape(3, 1, 1)
+    weights = {"w": normal(3, 3, 3, 2), "gain": gain}
+    trap.check(make_model(nodes, {"x": (1, 3, 4, 5)}, ["y"], weights))
+
+
+def test_resize_modes_with_an_empty_roi(trap):
+    places = ["half_pixel", "asymmetric", "align_corners", "pytorch_half_pixel"]
+    roundings = ["floor", "ceil", "round_prefer_floor", "round_prefer_ceil"]
+    methods = [{"mode": "nearest", "nearest_mode": name} for name in roundings]
+    variants = itertools.product(places, [*methods, {"mode": "linear"}])
+    nodes = [
+        make_node(
+            "Resize",
+            ["x", "roi", "scales"],
+            [f"y{index}"],
+            coordinate_transformation_mode=place,
+            **method,
+        )
+        for index, (place, method) in enumerate(variants)
+    ]
+    weights = {"roi": normal(0), "scales": np.float32([1, 1, 2, 0.5])}
+    outputs = [node.output[0] for node in nodes]
+    trap.check(make_model(nodes, {"x": (1, 2, 3, 6)}, outputs, weights, opset=11))

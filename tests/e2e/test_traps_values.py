@@ -118,3 +118,23 @@ def test_a_spelled_out_layer_norm_with_an_outlier_is_one_kernel(trap):
     model = make_model(nodes, {"x": (1, 6, 48)}, ["y"], weights)
     build, _ = trap.check(model, {"x": x})
     assert len(build.report["comparison"]["layers"]) == 1
+
+
+def test_already_int8(trap):
+    nodes = [
+        make_node("DequantizeLinear", ["codes", "steps"], ["w"], axis=1),
+        make_node("QuantizeLinear", ["x", "step", "zero"], ["q"]),
+        make_node("DequantizeLinear", ["q", "step", "zero"], ["rounded"]),
+        make_node("MatMul", ["rounded", "w"], ["y"]),
+    ]
+    weights = {
+        "codes": normal(8, 3, scale=40).astype(np.int8),
+        "steps": np.float32([0.01, 0.02, 0.005]),
+        "step": np.float32(0.5),
+        "zero": np.uint8(3),
+    }
+    x = normal(2, 4, 8, seed=1)
+    # Ties go to the even code, and the last saturates.
+    x[0, 0, :4] = 0.25, 0.75, -0.25, -9
+    model = make_model(nodes, {"x": (4, 8)}, ["y", "q"], weights, opset=19)
+    trap.check(model, {"x": x})
