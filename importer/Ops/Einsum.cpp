@@ -126,7 +126,7 @@ static Term dropAxes(Node &node, Term term, ArrayRef<int64_t> axes) {
 
 /// Drops axes of size 1, which does away with broadcasting, and takes the
 /// diagonal wherever a label repeats.
-static Term simplify(Node &node, Term term) {
+static Term simplify(Node &node, const Term &term) {
   Shape units;
   for (int64_t axis : llvm::seq(term.tensor.getRank()))
     if (term.tensor.getShape()[axis] == 1)
