@@ -17,3 +17,9 @@ target_compile_options(PQRuntime PRIVATE
 if(CMAKE_LIBRARY_ARCHITECTURE STREQUAL "x86_64-linux-gnu")
   target_compile_definitions(PQRuntime PRIVATE POSIT_DETECT_AVX2)
 endif()
+
+# For JITs that load their symbols from shared libraries.
+add_library(PQRuntimeShared SHARED $<TARGET_OBJECTS:PQRuntime>)
+add_dependencies(PQRuntimeShared PQRuntime)
+set_target_properties(PQRuntimeShared PROPERTIES
+  OUTPUT_NAME posit-runtime LINKER_LANGUAGE C)

@@ -24,17 +24,27 @@ namespace pq::runtime::avx2 {
 namespace {
 
 using Lanes [[gnu::vector_size(32)]] = int32_t;
+using Shorts [[gnu::vector_size(32)]] = int16_t;
 using FloatLanes [[gnu::vector_size(32)]] = float;
 
 constexpr size_t laneCount = 8;
+constexpr size_t shortCount = 16;
 constexpr int fractionBits = ieeeF32.fractionBits;
 constexpr int32_t oneBits = ieeeF32.bias() << fractionBits;
 constexpr int32_t magnitudeMask = INT32_MAX;
 constexpr int32_t signMask = INT32_MIN;
 
 AVX2_INLINE Lanes splat(int32_t value) { return Lanes{} + value; }
-AVX2_INLINE Lanes min(Lanes a, Lanes b) { return a < b ? a : b; }
-AVX2_INLINE Lanes max(Lanes a, Lanes b) { return a > b ? a : b; }
+
+template <typename Vector>
+AVX2_INLINE Vector min(Vector a, Vector b) {
+  return a < b ? a : b;
+}
+
+template <typename Vector>
+AVX2_INLINE Vector max(Vector a, Vector b) {
+  return a > b ? a : b;
+}
 
 /// The value times -1, 0 or 1, as the sign of `selector` says.
 AVX2_INLINE Lanes timesSign(Lanes value, Lanes selector) {
@@ -50,16 +60,31 @@ AVX2_INLINE Lanes shiftRight(Lanes value, Lanes count) {
   return Lanes(_mm256_srav_epi32(__m256i(value), __m256i(count)));
 }
 
-/// Converts between the codes of one format and f32 bits.
-class Codec {
+AVX2_INLINE Shorts timesSign(Shorts value, Shorts selector) {
+  return Shorts(_mm256_sign_epi16(__m256i(value), __m256i(selector)));
+}
+
+AVX2_INLINE Shorts multiplyLow(Shorts a, Shorts b) {
+  return Shorts(_mm256_mullo_epi16(__m256i(a), __m256i(b)));
+}
+
+AVX2_INLINE Shorts multiplyHigh(Shorts a, Shorts b) {
+  return Shorts(_mm256_mulhi_epi16(__m256i(a), __m256i(b)));
+}
+
+/// 0 or 1.
+AVX2_INLINE Shorts isNonZero(Shorts value) {
+  return Shorts(_mm256_min_epu16(__m256i(value), _mm256_set1_epi16(1)));
+}
+
+/// Converts the codes of one format to f32 bits.
+class Decoder {
 public:
-  explicit Codec(PositFormat format)
+  explicit Decoder(PositFormat format)
       : es(static_cast<int32_t>(format.es)),
         unusedBits(static_cast<int32_t>(32 - format.width)),
         half(static_cast<int32_t>(oneCode(format))),
-        halfBits(oneBits + ((30 - unusedBits) << fractionBits)),
-        maxDistance(format.maxExponent() << fractionBits),
-        nearest(format.rounding == Rounding::Nearest ? 1 : 0) {}
+        halfBits(oneBits + ((30 - unusedBits) << fractionBits)) {}
 
   AVX2_INLINE Lanes load(const uint8_t *codes) const {
     const auto bytes = Lanes(_mm256_cvtepu8_epi32(_mm_loadu_si64(codes)));
@@ -76,40 +101,90 @@ public:
     return timesSign(bits | (code & signMask), d) | nan;
   }
 
-  AVX2_INLINE void store(Lanes bits, uint8_t *codes) const {
-    const Lanes magnitude = bits & magnitudeMask;
-    const Lanes side = magnitude - oneBits;
-    const Lanes distance = min(max(side, -side), splat(maxDistance));
-    const int32_t lost = (1 << es) - 1;
-    const Lanes withSticky = distance | ((distance & lost) + lost);
-    // From here d and the code are fixed point, with 23 bits of fraction.
-    const Lanes dBits = halfBits + (fractionBits << fractionBits) -
-                        shiftRight(withSticky, splat(es));
-    const Lanes d = __builtin_convertvector(FloatLanes(dBits), Lanes);
-    const int32_t fixedHalf = half << fractionBits;
-    const Lanes exact = fixedHalf + timesSign(fixedHalf - d, side);
-    const int32_t belowTie = (nearest << (fractionBits - 1)) - nearest;
-    const Lanes rounded =
-        (exact + belowTie + (exact >> fractionBits & nearest)) >> fractionBits;
-    const Lanes nar =
-        (magnitude >= static_cast<int32_t>(ieeeF32.infinity())) & (2 * half);
-    const Lanes code =
-        timesSign(timesSign(max(rounded, nar), magnitude), bits) &
-        ((4 * half) - 1);
-    const __m256i lowBytes =
-        _mm256_shuffle_epi8(__m256i(code), _mm256_set1_epi32(0x0c080400));
-    _mm_storeu_si64(codes,
-                    _mm_unpacklo_epi32(_mm256_castsi256_si128(lowBytes),
-                                       _mm256_extracti128_si256(lowBytes, 1)));
-  }
-
 private:
   int32_t es;
   int32_t unusedBits;
   int32_t half;
   int32_t halfBits;
-  int32_t maxDistance;
-  int32_t nearest;
+};
+
+/// The top halves of sixteen f32 values, with the rest stuck to the lowest bit:
+/// enough for the 5 bits of fraction that 8 bits can hold. The order is 0-3,
+/// 8-11, 4-7, 12-15.
+AVX2_INLINE Shorts narrow(Lanes first, Lanes second) {
+  const __m256i split = _mm256_broadcastsi128_si256(
+      _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
+  const __m256i a = _mm256_shuffle_epi8(__m256i(first), split);
+  const __m256i b = _mm256_shuffle_epi8(__m256i(second), split);
+  return Shorts(_mm256_unpackhi_epi64(a, b)) |
+         isNonZero(Shorts(_mm256_unpacklo_epi64(a, b)));
+}
+
+/// Rounds f32 bits to the codes of one format, in 16-bit lanes. It multiplies
+/// where it would shift, as such lanes have no shift by a count of their own.
+class Encoder {
+public:
+  explicit Encoder(PositFormat format)
+      : maxLogarithm(
+            static_cast<int16_t>(format.maxExponent() << shortFractionBits)),
+        exponentScale(static_cast<int16_t>(128 >> format.es)),
+        codeScale(static_cast<int16_t>(2 << format.width)),
+        nar(static_cast<int16_t>(narCode(format))),
+        mask(static_cast<int16_t>(codeMask(format))),
+        lastBit(static_cast<int16_t>(
+            format.rounding == Rounding::Nearest ? 0x8000 >> format.width : 0)),
+        belowTie(static_cast<int16_t>(lastBit == 0 ? 0 : (lastBit / 2) - 1)) {}
+
+  AVX2_INLINE void store(Lanes first, Lanes second, uint8_t *codes) const {
+    const Shorts bits = narrow(first, second);
+    const Shorts magnitude = bits & INT16_MAX;
+    const Shorts limit = Shorts{} + maxLogarithm;
+    const Shorts logarithm = max(min(magnitude - shortOne, limit), -limit);
+    const Shorts string = getBitString(logarithm);
+    const Shorts rounded = multiplyHigh(
+        string + belowTie + isNonZero(string & lastBit), Shorts{} + codeScale);
+    const Shorts code = max(rounded, (magnitude >= shortInfinity) & nar);
+    const auto result =
+        __m256i(timesSign(timesSign(code, magnitude), bits) & mask);
+    const __m256i bytes =
+        _mm256_permutevar8x32_epi32(_mm256_packus_epi16(result, result),
+                                    _mm256_setr_epi32(0, 4, 1, 5, 0, 0, 0, 0));
+    _mm_storeu_si128(reinterpret_cast<__m128i *>(codes),
+                     _mm256_castsi256_si128(bytes));
+  }
+
+private:
+  static constexpr int shortFractionBits = fractionBits - 16;
+  static constexpr int16_t shortOne = oneBits >> 16;
+  static constexpr auto shortInfinity =
+      static_cast<int16_t>(ieeeF32.infinity() >> 16);
+
+  /// The regime, exponent and fraction in 14 bits, of which the last is sticky.
+  AVX2_INLINE Shorts getBitString(Shorts logarithm) const {
+    constexpr int16_t low14Bits = 0x3fff;
+    const Shorts isBelowOne = logarithm >> 15;
+    const Shorts longerBy =
+        multiplyHigh(logarithm ^ isBelowOne, (Shorts{} + exponentScale) << 2);
+    // The shortest regime is 10 or 01, and a signed shift repeats its first
+    // bit.
+    const Shorts shortest =
+        (multiplyLow(logarithm, Shorts{} + exponentScale) & low14Bits) |
+        ((isBelowOne << 14) ^ INT16_MIN);
+    const __m256i powers = _mm256_set1_epi64x(0x0001020408102040);
+    const Shorts factor = Shorts(_mm256_shuffle_epi8(powers, __m256i(longerBy)))
+                          << 8;
+    return (multiplyHigh(shortest, factor) & low14Bits) |
+           isNonZero(multiplyLow(shortest, factor));
+  }
+
+  int16_t maxLogarithm;
+  int16_t exponentScale;
+  int16_t codeScale;
+  int16_t nar;
+  int16_t mask;
+  /// Both are 0 under truncation.
+  int16_t lastBit;
+  int16_t belowTie;
 };
 
 /// Raises a non-zero magnitude to at least `floor`.
@@ -127,42 +202,54 @@ AVX2_INLINE Lanes sumForRounding(Lanes a, Lanes b) {
   return Lanes(raiseTo(a, floor) + raiseTo(b, floor));
 }
 
-size_t wholeVectors(size_t count) { return count - (count % laneCount); }
+AVX2_INLINE Lanes product(Lanes a, Lanes b) {
+  return Lanes(FloatLanes(a) * FloatLanes(b));
+}
+
+template <Lanes (*Combine)(Lanes, Lanes)>
+AVX2_INLINE size_t combine(PositFormat format, const uint8_t *a,
+                           const uint8_t *b, uint8_t *out, size_t count) {
+  const Decoder decoder(format);
+  const Encoder encoder(format);
+  size_t i = 0;
+  for (; i + shortCount <= count; i += shortCount) {
+    const size_t next = i + laneCount;
+    encoder.store(Combine(decoder.load(a + i), decoder.load(b + i)),
+                  Combine(decoder.load(a + next), decoder.load(b + next)),
+                  out + i);
+  }
+  return i;
+}
 
 } // namespace
 
 AVX2 size_t add(PositFormat format, const uint8_t *a, const uint8_t *b,
                 uint8_t *out, size_t count) {
-  const Codec codec(format);
-  for (size_t i = 0; i < wholeVectors(count); i += laneCount)
-    codec.store(sumForRounding(codec.load(a + i), codec.load(b + i)), out + i);
-  return wholeVectors(count);
+  return combine<sumForRounding>(format, a, b, out, count);
 }
 
 AVX2 size_t mul(PositFormat format, const uint8_t *a, const uint8_t *b,
                 uint8_t *out, size_t count) {
-  const Codec codec(format);
-  for (size_t i = 0; i < wholeVectors(count); i += laneCount)
-    codec.store(
-        Lanes(FloatLanes(codec.load(a + i)) * FloatLanes(codec.load(b + i))),
-        out + i);
-  return wholeVectors(count);
+  return combine<product>(format, a, b, out, count);
 }
 
 AVX2 size_t fromFloat(PositFormat format, const float *values, uint8_t *out,
                       size_t count) {
-  const Codec codec(format);
-  for (size_t i = 0; i < wholeVectors(count); i += laneCount)
-    codec.store(Lanes(_mm256_loadu_ps(values + i)), out + i);
-  return wholeVectors(count);
+  const Encoder encoder(format);
+  size_t i = 0;
+  for (; i + shortCount <= count; i += shortCount)
+    encoder.store(Lanes(_mm256_loadu_ps(values + i)),
+                  Lanes(_mm256_loadu_ps(values + i + laneCount)), out + i);
+  return i;
 }
 
 AVX2 size_t toFloat(PositFormat format, const uint8_t *codes, float *out,
                     size_t count) {
-  const Codec codec(format);
-  for (size_t i = 0; i < wholeVectors(count); i += laneCount)
-    _mm256_storeu_ps(out + i, FloatLanes(codec.load(codes + i)));
-  return wholeVectors(count);
+  const Decoder decoder(format);
+  size_t i = 0;
+  for (; i + laneCount <= count; i += laneCount)
+    _mm256_storeu_ps(out + i, FloatLanes(decoder.load(codes + i)));
+  return i;
 }
 
 #ifdef __AVX2__

@@ -95,3 +95,7 @@ void posit_quire_neg(posit_format format, uint32_t *quire) {
 uint32_t posit_quire_round(posit_format format, const uint32_t *quire) {
   return quireRound(unpackFormat(format), quire);
 }
+
+uint32_t posit_fma(posit_format format, uint32_t a, uint32_t b, uint32_t c) {
+  return positFma(unpackFormat(format), a, b, c);
+}

@@ -86,6 +86,14 @@ uint32_t loadCode(posit_format format, const void *codes, size_t index) {
   POSIT_ELEMENTWISE_OPS(DEFINE_UNARY, DEFINE_BINARY, X, S, Code)               \
   DEFINE_PRODUCT(quire_mul_add, S, Code)                                       \
   DEFINE_PRODUCT(quire_mul_sub, S, Code)                                       \
+  Code __posit_fma_##S(posit_format format, Code a, Code b, Code c) {          \
+    return static_cast<Code>(posit_fma(format, a, b, c));                      \
+  }                                                                            \
+  void __posit_fma_array_##S(posit_format format, const Code *a,               \
+                             const Code *b, const Code *c, Code *out,          \
+                             size_t count) {                                   \
+    mapArrays<posit_fma>(format, out, count, a, b, c);                         \
+  }                                                                            \
   Code __posit_convert_##S(posit_format format, posit_format source,           \
                            uint32_t a) {                                       \
     return static_cast<Code>(posit_convert(format, source, a));                \

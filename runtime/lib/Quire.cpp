@@ -107,4 +107,12 @@ uint32_t quireRound(PositFormat format, const uint32_t *quire) {
                                bitsFrom(magnitude, count, top) | sticky});
 }
 
+uint32_t positFma(PositFormat format, uint32_t a, uint32_t b, uint32_t c) {
+  uint32_t quire[maxQuireWords];
+  quireClear(format, quire);
+  quireAdd(format, quire, c);
+  quireMulAdd(format, quire, a, b);
+  return quireRound(format, quire);
+}
+
 } // namespace pq

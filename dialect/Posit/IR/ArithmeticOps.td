@@ -243,7 +243,7 @@ def Posit_CosOp : Posit_UnaryOp<"cos", "positCos"> {
   }];
 }
 
-def Posit_FmaOp : Posit_ArithmeticOp<"fma", "multiplyAddInQuire"> {
+def Posit_FmaOp : Posit_ArithmeticOp<"fma", "positFma"> {
   let summary = "Multiplies and adds, rounding once";
   let description = [{
     Rounds the exact value of `lhs * rhs + addend`, as a quire would.

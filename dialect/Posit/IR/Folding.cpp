@@ -299,15 +299,6 @@ OpFoldResult SelectOp::fold(FoldAdaptor adaptor) {
       [](ElementBits bits) { return bits[0] != 0 ? bits[1] : bits[2]; });
 }
 
-uint32_t posit::multiplyAddInQuire(PositFormat format, uint32_t lhs,
-                                   uint32_t rhs, uint32_t addend) {
-  QuireWords quire;
-  quireClear(format, quire.data());
-  quireAdd(format, quire.data(), addend);
-  quireMulAdd(format, quire.data(), lhs, rhs);
-  return quireRound(format, quire.data());
-}
-
 /// Adds the products of `op` to `quire`, if they are of constants.
 static LogicalResult addProducts(QuireMulAddOp op, QuireWords &quire) {
   // A splat is short to write however long it takes to add up.

@@ -29,9 +29,6 @@ mlir::Attribute foldArithmetic(mlir::Type type,
   });
 }
 
-uint32_t multiplyAddInQuire(PositFormat format, uint32_t lhs, uint32_t rhs,
-                            uint32_t addend);
-
 /// Whether `floatType` holds every value of `format`.
 bool holdsExactly(mlir::Type floatType, PositFormat format);
 

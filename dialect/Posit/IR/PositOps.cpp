@@ -4,6 +4,7 @@
 #include "dialect/Posit/IR/Folding.h"
 #include "posit/Arithmetic.h"
 #include "posit/Elementary.h"
+#include "posit/Quire.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/TypeUtilities.h"

@@ -74,6 +74,10 @@
 #define POSIT_STORAGE_ENTRY_POINTS(X, S, Code)                                 \
   POSIT_ELEMENTWISE_OPS(POSIT_UNARY_ENTRY_POINTS, POSIT_BINARY_ENTRY_POINTS,   \
                         X, S, Code)                                            \
+  X(Code, __posit_fma_##S, (posit_format format, Code a, Code b, Code c))      \
+  X(void, __posit_fma_array_##S,                                               \
+    (posit_format format, const Code *a, const Code *b, const Code *c,         \
+     Code *out, size_t count))                                                 \
   X(Code, __posit_convert_##S,                                                 \
     (posit_format format, posit_format source, uint32_t a))                    \
   X(void, __posit_convert_array_##S,                                           \

@@ -32,6 +32,9 @@ void quireAdd(PositFormat format, uint32_t *quire, uint32_t a);
 void quireNeg(PositFormat format, uint32_t *quire);
 uint32_t quireRound(PositFormat format, const uint32_t *quire);
 
+/// `a * b + c`, rounded once.
+uint32_t positFma(PositFormat format, uint32_t a, uint32_t b, uint32_t c);
+
 } // namespace pq
 
 #endif // PQ_RUNTIME_POSIT_QUIRE_H

@@ -38,6 +38,8 @@ uint32_t posit_div(posit_format format, uint32_t a, uint32_t b);
 uint32_t posit_pow(posit_format format, uint32_t a, uint32_t b);
 uint32_t posit_min(posit_format format, uint32_t a, uint32_t b);
 uint32_t posit_max(posit_format format, uint32_t a, uint32_t b);
+/// `a * b + c`, rounded once.
+uint32_t posit_fma(posit_format format, uint32_t a, uint32_t b, uint32_t c);
 /// -1, 0 or 1. NaR equals itself and is below every real.
 int posit_compare(posit_format format, uint32_t a, uint32_t b);
 
