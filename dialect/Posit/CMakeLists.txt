@@ -21,6 +21,10 @@ pq_add_library(PQPositTransforms
   Transforms/Codec.cpp
   Transforms/Lanes.cpp
   Transforms/LowerToFloat.cpp
+  Transforms/LowerToLibrary.cpp
+  Transforms/LowerToLibraryCalls.cpp
+  Transforms/LowerToLibraryTensors.cpp
+  Transforms/Pipelines.cpp
   Transforms/PushConversions.cpp
   Transforms/Retype.cpp
   Transforms/RetypeRules.cpp

@@ -5,6 +5,7 @@
 #include "dialect/NN/Transforms/Passes.h"
 #include "dialect/Posit/IR/PositDialect.h"
 #include "dialect/Posit/Transforms/Passes.h"
+#include "dialect/Posit/Transforms/Pipelines.h"
 #include "quantizer/Passes.h"
 
 #include "mlir/InitAllDialects.h"
@@ -23,6 +24,7 @@ int main(int argc, char **argv) {
   pq::quantizer::registerQuantizerPasses();
   pq::nn::registerNNPasses();
   pq::nn::registerFusionPipeline();
+  pq::posit::registerPositPipelines();
   pq::posit::registerPositPasses();
 
   return mlir::asMainReturnCode(

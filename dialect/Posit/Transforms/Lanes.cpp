@@ -166,6 +166,10 @@ Lanes Lanes::unsignedMin(Operand other) const {
 Lanes Lanes::abs() const {
   if (isFloat())
     return apply<math::AbsFOp>();
+  // Upstream cannot lower math.absi on several dimensions.
+  if (auto vector = dyn_cast<VectorType>(getType());
+      vector && vector.getRank() > 1)
+    return max(like(0) - *this);
   return apply<math::AbsIOp>();
 }
 

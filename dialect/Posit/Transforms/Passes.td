@@ -54,6 +54,28 @@ def LowerToFloat : Pass<"posit-lower-to-float"> {
                            "::mlir::math::MathDialect"];
 }
 
+def LowerToLibrary : Pass<"posit-lower-to-library", "::mlir::ModuleOp"> {
+  let summary = "Turns posits into integers, and their ops into library calls";
+  let description = [{
+    A posit becomes the narrowest of `i8`, `i16` and `i32`, in every op and
+    signature. Bits above its width are ignored in an operand, and repeat the
+    sign in a result. A quire becomes a vector of its 32-bit words.
+
+    An op becomes an `llvm.call`, such as `__posit_add_i8`; on a vector, one
+    call of the array form. Comparisons, `neg`, `abs`, `min`, `max`, `select`,
+    `to_fixed` and conversions of `f32` and `f64` vectors become inline code.
+
+    Two pipelines contain this pass. `--posit-to-llvm` goes on to lower the
+    other dialects. Put `--posit-bufferize` before it if there are tensors: that
+    turns elementwise ops into `linalg`, and bufferizes. Link the result with
+    `libposit-runtime.a`, or give `libposit-runtime.so` to `mlir-runner`.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect", "::mlir::vector::VectorDialect"];
+}
+
 def PushConversions : Pass<"posit-push-conversions"> {
   let summary = "Pushes conversions out to loads and stores";
   let description = [{
