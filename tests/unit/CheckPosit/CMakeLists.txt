@@ -1,0 +1,1 @@
+pq_add_unit_tests(CheckPositTests DetectionTest.cpp LINK PQCheck)
