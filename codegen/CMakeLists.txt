@@ -7,7 +7,8 @@ pq_add_library(PQCodegen
   EntryPoints.cpp
   ExpandConversions.cpp
   GenerateKernels.cpp
-  Kernels/ContractionKernel.cpp
+  Kernels/Combiners.cpp
+  Kernels/Contraction.cpp
   Kernels/ContractionPlan.cpp
   Kernels/ContractionShape.cpp
   Kernels/Emitter.cpp
@@ -18,7 +19,9 @@ pq_add_library(PQCodegen
   Kernels/InputBand.cpp
   Kernels/KernelFunction.cpp
   Kernels/KernelMemory.cpp
-  Kernels/LoopKernel.cpp
+  Kernels/LoopNest.cpp
+  Kernels/Materialize.cpp
+  Kernels/Sequential.cpp
   Kernels/VectorLoops.cpp
   LowerToLlvm.cpp
   MathExpansions.cpp

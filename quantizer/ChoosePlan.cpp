@@ -108,6 +108,9 @@ Planner::findCodeSource(const StoredTensor &tensor) const {
 
 /// Why no posit can hold `tensor`, or nothing if one can.
 StringRef Planner::whyFloat(Value tensor) const {
+  auto kernel = tensor.getDefiningOp<nn::KernelOp>();
+  if (kernel && kernel.holdsState())
+    return "stays fp32: it holds the state of a recurrent layer";
   const Histogram *seen = getHistogram(tensor);
   if (masks.isMask(tensor) || (seen && masks.feedsSoftmax(tensor) &&
                                seen->getMin() <= -MaskAnalysis::minMagnitude))

@@ -1,10 +1,9 @@
 //===- EvaluateReductions.cpp - Elements of reductions, pools and softmax -===//
 
+#include "codegen/Kernels/Combiners.h"
 #include "codegen/Kernels/Evaluator.h"
-#include "codegen/Kernels/VectorLoops.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <cfloat>
 
@@ -17,66 +16,6 @@ using nn::getShape;
 
 /// A larger pooling window gets loops.
 static constexpr int64_t maxUnrolledTaps = 9;
-
-static Lanes getIdentity(Emitter &emitter, Combiner combiner, Type type) {
-  unsigned width = type.getIntOrFloatBitWidth();
-  switch (combiner) {
-  case Combiner::Sum:
-  case Combiner::UnsignedMax:
-    return emitter.constant(type, 0);
-  case Combiner::Product:
-    return emitter.constant(type, 1);
-  case Combiner::UnsignedMin:
-    return emitter.constant(type, -1);
-  case Combiner::Max:
-    return type.isFloat() ? emitter.constant(type, -HUGE_VAL)
-                          : emitter.constant(type, llvm::minIntN(width));
-  case Combiner::Min:
-    return type.isFloat() ? emitter.constant(type, HUGE_VAL)
-                          : emitter.constant(type, llvm::maxIntN(width));
-  }
-  llvm_unreachable("unknown combiner");
-}
-
-static Lanes combine(Combiner combiner, Lanes left, Lanes right) {
-  switch (combiner) {
-  case Combiner::Sum:
-    return left + right;
-  case Combiner::Product:
-    return left * right;
-  case Combiner::Max:
-    return left.max(right);
-  case Combiner::Min:
-    return left.min(right);
-  case Combiner::UnsignedMax:
-    return left.unsignedMax(right);
-  case Combiner::UnsignedMin:
-    return left.unsignedMin(right);
-  }
-  llvm_unreachable("unknown combiner");
-}
-
-/// Combines halves until one lane is left, in an order that no target changes.
-static Lanes combineLanes(Emitter &emitter, Combiner combiner, Lanes values) {
-  if (!isa<VectorType>(values.getType()))
-    return values;
-  int64_t half = values.size() / 2;
-  auto takeLast = [&] {
-    return emitter.wrap(
-        vector::ExtractOp::create(emitter, values, values.size() - 1));
-  };
-  if (half == 0)
-    return takeLast();
-  Lanes front = values.slice(0, half);
-  Lanes total = combineLanes(
-      emitter, combiner, combine(combiner, front, values.slice(half, half)));
-  return values.size() % 2 == 0 ? total : combine(combiner, total, takeLast());
-}
-
-static void accumulate(Emitter &emitter, Combiner combiner, Buffer total,
-                       Lanes value) {
-  emitter.write(total, combine(combiner, emitter.read(total), value));
-}
 
 /// `at` is 0 along `axes`.
 Lanes Evaluator::reduceAxes(Combiner combiner, Value tensor,
@@ -93,28 +32,15 @@ Lanes Evaluator::reduceAxes(Combiner combiner, Value tensor,
     return transform ? transform(element) : element;
   };
 
-  Lanes identity = getIdentity(emitter, combiner, getStorageType(tensor));
-  Buffer total = emitter.createVariable(identity.broadcast(countLanes(at)));
-  if (countLanes(at) > 1) {
-    emitter.loops(extents, [&](At step) {
-      accumulate(emitter, combiner, total, getElement(step));
-    });
-    return emitter.read(total);
-  }
-
-  // The caller uses no lanes, so the reduction can.
-  int64_t lanes = std::min(getLoopLanes(), ShapedType::getNumElements(extents));
-  Buffer partial = emitter.createVariable(identity.broadcast(lanes));
-  forEachVector(emitter, extents, lanes, [&](At step) {
-    Lanes element = getElement(step).broadcast(countLanes(step));
-    if (element.size() == lanes)
-      accumulate(emitter, combiner, partial, element);
-    else
-      accumulate(emitter, combiner, total,
-                 combineLanes(emitter, combiner, element));
+  Type type = getStorageType(tensor);
+  if (countLanes(at) == 1)
+    return reduceToScalar(emitter, combiner, type, extents, getLoopLanes(),
+                          getElement);
+  Buffer total = emitter.createVariable(
+      getIdentity(emitter, combiner, type).broadcast(countLanes(at)));
+  emitter.loops(extents, [&](At step) {
+    accumulate(emitter, combiner, total, getElement(step));
   });
-  accumulate(emitter, combiner, total,
-             combineLanes(emitter, combiner, emitter.read(partial)));
   return emitter.read(total);
 }
 

@@ -44,7 +44,7 @@ Lanes Evaluator::evaluate(Value tensor, ArrayRef<Index> indices) {
   Indices at;
   for (auto [index, size] : llvm::zip_equal(indices, getShape(tensor)))
     at.push_back(index.within(size));
-  if (override)
+  for (Override override : overrides)
     if (std::optional<Lanes> supplied = override(tensor, at))
       return *supplied;
   return emitter.remember(tensor.getAsOpaquePointer(),
@@ -60,7 +60,7 @@ Lanes Evaluator::compute(Value tensor, At at) {
   auto load = [&] {
     return memory.load(tensor, linearize(at, getShape(tensor)));
   };
-  if (isa<BlockArgument>(tensor))
+  if (isa<BlockArgument>(tensor) || memory.isHeld(tensor))
     return load();
   return TypeSwitch<Operation *, Lanes>(tensor.getDefiningOp())
       .Case<nn::IotaOp, nn::ReshapeOp, nn::TransposeOp, nn::SliceOp,
@@ -155,18 +155,21 @@ Lanes Evaluator::guard(Lanes holds, Lanes value, Lanes fallback,
   return fallback.unless(holds, value);
 }
 
-Lanes Evaluator::compute(nn::GatherOp op, At at) {
-  int64_t size = getShape(op.getInput())[op.getAxis()];
-  Lanes position = evaluate(op.getIndices(), at).to(emitter.getI64Type());
+Index Evaluator::evaluatePosition(Value indices, At at, int64_t size) {
+  Lanes position = evaluate(indices, at).to(emitter.getI64Type());
   Lanes fromEnd = position + size;
   position = position.unless(position < 0, fromEnd);
   Lanes holds = emitter.wrap(arith::CmpIOp::create(
       emitter, arith::CmpIPredicate::ult, position, position.like(size)));
   position =
       guard(holds, position, position.like(0), nn::Fault::IndexOutOfRange);
+  return emitter.getVariable(position.to(emitter.getOffsetType()), size);
+}
+
+Lanes Evaluator::compute(nn::GatherOp op, At at) {
   Indices source(at);
-  source[op.getAxis()] =
-      emitter.getVariable(position.to(emitter.getOffsetType()), size);
+  source[op.getAxis()] = evaluatePosition(
+      op.getIndices(), at, getShape(op.getInput())[op.getAxis()]);
   return evaluate(op.getInput(), source);
 }
 

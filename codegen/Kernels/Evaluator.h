@@ -23,20 +23,25 @@ public:
       mlir::Value tensor, llvm::ArrayRef<Index> indices)>;
 
   /// `status` is the variable that collects faults.
-  Evaluator(Emitter &emitter, KernelMemory &memory, Buffer status,
-            Override override = nullptr)
-      : emitter(emitter), memory(memory), status(status), override(override) {}
+  Evaluator(Emitter &emitter, KernelMemory &memory, Buffer status)
+      : emitter(emitter), memory(memory), status(status) {}
 
   /// An axis of size 1 is broadcast.
   Lanes evaluate(mlir::Value tensor, llvm::ArrayRef<Index> indices);
   Lanes evaluateFlat(mlir::Value tensor, const Index &offset);
+
+  /// An element of a tensor of indices into an axis of `size`, checked.
+  Index evaluatePosition(mlir::Value indices, llvm::ArrayRef<Index> at,
+                         int64_t size);
 
   /// Computes what a softmax or a reduction shares across the row at `indices`,
   /// so that loops emitted after it find that done.
   void prepareRow(mlir::Operation *op, llvm::ArrayRef<Index> indices);
 
   Evaluator withOverride(Override other) const {
-    return {emitter, memory, status, other};
+    Evaluator overridden = *this;
+    overridden.overrides.push_back(other);
+    return overridden;
   }
 
   Emitter &getEmitter() { return emitter; }
@@ -81,7 +86,7 @@ private:
   Emitter &emitter;
   KernelMemory &memory;
   Buffer status;
-  Override override;
+  llvm::SmallVector<Override, 2> overrides;
 };
 
 /// The values of codes in their storage type, as f32.

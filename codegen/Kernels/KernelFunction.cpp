@@ -1,8 +1,7 @@
 //===- KernelFunction.cpp - Turns an nn.kernel into a function ------------===//
 
 #include "codegen/Kernels/KernelFunction.h"
-#include "codegen/Kernels/ContractionKernel.h"
-#include "codegen/Kernels/LoopKernel.h"
+#include "codegen/Kernels/Materialize.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/StringExtras.h"
@@ -11,36 +10,24 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
-/// Returns the kernel's contraction, or null if it has none.
-static FailureOr<Operation *> checkKernel(nn::KernelOp kernel) {
-  Operation *contraction = nullptr;
-  DenseSet<Value> epilogue;
-  for (Operation &op : kernel.getBody()->without_terminator()) {
+static LogicalResult checkOps(Block &block) {
+  for (Operation &op : block) {
     if ((!isa<nn::NNDialect>(op.getDialect()) &&
          !isa<posit::QuantizeOp, posit::DequantizeOp>(op)) ||
         isa<nn::KernelOp>(op))
       return op.emitOpError("cannot be compiled as part of a kernel");
-    bool followsContraction = llvm::any_of(op.getOperands(), [&](Value value) {
-      return epilogue.contains(value);
-    });
-    if (nn::isContraction(&op) && std::exchange(contraction, &op))
-      return op.emitOpError("is a second contraction in one kernel");
-    if (followsContraction &&
-        (!isa<nn::MapOp, nn::ReshapeOp, posit::QuantizeOp>(op) ||
-         nn::getTensorType(op.getResult(0)).getNumElements() !=
-             nn::getTensorType(contraction->getResult(0)).getNumElements()))
-      return op.emitOpError("follows a contraction but is not elementwise");
-    if (followsContraction || contraction == &op)
-      epilogue.insert(op.getResult(0));
+    auto recur = dyn_cast<nn::RecurOp>(op);
+    if (recur && failed(checkOps(*recur.getBody())))
+      return failure();
   }
-  return epilogue.contains(kernel.getStoredValue()) ? contraction : nullptr;
+  return success();
 }
 
 /// Such as `conv_1x32x32x16_p8e0`.
 static std::string describe(nn::KernelOp kernel) {
   StringRef leader = "copy";
   for (Operation &op : *kernel.getBody())
-    if (nn::isContraction(&op) ||
+    if (nn::isContraction(&op) || nn::isSequential(&op) ||
         isa<nn::PoolOp, nn::ReduceOp, nn::SoftmaxOp>(op) ||
         (leader == "copy" && isa<nn::MapOp, nn::GatherOp>(op)))
       leader = op.getName().stripDialect();
@@ -59,8 +46,9 @@ static std::string describe(nn::KernelOp kernel) {
 static bool canFault(nn::KernelOp kernel) {
   return kernel
       .walk([](Operation *op) {
-        return isa<nn::GuardOp, nn::GatherOp>(op) ? WalkResult::interrupt()
-                                                  : WalkResult::advance();
+        return isa<nn::GuardOp, nn::GatherOp, nn::ScatterOp>(op)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
       })
       .wasInterrupted();
 }
@@ -68,8 +56,7 @@ static bool canFault(nn::KernelOp kernel) {
 FailureOr<KernelFunction> codegen::emitKernelFunction(nn::KernelOp kernel,
                                                       const VectorIsa &isa,
                                                       WeightBlob &blob) {
-  FailureOr<Operation *> contraction = checkKernel(kernel);
-  if (failed(contraction))
+  if (failed(checkOps(*kernel.getBody())))
     return failure();
 
   Builder b(kernel.getContext());
@@ -80,12 +67,7 @@ FailureOr<KernelFunction> codegen::emitKernelFunction(nn::KernelOp kernel,
   KernelMemory memory(emitter, *entry, kernel, blob);
   Buffer status = emitter.createVariable(emitter.constant(b.getI32Type(), 0));
   Evaluator evaluator(emitter, memory, status);
-  if (kernel.getType().getNumElements() != 0) {
-    if (*contraction)
-      emitContractionKernel(kernel, *contraction, evaluator);
-    else
-      emitLoopKernel(kernel, evaluator);
-  }
+  materialize(kernel.getStoredValue(), memory.getResult(), evaluator);
   func::ReturnOp::create(emitter, Value(emitter.read(status)));
 
   function.setType(

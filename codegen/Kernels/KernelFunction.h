@@ -18,7 +18,7 @@ struct KernelFunction {
   bool canFault = false;
 };
 
-/// Reports a diagnostic if fusion would not have formed this kernel.
+/// Reports a diagnostic if the kernel holds an op of another dialect.
 mlir::FailureOr<KernelFunction>
 emitKernelFunction(nn::KernelOp kernel, const VectorIsa &isa, WeightBlob &blob);
 

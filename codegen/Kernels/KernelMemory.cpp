@@ -50,6 +50,8 @@ Buffer KernelMemory::getResult() {
 }
 
 Lanes KernelMemory::load(Value tensor, const Index &offset) {
+  if (isHeld(tensor))
+    return emitter.load(held.at(tensor), offset);
   Type type = getStorageType(tensor);
   std::optional<nn::ConstantData> data = nn::ConstantData::of(tensor);
   if (!data) {

@@ -29,7 +29,11 @@ public:
 
   Buffer getResult();
 
-  /// Loads from an argument of the kernel's body, or from a constant in it.
+  /// Records that `buffer` has the elements of `tensor`.
+  void hold(mlir::Value tensor, Buffer buffer) { held[tensor] = buffer; }
+  bool isHeld(mlir::Value tensor) const { return held.contains(tensor); }
+
+  /// Loads from an argument of the kernel's body, a constant or a held tensor.
   Lanes load(mlir::Value tensor, const Index &offset);
 
   /// Loads from a table, which `key` names within this kernel.
@@ -63,6 +67,7 @@ private:
   nn::KernelOp kernel;
   WeightBlob &blob;
   llvm::SmallVector<KernelArgument> arguments;
+  llvm::DenseMap<mlir::Value, Buffer> held;
   llvm::DenseMap<mlir::Value, mlir::Value> tensorPointers;
   std::map<int64_t, mlir::Value> weightPointers;
   /// Scales and biases travel together, behind one pointer.

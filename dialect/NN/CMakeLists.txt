@@ -21,6 +21,7 @@ pq_add_library(PQNNTransforms
   Transforms/FormKernels.cpp
   Transforms/FusionGroups.cpp
   Transforms/FusionPipeline.cpp
+  Transforms/ReassembleSoftmax.cpp
   Transforms/SinkTransposes.cpp
   Transforms/SplitPools.cpp
   LINK PQNNDialect)

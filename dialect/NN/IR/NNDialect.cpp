@@ -23,6 +23,13 @@ void NNDialect::initialize() {
       >();
 }
 
+Operation *MapOp::getOnlyScalarOp() {
+  Operation *first = &getBody()->front();
+  bool isAlone = llvm::hasNItems(*getBody(), 2) && first->hasOneUse() &&
+                 llvm::equal(first->getOperands(), getBody()->getArguments());
+  return isAlone ? first : nullptr;
+}
+
 Value KernelOp::getStoredValue() {
   return getBody()->getTerminator()->getOperand(0);
 }

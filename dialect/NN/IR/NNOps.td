@@ -142,6 +142,11 @@ def NN_MapOp : NN_TensorOp<"map", "$inputs", [IsolatedFromAbove, SingleBlock]> {
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat =
       "$inputs attr-dict `:` functional-type(operands, results) $region";
+  let extraClassDeclaration = [{
+    /// The op that the body applies to its arguments in order, if that is all
+    /// it does, or null.
+    ::mlir::Operation *getOnlyScalarOp();
+  }];
 }
 
 def NN_GuardOp : NN_Op<"guard",
@@ -297,7 +302,8 @@ def NN_KernelOp : NN_TensorOp<"kernel", "", [IsolatedFromAbove, SingleBlock]> {
     Only a kernel's operands and result are in memory. `name` is the name of the
     stored result, unique among kernels and constants, and `nodes` lists the
     ONNX nodes that the kernel computes. Fusion forms most kernels, and keeps
-    whole any that an importer has made.
+    whole any that an importer has made. The unit attribute `nn.holds_state`
+    marks a result with a recurrent state in it, which is never rounded.
   }];
   let arguments = (ins Variadic<NN_Tensor>:$inputs, StrAttr:$name,
                        StrArrayAttr:$nodes);
@@ -309,6 +315,7 @@ def NN_KernelOp : NN_TensorOp<"kernel", "", [IsolatedFromAbove, SingleBlock]> {
   let extraClassDeclaration = [{
     /// The value in the body that becomes the result.
     ::mlir::Value getStoredValue();
+    bool holdsState() { return (*this)->hasAttr("nn.holds_state"); }
   }];
 }
 

@@ -32,13 +32,10 @@ struct ChannelAffine {
 /// op with a constant for each channel.
 static bool absorb(MapOp map, Value value,
                    SmallVector<ChannelAffine> &channels) {
-  Block *body = map.getBody();
-  Operation *scalarOp = &body->front();
-  if (map.getInputs().size() != 2 || map.getType() != value.getType() ||
-      !llvm::hasNItems(*body, 2) || !scalarOp->hasOneUse() ||
-      !isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp>(
-          scalarOp) ||
-      !llvm::equal(scalarOp->getOperands(), body->getArguments()))
+  Operation *scalarOp = map.getOnlyScalarOp();
+  if (map.getType() != value.getType() ||
+      !isa_and_present<arith::AddFOp, arith::SubFOp, arith::MulFOp,
+                       arith::DivFOp>(scalarOp))
     return false;
   bool valueIsFirst = map.getInputs()[0] == value;
   Value operand = map.getInputs()[valueIsFirst ? 1 : 0];

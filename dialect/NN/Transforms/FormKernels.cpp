@@ -30,12 +30,20 @@ static void separateResults(Operation *terminator) {
   }
 }
 
+static bool isWeightUse(OpOperand &use) {
+  if (auto kernel = dyn_cast<KernelOp>(use.getOwner()))
+    return llvm::any_of(
+        kernel.getBody()->getArgument(use.getOperandNumber()).getUses(),
+        isWeightUse);
+  return isContraction(use.getOwner()) && use.getOperandNumber() == 1;
+}
+
 /// A contraction's weights stay outside even as a splat, to be given a format.
-static bool belongsInside(OpOperand &use, const DenseSet<Operation *> &stored) {
-  Operation *op = use.get().getDefiningOp();
+static bool belongsInside(Value input, const DenseSet<Operation *> &stored) {
+  Operation *op = input.getDefiningOp();
   if (auto constant = dyn_cast_if_present<ConstantOp>(op))
     return constant.getValue().isSplat() &&
-           !(isContraction(use.getOwner()) && use.getOperandNumber() == 1);
+           llvm::none_of(constant->getUses(), isWeightUse);
   return op && !stored.contains(op);
 }
 
@@ -44,16 +52,14 @@ static KernelOp outline(Operation *root, const DenseSet<Operation *> &stored) {
   llvm::SetVector<Value> inputs;
   found.insert(root);
   for (size_t i = 0; i < found.size(); ++i)
-    for (OpOperand &use : found[i]->getOpOperands()) {
-      if (belongsInside(use, stored))
-        found.insert(use.get().getDefiningOp());
+    for (Value input : found[i]->getOperands()) {
+      if (belongsInside(input, stored))
+        found.insert(input.getDefiningOp());
       else
-        inputs.insert(use.get());
+        inputs.insert(input);
     }
   SmallVector<Operation *> ops = found.takeVector();
   llvm::sort(ops, std::mem_fn(&Operation::isBeforeInBlock));
-  llvm::erase_if(
-      ops, [&](Operation *op) { return inputs.contains(op->getResult(0)); });
 
   llvm::SetVector<StringRef> nodes;
   for (Operation *op : ops)
@@ -70,8 +76,20 @@ static KernelOp outline(Operation *root, const DenseSet<Operation *> &stored) {
   IRMapping mapping;
   for (Value input : inputs)
     mapping.map(input, body->addArgument(input.getType(), input.getLoc()));
-  for (Operation *op : ops)
+  for (Operation *op : ArrayRef(ops).drop_back())
     b.clone(*op, mapping);
+  if (auto formed = dyn_cast<KernelOp>(root)) {
+    kernel->setDiscardableAttrs(formed->getDiscardableAttrDictionary());
+    if (!formed.getName().empty())
+      kernel.setName(formed.getName());
+    for (auto [argument, input] :
+         llvm::zip(formed.getBody()->getArguments(), formed.getInputs()))
+      mapping.map(argument, mapping.lookup(input));
+    for (Operation &op : *formed.getBody())
+      b.clone(op, mapping);
+    return kernel;
+  }
+  b.clone(*root, mapping);
   YieldOp::create(b, loc, mapping.lookup(root->getResult(0)));
   return kernel;
 }
@@ -114,7 +132,7 @@ static LogicalResult checkFusible(func::FuncOp network) {
   if (!network.getBody().hasOneBlock())
     return network.emitOpError("must have one block to be fused");
   for (Operation &op : network.front().without_terminator())
-    if (!isa_and_present<NNDialect>(op.getDialect()) || isa<KernelOp>(op))
+    if (!isa_and_present<NNDialect>(op.getDialect()))
       return op.emitOpError("cannot be part of a kernel");
   if (!llvm::all_of(network.getResultTypes(), llvm::IsaPred<TensorType>) ||
       !llvm::all_of(network.getArgumentTypes(), llvm::IsaPred<TensorType>))

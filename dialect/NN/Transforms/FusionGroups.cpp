@@ -171,7 +171,8 @@ void Grouping::addMember(Operation *op, Group &group, Access access) {
     group.perRowShape[softmax.getAxis()] = 1;
   }
   if (access != Access::PerRow)
-    group.hasInnerLoops |= isContraction(op) || isa<PoolOp, ReduceOp>(op);
+    group.hasInnerLoops |=
+        isContraction(op) || isa<PoolOp, ReduceOp, KernelOp>(op);
 }
 
 /// Takes the longest run of elementwise ops that has a single way out.
@@ -227,10 +228,11 @@ Access Grouping::classify(const Read &read) {
   auto pool = dyn_cast<PoolOp>(user);
   bool grows =
       countElements(user->getResult(0)) > countElements(read.operand->get());
-  if (read.broadcast || (pool && windowsOverlap(pool)) ||
+  if (isa<KernelOp>(user) || read.broadcast || (pool && windowsOverlap(pool)) ||
       (grows && isa<MapOp, GatherOp>(user)))
     return Access::Repeated;
-  if (read.rearranged || isContraction(user) || isa<PoolOp, GatherOp>(user))
+  if (read.rearranged || isContraction(user) || isSequential(user) ||
+      isa<PoolOp, GatherOp>(user))
     return Access::Scattered;
   if (isa<ReduceOp>(user))
     return userAccess == Access::PerRow ? Access::Aligned : Access::Scattered;
@@ -286,6 +288,8 @@ bool Grouping::tryJoinUsers(Operation *op) {
 DenseSet<Operation *> Grouping::run(Block &network) {
   for (Value result : network.getTerminator()->getOperands())
     stored.insert(result.getDefiningOp());
+  for (auto kernel : network.getOps<KernelOp>())
+    stored.insert(kernel);
   storeLargeViews(network);
 
   // Backward, so that a residual sum goes to the later of its two producers.

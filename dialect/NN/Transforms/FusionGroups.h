@@ -11,8 +11,7 @@ namespace pq::nn {
 /// The ops whose results are stored. Every other op is computed inside the
 /// kernels of the stored results that depend on it.
 ///
-/// A kernel has at most one contraction, whose result reaches the stored one
-/// through maps and reshapes alone, with no broadcast.
+/// A kernel that is already formed is stored, and takes in only views.
 llvm::DenseSet<mlir::Operation *> chooseStoredOps(mlir::Block &network);
 
 } // namespace pq::nn

@@ -11,6 +11,7 @@ using namespace pq;
 void nn::buildFusionPipeline(OpPassManager &pipeline) {
   OpPassManager &network = pipeline.nest<func::FuncOp>();
   network.addPass(createSinkTransposes());
+  network.addPass(createReassembleSoftmax());
   network.addPass(createFoldChannelOps());
   network.addPass(createSplitPools());
   network.addPass(createFormKernels());

@@ -14,6 +14,15 @@ def SinkTransposes : Pass<"nn-sink-transposes", "::mlir::func::FuncOp"> {
   }];
 }
 
+def ReassembleSoftmax : Pass<"nn-reassemble-softmax", "::mlir::func::FuncOp"> {
+  let summary = "Turns a softmax that was spelled out into `nn.softmax`";
+  let description = [{
+    Finds `exp(x) / sum(exp(x))` and `x - log(sum(exp(x)))`, with or without the
+    maximum subtracted first. As one op they are safe from overflow, and their
+    masks are recognized.
+  }];
+}
+
 def FoldChannelOps : Pass<"nn-fold-channel-ops", "::mlir::func::FuncOp"> {
   let summary = "Folds per-channel constants into weights and biases";
   let description = [{

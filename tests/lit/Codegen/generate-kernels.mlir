@@ -50,34 +50,6 @@ func.func @passthrough(%x: tensor<4xf32>) -> tensor<4xf32> {
 // -----
 
 !t = tensor<2x2xf32>
-func.func @two_products(%x: !t) -> !t {
-  %y = nn.kernel "y"(%x) nodes [] : (!t) -> !t {
-  ^bb0(%v: !t):
-    %p = nn.matmul %v, %v : (!t, !t) -> !t
-    // expected-error @+1 {{is a second contraction in one kernel}}
-    %q = nn.matmul %p, %v : (!t, !t) -> !t
-    nn.yield %q : !t
-  }
-  return %y : !t
-}
-
-// -----
-
-!t = tensor<2x2xf32>
-func.func @rearranged_product(%x: !t) -> !t {
-  %y = nn.kernel "y"(%x) nodes [] : (!t) -> !t {
-  ^bb0(%v: !t):
-    %p = nn.matmul %v, %v : (!t, !t) -> !t
-    // expected-error @+1 {{follows a contraction but is not elementwise}}
-    %q = nn.transpose %p [1, 0] : (!t) -> !t
-    nn.yield %q : !t
-  }
-  return %y : !t
-}
-
-// -----
-
-!t = tensor<2x2xf32>
 func.func @foreign(%x: !t) -> !t {
   %y = nn.kernel "y"(%x) nodes [] : (!t) -> !t {
   ^bb0(%v: !t):

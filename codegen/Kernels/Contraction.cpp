@@ -1,6 +1,6 @@
-//===- ContractionKernel.cpp - Convolutions and matrix products -----------===//
+//===- Contraction.cpp - Convolutions and matrix products -----------------===//
 
-#include "codegen/Kernels/ContractionKernel.h"
+#include "codegen/Kernels/Contraction.h"
 #include "codegen/Kernels/InputBand.h"
 #include "codegen/Kernels/VectorLoops.h"
 
@@ -24,7 +24,8 @@ struct Panel {
 
 class ContractionEmitter {
 public:
-  ContractionEmitter(nn::KernelOp kernel, Operation *op, Evaluator &evaluator);
+  ContractionEmitter(Value stored, Operation *op, Buffer destination,
+                     Evaluator &evaluator);
 
   void emit();
 
@@ -46,8 +47,9 @@ private:
     return llvm::divideCeilSigned(panel.width, lanes);
   }
 
-  nn::KernelOp kernel;
+  Value stored;
   Operation *op;
+  Buffer destination;
   Evaluator &evaluator;
   Emitter &emitter;
   KernelMemory &memory;
@@ -81,9 +83,9 @@ static Buffer placeWeights(const ContractionPlan &plan,
       [plan](MutableArrayRef<char> out) { packWeights(plan, out); });
 }
 
-ContractionEmitter::ContractionEmitter(nn::KernelOp kernel, Operation *op,
-                                       Evaluator &evaluator)
-    : kernel(kernel), op(op), evaluator(evaluator),
+ContractionEmitter::ContractionEmitter(Value stored, Operation *op,
+                                       Buffer destination, Evaluator &evaluator)
+    : stored(stored), op(op), destination(destination), evaluator(evaluator),
       emitter(evaluator.getEmitter()), memory(evaluator.getMemory()),
       plan(ContractionPlan::of(op, emitter.getIsa())), shape(plan.shape),
       lanes(emitter.getIsa().getFloatLanes()),
@@ -145,12 +147,12 @@ void ContractionEmitter::emitPanel(const Panel &panel) {
 }
 
 Lanes ContractionEmitter::loadPacked(const Panel &panel, const Index &offset) {
-  Lanes stored = emitter.load(
+  Lanes codes = emitter.load(
       packed, panel.firstChannel * (plan.steps * plan.getDepth()) + offset);
   posit::PositType posit = plan.weights ? plan.weights->posit : nullptr;
   if (plan.isExact)
-    return countCodes(emitter, stored, posit, emitter.getI16Type());
-  return posit ? decodeCodes(emitter, stored, posit) : stored;
+    return countCodes(emitter, codes, posit, emitter.getI16Type());
+  return posit ? decodeCodes(emitter, codes, posit) : codes;
 }
 
 void ContractionEmitter::decodePanel(const Panel &panel) {
@@ -296,15 +298,15 @@ void ContractionEmitter::emitEpilogue(const Panel &panel) {
     Index offset =
         (firstPosition + at[0]) * (shape.groups * shape.outputChannels) +
         channel;
-    emitter.store(evaluator.withOverride(supplySum).evaluateFlat(
-                      kernel.getStoredValue(), offset),
-                  memory.getResult(), offset);
+    emitter.store(
+        evaluator.withOverride(supplySum).evaluateFlat(stored, offset),
+        destination, offset);
   };
   forEachVector(emitter, {positions, panel.width}, evaluator.getLoopLanes(),
                 emitElement);
 }
 
-void codegen::emitContractionKernel(nn::KernelOp kernel, Operation *contraction,
-                                    Evaluator &evaluator) {
-  ContractionEmitter(kernel, contraction, evaluator).emit();
+void codegen::emitContraction(Value tensor, Operation *contraction,
+                              Buffer destination, Evaluator &evaluator) {
+  ContractionEmitter(tensor, contraction, destination, evaluator).emit();
 }

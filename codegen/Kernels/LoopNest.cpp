@@ -1,6 +1,6 @@
-//===- LoopKernel.cpp - Kernels with no contraction -----------------------===//
+//===- LoopNest.cpp - Stores a tensor element by element ------------------===//
 
-#include "codegen/Kernels/LoopKernel.h"
+#include "codegen/Kernels/LoopNest.h"
 #include "codegen/Kernels/VectorLoops.h"
 
 using namespace mlir;
@@ -19,23 +19,24 @@ struct Rows {
 };
 } // namespace
 
-static Rows findRows(nn::KernelOp kernel) {
+static Rows findRows(Value tensor, ArrayRef<Operation *> ops) {
   Rows rows;
-  rows.domain = nn::Shape(getShape(kernel));
+  rows.domain = nn::Shape(getShape(tensor));
   rows.perRow.assign(rows.domain.size(), 1);
-  for (Operation &op : *kernel.getBody()) {
+  for (Operation *op : ops) {
     if (!isa<nn::ReduceOp, nn::SoftmaxOp>(op))
       continue;
-    nn::Shape domain(getShape(op.getOperand(0)));
-    nn::Shape perRow(getShape(op.getResult(0)));
+    nn::Shape domain(getShape(op->getOperand(0)));
+    nn::Shape perRow(getShape(op->getResult(0)));
     if (auto softmax = dyn_cast<nn::SoftmaxOp>(op))
       perRow[softmax.getAxis()] = 1;
-    if (ShapedType::getNumElements(domain) != kernel.getType().getNumElements())
+    if (ShapedType::getNumElements(domain) !=
+        nn::getTensorType(tensor).getNumElements())
       continue;
     if (rows.ops.empty())
       rows = {domain, perRow, {}};
     if (domain == rows.domain && perRow == rows.perRow)
-      rows.ops.push_back(&op);
+      rows.ops.push_back(op);
   }
   return rows;
 }
@@ -44,25 +45,26 @@ static bool isBytes(Value tensor) {
   return getStorageType(tensor).isInteger(8);
 }
 
-/// A kernel on nothing wider than bytes fills a register with them.
-static int64_t chooseLanes(nn::KernelOp kernel, Evaluator &evaluator) {
-  bool onlyBytes =
-      llvm::all_of(kernel.getBody()->without_terminator(), [](Operation &op) {
-        return isBytes(op.getResult(0)) &&
-               llvm::all_of(op.getOperands(), isBytes);
-      });
-  return onlyBytes ? evaluator.getEmitter().getIsa().registerBytes
-                   : evaluator.getLoopLanes();
+/// Work on nothing wider than bytes fills a register with them.
+static int64_t chooseLanes(ArrayRef<Operation *> ops, Evaluator &evaluator) {
+  bool onlyBytes = llvm::all_of(ops, [](Operation *op) {
+    return isBytes(op->getResult(0)) &&
+           llvm::all_of(op->getOperands(), isBytes);
+  });
+  return onlyBytes && !ops.empty()
+             ? evaluator.getEmitter().getIsa().registerBytes
+             : evaluator.getLoopLanes();
 }
 
-void codegen::emitLoopKernel(nn::KernelOp kernel, Evaluator &evaluator) {
+void codegen::emitLoopNest(Value tensor, ArrayRef<Operation *> ops,
+                           Buffer destination, Evaluator &evaluator) {
   Emitter &emitter = evaluator.getEmitter();
-  Rows rows = findRows(kernel);
+  Rows rows = findRows(tensor, ops);
   nn::Shape rowShape;
   for (auto [size, count] : llvm::zip(rows.domain, rows.perRow))
     rowShape.push_back(size / count);
 
-  int64_t lanes = chooseLanes(kernel, evaluator);
+  int64_t lanes = chooseLanes(ops, evaluator);
   forEachVector(emitter, rows.perRow, lanes, [&](ArrayRef<Index> row) {
     for (Operation *op : rows.ops)
       evaluator.prepareRow(op, row);
@@ -72,11 +74,10 @@ void codegen::emitLoopKernel(nn::KernelOp kernel, Evaluator &evaluator) {
       for (auto [outer, inner] : llvm::zip(row, step))
         at.push_back(outer + inner);
       Index offset = linearize(at, rows.domain);
-      Value stored = kernel.getStoredValue();
-      Lanes element = getShape(stored) == ArrayRef(rows.domain)
-                          ? evaluator.evaluate(stored, at)
-                          : evaluator.evaluateFlat(stored, offset);
-      emitter.store(element, evaluator.getMemory().getResult(), offset);
+      Lanes element = getShape(tensor) == ArrayRef(rows.domain)
+                          ? evaluator.evaluate(tensor, at)
+                          : evaluator.evaluateFlat(tensor, offset);
+      emitter.store(element, destination, offset);
     });
   });
 }
