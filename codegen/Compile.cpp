@@ -3,9 +3,9 @@
 #include "codegen/Compile.h"
 #include "codegen/Backend.h"
 #include "codegen/Passes.h"
+#include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Signature.h"
 
-#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -37,9 +37,10 @@ static Error lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
       !run(createLowerToLlvm({target}), stages.lowered))
     return llvm::createStringError("code generation failed");
 
-  model.weights =
-      module->getAttrOfType<DenseResourceElementsAttr>(weightsAttrName)
-          .getData();
+  auto weights = std::make_shared<AsmResourceBlob>(
+      nn::takeBlob(module->getAttr(weightsAttrName)));
+  model.weights = weights->getData();
+  model.weightsOwner = weights;
   model.arenaBytes =
       module->getAttrOfType<IntegerAttr>(arenaBytesAttrName).getInt();
   model.arenaLowerBound =

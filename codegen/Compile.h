@@ -9,7 +9,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 
-#include <functional>
+#include <memory>
 
 namespace pq::codegen {
 
@@ -30,9 +30,9 @@ struct CompiledModel {
   Signature signature;
   /// A relocatable ELF object.
   std::string object;
-  /// What `NAME_weights` must hold, at an alignment of 64 bytes. It lives as
-  /// long as the MLIR context.
+  /// What `NAME_weights` must hold, at an alignment of 64 bytes.
   llvm::ArrayRef<char> weights;
+  std::shared_ptr<const void> weightsOwner;
   int64_t arenaBytes = 0;
   /// The most bytes that are live at once; no plan can go below it.
   int64_t arenaLowerBound = 0;

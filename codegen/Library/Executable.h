@@ -19,8 +19,7 @@ public:
   /// Sees, and may change, each kernel's stored result.
   using Observer = llvm::function_ref<void(int kernel, void *result)>;
 
-  /// Links in memory. The weights are used in place and must outlive the
-  /// result.
+  /// Links in memory, and shares the weights in place.
   static llvm::Expected<std::unique_ptr<Executable>>
   link(const CompiledModel &model);
 

@@ -32,6 +32,7 @@ public:
     jit->getExecutionSession().setErrorReporter(
         [this](Error error) { cause = toString(std::move(error)); });
 
+    weightsOwner = model.weightsOwner;
     orc::ExecutorSymbolDef weights(
         orc::ExecutorAddr::fromPtr(align(model.weights)),
         JITSymbolFlags::Exported);
@@ -63,6 +64,7 @@ private:
     return copy;
   }
 
+  std::shared_ptr<const void> weightsOwner;
   BumpPtrAllocator allocator;
   /// Why linking failed; a failed lookup says only that it did.
   std::string cause;

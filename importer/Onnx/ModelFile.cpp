@@ -9,7 +9,6 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/SHA256.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -64,6 +63,7 @@ ModelFile::load(StringRef path, ArrayRef<std::string> outputs) {
 }
 
 Error ModelFile::read(StringRef path) {
+  std::unique_ptr<MemoryBuffer> bytes;
   if (Error error = mapFile(path).moveInto(bytes))
     return error;
   StringRef data = bytes->getBuffer();
@@ -71,6 +71,7 @@ Error ModelFile::read(StringRef path) {
       !proto->ParseFromArray(data.data(), static_cast<int>(data.size())) ||
       !proto->has_graph())
     return createStringError(describeMistake(data));
+  ownHash.update(data);
 
   for (const onnx::OperatorSetIdProto &opset : proto->opset_import())
     opsets[normalizeDomain(opset.domain())] = opset.version();
@@ -224,8 +225,7 @@ Expected<StringRef> ModelFile::getExternalData(const onnx::TensorProto &tensor,
 }
 
 std::string ModelFile::computeHash() const {
-  SHA256 hash;
-  hash.update(bytes->getBuffer());
+  SHA256 hash = ownHash;
   for (const auto &[location, file] : externalFiles)
     hash.update(file->getBuffer());
   return toHex(hash.final(), /*LowerCase=*/true);

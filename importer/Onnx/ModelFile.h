@@ -7,6 +7,7 @@
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/SHA256.h"
 
 namespace onnx {
 class AttributeProto;
@@ -58,7 +59,8 @@ private:
   std::unique_ptr<onnx::ModelProto> proto;
   std::unique_ptr<FunctionTable> functions;
   std::string modelPath;
-  std::unique_ptr<llvm::MemoryBuffer> bytes;
+  /// Taken as the file is parsed, so that its bytes need not stay in memory.
+  llvm::SHA256 ownHash;
   std::map<std::string, std::unique_ptr<llvm::MemoryBuffer>> externalFiles;
   llvm::StringMap<int64_t> opsets;
   std::vector<DeclaredInput> inputs;

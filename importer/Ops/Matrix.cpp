@@ -26,15 +26,12 @@ static Tensor multiplyIntegers(Node &node, Tensor lhs, Tensor rhs) {
                       rank - 1);
 }
 
-static Tensor createMatMul(Node &node, ArrayRef<int64_t> shape, Tensor lhs,
-                           Tensor rhs, Tensor bias = {},
+static Tensor createMatMul(Node &node, Tensor lhs, Tensor rhs, Tensor bias = {},
                            bool transposed = false) {
   if (!isFloat(lhs.type))
     return multiplyIntegers(node, lhs,
                             transposed ? node.transpose(rhs, {1, 0}) : rhs);
-  return {nn::MatMulOp::create(node, nn::getTensorType(lhs.value).clone(shape),
-                               lhs.value, rhs.value, bias.value, transposed),
-          lhs.type};
+  return node.matmul(lhs, rhs, transposed, bias);
 }
 
 FailureOr<Tensor> importer::multiplyMatrices(Node &node, Tensor left,
@@ -56,12 +53,11 @@ FailureOr<Tensor> importer::multiplyMatrices(Node &node, Tensor left,
   if (rhs.getRank() > 2)
     rhs = node.raiseRank(rhs, rank);
 
-  std::optional<Shape> shape =
-      broadcastShapes(lhs.getShape().drop_back(2), rhs.getShape().drop_back(2));
-  if (!shape || lhs.getShape().back() != rhs.getShape().drop_back().back())
+  if (!broadcastShapes(lhs.getShape().drop_back(2),
+                       rhs.getShape().drop_back(2)) ||
+      lhs.getShape().back() != rhs.getShape().drop_back().back())
     return refuseShapes(node, left, right);
-  shape->append({lhs.getShape()[rank - 2], rhs.getShape().back()});
-  return node.squeeze(createMatMul(node, *shape, lhs, rhs), added);
+  return node.squeeze(createMatMul(node, lhs, rhs), added);
 }
 
 static LogicalResult convertMatMul(Node &node) {
@@ -102,7 +98,7 @@ static LogicalResult convertGemm(Node &node) {
       bias = node.broadcast(node.alongAxis(addend, 0, 1), columns);
   }
   Tensor product =
-      node.scale(createMatMul(node, shape, lhs, rhs, bias, transposed), alpha);
+      node.scale(createMatMul(node, lhs, rhs, bias, transposed), alpha);
   return node.setOutput(addend && !bias ? node.add(product, addend) : product);
 }
 

@@ -6,7 +6,7 @@
 #include "dialect/NN/IR/Origin.h"
 #include "dialect/NN/IR/Signature.h"
 #include "dialect/NN/Transforms/Passes.h"
-#include "dialect/Posit/IR/PositDialect.h"
+#include "dialect/Posit/IR/PositOps.h"
 #include "quantizer/Quantizer.h"
 #include "tools/driver/StageFiles.h"
 #include "tools/driver/States.h"
@@ -118,6 +118,9 @@ Expected<codegen::CompiledModel> Network::compile(const quantizer::Plan &plan,
   if (!compiled)
     return compiled;
   compiled->states = states;
+  // The library has its own, packed copy of the codes.
+  quantized.get().walk(
+      [](posit::ConstantOp codes) { nn::takeBlob(codes.getValue()); });
   if (!reference && !usesPosits(plan) && runsOnHost(target))
     if (Error error = linkReference(*compiled))
       return error;

@@ -50,6 +50,13 @@ Value nn::createConstant(ImplicitLocOpBuilder &b, const Twine &name,
   return ConstantOp::create(b, value.getType(), b.getStringAttr(name), value);
 }
 
+AsmResourceBlob nn::takeBlob(Attribute value) {
+  auto resource = dyn_cast<DenseResourceElementsAttr>(value);
+  if (!resource)
+    return {};
+  return std::exchange(*resource.getRawHandle().getBlob(), AsmResourceBlob());
+}
+
 ConstantData::ConstantData(ElementsAttr value)
     : value(value), elementBytes(getElementBytes(value.getElementType())),
       stride(elementBytes) {

@@ -36,6 +36,10 @@ mlir::ElementsAttr createElements(mlir::RankedTensorType type,
 mlir::Value createConstant(mlir::ImplicitLocOpBuilder &b,
                            const llvm::Twine &name, mlir::ElementsAttr value);
 
+/// Moves a resource's bytes out of the context, which would otherwise hold them
+/// to the end. Nothing may read `value` afterward. Others give an empty blob.
+mlir::AsmResourceBlob takeBlob(mlir::Attribute value);
+
 /// The row-major elements of a constant, without a copy.
 class ConstantData {
 public:

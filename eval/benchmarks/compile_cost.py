@@ -1,0 +1,84 @@
+"""Measures what compiling costs, in seconds and in peak memory.
+
+With models, it builds each from a plan. With none, it compiles a generated
+network of 200 nodes and one of 2,000, whose layers differ in width.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+DEFAULT_TOOL = Path(__file__).resolve().parents[2] / "build/bin/posit-quantize"
+
+
+def measure(*command: object) -> tuple[float, int]:
+    """The seconds and the peak resident bytes of a command."""
+    start = time.perf_counter()
+    words = [str(word) for word in command]
+    process = subprocess.Popen(words, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        sys.exit(f"error: {' '.join(words)} failed")
+    return time.perf_counter() - start, usage.ru_maxrss * 1024
+
+
+def generate_network(node_count: int, path: Path) -> None:
+    random = np.random.default_rng(0)
+    nodes, weights = [], []
+    value, width = "x", 16
+    for layer in range(node_count // 2):
+        columns = int(random.integers(16, 80))
+        matrix = random.standard_normal((width, columns)) / np.sqrt(width)
+        weights.append(numpy_helper.from_array(matrix.astype("f"), f"w{layer}"))
+        nodes.append(helper.make_node("MatMul", [value, f"w{layer}"], [f"p{layer}"]))
+        value, width = f"y{layer}", columns
+        nodes.append(helper.make_node("Tanh", [f"p{layer}"], [value]))
+    source = helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, [8, 16])
+    result = helper.make_empty_tensor_value_info(value)
+    graph = helper.make_graph(nodes, "chain", [source], [result], weights)
+    opsets = [helper.make_opsetid("", 17)]
+    onnx.save(helper.make_model(graph, opset_imports=opsets), path)
+
+
+def report_scaling(tool: Path, scratch: Path) -> None:
+    times = []
+    for node_count in (200, 2000):
+        generate_network(node_count, scratch / "chain.onnx")
+        seconds, peak = measure(tool, scratch / "chain.onnx", "-o", scratch / "out")
+        print(f"{node_count:5} nodes: {seconds:6.1f} s, {peak / 1e6:5.0f} MB")
+        times.append(seconds)
+    print(f"10 times the nodes take {times[1] / times[0]:.1f} times as long")
+
+
+def report_rebuild(tool: Path, model: Path, scratch: Path) -> None:
+    data = model.with_name("calib.npz")
+    calibration = ["--calib", data] if data.exists() else []
+    measure(tool, model, *calibration, "-o", scratch / "first")
+    plan = scratch / "first/plan.json"
+    seconds, peak = measure(tool, model, "--plan", plan, "-o", scratch / "second")
+    share = peak / model.stat().st_size
+    print(f"{model}: {seconds:.1f} s, {peak / 1e6:.0f} MB, {share:.2f} times its file")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", type=Path, metavar="MODEL.onnx")
+    parser.add_argument("--tool", type=Path, default=DEFAULT_TOOL)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for model in arguments.models:
+            report_rebuild(arguments.tool, model, Path(scratch))
+        if not arguments.models:
+            report_scaling(arguments.tool, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
