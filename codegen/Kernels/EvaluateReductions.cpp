@@ -121,9 +121,6 @@ Lanes Evaluator::compute(nn::SoftmaxOp op, At at) {
                      : getWeight(shifted) * row.normalizer;
 }
 
-void Evaluator::prepareRow(Operation *op, ArrayRef<Index> indices) {
-  if (auto softmax = dyn_cast<nn::SoftmaxOp>(op))
-    getSoftmaxRow(softmax, indices);
-  else
-    evaluate(op->getResult(0), indices);
+void Evaluator::prepareRow(nn::SoftmaxOp op, ArrayRef<Index> indices) {
+  getSoftmaxRow(op, indices);
 }

@@ -34,9 +34,9 @@ public:
   Index evaluatePosition(mlir::Value indices, llvm::ArrayRef<Index> at,
                          int64_t size);
 
-  /// Computes what a softmax or a reduction shares across the row at `indices`,
+  /// Computes what a softmax shares across the row at `indices`,
   /// so that loops emitted after it find that done.
-  void prepareRow(mlir::Operation *op, llvm::ArrayRef<Index> indices);
+  void prepareRow(nn::SoftmaxOp op, llvm::ArrayRef<Index> indices);
 
   Evaluator withOverride(Override other) const {
     Evaluator overridden = *this;

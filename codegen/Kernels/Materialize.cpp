@@ -26,15 +26,36 @@ static void collectOps(Value tensor, const KernelMemory &memory, Ops &ops) {
   ops.insert(op);
 }
 
-static bool needsOwnLoops(Operation *op) {
-  return nn::isContraction(op) || nn::isSequential(op);
+static int64_t count(Operation *op) {
+  return nn::getTensorType(op->getResult(0)).getNumElements();
+}
+
+/// The ops that need loops of their own, in order. Among them is whatever comes
+/// of a reduction and is then broadcast, which would otherwise be reduced anew
+/// for every element.
+static SmallVector<Operation *> findLeaders(const Ops &ops) {
+  SmallVector<Operation *> leaders;
+  DenseSet<Operation *> reduced;
+  for (Operation *op : ops) {
+    bool reduces = isa<nn::ReduceOp>(op) ||
+                   llvm::any_of(op->getOperands(), [&](Value input) {
+                     return reduced.contains(input.getDefiningOp());
+                   });
+    bool isBroadcast = llvm::any_of(op->getUsers(), [&](Operation *user) {
+      return isa<nn::MapOp, nn::SliceOp>(user) && ops.contains(user) &&
+             count(user) > count(op);
+    });
+    if (nn::isContraction(op) || nn::isSequential(op) ||
+        (reduces && isBroadcast))
+      leaders.push_back(op);
+    else if (reduces)
+      reduced.insert(op);
+  }
+  return leaders;
 }
 
 /// Whether each element of `contraction` bears only on the one at its position.
 static bool leadsElementwise(Operation *contraction, const Ops &ops) {
-  auto count = [](Operation *op) {
-    return nn::getTensorType(op->getResult(0)).getNumElements();
-  };
   DenseSet<Operation *> followers = {contraction};
   for (Operation *op : ops) {
     if (llvm::none_of(op->getOperands(), [&](Value input) {
@@ -63,7 +84,7 @@ void codegen::materialize(Value tensor, Buffer destination,
     return;
   Ops ops;
   collectOps(tensor, evaluator.getMemory(), ops);
-  SmallVector<Operation *> leaders = llvm::filter_to_vector(ops, needsOwnLoops);
+  SmallVector<Operation *> leaders = findLeaders(ops);
   if (leaders.empty())
     return emitLoopNest(tensor, ops.getArrayRef(), destination, evaluator);
 

@@ -28,8 +28,8 @@ namespace {
 enum class Access : uint8_t {
   /// At the position of the element being stored.
   Aligned,
-  /// Once for a row of the stored result.
-  PerRow,
+  /// Once each, ahead of the ops that broadcast them, as a norm's mean is.
+  Statistic,
   /// About once each, at other positions.
   Scattered,
   /// Many times each.
@@ -38,14 +38,8 @@ enum class Access : uint8_t {
 
 struct Group {
   int size = 0;
-  /// Whether a contraction, a pool or a reduction shapes the loops.
+  /// Whether a contraction, a pool, a softmax or a reduction shapes the loops.
   bool hasInnerLoops = false;
-  /// For softmax and the norms: the shape that is cut into rows, and the shape
-  /// of one value for each row.
-  ArrayRef<int64_t> rowDomain;
-  Shape perRowShape;
-
-  bool hasRows() const { return !rowDomain.empty(); }
 };
 
 struct Member {
@@ -119,18 +113,19 @@ static bool windowsOverlap(PoolOp pool) {
                            std::less_equal<>());
 }
 
-/// Whether `op` is, or elementwise depends on, a reduction of `domain`.
-static bool isRowStatistic(Operation *op, ArrayRef<int64_t> domain) {
-  ArrayRef<int64_t> perRow = getShape(op->getResult(0));
+/// Whether `op` is, or elementwise depends on, a reduction of `size` elements.
+static bool isStatistic(Operation *op, int64_t size) {
   llvm::SetVector<Operation *> ancestors;
   ancestors.insert(op);
   for (size_t i = 0; i < ancestors.size() && i < maxOpsInGroup; ++i) {
     Operation *ancestor = ancestors[i];
-    if (auto reduce = dyn_cast<ReduceOp>(ancestor))
-      return getShape(reduce.getInput()) == domain;
-    if (isa<MapOp>(ancestor))
+    auto reduce = dyn_cast<ReduceOp>(ancestor);
+    if (reduce && countElements(reduce.getInput()) == size)
+      return true;
+    if (isa<MapOp, ReshapeOp>(ancestor))
       for (Value input : ancestor->getOperands())
-        if (input.getDefiningOp() && getShape(input) == perRow)
+        if (input.getDefiningOp() &&
+            countElements(input) == countElements(op->getResult(0)))
           ancestors.insert(input.getDefiningOp());
   }
   return false;
@@ -165,14 +160,9 @@ void Grouping::storeLargeViews(Block &network) {
 void Grouping::addMember(Operation *op, Group &group, Access access) {
   members.try_emplace(op, Member{&group, access});
   ++group.size;
-  if (auto softmax = dyn_cast<SoftmaxOp>(op)) {
-    group.rowDomain = getShape(softmax);
-    group.perRowShape = Shape(group.rowDomain);
-    group.perRowShape[softmax.getAxis()] = 1;
-  }
-  if (access != Access::PerRow)
+  if (access != Access::Statistic)
     group.hasInnerLoops |=
-        isContraction(op) || isa<PoolOp, ReduceOp, KernelOp>(op);
+        isContraction(op) || isa<PoolOp, ReduceOp, SoftmaxOp, KernelOp>(op);
 }
 
 /// Takes the longest run of elementwise ops that has a single way out.
@@ -234,11 +224,7 @@ Access Grouping::classify(const Read &read) {
   if (read.rearranged || isContraction(user) || isSequential(user) ||
       isa<PoolOp, GatherOp>(user))
     return Access::Scattered;
-  if (isa<ReduceOp>(user))
-    return userAccess == Access::PerRow ? Access::Aligned : Access::Scattered;
-  if (userAccess == Access::PerRow && read.reshaped)
-    return Access::Scattered;
-  return userAccess;
+  return isa<ReduceOp>(user) ? Access::Scattered : userAccess;
 }
 
 bool Grouping::tryJoinUsers(Operation *op) {
@@ -249,38 +235,30 @@ bool Grouping::tryJoinUsers(Operation *op) {
   if (group.size >= maxOpsInGroup)
     return false;
 
-  ArrayRef<int64_t> domain = group.rowDomain;
-  std::optional<Access> merged;
+  Access access = Access::Aligned;
+  bool isReadInPieces = false;
   for (const Read &read : reads) {
     Operation *user = read.operand->getOwner();
-    if (members.at(user).group != &group ||
-        (read.rearranged && reads.size() > 1))
+    if (members.at(user).group != &group)
       return false;
-    Access access = classify(read);
-    if (access == Access::Repeated) {
-      if (domain.empty())
-        domain = getShape(user->getResult(0));
-      if (group.hasInnerLoops || read.operand->get() != result ||
-          !isa<MapOp>(user) || members.at(user).access != Access::Aligned ||
-          getShape(user->getResult(0)) != domain || !isRowStatistic(op, domain))
+    Access own = classify(read);
+    if (own == Access::Repeated) {
+      if (!isa<MapOp>(user) ||
+          !isStatistic(op, countElements(user->getResult(0))))
         return false;
-      access = Access::PerRow;
+      own = Access::Statistic;
+    } else {
+      isReadInPieces |= read.rearranged && reads.size() > 1;
     }
-    merged = merged.value_or(access) == access ? access : Access::Scattered;
+    if (access != Access::Statistic && own != Access::Aligned)
+      access = own;
   }
 
-  Access access = merged.value_or(Access::Scattered);
-  if (access == Access::PerRow) {
-    auto reduce = dyn_cast<ReduceOp>(op);
-    if ((group.hasRows() && getShape(result) != ArrayRef(group.perRowShape)) ||
-        !(isa<MapOp>(op) || (reduce && getShape(reduce.getInput()) == domain)))
-      return false;
-    group.rowDomain = domain;
-    group.perRowShape = Shape(getShape(result));
-  } else if (isa<ReduceOp, PoolOp, SoftmaxOp>(op)) {
-    if (access != Access::Aligned || group.hasInnerLoops || group.hasRows())
-      return false;
-  }
+  bool hasOwnLoops = isa<PoolOp, SoftmaxOp>(op) ||
+                     (isa<ReduceOp>(op) && access != Access::Statistic);
+  if (isReadInPieces ||
+      (hasOwnLoops && (access != Access::Aligned || group.hasInnerLoops)))
+    return false;
   addMember(op, group, access);
   return true;
 }
