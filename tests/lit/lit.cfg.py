@@ -17,9 +17,20 @@ config.environment["PATH"] = os.pathsep.join(
 
 # Both read the LLVM dialect. %jit runs its main, and %link makes a program of it.
 runtime = os.path.join(build, "runtime", "libposit-runtime")
-printing = os.path.join(lit_config.params["llvm_tools"], "..", "lib", "libmlir_c_runner_utils.so")
+printing = os.path.join(
+    lit_config.params["llvm_tools"], "..", "lib", "libmlir_c_runner_utils.so"
+)
 config.substitutions += [
-    ("%jit", f'mlir-runner --entry-point-result=void "--shared-libs={runtime}.so,{printing}"'),
-    ("%link", f'mlir-translate --mlir-to-llvmir | clang -w -O1 -x ir - -x none "{runtime}.a"'),
-    ("%runtime_headers", '"' + os.path.join(config.test_source_root, "../../runtime/include") + '"'),
+    (
+        "%jit",
+        f'mlir-runner --entry-point-result=void "--shared-libs={runtime}.so,{printing}"',
+    ),
+    (
+        "%link",
+        f'mlir-translate --mlir-to-llvmir | clang -w -O1 -x ir - -x none "{runtime}.a"',
+    ),
+    (
+        "%runtime_headers",
+        '"' + os.path.join(config.test_source_root, "../../runtime/include") + '"',
+    ),
 ]
