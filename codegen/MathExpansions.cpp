@@ -8,7 +8,9 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 
+#include <cfloat>
 #include <cmath>
+#include <numbers>
 
 using namespace mlir;
 using namespace pq;
@@ -54,6 +56,60 @@ static LogicalResult expandRemainder(arith::RemFOp op,
   return success();
 }
 
+/// sin(x + pi * phase). MLIR's own reduces x in f32, and is far off by 10,000.
+static Lanes computeSine(ImplicitLocOpBuilder &b, Lanes x, double phase) {
+  // 2 / pi in base 2^24. In f64 each digit's product with x is exact, and so is
+  // dropping whole periods from it.
+  constexpr std::array<double, 8> digits = {0xA2F983, 0x6E4E44, 0x1529FC,
+                                            0x2757D1, 0xF534DD, 0xC0DB62,
+                                            0x95993C, 0x439041};
+  auto dropWhole = [](Lanes v) { return v - v.apply<math::RoundEvenOp>(); };
+  Lanes wide = x.to(b.getF64Type());
+  Lanes turns = wide.like(phase / 2);
+  double weight = 0.25;
+  for (double digit : digits) {
+    weight = std::ldexp(weight, -24);
+    turns = dropWhole(turns + dropWhole(wide * (digit * weight)));
+  }
+
+  // Mirror into a quarter turn each side of 0, where a short series serves.
+  Lanes mirrored = turns.like(0.5).unless(turns < 0, -0.5) - turns;
+  Lanes angle =
+      turns.unless(turns.abs() > 0.25, mirrored) * (2 * std::numbers::pi);
+  Lanes square = angle * angle;
+  Lanes series = angle.like(1);
+  for (int degree = 13; degree > 1; degree -= 2)
+    series = (series * square * (-1.0 / (degree * (degree - 1)))) + 1;
+  return (series * angle).to(x.getElementType());
+}
+
+template <typename Op>
+static LogicalResult expandSine(Op op, PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Lanes x(b, op.getOperand());
+  if (!x.getElementType().isF32())
+    return failure();
+  double phase = std::is_same_v<Op, math::CosOp> ? 0.5 : 0;
+  rewriter.replaceOp(op, Value(computeSine(b, x, phase)));
+  return success();
+}
+
+/// MLIR's logarithm takes every subnormal for the smallest normal number.
+static LogicalResult normalizeLog(math::LogOp op, PatternRewriter &rewriter) {
+  constexpr StringLiteral doneAttrName = "posit.normalized";
+  constexpr int shift = 24;
+  if (op->hasAttr(doneAttrName))
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Lanes x(b, op.getOperand());
+  Lanes isTiny = x < double{FLT_MIN};
+  Lanes log = x.unless(isTiny, x * std::ldexp(1.0, shift)).apply<math::LogOp>();
+  Value(log).getDefiningOp()->setAttr(doneAttrName, b.getUnitAttr());
+  rewriter.replaceOp(
+      op, Value(log.unless(isTiny, log - (shift * std::numbers::ln2))));
+  return success();
+}
+
 static LogicalResult splitFma(math::FmaOp op, PatternRewriter &rewriter) {
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
   rewriter.replaceOp(op, Value((Lanes(b, op.getA()) * op.getB()) + op.getC()));
@@ -64,6 +120,10 @@ void codegen::populateMathExpansions(RewritePatternSet &patterns,
                                      const VectorIsa &isa) {
   populateMathPolynomialApproximationPatterns(patterns);
   arith::populateExpandBFloat16Patterns(patterns);
+  const PatternBenefit beforeMlir = 2;
+  patterns.add(expandSine<math::SinOp>, beforeMlir);
+  patterns.add(expandSine<math::CosOp>, beforeMlir);
+  patterns.add(normalizeLog, beforeMlir);
   patterns.add(expandPow);
   patterns.add(expandRemainder);
   if (!isa.hasFma)

@@ -189,8 +189,9 @@ void Emitter::loops(ArrayRef<int64_t> counts,
 
 void Emitter::ifElse(Lanes condition, function_ref<void()> then,
                      function_ref<void()> otherwise) {
-  auto ifOp = scf::IfOp::create(*this, Value(condition),
-                                /*withElseRegion=*/bool(otherwise));
+  auto ifOp =
+      scf::IfOp::create(*this, Value(condition),
+                        /*withElseRegion=*/static_cast<bool>(otherwise));
   for (auto [region, body] :
        llvm::zip(ifOp->getRegions(), std::array{then, otherwise})) {
     if (!body)

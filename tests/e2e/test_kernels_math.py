@@ -1,0 +1,32 @@
+"""Functions without libm are right over the whole range of float32."""
+
+import numpy as np
+import pytest
+from harness import compile_model, make_model
+from onnx import helper
+
+FUNCTIONS = {
+    "Sin": np.sin,
+    "Cos": np.cos,
+    "Tan": np.tan,
+    "Log": np.log,
+    "Exp": np.exp,
+    "Tanh": np.tanh,
+    "Atan": np.arctan,
+}
+
+
+@pytest.mark.parametrize("target", ["host", "x86-64-v2"])
+def test_every_magnitude(target, tmp_path):
+    magnitudes = np.geomspace(1e-44, 3e38, 2000).astype(np.float32)
+    x = np.concatenate([magnitudes, -magnitudes, np.float32([0, np.inf, np.nan])])
+    nodes = [helper.make_node(name, ["x"], [name]) for name in FUNCTIONS]
+    model = make_model(nodes, {"x": [len(x)]}, list(FUNCTIONS))
+    build = compile_model(model, tmp_path, "--format", "fp32", "--target", target)
+    actual = build.run({"x": x[np.newaxis]})
+    for name, function in FUNCTIONS.items():
+        with np.errstate(all="ignore"):
+            expected = function(x.astype(np.float64)).astype(np.float32)
+        np.testing.assert_allclose(
+            actual[name][0], expected, rtol=2e-6, atol=2e-38, err_msg=name
+        )
