@@ -14,6 +14,8 @@ FUNCTIONS = {
     "Tanh": np.tanh,
     "Atan": np.arctan,
 }
+# MLIR's rational approximation is furthest off near 0.66.
+TOLERANCES = {"Atan": 5e-6}
 
 
 @pytest.mark.parametrize("target", ["host", "x86-64-v2"])
@@ -28,5 +30,9 @@ def test_every_magnitude(target, tmp_path):
         with np.errstate(all="ignore"):
             expected = function(x.astype(np.float64)).astype(np.float32)
         np.testing.assert_allclose(
-            actual[name][0], expected, rtol=2e-6, atol=2e-38, err_msg=name
+            actual[name][0],
+            expected,
+            rtol=TOLERANCES.get(name, 2e-6),
+            atol=2e-38,
+            err_msg=name,
         )
