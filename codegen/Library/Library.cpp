@@ -70,10 +70,12 @@ static Error linkSharedLibrary(const std::string &archive,
     return createStringError("cannot create a temporary file: " +
                              code.message());
   FileRemover remover(linked);
+  // Relaxing, lld writes a broken dynamic section once weights pass 2 GiB.
   if (Error error =
           runLinker({"ld.lld", "-shared", "--no-undefined", "-Bsymbolic",
-                     "--eh-frame-hdr", "--threads=1", "-soname", soname.c_str(),
-                     "-o", linked.c_str(), "--whole-archive", archive.c_str()}))
+                     "--eh-frame-hdr", "--no-relax", "--threads=1", "-soname",
+                     soname.c_str(), "-o", linked.c_str(), "--whole-archive",
+                     archive.c_str()}))
     return error;
   ErrorOr<std::unique_ptr<MemoryBuffer>> bytes = MemoryBuffer::getFile(linked);
   if (!bytes)

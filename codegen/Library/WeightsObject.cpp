@@ -23,8 +23,14 @@ static void streamWeights(const CompiledModel &model, MCStreamer &streamer) {
   MCContext &context = streamer.getContext();
   std::string name = getWeightsSymbol(model);
   MCSymbol *symbol = context.getOrCreateSymbol(name);
+  // x86-64 code reaches its own constants by 32-bit offsets, so weights that
+  // might lie between them go to the section for large data.
+  constexpr size_t largeBytes = size_t{1} << 28;
+  bool isLarge = context.getTargetTriple().getArch() == Triple::x86_64 &&
+                 model.weights.size() >= largeBytes;
   streamer.switchSection(context.getELFSection(
-      ".rodata." + name, ELF::SHT_PROGBITS, ELF::SHF_ALLOC));
+      (isLarge ? ".lrodata." : ".rodata.") + name, ELF::SHT_PROGBITS,
+      ELF::SHF_ALLOC | (isLarge ? ELF::SHF_X86_64_LARGE : 0U)));
   streamer.emitValueToAlignment(Align(abiAlignment));
   for (MCSymbolAttr attribute : {MCSA_Global, MCSA_Hidden, MCSA_ELF_TypeObject})
     streamer.emitSymbolAttribute(symbol, attribute);

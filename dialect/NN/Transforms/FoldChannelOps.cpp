@@ -81,8 +81,9 @@ static Value scaleWeights(ImplicitLocOpBuilder &b, ConstantOp weights,
 template <typename Contraction>
 static void foldInto(Contraction op) {
   auto weights = op->getOperand(1).template getDefiningOp<ConstantOp>();
-  std::optional<ConstantData> bias;
-  if (!weights || (op.getBias() && !(bias = ConstantData::of(op.getBias()))))
+  std::optional<ConstantData> bias =
+      op.getBias() ? ConstantData::of(op.getBias()) : std::nullopt;
+  if (!weights || (op.getBias() && !bias))
     return;
   SmallVector<ChannelAffine> channels(getShape(op).back());
   if (bias)
