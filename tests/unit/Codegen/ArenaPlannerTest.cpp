@@ -16,7 +16,9 @@ TEST(ArenaPlanner, AChainNeedsOnlyItsLargestPair) {
 
 TEST(ArenaPlanner, LiveBuffersNeverOverlap) {
   std::mt19937 random(1);
-  auto below = [&](unsigned limit) { return int64_t(random() % limit); };
+  auto below = [&](unsigned limit) {
+    return static_cast<int64_t>(random() % limit);
+  };
   std::vector<Lifetime> buffers;
   for (int i = 0; i < 300; ++i) {
     int64_t first = below(100);

@@ -49,7 +49,9 @@ TEST_F(IndexTest, AlignedLanesShareTheirRow) {
 
 TEST_F(IndexTest, NestedQuotientsKeepTheirValuesAndBounds) {
   std::mt19937 random(1);
-  auto below = [&](unsigned limit) { return int64_t(random() % limit); };
+  auto below = [&](unsigned limit) {
+    return static_cast<int64_t>(random() % limit);
+  };
   Index counter = getCounter(9);
   for (int trial = 0; trial < 3000; ++trial) {
     int64_t stride = below(33) - 16;
