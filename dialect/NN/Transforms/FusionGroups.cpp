@@ -50,7 +50,6 @@ struct Member {
 /// A use of a value by a group's member, seen through the views between them.
 struct Read {
   OpOperand *operand;
-  bool reshaped = false;
   bool rearranged = false;
   bool broadcast = false;
 };
@@ -201,7 +200,6 @@ void Grouping::collectReads(Value value, Read path,
     Operation *user = use.getOwner();
     Read read = path;
     read.operand = &use;
-    read.reshaped |= isa<ReshapeOp>(user);
     read.rearranged |= isa<TransposeOp, SliceOp, ConcatOp>(user);
     read.broadcast |= isa<SliceOp>(user) &&
                       countElements(user->getResult(0)) > countElements(value);
@@ -214,7 +212,6 @@ void Grouping::collectReads(Value value, Read path,
 
 Access Grouping::classify(const Read &read) {
   Operation *user = read.operand->getOwner();
-  Access userAccess = members.at(user).access;
   auto pool = dyn_cast<PoolOp>(user);
   bool grows =
       countElements(user->getResult(0)) > countElements(read.operand->get());
@@ -222,9 +219,9 @@ Access Grouping::classify(const Read &read) {
       (grows && isa<MapOp, GatherOp>(user)))
     return Access::Repeated;
   if (read.rearranged || isContraction(user) || isSequential(user) ||
-      isa<PoolOp, GatherOp>(user))
+      isa<PoolOp, GatherOp, ReduceOp>(user))
     return Access::Scattered;
-  return isa<ReduceOp>(user) ? Access::Scattered : userAccess;
+  return members.at(user).access;
 }
 
 bool Grouping::tryJoinUsers(Operation *op) {
