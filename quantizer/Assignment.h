@@ -12,8 +12,8 @@
 
 namespace pq::quantizer {
 
-/// The operands and attributes of posit.quantize and posit.dequantize: a code
-/// `p` stands for `(p + offset) * scale`.
+/// How a tensor is stored: a code `p` stands for
+/// `(p + offset) * scale * 2^shift`.
 struct Assignment {
   PositFormat format;
   /// Row-major in `scaleShape`.
@@ -22,9 +22,16 @@ struct Assignment {
   std::vector<int64_t> scaleShape = {};
   float offset = 0;
   bool flush = true;
+  /// One for each index of `shiftAxis`, or none. An activation's cost nothing
+  /// where the weights that read it have their negatives.
+  std::vector<int> shifts = {};
+  int64_t shiftAxis = 0;
 
   bool operator==(const Assignment &) const = default;
 };
+
+/// No shift is larger in magnitude.
+inline constexpr int maxShift = 24;
 
 /// Spells a format as "posit<8,0>", without its rounding.
 std::string toString(PositFormat format);

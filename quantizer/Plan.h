@@ -19,6 +19,16 @@ inline llvm::StringRef toString(TensorKind kind) {
   return kind == TensorKind::Weight ? "weight" : "activation";
 }
 
+/// What calibration chose for a weight in place of the nearest codes.
+struct RoundedWeight {
+  /// As `encode` lays them out.
+  std::vector<char> codes;
+  /// Added to the bias of the weight's contraction; empty for no change.
+  std::vector<float> biasCorrection;
+
+  bool operator==(const RoundedWeight &) const = default;
+};
+
 struct TensorPlan {
   /// That of the nn.constant or the nn.kernel.
   std::string name;
@@ -30,6 +40,8 @@ struct TensorPlan {
   std::optional<double> expectedDb;
   /// Why the tensor has this format, where that is not plain.
   std::string note;
+  /// Absent for an activation, and for a weight that takes the nearest codes.
+  std::optional<RoundedWeight> rounded = std::nullopt;
 
   bool operator==(const TensorPlan &) const = default;
 };

@@ -9,6 +9,8 @@
 #include "llvm/Support/Error.h"
 
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace pq::quantizer {
 
@@ -32,10 +34,52 @@ struct FormatRequest {
   bool operator==(const FormatRequest &) const = default;
 };
 
+/// A format for the tensors, and the nodes' tensors, whose names match.
+struct Override {
+  /// A name, or a glob with `*`, `?` and `[...]`.
+  std::string pattern;
+  FormatRequest format;
+};
+
+/// The values that a scale may take.
+enum class ScaleKind : uint8_t { Any, PowerOfTwo, None };
+
+/// What calibration may do beyond fitting scales and taking the nearest codes.
+struct Techniques {
+  /// Rounds each weight so as to cancel the error of those before it.
+  bool compensation = true;
+  bool biasCorrection = true;
+  /// Gives each channel of an activation a power of two of its own.
+  bool shifts = true;
+  bool offsets = true;
+  /// Gives narrow weights a scale for each group of input channels.
+  bool groups = true;
+};
+
+/// Limits for the choice of widths.
+struct Budget {
+  /// In points of top-1.
+  std::optional<double> maxDrop;
+  /// In dB, on the worst output.
+  std::optional<double> minSqnr;
+  /// In bytes of code and constants.
+  std::optional<int64_t> maxFlash;
+  /// In bytes of arena.
+  std::optional<int64_t> maxRam;
+
+  bool limitsAccuracy() const { return maxDrop || minSqnr; }
+  bool limitsSize() const { return maxFlash || maxRam; }
+};
+
 struct Request {
   FormatRequest weights;
   FormatRequest activations;
   Rounding rounding = Rounding::Nearest;
+  /// Where several match, the last wins.
+  std::vector<Override> overrides = {};
+  ScaleKind scales = ScaleKind::Any;
+  Techniques techniques = {};
+  Budget budget = {};
 };
 
 /// Reads `nearest` or `truncate`.

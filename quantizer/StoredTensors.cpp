@@ -101,6 +101,23 @@ static SmallVector<std::optional<int64_t>> findWeightUses(Value constant) {
   return axes;
 }
 
+static Operation *findSoleContraction(Value weight) {
+  if (!weight.hasOneUse())
+    return nullptr;
+  OpOperand &operand = *weight.use_begin();
+  auto kernel = dyn_cast<nn::KernelOp>(operand.getOwner());
+  if (!kernel)
+    return nullptr;
+  Value argument = kernel.getBody()->getArgument(operand.getOperandNumber());
+  if (!argument.hasOneUse() || argument.use_begin()->getOperandNumber() != 1)
+    return nullptr;
+  Operation *user = *argument.user_begin();
+  bool isPlain = isa<nn::ConvOp>(user) ||
+                 (isa<nn::MatMulOp>(user) &&
+                  llvm::product_of(nn::getShape(weight).drop_back(2)) == 1);
+  return isPlain ? user : nullptr;
+}
+
 std::vector<StoredTensor> quantizer::findStoredTensors(func::FuncOp network) {
   DenseSet<Value> interface = findInterfaceTensors(network);
   std::vector<StoredTensor> tensors;
@@ -121,8 +138,8 @@ std::vector<StoredTensor> quantizer::findStoredTensors(func::FuncOp network) {
       continue;
     bool agree = !axes.empty() && llvm::all_equal(axes);
     tensors.push_back({value, cast<nn::ConstantOp>(op).getName(),
-                       TensorKind::Weight,
-                       agree ? axes.front() : std::nullopt});
+                       TensorKind::Weight, agree ? axes.front() : std::nullopt,
+                       findSoleContraction(value)});
   }
   return tensors;
 }

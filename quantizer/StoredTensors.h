@@ -19,6 +19,9 @@ struct StoredTensor {
   TensorKind kind;
   /// The axis along which a weight has one scale for each index.
   std::optional<int64_t> channelAxis;
+  /// The convolution or matrix product that has this weight as its whole second
+  /// operand, with no batch of weights, if nothing else reads it.
+  mlir::Operation *contraction = nullptr;
 };
 
 /// The network of a module, if it is made of FP32 constants and kernels.

@@ -7,6 +7,8 @@ pq_add_library(PQDriver
   Manifest.cpp
   Network.cpp
   OutputFolder.cpp
+  PlanFiles.cpp
+  Planning.cpp
   Quantize.cpp
   Reporting.cpp
   Run.cpp

@@ -5,11 +5,12 @@
 #include "eval/Data/Synthetic.h"
 #include "eval/SampleError.h"
 #include "eval/Text.h"
-#include "quantizer/Quantizer.h"
 #include "tools/driver/BuiltLibrary.h"
 #include "tools/driver/Driver.h"
 #include "tools/driver/Network.h"
 #include "tools/driver/OutputFolder.h"
+#include "tools/driver/PlanFiles.h"
+#include "tools/driver/Planning.h"
 #include "tools/driver/Reporting.h"
 #include "tools/driver/StageFiles.h"
 #include "tools/driver/States.h"
@@ -53,37 +54,10 @@ private:
   std::unique_ptr<OutputFolder> folder;
   StageFiles stages;
   std::unique_ptr<Network> network;
+  std::optional<Planning> planning;
   std::unique_ptr<eval::SampleSource> comparisonSamples;
   Manifest manifest;
   QuantizeResult result;
-};
-
-/// Compiles the FP32 build only if the quantizer asks to run it.
-class CalibrationRunner : public quantizer::Runner {
-public:
-  CalibrationRunner(Network &network, const codegen::Target &target,
-                    const eval::Dataset &data, StringRef path)
-      : network(network), target(target), data(data), path(path) {}
-
-  Error run(Observer observer) override {
-    auto samples = data.bind(network.getSignature(),
-                             {.refuseNonFinite = true, .readLabels = false});
-    if (!samples)
-      return samples.takeError();
-    Expected<eval::Runner &> reference = network.getReference(target);
-    if (!reference)
-      return reference.takeError();
-    int64_t index = 0;
-    return (*samples)->forEach([&](const eval::Sample &sample) {
-      return eval::blameFile(path, reference->run(sample, index++, observer));
-    });
-  }
-
-private:
-  Network &network;
-  const codegen::Target &target;
-  const eval::Dataset &data;
-  StringRef path;
 };
 } // namespace
 
@@ -210,16 +184,14 @@ static void warnOfFloatTensors(const quantizer::Plan &plan,
 Error Build::makePlan() {
   if (hasSavedPlan())
     return Error::success();
-  std::optional<CalibrationRunner> runner;
-  if (calibrationData)
-    runner.emplace(*network, target, *calibrationData, options.calibrationPath);
-  else if (options.request.activations.kind ==
-           quantizer::FormatRequest::Kind::Posit)
+  if (!calibrationData &&
+      options.request.activations.kind == quantizer::FormatRequest::Kind::Posit)
     listener.warning("with no --calib, the scales of activations are not "
                      "fitted to data, which costs most in narrow formats");
-  listener.progress(runner ? "calibrating" : "choosing formats");
-  Expected<quantizer::Plan> chosen = quantizer::choosePlan(
-      network->getModule(), options.request, runner ? &*runner : nullptr);
+  planning.emplace(*network, target,
+                   calibrationData ? &*calibrationData : nullptr,
+                   options.calibrationPath, listener);
+  Expected<quantizer::Plan> chosen = planning->choosePlan(options.request);
   if (!chosen)
     return chosen.takeError();
   chosen->name = plan.name;
@@ -284,8 +256,7 @@ Error Build::compare() {
 
 Error Build::publish() {
   const Path &staging = folder->getStagingPath();
-  if (Error error =
-          writeFile(staging / planFileName, quantizer::printPlan(plan)))
+  if (Error error = writePlanFiles(plan, staging))
     return error;
   if (Error error =
           writeFile(staging / "report.json", eval::formatJson(result.report)))

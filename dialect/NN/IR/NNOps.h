@@ -46,6 +46,18 @@ inline bool isSequential(mlir::Operation *op) {
 /// The axis of a contraction's second operand that counts output channels.
 int64_t getOutputChannelAxis(mlir::Operation *contraction);
 
+/// The axis of a contraction's second operand that counts input channels.
+inline int64_t getInputChannelAxis(mlir::Operation *contraction) {
+  if (llvm::isa<ConvOp>(contraction))
+    return 1;
+  int64_t rank = getTensorType(contraction->getOperand(1)).getRank();
+  return rank - (llvm::cast<MatMulOp>(contraction).getTransposed() ? 1 : 2);
+}
+
+inline int64_t countElements(mlir::Value tensor) {
+  return getTensorType(tensor).getNumElements();
+}
+
 } // namespace pq::nn
 
 #endif // PQ_DIALECT_NN_IR_NNOPS_H

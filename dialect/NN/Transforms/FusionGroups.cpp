@@ -77,10 +77,6 @@ static bool isSplatConstant(Value value) {
   return data && data->isSplat();
 }
 
-static int64_t countElements(Value value) {
-  return getTensorType(value).getNumElements();
-}
-
 static bool isCastOfInput(Operation *op) {
   auto map = dyn_cast<MapOp>(op);
   return map && llvm::all_of(map.getInputs(), llvm::IsaPred<BlockArgument>) &&

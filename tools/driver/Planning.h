@@ -1,0 +1,54 @@
+//===- Planning.h - One calibration, which serves many requests -----------===//
+
+#ifndef PQ_TOOLS_DRIVER_PLANNING_H
+#define PQ_TOOLS_DRIVER_PLANNING_H
+
+#include "eval/Data/Dataset.h"
+#include "quantizer/Baseline.h"
+#include "quantizer/Culprit.h"
+#include "tools/driver/Driver.h"
+#include "tools/driver/Network.h"
+
+namespace pq::driver {
+
+class Planning {
+public:
+  /// `data` is null where there is no calibration data.
+  Planning(Network &network, const codegen::Target &target,
+           const eval::Dataset *data, llvm::StringRef dataPath,
+           const Listener &listener);
+  ~Planning();
+
+  /// Under a budget that nothing meets, this is the nearest plan. The caller
+  /// fills in its `name` and `model`.
+  llvm::Expected<quantizer::Plan> choosePlan(const quantizer::Request &request);
+
+  /// The tensors that spoil the outputs under `plan`, which `choosePlan` made,
+  /// the worst first. It needs data.
+  llvm::Expected<std::vector<quantizer::Culprit>>
+  findCulprits(const quantizer::Plan &plan);
+
+  struct Simulation {
+    /// Runs the FP32 kernels and rounds between them. It ignores observers,
+    /// holds the weights as floats, and must not outlive the Planning.
+    eval::Runner runner;
+    /// What the weights, scales and biases would take.
+    int64_t weightBytes;
+  };
+
+  /// Stores in `baseline` all that may be a posit, calibrated with
+  /// `techniques`. It needs data.
+  llvm::Expected<Simulation> simulate(quantizer::Baseline baseline,
+                                      const quantizer::Techniques &techniques);
+
+  /// The multiply-adds of one sample, and the elements that it stores.
+  int64_t getWork() const;
+
+private:
+  struct State;
+  std::unique_ptr<State> state;
+};
+
+} // namespace pq::driver
+
+#endif // PQ_TOOLS_DRIVER_PLANNING_H
