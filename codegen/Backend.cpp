@@ -5,7 +5,7 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Object/ObjectFile.h"
+#include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -100,4 +100,16 @@ Error codegen::checkSelfContained(StringRef object, StringRef allowed) {
                                *name + "'");
   }
   return Error::success();
+}
+
+Expected<int64_t> codegen::countAllocatedBytes(StringRef object) {
+  auto file = object::ObjectFile::createELFObjectFile(
+      MemoryBufferRef(object, "object"));
+  if (!file)
+    return file.takeError();
+  int64_t bytes = 0;
+  for (object::ELFSectionRef section : (*file)->sections())
+    if (section.getFlags() & ELF::SHF_ALLOC)
+      bytes += static_cast<int64_t>(section.getSize());
+  return bytes;
 }

@@ -76,6 +76,8 @@ static Error emitObject(ModuleOp module, CompiledModel &model,
           emitMachineCode(*ir, *machine, llvm::CodeGenFileType::ObjectFile)
               .moveInto(model.object))
     return error;
+  if (Error error = countAllocatedBytes(model.object).moveInto(model.codeBytes))
+    return error;
   return checkSelfContained(model.object, model.name + "_weights");
 }
 

@@ -30,6 +30,8 @@ struct CompiledModel {
   Signature signature;
   /// A relocatable ELF object.
   std::string object;
+  /// The object's code and its constants. Flash holds these and the weights.
+  int64_t codeBytes = 0;
   /// What `NAME_weights` must hold, at an alignment of 64 bytes.
   llvm::ArrayRef<char> weights;
   std::shared_ptr<const void> weightsOwner;
