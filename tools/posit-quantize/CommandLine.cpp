@@ -18,7 +18,7 @@ static constexpr const char *examples = R"(Examples:
   posit-quantize model.onnx --plan out/plan.json --target x86-64-v3
   posit-quantize run out --input x.npy --output y.npz
 
-Exit status: 0 done, 1 refused, 2 wrong usage.)";
+Exit status: 0 done, 1 refused or a budget missed, 2 wrong usage.)";
 
 using Reader = std::function<Error(StringRef)>;
 
@@ -67,12 +67,13 @@ static void addCut(CLI::App &app, std::vector<std::string> &outputs) {
                 [&](StringRef text) { return readOutputs(text, outputs); }));
 }
 
+using OptionList = std::vector<CLI::Option *>;
+
 /// CLI11 reads options in the order in which they are added, so --weights and
 /// --activations override --format wherever they stand.
-static void addFormats(CLI::App &app, driver::QuantizeOptions &options) {
+static OptionList addFormats(CLI::App &app, quantizer::Request &request) {
   using quantizer::FormatRequest;
-  quantizer::Request &request = options.request;
-  const std::array formatOptions = {
+  return {
       addOption(app, "--format", "F", "A width (8), a posit (posit8e1) or fp32",
                 [&](StringRef text) {
                   Error error =
@@ -88,17 +89,65 @@ static void addFormats(CLI::App &app, driver::QuantizeOptions &options) {
                 [&](StringRef text) {
                   return FormatRequest::parse(text).moveInto(
                       request.activations);
-                }),
-      addOption(app, "--rounding", "MODE", "nearest (default) or truncate",
-                [&](StringRef text) {
-                  return quantizer::parseRounding(text).moveInto(
-                      request.rounding);
                 })};
+}
+
+static OptionList addCalibration(CLI::App &app, quantizer::Request &request) {
+  return {repeatable(addOption(app, "--override", "PATTERN=F",
+                               "The format of the tensors or nodes that match",
+                               [&](StringRef text) {
+                                 return readOverride(text, request.overrides);
+                               })),
+          addOption(app, "--rounding", "MODE", "nearest (default) or truncate",
+                    [&](StringRef text) {
+                      return quantizer::parseRounding(text).moveInto(
+                          request.rounding);
+                    }),
+          addOption(
+              app, "--scales", "KIND", "any (default), pow2 or none",
+              [&](StringRef text) { return readScales(text, request.scales); }),
+          repeatable(addOption(app, "--without", "LIST",
+                               "Calibrate with none of these: compensation,\n"
+                               "bias-correction, shifts, offsets, groups",
+                               [&](StringRef text) {
+                                 return readWithout(text, request.techniques);
+                               }))};
+}
+
+static void addBudgets(CLI::App &app, quantizer::Budget &budget) {
+  addOption(app, "--max-drop", "POINTS", "Lose at most this much top-1",
+            [&](StringRef text) { return readPoints(text, budget.maxDrop); });
+  addOption(app, "--min-sqnr", "DB", "Keep every output this close to FP32",
+            [&](StringRef text) { return readDecibels(text, budget.minSqnr); });
+  addOption(app, "--max-flash", "BYTES",
+            "Limit code and constants (K is 1024, kB 1000)",
+            [&](StringRef text) { return readBytes(text, budget.maxFlash); });
+  addOption(app, "--max-ram", "BYTES", "Limit the arena",
+            [&](StringRef text) { return readBytes(text, budget.maxRam); });
+}
+
+static void addRequest(CLI::App &app, driver::QuantizeOptions &options) {
+  OptionList choices = addFormats(app, options.request);
+  append_range(choices, addCalibration(app, options.request));
+  addBudgets(app, options.request.budget);
   CLI::Option *plan = addOption(app, "--plan", "FILE",
                                 "Take the formats from a plan.json instead",
                                 store(options.planPath));
-  for (CLI::Option *option : formatOptions)
+  for (CLI::Option *option : choices)
     plan->excludes(option);
+}
+
+/// The search for widths sees only --calib; a saved plan is only checked.
+static void checkBudgetData(const driver::QuantizeOptions &options) {
+  const quantizer::Budget &budget = options.request.budget;
+  if (!budget.limitsAccuracy() || !options.calibrationPath.empty())
+    return;
+  const std::string name = budget.maxDrop ? "--max-drop" : "--min-sqnr";
+  if (options.planPath.empty())
+    throw CLI::ValidationError(name + " needs --calib, to choose the widths");
+  if (options.evaluationPath.empty())
+    throw CLI::ValidationError(name + " needs --eval or --calib, to check the "
+                                      "plan");
 }
 
 static void describe(CLI::App &app, driver::QuantizeOptions &options) {
@@ -117,7 +166,7 @@ static void describe(CLI::App &app, driver::QuantizeOptions &options) {
   addOption(app, "--eval", "DATA",
             "Samples for the comparison, with any labels",
             store(options.evaluationPath));
-  addFormats(app, options);
+  addRequest(app, options);
   addOption(app, "--target", "T", "The machine to compile for (default: host)",
             [&](StringRef text) {
               options.target = text;
@@ -132,6 +181,7 @@ static void describe(CLI::App &app, driver::QuantizeOptions &options) {
   repeatable(addOption(
       app, "--emit", "STAGE", "Also write a stage:\n" + listStages(),
       [&](StringRef text) { return readStage(text, options.stages); }));
+  app.callback([&] { checkBudgetData(options); });
 }
 
 static void describe(CLI::App &app, driver::InspectOptions &options) {

@@ -2,6 +2,11 @@
 
 #include "tools/posit-quantize/Values.h"
 
+#include "llvm/ADT/StringSwitch.h"
+
+#include <charconv>
+#include <cmath>
+
 using namespace llvm;
 using namespace pq;
 
@@ -82,6 +87,99 @@ Error cli::readState(StringRef text, eval::StateNames &states) {
         "expected OUTPUT=INPUT, as in h_next=h, but found '" + text + "'");
   if (states.try_emplace(input.str(), output).first->second != output)
     return createStringError("'" + input + "' is fed by two different outputs");
+  return Error::success();
+}
+
+Error cli::readOverride(StringRef text,
+                        std::vector<quantizer::Override> &overrides) {
+  const auto [pattern, formatText] = text.rsplit('=');
+  if (pattern.empty() || formatText.empty())
+    return createStringError(
+        "expected PATTERN=F, as in 'conv1*=16', but found '" + text + "'");
+  auto format = quantizer::FormatRequest::parse(formatText);
+  if (!format)
+    return format.takeError();
+  overrides.push_back({pattern.str(), *format});
+  return Error::success();
+}
+
+Error cli::readScales(StringRef text, quantizer::ScaleKind &scales) {
+  using quantizer::ScaleKind;
+  const auto kind = StringSwitch<std::optional<ScaleKind>>(text)
+                        .Case("any", ScaleKind::Any)
+                        .Case("pow2", ScaleKind::PowerOfTwo)
+                        .Case("none", ScaleKind::None)
+                        .Default(std::nullopt);
+  if (!kind)
+    return createStringError("expected any, pow2 or none, but found '" + text +
+                             "'");
+  scales = *kind;
+  return Error::success();
+}
+
+Error cli::readWithout(StringRef text, quantizer::Techniques &techniques) {
+  for (const StringRef name : split(text, ',')) {
+    bool *used = StringSwitch<bool *>(name.trim(' '))
+                     .Case("compensation", &techniques.compensation)
+                     .Case("bias-correction", &techniques.biasCorrection)
+                     .Case("shifts", &techniques.shifts)
+                     .Case("offsets", &techniques.offsets)
+                     .Case("groups", &techniques.groups)
+                     .Default(nullptr);
+    if (!used)
+      return createStringError("unknown technique '" + name +
+                               "'; the techniques are compensation, "
+                               "bias-correction, shifts, offsets and groups");
+    *used = false;
+  }
+  return Error::success();
+}
+
+static std::optional<double> parseNumber(StringRef text) {
+  double number = 0;
+  const auto [end, code] = std::from_chars(text.begin(), text.end(), number);
+  if (code != std::errc() || end != text.end() || !std::isfinite(number))
+    return std::nullopt;
+  return number;
+}
+
+Error cli::readPoints(StringRef text, std::optional<double> &points) {
+  points = parseNumber(text);
+  if (!points || *points < 0 || *points > 100)
+    return createStringError(
+        "expected points of top-1 from 0 to 100, as in 0.5, but found '" +
+        text + "'");
+  return Error::success();
+}
+
+Error cli::readDecibels(StringRef text, std::optional<double> &decibels) {
+  decibels = parseNumber(text);
+  if (!decibels)
+    return createStringError("expected a number of dB, as in 30, but found '" +
+                             text + "'");
+  return Error::success();
+}
+
+Error cli::readBytes(StringRef text, std::optional<int64_t> &bytes) {
+  const StringRef digits =
+      text.take_while([](char c) { return isDigit(c) || c == '.'; });
+  const double unit = StringSwitch<double>(text.substr(digits.size()).ltrim())
+                          .CasesLower({"", "b"}, 1)
+                          .CasesLower({"k", "kib"}, 0x1p10)
+                          .CasesLower({"m", "mib"}, 0x1p20)
+                          .CasesLower({"g", "gib"}, 0x1p30)
+                          .CaseLower("kb", 1e3)
+                          .CaseLower("mb", 1e6)
+                          .CaseLower("gb", 1e9)
+                          .Default(0);
+  const std::optional<double> number = parseNumber(digits);
+  if (!number || unit == 0 || *number * unit > 0x1p53 ||
+      (unit == 1 && digits.contains('.')))
+    return createStringError("expected a number of bytes, as in 65536, 64K, "
+                             "1.5MiB or 200kB, but found '" +
+                             text + "'");
+  // 4.1MB is 4,100,000 bytes, although the product falls just short of that.
+  bytes = static_cast<int64_t>(*number * unit * (1 + 0x1p-51));
   return Error::success();
 }
 

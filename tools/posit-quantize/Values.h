@@ -5,6 +5,7 @@
 
 #include "eval/Data/StateNames.h"
 #include "importer/Importer.h"
+#include "quantizer/Request.h"
 #include "tools/driver/Stage.h"
 
 #include <set>
@@ -24,6 +25,23 @@ llvm::Error readShape(llvm::StringRef text, importer::ImportOptions &pins);
 
 /// Reads INPUT=VALUE, and leaves VALUE to the importer, which knows its type.
 llvm::Error readConstant(llvm::StringRef text, importer::ImportOptions &pins);
+
+/// Reads PATTERN=F.
+llvm::Error readOverride(llvm::StringRef text,
+                         std::vector<quantizer::Override> &overrides);
+
+llvm::Error readScales(llvm::StringRef text, quantizer::ScaleKind &scales);
+
+/// Turns off each technique in a list with commas between.
+llvm::Error readWithout(llvm::StringRef text,
+                        quantizer::Techniques &techniques);
+
+/// Reads points of top-1, from 0 to 100.
+llvm::Error readPoints(llvm::StringRef text, std::optional<double> &points);
+llvm::Error readDecibels(llvm::StringRef text, std::optional<double> &decibels);
+
+/// Reads 4096, 64K, 1.5MiB or 200kB, with the suffixes of GNU's tools.
+llvm::Error readBytes(llvm::StringRef text, std::optional<int64_t> &bytes);
 
 llvm::Error readStage(llvm::StringRef text, std::set<driver::Stage> &stages);
 
