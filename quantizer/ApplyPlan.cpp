@@ -21,6 +21,38 @@ static std::string describe(TensorKind kind, ArrayRef<int64_t> shape) {
                        llvm::make_range(shape.begin(), shape.end()));
 }
 
+/// The axis along which a weight with a channel axis may have groups of scales.
+static int64_t getGroupAxis(Value weight) {
+  for (OpOperand &operand : weight.getUses()) {
+    Block *body = cast<nn::KernelOp>(operand.getOwner()).getBody();
+    for (OpOperand &use :
+         body->getArgument(operand.getOperandNumber()).getUses())
+      if (nn::isContraction(use.getOwner()) && use.getOperandNumber() == 1)
+        return nn::getInputChannelAxis(use.getOwner());
+  }
+  return nn::getTensorType(weight).getRank() - 1;
+}
+
+static llvm::Error checkScales(const Assignment &assignment,
+                               const StoredTensor &tensor) {
+  if (assignment.scales.size() == 1)
+    return llvm::Error::success();
+  if (!tensor.channelAxis)
+    return llvm::createStringError("it can have only one scale");
+  int64_t axis = *tensor.channelAxis;
+  int64_t groupAxis = getGroupAxis(tensor.value);
+  int64_t channels = nn::getShape(tensor.value)[axis];
+  int64_t groups = groupAxis == axis ? 1 : assignment.scaleShape[groupAxis];
+  if (assignment.scaleShape[axis] == channels &&
+      std::ssize(assignment.scales) == channels * groups)
+    return llvm::Error::success();
+  return llvm::createStringError(
+      "it can have one scale, or one for each index of axis " + Twine(axis) +
+      (groupAxis == axis ? ""
+                         : ", which may be split into groups along axis " +
+                               std::to_string(groupAxis)));
+}
+
 static llvm::Error checkEntry(const TensorPlan &entry,
                               const StoredTensor &tensor) {
   ArrayRef<int64_t> shape = nn::getShape(tensor.value);
@@ -33,16 +65,8 @@ static llvm::Error checkEntry(const TensorPlan &entry,
   const Assignment &assignment = *entry.assignment;
   if (llvm::Error error = verify(assignment, shape))
     return error;
-  if (assignment.scales.size() > 1) {
-    if (!tensor.channelAxis)
-      return llvm::createStringError("it can have only one scale");
-    int64_t axis = *tensor.channelAxis;
-    if (assignment.scaleShape[axis] != shape[axis] ||
-        std::ssize(assignment.scales) != shape[axis])
-      return llvm::createStringError(
-          "it can have one scale, or one for each index of axis " +
-          Twine(axis));
-  }
+  if (llvm::Error error = checkScales(assignment, tensor))
+    return error;
   if (tensor.kind == TensorKind::Activation)
     return llvm::Error::success();
   if (assignment.offset != 0)

@@ -4,12 +4,16 @@
 #include "quantizer/RoundingError.h"
 
 #include "posit/Convert.h"
+#include "posit/PackedFormat.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <array>
 #include <cmath>
+#include <map>
+#include <utility>
 
 using namespace llvm;
 using namespace pq;
@@ -51,6 +55,32 @@ static Error verifyScales(const Assignment &assignment,
   return Error::success();
 }
 
+static Error verifyShifts(const Assignment &assignment,
+                          ArrayRef<int64_t> shape) {
+  ArrayRef<int> shifts = assignment.shifts;
+  if (shifts.empty())
+    return Error::success();
+  int64_t axis = assignment.shiftAxis;
+  if (axis < 0 || axis >= std::ssize(shape))
+    return createStringError("there is no axis " + Twine(axis) +
+                             " to have shifts");
+  if (std::ssize(shifts) != shape[axis])
+    return createStringError("expected a shift for each of the " +
+                             Twine(shape[axis]) + " indices of axis " +
+                             Twine(axis) + ", but found " +
+                             Twine(shifts.size()));
+  for (auto [index, shift] : enumerate(shifts))
+    if (shift < -maxShift || shift > maxShift)
+      return createStringError("shift " + Twine(index) + " must be from " +
+                               Twine(-maxShift) + " to " + Twine(maxShift));
+  auto [least, most] = std::ranges::minmax(shifts);
+  auto [smallest, largest] = std::ranges::minmax(assignment.scales);
+  if (!std::isnormal(std::ldexp(smallest, least)) ||
+      !std::isnormal(std::ldexp(largest, most)))
+    return createStringError("the shifts take a scale out of the range of f32");
+  return Error::success();
+}
+
 Error quantizer::verify(const Assignment &assignment, ArrayRef<int64_t> shape) {
   std::string format = toString(assignment.format);
   if (const char *reason = assignment.format.whyInvalid())
@@ -58,34 +88,106 @@ Error quantizer::verify(const Assignment &assignment, ArrayRef<int64_t> shape) {
   if (!isValidOffset(assignment.format, assignment.offset))
     return createStringError("the offset must be a value that " + format +
                              " holds exactly, from -4 to 4");
-  return verifyScales(assignment, shape);
+  if (Error error = verifyScales(assignment, shape))
+    return error;
+  return verifyShifts(assignment, shape);
 }
 
-/// Visits the runs of neighbouring elements that share one scale.
-static void forEachRun(const Assignment &assignment, ArrayRef<int64_t> shape,
-                       int64_t size,
-                       function_ref<void(int64_t, int64_t, float)> visit) {
-  ArrayRef<int64_t> counts = assignment.scaleShape;
-  int64_t length = 1;
-  size_t axes = counts.size();
-  while (axes > 0 && counts[axes - 1] == 1)
-    length *= shape[--axes];
-  if (axes == 0) {
-    visit(0, size, assignment.scales.front());
+static constexpr size_t blockSize = 1024;
+
+namespace {
+
+/// Hands out `scale * 2^shift` for every element in order, a block at a time,
+/// so that the loops over elements are flat whatever the scales' layout.
+class ScaleStream {
+public:
+  /// Takes the index of a block's first element, and its elements' scales.
+  using Visitor = function_ref<void(size_t, ArrayRef<float>)>;
+
+  ScaleStream(const Assignment &assignment, ArrayRef<int64_t> fullShape);
+
+  void run(size_t size, Visitor visitor);
+
+private:
+  int64_t countScales(size_t axis) const {
+    return assignment.scaleShape.empty() ? 1 : assignment.scaleShape[axis];
+  }
+  bool hasShifts(size_t axis) const {
+    return !powers.empty() && std::cmp_equal(axis, assignment.shiftAxis);
+  }
+  void walk(size_t axis, int64_t outerScale, float outerPower);
+  void append(float scale);
+  void flush();
+
+  const Assignment &assignment;
+  /// Without the last axes, along which nothing changes.
+  ArrayRef<int64_t> shape;
+  Visitor visit;
+  std::vector<float> powers;
+  /// The elements in those last axes.
+  size_t runLength = 1;
+  std::array<float, blockSize> block{};
+  size_t filled = 0;
+  size_t visited = 0;
+};
+
+} // namespace
+
+ScaleStream::ScaleStream(const Assignment &assignment,
+                         ArrayRef<int64_t> fullShape)
+    : assignment(assignment), shape(fullShape) {
+  for (int shift : assignment.shifts)
+    powers.push_back(std::ldexp(1.0F, shift));
+  while (!shape.empty() && countScales(shape.size() - 1) == 1 &&
+         !hasShifts(shape.size() - 1))
+    runLength *= shape.consume_back();
+}
+
+void ScaleStream::run(size_t size, Visitor visitor) {
+  visit = visitor;
+  if (shape.empty()) {
+    runLength = size;
+    append(assignment.scales.front());
+  } else {
+    walk(0, 0, 1);
+  }
+  flush();
+}
+
+void ScaleStream::flush() {
+  visit(visited, ArrayRef(block).take_front(filled));
+  visited += std::exchange(filled, 0);
+}
+
+inline void ScaleStream::append(float scale) {
+  if (runLength == 1 && filled < blockSize) {
+    block[filled++] = scale;
     return;
   }
-  length *= shape[axes - 1] / counts[axes - 1];
-  for (int64_t begin = 0; begin < size; begin += length) {
-    int64_t rest = begin / length;
-    int64_t index = rest % counts[axes - 1];
-    int64_t stride = counts[axes - 1];
-    rest /= stride;
-    for (size_t axis = axes - 1; axis-- > 0;) {
-      index += rest % shape[axis] / (shape[axis] / counts[axis]) * stride;
-      stride *= counts[axis];
-      rest /= shape[axis];
+  for (size_t left = runLength; left > 0;) {
+    if (filled == blockSize)
+      flush();
+    size_t count = std::min(left, blockSize - filled);
+    std::fill_n(block.begin() + filled, count, scale);
+    filled += count;
+    left -= count;
+  }
+}
+
+void ScaleStream::walk(size_t axis, int64_t outerScale, float outerPower) {
+  const int64_t groups = countScales(axis);
+  const int64_t groupSize = shape[axis] / groups;
+  const bool isShifted = hasShifts(axis);
+  const bool isLast = axis + 1 == shape.size();
+  for (int64_t group = 0; group < groups; ++group) {
+    int64_t scale = (outerScale * groups) + group;
+    for (int64_t i = group * groupSize; i < (group + 1) * groupSize; ++i) {
+      float power = isShifted ? powers[i] : outerPower;
+      if (isLast)
+        append(assignment.scales[scale] * power);
+      else
+        walk(axis + 1, scale, power);
     }
-    visit(begin, begin + length, assignment.scales[index]);
   }
 }
 
@@ -100,37 +202,75 @@ static void withStorageType(PositFormat format, Visitor visit) {
     visit(int32_t{});
 }
 
+template <typename Code>
+static void roundBlock(PositFormat format, ArrayRef<float> values,
+                       Code *codes) {
+  if constexpr (sizeof(Code) == 1) {
+    auto *bytes = reinterpret_cast<uint8_t *>(codes);
+    posit8_from_float_array(packFormat(format), values.data(), bytes,
+                            values.size());
+    for (size_t i = 0; i < values.size(); ++i)
+      codes[i] = static_cast<Code>(signExtendCode(format, bytes[i]));
+  } else {
+    for (size_t i = 0; i < values.size(); ++i)
+      codes[i] = static_cast<Code>(
+          signExtendCode(format, positFromFloat(format, values[i])));
+  }
+}
+
 void quantizer::encode(const Assignment &assignment, ArrayRef<int64_t> shape,
                        ArrayRef<float> values, void *codes) {
   const PositFormat format = assignment.format;
   const float offset = assignment.offset;
-  const double flushLimit = getFlushLimit(format, assignment.flush);
-  withStorageType(format, [&]<typename Code>(Code) {
-    auto encodeRun = [=](int64_t begin, int64_t end, float scale) {
-      float reciprocal = 1 / scale;
-      for (int64_t i = begin; i < end; ++i) {
-        float value = std::fma(values[i], reciprocal, -offset);
-        uint32_t code =
-            std::abs(value) <= flushLimit ? 0 : positFromFloat(format, value);
-        static_cast<Code *>(codes)[i] =
-            static_cast<Code>(signExtendCode(format, code));
-      }
-    };
-    forEachRun(assignment, shape, std::ssize(values), encodeRun);
-  });
+  const auto flushLimit =
+      static_cast<float>(getFlushLimit(format, assignment.flush));
+  std::array<float, blockSize> scaled{};
+  auto encodeBlock = [&](size_t first, ArrayRef<float> scales) {
+    const float *source = values.data() + first;
+    const size_t count = scales.size();
+    // A fused product is a call on most hosts, and only an offset needs it.
+    if (offset == 0)
+      for (size_t i = 0; i < count; ++i)
+        scaled[i] = source[i] * (1 / scales[i]);
+    else
+      for (size_t i = 0; i < count; ++i)
+        scaled[i] = std::fma(source[i], 1 / scales[i], -offset);
+    for (size_t i = 0; i < count; ++i)
+      scaled[i] = std::abs(scaled[i]) <= flushLimit ? 0 : scaled[i];
+    withStorageType(format, [&]<typename Code>(Code) {
+      roundBlock(format, ArrayRef(scaled).take_front(count),
+                 static_cast<Code *>(codes) + first);
+    });
+  };
+  ScaleStream(assignment, shape).run(values.size(), encodeBlock);
+}
+
+/// The value of each code of a format of 16 bits or fewer.
+static const float *getValueTable(PositFormat format) {
+  thread_local std::map<std::pair<unsigned, unsigned>, std::vector<float>>
+      tables;
+  std::vector<float> &table = tables[{format.width, format.es}];
+  if (table.empty())
+    for (uint32_t code = 0; code <= codeMask(format); ++code)
+      table.push_back(positToFloat(format, code));
+  return table.data();
 }
 
 void quantizer::decode(const Assignment &assignment, ArrayRef<int64_t> shape,
                        const void *codes, MutableArrayRef<float> values) {
   const PositFormat format = assignment.format;
   const float offset = assignment.offset;
-  const auto mask = maskTrailingOnes<uint32_t>(format.width);
+  const uint32_t mask = codeMask(format);
+  const float *table = format.width <= 16 ? getValueTable(format) : nullptr;
   withStorageType(format, [&]<typename Code>(Code) {
-    auto decodeRun = [=](int64_t begin, int64_t end, float scale) {
+    auto decodeBlock = [=](size_t first, ArrayRef<float> scales) {
       const auto *bits = static_cast<const std::make_unsigned_t<Code> *>(codes);
-      for (int64_t i = begin; i < end; ++i)
-        values[i] = (positToFloat(format, bits[i] & mask) + offset) * scale;
+      for (size_t i = 0; i < scales.size(); ++i) {
+        uint32_t code = bits[first + i] & mask;
+        float posit = table ? table[code] : positToFloat(format, code);
+        values[first + i] = (posit + offset) * scales[i];
+      }
     };
-    forEachRun(assignment, shape, std::ssize(values), decodeRun);
+    ScaleStream(assignment, shape).run(values.size(), decodeBlock);
   });
 }

@@ -5,6 +5,7 @@ pq_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Quantizer)
 pq_add_library(PQQuantizer
   ApplyPlan.cpp
   Assignment.cpp
+  ChannelSources.cpp
   ChoosePlan.cpp
   FitActivation.cpp
   FitWeight.cpp

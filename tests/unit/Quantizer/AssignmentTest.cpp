@@ -1,5 +1,6 @@
 //===- AssignmentTest.cpp - Tests of encoding under scales ----------------===//
 
+#include "posit/Convert.h"
 #include "quantizer/Request.h"
 #include "tests/unit/Quantizer/Support.h"
 
@@ -47,6 +48,50 @@ TEST(Assignment, SharesScalesAmongChannelsAndGroups) {
             (std::vector<float>{1, 2, 3, 4, 1, 2, 3, 4}));
   EXPECT_EQ(decodeOnes({1, 2, 3, 4}, {2, 2}),
             (std::vector<float>{1, 1, 2, 2, 3, 3, 4, 4}));
+}
+
+TEST(Assignment, AgreesWithTheScalarRulesUnderGroupsAndShifts) {
+  const std::vector<int64_t> shape = {6, 140, 3};
+  const std::vector<float> values = drawHeavyTailed(2520);
+  for (PositFormat format : std::initializer_list<PositFormat>{
+           {3, 0}, {5, 1, Rounding::Truncate}, {8, 2}, {11, 1}, {24, 2}})
+    for (int64_t axis : {0, 1, 2}) {
+      Assignment assignment{format, {}, {6, 2, 1}, axis == 1 ? 1.0F : 0.0F};
+      for (int i = 0; i < 12; ++i)
+        assignment.scales.push_back(0.3F * static_cast<float>(i + 1));
+      assignment.shiftAxis = axis;
+      for (int i = 0; i < shape[axis]; ++i)
+        assignment.shifts.push_back((i % 7) - 3);
+      ASSERT_EQ(llvm::toString(verify(assignment, shape)), "");
+
+      std::vector<float> expected;
+      for (size_t i = 0; i < values.size(); ++i) {
+        std::array<size_t, 3> at = {i / 420, i / 3 % 140, i % 3};
+        float scale = assignment.scales[i / 210];
+        int shift = assignment.shifts[at[axis]];
+        float value = std::fma(std::ldexp(values[i], -shift), 1 / scale,
+                               -assignment.offset);
+        float posit = std::abs(value) <= positToDouble(format, 1) / 2
+                          ? 0
+                          : positToFloat(format, positFromFloat(format, value));
+        expected.push_back(
+            std::ldexp((posit + assignment.offset) * scale, shift));
+      }
+      EXPECT_EQ(roundThrough(assignment, shape, values), expected)
+          << toString(format) << ", axis " << axis;
+    }
+}
+
+TEST(Assignment, RefusesShiftsThatDoNotFit) {
+  auto check = [](std::vector<int> shifts, int64_t axis, float scale = 1) {
+    return verify({{8, 0}, {scale}, {}, 0, true, std::move(shifts), axis},
+                  {3, 2});
+  };
+  EXPECT_EQ(llvm::toString(check({24, -24}, 1)), "");
+  EXPECT_TRUE(failsWith(check({1, 2}, 0), "each of the 3 indices of axis 0"));
+  EXPECT_TRUE(failsWith(check({1, 2}, 2), "there is no axis 2"));
+  EXPECT_TRUE(failsWith(check({1, -25}, 1), "shift 1 must be from -24 to 24"));
+  EXPECT_TRUE(failsWith(check({0, -24}, 1, 1e-35F), "out of the range of f32"));
 }
 
 TEST(Request, ReadsEverySpelling) {
