@@ -31,8 +31,21 @@ static std::optional<int64_t> chooseClass(ArrayRef<double> output) {
   return findTop(output);
 }
 
+/// Ties go to the earlier class, as they do for the first place.
+static bool isInFirstFive(ArrayRef<double> scores, int64_t label) {
+  int64_t ahead = 0;
+  for (auto [index, score] : enumerate(scores))
+    if (score > scores[label] ||
+        (score == scores[label] && std::cmp_less(index, label)))
+      ++ahead;
+  return ahead < 5;
+}
+
 Classifier::Classifier(size_t outputIndex, const TensorSpec &output)
-    : outputIndex(outputIndex), counts{.output = output.name} {}
+    : outputIndex(outputIndex), counts{.output = output.name} {
+  if (isRowOfScores(output))
+    counts.scores.emplace();
+}
 
 std::optional<Classifier>
 Classifier::find(ArrayRef<TensorSpec> outputs,
@@ -63,10 +76,12 @@ Error Classifier::add(int64_t sampleIndex, ArrayRef<double> reference,
   const std::optional<int64_t> choice = chooseClass(values);
   const std::optional<int64_t> referenceChoice = chooseClass(reference);
   counts.agreeing += choice && choice == referenceChoice ? 1 : 0;
-  if (label) {
-    ++counts.labelled;
-    counts.correct += choice == label ? 1 : 0;
-    counts.referenceCorrect += referenceChoice == label ? 1 : 0;
-  }
+  if (counts.scores)
+    counts.scores->addRow(reference, values);
+  if (label)
+    counts.first.add(referenceChoice == label, choice == label);
+  if (label && classes > 5)
+    counts.firstFive.add(referenceChoice && isInFirstFive(reference, *label),
+                         choice && isInFirstFive(values, *label));
   return Error::success();
 }

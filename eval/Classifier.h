@@ -5,6 +5,7 @@
 
 #include "codegen/Library/StateLink.h"
 #include "dialect/NN/IR/TensorSpec.h"
+#include "eval/Scores.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
@@ -17,9 +18,12 @@ struct TopOne {
   std::string output;
   /// The samples on which the library and FP32 choose the same class.
   int64_t agreeing = 0;
-  int64_t labelled = 0;
-  int64_t correct = 0;
-  int64_t referenceCorrect = 0;
+  /// These have no trials without labels.
+  PairedCounts first = {};
+  /// Nor has this with five classes or fewer.
+  PairedCounts firstFive = {};
+  /// Absent where the output is the class itself.
+  std::optional<ScoreMeter> scores = std::nullopt;
 };
 
 class Classifier {

@@ -2,8 +2,6 @@
 
 #include "eval/Comparison.h"
 
-#include "eval/Data/Elements.h"
-
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -12,88 +10,94 @@ using namespace pq::eval;
 
 static constexpr double latencySeconds = 0.2;
 
-namespace {
-class Comparer {
-public:
-  Comparer(Runner &reference, Runner &library, ArrayRef<Layer> layers)
-      : reference(reference), library(library), layerMeter(layers),
-        classifier(Classifier::find(library.getSignature().outputs,
-                                    library.getStates())) {
-    for (const TensorSpec &output : library.getSignature().outputs)
-      result.outputs.push_back({output.name, {}});
-  }
-
-  Error add(const Sample &sample);
-  Expected<Comparison> finish();
-
-private:
-  Error compareOutputs(std::optional<int64_t> label);
-
-  Runner &reference;
-  Runner &library;
-  LayerMeter layerMeter;
-  std::optional<Classifier> classifier;
-  Sample firstSample;
-  Comparison result;
-};
-} // namespace
-
-Error Comparer::add(const Sample &sample) {
-  if (Error error =
-          reference.run(sample, result.samples, [&](int kernel, void *stored) {
-            layerMeter.keepReference(kernel, stored);
-          }))
-    return error;
-  if (Error error =
-          library.run(sample, result.samples, [&](int kernel, void *stored) {
-            layerMeter.measure(kernel, stored);
-          }))
-    return error;
-  if (Error error = compareOutputs(sample.label))
-    return error;
-  if (result.samples == 0)
-    firstSample = sample;
-  result.labelled |= sample.label.has_value();
-  ++result.samples;
-  return Error::success();
-}
-
-Error Comparer::compareOutputs(std::optional<int64_t> label) {
-  for (auto [i, spec] : enumerate(library.getSignature().outputs)) {
-    const std::vector<double> expected =
-        toDoubles(spec.type, reference.getOutputs()[i]);
-    const std::vector<double> actual =
-        toDoubles(spec.type, library.getOutputs()[i]);
-    result.outputs[i].error.add(expected, actual);
-    if (classifier && classifier->getOutputIndex() == i)
-      if (Error error =
-              classifier->add(result.samples, expected, actual, label))
-        return error;
-  }
-  return Error::success();
-}
-
-Expected<Comparison> Comparer::finish() {
-  Expected<std::vector<Latency>> latencies =
-      measureLatency({&reference, &library}, firstSample, latencySeconds);
-  if (!latencies)
-    return latencies.takeError();
-  result.referenceLatency = latencies->front();
-  result.latency = latencies->back();
-  result.layers = layerMeter.getErrors();
-  if (classifier)
-    result.topOne = classifier->getCounts();
-  return std::move(result);
-}
+static constexpr int64_t maxKeptBytes = 8 << 20;
 
 Expected<Comparison> eval::compare(Runner &reference, Runner &library,
                                    ArrayRef<Layer> layers,
                                    SampleSource &samples) {
   assert(samples.size() > 0 &&
          reference.getSignature() == library.getSignature());
-  Comparer comparer(reference, library, layers);
-  if (Error error = samples.forEach(
-          [&](const Sample &sample) { return comparer.add(sample); }))
+  Expected<AccuracyMeter> meter = AccuracyMeter::create(reference, samples);
+  if (!meter)
+    return meter.takeError();
+  LayerMeter layerMeter(layers);
+  Sample firstSample;
+  auto add = [&](const Sample &sample) -> Error {
+    const int64_t index = meter->getSamples();
+    if (index == 0)
+      firstSample = sample;
+    if (Error error =
+            reference.run(sample, index, [&](int kernel, void *stored) {
+              layerMeter.keepReference(kernel, stored);
+            }))
+      return error;
+    if (Error error = library.run(sample, index, [&](int kernel, void *stored) {
+          layerMeter.measure(kernel, stored);
+        }))
+      return error;
+    return meter->add(sample, reference.getOutputs(), library.getOutputs());
+  };
+  if (Error error = samples.forEach(add))
     return error;
-  return comparer.finish();
+  Expected<std::vector<Latency>> latencies =
+      measureLatency({&library, &reference}, firstSample, latencySeconds);
+  if (!latencies)
+    return latencies.takeError();
+  return Comparison{meter->getAccuracy(), layerMeter.getErrors(),
+                    latencies->front(), latencies->back()};
+}
+
+Yardstick::Yardstick(Runner &reference, SampleSource &samples)
+    : reference(reference), samples(samples) {
+  for (const std::vector<char> &output : reference.getOutputs())
+    totalBytes += samples.size() * std::ssize(output);
+  if (totalBytes <= maxKeptBytes) {
+    expected = reference.getOutputs();
+    kept.reserve(totalBytes);
+  }
+}
+
+Expected<Accuracy> Yardstick::measure(Runner &build) {
+  if (!emptyMeter)
+    if (Error error =
+            AccuracyMeter::create(reference, samples).moveInto(emptyMeter))
+      return error;
+  AccuracyMeter meter = *emptyMeter;
+  const bool replays = std::ssize(kept) == totalBytes && !expected.empty();
+  if (!replays)
+    kept.clear();
+  auto add = [&](const Sample &sample) -> Error {
+    const int64_t index = meter.getSamples();
+    if (replays)
+      recall(index);
+    else if (Error error = runReference(sample, index))
+      return error;
+    const AccuracyMeter::Outputs outputs =
+        replays ? ArrayRef(expected) : reference.getOutputs();
+    if (&build == &reference)
+      return meter.add(sample, outputs, outputs);
+    if (Error error = build.run(sample, index))
+      return error;
+    return meter.add(sample, outputs, build.getOutputs());
+  };
+  if (Error error = samples.forEach(add))
+    return error;
+  return meter.getAccuracy();
+}
+
+Error Yardstick::runReference(const Sample &sample, int64_t index) {
+  if (Error error = reference.run(sample, index))
+    return error;
+  if (totalBytes <= maxKeptBytes)
+    for (const std::vector<char> &output : reference.getOutputs())
+      append_range(kept, output);
+  return Error::success();
+}
+
+void Yardstick::recall(int64_t index) {
+  const char *next = kept.data() + (index * (totalBytes / samples.size()));
+  for (std::vector<char> &output : expected) {
+    std::copy_n(next, output.size(), output.begin());
+    next += output.size();
+  }
 }

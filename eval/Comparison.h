@@ -3,24 +3,13 @@
 #ifndef PQ_EVAL_COMPARISON_H
 #define PQ_EVAL_COMPARISON_H
 
-#include "eval/Classifier.h"
+#include "eval/Accuracy.h"
 #include "eval/Latency.h"
 #include "eval/Layers.h"
 
 namespace pq::eval {
 
-struct OutputError {
-  std::string name;
-  ErrorMeter error;
-};
-
-struct Comparison {
-  int64_t samples = 0;
-  /// Whether the samples had labels, even if no output chooses a class.
-  bool labelled = false;
-  /// Absent if no output chooses a class.
-  std::optional<TopOne> topOne;
-  std::vector<OutputError> outputs;
+struct Comparison : Accuracy {
   /// Each includes the error that reaches it from earlier layers.
   std::vector<LayerError> layers;
   Latency latency;
@@ -32,6 +21,29 @@ struct Comparison {
 llvm::Expected<Comparison> compare(Runner &reference, Runner &library,
                                    llvm::ArrayRef<Layer> layers,
                                    SampleSource &samples);
+
+/// Measures the outputs of one build after another on the same samples. It
+/// keeps those of the reference if they are small, and else computes them anew.
+class Yardstick {
+public:
+  Yardstick(Runner &reference, SampleSource &samples);
+
+  /// `build` may be the reference itself.
+  llvm::Expected<Accuracy> measure(Runner &build);
+
+private:
+  llvm::Error runReference(const Sample &sample, int64_t index);
+  void recall(int64_t index);
+
+  Runner &reference;
+  SampleSource &samples;
+  std::optional<AccuracyMeter> emptyMeter;
+  /// Of all outputs of all samples.
+  int64_t totalBytes = 0;
+  std::vector<char> kept;
+  /// One sample of `kept`.
+  std::vector<std::vector<char>> expected;
+};
 
 } // namespace pq::eval
 

@@ -13,6 +13,11 @@ std::string eval::dump(const Json &document) {
          '\n';
 }
 
+Json eval::merge(Json first, const Json &second) {
+  first.update(second);
+  return first;
+}
+
 Json eval::toJson(llvm::ArrayRef<TensorSpec> tensors) {
   Json list = Json::array();
   for (const TensorSpec &tensor : tensors)

@@ -11,6 +11,8 @@
 
 namespace pq::eval {
 
+struct Accuracy;
+class ErrorMeter;
 struct Footprint;
 struct Latency;
 
@@ -20,7 +22,12 @@ using Json = nlohmann::ordered_json;
 /// UTF-8 becomes U+FFFD.
 std::string dump(const Json &document);
 
+/// The fields of `first`, and then those of `second`.
+Json merge(Json first, const Json &second);
+
 Json toJson(llvm::ArrayRef<TensorSpec> tensors);
+Json toJson(const Accuracy &accuracy);
+Json toJson(const ErrorMeter &error);
 Json toJson(const Footprint &footprint);
 Json toJson(const Latency &latency);
 

@@ -13,16 +13,6 @@ std::string Layer::getFormatName() const {
                     : getInfo(tensor.type).name.str();
 }
 
-static std::vector<double> decode(const Layer &layer, const void *stored) {
-  const TensorSpec &tensor = layer.tensor;
-  if (!layer.assignment)
-    return toDoubles(tensor.type, ArrayRef(static_cast<const char *>(stored),
-                                           tensor.getBytes()));
-  std::vector<float> values(tensor.getNumElements());
-  quantizer::decode(*layer.assignment, tensor.shape, stored, values);
-  return {values.begin(), values.end()};
-}
-
 LayerMeter::LayerMeter(ArrayRef<Layer> layers) : references(layers.size()) {
   for (const Layer &layer : layers)
     errors.push_back({layer, {}});
@@ -36,6 +26,25 @@ void LayerMeter::keepReference(int kernel, const void *stored) {
 
 void LayerMeter::measure(int kernel, const void *stored) {
   auto &[layer, error] = errors[kernel];
-  error.add(toDoubles(layer.tensor.type, references[kernel]),
-            decode(layer, stored));
+  const int64_t size = layer.tensor.getNumElements();
+  DataType type = layer.tensor.type;
+  if (layer.assignment) {
+    if (std::ssize(decoded) < size)
+      decoded.resize(size);
+    quantizer::decode(*layer.assignment, layer.tensor.shape, stored,
+                      MutableArrayRef(decoded).take_front(size));
+    stored = decoded.data();
+    type = DataType::Float32;
+  }
+  // Short blocks keep the doubles in the cache.
+  constexpr int64_t block = 1024;
+  std::array<double, block> expected;
+  std::array<double, block> actual;
+  for (int64_t first = 0; first < size; first += block) {
+    const auto count = static_cast<size_t>(std::min(block, size - first));
+    readElements(layer.tensor.type, references[kernel].data(), first,
+                 {expected.data(), count});
+    readElements(type, stored, first, {actual.data(), count});
+    error.add({expected.data(), count}, {actual.data(), count});
+  }
 }

@@ -41,6 +41,7 @@ public:
 private:
   std::vector<LayerError> errors;
   std::vector<std::vector<char>> references;
+  std::vector<float> decoded;
 };
 
 } // namespace pq::eval

@@ -22,26 +22,61 @@ std::optional<int64_t> eval::findTop(ArrayRef<double> scores) {
 
 void ErrorMeter::add(ArrayRef<double> reference, ArrayRef<double> values) {
   assert(reference.size() == values.size());
-  // Local sums stay in registers, and lose less over a long stream.
-  double addedSignal = 0;
-  double addedNoise = 0;
-  double largest = largestError;
-  for (size_t i = 0; i < values.size(); ++i) {
-    const double error = std::abs(values[i] - reference[i]);
+  // Sums in separate lanes, with no branch, let the compiler use vectors.
+  constexpr size_t lanes = 4;
+  using Lanes = std::array<double, lanes>;
+  Lanes signals{};
+  Lanes energies{};
+  Lanes noises{};
+  Lanes largest{};
+  size_t done = 0;
+  for (; done + lanes <= values.size(); done += lanes) {
+    for (size_t lane = 0; lane < lanes; ++lane) {
+      const double expected = reference[done + lane];
+      const double value = values[done + lane];
+      const double error = std::abs(value - expected);
+      signals[lane] += expected * expected;
+      energies[lane] += value * value;
+      noises[lane] += error * error;
+      largest[lane] = largest[lane] > error ? largest[lane] : error;
+    }
+  }
+  if (std::isfinite(sum_of(noises))) {
+    signal += sum_of(signals);
+    energy += sum_of(energies);
+    noise += sum_of(noises);
+    largestError = std::max(largestError, *max_element(largest));
+  } else {
+    done = 0;
+  }
+  addWithNonFinite(reference.drop_front(done), values.drop_front(done));
+}
+
+void ErrorMeter::addWithNonFinite(ArrayRef<double> reference,
+                                  ArrayRef<double> values) {
+  for (auto [expected, value] : zip_equal(reference, values)) {
+    const double error = std::abs(value - expected);
     if (std::isfinite(error)) {
-      addedSignal += reference[i] * reference[i];
-      addedNoise += error * error;
-      largest = std::max(largest, error);
-    } else if (std::isnan(values[i])) {
+      signal += expected * expected;
+      energy += value * value;
+      noise += error * error;
+      largestError = std::max(largestError, error);
+    } else if (std::isnan(value)) {
       ++nans;
-      mismatches += std::isnan(reference[i]) ? 0 : 1;
-    } else if (values[i] != reference[i]) {
+      mismatches += std::isnan(expected) ? 0 : 1;
+    } else if (value != expected) {
       ++mismatches;
     }
   }
-  signal += addedSignal;
-  noise += addedNoise;
-  largestError = largest;
+}
+
+double ErrorMeter::getCosine() const {
+  if (isExact())
+    return 1;
+  if (mismatches != 0 || signal == 0 || energy == 0)
+    return std::numeric_limits<double>::quiet_NaN();
+  const double product = (signal + energy - noise) / 2;
+  return std::clamp(product / std::sqrt(signal * energy), -1.0, 1.0);
 }
 
 double ErrorMeter::getDecibels() const {

@@ -22,6 +22,10 @@ public:
   /// or an error in an all-zero reference.
   double getDecibels() const;
 
+  /// Of the angle between the two streams. It is 1 if they are equal, and
+  /// otherwise NaN if either is all zeros or there is a non-finite mismatch.
+  double getCosine() const;
+
   /// Infinity if there is a non-finite mismatch.
   double getLargestError() const;
 
@@ -34,7 +38,12 @@ public:
   int64_t getNonFiniteMismatches() const { return mismatches; }
 
 private:
+  void addWithNonFinite(llvm::ArrayRef<double> reference,
+                        llvm::ArrayRef<double> values);
+
   double signal = 0;
+  /// The sum of the values squared.
+  double energy = 0;
   double noise = 0;
   double largestError = 0;
   int64_t nans = 0;

@@ -2,7 +2,6 @@
 
 #include "eval/Json.h"
 #include "eval/Report.h"
-#include "eval/Text.h"
 
 using namespace pq;
 using namespace pq::eval;
@@ -19,47 +18,20 @@ static const char *getName(DataRole role) {
   llvm_unreachable("unknown role");
 }
 
-static Json withError(Json subject, const ErrorMeter &error) {
-  subject["sqnr_db"] = error.getDecibels();
-  subject["max_error"] = error.getLargestError();
-  subject["exact"] = error.isExact();
-  subject["nans"] = error.getNaNs();
-  subject["non_finite_mismatches"] = error.getNonFiniteMismatches();
-  return subject;
-}
-
-static Json describe(const TopOne &top, int64_t samples) {
-  auto percent = [](int64_t part, int64_t whole) {
-    return whole == 0 ? Json() : Json(getPercent(part, whole));
-  };
-  return {{"output", top.output},
-          {"agreement_percent", percent(top.agreeing, samples)},
-          {"library_percent", percent(top.correct, top.labelled)},
-          {"fp32_percent", percent(top.referenceCorrect, top.labelled)}};
-}
-
 static Json describe(const Report &report, const Comparison &comparison) {
-  Json outputs = Json::array();
-  for (const auto &[name, error] : comparison.outputs)
-    outputs.push_back(withError({{"name", name}}, error));
-  Json layers = Json::array();
+  Json document = merge(
+      {{"data", getName(report.dataRole)},
+       {"data_path", report.dataPath.empty() ? Json() : Json(report.dataPath)}},
+      toJson(comparison));
+  Json &layers = document["layers"] = Json::array();
   for (const auto &[layer, error] : comparison.layers)
-    layers.push_back(withError({{"name", layer.tensor.name},
-                                {"nodes", layer.nodes},
-                                {"format", layer.getFormatName()}},
-                               error));
-  return {
-      {"data", getName(report.dataRole)},
-      {"data_path", report.dataPath.empty() ? Json() : Json(report.dataPath)},
-      {"samples", comparison.samples},
-      {"top1", comparison.topOne
-                   ? describe(*comparison.topOne, comparison.samples)
-                   : Json()},
-      {"outputs", std::move(outputs)},
-      {"layers", std::move(layers)},
-      {"latency",
-       {{"library", toJson(comparison.latency)},
-        {"fp32", toJson(comparison.referenceLatency)}}}};
+    layers.push_back(merge({{"name", layer.tensor.name},
+                            {"nodes", layer.nodes},
+                            {"format", layer.getFormatName()}},
+                           toJson(error)));
+  document["latency"] = {{"library", toJson(comparison.latency)},
+                         {"fp32", toJson(comparison.referenceLatency)}};
+  return document;
 }
 
 std::string eval::formatJson(const Report &report) {

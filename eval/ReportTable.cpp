@@ -1,7 +1,7 @@
 //===- ReportTable.cpp - Prints the summary of a report -------------------===//
 
+#include "eval/AccuracyText.h"
 #include "eval/Report.h"
-#include "eval/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -11,11 +11,7 @@ using namespace pq;
 using namespace pq::eval;
 
 static constexpr size_t maxLayerRows = 5;
-static constexpr size_t maxNameLength = 48;
-
-static std::string formatPercent(int64_t part, int64_t whole) {
-  return formatv("{0:F1}%", getPercent(part, whole));
-}
+static constexpr size_t maxChannelRows = 3;
 
 static std::string listFormats(const std::map<std::string, int64_t> &counts) {
   SmallVector<std::string> parts;
@@ -23,15 +19,6 @@ static std::string listFormats(const std::map<std::string, int64_t> &counts) {
     parts.push_back(
         formatv("{0} in {1}", formatCount(count, "tensor"), format));
   return parts.empty() ? "none stored" : join(parts, ", ");
-}
-
-/// Exporters' names can run to hundreds of characters, and differ at the end.
-static std::string shorten(StringRef name) {
-  if (name.size() <= maxNameLength)
-    return name.str();
-  auto continuesCharacter = [](char byte) { return (byte & 0xC0) == 0x80; };
-  return "..." +
-         name.take_back(maxNameLength - 3).drop_while(continuesCharacter).str();
 }
 
 static void addErrorRow(Table &table, StringRef name, StringRef format,
@@ -42,20 +29,39 @@ static void addErrorRow(Table &table, StringRef name, StringRef format,
   if (error.getNonFiniteMismatches() != 0)
     notes.push_back(formatCount(error.getNonFiniteMismatches()) +
                     " non-finite on one side");
-  std::string decibels = formatv("{0:F1}", error.getDecibels());
-  if (!std::isfinite(error.getDecibels()))
-    decibels = error.isExact() ? "exact" : "-inf";
-  std::string largest;
-  raw_string_ostream(largest) << llvm::format("%.3g", error.getLargestError());
   table.addRow(
-      {shorten(name), format.str(), decibels, largest, join(notes, ", ")});
+      {shorten(name), format.str(), formatDecibels(error.getDecibels()),
+       formatCosine(error.getCosine()),
+       formatNumber("%.3g", error.getLargestError()), join(notes, ", ")});
+}
+
+static void addWorstChannels(Table &table, ArrayRef<OutputError> outputs) {
+  std::vector<std::pair<const OutputError *, ChannelError>> worst;
+  for (const OutputError &output : outputs)
+    if (output.channels)
+      for (const ChannelError &channel : output.channels->worst)
+        worst.emplace_back(&output, channel);
+  if (worst.empty())
+    return;
+  std::ranges::sort(worst, {}, [](const auto &entry) {
+    return std::tuple(entry.second.decibels, entry.first, entry.second.index);
+  });
+  table.addRow({});
+  table.addRow({"furthest channels", "", "dB"});
+  for (const auto &[output, channel] :
+       ArrayRef(worst).take_front(maxChannelRows))
+    table.addRow(
+        {shorten(output->name),
+         formatv("{0} on axis {1}", channel.index, output->channels->axis),
+         formatDecibels(channel.decibels)});
 }
 
 static void printErrors(const Comparison &comparison, raw_ostream &os) {
-  Table table("llrrl");
-  table.addRow({"output", "", "dB", "largest error"});
-  for (const auto &[name, error] : comparison.outputs)
-    addErrorRow(table, name, "", error);
+  Table table("llrrrl");
+  table.addRow({"output", "", "dB", "cosine", "largest error"});
+  for (const OutputError &output : comparison.outputs)
+    addErrorRow(table, output.name, "", output.error);
+  addWorstChannels(table, comparison.outputs);
 
   std::vector<const LayerError *> worst;
   for (const LayerError &layer : comparison.layers)
@@ -69,7 +75,7 @@ static void printErrors(const Comparison &comparison, raw_ostream &os) {
   if (!worst.empty()) {
     table.addRow({});
     table.addRow({formatv("furthest layers, of {0}", comparison.layers.size()),
-                  "format", "dB", "largest error"});
+                  "format", "dB", "cosine", "largest error"});
   }
   for (const LayerError *entry : worst)
     addErrorRow(table, entry->layer.tensor.name, entry->layer.getFormatName(),
@@ -79,15 +85,15 @@ static void printErrors(const Comparison &comparison, raw_ostream &os) {
 
 static void printTotals(const Report &report, raw_ostream &os) {
   Table table("lrrl");
-  table.addRow({"", "library", "FP32"});
+  std::vector<Figure> figures;
+  if (report.comparison)
+    figures = listFigures(*report.comparison);
+  const bool changes = any_of(
+      figures, [](const Figure &figure) { return !figure.change.empty(); });
+  table.addRow({"", "library", "FP32", changes ? "change (95% interval)" : ""});
+  for (const Figure &figure : figures)
+    table.addRow({figure.name, figure.value, figure.reference, figure.change});
   if (const std::optional<Comparison> &comparison = report.comparison) {
-    if (const std::optional<TopOne> &top = comparison->topOne) {
-      if (top->labelled != 0)
-        table.addRow({"top-1", formatPercent(top->correct, top->labelled),
-                      formatPercent(top->referenceCorrect, top->labelled)});
-      table.addRow({"top-1 agreement",
-                    formatPercent(top->agreeing, comparison->samples)});
-    }
     table.addRow({"latency", formatMilliseconds(comparison->latency.medianMs),
                   formatMilliseconds(comparison->referenceLatency.medianMs)});
   }

@@ -3,6 +3,7 @@
 #include "eval/Text.h"
 
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Unicode.h"
 
@@ -40,6 +41,25 @@ std::string eval::formatMilliseconds(double milliseconds) {
 
 double eval::getPercent(int64_t part, int64_t whole) {
   return 100 * static_cast<double>(part) / static_cast<double>(whole);
+}
+
+std::string eval::formatNumber(const char *pattern, double number) {
+  std::string text;
+  raw_string_ostream(text) << format(pattern, number);
+  return text;
+}
+
+std::string eval::formatPercent(int64_t part, int64_t whole) {
+  return formatNumber("%.1f%%", getPercent(part, whole));
+}
+
+std::string eval::shorten(StringRef name) {
+  constexpr size_t maxLength = 48;
+  if (name.size() <= maxLength)
+    return name.str();
+  auto continuesCharacter = [](char byte) { return (byte & 0xC0) == 0x80; };
+  return "..." +
+         name.take_back(maxLength - 3).drop_while(continuesCharacter).str();
 }
 
 void Table::addRow(ArrayRef<std::string> cells) {

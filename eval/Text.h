@@ -23,7 +23,14 @@ std::string formatCount(int64_t count, llvm::StringRef noun);
 
 std::string formatMilliseconds(double milliseconds);
 
+/// `pattern` is printf's, for one double.
+std::string formatNumber(const char *pattern, double number);
+
 double getPercent(int64_t part, int64_t whole);
+std::string formatPercent(int64_t part, int64_t whole);
+
+/// Keeps the end of a long name, which is where exporters' names differ.
+std::string shorten(llvm::StringRef name);
 
 /// Rows of cells in aligned columns.
 class Table {

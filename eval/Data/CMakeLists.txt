@@ -13,5 +13,7 @@ pq_add_library(PQData
   ReadNpy.cpp
   ReadNpz.cpp
   Readers.cpp
+  Subset.cpp
   Synthetic.cpp
+  TokenLayout.cpp
   LINK PQNNDialect PkgConfig::libzip)

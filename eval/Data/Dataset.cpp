@@ -76,7 +76,7 @@ public:
           return locate(i, "input '" + input.name + "'", std::move(error));
       }
       if (labels)
-        if (Error error = readLabel(*labels).moveInto(sample.label))
+        if (Error error = readLabels(*labels, sample))
           return locate(i, "the labels", std::move(error));
       if (Error error = visit(sample))
         return error;
@@ -92,13 +92,17 @@ private:
     return refuseNonFinite ? checkFinite(type, bytes) : Error::success();
   }
 
-  static Expected<int64_t> readLabel(Cursor &cursor) {
+  static Error readLabels(Cursor &cursor, Sample &sample) {
     std::vector<char> bytes;
     if (Error error = cursor.readNext(DataType::Int64, bytes))
       return error;
-    int64_t label = 0;
-    std::memcpy(&label, bytes.data(), sizeof(label));
-    return label;
+    std::vector<int64_t> labels(bytes.size() / sizeof(int64_t));
+    std::memcpy(labels.data(), bytes.data(), bytes.size());
+    if (labels.size() == 1)
+      sample.label = labels.front();
+    else
+      sample.targets = std::move(labels);
+    return Error::success();
   }
 
   Error locate(int64_t sample, const Twine &part, Error error) const {
@@ -169,8 +173,8 @@ Dataset::bind(const Signature &signature, const BindOptions &options) const {
   inputs.reserve(signature.inputs.size());
   for (const TensorSpec &input : signature.inputs)
     inputs.push_back({input.name, input.type, getFixedDims(input.shape)});
-  Expected<Feeds> feeds =
-      matchArrays(arrays, inputs, options.readLabels, states);
+  Expected<Feeds> feeds = matchArrays(arrays, inputs, options.readLabels,
+                                      states, TokenLayout::find(signature));
   if (!feeds)
     return addContext(path, feeds.takeError());
   return std::make_unique<FedSamples>(path, signature.inputs, std::move(*feeds),

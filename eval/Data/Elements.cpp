@@ -5,6 +5,7 @@
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/SmallString.h"
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -77,10 +78,17 @@ static uint64_t widen(T value) {
 
 static uint64_t widen(Boolean value) { return value.byte == 0 ? 0 : 1; }
 
-template <APFloat::Semantics Format>
-static double widen(Half<Format> value) {
-  return APFloat(APFloat::EnumToSemantics(Format), APInt(16, value.bits))
-      .convertToDouble();
+static double widen(Half<APFloat::S_BFloat> value) {
+  return std::bit_cast<float>(uint32_t{value.bits} << 16);
+}
+
+static double widen(Half<APFloat::S_IEEEhalf> value) {
+  const uint32_t sign = (value.bits & 0x8000U) << 16;
+  const uint32_t rest = (value.bits & 0x7FFFU) << 13;
+  if (rest >= 0x0F800000)
+    return std::bit_cast<float>(sign | rest | 0x7F800000);
+  // The same fields in a float are too small by the difference of the biases.
+  return std::bit_cast<float>(sign | rest) * 0x1p112;
 }
 
 template <typename T>
@@ -167,13 +175,19 @@ double eval::readElement(DataType type, const void *data, int64_t index) {
   });
 }
 
-std::vector<double> eval::toDoubles(DataType type, ArrayRef<char> bytes) {
-  return withStorage(type, [&]<typename T>(T) {
-    std::vector<double> values(bytes.size() / sizeof(T));
-    for (size_t i = 0; i < values.size(); ++i)
-      values[i] = static_cast<double>(load<T>(bytes.data(), i));
-    return values;
+void eval::readElements(DataType type, const void *data, int64_t first,
+                        MutableArrayRef<double> values) {
+  withStorage(type, [=]<typename T>(T) {
+    double *result = values.data();
+    for (size_t i = 0, count = values.size(); i < count; ++i)
+      result[i] = static_cast<double>(load<T>(data, first + i));
   });
+}
+
+std::vector<double> eval::toDoubles(DataType type, ArrayRef<char> bytes) {
+  std::vector<double> values(bytes.size() / getInfo(type).bytes);
+  readElements(type, bytes.data(), 0, values);
+  return values;
 }
 
 Error eval::convertElements(DataType from, ArrayRef<char> bytes, DataType to,

@@ -15,6 +15,10 @@ double readElement(DataType type, const void *data, int64_t index);
 
 std::vector<double> toDoubles(DataType type, llvm::ArrayRef<char> bytes);
 
+/// Fills `values` from the elements of `data` that start at index `first`.
+void readElements(DataType type, const void *data, int64_t first,
+                  llvm::MutableArrayRef<double> values);
+
 /// Replaces `result` with the elements of `bytes` in type `to`. Floats round to
 /// nearest. A value beyond the range of `to`, or a fraction that would become
 /// an integer, is an error that gives the element and its value.

@@ -154,23 +154,33 @@ static Expected<Feed> matchInput(const std::shared_ptr<const Array> &array,
 }
 
 static Expected<Feed> matchLabels(const std::shared_ptr<const Array> &array,
-                                  int64_t samples) {
+                                  int64_t samples,
+                                  const std::optional<TokenLayout> &tokens) {
   Expected<TensorSpec> spec = readSpec(*array);
   if (!spec)
     return spec.takeError();
   if (spec->getNumElements() == samples &&
       (samples == 1 || is_contained(spec->shape, samples)))
     return Feed{array, samples, {spec->name, spec->type, {}}};
-  bool hasRows = spec->shape.size() == 2 && spec->shape.front() == samples;
+  if (tokens && spec->getNumElements() == samples * tokens->getRows() &&
+      spec->shape.back() == tokens->positions)
+    return Feed{array, samples, {spec->name, spec->type, {tokens->getRows()}}};
+  std::string advice;
+  if (tokens)
+    advice = ", and one id for each position " +
+             formatShape({samples, tokens->getRows()});
+  else if (spec->shape.size() == 2 && spec->shape.front() == samples)
+    advice = "; if it is one-hot, save labels.argmax(-1)";
   return createStringError(formatv(
       "{0} has shape {1}, but one class index for each sample makes {2}{3}",
       describeArray(spec->name), formatShape(spec->shape), formatShape(samples),
-      hasRows ? "; if it is one-hot, save labels.argmax(-1)" : ""));
+      advice));
 }
 
 Expected<Feeds> eval::matchArrays(const ArrayList &arrays,
                                   ArrayRef<DeclaredInput> inputs,
-                                  bool wantLabels, const StateNames &states) {
+                                  bool wantLabels, const StateNames &states,
+                                  const std::optional<TokenLayout> &tokens) {
   if (inputs.empty())
     return createStringError("the model has no inputs to feed");
   // With nothing but state, only its arrays can give the number of steps.
@@ -204,7 +214,8 @@ Expected<Feeds> eval::matchArrays(const ArrayList &arrays,
   // A model may have an input of this name.
   std::shared_ptr<const Array> labels = findArray(arrays, labelsName);
   if (wantLabels && labels && !is_contained(*found, labels))
-    if (Error error = matchLabels(labels, feeds.samples).moveInto(feeds.labels))
+    if (Error error =
+            matchLabels(labels, feeds.samples, tokens).moveInto(feeds.labels))
       return error;
   return feeds;
 }

@@ -5,6 +5,7 @@
 
 #include "eval/Data/Array.h"
 #include "eval/Data/StateNames.h"
+#include "eval/Data/TokenLayout.h"
 #include "importer/Importer.h"
 
 namespace pq::eval {
@@ -28,11 +29,13 @@ struct Feeds {
 
 /// Finds an array for each input and cuts it by rank.
 /// Arrays that no input needs are left alone. A state needs no array, and
-/// its array may hold any number of samples.
+/// its array may hold any number of samples. With `tokens`, labels may have one
+/// id for each position.
 llvm::Expected<Feeds>
 matchArrays(const ArrayList &arrays,
             llvm::ArrayRef<importer::DeclaredInput> inputs, bool wantLabels,
-            const StateNames &states);
+            const StateNames &states,
+            const std::optional<TokenLayout> &tokens = std::nullopt);
 
 } // namespace pq::eval
 

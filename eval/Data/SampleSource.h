@@ -14,6 +14,8 @@ struct Sample {
   /// The dense, row-major bytes of each input, in the model's order and types.
   std::vector<std::vector<char>> inputs;
   std::optional<int64_t> label;
+  /// In place of `label`, one for each position of a language model.
+  std::vector<int64_t> targets = {};
 };
 
 class SampleSource {
@@ -21,6 +23,7 @@ public:
   virtual ~SampleSource() = default;
 
   virtual int64_t size() const = 0;
+  virtual bool isSynthetic() const { return false; }
 
   /// Visits the samples in order, holding one at a time, until an error. It may
   /// be called again.

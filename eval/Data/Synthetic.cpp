@@ -37,6 +37,7 @@ public:
         states(std::move(states)) {}
 
   int64_t size() const override { return count; }
+  bool isSynthetic() const override { return true; }
 
   Error forEach(function_ref<Error(const Sample &)> visit) override {
     std::mt19937_64 engine(seed);

@@ -42,6 +42,7 @@ def test_figures_match_numpy(fashion):
     assert build.report["version"] == 1
     comparison = build.report["comparison"]
     assert (comparison["data"], comparison["samples"]) == ("evaluation", len(labels))
+    del comparison["top1"]["change_interval"], comparison["top1"]["change_points"]
     assert comparison["top1"] == {
         "output": "probabilities",
         "library_percent": pytest.approx(100 * np.mean(choices == labels)),

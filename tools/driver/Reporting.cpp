@@ -35,10 +35,18 @@ void driver::skipComparison(eval::Report &report, const Twine &reason,
 
 static void warnOfFindings(const eval::Comparison &comparison,
                            const Listener &listener) {
-  if (comparison.labelled && !comparison.topOne)
+  const std::optional<eval::Perplexity> &perplexity = comparison.perplexity;
+  const bool labelsAreTokens = perplexity && perplexity->labelled;
+  if (comparison.labelled && !comparison.getLabelledTopOne() &&
+      !labelsAreTokens)
     listener.warning("the labels are not used: no output is one row of class "
-                     "scores, or one class number");
-  for (const auto &[name, error] : comparison.outputs) {
+                     "scores, one class number, or the scores of tokens");
+  if (labelsAreTokens && perplexity->labelsRepeatInput)
+    listener.warning("each label is its own position's token; to score the "
+                     "next token, shift the labels or leave them out");
+  for (const eval::OutputError &output : comparison.outputs) {
+    const std::string &name = output.name;
+    const eval::ErrorMeter &error = output.error;
     if (error.getNonFiniteMismatches() != 0)
       listener.warning(
           "output '" + name +

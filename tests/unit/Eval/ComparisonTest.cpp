@@ -82,9 +82,9 @@ TEST(Comparison, CountsEachSideAgainstTheLabels) {
       {{{2, 1}, 0}, {{2, 1}, 1}, {{0, 1}, 1}, {{1, 1 + (1.0F / 32)}, 1}}));
   EXPECT_EQ(result.samples, 4);
   const TopOne top = result.topOne.value_or(TopOne());
-  EXPECT_EQ(top.labelled, 4);
-  EXPECT_EQ(top.referenceCorrect, 3);
-  EXPECT_EQ(top.correct, 2);
+  EXPECT_EQ(top.first.trials, 4);
+  EXPECT_EQ(top.first.getReferencePercent(), 75);
+  EXPECT_EQ(top.first.getPercent(), 50);
   EXPECT_EQ(top.agreeing, 3);
 }
 

@@ -2,6 +2,7 @@
 
 #include "eval/Metrics.h"
 #include "eval/Latency.h"
+#include "eval/Scores.h"
 
 #include <gtest/gtest.h>
 
@@ -59,6 +60,46 @@ TEST(ErrorMeter, CountsANaNThatTheReferenceShares) {
   EXPECT_EQ(meter.getNaNs(), 1);
   EXPECT_EQ(meter.getNonFiniteMismatches(), 0);
   EXPECT_DOUBLE_EQ(meter.getDecibels(), 20);
+}
+
+TEST(ErrorMeter, FindsANonFiniteValueAnywhereInALongRun) {
+  const std::vector<double> reference(11, 2);
+  for (size_t place = 0; place < reference.size(); ++place) {
+    std::vector<double> values(11, 3);
+    values[place] = notANumber;
+    EXPECT_EQ(measure(reference, values).getNonFiniteMismatches(), 1);
+    values[place] = 9;
+    EXPECT_EQ(measure(reference, values).getLargestError(), 7);
+  }
+}
+
+TEST(ScoreMeter, OneRowOfLogitsMakesAllRowsLogits) {
+  ScoreMeter meter;
+  meter.addRow({1.0, 0.0}, {0.5, 0.5});
+  EXPECT_DOUBLE_EQ(meter.getDivergence(), std::log(2));
+  meter.addRow({3.0, -infinity}, {5.0, -infinity});
+  const double p = 1 / (1 + std::exp(-1));
+  EXPECT_NEAR(meter.getDivergence(),
+              ((p * std::log(2 * p)) + ((1 - p) * std::log(2 * (1 - p)))) / 2,
+              1e-15);
+}
+
+TEST(ScoreMeter, NeverHidesANaNThatTheReferenceLacks) {
+  ScoreMeter meter;
+  meter.addRow({2.0, 1.0}, {3.0, 2.0});
+  meter.addRow({notANumber, 1.0}, {notANumber, 1.0});
+  EXPECT_EQ(meter.getDivergence(), 0);
+  meter.addRow({2.0, 1.0}, {2.0, notANumber}, 0);
+  meter.endSample();
+  EXPECT_EQ(meter.getDivergence(), infinity);
+  EXPECT_EQ(meter.getPerplexity(), infinity);
+}
+
+TEST(PairedCounts, ReachesTheEndOfTheScaleWhenEveryTrialIsLost) {
+  const Interval interval = PairedCounts{.trials = 3, .lost = 3}.getInterval();
+  EXPECT_EQ(interval.low, -100);
+  // No trial agrees, so this is Wilson's limit for 0 of 3, on twice the scale.
+  EXPECT_NEAR(interval.high, -100 + (200 * 0.5615), 0.01);
 }
 
 TEST(FindTop, TakesTheFirstOfATieAndNeverANaN) {

@@ -1,0 +1,39 @@
+//===- Subset.h - Some of the samples of a stream -------------------------===//
+
+#ifndef PQ_EVAL_DATA_SUBSET_H
+#define PQ_EVAL_DATA_SUBSET_H
+
+#include "eval/Data/SampleSource.h"
+
+namespace pq::eval {
+
+class Subset final : public SampleSource {
+public:
+  /// The first `count` samples, as a sequence needs.
+  static Subset takeFirst(SampleSource &source, int64_t count) {
+    return {source, count, count};
+  }
+  /// Sample `i` is sample floor(i * size / count) of `source`.
+  static Subset takeSpread(SampleSource &source, int64_t count) {
+    return {source, count, source.size()};
+  }
+
+  int64_t size() const override { return count; }
+  bool isSynthetic() const override { return source.isSynthetic(); }
+  llvm::Error
+  forEach(llvm::function_ref<llvm::Error(const Sample &)> visit) override;
+
+private:
+  Subset(SampleSource &source, int64_t count, int64_t span)
+      : source(source), count(count), span(span) {
+    assert(0 < count && count <= source.size());
+  }
+
+  SampleSource &source;
+  int64_t count;
+  int64_t span;
+};
+
+} // namespace pq::eval
+
+#endif // PQ_EVAL_DATA_SUBSET_H
