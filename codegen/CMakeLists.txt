@@ -7,6 +7,7 @@ pq_add_library(PQCodegen
   EntryPoints.cpp
   ExpandConversions.cpp
   GenerateKernels.cpp
+  Kernels/BitPacking.cpp
   Kernels/Combiners.cpp
   Kernels/Contraction.cpp
   Kernels/ContractionPlan.cpp
@@ -23,6 +24,7 @@ pq_add_library(PQCodegen
   Kernels/Materialize.cpp
   Kernels/Sequential.cpp
   Kernels/VectorLoops.cpp
+  LookupDecoders.cpp
   LowerToLlvm.cpp
   MathExpansions.cpp
   Target.cpp

@@ -24,7 +24,9 @@ public:
   int64_t addBytes(std::vector<char> bytes);
 
   /// Keeps this many bytes readable after what has been added.
-  void reserveSlack(int64_t bytes) { readable = used + bytes; }
+  void reserveSlack(int64_t bytes) {
+    readable = std::max(readable, used + bytes);
+  }
 
   mlir::DenseResourceElementsAttr build(mlir::MLIRContext *context) const;
 

@@ -33,14 +33,20 @@ private:
   void forEachBlock(int64_t total, int64_t size,
                     function_ref<void(const Index &)> body);
   void emitPanel(const Panel &panel);
-  Lanes loadPacked(const Panel &panel, const Index &offset);
+  Lanes loadWeights(const Panel &panel, const Index &offset);
   void decodePanel(const Panel &panel);
   void emitTile(const Panel &panel, const Index &firstPosition);
+  SmallVector<Buffer> sumSegment(const Panel &panel, ArrayRef<Buffer> windows,
+                                 const Segment &segment, const Index &repeat);
   void emitStep(const Panel &panel, ArrayRef<Buffer> windows,
                 const Index &inputOffset, const Index &step,
                 ArrayRef<Buffer> tile);
   Lanes multiplyAdd(Lanes input, Lanes weights, Lanes sum);
   Lanes loadUnit(size_t segment);
+  Lanes loadGroupScales(const Panel &panel, const GroupScales &scales,
+                        const Index &channel);
+  std::optional<Lanes> loadFactors(const Panel &panel, size_t segment,
+                                   const Index &repeat);
   void emitEpilogue(const Panel &panel);
 
   int64_t countRegisters(const Panel &panel) const {
@@ -57,15 +63,16 @@ private:
   const ContractionShape &shape;
   int64_t lanes;
   InputBand band;
-  Buffer packed;
+  PackedBuffer packed;
   Buffer decoded;
   /// [band position][panel column], as f32.
   Buffer sums;
 };
 } // namespace
 
-static Buffer placeWeights(const ContractionPlan &plan,
-                           const PackedWeights &weights, KernelMemory &memory) {
+static PackedBuffer placeWeights(const ContractionPlan &plan,
+                                 const PackedWeights &weights,
+                                 KernelMemory &memory) {
   const ContractionShape &shape = plan.shape;
   std::vector<int64_t> layout = {shape.groups,
                                  shape.outputChannels,
@@ -74,13 +81,13 @@ static Buffer placeWeights(const ContractionPlan &plan,
                                  plan.panelWidth,
                                  plan.getDepth()};
   for (const Segment &segment : plan.segments)
-    layout.insert(layout.end(), {segment.channels, segment.tapsPerRun});
-  Type type = weights.data.getAttr().getElementType();
-  int64_t bytes = shape.groups * shape.outputChannels * plan.steps *
-                  plan.getDepth() * nn::getElementBytes(type);
+    layout.insert(layout.end(),
+                  {segment.channels, segment.repeats, segment.tapsPerRun});
   return memory.addWeights(
-      type, {weights.data.getAddress(0), layout}, bytes,
-      [plan](MutableArrayRef<char> out) { packWeights(plan, out); });
+      weights.tensor, weights.data, std::move(layout),
+      shape.groups * shape.outputChannels * plan.steps * plan.getDepth(),
+      [plan, width = getPackedWidth(weights.tensor)](
+          MutableArrayRef<char> out) { packWeights(plan, width, out); });
 }
 
 ContractionEmitter::ContractionEmitter(Value stored, Operation *op,
@@ -146,9 +153,10 @@ void ContractionEmitter::emitPanel(const Panel &panel) {
   emitEpilogue(panel);
 }
 
-Lanes ContractionEmitter::loadPacked(const Panel &panel, const Index &offset) {
-  Lanes codes = emitter.load(
-      packed, panel.firstChannel * (plan.steps * plan.getDepth()) + offset);
+Lanes ContractionEmitter::loadWeights(const Panel &panel, const Index &offset) {
+  Lanes codes =
+      loadPacked(emitter, packed,
+                 panel.firstChannel * (plan.steps * plan.getDepth()) + offset);
   posit::PositType posit = plan.weights ? plan.weights->posit : nullptr;
   if (plan.isExact)
     return countCodes(emitter, codes, posit, emitter.getI16Type());
@@ -160,7 +168,7 @@ void ContractionEmitter::decodePanel(const Panel &panel) {
     forEachVector(emitter, plan.steps * panel.width * plan.getDepth(),
                   evaluator.getLoopLanes() * plan.getDepth(),
                   [&](ArrayRef<Index> at) {
-                    emitter.store(loadPacked(panel, at[0]), decoded, at[0]);
+                    emitter.store(loadWeights(panel, at[0]), decoded, at[0]);
                   });
     return;
   }
@@ -203,7 +211,7 @@ void ContractionEmitter::emitStep(const Panel &panel, ArrayRef<Buffer> windows,
   int64_t registerSize = lanes * plan.getDepth();
   Index row = step * (panel.width * plan.getDepth()) +
               emitter.getLaneNumber(registers * registerSize);
-  Lanes weights = plan.readsWeightsInPlace() ? loadPacked(panel, row)
+  Lanes weights = plan.readsWeightsInPlace() ? loadWeights(panel, row)
                                              : emitter.load(decoded, row);
   for (Buffer window : windows) {
     Lanes input = emitter.load(
@@ -231,44 +239,94 @@ Lanes ContractionEmitter::loadUnit(size_t segment) {
   return unit.unless(band.sawNaR(), double{NAN});
 }
 
+/// The scales of a panel's columns at one input channel.
+Lanes ContractionEmitter::loadGroupScales(const Panel &panel,
+                                          const GroupScales &scales,
+                                          const Index &channel) {
+  int64_t groups = shape.getSummedChannels() / scales.channels;
+  Index offset = panel.firstChannel * groups +
+                 emitter.floorDiv(channel, scales.channels) * panel.width +
+                 emitter.getLaneNumber(panel.width);
+  return memory.loadTable(&op->getOpOperand(1), offset,
+                          [&] { return packGroupScales(plan, scales); });
+}
+
+/// What a segment's sums are multiplied by, if anything, in each column.
+std::optional<Lanes> ContractionEmitter::loadFactors(const Panel &panel,
+                                                     size_t segment,
+                                                     const Index &repeat) {
+  const GroupScales *scales = plan.getGroupScales();
+  if (!scales)
+    return plan.isExact ? std::optional(loadUnit(segment)) : std::nullopt;
+  const Segment &summed = plan.segments[segment];
+  Lanes factors = loadGroupScales(
+      panel, *scales, repeat * summed.channels + summed.firstChannel);
+  return plan.isExact ? factors * loadUnit(segment) : factors;
+}
+
+/// Returns the variables that hold the sums, as [window][register].
+SmallVector<Buffer> ContractionEmitter::sumSegment(const Panel &panel,
+                                                   ArrayRef<Buffer> windows,
+                                                   const Segment &segment,
+                                                   const Index &repeat) {
+  Type sumType = plan.isExact ? Type(emitter.getI32Type()) : sums.elementType;
+  SmallVector<Buffer> tile;
+  for (int64_t i = 0; i < plan.tileRows * countRegisters(panel); ++i)
+    tile.push_back(
+        emitter.createVariable(emitter.constant(sumType, 0).broadcast(lanes)));
+
+  nn::Shape runs = shape.getWindow();
+  runs.back() /= segment.tapsPerRun;
+  emitter.loops(runs, [&](ArrayRef<Index> run) {
+    Index start = band.getTapOffset(run) + repeat * segment.channels +
+                  segment.firstChannel;
+    Index firstStep = linearize(run, runs) * segment.stepsPerRun +
+                      repeat * segment.stepsPerRepeat + segment.firstStep;
+    emitter.loop(segment.stepsPerRun, [&](const Index &step) {
+      emitStep(panel, windows, start + step * plan.getDepth(), firstStep + step,
+               tile);
+    });
+  });
+  return tile;
+}
+
 void ContractionEmitter::emitTile(const Panel &panel,
                                   const Index &firstPosition) {
   int64_t registers = countRegisters(panel);
   SmallVector<Buffer> windows;
-  for (int64_t row = 0; row < plan.tileRows; ++row)
+  Indices offsets;
+  for (int64_t row = 0; row < plan.tileRows; ++row) {
     windows.push_back(band.getWindow(firstPosition + row));
-  Type sumType = plan.isExact ? Type(emitter.getI32Type()) : sums.elementType;
-
-  for (auto [number, segment] : llvm::enumerate(plan.segments)) {
-    SmallVector<Buffer> tile;
-    for (int64_t i = 0; i < plan.tileRows * registers; ++i)
-      tile.push_back(emitter.createVariable(
-          emitter.constant(sumType, 0).broadcast(lanes)));
-
-    nn::Shape runs = shape.getWindow();
-    runs.back() /= segment.tapsPerRun;
-    emitter.loops(runs, [&](ArrayRef<Index> run) {
-      Index start = band.getTapOffset(run) + segment.firstChannel;
-      Index firstStep =
-          linearize(run, runs) * segment.stepsPerRun + segment.firstStep;
-      emitter.loop(segment.stepsPerRun, [&](const Index &step) {
-        emitStep(panel, windows, start + step * plan.getDepth(),
-                 firstStep + step, tile);
-      });
-    });
-
-    for (auto [i, variable] : llvm::enumerate(tile)) {
-      auto [row, column] = std::div(static_cast<int64_t>(i), registers);
-      Index offset = (firstPosition + row) * plan.panelWidth + column * lanes +
-                     emitter.getLaneNumber(lanes);
-      Lanes sum = emitter.read(variable).to(sums.elementType);
-      if (number > 0)
-        sum = sum.fma(loadUnit(number), emitter.load(sums, offset));
-      else if (plan.isExact)
-        sum = sum * loadUnit(number);
-      emitter.store(sum, sums, offset);
-    }
+    for (int64_t column = 0; column < registers; ++column)
+      offsets.push_back((firstPosition + row) * plan.panelWidth +
+                        column * lanes + emitter.getLaneNumber(lanes));
   }
+  // The first pass of a loop cannot store where the others add.
+  bool startsFromZero = plan.segments.front().repeats > 1;
+  if (startsFromZero)
+    for (const Index &offset : offsets)
+      emitter.store(emitter.constant(sums.elementType, 0), sums, offset);
+
+  auto addSegment = [&](size_t number, const Index &repeat) {
+    SmallVector<Buffer> tile =
+        sumSegment(panel, windows, plan.segments[number], repeat);
+    std::optional<Lanes> factors = loadFactors(panel, number, repeat);
+    for (int64_t i = 0; i < std::ssize(tile); ++i) {
+      Lanes sum = emitter.read(tile[i]).to(sums.elementType);
+      if (factors) {
+        Lanes factor = factors->size() == 1
+                           ? *factors
+                           : factors->slice(i % registers * lanes, lanes);
+        sum = number > 0 || startsFromZero
+                  ? sum.fma(factor, emitter.load(sums, offsets[i]))
+                  : sum * factor;
+      }
+      emitter.store(sum, sums, offsets[i]);
+    }
+  };
+  for (size_t number = 0; number < plan.segments.size(); ++number)
+    emitter.loop(plan.segments[number].repeats,
+                 [&](const Index &repeat) { addSegment(number, repeat); });
 }
 
 void ContractionEmitter::emitEpilogue(const Panel &panel) {

@@ -1,6 +1,7 @@
 //===- ContractionPlan.cpp - How a contraction is computed ----------------===//
 
 #include "codegen/Kernels/ContractionPlan.h"
+#include "codegen/Kernels/BitPacking.h"
 #include "codegen/Kernels/ExactSums.h"
 #include "dialect/Posit/IR/PositOps.h"
 
@@ -13,30 +14,58 @@ using llvm::divideCeilSigned;
 /// Each row of a tile takes an address register.
 static constexpr int64_t maxTileRows = 8;
 
+/// Finds constant scales for each output channel and group of input channels.
+static std::optional<GroupScales>
+findGroupScales(Operation *contraction, Value scale,
+                const ContractionShape &shape) {
+  std::optional<nn::ConstantData> data = nn::ConstantData::of(scale);
+  ArrayRef<int64_t> counts = nn::getShape(scale);
+  auto outputAxis = static_cast<int64_t>(nn::getOutputChannelAxis(contraction));
+  bool isOutputLast = outputAxis + 1 == std::ssize(counts);
+  int64_t outputs = counts[outputAxis];
+  int64_t groups = counts[isOutputLast ? outputAxis - 1 : outputAxis + 1];
+  if (!data || data->size() != outputs * groups ||
+      outputs != shape.groups * shape.outputChannels)
+    return std::nullopt;
+  return GroupScales{*data, shape.getSummedChannels() / groups,
+                     isOutputLast ? 1 : groups, isOutputLast ? outputs : 1};
+}
+
 static std::optional<PackedWeights>
 findPackedWeights(Operation *contraction, const ContractionShape &shape) {
   if (ShapedType::getNumElements(shape.weightBatch) != 1)
     return std::nullopt;
   Value operand = contraction->getOperand(1);
   auto dequantize = operand.getDefiningOp<posit::DequantizeOp>();
-  std::optional<nn::ConstantData> data =
-      nn::ConstantData::of(dequantize ? dequantize.getInput() : operand);
-  if (!data)
+  Value tensor = dequantize ? dequantize.getInput() : operand;
+  std::optional<nn::ConstantData> data = nn::ConstantData::of(tensor);
+  if (!data || (dequantize && !dequantize.getOffset().isZero()))
     return std::nullopt;
+  PackedWeights weights{tensor, *data,
+                        posit::getPositElementType(tensor.getType())};
   if (!dequantize)
-    return PackedWeights{*data};
+    return weights;
 
   RankedTensorType scales = dequantize.getScale().getType();
   int64_t channels = shape.groups * shape.outputChannels;
   bool isPerChannel =
       scales.getNumElements() == channels &&
       scales.getDimSize(nn::getOutputChannelAxis(contraction)) == channels;
-  if (!dequantize.getOffset().isZero() ||
-      (scales.getNumElements() != 1 && !isPerChannel))
-    return std::nullopt;
-  return PackedWeights{
-      *data, posit::getPositElementType(dequantize.getInput().getType()),
-      dequantize.getScale()};
+  if (scales.getNumElements() == 1 || isPerChannel) {
+    weights.scale = dequantize.getScale();
+    return weights;
+  }
+  weights.groupScales =
+      findGroupScales(contraction, dequantize.getScale(), shape);
+  return weights.groupScales ? std::optional(weights) : std::nullopt;
+}
+
+static Segment getFloatSegment(const ContractionPlan &plan) {
+  int64_t channels = plan.shape.getSummedChannels();
+  if (const GroupScales *scales = plan.getGroupScales())
+    return {.channels = scales->channels,
+            .repeats = channels / scales->channels};
+  return {.channels = channels};
 }
 
 static void layOutSteps(ContractionPlan &plan) {
@@ -49,7 +78,9 @@ static void layOutSteps(ContractionPlan &plan) {
     segment.stepsPerRun = divideCeilSigned(
         segment.tapsPerRun * segment.channels, plan.getDepth());
     segment.firstStep = plan.steps;
-    plan.steps += shape.getTaps() / segment.tapsPerRun * segment.stepsPerRun;
+    segment.stepsPerRepeat =
+        shape.getTaps() / segment.tapsPerRun * segment.stepsPerRun;
+    plan.steps += segment.repeats * segment.stepsPerRepeat;
   }
 }
 
@@ -94,7 +125,7 @@ ContractionPlan ContractionPlan::of(Operation *contraction,
                                       plan.shape);
   plan.isExact = !plan.segments.empty();
   if (!plan.isExact)
-    plan.segments = {{0, plan.shape.getSummedChannels()}};
+    plan.segments = {getFloatSegment(plan)};
   layOutSteps(plan);
 
   int64_t registers = plan.shape.outputChannels > isa.getFloatLanes() ? 2 : 1;
@@ -125,51 +156,72 @@ bool ContractionPlan::readsWeightsInPlace() const {
 /// -1 for the zero that fills an odd run.
 static std::vector<int64_t> listSources(const ContractionPlan &plan) {
   std::vector<int64_t> sources;
-  for (const Segment &segment : plan.segments)
+  auto append = [&](const Segment &segment, int64_t first) {
     for (int64_t tap = 0; tap < plan.shape.getTaps(); ++tap) {
-      for (int64_t channel = 0; channel < segment.channels; ++channel)
-        sources.push_back(
-            ((segment.firstChannel + channel) * plan.shape.weightInputStride) +
-            tap);
+      for (int64_t channel : llvm::seq(first, first + segment.channels))
+        sources.push_back((channel * plan.shape.weightInputStride) + tap);
       if ((tap + 1) % segment.tapsPerRun == 0)
         sources.resize(llvm::alignTo(sources.size(), plan.getDepth()), -1);
     }
+  };
+  for (const Segment &segment : plan.segments)
+    for (int64_t repeat = 0; repeat < segment.repeats; ++repeat)
+      append(segment, segment.firstChannel + (repeat * segment.channels));
   return sources;
 }
 
-template <typename Element>
-static void packAs(const ContractionPlan &plan, const nn::ConstantData &data,
-                   char *bytes) {
-  auto *out = reinterpret_cast<Element *>(bytes);
+/// Visits each panel's `rows` in turn, and the output channels within each row.
+template <typename Visitor>
+static void forEachInPanels(const ContractionPlan &plan, int64_t rows,
+                            Visitor visit) {
   const ContractionShape &shape = plan.shape;
-  std::vector<int64_t> sources = listSources(plan);
-  int64_t depth = plan.getDepth();
   int64_t first = 0;
   while (first < shape.groups * shape.outputChannels) {
     int64_t width = std::min(
         plan.panelWidth, shape.outputChannels - (first % shape.outputChannels));
-    for (int64_t step = 0; step < plan.steps; ++step)
+    for (int64_t row = 0; row < rows; ++row)
       for (int64_t column = first; column < first + width; ++column)
-        for (int64_t source : ArrayRef(sources).slice(step * depth, depth))
-          *out++ = source < 0
-                       ? 0
-                       : data.get<Element>((column * shape.weightOutputStride) +
-                                           source);
+        visit(row, column);
     first += width;
   }
 }
 
-void codegen::packWeights(const ContractionPlan &plan,
+template <typename Element>
+static void packAs(const ContractionPlan &plan, const PackedWeights &weights,
+                   int64_t width, MutableArrayRef<char> out) {
+  BitWriter writer(out, width);
+  std::vector<int64_t> sources = listSources(plan);
+  int64_t depth = plan.getDepth();
+  forEachInPanels(plan, plan.steps, [&](int64_t step, int64_t column) {
+    int64_t first = column * plan.shape.weightOutputStride;
+    for (int64_t source : ArrayRef(sources).slice(step * depth, depth))
+      writer.write(source < 0 ? 0 : weights.data.get<Element>(first + source));
+  });
+}
+
+void codegen::packWeights(const ContractionPlan &plan, int64_t width,
                           MutableArrayRef<char> out) {
   if (!plan.weights)
     return;
-  const nn::ConstantData &data = plan.weights->data;
-  switch (nn::getElementBytes(data.getAttr().getElementType())) {
+  const PackedWeights &weights = *plan.weights;
+  switch (nn::getElementBytes(weights.data.getAttr().getElementType())) {
   case 1:
-    return packAs<int8_t>(plan, data, out.data());
+    return packAs<uint8_t>(plan, weights, width, out);
   case 2:
-    return packAs<int16_t>(plan, data, out.data());
+    return packAs<uint16_t>(plan, weights, width, out);
   default:
-    return packAs<int32_t>(plan, data, out.data());
+    return packAs<uint32_t>(plan, weights, width, out);
   }
+}
+
+std::vector<float> codegen::packGroupScales(const ContractionPlan &plan,
+                                            const GroupScales &scales) {
+  std::vector<float> packed;
+  forEachInPanels(plan, plan.shape.getSummedChannels() / scales.channels,
+                  [&](int64_t group, int64_t column) {
+                    packed.push_back(
+                        scales.data.get<float>((group * scales.groupStride) +
+                                               (column * scales.outputStride)));
+                  });
+  return packed;
 }

@@ -16,26 +16,44 @@
 
 namespace pq::codegen {
 
+/// Scales that change along the input channels, and so cannot wait for the
+/// whole sum.
+struct GroupScales {
+  nn::ConstantData data;
+  /// The input channels that share a scale.
+  int64_t channels;
+  /// How far apart the scales of neighbouring output channels and groups are.
+  int64_t outputStride;
+  int64_t groupStride;
+};
+
 /// Constant weights, which are packed ahead of time.
 struct PackedWeights {
+  mlir::Value tensor;
   nn::ConstantData data;
   /// Null for FP32 weights.
   posit::PositType posit = {};
   /// One for all output channels, or one for each; applied to the sums.
   mlir::Value scale = {};
+  /// In place of `scale`.
+  std::optional<GroupScales> groupScales = std::nullopt;
 };
 
-/// Input channels that are summed together. An integer sum needs several where
-/// the parts of the input differ in scale, or where one sum might overflow.
+/// Input channels that are summed together. There are several where the weights
+/// differ in scale, and for an integer sum also where the parts of the input
+/// do, or where one sum might overflow.
 struct Segment {
   int64_t firstChannel = 0;
   int64_t channels = 0;
   /// What 1 in an integer sum is worth, before the weights' scale.
   float unit = 1;
+  /// This many such segments follow one another, and share one loop's code.
+  int64_t repeats = 1;
 
   /// The sum goes in runs over neighbours in memory, each some steps long.
   int64_t tapsPerRun = 1;
   int64_t stepsPerRun = 0;
+  int64_t stepsPerRepeat = 0;
   int64_t firstStep = 0;
 };
 
@@ -58,6 +76,10 @@ struct ContractionPlan {
 
   /// The products that one step adds to each sum.
   int64_t getDepth() const { return isExact ? 2 : 1; }
+  /// Null unless the weights have them.
+  const GroupScales *getGroupScales() const {
+    return weights && weights->groupScales ? &*weights->groupScales : nullptr;
+  }
   nn::Shape getBandShape() const;
   int64_t getBandPositions() const;
   /// Whether tiles read the packed weights themselves: FP32 needs no decoding,
@@ -66,8 +88,13 @@ struct ContractionPlan {
 };
 
 /// Lays the weights out as [group][panel][step][column][depth]. The last panel
-/// of a group is as narrow as its channels.
-void packWeights(const ContractionPlan &plan, llvm::MutableArrayRef<char> out);
+/// of a group is as narrow as its channels. Each weight takes `width` bits.
+void packWeights(const ContractionPlan &plan, int64_t width,
+                 llvm::MutableArrayRef<char> out);
+
+/// Lays the scales out to match, as [group][panel][scale group][column].
+std::vector<float> packGroupScales(const ContractionPlan &plan,
+                                   const GroupScales &scales);
 
 } // namespace pq::codegen
 

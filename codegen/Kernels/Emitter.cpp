@@ -78,24 +78,12 @@ Buffer Emitter::advance(Buffer buffer, const Index &elements) {
   return buffer;
 }
 
-/// How far apart neighbouring lanes are, if that is a constant.
-static std::optional<int64_t> getLaneStride(const Index &offset) {
-  int64_t stride = 0;
-  for (Index::Term term : offset.getTerms()) {
-    if (term.atom->kind == Atom::Kind::LaneNumber)
-      stride = term.coefficient;
-    else if (term.atom->lanes > 1)
-      return std::nullopt;
-  }
-  return stride;
-}
-
 /// One address for each lane, or the first alone if the lanes are contiguous.
 SmallVector<Value> Emitter::getLaneAddresses(Buffer buffer,
                                              const Index &offset) {
   int64_t lanes = offset.getLanes();
   SmallVector<Value> addresses;
-  if (std::optional<int64_t> stride = getLaneStride(offset)) {
+  if (std::optional<int64_t> stride = offset.getLaneStride()) {
     Buffer first = advance(buffer, offset - getLaneNumber(lanes) * *stride);
     for (int64_t lane = 0; lane < (*stride == 1 ? 1 : lanes); ++lane)
       addresses.push_back(advance(first, lane * *stride).pointer);

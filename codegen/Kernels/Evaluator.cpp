@@ -238,14 +238,41 @@ Lanes Evaluator::loadScale(Value scale, const Index &offset, bool inverted) {
   });
 }
 
+/// A vector along a row that is no longer than a block meets at most two
+/// scales, which saves a load for each lane.
+Lanes Evaluator::loadScaleOf(posit::DequantizeOp op, At at) {
+  Value scale = op.getScale();
+  auto load = [&](At where) {
+    return loadScale(scale, locateScale(op, scale, where), /*inverted=*/false);
+  };
+  if (locateScale(op, scale, at).getLaneStride() ||
+      at.back().getLaneStride() != 1 || countLanes(at.drop_back()) > 1)
+    return load(at);
+  int64_t lanes = at.back().getLanes();
+  int64_t blockSize = getShape(op).back() / getShape(scale).back();
+  if (lanes > blockSize)
+    return load(at);
+
+  Index first = at.back() - emitter.getLaneNumber(lanes);
+  Indices end(at);
+  end.back() = first;
+  Lanes front = load(end);
+  end.back() = first + (lanes - 1);
+  Lanes back = load(end);
+  Index seam = emitter.floorDiv(end.back(), blockSize) * blockSize - first;
+  Lanes lane = emitter.materialize(emitter.getLaneNumber(lanes))
+                   .to(emitter.getI32Type());
+  return back.unless(lane < emitter.materialize(seam).to(emitter.getI32Type()),
+                     front);
+}
+
 Lanes Evaluator::compute(posit::DequantizeOp op, At at) {
   Lanes value =
       decodeCodes(emitter, evaluate(op.getInput(), at),
                   posit::getPositElementType(op.getInput().getType()));
   if (!op.getOffset().isZero())
     value = value + op.getOffset().convertToDouble();
-  return value * loadScale(op.getScale(), locateScale(op, op.getScale(), at),
-                           /*inverted=*/false);
+  return value * loadScaleOf(op, at);
 }
 
 Lanes Evaluator::compute(posit::QuantizeOp op, At at) {

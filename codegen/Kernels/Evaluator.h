@@ -78,6 +78,7 @@ private:
   Lanes guard(Lanes holds, Lanes value, Lanes fallback, nn::Fault fault);
   Index locateScale(mlir::Value tensor, mlir::Value scale, At at);
   Lanes loadScale(mlir::Value scale, const Index &offset, bool inverted);
+  Lanes loadScaleOf(posit::DequantizeOp op, At at);
   Lanes reduceAxes(nn::Combiner combiner, mlir::Value tensor,
                    llvm::ArrayRef<int64_t> axes, At at,
                    llvm::function_ref<Lanes(Lanes)> transform = nullptr);

@@ -85,7 +85,8 @@ static Parts findParts(Value tensor) {
   return parts.size() == 1 ? parts : Parts{};
 }
 
-/// The largest sum of weight magnitudes, in minpos, of any output channel.
+/// The largest sum of weight magnitudes, in minpos, of any output channel and
+/// repeat.
 static int64_t findLargestSum(const PackedWeights &weights,
                               const ContractionShape &shape,
                               const Segment &segment) {
@@ -100,23 +101,44 @@ static int64_t findLargestSum(const PackedWeights &weights,
   }
 
   int64_t taps = shape.getTaps();
-  std::vector<int64_t> sums(shape.groups * shape.outputChannels);
+  int64_t outputs = shape.groups * shape.outputChannels;
+  std::vector<int64_t> sums(segment.repeats * outputs);
   constexpr int64_t block = 64;
-  for (int64_t first = 0; first < std::ssize(sums); first += block)
-    for (int64_t channel = 0; channel < segment.channels; ++channel)
-      for (int64_t output = first;
-           output < std::min(first + block, std::ssize(sums)); ++output) {
+  for (int64_t first = 0; first < outputs; first += block)
+    for (int64_t channel : llvm::seq(segment.repeats * segment.channels)) {
+      int64_t *repeatSums = &sums[channel / segment.channels * outputs];
+      for (int64_t output :
+           llvm::seq(first, std::min(first + block, outputs))) {
         int64_t start =
             (output * shape.weightOutputStride) +
             ((segment.firstChannel + channel) * shape.weightInputStride);
         for (int64_t tap = 0; tap < taps; ++tap)
-          sums[output] += counts[weights.data.getInteger(start + tap) &
-                                 (std::ssize(counts) - 1)];
+          repeatSums[output] += counts[weights.data.getInteger(start + tap) &
+                                       (std::ssize(counts) - 1)];
       }
+    }
   return *llvm::max_element(sums);
 }
 
-/// Appends `segment`, halved until each piece is safe.
+/// Cuts `whole` wherever the weights' scales change. The groups that it covers
+/// in full become one repeated segment.
+static SmallVector<Segment, 3> cutAtGroups(const Segment &whole,
+                                           const PackedWeights &weights) {
+  if (!weights.groupScales)
+    return {whole};
+  int64_t size = weights.groupScales->channels;
+  int64_t end = whole.firstChannel + whole.channels;
+  SmallVector<Segment, 3> pieces;
+  for (int64_t first = whole.firstChannel; first < end;) {
+    int64_t channels = std::min(size - (first % size), end - first);
+    int64_t repeats = channels == size ? (end - first) / size : 1;
+    pieces.push_back({first, channels, whole.unit, repeats});
+    first += channels * repeats;
+  }
+  return pieces;
+}
+
+/// Appends `segment`, cut until each piece is safe.
 static bool appendSafely(SmallVectorImpl<Segment> &segments, Segment segment,
                          int64_t largestInput, const PackedWeights &weights,
                          const ContractionShape &shape) {
@@ -128,6 +150,16 @@ static bool appendSafely(SmallVectorImpl<Segment> &segments, Segment segment,
   if (segment.channels * shape.getTaps() < 2 * minProducts ||
       segment.channels < 4)
     return false;
+  if (segment.repeats > 1) {
+    // Repeats share their code, so their pieces must be equal.
+    int64_t pieces = 2;
+    while (segment.channels % pieces != 0)
+      ++pieces;
+    segment.channels /= pieces;
+    segment.repeats *= pieces;
+    return segment.channels * shape.getTaps() >= minProducts &&
+           appendSafely(segments, segment, largestInput, weights, shape);
+  }
   Segment front = segment;
   front.channels = segment.channels / 4 * 2;
   segment.firstChannel += front.channels;
@@ -152,9 +184,11 @@ codegen::findExactSegments(Value input, const PackedWeights &weights,
     Segment segment{firstChannel, part.channels / shape.groups,
                     static_cast<float>(std::ldexp(
                         part.unit, -weights.posit.getFormat().maxExponent()))};
-    if (!std::isnormal(segment.unit) ||
-        !appendSafely(segments, segment, part.largestCount, weights, shape))
+    if (!std::isnormal(segment.unit))
       return {};
+    for (const Segment &piece : cutAtGroups(segment, weights))
+      if (!appendSafely(segments, piece, part.largestCount, weights, shape))
+        return {};
     firstChannel += part.channels;
   }
   return segments;

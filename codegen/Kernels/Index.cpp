@@ -33,6 +33,17 @@ int64_t Index::getLanes() const {
   return lanes;
 }
 
+std::optional<int64_t> Index::getLaneStride() const {
+  int64_t stride = 0;
+  for (Term term : terms) {
+    if (term.atom->kind == Atom::Kind::LaneNumber)
+      stride = term.coefficient;
+    else if (term.atom->lanes > 1)
+      return std::nullopt;
+  }
+  return stride;
+}
+
 Index Index::within(int64_t size) const {
   if (size == 1)
     return 0;

@@ -38,6 +38,8 @@ public:
 
   /// How many positions this stands for; 1 if all lanes agree.
   int64_t getLanes() const;
+  /// How far apart neighbouring lanes are, if that is a constant.
+  std::optional<int64_t> getLaneStride() const;
 
   int64_t min() const { return low; }
   int64_t max() const { return high; }

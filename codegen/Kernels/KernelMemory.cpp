@@ -24,6 +24,24 @@ Type codegen::getStorageType(Value tensor) {
   return nn::getTensorType(tensor).getElementType();
 }
 
+int64_t codegen::getPackedWidth(Value tensor) {
+  if (auto posit = posit::getPositElementType(tensor.getType()))
+    return posit.getWidth();
+  return CHAR_BIT * nn::getElementBytes(getStorageType(tensor));
+}
+
+static void packInOrder(const nn::ConstantData &data, int64_t width,
+                        MutableArrayRef<char> out) {
+  if (width ==
+      CHAR_BIT * nn::getElementBytes(data.getAttr().getElementType())) {
+    std::memcpy(out.data(), data.getAddress(0), out.size());
+    return;
+  }
+  BitWriter writer(out, width);
+  for (int64_t index : llvm::seq(data.size()))
+    writer.write(data.getInteger(index));
+}
+
 KernelMemory::KernelMemory(Emitter &emitter, Block &entry, nn::KernelOp kernel,
                            WeightBlob &blob)
     : emitter(emitter), entry(entry), kernel(kernel), blob(blob) {}
@@ -70,13 +88,12 @@ Lanes KernelMemory::load(Value tensor, const Index &offset) {
       return values;
     });
 
-  const char *bytes = data->getAddress(0);
-  Buffer buffer =
-      addWeights(type, {bytes, {}}, nn::getTensorBytes(tensor.getType()),
-                 [bytes](MutableArrayRef<char> target) {
-                   std::memcpy(target.data(), bytes, target.size());
-                 });
-  return emitter.load(buffer, offset);
+  auto fill = [source = *data,
+               width = getPackedWidth(tensor)](MutableArrayRef<char> out) {
+    packInOrder(source, width, out);
+  };
+  return loadPacked(emitter, addWeights(tensor, *data, {}, data->size(), fill),
+                    offset);
 }
 
 KernelMemory::Table KernelMemory::addTable(ArrayRef<float> values) {
@@ -111,14 +128,20 @@ Lanes KernelMemory::loadTable(const void *key, const Index &offset,
       .bitcast(emitter.getF32Type());
 }
 
-Buffer KernelMemory::addWeights(Type elementType, WeightBlob::Key key,
-                                int64_t bytes, WeightBlob::Filler fill) {
-  int64_t offset = blob.add(std::move(key), bytes, std::move(fill));
-  blob.reserveSlack(getSlackBytes());
+PackedBuffer KernelMemory::addWeights(Value tensor,
+                                      const nn::ConstantData &data,
+                                      std::vector<int64_t> layout,
+                                      int64_t count, WeightBlob::Filler fill) {
+  int64_t width = getPackedWidth(tensor);
+  layout.push_back(width);
+  int64_t offset = blob.add({data.getAddress(0), std::move(layout)},
+                            llvm::divideCeilSigned(count * width, CHAR_BIT),
+                            std::move(fill));
+  blob.reserveSlack(getSlackBytes() + packedOverreadBytes);
   Value &pointer = weightPointers[offset];
   if (!pointer)
     pointer = addParameter({Kind::Weights, {}, offset});
-  return {pointer, elementType};
+  return {{pointer, getStorageType(tensor)}, width};
 }
 
 Buffer KernelMemory::allocateScratch(Type elementType, int64_t count) {

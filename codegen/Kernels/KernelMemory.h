@@ -3,7 +3,7 @@
 #ifndef PQ_CODEGEN_KERNELS_KERNELMEMORY_H
 #define PQ_CODEGEN_KERNELS_KERNELMEMORY_H
 
-#include "codegen/Kernels/Emitter.h"
+#include "codegen/Kernels/BitPacking.h"
 #include "codegen/WeightBlob.h"
 #include "dialect/NN/IR/Constants.h"
 
@@ -40,10 +40,12 @@ public:
   Lanes loadTable(const void *key, const Index &offset,
                   llvm::function_ref<std::vector<float>()> compute);
 
-  /// Places weights, shared with any kernel that asks with the same key. A
-  /// vector load may start at their last element.
-  Buffer addWeights(mlir::Type elementType, WeightBlob::Key key, int64_t bytes,
-                    WeightBlob::Filler fill);
+  /// Places `count` elements of `data`, the value of `tensor`, shared with any
+  /// kernel that asks for the same `layout` of it. `fill` must give each its
+  /// getPackedWidth. A vector load may start at the last element.
+  PackedBuffer addWeights(mlir::Value tensor, const nn::ConstantData &data,
+                          std::vector<int64_t> layout, int64_t count,
+                          WeightBlob::Filler fill);
 
   /// Uninitialized memory. A vector load may start at its last element.
   Buffer allocateScratch(mlir::Type elementType, int64_t count);
@@ -79,6 +81,9 @@ private:
 
 /// The type in which the elements of a tensor are loaded and stored.
 mlir::Type getStorageType(mlir::Value tensor);
+
+/// The bits that an element of a constant takes among the weights.
+int64_t getPackedWidth(mlir::Value tensor);
 
 } // namespace pq::codegen
 

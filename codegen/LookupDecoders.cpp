@@ -1,0 +1,159 @@
+//===- LookupDecoders.cpp - Decodes narrow posits with byte shuffles ------===//
+
+#include "codegen/LookupDecoders.h"
+#include "posit/Convert.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <bit>
+#include <cmath>
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+/// Each bit more doubles the shuffles.
+static constexpr unsigned maxTabulatedWidth = 6;
+static constexpr int halfFloatBits = 16;
+static constexpr int lookupEntries = 16;
+
+static Lanes lookUpBytes(ImplicitLocOpBuilder &b, const VectorIsa &isa,
+                         Lanes indices, function_ref<int(int)> getEntry) {
+  SmallVector<int8_t> table;
+  for (int lane = 0; lane < isa.registerBytes; ++lane)
+    table.push_back(static_cast<int8_t>(getEntry(lane % lookupEntries)));
+  auto type = cast<VectorType>(indices.getType());
+  Value entries = arith::ConstantOp::create(
+      b, DenseElementsAttr::get(type, ArrayRef(table)));
+  return {b, LLVM::CallIntrinsicOp::create(b, type,
+                                           b.getStringAttr(isa.byteLookup),
+                                           ValueRange{entries, Value(indices)})
+                 .getResult(0)};
+}
+
+static Lanes joinBytes(ImplicitLocOpBuilder &b, Lanes low, Lanes high) {
+  Value bytes = vector::InterleaveOp::create(b, low, high);
+  return {b, vector::BitCastOp::create(
+                 b, withElementType(low.getType(), b.getI16Type()), bytes)};
+}
+
+/// Looks up one byte of each entry. Every 16 entries after the first are held
+/// as their difference from the 16 before, which lower indices do not see.
+static Lanes lookUpPlane(ImplicitLocOpBuilder &b, const VectorIsa &isa,
+                         Lanes indices, ArrayRef<int> table, int shift) {
+  auto lookUpFrom = [&](int first) {
+    Lanes within = (indices - first) & (INT8_MIN + lookupEntries - 1);
+    return lookUpBytes(b, isa, within, [&](int entry) {
+      int before = first == 0 ? 0 : table[first + entry - lookupEntries];
+      return (table[(first + entry) % table.size()] >> shift) -
+             (before >> shift);
+    });
+  };
+  Lanes bytes = lookUpFrom(0);
+  for (int first = lookupEntries; first < std::ssize(table);
+       first += lookupEntries)
+    bytes = bytes + lookUpFrom(first);
+  return bytes;
+}
+
+/// Gives each code the int16 that `getEntry` makes of its value.
+static Lanes tabulate(ImplicitLocOpBuilder &b, const VectorIsa &isa,
+                      Lanes codes, PositFormat format,
+                      function_ref<int(double)> getEntry) {
+  SmallVector<int> table;
+  for (unsigned code = 0; code < 1U << format.width; ++code)
+    table.push_back(getEntry(positToDouble(format, code)));
+  Lanes indices(b,
+                arith::ExtUIOp::create(
+                    b, withElementType(codes.getType(), b.getI8Type()), codes));
+  indices = indices.slice(0, isa.registerBytes);
+  Lanes low = lookUpPlane(b, isa, indices, table, 0);
+  if (llvm::all_of(table, llvm::isInt<CHAR_BIT>))
+    return low.slice(0, codes.size()).to(b.getI16Type());
+  Lanes high = lookUpPlane(b, isa, indices, table, CHAR_BIT);
+  return joinBytes(b, low, high).slice(0, codes.size());
+}
+
+/// posit<8,0> as int16, a register of bytes at a time. Below the 16 largest
+/// codes the count fits a byte and is a line that bends at 1 and at 2. The rest
+/// are looked up.
+static Lanes countPosit8(ImplicitLocOpBuilder &b, const VectorIsa &isa,
+                         Lanes codes) {
+  constexpr PositFormat format{8, 0};
+  constexpr int codeOfOne = 64;
+  constexpr int codeOfTwo = 96;
+  constexpr int firstLookedUp = 128 - lookupEntries;
+  auto countOf = [&](int entry) {
+    return static_cast<int>(codeOfOne *
+                            positToDouble(format, firstLookedUp + entry));
+  };
+  auto lineAt = [&](int entry) {
+    int code = firstLookedUp + entry;
+    return code + (code - codeOfOne) + (6 * (code - codeOfTwo));
+  };
+
+  Lanes magnitude = codes.abs() & INT8_MAX;
+  auto excessOver = [&](int code) {
+    return Lanes(b, LLVM::USubSat::create(b, magnitude, magnitude.like(code)));
+  };
+  Lanes line = magnitude + excessOver(codeOfOne);
+  Lanes twice = excessOver(codeOfTwo) << 1;
+  line = line + twice;
+  line = line + (twice << 1);
+  Lanes entry = magnitude - firstLookedUp;
+  Lanes low = line + lookUpBytes(b, isa, entry,
+                                 [&](int i) { return countOf(i) - lineAt(i); });
+  Lanes high =
+      lookUpBytes(b, isa, entry, [&](int i) { return countOf(i) >> 8; });
+
+  Lanes counts = joinBytes(b, low, high);
+  Lanes negated = counts.like(0) - counts;
+  return counts.unless(codes.to(b.getI16Type()) < 0, negated);
+}
+
+static std::optional<Lanes> lookUpCounts(ImplicitLocOpBuilder &b,
+                                         const VectorIsa &isa, Lanes codes,
+                                         PositFormat format) {
+  int exponent = format.maxExponent();
+  if (format.width <= maxTabulatedWidth && 2 * exponent < 15)
+    return tabulate(b, isa, codes, format, [&](double value) {
+      return std::isnan(value) ? 0
+                               : static_cast<int>(std::ldexp(value, exponent));
+    });
+  if (format.width > CHAR_BIT || format.es != 0 ||
+      codes.size() <= isa.getFloatLanes())
+    return std::nullopt;
+  // Zeros after a code leave its value alone, and each halves minpos.
+  int zeros = CHAR_BIT - static_cast<int>(format.width);
+  Lanes widened = codes.to(b.getI8Type()).slice(0, isa.registerBytes) << zeros;
+  Lanes counts = countPosit8(b, isa, widened).slice(0, codes.size());
+  return Lanes(b, arith::ShRSIOp::create(b, counts, counts.like(zeros)));
+}
+
+/// So narrow a posit is exact in the upper half of an f32.
+static std::optional<Lanes> lookUpFloats(ImplicitLocOpBuilder &b,
+                                         const VectorIsa &isa, Lanes codes,
+                                         PositFormat format) {
+  if (format.width > maxTabulatedWidth)
+    return std::nullopt;
+  Lanes halves = tabulate(b, isa, codes, format, [](double value) {
+    return std::bit_cast<int32_t>(static_cast<float>(value)) >> halfFloatBits;
+  });
+  return (halves.to(b.getI32Type()) << halfFloatBits).bitcast(b.getF32Type());
+}
+
+std::optional<Lanes> codegen::decodeByLookup(ImplicitLocOpBuilder &b,
+                                             const VectorIsa &isa, Lanes codes,
+                                             PositFormat format,
+                                             Type elementType) {
+  auto type = dyn_cast<VectorType>(codes.getType());
+  if (isa.byteLookup.empty() || !type || type.getRank() != 1 ||
+      type.isScalable() || codes.size() > isa.registerBytes)
+    return std::nullopt;
+  if (elementType.isInteger(16))
+    return lookUpCounts(b, isa, codes, format);
+  return elementType.isF32() ? lookUpFloats(b, isa, codes, format)
+                             : std::nullopt;
+}
