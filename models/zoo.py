@@ -44,13 +44,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--cache", type=Path, default=DEFAULT_CACHE, help="where to write the models"
     )
-    for split, count in (("calib", 64), ("test", 200)):
+    for split in ("calib", "test"):
         parser.add_argument(
             f"--{split}-samples",
             type=positive,
-            default=count,
             metavar="N",
-            help=f"the samples in {split}.npz; by default {count}",
+            help=f"the samples in {split}.npz; README.md gives the defaults",
         )
     return parser.parse_args()
 
@@ -64,6 +63,8 @@ def fetch(name: str, folder: Path, splits: list[Data]) -> None:
     for data in splits:
         samples: dict[str, Any] = recipe.prepare(repository, data)
         np.savez(folder / f"{data.split}.npz", **samples)
+        if recipe.scores and data.split == "test":
+            np.save(folder / "scores.npy", recipe.scores(data))
     model = folder / "model.onnx"
     if not model.exists():
         # An interrupted export must not pass for a finished one.

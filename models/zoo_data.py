@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 SAMPLE_RATE = 16_000
+CALIBRATION_SAMPLES = 250
+WINDOWS = 64
+SOUNDS = 16
 
 Split = Literal["calib", "test"]
 Item = TypeVar("Item")
@@ -26,11 +29,14 @@ def read_table(path: Path, delimiter: str) -> list[dict[str, str]]:
 
 @dataclass(frozen=True)
 class Data:
-    """One split of the data folder. The two splits have nothing in common."""
+    """One split of the data folder. The two splits have nothing in common.
+
+    With no `count`, each kind of sample has its own default.
+    """
 
     folder: Path
     split: Split
-    count: int
+    count: int | None
 
     def pictures(self) -> tuple[list[Image.Image], list[int]]:
         folder = self.folder / self._either("imagenet_calib", "imagenet_val")
@@ -43,34 +49,50 @@ class Data:
         rows = self._spread(read_table(path, "\t"))
         return [row["sentence"] for row in rows], [int(row["label"]) for row in rows]
 
-    def sentences(self) -> list[str]:
-        rows = read_table(self.folder / "stsb" / "dev.tsv", "\t")
-        distinct = list(dict.fromkeys(row["sentence1"] for row in rows))
-        return self._spread(distinct[self._either(0, 1) :: 2])
+    def pairs(self) -> tuple[list[str], list[float]]:
+        """STS-B's sentences, those of a pair side by side, and each pair's score."""
+        rows = self._spread(read_table(self.folder / "stsb" / "dev.tsv", "\t"))
+        sentences = [row[key] for row in rows for key in ("sentence1", "sentence2")]
+        return sentences, [float(row["score"]) for row in rows]
 
-    def paragraphs(self) -> list[str]:
+    def sentences(self) -> list[str]:
+        """Calibration takes other text, so that every pair is left for the test."""
+        if self.split == "test":
+            return self.pairs()[0]
+        reviews = read_table(self.folder / "sst2" / "train500.tsv", "\t")
+        lines = [line.strip() for line in self.text().splitlines()]
+        openings = [line.split(" . ")[0] + " ." for line in lines if " . " in line]
+        sentences = [row["sentence"] for row in reviews] + openings[: len(reviews)]
+        return self._spread(sentences)
+
+    def text(self) -> str:
         name = self._either("wiki.valid.raw", "wiki.test.raw")
-        text = (self.folder / "wikitext2_raw" / name).read_text(encoding="utf-8")
-        lines = [line.strip() for line in text.splitlines()]
-        return self._spread([line for line in lines if line and line[0] != "="])
+        return (self.folder / "wikitext2_raw" / name).read_text(encoding="utf-8")
+
+    def windows(self, tokens: list[int], length: int) -> list[list[int]]:
+        """Full windows of running text, which do not overlap."""
+        starts = list(range(0, len(tokens) - length + 1, length))
+        return [tokens[i : i + length] for i in self._spread(starts, WINDOWS)]
 
     def sounds(self) -> list[NDArray[np.float32]]:
         return [
             synthesize_vowels(np.random.default_rng((self._either(0, 1), index)))
-            for index in range(self.count)
+            for index in range(self.count or SOUNDS)
         ]
 
     def _either(self, calib: Item, test: Item) -> Item:
         return calib if self.split == "calib" else test
 
-    def _spread(self, items: list[Item]) -> list[Item]:
+    def _spread(self, items: list[Item], default: int | None = None) -> list[Item]:
         """Evenly spaced items, since the files are sorted by class or by source."""
-        if len(items) < self.count:
+        default = default or self._either(CALIBRATION_SAMPLES, len(items))
+        count = self.count or min(default, len(items))
+        if len(items) < count:
             raise ZooError(
-                f"{self.count} {self.split} samples were asked for, "
+                f"{count} {self.split} samples were asked for, "
                 f"but {self.folder} has {len(items)}"
             )
-        return [items[i * len(items) // self.count] for i in range(self.count)]
+        return [items[i * len(items) // count] for i in range(count)]
 
 
 def synthesize_vowels(random: np.random.Generator) -> NDArray[np.float32]:

@@ -14,9 +14,10 @@ import torch
 import transformers
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
-from zoo_data import SAMPLE_RATE, Data, ZooError
+from zoo_data import SAMPLE_RATE, Data, Split, ZooError
 
-TEXT_LENGTH = 128
+SENTENCE_LENGTH = 64
+WINDOW_LENGTH = 128
 TEXT_INPUTS = ["input_ids", "attention_mask"]
 
 # Arrays by ONNX name, with samples along the first axis.
@@ -29,6 +30,7 @@ class Recipe:
 
     prepare: Callable[[str, Data], Samples]
     export: Callable[[str, Samples, Path], None]
+    scores: Callable[[Data], list[float]] | None = None
 
 
 def prepare_timm(repository: str, data: Data) -> Samples:
@@ -46,27 +48,39 @@ def prepare_vit(repository: str, data: Data) -> Samples:
     return {"pixel_values": pixels, "labels": np.array(labels)}
 
 
-def tokenize(repository: str, texts: list[str], inputs: list[str]) -> Samples:
+def tokenize(
+    repository: str, texts: list[str], inputs: list[str], split: Split
+) -> Samples:
+    """Only a calibration sentence may be cut, since a label is for all of its text."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(repository)
-    # GPT-2 has no padding token. Any will do, since the mask hides it.
-    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     tokens = tokenizer(
-        texts, padding="max_length", truncation=True, max_length=TEXT_LENGTH
+        texts,
+        padding="max_length",
+        truncation=split == "calib",
+        max_length=SENTENCE_LENGTH,
     )
+    for text, ids in zip(texts, tokens["input_ids"], strict=True):
+        if len(ids) > SENTENCE_LENGTH:
+            raise ZooError(f"more than {SENTENCE_LENGTH} tokens in {text!r}")
     return {name: np.array(tokens[name], np.int64) for name in inputs}
 
 
 def prepare_sentences(repository: str, data: Data) -> Samples:
-    return tokenize(repository, data.sentences(), [*TEXT_INPUTS, "token_type_ids"])
+    inputs = [*TEXT_INPUTS, "token_type_ids"]
+    return tokenize(repository, data.sentences(), inputs, data.split)
 
 
 def prepare_reviews(repository: str, data: Data) -> Samples:
     reviews, labels = data.reviews()
-    return {**tokenize(repository, reviews, TEXT_INPUTS), "labels": np.array(labels)}
+    tokens = tokenize(repository, reviews, TEXT_INPUTS, data.split)
+    return {**tokens, "labels": np.array(labels)}
 
 
-def prepare_paragraphs(repository: str, data: Data) -> Samples:
-    return tokenize(repository, data.paragraphs(), TEXT_INPUTS)
+def prepare_windows(repository: str, data: Data) -> Samples:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(repository)
+    tokens = tokenizer(data.text(), verbose=False)["input_ids"]
+    ids = np.array(data.windows(tokens, WINDOW_LENGTH), np.int64)
+    return {"input_ids": ids, "attention_mask": np.ones_like(ids)}
 
 
 def prepare_sounds(repository: str, data: Data) -> Samples:
@@ -157,12 +171,12 @@ RECIPES = {
     "resnet18": Recipe(prepare_timm, partial(export_timm, dynamo=False)),
     "resnet50": Recipe(prepare_timm, partial(export_timm, dynamo=True)),
     "vit": Recipe(prepare_vit, partial(export_transformer, load_vit, dynamo=True)),
-    "minilm": Recipe(prepare_sentences, download_onnx),
+    "minilm": Recipe(prepare_sentences, download_onnx, lambda data: data.pairs()[1]),
     "distilbert": Recipe(
         prepare_reviews, partial(export_transformer, load_classifier, dynamo=False)
     ),
     "distilgpt2": Recipe(
-        prepare_paragraphs, partial(export_transformer, load_gpt, dynamo=True)
+        prepare_windows, partial(export_transformer, load_gpt, dynamo=True)
     ),
     "whisper": Recipe(
         prepare_sounds,
