@@ -5,29 +5,24 @@ network of 200 nodes and one of 2,000, whose layers differ in width.
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
-
-DEFAULT_TOOL = Path(__file__).resolve().parents[2] / "build/bin/posit-quantize"
+from side_by_side import DEFAULT_TOOL
+from tool_runs import ToolError, run_tool
 
 
 def measure(*command: object) -> tuple[float, int]:
     """The seconds and the peak resident bytes of a command."""
-    start = time.perf_counter()
-    words = [str(word) for word in command]
-    process = subprocess.Popen(words, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"error: {' '.join(words)} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024
+    try:
+        run = run_tool(*command)
+    except ToolError as error:
+        sys.exit(str(error))
+    return run.seconds, run.peak_bytes
 
 
 def generate_network(node_count: int, path: Path) -> None:

@@ -10,10 +10,14 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from side_by_side import DEFAULT_TOOL, Pair, name_model, write_noise
+from side_by_side import (
+    DEFAULT_TOOL,
+    Pair,
+    name_model,
+    write_first_samples,
+    write_noise,
+)
 
 DEFAULT_FLOORS = [("fp32", 60.0), ("16", 40.0), ("8", -math.inf)]
 
@@ -23,11 +27,7 @@ def write_calibration(folder: Path, path: Path, arguments: argparse.Namespace) -
     if not source.exists():
         source = path
         write_noise(arguments.tool, folder / "model.onnx", source)
-    with np.load(source) as arrays:
-        first: dict[str, Any] = {
-            name: arrays[name][: arguments.samples] for name in arrays
-        }
-    np.savez(path, **first)
+    write_first_samples(source, arguments.samples, path)
 
 
 def measure(folder: Path, number_format: str, arguments: argparse.Namespace) -> float:

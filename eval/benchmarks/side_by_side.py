@@ -4,7 +4,7 @@ import ctypes
 import json
 import math
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,17 +49,29 @@ class Library:
         if status := self._invoke(*self._arguments):
             raise RuntimeError(f"the model rejects the sample: status {status}")
 
+    def run(self, sample: Tensors) -> Tensors:
+        """The outputs, which the next call overwrites."""
+        for name, array in self.inputs.items():
+            array[...] = sample[name].reshape(array.shape)
+        self()
+        return self.outputs
+
+
+def open_session(model: Path) -> Any:
+    """ONNX Runtime on one thread."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(
+        str(model), options, providers=["CPUExecutionProvider"]
+    )
+
 
 def bind_reference(
     model: Path, inputs: Tensors, outputs: Tensors
 ) -> Callable[[], None]:
     """Binds the buffers once, as for our library, so that neither side pays for Python."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(
-        str(model), options, providers=["CPUExecutionProvider"]
-    )
+    session = open_session(model)
     binding = session.io_binding()
     for name, array in inputs.items():
         binding.bind_cpu_input(name, array)
@@ -78,6 +90,12 @@ def write_noise(tool: Path, model: Path, path: Path) -> None:
         noise = generator.random([NOISE_SAMPLES, *shape])
         arrays[spec["name"]] = noise.astype(spec["type"])
     np.savez(path, **arrays)
+
+
+def write_first_samples(source: Path, count: int, path: Path) -> None:
+    with np.load(source) as arrays:
+        first: dict[str, Any] = {name: arrays[name][:count] for name in arrays}
+    np.savez(path, **first)
 
 
 def read_samples(data: Path, inputs: Tensors, limit: int) -> list[Tensors]:
@@ -110,6 +128,11 @@ class ErrorMeter:
             return float(10 * np.log10(self.signal / self.noise))
 
 
+def worst_decibels(meters: Iterable[ErrorMeter]) -> float:
+    """NaN if any of them is."""
+    return float(np.min([meter.decibels for meter in meters]))
+
+
 def name_model(model: Path) -> str:
     return model.resolve().parent.name if model.stem == "model" else model.stem
 
@@ -129,10 +152,8 @@ class Pair:
         library = self.library
         meters = {name: ErrorMeter() for name in library.outputs}
         for sample in read_samples(data, library.inputs, limit):
-            for name, array in sample.items():
-                library.inputs[name][...] = array
-            library()
+            library.run(sample)
             self.reference()
             for name, meter in meters.items():
                 meter.add(self._expected[name], library.outputs[name])
-        return float(np.min([meter.decibels for meter in meters.values()]))
+        return worst_decibels(meters.values())
