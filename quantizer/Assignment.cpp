@@ -21,6 +21,15 @@ using namespace pq::quantizer;
 
 static constexpr float maxOffset = 4;
 
+void Assignment::simplify() {
+  if (scales.size() == 1)
+    scaleShape.clear();
+  if (all_of(shifts, [](int shift) { return shift == 0; })) {
+    shifts.clear();
+    shiftAxis = 0;
+  }
+}
+
 std::string quantizer::toString(PositFormat format) {
   return formatv("posit<{0},{1}>", format.width, format.es);
 }
@@ -189,17 +198,6 @@ void ScaleStream::walk(size_t axis, int64_t outerScale, float outerPower) {
         walk(axis + 1, scale, power);
     }
   }
-}
-
-/// Calls `visit` with a zero of the integer type that holds a code.
-template <typename Visitor>
-static void withStorageType(PositFormat format, Visitor visit) {
-  if (format.storageWidth() == 8)
-    visit(int8_t{});
-  else if (format.storageWidth() == 16)
-    visit(int16_t{});
-  else
-    visit(int32_t{});
 }
 
 template <typename Code>

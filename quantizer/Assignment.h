@@ -27,6 +27,9 @@ struct Assignment {
   std::vector<int> shifts = {};
   int64_t shiftAxis = 0;
 
+  /// Drops what changes nothing, so that equal meanings compare equal.
+  void simplify();
+
   bool operator==(const Assignment &) const = default;
 };
 
@@ -43,6 +46,17 @@ bool isValidOffset(PositFormat format, float offset);
 llvm::Error verify(const Assignment &assignment, llvm::ArrayRef<int64_t> shape);
 
 // Codes are row-major, and sign-extended to the format's storage width.
+
+/// Calls `visit` with a zero of the integer type that holds a code.
+template <typename Visitor>
+void withStorageType(PositFormat format, Visitor visit) {
+  if (format.storageWidth() == 8)
+    visit(int8_t{});
+  else if (format.storageWidth() == 16)
+    visit(int16_t{});
+  else
+    visit(int32_t{});
+}
 
 /// Computes posit.quantize.
 void encode(const Assignment &assignment, llvm::ArrayRef<int64_t> shape,

@@ -2,9 +2,11 @@
 
 #include "quantizer/Plan.h"
 #include "quantizer/Request.h"
+#include "quantizer/RoundedWeights.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 
 #include <nlohmann/json.hpp>
 
@@ -37,6 +39,15 @@ static StringRef convert(const Json &json, int64_t &count) {
   return {};
 }
 
+static StringRef convert(const Json &json, int &shift) {
+  if (!json.is_number_integer())
+    return "a whole number";
+  // Whatever is clamped is still refused as out of range.
+  shift = static_cast<int>(
+      std::clamp<double>(json.get<double>(), INT_MIN, INT_MAX));
+  return {};
+}
+
 template <std::floating_point T>
 static StringRef convert(const Json &json, T &number) {
   if (!json.is_number())
@@ -59,6 +70,8 @@ static StringRef convert(const Json &json, std::vector<T> &list) {
     return {};
   if (std::is_same_v<T, std::string>)
     return "a list of names";
+  if (std::is_same_v<T, int>)
+    return "a list of whole numbers";
   return std::is_integral_v<T> ? "a list of sizes" : "a list of numbers";
 }
 
@@ -140,6 +153,17 @@ private:
   StringSet<> known;
 };
 
+/// The file of rounded weights that a plan names.
+struct FileReference {
+  std::string name;
+  std::string hash;
+};
+
+struct ParsedPlan {
+  Plan plan;
+  std::optional<FileReference> roundedWeights;
+};
+
 } // namespace
 
 static ModelRecord readModel(Fields fields) {
@@ -151,8 +175,20 @@ static ModelRecord readModel(Fields fields) {
   fields.readMap("constants", model.constants);
   fields.readOptional("outputs", model.outputs);
   fields.readMap("states", model.states);
+  fields.readOptional("keep_dead_channels", model.keepsDeadChannels);
   fields.refuseOthers();
   return model;
+}
+
+static FileReference readReference(Fields fields) {
+  FileReference file;
+  fields.read("file", file.name);
+  fields.read("sha256", file.hash);
+  if (file.name.empty() ||
+      file.name.find_first_of(StringRef("/\0", 2)) != std::string::npos)
+    fields.fail(R"("file" must be the name of a file beside the plan)");
+  fields.refuseOthers();
+  return file;
 }
 
 static std::optional<Assignment> readAssignment(Fields &fields,
@@ -166,6 +202,9 @@ static std::optional<Assignment> readAssignment(Fields &fields,
   fields.readOptional("flush", assignment.flush);
   fields.readOptional("scale_shape", assignment.scaleShape);
   fields.readOptional("scales", assignment.scales);
+  fields.readOptional("shifts", assignment.shifts);
+  assignment.shiftAxis = std::ssize(shape) - 1;
+  fields.readOptional("shift_axis", assignment.shiftAxis);
 
   FormatRequest request = fields.take(FormatRequest::parse(format));
   if (request.kind != FormatRequest::Kind::Posit)
@@ -179,8 +218,7 @@ static std::optional<Assignment> readAssignment(Fields &fields,
                        fields.take(parseRounding(rounding))};
   if (Error error = verify(assignment, shape))
     fields.fail(toString(std::move(error)));
-  if (assignment.scales.size() == 1)
-    assignment.scaleShape.clear();
+  assignment.simplify();
   return assignment;
 }
 
@@ -229,7 +267,7 @@ static Expected<Json> parseJson(StringRef text) {
   }
 }
 
-Expected<Plan> quantizer::parsePlan(StringRef text) {
+static Expected<ParsedPlan> parseText(StringRef text) {
   Expected<Json> json = parseJson(text);
   if (!json)
     return json.takeError();
@@ -238,14 +276,20 @@ Expected<Plan> quantizer::parsePlan(StringRef text) {
   Fields fields(*json, "the plan", fault);
   int64_t version = 0;
   fields.read("version", version);
-  if (version != Plan::version)
+  if (version < 1 || version > Plan::version)
     fields.fail("it has version " + Twine(version) +
-                ", but this program reads version " + Twine(Plan::version));
+                ", but this program reads versions 1 to " +
+                Twine(Plan::version));
 
-  Plan plan;
+  ParsedPlan parsed;
+  Plan &plan = parsed.plan;
   fields.read("name", plan.name);
   if (const Json *model = fields.require("model"))
     plan.model = readModel({*model, "model", fault});
+  if (version == 1)
+    plan.model.keepsDeadChannels = true;
+  if (const Json *file = fields.find("rounded_weights"))
+    parsed.roundedWeights = readReference({*file, "rounded_weights", fault});
   const Json *tensors = fields.require("tensors");
   if (tensors && !tensors->is_array())
     fields.fail(R"("tensors" must be a list)");
@@ -257,16 +301,56 @@ Expected<Plan> quantizer::parsePlan(StringRef text) {
   fields.refuseOthers();
   if (!fault.empty())
     return createStringError(fault);
-  return plan;
+  return parsed;
 }
 
-Expected<Plan> quantizer::readPlan(StringRef path) {
+static Expected<ParsedPlan> parseFile(StringRef path) {
   auto buffer = MemoryBuffer::getFile(path);
   if (!buffer)
     return createStringError(
         path + ": cannot read the plan: " + buffer.getError().message());
-  Expected<Plan> plan = parsePlan((*buffer)->getBuffer());
-  if (!plan)
-    return createStringError(path + ": " + toString(plan.takeError()));
-  return plan;
+  Expected<ParsedPlan> parsed = parseText((*buffer)->getBuffer());
+  if (!parsed)
+    return createStringError(path + ": " + toString(parsed.takeError()));
+  return parsed;
+}
+
+static Expected<Plan> takePlan(Expected<ParsedPlan> parsed) {
+  if (!parsed)
+    return parsed.takeError();
+  return std::move(parsed->plan);
+}
+
+Expected<Plan> quantizer::parsePlan(StringRef text) {
+  return takePlan(parseText(text));
+}
+
+Expected<Plan> quantizer::readPlanWithoutCodes(StringRef path) {
+  return takePlan(parseFile(path));
+}
+
+Expected<Plan> quantizer::readPlan(StringRef path,
+                                   function_ref<void(const Twine &)> warn) {
+  Expected<ParsedPlan> parsed = parseFile(path);
+  if (!parsed)
+    return parsed.takeError();
+  auto &[plan, reference] = *parsed;
+  if (!reference)
+    return std::move(plan);
+
+  SmallString<128> file = sys::path::parent_path(path);
+  sys::path::append(file, reference->name);
+  auto stale = loadRoundedWeights(file, reference->hash, plan);
+  if (!stale)
+    return createStringError(
+        path + ": cannot use the rounded weights in '" + file +
+        "': " + toString(stale.takeError()) +
+        "; put the plan's own file there, or remove \"rounded_weights\" from "
+        "the plan to take the nearest codes");
+  for (const std::string &name : *stale)
+    warn(
+        "tensor '" + name +
+        "' has been edited since calibration rounded it, so it is taken "
+        "afresh from the model, with the nearest codes and no bias correction");
+  return std::move(plan);
 }

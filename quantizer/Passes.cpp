@@ -27,7 +27,10 @@ struct ApplyPlanPass : impl::ApplyPlanBase<ApplyPlanPass> {
   llvm::Error apply() {
     if (planPath.empty())
       return llvm::createStringError("expected the option plan=FILE");
-    llvm::Expected<Plan> plan = readPlan(planPath);
+    llvm::Expected<Plan> plan =
+        readPlan(planPath, [&](const llvm::Twine &message) {
+          mlir::emitWarning(getOperation().getLoc(), message);
+        });
     return plan ? applyPlan(getOperation(), *plan) : plan.takeError();
   }
 };

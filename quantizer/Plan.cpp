@@ -2,6 +2,7 @@
 
 #include "quantizer/Plan.h"
 #include "quantizer/Request.h"
+#include "quantizer/RoundedWeights.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -87,6 +88,8 @@ static void printModel(json::OStream &out, const ModelRecord &model) {
       for (const auto &[input, output] : model.states)
         printText(out, toJsonText(input), output);
     });
+  if (model.keepsDeadChannels)
+    out.attribute("keep_dead_channels", true);
 }
 
 static void printAssignment(json::OStream &out, const Assignment &assignment) {
@@ -98,6 +101,12 @@ static void printAssignment(json::OStream &out, const Assignment &assignment) {
     printShape(out, "scale_shape", assignment.scaleShape);
   printRaw(out, "scales",
            "[" + join(map_range(assignment.scales, printFloat), ", ") + "]");
+  if (assignment.shifts.empty())
+    return;
+  out.attribute("shift_axis", assignment.shiftAxis);
+  printRaw(out, "shifts",
+           "[" + join(map_range(assignment.shifts, printNumber<int>), ", ") +
+               "]");
 }
 
 static void printTensor(json::OStream &out, const TensorPlan &tensor) {
@@ -126,6 +135,11 @@ std::string quantizer::printPlan(const Plan &plan) {
     out.attribute("version", Plan::version);
     printText(out, "name", plan.name);
     out.attributeObject("model", [&] { printModel(out, plan.model); });
+    if (hasRoundedWeights(plan))
+      out.attributeObject("rounded_weights", [&] {
+        printText(out, "file", roundedWeightsFileName);
+        printText(out, "sha256", hashRoundedWeights(plan));
+      });
     out.attributeArray("tensors", [&] {
       for (const TensorPlan &tensor : plan.tensors)
         out.object([&] { printTensor(out, tensor); });

@@ -58,12 +58,14 @@ struct ModelRecord {
   std::vector<std::string> outputs;
   /// For each input that holds state, the output that feeds it.
   std::map<std::string, std::string> states;
+  /// Set for a plan that was made with the channels that import now removes.
+  bool keepsDeadChannels = false;
 
   bool operator==(const ModelRecord &) const = default;
 };
 
 struct Plan {
-  static constexpr int64_t version = 1;
+  static constexpr int64_t version = 2;
 
   /// The prefix of the library's C names.
   std::string name;
@@ -84,13 +86,21 @@ struct Plan {
 /// A name as plan.json holds it, with any bytes that are not UTF-8 replaced.
 std::string toJsonText(llvm::StringRef text);
 
-/// The text of plan.json. Equal plans give equal bytes.
+/// The text of plan.json. Equal plans give equal bytes. If any weight is
+/// `rounded`, it names the file that RoundedWeights.h writes.
 std::string printPlan(const Plan &plan);
 
+/// Reads the text alone, so no weight is `rounded`.
 llvm::Expected<Plan> parsePlan(llvm::StringRef text);
 
-/// Parses a file; an error starts with its path.
-llvm::Expected<Plan> readPlan(llvm::StringRef path);
+/// Parses a file, and loads the rounded weights beside it. An error starts with
+/// its path. `warn` hears of each weight that an edit has cost its codes.
+llvm::Expected<Plan>
+readPlan(llvm::StringRef path,
+         llvm::function_ref<void(const llvm::Twine &)> warn);
+
+/// For those who build nothing from the plan.
+llvm::Expected<Plan> readPlanWithoutCodes(llvm::StringRef path);
 
 } // namespace pq::quantizer
 

@@ -33,7 +33,7 @@ static Expected<quantizer::Plan> readBuiltPlan(const Manifest &manifest,
                                                const Path &folder) {
   if (Error error = manifest.checkFile(folder, planFileName))
     return error;
-  return quantizer::readPlan((folder / planFileName).string());
+  return quantizer::readPlanWithoutCodes((folder / planFileName).string());
 }
 
 Expected<eval::Report> driver::evaluate(const EvaluateOptions &options,

@@ -153,7 +153,10 @@ Error OutputFolder::replaceEarlierBuild(const FileList &staged) {
         earlier && !is_directory(symlink_status(path / name, code)) &&
         (name == Manifest::fileName || earlier->files.contains(name));
     if (staged.contains(name)) {
-      if (!ours && !equivalent(path / name, replaceable, code))
+      auto isThisFile = [&](const Path &file) {
+        return equivalent(path / name, file, code);
+      };
+      if (!ours && none_of(replaceable, isThisFile))
         return createStringError(
             "'" + (path / name).string() +
             "' is in the way, and no earlier build is known to have written "

@@ -20,7 +20,7 @@ public:
   const Path &getStagingPath() const { return staging; }
 
   /// Lets a file be replaced although no earlier build wrote it.
-  void allowReplacing(const Path &file) { replaceable = file; }
+  void allowReplacing(const Path &file) { replaceable.push_back(file); }
 
   /// Lists the staged files in `manifest`, and puts them all in place of an
   /// earlier build's. Any other file stays, and is an error if it is in the
@@ -36,7 +36,7 @@ private:
 
   Path path;
   Path staging;
-  Path replaceable;
+  std::vector<Path> replaceable;
   SignalCleanup cleanup;
 };
 

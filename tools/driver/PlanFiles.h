@@ -8,6 +8,7 @@
 
 namespace pq::driver {
 
+/// Writes plan.json, and the file of rounded weights if the plan has any.
 llvm::Error writePlanFiles(const quantizer::Plan &plan, const Path &folder);
 
 } // namespace pq::driver

@@ -5,6 +5,7 @@
 #include "eval/Data/Synthetic.h"
 #include "eval/SampleError.h"
 #include "eval/Text.h"
+#include "quantizer/RoundedWeights.h"
 #include "tools/driver/BuiltLibrary.h"
 #include "tools/driver/Driver.h"
 #include "tools/driver/Network.h"
@@ -39,6 +40,7 @@ private:
   Error bindSamples();
   Error makePlan();
   Error writeLibrary();
+  Error savePlan();
   Error compare();
   Error publish();
 
@@ -84,7 +86,8 @@ Error Build::startPlan() {
     plan.model.states = options.states;
     return Error::success();
   }
-  if (Error error = quantizer::readPlan(options.planPath).moveInto(plan))
+  if (Error error = quantizer::readPlan(options.planPath, listener.warning)
+                        .moveInto(plan))
     return error;
   return checkOptions(options, plan.model);
 }
@@ -143,6 +146,10 @@ Error Build::prepareFolder() {
   if (Error error = OutputFolder::create(result.outputFolder).moveInto(folder))
     return error;
   folder->allowReplacing(options.planPath);
+  // A plan under another name would stay, and so must its codes.
+  if (Path path = options.planPath; path.filename() == planFileName)
+    folder->allowReplacing(
+        path.replace_filename(quantizer::roundedWeightsFileName.str()));
   return stages.open(options.stages, folder->getStagingPath(), plan.name);
 }
 
@@ -225,6 +232,15 @@ Error Build::writeLibrary() {
   return codegen::writeLibrary(*compiled, folder->getStagingPath().string());
 }
 
+Error Build::savePlan() {
+  if (Error error = writePlanFiles(plan, folder->getStagingPath()))
+    return error;
+  // The comparison needs the most memory, and none of the codes.
+  for (quantizer::TensorPlan &tensor : plan.tensors)
+    tensor.rounded.reset();
+  return Error::success();
+}
+
 Error Build::compare() {
   eval::Report &report = result.report = startReport(manifest, plan);
   report.dataPath =
@@ -256,8 +272,6 @@ Error Build::compare() {
 
 Error Build::publish() {
   const Path &staging = folder->getStagingPath();
-  if (Error error = writePlanFiles(plan, staging))
-    return error;
   if (Error error =
           writeFile(staging / "report.json", eval::formatJson(result.report)))
     return error;
@@ -268,7 +282,7 @@ Expected<QuantizeResult> Build::run() {
   for (auto step : {&Build::startPlan, &Build::loadModel, &Build::openData,
                     &Build::prepareFolder, &Build::importModel,
                     &Build::bindSamples, &Build::makePlan, &Build::writeLibrary,
-                    &Build::compare, &Build::publish})
+                    &Build::savePlan, &Build::compare, &Build::publish})
     if (Error error = (this->*step)())
       return error;
   return std::move(result);

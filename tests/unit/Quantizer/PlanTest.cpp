@@ -52,8 +52,8 @@ TEST(Plan, NamesThePlaceOfEachFault) {
   };
   for (const Edit &edit : std::initializer_list<Edit>{
            {R"("net",)", R"("net")", "not valid JSON: parse error at line 4"},
-           {R"("version": 1)", R"("version": 2)", "has version 2, but"},
-           {R"("version": 1,)", "", R"(the plan: "version" is missing)"},
+           {R"("version": 2)", R"("version": 3)", "has version 3, but"},
+           {R"("version": 2,)", "", R"(the plan: "version" is missing)"},
            {R"("abc")", "7", R"(model: "sha256" must be a string)"},
            {R"("n": 3)", R"("n": -3)", R"(model.dims: "n" must be a whole)"},
            {R"("name": "y",)", "", R"(tensors[1]: "name" is missing)"},
