@@ -8,7 +8,6 @@ pq_add_library(PQImporter
   Convert/Predicate.cpp
   Convert/Scalar.cpp
   Convert/TensorBuilder.cpp
-  Fold/BodyInterpreter.cpp
   Fold/Elements.cpp
   Fold/Evaluate.cpp
   Fold/Folder.cpp

@@ -3,6 +3,8 @@
 #ifndef PQ_QUANTIZER_MASKS_H
 #define PQ_QUANTIZER_MASKS_H
 
+#include "dialect/NN/IR/Masks.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace pq::quantizer {
@@ -11,8 +13,7 @@ namespace pq::quantizer {
 /// the network's structure, since calibration may mask nothing, or be absent.
 class MaskAnalysis {
 public:
-  /// Exporters mask with -1e4 or less, which bf16 rounds to -9984.
-  static constexpr float minMagnitude = 9984;
+  static constexpr float minMagnitude = nn::minMaskMagnitude;
 
   explicit MaskAnalysis(mlir::func::FuncOp network);
 

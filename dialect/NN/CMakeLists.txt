@@ -6,6 +6,7 @@ pq_tablegen(IR/NNOps.td IR/NNOps.h.inc -gen-op-decls)
 pq_tablegen(IR/NNOps.td IR/NNOps.cpp.inc -gen-op-defs)
 
 pq_add_library(PQNNDialect
+  IR/BodyInterpreter.cpp
   IR/Builders.cpp
   IR/Constants.cpp
   IR/NNDialect.cpp
@@ -17,11 +18,15 @@ pq_add_library(PQNNDialect
 pq_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name NN)
 
 pq_add_library(PQNNTransforms
+  Transforms/ChannelFlow.cpp
+  Transforms/Filter.cpp
   Transforms/FoldChannelOps.cpp
   Transforms/FormKernels.cpp
   Transforms/FusionGroups.cpp
   Transforms/FusionPipeline.cpp
+  Transforms/Levels.cpp
   Transforms/ReassembleSoftmax.cpp
+  Transforms/RemoveDeadChannels.cpp
   Transforms/SinkTransposes.cpp
   Transforms/SplitPools.cpp
   LINK PQNNDialect)

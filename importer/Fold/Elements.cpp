@@ -110,34 +110,3 @@ void importer::storeCells(ArrayRef<Cell> cells, Type type, char *destination) {
       std::memcpy(destination + (index * bytes), &cell, bytes);
   }
 }
-
-/// APFloat would do, but is many times slower over a large weight.
-static void roundCells(MutableArrayRef<Cell> cells,
-                       const llvm::fltSemantics &semantics) {
-  int fractionBits =
-      static_cast<int>(APFloat::semanticsPrecision(semantics)) - 1;
-  int minExponent = APFloat::semanticsMinExponent(semantics);
-  double largest = APFloat::getLargest(semantics).convertToDouble();
-  for (Cell &cell : cells) {
-    if (!std::isnormal(cell.real))
-      continue;
-    int lastBit = std::max(std::ilogb(cell.real), minExponent) - fractionBits;
-    double unit = std::ldexp(1.0, lastBit);
-    cell.real = std::nearbyint(cell.real / unit) * unit;
-    if (std::abs(cell.real) > largest)
-      cell.real *= std::numeric_limits<double>::infinity();
-  }
-}
-
-void importer::narrowCells(MutableArrayRef<Cell> cells, Type type) {
-  if (auto integer = dyn_cast<IntegerType>(type)) {
-    unsigned width = integer.getWidth();
-    for (Cell &cell : cells)
-      cell.integer = llvm::SignExtend64(cell.integer, width);
-  } else if (type.isF32()) {
-    for (Cell &cell : cells)
-      cell.real = static_cast<float>(cell.real);
-  } else if (!type.isF64()) {
-    roundCells(cells, cast<FloatType>(type).getFloatSemantics());
-  }
-}

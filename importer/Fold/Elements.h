@@ -3,15 +3,12 @@
 #ifndef PQ_IMPORTER_FOLD_ELEMENTS_H
 #define PQ_IMPORTER_FOLD_ELEMENTS_H
 
+#include "dialect/NN/IR/BodyInterpreter.h"
 #include "dialect/NN/IR/Constants.h"
 
 namespace pq::importer {
 
-/// An element of any type: a float held exactly, or a sign-extended integer.
-union Cell {
-  double real;
-  int64_t integer;
-};
+using nn::Cell;
 
 /// Work is done in batches of this many elements, to spread its dispatch.
 constexpr int64_t batchSize = 1024;
@@ -48,9 +45,6 @@ void loadCells(const nn::ConstantData &source, llvm::ArrayRef<int64_t> offsets,
                Cell *cells);
 
 void storeCells(llvm::ArrayRef<Cell> cells, mlir::Type type, char *destination);
-
-/// Rounds floats, or wraps integers, to the values that `type` has.
-void narrowCells(llvm::MutableArrayRef<Cell> cells, mlir::Type type);
 
 } // namespace pq::importer
 

@@ -1,7 +1,7 @@
 //===- Evaluate.cpp - Computes the nn ops whose result is known -----------===//
 
 #include "importer/Fold/Evaluate.h"
-#include "importer/Fold/BodyInterpreter.h"
+#include "importer/Fold/Elements.h"
 #include "importer/Tensor.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -178,7 +178,7 @@ struct Evaluator {
   }
 
   Error run(nn::MapOp op) const {
-    BodyInterpreter body(*op.getBody(), std::min(count, batchSize));
+    nn::BodyInterpreter body(*op.getBody(), std::min(count, batchSize));
     SmallVector<StridedWalk> walks;
     for (Value input : op.getInputs())
       walks.push_back(walkBroadcast(input));

@@ -58,7 +58,7 @@ Network::import(const importer::OnnxModel &model,
   stages.print(Stage::Imported, *network->module);
 
   PassManager fusion(&network->context);
-  nn::buildFusionPipeline(fusion);
+  nn::buildFusionPipeline(fusion, record.keepsDeadChannels);
   if (failed(fusion.run(*network->module)))
     return network->takeDiagnostic("fusion into kernels");
   stages.print(Stage::Fused, *network->module);
@@ -86,8 +86,10 @@ std::vector<eval::Layer> Network::getLayers(const quantizer::Plan &plan) const {
 }
 
 int64_t Network::getWeightBytes() const {
-  int64_t bytes = 0;
-  for (auto constant : nn::getNetwork(*module).getOps<nn::ConstantOp>())
+  func::FuncOp network = nn::getNetwork(*module);
+  auto removed = network->getAttrOfType<IntegerAttr>(nn::removedBytesName);
+  int64_t bytes = removed ? removed.getInt() : 0;
+  for (auto constant : network.getOps<nn::ConstantOp>())
     bytes += nn::getTensorBytes(constant.getType());
   return bytes;
 }

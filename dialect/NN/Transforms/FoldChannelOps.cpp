@@ -1,6 +1,7 @@
 //===- FoldChannelOps.cpp - Folds channel constants into weights ----------===//
 
 #include "dialect/NN/IR/Constants.h"
+#include "dialect/NN/IR/Masks.h"
 #include "dialect/NN/IR/Origin.h"
 #include "dialect/NN/Transforms/DeadOps.h"
 #include "dialect/NN/Transforms/Passes.h"
@@ -16,9 +17,6 @@ namespace pq::nn {
 
 using namespace mlir;
 using namespace pq::nn;
-
-/// An addend this low is a mask, which must reach its softmax unrounded.
-static constexpr double maskLimit = -1e4;
 
 namespace {
 /// What the maps after a contraction do to one channel: x * factor + addend.
@@ -52,7 +50,7 @@ static bool absorb(MapOp map, Value value,
     if (isa<arith::DivFOp>(scalarOp))
       constant = 1 / constant;
     bool adds = isa<arith::AddFOp, arith::SubFOp>(scalarOp);
-    if (!std::isfinite(constant) || (adds && constant <= maskLimit))
+    if (!std::isfinite(constant) || (adds && constant <= -minMaskMagnitude))
       return false;
     if (adds)
       channel.addend += constant;

@@ -8,16 +8,19 @@
 using namespace mlir;
 using namespace pq;
 
-void nn::buildFusionPipeline(OpPassManager &pipeline) {
+void nn::buildFusionPipeline(OpPassManager &pipeline, bool keepDeadChannels) {
   OpPassManager &network = pipeline.nest<func::FuncOp>();
   network.addPass(createSinkTransposes());
   network.addPass(createReassembleSoftmax());
   network.addPass(createFoldChannelOps());
+  if (!keepDeadChannels)
+    network.addPass(createRemoveDeadChannels());
   network.addPass(createSplitPools());
   network.addPass(createFormKernels());
 }
 
 void nn::registerFusionPipeline() {
   PassPipelineRegistration<>(
-      "nn-fuse", "Turns an imported network into kernels", buildFusionPipeline);
+      "nn-fuse", "Turns an imported network into kernels",
+      [](OpPassManager &pipeline) { buildFusionPipeline(pipeline); });
 }

@@ -12,9 +12,14 @@ namespace pq::nn {
 #define GEN_PASS_REGISTRATION
 #include "dialect/NN/Transforms/Passes.h.inc"
 
+/// The attribute of a network that counts the bytes of constants that went with
+/// its dead channels.
+inline constexpr llvm::StringLiteral removedBytesName = "nn.removed_bytes";
+
 /// Adds, to a pipeline on modules, the passes that turn an imported network
 /// into constants and kernels.
-void buildFusionPipeline(mlir::OpPassManager &pipeline);
+void buildFusionPipeline(mlir::OpPassManager &pipeline,
+                         bool keepDeadChannels = false);
 
 /// Registers that pipeline as `nn-fuse`.
 void registerFusionPipeline();

@@ -33,6 +33,23 @@ def FoldChannelOps : Pass<"nn-fold-channel-ops", "::mlir::func::FuncOp"> {
   }];
 }
 
+def RemoveDeadChannels
+    : Pass<"nn-remove-dead-channels", "::mlir::func::FuncOp"> {
+  let summary = "Removes channels that are constant, or that nothing reads";
+  let description = [{
+    Follows each output channel of a convolution or a matrix product through
+    maps, pools, reductions, depthwise convolutions and views that keep channels
+    apart, to the contractions that read it. The channel goes if, in every live
+    sum that reads it, all but a constant part is under 2^-30 of another term.
+    That part joins the bias. Under a padded window only 0 is constant.
+
+    The sizes of terms are estimated from the weights, for inputs as large as
+    2^20, so small weights that a later layer scales up are kept. A few spare
+    channels, read with weights of zero, may round a count up to a multiple of
+    8. The function's attribute `nn.removed_bytes` counts what was saved.
+  }];
+}
+
 def SplitPools : Pass<"nn-split-pools", "::mlir::func::FuncOp"> {
   let summary = "Max-pools the parts of a channel concatenation one by one";
   let description = [{

@@ -21,12 +21,13 @@ func.func @other_users_keep_the_weight(%x: tensor<3x1xf32>) -> (tensor<3x2xf32>,
   return %y, %z : tensor<3x2xf32>, tensor<3x2xf32>
 }
 
+// The least of masks: -1e4 as bf16 holds it.
 // CHECK-LABEL: @a_mask_is_no_bias
 // CHECK-NOT: bias %
 // CHECK: nn.map
 func.func @a_mask_is_no_bias(%x: tensor<3x1xf32>) -> tensor<3x2xf32> {
   %w = nn.constant "w" dense<[[1.0, 2.0]]> : tensor<1x2xf32>
-  %mask = nn.constant "mask" dense<[[0.0, -1.0e4]]> : tensor<1x2xf32>
+  %mask = nn.constant "mask" dense<[[0.0, -9984.0]]> : tensor<1x2xf32>
   %p = nn.matmul %x, %w : (tensor<3x1xf32>, tensor<1x2xf32>) -> tensor<3x2xf32>
   %y = nn.map %p, %mask : (tensor<3x2xf32>, tensor<1x2xf32>) -> tensor<3x2xf32> {
   ^bb0(%l: f32, %r: f32):

@@ -17,7 +17,9 @@ static Plan makePlan() {
            "abc",
            {{"n", 3}},
            {{"x", {1, 3}}},
-           {{"rate", "16000"}}},
+           {{"rate", "16000"}},
+           {},
+           {}},
           {{"w", TensorKind::Weight, {2, 3}, weight, 41.3, ""},
            {"y", TensorKind::Activation, {1, 2}, activation, {}, ""},
            {"mask", TensorKind::Activation, {}, {}, {}, "a note"}}};

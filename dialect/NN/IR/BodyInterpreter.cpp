@@ -1,7 +1,6 @@
 //===- BodyInterpreter.cpp - Runs the scalar code of an nn.map ------------===//
 
-#include "importer/Fold/BodyInterpreter.h"
-#include "importer/Tensor.h"
+#include "dialect/NN/IR/BodyInterpreter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -9,7 +8,7 @@
 
 using namespace mlir;
 using namespace pq;
-using namespace pq::importer;
+using namespace pq::nn;
 
 // Each rule takes two operands; a unary op is given its operand twice.
 using FloatRule = double (*)(double, double);
@@ -87,6 +86,37 @@ static SignedRule findSignedRule(StringRef name) {
       {"arith.extsi", [](int64_t x, int64_t) { return x; }},
   };
   return rules.lookup(name);
+}
+
+/// APFloat would do, but is many times slower over a large weight.
+static void roundCells(MutableArrayRef<Cell> cells,
+                       const llvm::fltSemantics &semantics) {
+  int fractionBits =
+      static_cast<int>(APFloat::semanticsPrecision(semantics)) - 1;
+  int minExponent = APFloat::semanticsMinExponent(semantics);
+  double largest = APFloat::getLargest(semantics).convertToDouble();
+  for (Cell &cell : cells) {
+    if (!std::isnormal(cell.real))
+      continue;
+    int lastBit = std::max(std::ilogb(cell.real), minExponent) - fractionBits;
+    double unit = std::ldexp(1.0, lastBit);
+    cell.real = std::nearbyint(cell.real / unit) * unit;
+    if (std::abs(cell.real) > largest)
+      cell.real *= std::numeric_limits<double>::infinity();
+  }
+}
+
+void nn::narrowCells(MutableArrayRef<Cell> cells, Type type) {
+  if (auto integer = dyn_cast<IntegerType>(type)) {
+    unsigned width = integer.getWidth();
+    for (Cell &cell : cells)
+      cell.integer = llvm::SignExtend64(cell.integer, width);
+  } else if (type.isF32()) {
+    for (Cell &cell : cells)
+      cell.real = static_cast<float>(cell.real);
+  } else if (!type.isF64()) {
+    roundCells(cells, cast<FloatType>(type).getFloatSemantics());
+  }
 }
 
 static Cell toCell(Attribute constant) {
@@ -169,14 +199,14 @@ llvm::Error BodyInterpreter::execute(Operation &op,
     const Cell *otherwise = getCells(op.getOperand(2));
     for (size_t i = 0; i < results.size(); ++i)
       results[i] = x[i].integer != 0 ? y[i] : otherwise[i];
-  } else if (auto guard = dyn_cast<nn::GuardOp>(op)) {
+  } else if (auto guard = dyn_cast<GuardOp>(op)) {
     if (std::any_of(x, x + results.size(),
                     [](Cell holds) { return holds.integer == 0; }))
-      return makeError("its constant inputs cause the fault {0}",
-                       nn::stringifyFault(guard.getFault()));
+      return llvm::createStringError("its constant inputs cause the fault " +
+                                     stringifyFault(guard.getFault()));
     std::copy_n(y, results.size(), results.begin());
   } else {
-    return makeError("{0} cannot be evaluated on constants", name);
+    return llvm::createStringError(name + " cannot be evaluated on constants");
   }
   return llvm::Error::success();
 }

@@ -1,13 +1,22 @@
 //===- BodyInterpreter.h - Runs the scalar code of an nn.map --------------===//
 
-#ifndef PQ_IMPORTER_FOLD_BODYINTERPRETER_H
-#define PQ_IMPORTER_FOLD_BODYINTERPRETER_H
+#ifndef PQ_DIALECT_NN_IR_BODYINTERPRETER_H
+#define PQ_DIALECT_NN_IR_BODYINTERPRETER_H
 
-#include "importer/Fold/Elements.h"
+#include "dialect/NN/IR/NNOps.h"
 
 #include "llvm/Support/Error.h"
 
-namespace pq::importer {
+namespace pq::nn {
+
+/// An element of any type: a float held exactly, or a sign-extended integer.
+union Cell {
+  double real;
+  int64_t integer;
+};
+
+/// Rounds floats, or wraps integers, to the values that `type` has.
+void narrowCells(llvm::MutableArrayRef<Cell> cells, mlir::Type type);
 
 /// Runs a map's body on a batch of elements, one op at a time.
 class BodyInterpreter {
@@ -30,6 +39,6 @@ private:
   llvm::DenseMap<mlir::Value, std::vector<Cell>> cells;
 };
 
-} // namespace pq::importer
+} // namespace pq::nn
 
-#endif // PQ_IMPORTER_FOLD_BODYINTERPRETER_H
+#endif // PQ_DIALECT_NN_IR_BODYINTERPRETER_H
