@@ -1,7 +1,11 @@
 //===- PlanTest.cpp - Tests of plan.json ----------------------------------===//
 
 #include "quantizer/Plan.h"
+#include "quantizer/RoundedWeights.h"
 #include "tests/unit/Quantizer/Support.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
 
 #include <bit>
 
@@ -12,6 +16,8 @@ static Plan makePlan() {
   Assignment weight{
       {8, 1, Rounding::Truncate}, {0.5F, 0.25F}, {2, 1}, 0, false};
   Assignment activation{.format = {8, 0}, .scales = {0.1F}, .offset = 1.5F};
+  activation.shifts = {-3, 24};
+  activation.shiftAxis = 1;
   return {"net",
           {"a \"b\"\\\n.onnx",
            "abc",
@@ -76,6 +82,13 @@ TEST(Plan, NamesThePlaceOfEachFault) {
            {"0.25", "1e-42", "tensor 'w': scale 1 must be a positive"},
            {"1.5", "0.3", "tensor 'y': the offset must be a value that"},
            {"1.5", "8", "tensor 'y': the offset must be a value that"},
+           {"[-3, 24]", "[-3]", "tensor 'y': expected a shift for each of"},
+           {"[-3, 24]", "[-3, 0.5]", "must be a list of whole numbers"},
+           {"[-3, 24]", "[-3, 4294967296]", "tensor 'y': shift 1 must be from"},
+           {R"(axis": 1)", R"(axis": 2)", "tensor 'y': there is no axis 2"},
+           {R"("net",)",
+            R"("net", "rounded_weights": {"file": "../w", "sha256": ""},)",
+            R"(rounded_weights: "file" must be the name of a file beside)"},
            {"offset", "ofset", R"(tensor 'w': "ofset" is not a known field)"},
            {"false", "0", R"(tensor 'w': "flush" must be true or false)"},
            {"false", R"(false, "flush": true)", R"(gives "flush" twice)"}})
@@ -88,6 +101,56 @@ TEST(Plan, RefusesWhatIsNoPlan) {
   EXPECT_TRUE(failsWith(parsePlan("[]").takeError(), "expected an object"));
   std::string deep = std::string(200000, '[') + std::string(200000, ']');
   EXPECT_TRUE(failsWith(parsePlan(deep).takeError(), "expected an object"));
+}
+
+TEST(Plan, ReadsVersion1) {
+  Plan plan = llvm::cantFail(parsePlan(R"({
+    "version": 1, "name": "net",
+    "model": {"path": "net.onnx", "sha256": "abc", "dims": {}, "shapes": {},
+              "constants": {}},
+    "tensors": [{"name": "w", "kind": "weight", "shape": [2, 3],
+                 "format": "posit<8,1>", "rounding": "truncate", "offset": 0,
+                 "flush": false, "scale_shape": [2, 1], "scales": [0.5, 0.25],
+                 "expected_db": 41.3}]})"));
+  EXPECT_EQ(plan.tensors, std::vector{makePlan().tensors.front()});
+  EXPECT_TRUE(plan.model.keepsDeadChannels);
+  EXPECT_EQ(llvm::cantFail(parsePlan(printPlan(plan))), plan);
+}
+
+TEST(Plan, KeepsRoundedCodesOfEveryWidth) {
+  Plan plan;
+  const std::vector<float> values = drawHeavyTailed(77);
+  for (unsigned width = 3; width <= 32; ++width) {
+    Assignment assignment{.format = {width, 1}};
+    RoundedWeight rounded{
+        std::vector<char>(77 * assignment.format.storageWidth() / 8),
+        drawNormal(width % 3)};
+    encode(assignment, {7, 11}, values, rounded.codes.data());
+    plan.tensors.push_back({std::to_string(width),
+                            TensorKind::Weight,
+                            {7, 11},
+                            assignment,
+                            {},
+                            "",
+                            rounded});
+  }
+  llvm::SmallString<64> path;
+  int descriptor = 0;
+  ASSERT_FALSE(
+      llvm::sys::fs::createTemporaryFile("rounded", "bin", descriptor, path));
+  const llvm::FileRemover remover(path);
+  {
+    llvm::raw_fd_ostream file(descriptor, /*shouldClose=*/true);
+    writeRoundedWeights(plan, file);
+  }
+  Plan read = llvm::cantFail(parsePlan(printPlan(plan)));
+  read.tensors[4].assignment->flush = false;
+  EXPECT_EQ(
+      llvm::cantFail(loadRoundedWeights(path, hashRoundedWeights(plan), read)),
+      std::vector<std::string>{"7"});
+  plan.tensors[4].assignment->flush = false;
+  plan.tensors[4].rounded.reset();
+  EXPECT_EQ(read, plan);
 }
 
 TEST(Plan, KnowsItsModel) {
