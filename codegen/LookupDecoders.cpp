@@ -14,8 +14,9 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
-/// Each bit more doubles the shuffles.
-static constexpr unsigned maxTabulatedWidth = 6;
+/// A table of two shuffles holds every code of this width, or every magnitude
+/// of the next. A larger one would not stay in registers.
+static constexpr unsigned indexBits = 5;
 static constexpr int halfFloatBits = 16;
 static constexpr int lookupEntries = 16;
 
@@ -39,41 +40,43 @@ static Lanes joinBytes(ImplicitLocOpBuilder &b, Lanes low, Lanes high) {
                  b, withElementType(low.getType(), b.getI16Type()), bytes)};
 }
 
-/// Looks up one byte of each entry. Every 16 entries after the first are held
-/// as their difference from the 16 before, which lower indices do not see.
+/// Looks up one byte of each entry. The second 16 entries are held as their
+/// difference from the first, which lower indices do not see.
 static Lanes lookUpPlane(ImplicitLocOpBuilder &b, const VectorIsa &isa,
                          Lanes indices, ArrayRef<int> table, int shift) {
-  auto lookUpFrom = [&](int first) {
-    Lanes within = (indices - first) & (INT8_MIN + lookupEntries - 1);
-    return lookUpBytes(b, isa, within, [&](int entry) {
-      int before = first == 0 ? 0 : table[first + entry - lookupEntries];
-      return (table[(first + entry) % table.size()] >> shift) -
-             (before >> shift);
-    });
+  auto getByte = [&](int entry) {
+    return table[entry % table.size()] >> shift;
   };
-  Lanes bytes = lookUpFrom(0);
-  for (int first = lookupEntries; first < std::ssize(table);
-       first += lookupEntries)
-    bytes = bytes + lookUpFrom(first);
-  return bytes;
+  Lanes bytes = lookUpBytes(b, isa, indices & (lookupEntries - 1), getByte);
+  if (table.size() <= lookupEntries)
+    return bytes;
+  return bytes + lookUpBytes(b, isa, indices - lookupEntries, [&](int entry) {
+           return getByte(lookupEntries + entry) - getByte(entry);
+         });
 }
 
-/// Gives each code the int16 that `getEntry` makes of its value.
+/// Gives each index the int16 that `getEntry` makes of that code's value.
+/// Past `indexBits`, the table has no negative codes.
 static Lanes tabulate(ImplicitLocOpBuilder &b, const VectorIsa &isa,
-                      Lanes codes, PositFormat format,
+                      Lanes indices, PositFormat format,
                       function_ref<int(double)> getEntry) {
   SmallVector<int> table;
-  for (unsigned code = 0; code < 1U << format.width; ++code)
+  for (unsigned code = 0; code < 1U << std::min(format.width, indexBits);
+       ++code)
     table.push_back(getEntry(positToDouble(format, code)));
-  Lanes indices(b,
-                arith::ExtUIOp::create(
-                    b, withElementType(codes.getType(), b.getI8Type()), codes));
-  indices = indices.slice(0, isa.registerBytes);
-  Lanes low = lookUpPlane(b, isa, indices, table, 0);
+  Lanes full = (indices.to(b.getI8Type()) & (std::ssize(table) - 1))
+                   .slice(0, isa.registerBytes);
+  Lanes low = lookUpPlane(b, isa, full, table, 0);
   if (llvm::all_of(table, llvm::isInt<CHAR_BIT>))
-    return low.slice(0, codes.size()).to(b.getI16Type());
-  Lanes high = lookUpPlane(b, isa, indices, table, CHAR_BIT);
-  return joinBytes(b, low, high).slice(0, codes.size());
+    return low.slice(0, indices.size()).to(b.getI16Type());
+  Lanes high = lookUpPlane(b, isa, full, table, CHAR_BIT);
+  return joinBytes(b, low, high).slice(0, indices.size());
+}
+
+/// Negates the counts of negative codes.
+static Lanes applySigns(Lanes counts, Lanes codes) {
+  Lanes negated = counts.like(0) - counts;
+  return counts.unless(codes.to(counts.getElementType()) < 0, negated);
 }
 
 /// posit<8,0> as int16, a register of bytes at a time. Below the 16 largest
@@ -108,20 +111,23 @@ static Lanes countPosit8(ImplicitLocOpBuilder &b, const VectorIsa &isa,
   Lanes high =
       lookUpBytes(b, isa, entry, [&](int i) { return countOf(i) >> 8; });
 
-  Lanes counts = joinBytes(b, low, high);
-  Lanes negated = counts.like(0) - counts;
-  return counts.unless(codes.to(b.getI16Type()) < 0, negated);
+  return applySigns(joinBytes(b, low, high), codes);
 }
 
 static std::optional<Lanes> lookUpCounts(ImplicitLocOpBuilder &b,
                                          const VectorIsa &isa, Lanes codes,
                                          PositFormat format) {
   int exponent = format.maxExponent();
-  if (format.width <= maxTabulatedWidth && 2 * exponent < 15)
-    return tabulate(b, isa, codes, format, [&](double value) {
+  if (format.width <= indexBits + 1 && 2 * exponent < 15) {
+    auto count = [&](double value) {
       return std::isnan(value) ? 0
                                : static_cast<int>(std::ldexp(value, exponent));
-    });
+    };
+    if (format.width <= indexBits)
+      return tabulate(b, isa, codes, format, count);
+    Lanes bytes = codes.to(b.getI8Type());
+    return applySigns(tabulate(b, isa, bytes.abs(), format, count), bytes);
+  }
   if (format.width > CHAR_BIT || format.es != 0 ||
       codes.size() <= isa.getFloatLanes())
     return std::nullopt;
@@ -136,7 +142,7 @@ static std::optional<Lanes> lookUpCounts(ImplicitLocOpBuilder &b,
 static std::optional<Lanes> lookUpFloats(ImplicitLocOpBuilder &b,
                                          const VectorIsa &isa, Lanes codes,
                                          PositFormat format) {
-  if (format.width > maxTabulatedWidth)
+  if (format.width > indexBits)
     return std::nullopt;
   Lanes halves = tabulate(b, isa, codes, format, [](double value) {
     return std::bit_cast<int32_t>(static_cast<float>(value)) >> halfFloatBits;

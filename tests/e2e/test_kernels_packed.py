@@ -236,6 +236,20 @@ def test_a_group_whose_sum_passes_int32_is_split(tmp_path):
     np.testing.assert_array_equal(actual[0, 0], 64 * layers.constants[name].sum(0))
 
 
+@pytest.mark.parametrize("width", range(3, 8))
+def test_every_code_and_nar_is_decoded(width, tmp_path):
+    layers = Layers(width, 1, grouped=False)
+    layers.references[layers.node("Neg", layers.take([131]))] = None
+    half = 2 ** (width - 1)
+    values = [np.nan, *(posit_value(code, width, 1) for code in range(1 - half, half))]
+    x = np.resize(values, (1, 1, 1, 1, POOL)).astype(np.float32)
+    build = layers.build(tmp_path, f"posit<{width},1>")
+    formats = {tensor["name"]: tensor["format"] for tensor in build.plan["tensors"]}
+    assert formats["first"] == f"posit<{width},1>"
+    (actual,) = build.run({"x": x, "z": x, "ids": np.zeros((1, 3), np.int64)}).values()
+    np.testing.assert_array_equal(actual, -x[0, 0, 0, :, :131])
+
+
 def wide_layers(width, groups):
     layers = Layers(width, 0, grouped=True)
     layers.product(1, 512, 64, groups)
