@@ -2,6 +2,7 @@
 
 #include "codegen/EntryPoints.h"
 #include "codegen/Library/Alignment.h"
+#include "dialect/NN/IR/Stepwise.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
@@ -31,6 +32,10 @@ private:
   void emitCall(const KernelCall &call, int64_t step, func::FuncOp trace,
                 Value weights);
   void emitIf(Value condition, function_ref<void(Block *next)> then);
+  void emitIfNotNull(Value pointer, function_ref<void()> then);
+  void emitObservation(const KernelCall &call, int64_t step,
+                       func::FuncOp trace);
+  bool isStepwise() const { return network->hasAttr(nn::stepwiseAttrName); }
   func::FuncOp emitTrace();
   func::FuncOp emitInvoke(func::FuncOp trace);
   void emitRun(func::FuncOp invoke);
@@ -135,21 +140,30 @@ void EntryPointEmitter::emitCall(const KernelCall &call, int64_t step,
     emitIf(LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, status,
                                 constant(b.getI32Type(), 0)),
            [&](Block *) { func::ReturnOp::create(b, status); });
+}
 
-  Value observer = trace.getArgument(Observer);
+void EntryPointEmitter::emitIfNotNull(Value pointer,
+                                      function_ref<void()> then) {
   Value null = LLVM::ZeroOp::create(b, pointerType);
-  emitIf(LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, observer, null),
+  emitIf(LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, pointer, null),
          [&](Block *next) {
-           auto type = LLVM::LLVMFunctionType::get(
-               b.getType<LLVM::LLVMVoidType>(),
-               {pointerType, b.getI32Type(), pointerType});
-           LLVM::CallOp::create(
-               b, type,
-               ValueRange{observer, trace.getArgument(Context),
-                          constant(b.getI32Type(), step),
-                          locate(call.kernel->getResult(0), trace)});
+           then();
            LLVM::BrOp::create(b, next);
          });
+}
+
+void EntryPointEmitter::emitObservation(const KernelCall &call, int64_t step,
+                                        func::FuncOp trace) {
+  Value observer = trace.getArgument(Observer);
+  emitIfNotNull(observer, [&] {
+    auto type =
+        LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
+                                    {pointerType, b.getI32Type(), pointerType});
+    LLVM::CallOp::create(b, type,
+                         ValueRange{observer, trace.getArgument(Context),
+                                    constant(b.getI32Type(), step),
+                                    locate(call.kernel->getResult(0), trace)});
+  });
 }
 
 func::FuncOp EntryPointEmitter::emitTrace() {
@@ -160,8 +174,16 @@ func::FuncOp EntryPointEmitter::emitTrace() {
       abiAlignment);
   func::FuncOp trace = beginFunction("_trace", Context + 1, b.getI32Type());
   Value weights = LLVM::AddressOfOp::create(b, blob);
-  for (auto [step, call] : llvm::enumerate(calls))
-    emitCall(call, static_cast<int64_t>(step), trace, weights);
+  for (auto [step, call] : llvm::enumerate(calls)) {
+    if (!isStepwise()) {
+      emitCall(call, static_cast<int64_t>(step), trace, weights);
+      emitObservation(call, static_cast<int64_t>(step), trace);
+      continue;
+    }
+    emitIfNotNull(locate(call.kernel->getResult(0), trace), [&] {
+      emitCall(call, static_cast<int64_t>(step), trace, weights);
+    });
+  }
   func::ReturnOp::create(b, constant(b.getI32Type(), 0));
   return trace;
 }
@@ -193,7 +215,9 @@ void EntryPointEmitter::emitRun(func::FuncOp invoke) {
 
 ArenaPlan EntryPointEmitter::emit() {
   planBuffers();
-  emitRun(emitInvoke(emitTrace()));
+  func::FuncOp invoke = emitInvoke(emitTrace());
+  if (!isStepwise())
+    emitRun(invoke);
   beginFunction("_arena_bytes", 0, b.getI64Type());
   func::ReturnOp::create(b, constant(b.getI64Type(), arena.bytes));
   return arena;

@@ -11,6 +11,7 @@ pq_add_library(PQEval
   Classifier.cpp
   Comparison.cpp
   Intervals.cpp
+  Forecast.cpp
   Json.cpp
   LanguageModel.cpp
   Latency.cpp

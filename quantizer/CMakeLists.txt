@@ -2,16 +2,16 @@ find_package(nlohmann_json REQUIRED)
 
 pq_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Quantizer)
 
+add_subdirectory(Dense)
+
 pq_add_library(PQQuantizer
   ApplyPlan.cpp
   ApplyShifts.cpp
   Assignment.cpp
+  Calibration.cpp
   ChannelSources.cpp
-  ChoosePlan.cpp
-  FitActivation.cpp
-  FitWeight.cpp
-  Histogram.cpp
   Homogeneity.cpp
+  Inventory.cpp
   KernelEditor.cpp
   Masks.cpp
   MatchPlan.cpp
@@ -21,7 +21,28 @@ pq_add_library(PQQuantizer
   Request.cpp
   RoundedWeights.cpp
   RoundingError.cpp
-  Search.cpp
   StoredTensors.cpp
   VerifyBoundaries.cpp
-  LINK PQNNDialect nlohmann_json::nlohmann_json)
+  Choose/DefaultWidths.cpp
+  Choose/Encoder.cpp
+  Choose/Frontier.cpp
+  Choose/Overrides.cpp
+  Choose/Planner.cpp
+  Choose/SearchWidths.cpp
+  Choose/SimulateBaseline.cpp
+  Fit/Compensate.cpp
+  Fit/FitActivation.cpp
+  Fit/FitWeight.cpp
+  Fit/Grid.cpp
+  Fit/Search.cpp
+  Fit/WeightMatrix.cpp
+  Measure/Balance.cpp
+  Measure/Distortion.cpp
+  Measure/Histogram.cpp
+  Measure/InputMoments.cpp
+  Measure/Patches.cpp
+  Measure/Rounder.cpp
+  Measure/Sensitivity.cpp
+  Measure/Simulator.cpp
+  Measure/Survey.cpp
+  LINK PQDense PQNNDialect nlohmann_json::nlohmann_json)

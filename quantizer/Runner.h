@@ -1,25 +1,63 @@
-//===- Runner.h - Runs calibration samples through the FP32 kernels -------===//
+//===- Runner.h - Compiles and runs what the quantizer asks for -----------===//
 
 #ifndef PQ_QUANTIZER_RUNNER_H
 #define PQ_QUANTIZER_RUNNER_H
 
-#include "llvm/ADT/STLFunctionalExtras.h"
-#include "llvm/Support/Error.h"
+#include "quantizer/Plan.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+#include <functional>
 
 namespace pq::quantizer {
 
-/// The compiled FP32 build of a network, with its calibration samples.
+/// Takes dense, row-major inputs and outputs, and returns 0 or an nn::Fault.
+using Program =
+    std::function<int(llvm::ArrayRef<const void *>, llvm::ArrayRef<void *>)>;
+
+/// Which of the calibration samples to take.
+using SampleFilter = llvm::function_ref<bool(int64_t index)>;
+
+/// The network's calibration samples, and a compiler for this machine.
 class Runner {
 public:
-  /// Sees, and may change, a kernel's dense, row-major result. `kernel` counts
-  /// the network's nn.kernel ops in order.
-  using Observer = llvm::function_ref<void(int kernel, void *result)>;
-
   virtual ~Runner() = default;
 
-  /// Runs every sample, calling `observer` after each kernel. It may be called
-  /// again.
-  virtual llvm::Error run(Observer observer) = 0;
+  virtual int64_t countSamples() const = 0;
+
+  /// Calls `visit` with the inputs of each chosen sample, in order. Any state
+  /// among them is the FP32 network's. A fault that it returns is an error.
+  virtual llvm::Error forEachSample(
+      SampleFilter filter,
+      llvm::function_ref<int(llvm::ArrayRef<const void *>)> visit) = 0;
+
+  /// Compiles an FP32 network of kernels.
+  virtual llvm::Expected<Program> compile(mlir::ModuleOp module) = 0;
+};
+
+/// Builds the real library of a plan, and says how it stands to a budget.
+class Judge {
+public:
+  struct Size {
+    int64_t flashBytes;
+    int64_t ramBytes;
+  };
+
+  /// What other data should give, or better.
+  struct Accuracy {
+    /// Of the worst output.
+    double decibels;
+    /// In points of top-1.
+    double drop;
+  };
+
+  virtual ~Judge() = default;
+
+  virtual llvm::Expected<Size> measureSize(const Plan &plan) = 0;
+
+  /// Runs the chosen calibration samples.
+  virtual llvm::Expected<Accuracy> measureAccuracy(const Plan &plan,
+                                                   SampleFilter filter) = 0;
 };
 
 } // namespace pq::quantizer

@@ -1,9 +1,11 @@
 pq_add_library(PQDriver
   Bench.cpp
   BuiltLibrary.cpp
+  CalibrationRunner.cpp
   Evaluate.cpp
   Files.cpp
   Inspect.cpp
+  LibraryJudge.cpp
   Manifest.cpp
   Network.cpp
   OutputFolder.cpp

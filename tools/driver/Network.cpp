@@ -140,8 +140,7 @@ Error Network::linkReference(const codegen::CompiledModel &compiled) {
 Expected<eval::Runner &> Network::getReference(const codegen::Target &target) {
   if (reference)
     return *reference;
-  Expected<codegen::Target> machine =
-      runsOnHost(target) ? target : codegen::Target::lookup("host");
+  Expected<codegen::Target> machine = getRunnableTarget(target);
   if (!machine)
     return machine.takeError();
   auto compiled = codegen::compile(*module, "reference", *machine);
@@ -150,6 +149,11 @@ Expected<eval::Runner &> Network::getReference(const codegen::Target &target) {
   if (Error error = linkReference(*compiled))
     return error;
   return *reference;
+}
+
+Expected<codegen::Target>
+driver::getRunnableTarget(const codegen::Target &target) {
+  return runsOnHost(target) ? target : codegen::Target::lookup("host");
 }
 
 importer::ImportOptions driver::getPins(const quantizer::ModelRecord &record) {

@@ -54,6 +54,10 @@ private:
   std::optional<eval::Runner> reference;
 };
 
+/// `target` if this machine can run it, and otherwise this machine.
+llvm::Expected<codegen::Target>
+getRunnableTarget(const codegen::Target &target);
+
 /// The pins that import a model as it was when its plan was made.
 importer::ImportOptions getPins(const quantizer::ModelRecord &record);
 

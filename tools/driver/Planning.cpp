@@ -2,62 +2,104 @@
 
 #include "tools/driver/Planning.h"
 
-#include "eval/SampleError.h"
-#include "quantizer/Quantizer.h"
+#include "dialect/NN/IR/Signature.h"
+#include "quantizer/Calibration.h"
+#include "tools/driver/CalibrationRunner.h"
+#include "tools/driver/LibraryJudge.h"
 
 using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
 namespace {
-/// Compiles the FP32 build only if the quantizer asks to run it.
-class CalibrationRunner : public quantizer::Runner {
+class SimulatedExecutable : public codegen::Executable {
 public:
-  CalibrationRunner(Network &network, const codegen::Target &target,
-                    const eval::Dataset &data, StringRef path)
-      : network(network), target(target), data(data), path(path) {}
+  explicit SimulatedExecutable(quantizer::Program program)
+      : program(std::move(program)) {}
 
-  Error run(Observer observer) override {
-    auto samples = data.bind(network.getSignature(),
-                             {.refuseNonFinite = true, .readLabels = false});
-    if (!samples)
-      return samples.takeError();
-    Expected<eval::Runner &> reference = network.getReference(target);
-    if (!reference)
-      return reference.takeError();
-    int64_t index = 0;
-    return (*samples)->forEach([&](const eval::Sample &sample) {
-      return eval::blameFile(path, reference->run(sample, index++, observer));
-    });
+  int invoke(ArrayRef<const void *> inputs, ArrayRef<void *> outputs,
+             Observer) override {
+    return program(inputs, outputs);
   }
 
 private:
-  Network &network;
-  const codegen::Target &target;
-  const eval::Dataset &data;
-  StringRef path;
+  quantizer::Program program;
 };
 } // namespace
 
 struct Planning::State {
+  Expected<quantizer::Calibration &> getCalibration();
+
   Network &network;
+  const codegen::Target &target;
+  const eval::Dataset *data;
+  std::string dataPath;
   const Listener &listener;
-  std::optional<CalibrationRunner> runner;
+  std::unique_ptr<CalibrationRunner> runner = nullptr;
+  std::unique_ptr<quantizer::Calibration> calibration = nullptr;
 };
+
+Expected<quantizer::Calibration &> Planning::State::getCalibration() {
+  if (calibration)
+    return *calibration;
+  if (data)
+    if (Error error =
+            CalibrationRunner::create(network, target, *data, dataPath)
+                .moveInto(runner))
+      return error;
+  if (Error error = quantizer::Calibration::create(
+                        network.getModule(), runner.get(), listener.progress)
+                        .moveInto(calibration))
+    return error;
+  return *calibration;
+}
 
 Planning::Planning(Network &network, const codegen::Target &target,
                    const eval::Dataset *data, StringRef dataPath,
                    const Listener &listener)
-    : state(new State{network, listener, std::nullopt}) {
-  if (data)
-    state->runner.emplace(network, target, *data, dataPath);
-}
+    : state(new State{network, target, data, dataPath.str(), listener}) {}
 
 Planning::~Planning() = default;
 
 Expected<quantizer::Plan>
 Planning::choosePlan(const quantizer::Request &request) {
-  state->listener.progress(state->runner ? "calibrating" : "choosing formats");
-  return quantizer::choosePlan(state->network.getModule(), request,
-                               state->runner ? &*state->runner : nullptr);
+  Expected<quantizer::Calibration &> calibration = state->getCalibration();
+  if (!calibration)
+    return calibration.takeError();
+  LibraryJudge judge(state->network, state->target, state->data,
+                     state->dataPath, request.budget.maxDrop.has_value(),
+                     state->listener);
+  return calibration->choosePlan(request, &judge);
+}
+
+Expected<std::vector<quantizer::Culprit>>
+Planning::findCulprits(const quantizer::Plan &plan) {
+  Expected<quantizer::Calibration &> calibration = state->getCalibration();
+  if (!calibration)
+    return calibration.takeError();
+  return calibration->findCulprits(plan);
+}
+
+Expected<Planning::Simulation>
+Planning::simulate(quantizer::Baseline baseline,
+                   const quantizer::Techniques &techniques) {
+  Expected<quantizer::Calibration &> calibration = state->getCalibration();
+  if (!calibration)
+    return calibration.takeError();
+  Expected<quantizer::Simulation> simulation =
+      calibration->simulate(baseline, techniques);
+  if (!simulation)
+    return simulation.takeError();
+  return Simulation{
+      {std::make_unique<SimulatedExecutable>(std::move(simulation->program)),
+       state->network.getSignature(), state->network.getStates()},
+      simulation->weightBytes};
+}
+
+int64_t Planning::getWork() const {
+  int64_t work = 0;
+  for (auto kernel :
+       nn::getNetwork(state->network.getModule()).getOps<nn::KernelOp>())
+    work += quantizer::countWork(kernel);
+  return work;
 }

@@ -1,7 +1,7 @@
 //===- Histogram.h - The distribution of a stream of floats ---------------===//
 
-#ifndef PQ_QUANTIZER_HISTOGRAM_H
-#define PQ_QUANTIZER_HISTOGRAM_H
+#ifndef PQ_QUANTIZER_MEASURE_HISTOGRAM_H
+#define PQ_QUANTIZER_MEASURE_HISTOGRAM_H
 
 #include "llvm/ADT/ArrayRef.h"
 
@@ -19,7 +19,17 @@ public:
     double count;
   };
 
-  void add(llvm::ArrayRef<float> values);
+  /// How the values of one channel enter.
+  struct Channel {
+    float factor = 1;
+    /// What each value counts for; positive.
+    float weight = 1;
+  };
+
+  void add(llvm::ArrayRef<float> values) { add(values, {Channel{1, 1}}); }
+
+  /// The values go through `channels` in turn, a whole number of times.
+  void add(llvm::ArrayRef<float> values, llvm::ArrayRef<Channel> channels);
 
   bool hasNaN() const;
   bool hasInfinity() const;
@@ -33,7 +43,7 @@ public:
   std::vector<Bin> getBins() const;
 
 private:
-  std::vector<uint64_t> counts;
+  std::vector<double> counts;
   /// The bits of the largest magnitude of each sign.
   int32_t positivePeak = 0;
   int32_t negativePeak = 0;
@@ -41,4 +51,4 @@ private:
 
 } // namespace pq::quantizer
 
-#endif // PQ_QUANTIZER_HISTOGRAM_H
+#endif // PQ_QUANTIZER_MEASURE_HISTOGRAM_H

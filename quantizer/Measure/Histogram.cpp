@@ -1,6 +1,6 @@
 //===- Histogram.cpp - The distribution of a stream of floats -------------===//
 
-#include "quantizer/Histogram.h"
+#include "quantizer/Measure/Histogram.h"
 
 #include <algorithm>
 #include <bit>
@@ -13,16 +13,19 @@ static constexpr int32_t binsPerSign = 1 << (31 - binShift);
 static constexpr int32_t signBit = INT32_MIN;
 static constexpr int32_t infinityBits = 0x7F800000;
 
-void Histogram::add(llvm::ArrayRef<float> values) {
+void Histogram::add(llvm::ArrayRef<float> values,
+                    llvm::ArrayRef<Channel> channels) {
   counts.resize(size_t{2} * binsPerSign);
-  uint64_t *bins = counts.data();
+  double *bins = counts.data();
   int32_t positive = positivePeak;
   int32_t negative = negativePeak;
-  for (float value : values) {
-    auto bits = std::bit_cast<int32_t>(value);
-    ++bins[static_cast<uint32_t>(bits) >> binShift];
-    positive = std::max(positive, bits);
-    negative = std::max(negative, bits ^ signBit);
+  for (const float *value = values.begin(); value != values.end();) {
+    for (const Channel &channel : channels) {
+      auto bits = std::bit_cast<int32_t>(*value++ * channel.factor);
+      bins[static_cast<uint32_t>(bits) >> binShift] += channel.weight;
+      positive = std::max(positive, bits);
+      negative = std::max(negative, bits ^ signBit);
+    }
   }
   positivePeak = positive;
   negativePeak = negative;
@@ -51,8 +54,7 @@ std::vector<Histogram::Bin> Histogram::getBins() const {
     double low = std::bit_cast<float>(rank << binShift);
     double high = std::bit_cast<float>(std::min((rank + 1) << binShift, peak));
     double centre = (low + high) / 2;
-    bins.push_back({negative ? -centre : centre, high - low,
-                    static_cast<double>(counts[index])});
+    bins.push_back({negative ? -centre : centre, high - low, counts[index]});
   }
   return bins;
 }

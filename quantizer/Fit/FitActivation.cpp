@@ -1,10 +1,8 @@
-//===- FitActivation.cpp - Fits an assignment to a histogram --------------===//
+//===- FitActivation.cpp - Fits an encoding to a histogram ----------------===//
 
-#include "quantizer/FitActivation.h"
-#include "quantizer/RoundingError.h"
+#include "quantizer/Fit/FitActivation.h"
 
-#include <array>
-#include <cmath>
+#include "llvm/ADT/SetVector.h"
 
 using namespace llvm;
 using namespace pq;
@@ -16,7 +14,6 @@ using Bin = Histogram::Bin;
 /// noise by this factor, 0.2 dB, and wide formats do without.
 static constexpr double offsetMinGain = 1.05;
 static constexpr unsigned offsetMaxWidth = 15;
-static constexpr std::array<float, 4> offsets = {0.5F, 1.0F, 1.5F, 2.0F};
 
 static constexpr int scaleStride = scalesPerOctave / 8;
 
@@ -28,21 +25,20 @@ static double sumSquares(ArrayRef<Bin> bins) {
 }
 
 /// In units of the scale.
-static double predictNoise(ArrayRef<Bin> bins, const Assignment &assignment,
+static double predictNoise(ArrayRef<Bin> bins, const Grid &grid, float offset,
                            double scale) {
   double noise = 0;
   for (const Bin &bin : bins)
-    noise += bin.count *
-             predictSquaredError(assignment.format, assignment.flush,
-                                 (bin.centre / scale) - assignment.offset,
-                                 bin.width / scale);
+    noise += bin.count * grid.predictSquaredError((bin.centre / scale) - offset,
+                                                  bin.width / scale);
   return noise;
 }
 
-static Energy predictEnergy(ArrayRef<Bin> bins, const Assignment &assignment) {
-  double scale = assignment.scales.front();
+static Energy predictEnergy(ArrayRef<Bin> bins, const Encoding &encoding) {
+  double scale = encoding.scales.front();
   return {sumSquares(bins),
-          predictNoise(bins, assignment, scale) * scale * scale};
+          predictNoise(bins, encoding.grid, encoding.offset, scale) * scale *
+              scale};
 }
 
 /// Adds one imagined value, spread from `extreme` to its double, for what
@@ -57,11 +53,23 @@ static void addHeadroom(std::vector<Bin> &bins, double extreme) {
         {extreme + ((part + 0.5) * width), std::abs(width), 1.0 / parts});
 }
 
+/// They lie on the grid, so that real zero stays exact. A uniform grid gains
+/// all that its range is shifted by, so it is given finer steps.
+static std::vector<float> listOffsets(const Grid &grid) {
+  const int count = grid.getPosit() ? 4 : 16;
+  std::vector<float> offsets;
+  for (int step = 1; step <= count; ++step)
+    offsets.push_back(grid.round(2.0F * static_cast<float>(step) /
+                                 static_cast<float>(count)));
+  offsets.erase(llvm::unique(offsets), offsets.end());
+  return offsets;
+}
+
 Fit quantizer::fitActivation(const Histogram &histogram,
-                             const SearchSpace &space, bool allowOffset) {
+                             const SearchSpace &space) {
   std::vector<Bin> seen = histogram.getBins();
   if (seen.empty())
-    return {getWideAssignment(space)};
+    return {getWideEncoding(space)};
 
   double count = 0;
   double sum = 0;
@@ -76,24 +84,21 @@ Fit quantizer::fitActivation(const Histogram &histogram,
   addHeadroom(bins, histogram.getMin());
   addHeadroom(bins, histogram.getMax());
 
-  auto fitScale = [&](PositFormat format, float offset) {
-    Assignment assignment{
-        .format = format, .offset = offset, .flush = space.flush};
-    ScaleFit best = searchScale(rms, peak, scaleStride, [&](float scale) {
-      return predictNoise(bins, assignment, scale);
-    });
-    assignment.scales = {best.scale};
-    return Fit{assignment, {signal, best.noise}};
+  auto fitScale = [&](const Grid &grid, float offset) {
+    ScaleFit best =
+        searchScale(space.scales, rms, peak, scaleStride, [&](float scale) {
+          return predictNoise(bins, grid, offset, scale);
+        });
+    return Fit{{.grid = grid, .scales = {best.scale}, .offset = offset},
+               {signal, best.noise}};
   };
-  auto fitOffset = [&](PositFormat format) {
-    Fit best = fitScale(format, 0);
-    if (!allowOffset || format.width > offsetMaxWidth)
+  auto fitOffset = [&](const Grid &grid) {
+    Fit best = fitScale(grid, 0);
+    if (!space.allowsOffset || grid.getWidth() > offsetMaxWidth)
       return best;
     double least = best.all.noise / offsetMinGain;
-    for (float offset : offsets) {
-      if (!isValidOffset(format, offset))
-        continue;
-      Fit fit = fitScale(format, sum < 0 ? -offset : offset);
+    for (float offset : listOffsets(grid)) {
+      Fit fit = fitScale(grid, sum < 0 ? -offset : offset);
       if (fit.all.noise < least) {
         least = fit.all.noise;
         best = std::move(fit);
@@ -102,12 +107,12 @@ Fit quantizer::fitActivation(const Histogram &histogram,
     return best;
   };
 
-  Fit fit = fitOffset(chooseFormat(
-      space, [&](PositFormat format) { return fitOffset(format).all.noise; }));
-  fit.all = predictEnergy(seen, fit.assignment);
+  Fit fit = fitOffset(chooseGrid(
+      space, [&](const Grid &grid) { return fitOffset(grid).all.noise; }));
+  fit.all = predictEnergy(seen, fit.encoding);
   erase_if(seen, [&](const Bin &bin) {
     return std::abs(bin.centre) > outlierRatio * rms;
   });
-  fit.bulk = predictEnergy(seen, fit.assignment);
+  fit.bulk = predictEnergy(seen, fit.encoding);
   return fit;
 }

@@ -1,0 +1,150 @@
+//===- Encoder.cpp - Fits one stored tensor to some grids -----------------===//
+
+#include "quantizer/Choose/Encoder.h"
+
+#include "quantizer/Fit/Compensate.h"
+#include "quantizer/Fit/FitActivation.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::quantizer;
+
+/// The exact int16 kernels are twice as fast as the others, which is worth 1.5
+/// dB; or 3 dB of a compensated weight's error, which is the smaller part.
+static constexpr double fastAllowance = 1.41;
+static constexpr double compensatedAllowance = 2;
+
+/// Groups slow a kernel down, so only weights narrower than this have them.
+static constexpr unsigned minUngroupedWidth = 8;
+
+StringRef Encoder::whyFloat(size_t tensor) const {
+  Value value = inventory.getTensors()[tensor].value;
+  const MaskAnalysis &masks = inventory.getMasks();
+  const std::optional<Histogram> &seen = survey[tensor].histogram;
+  auto kernel = value.getDefiningOp<nn::KernelOp>();
+  if (kernel && kernel.holdsState())
+    return "it holds the state of a recurrent layer";
+  if (masks.isMask(value) || (seen && masks.feedsSoftmax(value) &&
+                              seen->getMin() <= -MaskAnalysis::minMagnitude))
+    return "it holds the mask of a softmax";
+  if (masks.mayBeNonFinite(value) || (seen && seen->hasInfinity()))
+    return "it holds values that are not finite";
+  return {};
+}
+
+std::optional<int64_t> quantizer::getGroupAxis(const StoredTensor &weight) {
+  if (weight.contraction)
+    return nn::getInputChannelAxis(weight.contraction);
+  ArrayRef<int64_t> shape = nn::getShape(weight.value);
+  const bool isTable =
+      weight.channelAxis && *weight.channelAxis + 1 < std::ssize(shape) &&
+      shape[*weight.channelAxis] * shape.back() == llvm::product_of(shape) &&
+      llvm::all_of(weight.value.getUses(), [](OpOperand &use) {
+        return llvm::all_of(cast<nn::KernelOp>(use.getOwner())
+                                .getBody()
+                                ->getArgument(use.getOperandNumber())
+                                .getUsers(),
+                            llvm::IsaPred<nn::GatherOp>);
+      });
+  return isTable ? std::optional(std::ssize(shape) - 1) : std::nullopt;
+}
+
+WeightMatrix Encoder::readWeight(size_t tensor) const {
+  const StoredTensor &weight = inventory.getTensors()[tensor];
+  std::vector<float> splat;
+  WeightMatrix matrix(getWeightValues(weight.value, splat),
+                      nn::getShape(weight.value), weight.channelAxis);
+  matrix.shift(getShifts(tensor), -1);
+  return matrix;
+}
+
+WeightProblem Encoder::pose(size_t tensor, const WeightMatrix &matrix) const {
+  const StoredTensor &weight = inventory.getTensors()[tensor];
+  WeightProblem problem{matrix};
+  if (survey[tensor].moments)
+    problem.importance = survey[tensor].moments->importance;
+  if (std::optional<int64_t> axis = getGroupAxis(weight))
+    problem.inputChannels = nn::getShape(weight.value)[*axis];
+  return problem;
+}
+
+bool Encoder::compensates(size_t tensor, unsigned width) const {
+  return survey[tensor].moments && techniques.compensation &&
+         width < minPlainWidth;
+}
+
+SearchSpace Encoder::getWeightSpace(size_t tensor,
+                                    std::vector<Grid> grids) const {
+  const unsigned width = grids.front().getWidth();
+  SearchSpace space{.grids = std::move(grids),
+                    .scales = scales,
+                    .fastAllowance = fastAllowance,
+                    .allowsGroups =
+                        techniques.groups && width < minUngroupedWidth};
+  if (compensates(tensor, width)) {
+    // These codes are chosen here, and never rounded by the device.
+    for (Grid &grid : space.grids)
+      grid = grid.toNearest();
+    space.fastAllowance = compensatedAllowance;
+  }
+  return space;
+}
+
+Encoder::Weight Encoder::fitWeight(size_t tensor,
+                                   const std::vector<Grid> &grids) {
+  const WeightMatrix exact = readWeight(tensor);
+  Weight weight{fitter.fit(pose(tensor, exact), getWeightSpace(tensor, grids)),
+                std::nullopt,
+                {}};
+  Encoding &encoding = weight.fit.encoding;
+  const unsigned width = encoding.grid.getWidth();
+  const std::optional<InputMoments> &moments = survey[tensor].moments;
+  const bool correctsBias =
+      moments && width < minPlainWidth &&
+      llvm::any_of(moments->means, [](float mean) { return mean != 0; });
+  if (compensates(tensor, width))
+    roundCompensating(weight.rounded.emplace(exact), encoding, scales,
+                      *moments);
+  else if (correctsBias)
+    roundToNearest(weight.rounded.emplace(exact), encoding);
+  if (correctsBias)
+    weight.biasCorrection =
+        findBiasCorrection(exact, *weight.rounded, *moments);
+  return weight;
+}
+
+std::optional<Fit> Encoder::fitActivation(size_t tensor,
+                                          std::vector<Grid> grids) const {
+  if (!survey[tensor].histogram)
+    return std::nullopt;
+  // Truncation goes toward the code 0, so with an offset it would raise every
+  // tiny probability.
+  const Grid &grid = grids.front();
+  const bool raisesZeros = grid.getPosit() && grid.flushes() &&
+                           grid.getPosit()->rounding == Rounding::Truncate;
+  return quantizer::fitActivation(*survey[tensor].histogram,
+                                  {.grids = std::move(grids),
+                                   .scales = scales,
+                                   .fastAllowance = fastAllowance,
+                                   .allowsOffset = techniques.offsets &&
+                                                   scales != ScaleKind::None &&
+                                                   !raisesZeros});
+}
+
+std::vector<Energy> Encoder::estimate(size_t tensor,
+                                      ArrayRef<std::vector<Grid>> choices) {
+  std::optional<WeightMatrix> matrix;
+  if (inventory.getTensors()[tensor].kind == TensorKind::Weight)
+    matrix = readWeight(tensor);
+  std::vector<Energy> energies;
+  for (const std::vector<Grid> &grids : choices) {
+    if (matrix)
+      energies.push_back(fitter.estimate(pose(tensor, *matrix),
+                                         getWeightSpace(tensor, grids)));
+    else if (std::optional<Fit> fit = fitActivation(tensor, grids))
+      energies.push_back(fit->all);
+    else
+      energies.emplace_back();
+  }
+  return energies;
+}

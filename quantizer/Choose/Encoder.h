@@ -1,0 +1,68 @@
+//===- Encoder.h - Fits one stored tensor to some grids -------------------===//
+
+#ifndef PQ_QUANTIZER_CHOOSE_ENCODER_H
+#define PQ_QUANTIZER_CHOOSE_ENCODER_H
+
+#include "quantizer/Fit/FitWeight.h"
+#include "quantizer/Measure/Survey.h"
+
+namespace pq::quantizer {
+
+/// From this width up, rounding to nearest is as good as any.
+inline constexpr unsigned minPlainWidth = 13;
+
+/// Does for posits and for baselines alike all that the techniques allow.
+class Encoder {
+public:
+  /// Without data, the survey has no findings.
+  Encoder(const Inventory &inventory, const Survey &survey, ScaleKind scales,
+          Techniques techniques)
+      : inventory(inventory), survey(survey), scales(scales),
+        techniques(techniques) {}
+
+  /// Why no narrow format can hold a tensor, or nothing if one can.
+  llvm::StringRef whyFloat(size_t tensor) const;
+
+  llvm::ArrayRef<int> getShifts(size_t tensor) const {
+    return survey[tensor].shifts;
+  }
+
+  struct Weight {
+    Fit fit;
+    /// Still divided by the shifts. Absent where the nearest values serve.
+    std::optional<WeightMatrix> rounded;
+    std::vector<float> biasCorrection;
+  };
+
+  Weight fitWeight(size_t tensor, const std::vector<Grid> &grids);
+
+  /// The weight, divided by its shifts.
+  WeightMatrix readWeight(size_t tensor) const;
+
+  /// Absent with no data.
+  std::optional<Fit> fitActivation(size_t tensor,
+                                   std::vector<Grid> grids) const;
+
+  /// About the error that a tensor would have with each set of grids, if it
+  /// were rounded to nearest.
+  std::vector<Energy> estimate(size_t tensor,
+                               llvm::ArrayRef<std::vector<Grid>> choices);
+
+private:
+  bool compensates(size_t tensor, unsigned width) const;
+  WeightProblem pose(size_t tensor, const WeightMatrix &matrix) const;
+  SearchSpace getWeightSpace(size_t tensor, std::vector<Grid> grids) const;
+
+  const Inventory &inventory;
+  const Survey &survey;
+  ScaleKind scales;
+  Techniques techniques;
+  WeightFitter fitter;
+};
+
+/// The axis of a weight that groups divide, if it can have any.
+std::optional<int64_t> getGroupAxis(const StoredTensor &weight);
+
+} // namespace pq::quantizer
+
+#endif // PQ_QUANTIZER_CHOOSE_ENCODER_H

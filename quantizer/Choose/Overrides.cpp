@@ -1,0 +1,40 @@
+//===- Overrides.cpp - The format asked of each tensor --------------------===//
+
+#include "quantizer/Choose/Overrides.h"
+
+#include "llvm/Support/GlobPattern.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::quantizer;
+
+Expected<std::vector<Wish>> quantizer::findWishes(const Inventory &inventory,
+                                                  const Request &request) {
+  ArrayRef<StoredTensor> tensors = inventory.getTensors();
+  std::vector<Wish> wishes;
+  for (const StoredTensor &tensor : tensors)
+    wishes.push_back({tensor.kind == TensorKind::Weight ? request.weights
+                                                        : request.activations});
+
+  for (const Override &override : request.overrides) {
+    // What is no glob may still be a name.
+    const std::optional<GlobPattern> glob =
+        expectedToStdOptional(GlobPattern::create(override.pattern));
+    auto matches = [&](StringRef name) {
+      return name == override.pattern || (glob && glob->match(name));
+    };
+    bool found = false;
+    for (auto [place, tensor] : enumerate(tensors)) {
+      if (!matches(tensor.name) && none_of(inventory.getNodes(place), matches))
+        continue;
+      wishes[place] = {override.format, tensor.name == override.pattern};
+      found = true;
+    }
+    if (!found)
+      return createStringError(
+          "the override '" + override.pattern +
+          "' matches no stored tensor, and no node that computes or reads one; "
+          "plan.json names the tensors, and report.json the nodes");
+  }
+  return wishes;
+}

@@ -1,0 +1,23 @@
+//===- Overrides.h - The format asked of each stored tensor ---------------===//
+
+#ifndef PQ_QUANTIZER_CHOOSE_OVERRIDES_H
+#define PQ_QUANTIZER_CHOOSE_OVERRIDES_H
+
+#include "quantizer/Inventory.h"
+#include "quantizer/Request.h"
+
+namespace pq::quantizer {
+
+struct Wish {
+  FormatRequest format;
+  /// Whether an override gave the tensor's very name.
+  bool isByName = false;
+};
+
+/// One for each stored tensor. An override that matches nothing is an error.
+llvm::Expected<std::vector<Wish>> findWishes(const Inventory &inventory,
+                                             const Request &request);
+
+} // namespace pq::quantizer
+
+#endif // PQ_QUANTIZER_CHOOSE_OVERRIDES_H

@@ -1,0 +1,187 @@
+//===- Planner.cpp - Makes plans of any widths for a request --------------===//
+
+#include "quantizer/Choose/Planner.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::quantizer;
+
+using Kind = FormatRequest::Kind;
+
+static constexpr unsigned floatWidth = 32;
+
+Planner::Planner(const Inventory &inventory, const Survey &survey,
+                 const Request &request, std::vector<Wish> wishes)
+    : inventory(inventory),
+      encoder(inventory, survey, request.scales, request.techniques),
+      rounding(request.rounding), wishes(std::move(wishes)) {
+  for (auto [tensor, wish] : llvm::enumerate(this->wishes)) {
+    std::optional<size_t> source = inventory.findCodeSource(tensor);
+    const bool follows = source && isPosit(*source) && isPosit(tensor) &&
+                         (wish.format.kind == Kind::Automatic ||
+                          wish.format == this->wishes[*source].format);
+    leaders.push_back(follows ? *source : tensor);
+  }
+}
+
+llvm::Expected<std::unique_ptr<Planner>>
+Planner::create(const Inventory &inventory, const Survey &survey,
+                const Request &request, std::vector<Wish> wishes) {
+  std::unique_ptr<Planner> planner(
+      new Planner(inventory, survey, request, std::move(wishes)));
+  for (auto [tensor, wish] : llvm::enumerate(planner->wishes))
+    if (wish.isByName && wish.format.kind == Kind::Posit &&
+        !planner->isPosit(tensor))
+      return llvm::createStringError(
+          "the override of '" + inventory.getTensors()[tensor].name +
+          "' cannot be obeyed: " + planner->encoder.whyFloat(tensor) +
+          ", so it must stay fp32");
+  return planner;
+}
+
+bool Planner::isPosit(size_t tensor) const {
+  return wishes[tensor].format.kind != Kind::Float &&
+         encoder.whyFloat(tensor).empty();
+}
+
+bool Planner::isFree(size_t tensor) const {
+  return wishes[tensor].format.kind == Kind::Automatic && isPosit(tensor) &&
+         leaders[tensor] == tensor;
+}
+
+unsigned Planner::getWidth(size_t tensor, const Widths &widths) const {
+  const size_t leader = leaders[tensor];
+  if (!isPosit(leader))
+    return floatWidth;
+  return isFree(leader) ? widths[leader] : wishes[leader].format.width;
+}
+
+std::vector<Grid> Planner::listGrids(size_t tensor, unsigned width) const {
+  // Without flushing, truncation would raise every tiny probability.
+  auto kernel =
+      inventory.getTensors()[tensor].value.getDefiningOp<nn::KernelOp>();
+  const bool flush =
+      rounding == Rounding::Nearest ||
+      (kernel && !kernel.getBody()->getOps<nn::SoftmaxOp>().empty());
+  return listPositGrids(width, wishes[tensor].format.es, rounding, flush);
+}
+
+std::vector<double> Planner::estimateNoise(size_t tensor,
+                                           ArrayRef<unsigned> widths) {
+  std::vector<std::vector<Grid>> choices;
+  for (unsigned width : widths)
+    choices.push_back(listGrids(tensor, width));
+  std::vector<double> noises;
+  for (const Energy &energy : encoder.estimate(tensor, choices))
+    noises.push_back(energy.getNoiseRatio());
+  return noises;
+}
+
+TensorPlan Planner::startEntry(size_t tensor) const {
+  const StoredTensor &stored = inventory.getTensors()[tensor];
+  TensorPlan entry;
+  entry.name = stored.name;
+  entry.kind = stored.kind;
+  entry.shape = nn::getShape(stored.value);
+  return entry;
+}
+
+static Assignment toAssignment(const Encoding &encoding) {
+  return {.format = *encoding.grid.getPosit(),
+          .scales = encoding.scales,
+          .offset = encoding.offset,
+          .flush = encoding.grid.flushes()};
+}
+
+/// An encoding's scales go by channel first, and an assignment's by its axes.
+static void layOutScales(Assignment &assignment, const StoredTensor &weight,
+                         int64_t groups) {
+  if (assignment.scales.size() == 1)
+    return;
+  const int64_t channels = std::ssize(assignment.scales) / groups;
+  assignment.scaleShape.assign(nn::getShape(weight.value).size(), 1);
+  assignment.scaleShape[*weight.channelAxis] = channels;
+  if (groups == 1)
+    return;
+  const int64_t axis = *getGroupAxis(weight);
+  assignment.scaleShape[axis] = groups;
+  if (axis < *weight.channelAxis)
+    assignment.scales = swapAxes(assignment.scales, channels, groups);
+}
+
+/// The codes of values that lie on the grid already.
+static std::vector<char> findCodes(Assignment assignment,
+                                   ArrayRef<int64_t> shape,
+                                   ArrayRef<float> values) {
+  assignment.format.rounding = Rounding::Nearest;
+  std::vector<char> codes(values.size() * assignment.format.storageWidth() / 8);
+  encode(assignment, shape, values, codes.data());
+  return codes;
+}
+
+Planner::Entry Planner::planWeight(size_t tensor, unsigned width) {
+  const StoredTensor &stored = inventory.getTensors()[tensor];
+  const std::vector<Grid> grids = listGrids(tensor, width);
+  Encoder::Weight weight = encoder.fitWeight(tensor, grids);
+  TensorPlan entry = startEntry(tensor);
+  entry.expectedDb = weight.fit.all.getDb();
+
+  Assignment &assignment =
+      entry.assignment.emplace(toAssignment(weight.fit.encoding));
+  assignment.format.rounding = rounding;
+  assignment.flush = grids.front().flushes();
+  layOutScales(assignment, stored, weight.fit.encoding.groups);
+  if (weight.rounded)
+    entry.rounded = {
+        findCodes(assignment, entry.shape, weight.rounded->toTensor()),
+        std::move(weight.biasCorrection)};
+  assignment.shifts = encoder.getShifts(tensor).vec();
+  if (!assignment.shifts.empty())
+    assignment.shiftAxis = nn::getInputChannelAxis(stored.contraction);
+  return {std::move(entry), weight.fit.bulk.getDb()};
+}
+
+Planner::Entry Planner::planActivation(size_t tensor, unsigned width) {
+  TensorPlan entry = startEntry(tensor);
+  const std::vector<Grid> grids = listGrids(tensor, width);
+  const std::optional<Fit> fit = encoder.fitActivation(tensor, grids);
+  if (!fit) {
+    entry.assignment = toAssignment(getWideEncoding({grids}));
+    entry.note = "not calibrated";
+    return {std::move(entry), std::nullopt};
+  }
+  entry.expectedDb = fit->all.getDb();
+  Assignment &assignment =
+      entry.assignment.emplace(toAssignment(fit->encoding));
+  assignment.shifts = encoder.getShifts(tensor).vec();
+  if (!assignment.shifts.empty())
+    assignment.shiftAxis = std::ssize(entry.shape) - 1;
+  return {std::move(entry), fit->bulk.getDb()};
+}
+
+const Planner::Entry &Planner::getEntry(size_t tensor, unsigned width) {
+  auto [place, isNew] = entries.try_emplace({tensor, width});
+  if (isNew)
+    place->second = inventory.getTensors()[tensor].kind == TensorKind::Weight
+                        ? planWeight(tensor, width)
+                        : planActivation(tensor, width);
+  return place->second;
+}
+
+Plan Planner::makePlan(const Widths &widths) {
+  Plan plan;
+  for (auto [tensor, leader] : llvm::enumerate(leaders)) {
+    TensorPlan entry = startEntry(tensor);
+    if (leader != tensor) {
+      entry.assignment = plan.tensors[leader].assignment;
+      entry.note = "not rounded again while it is stored like '" +
+                   plan.tensors[leader].name + "'";
+    } else if (isPosit(tensor)) {
+      entry = getEntry(tensor, getWidth(tensor, widths)).plan;
+    } else if (wishes[tensor].format.kind != Kind::Float) {
+      entry.note = ("stays fp32: " + encoder.whyFloat(tensor)).str();
+    }
+    plan.tensors.push_back(std::move(entry));
+  }
+  return plan;
+}

@@ -1,0 +1,72 @@
+//===- Planner.h - Makes plans of any widths for a request ----------------===//
+
+#ifndef PQ_QUANTIZER_CHOOSE_PLANNER_H
+#define PQ_QUANTIZER_CHOOSE_PLANNER_H
+
+#include "quantizer/Choose/Encoder.h"
+#include "quantizer/Choose/Overrides.h"
+
+namespace pq::quantizer {
+
+/// Where no format is named.
+inline constexpr unsigned narrowWidth = 8;
+inline constexpr unsigned wideWidth = 16;
+
+/// One for each stored tensor. Only those of the free tensors matter.
+using Widths = std::vector<unsigned>;
+
+/// It remembers each entry, so plans that differ little cost little.
+class Planner {
+public:
+  static llvm::Expected<std::unique_ptr<Planner>>
+  create(const Inventory &inventory, const Survey &survey,
+         const Request &request, std::vector<Wish> wishes);
+
+  /// Whether the width of a tensor is left to choose.
+  bool isFree(size_t tensor) const;
+
+  /// The bits that each element of a tensor has under `widths`.
+  unsigned getWidth(size_t tensor, const Widths &widths) const;
+
+  /// The tensor that `tensor` is stored like, which may be itself.
+  size_t getLeader(size_t tensor) const { return leaders[tensor]; }
+
+  /// About the noise of a tensor's own rounding at each of `widths`, as a share
+  /// of its signal.
+  std::vector<double> estimateNoise(size_t tensor,
+                                    llvm::ArrayRef<unsigned> widths);
+
+  /// The dB of a tensor's own rounding, outliers aside.
+  std::optional<double> getBulkDb(size_t tensor, unsigned width) {
+    return getEntry(tensor, width).bulkDb;
+  }
+
+  Plan makePlan(const Widths &widths);
+
+private:
+  struct Entry {
+    TensorPlan plan;
+    std::optional<double> bulkDb;
+  };
+
+  Planner(const Inventory &inventory, const Survey &survey,
+          const Request &request, std::vector<Wish> wishes);
+
+  bool isPosit(size_t tensor) const;
+  std::vector<Grid> listGrids(size_t tensor, unsigned width) const;
+  TensorPlan startEntry(size_t tensor) const;
+  Entry planWeight(size_t tensor, unsigned width);
+  Entry planActivation(size_t tensor, unsigned width);
+  const Entry &getEntry(size_t tensor, unsigned width);
+
+  const Inventory &inventory;
+  Encoder encoder;
+  Rounding rounding;
+  std::vector<Wish> wishes;
+  std::vector<size_t> leaders;
+  std::map<std::pair<size_t, unsigned>, Entry> entries;
+};
+
+} // namespace pq::quantizer
+
+#endif // PQ_QUANTIZER_CHOOSE_PLANNER_H

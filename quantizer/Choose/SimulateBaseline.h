@@ -1,0 +1,24 @@
+//===- SimulateBaseline.h - A network stored in another format ------------===//
+
+#ifndef PQ_QUANTIZER_CHOOSE_SIMULATEBASELINE_H
+#define PQ_QUANTIZER_CHOOSE_SIMULATEBASELINE_H
+
+#include "quantizer/Choose/Encoder.h"
+
+namespace pq::quantizer {
+
+struct Simulation {
+  /// Has the network's own inputs and outputs.
+  Program program;
+  /// What the weights, their scales and the other constants would take.
+  int64_t weightBytes;
+};
+
+/// Rounds to `baseline` every tensor that could be a posit. The result needs
+/// `inventory` and `simulator`.
+Simulation simulateBaseline(Baseline baseline, const Inventory &inventory,
+                            const Simulator &simulator, Encoder &encoder);
+
+} // namespace pq::quantizer
+
+#endif // PQ_QUANTIZER_CHOOSE_SIMULATEBASELINE_H

@@ -1,0 +1,243 @@
+//===- Compensate.cpp - Rounds weights so that their errors cancel --------===//
+//
+// A row with errors e, on inputs with second moments H = L L', errs by |L' e|^2
+// on average. L is triangular, so going through the columns from the last, each
+// weight can be rounded to cancel one term of that sum, given the errors before
+// it. That is Babai's nearest plane, and gives the codes of GPTQ with no
+// inverse.
+//
+//===----------------------------------------------------------------------===//
+
+#include "quantizer/Fit/Compensate.h"
+
+#include "quantizer/Dense/Dense.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+#include "llvm/Support/Parallel.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::quantizer;
+
+using Block = InputMoments::Block;
+
+/// The rows that are rounded together, and the columns between two products.
+static constexpr int64_t batchRows = 128;
+static constexpr int64_t panelColumns = 48;
+
+/// Compensation widens the values that it rounds, so larger scales often win.
+/// These are in bf16 steps, and the first is the fitted scale.
+static constexpr std::array<int, 6> scaleMoves = {0, 14, 29, -14, 45, 62};
+static constexpr std::array<int, 2> octaveMoves = {0, scalesPerOctave};
+
+/// At 8 bits and more, a layer is rounded only once if that takes more
+/// multiply-adds than this.
+static constexpr int64_t maxRepeatedWork = 200'000'000;
+
+/// Polishing needs H itself, which takes the cube of this to recover.
+static constexpr int64_t maxPolishedColumns = 1200;
+static constexpr int polishSweeps = 2;
+
+static MatrixView view(std::vector<float> &values, int64_t rows) {
+  return {values.data(), rows, std::ssize(values) / rows};
+}
+
+/// The routines take no const matrices, and do not write to a factor.
+static MatrixView viewFactor(const Block &block) {
+  return view(const_cast<std::vector<float> &>(block.factor),
+              std::ssize(block.order));
+}
+
+namespace {
+/// Neighbouring rows that see the same inputs, with their scales.
+class Batch {
+public:
+  Batch(WeightMatrix &matrix, Encoding &encoding, int64_t first, int64_t rows)
+      : matrix(matrix), encoding(encoding), first(first), rows(rows),
+        groupSize(matrix.getColumns() / encoding.groups) {}
+
+  void round(ArrayRef<Block> blocks, ArrayRef<int> moves);
+  void polish(const Block &block, MatrixView moments,
+              const WeightMatrix &exact);
+
+private:
+  /// Column-major, with the columns in the weight's order.
+  struct Attempt {
+    std::vector<float> scales;
+    std::vector<float> values;
+    std::vector<float> losses;
+  };
+
+  float &getScale(int64_t row, int64_t group) {
+    return encoding.scales[((first + row) * encoding.groups) + group];
+  }
+  void roundBlock(const Block &block, MatrixView exact, Attempt &attempt) const;
+
+  WeightMatrix &matrix;
+  Encoding &encoding;
+  int64_t first;
+  int64_t rows;
+  int64_t groupSize;
+};
+} // namespace
+
+void Batch::roundBlock(const Block &block, MatrixView exact,
+                       Attempt &attempt) const {
+  const int64_t size = std::ssize(block.order);
+  const MatrixView factor = viewFactor(block);
+  // A column gathers the errors before it, and then holds its own.
+  std::vector<float> storage(rows * size);
+  const MatrixView errors = view(storage, rows);
+  for (int64_t end = size; end > 0; end -= panelColumns) {
+    const int64_t begin = std::max<int64_t>(end - panelColumns, 0);
+    if (end < size)
+      getDenseRoutines().addProduct(
+          errors.slice(0, begin, rows, end - begin),
+          errors.slice(0, end, rows, size - end),
+          factor.slice(end, begin, size - end, end - begin));
+    for (int64_t k = end; k-- > begin;) {
+      if (k + 1 < end)
+        getDenseRoutines().addProduct(errors.slice(0, k, rows, 1),
+                                      errors.slice(0, k + 1, rows, end - k - 1),
+                                      factor.slice(k + 1, k, end - k - 1, 1));
+      const int64_t column = block.order[k];
+      const float pivot = factor.at(k, k);
+      const float reciprocal = 1 / pivot;
+      const float *scales = &attempt.scales[column / groupSize * rows];
+      for (int64_t row = 0; row < rows; ++row) {
+        float weight = exact.at(row, column);
+        float wanted = weight + (errors.at(row, k) * reciprocal);
+        float value = encoding.grid.round(wanted / scales[row]) * scales[row];
+        float miss = (wanted - value) / attempt.scales[row] * pivot;
+        attempt.losses[row] += miss * miss;
+        attempt.values[(column * rows) + row] = value;
+        errors.at(row, k) = weight - value;
+      }
+    }
+  }
+}
+
+void Batch::round(ArrayRef<Block> blocks, ArrayRef<int> moves) {
+  const int64_t columns = matrix.getColumns();
+  std::vector<float> exact = swapAxes(
+      ArrayRef(matrix.getRow(first).data(), rows * columns), rows, columns);
+  const std::vector<float> fitted = swapAxes(
+      ArrayRef(&getScale(0, 0), rows * encoding.groups), rows, encoding.groups);
+  std::vector<double> least(rows);
+  for (int move : moves) {
+    Attempt attempt{fitted, std::vector<float>(exact.size()),
+                    std::vector<float>(rows)};
+    for (float &scale : attempt.scales)
+      scale = moveScale(scale, move);
+    for (const Block &block : blocks)
+      roundBlock(block, view(exact, rows), attempt);
+
+    for (int64_t row = 0; row < rows; ++row) {
+      // Losses are in units of the first scale, which keeps them in range.
+      double loss = attempt.losses[row] * std::pow(attempt.scales[row], 2.0);
+      if (move != moves.front() && !(loss < least[row]))
+        continue;
+      least[row] = loss;
+      for (auto [column, value] : enumerate(matrix.getRow(first + row)))
+        value = attempt.values[(column * rows) + row];
+      for (int64_t group = 0; group < encoding.groups; ++group)
+        getScale(row, group) = attempt.scales[(group * rows) + row];
+    }
+  }
+}
+
+/// Rounds each weight again, given all the others.
+void Batch::polish(const Block &block, MatrixView moments,
+                   const WeightMatrix &exact) {
+  const int64_t size = std::ssize(block.order);
+  std::vector<float> errors;
+  for (int64_t row = first; row < first + rows; ++row)
+    for (int64_t column : block.order)
+      errors.push_back(exact.getRow(row)[column] - matrix.getRow(row)[column]);
+  std::vector<float> slopes(errors.size());
+  getDenseRoutines().addProduct(view(slopes, size), moments,
+                                view(errors, size));
+
+  for (int64_t row = 0; row < rows; ++row) {
+    float *slope = &slopes[row * size];
+    for (int64_t step = 0; step < polishSweeps * size; ++step) {
+      const int64_t k = step % size;
+      const float scale = getScale(row, block.order[k] / groupSize);
+      float &value = matrix.getRow(first + row)[block.order[k]];
+      float wanted = value + (slope[k] / moments.at(k, k));
+      float better = encoding.grid.round(wanted / scale) * scale;
+      float change = better - std::exchange(value, better);
+      if (change != 0)
+        for (int64_t other = 0; other < size; ++other)
+          slope[other] -= change * moments.at(other, k);
+    }
+  }
+}
+
+void quantizer::roundToNearest(WeightMatrix &matrix, const Encoding &encoding) {
+  const int64_t groupSize = matrix.getColumns() / encoding.groups;
+  for (auto [index, scale] : enumerate(encoding.scales))
+    for (float &value :
+         matrix.getRow(index / encoding.groups)
+             .slice(index % encoding.groups * groupSize, groupSize))
+      value = encoding.grid.round(value / scale) * scale;
+}
+
+static ArrayRef<int> listMoves(ScaleKind kind, bool isThorough) {
+  if (kind == ScaleKind::None || !isThorough)
+    return ArrayRef(scaleMoves).take_front();
+  return kind == ScaleKind::Any ? ArrayRef<int>(scaleMoves) : octaveMoves;
+}
+
+void quantizer::roundCompensating(WeightMatrix &matrix, Encoding &encoding,
+                                  ScaleKind kind, const InputMoments &moments) {
+  const int64_t columns = matrix.getColumns();
+  const bool isThorough =
+      encoding.grid.getWidth() < 8 ||
+      matrix.getRows() * columns * columns / 2 <= maxRepeatedWork;
+  std::optional<WeightMatrix> exact;
+  if (isThorough && columns <= maxPolishedColumns)
+    exact = matrix;
+
+  const int64_t groupRows = matrix.getRows() / std::ssize(moments.groups);
+  for (auto [group, blocks] : enumerate(moments.groups)) {
+    auto forEachBatch = [&](function_ref<void(Batch &)> visit) {
+      parallelFor(0, divideCeilSigned(groupRows, batchRows), [&](size_t index) {
+        const int64_t first = static_cast<int64_t>(index) * batchRows;
+        Batch batch(matrix, encoding, (group * groupRows) + first,
+                    std::min(batchRows, groupRows - first));
+        visit(batch);
+      });
+    };
+    forEachBatch([&](Batch &batch) {
+      batch.round(blocks, listMoves(kind, isThorough));
+    });
+    if (!exact)
+      continue;
+    for (const Block &block : blocks) {
+      const MatrixView factor = viewFactor(block);
+      std::vector<float> storage(block.factor.size());
+      const MatrixView whole = view(storage, factor.rows);
+      getDenseRoutines().addOuterProducts(whole, factor, factor);
+      forEachBatch([&](Batch &batch) { batch.polish(block, whole, *exact); });
+    }
+  }
+}
+
+std::vector<float> quantizer::findBiasCorrection(const WeightMatrix &exact,
+                                                 const WeightMatrix &rounded,
+                                                 const InputMoments &moments) {
+  const int64_t columns = exact.getColumns();
+  const int64_t groupRows = exact.getRows() / std::ssize(moments.groups);
+  std::vector<float> correction;
+  for (int64_t row = 0; row < exact.getRows(); ++row) {
+    double sum = 0;
+    for (auto [weight, value, mean] :
+         zip(exact.getRow(row), rounded.getRow(row),
+             ArrayRef(moments.means).drop_front(row / groupRows * columns)))
+      sum += (double{weight} - value) * mean;
+    correction.push_back(static_cast<float>(sum));
+  }
+  return correction;
+}

@@ -1,0 +1,28 @@
+//===- Compensate.h - Rounds weights so that their errors cancel ----------===//
+
+#ifndef PQ_QUANTIZER_FIT_COMPENSATE_H
+#define PQ_QUANTIZER_FIT_COMPENSATE_H
+
+#include "quantizer/Fit/Search.h"
+#include "quantizer/Fit/WeightMatrix.h"
+#include "quantizer/Measure/InputMoments.h"
+
+namespace pq::quantizer {
+
+/// Moves each weight to its nearest value under `encoding`.
+void roundToNearest(WeightMatrix &matrix, const Encoding &encoding);
+
+/// Moves each weight to a value under `encoding`, for the least error in the
+/// products with inputs of these moments. It may raise or lower a row's scales,
+/// as far as `kind` allows.
+void roundCompensating(WeightMatrix &matrix, Encoding &encoding, ScaleKind kind,
+                       const InputMoments &moments);
+
+/// What to add to each row's bias to undo the mean error of its product.
+std::vector<float> findBiasCorrection(const WeightMatrix &exact,
+                                      const WeightMatrix &rounded,
+                                      const InputMoments &moments);
+
+} // namespace pq::quantizer
+
+#endif // PQ_QUANTIZER_FIT_COMPENSATE_H

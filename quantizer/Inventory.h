@@ -1,0 +1,57 @@
+//===- Inventory.h - A network's stored tensors, and their uses -----------===//
+
+#ifndef PQ_QUANTIZER_INVENTORY_H
+#define PQ_QUANTIZER_INVENTORY_H
+
+#include "quantizer/Masks.h"
+#include "quantizer/StoredTensors.h"
+
+namespace pq::quantizer {
+
+/// What can be told of a fused FP32 network with no data.
+class Inventory {
+public:
+  explicit Inventory(mlir::func::FuncOp network);
+
+  mlir::func::FuncOp getNetwork() const { return network; }
+  llvm::ArrayRef<nn::KernelOp> getKernels() const { return kernels; }
+  llvm::ArrayRef<StoredTensor> getTensors() const { return tensors; }
+  const MaskAnalysis &getMasks() const { return masks; }
+
+  /// The place of a stored tensor in `getTensors`.
+  std::optional<size_t> find(mlir::Value tensor) const;
+
+  /// The activation whose codes the kernel of `tensor` could pass on unchanged.
+  std::optional<size_t> findCodeSource(size_t tensor) const;
+
+  /// The ONNX nodes that compute an activation, or that read a weight.
+  std::vector<std::string> getNodes(size_t tensor) const;
+
+  /// The multiply-adds of one sample, and the elements that it stores.
+  int64_t getWork() const { return work; }
+
+private:
+  mlir::func::FuncOp network;
+  std::vector<nn::KernelOp> kernels;
+  std::vector<StoredTensor> tensors;
+  MaskAnalysis masks;
+  llvm::DenseMap<mlir::Value, size_t> places;
+  llvm::DenseMap<size_t, size_t> codeSources;
+  int64_t work = 0;
+};
+
+int64_t countMultiplyAdds(mlir::Operation *contraction);
+int64_t countWork(nn::KernelOp kernel);
+
+/// Whether each output channel of a contraction reads one input channel.
+bool isDepthwise(mlir::Operation *contraction);
+
+/// The contractions whose input is `tensor`, or views of it.
+llvm::SmallVector<mlir::Operation *> findContractionsOf(mlir::Value tensor);
+
+/// The operand of a kernel that `value` is the argument for, or null.
+mlir::Value getOuterValue(mlir::Value value);
+
+} // namespace pq::quantizer
+
+#endif // PQ_QUANTIZER_INVENTORY_H

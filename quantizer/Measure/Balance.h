@@ -1,0 +1,53 @@
+//===- Balance.h - Evens out the channels of activations ------------------===//
+
+#ifndef PQ_QUANTIZER_MEASURE_BALANCE_H
+#define PQ_QUANTIZER_MEASURE_BALANCE_H
+
+#include "quantizer/Inventory.h"
+#include "quantizer/Measure/Histogram.h"
+
+namespace pq::quantizer {
+
+/// The sizes of the values in each channel of an activation.
+class ChannelSizes {
+public:
+  explicit ChannelSizes(int64_t channels) : sums(channels) {}
+
+  /// Adds one sample.
+  void add(llvm::ArrayRef<float> values);
+
+  int64_t countChannels() const { return std::ssize(sums); }
+  int64_t countSamples() const { return samples; }
+  double getMeanSquare(int64_t channel) const;
+  /// The square of the values that hold the energy, however rare they are.
+  double getTypicalSquare(int64_t channel) const;
+
+private:
+  struct Sums {
+    double squares = 0;
+    double fourthPowers = 0;
+  };
+
+  std::vector<Sums> sums;
+  int64_t samples = 0;
+  int64_t rows = 0;
+};
+
+/// How one stored tensor's channels are treated.
+struct Balance {
+  /// Along an activation's last axis, or a weight's input channels; or none.
+  std::vector<int> shifts;
+  /// How an activation enters its histogram: shifted, and with each channel
+  /// counting as its errors do in the layers that read it.
+  std::vector<Histogram::Channel> channels = {{}};
+};
+
+/// Takes and gives one element for each stored tensor. Weights have no sizes.
+std::vector<Balance>
+balanceChannels(const Inventory &inventory,
+                llvm::ArrayRef<std::optional<ChannelSizes>> sizes,
+                bool allowsShifts);
+
+} // namespace pq::quantizer
+
+#endif // PQ_QUANTIZER_MEASURE_BALANCE_H

@@ -1,0 +1,33 @@
+//===- Rounder.h - Rounds an activation in a simulation -------------------===//
+
+#ifndef PQ_QUANTIZER_MEASURE_ROUNDER_H
+#define PQ_QUANTIZER_MEASURE_ROUNDER_H
+
+#include "quantizer/Assignment.h"
+#include "quantizer/Fit/Search.h"
+
+namespace pq::quantizer {
+
+/// Gives floats the values that storing and loading them would.
+class Rounder {
+public:
+  /// `shifts` go along the last axis.
+  Rounder(const Encoding &encoding, llvm::ArrayRef<int> shifts);
+  explicit Rounder(const Assignment &assignment);
+
+  void round(llvm::MutableArrayRef<float> values) const;
+
+private:
+  struct Channel {
+    float scale;
+    float reciprocal;
+  };
+
+  Grid grid;
+  float offset;
+  std::vector<Channel> channels;
+};
+
+} // namespace pq::quantizer
+
+#endif // PQ_QUANTIZER_MEASURE_ROUNDER_H

@@ -1,0 +1,197 @@
+//===- Sensitivity.cpp - What each tensor's rounding costs ----------------===//
+
+#include "quantizer/Measure/Sensitivity.h"
+
+#include "quantizer/Measure/Distortion.h"
+#include "quantizer/Measure/Rounder.h"
+#include "quantizer/Measure/Samples.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::quantizer;
+
+/// In a deep network, neighbours are measured together, so that the time grows
+/// no faster than the network.
+static constexpr size_t maxExperiments = 256;
+
+/// All experiments together take as many samples as this work allows. A stored
+/// element, and a call, cost as much as this many multiply-adds.
+static constexpr double maxWork = 5e11;
+static constexpr int64_t elementWork = 64;
+static constexpr int64_t callWork = 20'000;
+static constexpr int64_t minSamples = 2;
+static constexpr int64_t maxSamples = 32;
+
+double quantizer::getOwnNoise(const TensorPlan &entry) {
+  return entry.assignment && entry.expectedDb
+             ? std::pow(10, -*entry.expectedDb / 10)
+             : 0;
+}
+
+static std::vector<float> getRoundedWeight(const StoredTensor &weight,
+                                           const TensorPlan &entry) {
+  std::vector<float> values(nn::countElements(weight.value));
+  if (entry.rounded) {
+    decode(*entry.assignment, entry.shape, entry.rounded->codes.data(), values);
+    return values;
+  }
+  std::vector<float> splat;
+  std::vector<int32_t> codes(values.size());
+  encode(*entry.assignment, entry.shape, getWeightValues(weight.value, splat),
+         codes.data());
+  decode(*entry.assignment, entry.shape, codes.data(), values);
+  return values;
+}
+
+namespace {
+/// Rounds some tensors, and runs only the kernels that this changes.
+class Experiment {
+public:
+  Experiment(const Inventory &inventory, const Plan &plan,
+             ArrayRef<size_t> members);
+
+  void run(const Frame &reference, Frame &trial);
+
+  /// Shares the noise out among the members, by their own.
+  void report(MutableArrayRef<double> noises) const;
+
+  int64_t getWork() const { return work; }
+
+private:
+  struct Step {
+    nn::KernelOp kernel;
+    bool isRerun;
+  };
+
+  const Inventory &inventory;
+  const Plan &plan;
+  ArrayRef<size_t> members;
+  SmallVector<size_t> weights;
+  DenseMap<Value, std::unique_ptr<Rounder>> rounders;
+  std::vector<Step> steps;
+  Distortion distortion;
+  int64_t work = 0;
+};
+} // namespace
+
+Experiment::Experiment(const Inventory &inventory, const Plan &plan,
+                       ArrayRef<size_t> members)
+    : inventory(inventory), plan(plan), members(members),
+      distortion(inventory.getNetwork()) {
+  DenseSet<Value> changed;
+  for (size_t member : members) {
+    const StoredTensor &tensor = inventory.getTensors()[member];
+    changed.insert(tensor.value);
+    work += elementWork * nn::countElements(tensor.value);
+    if (tensor.kind == TensorKind::Weight)
+      weights.push_back(member);
+    else
+      rounders[tensor.value] =
+          std::make_unique<Rounder>(*plan.tensors[member].assignment);
+  }
+  for (nn::KernelOp kernel : inventory.getKernels()) {
+    const bool isRerun = llvm::any_of(kernel.getInputs(), [&](Value input) {
+      return changed.contains(input);
+    });
+    if (isRerun) {
+      changed.insert(kernel);
+      work += countWork(kernel) + (elementWork * nn::countElements(kernel)) +
+              callWork;
+    }
+    if (changed.contains(kernel))
+      steps.push_back({kernel, isRerun});
+  }
+}
+
+void Experiment::run(const Frame &reference, Frame &trial) {
+  trial.borrow(reference);
+  for (size_t weight : weights) {
+    const StoredTensor &tensor = inventory.getTensors()[weight];
+    const TensorPlan &entry = plan.tensors[weight];
+    trial.setWeight(tensor, getRoundedWeight(tensor, entry),
+                    entry.rounded ? ArrayRef(entry.rounded->biasCorrection)
+                                  : ArrayRef<float>());
+  }
+  const bool finished = llvm::all_of(steps, [&](Step step) {
+    if (step.isRerun && trial.step(step.kernel) != 0)
+      return false;
+    if (auto rounder = rounders.find(step.kernel); rounder != rounders.end())
+      rounder->second->round(trial.edit(step.kernel));
+    return true;
+  });
+  if (finished)
+    distortion.add(reference, trial);
+  else
+    distortion.addFault();
+  for (size_t weight : weights)
+    trial.resetWeight(inventory.getTensors()[weight]);
+}
+
+void Experiment::report(MutableArrayRef<double> noises) const {
+  double total = 0;
+  for (size_t member : members)
+    total += getOwnNoise(plan.tensors[member]);
+  for (size_t member : members)
+    noises[member] = distortion.getNoiseRatio() *
+                     (total > 0 ? getOwnNoise(plan.tensors[member]) / total
+                                : 1 / static_cast<double>(members.size()));
+}
+
+/// The tensors that are rounded, in the order of the kernels that first touch
+/// them.
+static std::vector<size_t> listRounded(const Inventory &inventory,
+                                       const Plan &plan) {
+  llvm::SetVector<size_t> rounded;
+  auto add = [&](Value value) {
+    std::optional<size_t> place = inventory.find(value);
+    if (!place || !plan.tensors[*place].assignment)
+      return;
+    std::optional<size_t> source = inventory.findCodeSource(*place);
+    if (!source ||
+        plan.tensors[*source].assignment != plan.tensors[*place].assignment)
+      rounded.insert(*place);
+  };
+  for (nn::KernelOp kernel : inventory.getKernels()) {
+    llvm::for_each(kernel.getInputs(), add);
+    add(kernel);
+  }
+  return {rounded.begin(), rounded.end()};
+}
+
+llvm::Expected<std::vector<double>>
+quantizer::measureSensitivity(const Inventory &inventory,
+                              const Simulator &simulator, Runner &runner,
+                              const Plan &plan) {
+  const std::vector<size_t> rounded = listRounded(inventory, plan);
+  const size_t together = llvm::divideCeil(rounded.size(), maxExperiments);
+  std::vector<std::unique_ptr<Experiment>> experiments;
+  double work = 1;
+  for (size_t first = 0; first < rounded.size(); first += together) {
+    experiments.push_back(std::make_unique<Experiment>(
+        inventory, plan,
+        ArrayRef(rounded).drop_front(first).take_front(together)));
+    work += static_cast<double>(experiments.back()->getWork());
+  }
+
+  const SampleSplit split(runner.countSamples());
+  const int64_t wanted =
+      std::clamp(static_cast<int64_t>(maxWork / work), minSamples, maxSamples);
+  Frame reference(simulator);
+  Frame trial(simulator);
+  if (llvm::Error error = runner.forEachSample(
+          [&](int64_t index) { return split.isTest(index, wanted); },
+          [&](ArrayRef<const void *> inputs) {
+            reference.setInputs(inputs);
+            if (int status = reference.run())
+              return status;
+            for (const std::unique_ptr<Experiment> &experiment : experiments)
+              experiment->run(reference, trial);
+            return 0;
+          }))
+    return error;
+
+  std::vector<double> noises(plan.tensors.size());
+  for (const std::unique_ptr<Experiment> &experiment : experiments)
+    experiment->report(noises);
+  return noises;
+}

@@ -1,0 +1,288 @@
+//===- Simulator.cpp - Runs FP32 kernels one at a time --------------------===//
+
+#include "quantizer/Measure/Simulator.h"
+
+#include "dialect/NN/IR/Builders.h"
+#include "dialect/NN/IR/Constants.h"
+#include "dialect/NN/IR/Stepwise.h"
+#include "dialect/NN/Transforms/DeadOps.h"
+#include "quantizer/Fit/WeightMatrix.h"
+
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::quantizer;
+
+/// A contraction copies weights that it is given at run time most quickly if
+/// their output channels come last.
+static bool isTransposed(const StoredTensor &weight) {
+  return weight.contraction && nn::getShape(weight.value).back() != 0 &&
+         nn::getOutputChannelAxis(weight.contraction) + 1 !=
+             std::ssize(nn::getShape(weight.value));
+}
+
+static int64_t countOutputChannels(const StoredTensor &weight) {
+  return nn::getShape(
+      weight.value)[nn::getOutputChannelAxis(weight.contraction)];
+}
+
+static std::vector<float> layOut(const StoredTensor &weight,
+                                 ArrayRef<float> values) {
+  if (!isTransposed(weight))
+    return values.vec();
+  const int64_t rows = countOutputChannels(weight);
+  return swapAxes(values, rows, std::ssize(values) / rows);
+}
+
+/// Rewrites a copy of the network to take every slot as an input.
+class Simulator::Builder {
+public:
+  explicit Builder(Simulator &simulator);
+
+  ModuleOp build();
+
+private:
+  size_t addSlot(Type type);
+  Value passSlot(nn::KernelOp kernel, size_t slot);
+  void addWeight(const StoredTensor &weight);
+  void addBias(const StoredTensor &weight, Operation *contraction);
+  void addProbe(const StoredTensor &weight);
+  void addStep(nn::KernelOp kernel, size_t slot);
+
+  Simulator &simulator;
+  IRMapping copyOf;
+  OwningOpRef<ModuleOp> module;
+  func::FuncOp function;
+  SmallVector<Value> results;
+};
+
+Simulator::Builder::Builder(Simulator &simulator) : simulator(simulator) {
+  func::FuncOp network = simulator.inventory.getNetwork();
+  module = ModuleOp::create(network.getLoc());
+  function = cast<func::FuncOp>(network->clone(copyOf));
+  module->push_back(function);
+  function.removeArgAttrsAttr();
+  function.removeResAttrsAttr();
+  function->setAttr(nn::stepwiseAttrName, UnitAttr::get(network.getContext()));
+  for (BlockArgument input : network.getArguments()) {
+    simulator.places[input] = simulator.slots.size();
+    simulator.slots.push_back({nn::getTensorBytes(input.getType()), {}, {}});
+  }
+}
+
+size_t Simulator::Builder::addSlot(Type type) {
+  function.front().addArgument(type, function.getLoc());
+  simulator.slots.push_back({nn::getTensorBytes(type), {}, {}});
+  return simulator.slots.size() - 1;
+}
+
+Value Simulator::Builder::passSlot(nn::KernelOp kernel, size_t slot) {
+  Value operand = function.getArgument(slot);
+  kernel.getInputsMutable().append(operand);
+  return kernel.getBody()->addArgument(operand.getType(), kernel.getLoc());
+}
+
+void Simulator::Builder::addWeight(const StoredTensor &weight) {
+  std::vector<float> splat;
+  ArrayRef<float> values = getWeightValues(weight.value, splat);
+  if (isTransposed(weight) || !splat.empty())
+    values = simulator.copies.emplace_back(layOut(weight, values));
+
+  RankedTensorType type = nn::getTensorType(weight.value);
+  if (isTransposed(weight)) {
+    const int64_t rows = countOutputChannels(weight);
+    type = type.clone({std::ssize(values) / rows, rows});
+  }
+  const size_t slot = simulator.places[weight.value] = addSlot(type);
+  simulator.slots[slot].constant = values;
+  copyOf.lookup(weight.value).replaceAllUsesWith(function.getArgument(slot));
+  if (!weight.contraction)
+    return;
+
+  Operation *contraction = copyOf.lookup(weight.contraction);
+  if (isTransposed(weight)) {
+    ImplicitLocOpBuilder b(contraction->getLoc(), contraction);
+    Value argument = contraction->getOperand(1);
+    argument.setType(type);
+    contraction->setOperand(
+        1, nn::createReshape(b, nn::createTranspose(b, argument, {1, 0}),
+                             nn::getShape(weight.value)));
+  }
+  addBias(weight, contraction);
+}
+
+void Simulator::Builder::addBias(const StoredTensor &weight,
+                                 Operation *contraction) {
+  if (contraction->getNumOperands() < 3)
+    return;
+  Value bias = weight.contraction->getOperand(2);
+  std::optional<nn::ConstantData> data = nn::ConstantData::of(bias);
+  if (!data)
+    return;
+  std::vector<float> &values = simulator.copies.emplace_back();
+  for (int64_t i = 0; i < data->size(); ++i)
+    values.push_back(data->get<float>(i));
+  const size_t slot = simulator.biases[weight.value] = addSlot(bias.getType());
+  simulator.slots[slot].constant = values;
+  contraction->setOperand(
+      2, passSlot(contraction->getParentOfType<nn::KernelOp>(), slot));
+}
+
+void Simulator::Builder::addStep(nn::KernelOp kernel, size_t slot) {
+  simulator.slots[slot].step = results.size();
+  results.push_back(kernel);
+}
+
+void Simulator::Builder::addProbe(const StoredTensor &weight) {
+  // The input of a product within a recurrence is not a tensor of its kernel.
+  if (!weight.contraction ||
+      !isa<nn::KernelOp>(weight.contraction->getParentOp()))
+    return;
+  Value input = weight.contraction->getOperand(0);
+  if (nn::countElements(input) == 0 ||
+      nn::countElements(weight.contraction->getResult(0)) == 0)
+    return;
+  if (auto found = simulator.places.find(getOuterValue(input));
+      found != simulator.places.end()) {
+    simulator.probes[weight.value] = found->second;
+    return;
+  }
+  Operation *kernel = copyOf.lookup(weight.contraction->getParentOp());
+  ImplicitLocOpBuilder b(kernel->getLoc(), kernel);
+  IRMapping inProbe;
+  auto probe = cast<nn::KernelOp>(b.clone(*kernel, inProbe));
+  probe.getResult().setType(nn::getTensorType(input));
+  probe.getBody()->getTerminator()->setOperand(
+      0, inProbe.lookup(copyOf.lookup(input)));
+  nn::eraseDeadOps(*probe.getBody());
+  addStep(probe, simulator.probes[weight.value] = addSlot(input.getType()));
+}
+
+ModuleOp Simulator::Builder::build() {
+  const Inventory &inventory = simulator.inventory;
+  for (nn::KernelOp kernel : inventory.getKernels()) {
+    const size_t slot = simulator.places[kernel] = addSlot(kernel.getType());
+    auto copy = copyOf.lookup(kernel.getResult()).getDefiningOp<nn::KernelOp>();
+    copy.getResult().replaceAllUsesWith(function.getArgument(slot));
+    addStep(copy, slot);
+  }
+  auto weights = llvm::make_filter_range(
+      inventory.getTensors(), [](const StoredTensor &tensor) {
+        return tensor.kind == TensorKind::Weight;
+      });
+  for (const StoredTensor &weight : weights)
+    addWeight(weight);
+  for (const StoredTensor &weight : weights)
+    addProbe(weight);
+
+  Block &body = function.front();
+  body.getTerminator()->setOperands(results);
+  function.setType(FunctionType::get(function.getContext(),
+                                     body.getArgumentTypes(),
+                                     ValueRange(results).getTypes()));
+  simulator.steps = results.size();
+  return *module;
+}
+
+llvm::Expected<std::unique_ptr<Simulator>>
+Simulator::create(const Inventory &inventory, Runner &runner) {
+  std::unique_ptr<Simulator> simulator(new Simulator(inventory));
+  Builder builder(*simulator);
+  if (llvm::Error error =
+          runner.compile(builder.build()).moveInto(simulator->program))
+    return error;
+  return simulator;
+}
+
+Frame::Frame(const Simulator &simulator)
+    : simulator(simulator), storage(simulator.slots.size()),
+      outputs(simulator.steps) {
+  for (const Simulator::Slot &slot : simulator.slots)
+    addresses.push_back(slot.constant.data());
+}
+
+void Frame::setInputs(ArrayRef<const void *> inputs) {
+  llvm::copy(inputs, addresses.begin());
+}
+
+void Frame::set(size_t slot, std::vector<float> values) {
+  storage[slot] = std::move(values);
+  addresses[slot] = storage[slot].empty()
+                        ? simulator.slots[slot].constant.data()
+                        : storage[slot].data();
+}
+
+void Frame::setWeight(const StoredTensor &weight, ArrayRef<float> values,
+                      ArrayRef<float> biasCorrection) {
+  set(simulator.places.at(weight.value), layOut(weight, values));
+  if (!simulator.hasBias(weight))
+    return;
+  const size_t slot = simulator.biases.at(weight.value);
+  std::vector<float> bias = simulator.slots[slot].constant.vec();
+  for (auto [value, correction] : llvm::zip(bias, biasCorrection))
+    value += correction;
+  set(slot, std::move(bias));
+}
+
+void Frame::resetWeight(const StoredTensor &weight) {
+  set(simulator.places.at(weight.value), {});
+  if (simulator.hasBias(weight))
+    set(simulator.biases.at(weight.value), {});
+}
+
+int Frame::compute(size_t slot, std::vector<float> &memory) {
+  const Simulator::Slot &described = simulator.slots[slot];
+  // Even an empty result needs an address, to say that its kernel is wanted.
+  const size_t size = (described.bytes / sizeof(float)) + 1;
+  memory.resize(std::max(memory.size(), size));
+  addresses[slot] = outputs[*described.step] = memory.data();
+  const int status = simulator.program(addresses, outputs);
+  outputs[*described.step] = nullptr;
+  return status;
+}
+
+int Frame::step(nn::KernelOp kernel) {
+  const size_t slot = simulator.places.at(kernel);
+  return compute(slot, storage[slot]);
+}
+
+int Frame::run(function_ref<void(nn::KernelOp)> observe) {
+  for (nn::KernelOp kernel : simulator.inventory.getKernels()) {
+    if (int status = step(kernel))
+      return status;
+    if (observe)
+      observe(kernel);
+  }
+  return 0;
+}
+
+const float *Frame::probe(const StoredTensor &weight) {
+  const size_t slot = simulator.probes.at(weight.value);
+  // It cannot fault, since its kernel did not.
+  if (simulator.slots[slot].step >= simulator.inventory.getKernels().size())
+    compute(slot, probed);
+  return static_cast<const float *>(addresses[slot]);
+}
+
+ArrayRef<char> Frame::getBytes(Value tensor) const {
+  const size_t slot = simulator.places.at(tensor);
+  return {static_cast<const char *>(addresses[slot]),
+          static_cast<size_t>(simulator.slots[slot].bytes)};
+}
+
+ArrayRef<float> Frame::getFloats(Value tensor) const {
+  ArrayRef<char> bytes = getBytes(tensor);
+  return {reinterpret_cast<const float *>(bytes.data()),
+          bytes.size() / sizeof(float)};
+}
+
+MutableArrayRef<float> Frame::edit(nn::KernelOp kernel) {
+  const size_t slot = simulator.places.at(kernel);
+  ArrayRef<float> values = getFloats(kernel);
+  if (values.data() != storage[slot].data()) {
+    storage[slot].assign(values.begin(), values.end());
+    addresses[slot] = storage[slot].data();
+  }
+  return MutableArrayRef(storage[slot]).take_front(values.size());
+}

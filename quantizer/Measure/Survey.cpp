@@ -1,0 +1,181 @@
+//===- Survey.cpp - What the calibration samples show ---------------------===//
+
+#include "quantizer/Measure/Survey.h"
+
+#include "quantizer/Measure/Balance.h"
+#include "quantizer/Measure/Patches.h"
+#include "quantizer/Measure/Samples.h"
+
+#include "llvm/Support/Parallel.h"
+
+#include <random>
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::quantizer;
+
+using llvm::Error;
+using llvm::Expected;
+
+/// The channels' sizes come from as many samples as this work allows.
+static constexpr int64_t sizingWork = 100'000'000'000;
+static constexpr int64_t minSizingSamples = 32;
+
+/// The patches that a layer's second moments are taken from.
+static constexpr int64_t patchesPerColumn = 32;
+static constexpr int64_t minPatches = 4096;
+static constexpr int64_t maxPatches = 16384;
+
+/// Products of columns are kept in blocks, small enough to bound their number.
+static constexpr int64_t largestBlock = 5120;
+static constexpr int64_t maxProducts = int64_t{1} << 28;
+
+namespace {
+/// Takes patches from the input of one weight's contraction.
+class PatchSampler {
+public:
+  PatchSampler(Patches patches, int64_t maxBlock, int64_t samples)
+      : patches(std::move(patches)),
+        sums(this->patches.getGroups(), this->patches.getColumns(), maxBlock),
+        samples(samples),
+        wanted(std::clamp(patchesPerColumn * this->patches.getColumns(),
+                          minPatches, maxPatches)) {}
+
+  void add(function_ref<const float *()> getInput);
+  MomentSums &getSums() { return sums; }
+
+private:
+  Patches patches;
+  MomentSums sums;
+  int64_t samples;
+  int64_t wanted;
+  int64_t seen = 0;
+  std::minstd_rand random;
+};
+} // namespace
+
+void PatchSampler::add(function_ref<const float *()> getInput) {
+  const int64_t before = wanted * seen / samples;
+  const int64_t total = patches.getCount();
+  const int64_t count = std::min((wanted * ++seen / samples) - before, total);
+  if (count == 0)
+    return;
+  const float *input = getInput();
+  // One patch at random from each of `count` stretches.
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t first = total * i / count;
+    const int64_t length = (total * (i + 1) / count) - first;
+    patches.read(input, first + static_cast<int64_t>(random() % length),
+                 sums.append());
+  }
+}
+
+static Expected<std::vector<Balance>> balance(const Inventory &inventory,
+                                              Frame &frame, Runner &runner,
+                                              bool allowsShifts) {
+  std::vector<std::optional<ChannelSizes>> sizes(inventory.getTensors().size());
+  for (auto [own, tensor] : llvm::zip(sizes, inventory.getTensors()))
+    if (tensor.kind == TensorKind::Activation)
+      own.emplace(nn::getShape(tensor.value).empty()
+                      ? 1
+                      : nn::getShape(tensor.value).back());
+
+  const int64_t wanted =
+      std::max(sizingWork / (inventory.getWork() + 1), minSizingSamples);
+  if (Error error = runner.forEachSample(
+          [&](int64_t index) {
+            return isSpread(index, runner.countSamples(), wanted);
+          },
+          [&](ArrayRef<const void *> inputs) {
+            frame.setInputs(inputs);
+            return frame.run([&](nn::KernelOp kernel) {
+              if (std::optional<size_t> place = inventory.find(kernel))
+                sizes[*place]->add(frame.getFloats(kernel));
+            });
+          }))
+    return error;
+  return balanceChannels(inventory, sizes, allowsShifts);
+}
+
+static int64_t chooseBlockSize(ArrayRef<std::optional<Patches>> layers) {
+  auto countProducts = [&](int64_t block) {
+    int64_t products = 0;
+    for (const std::optional<Patches> &layer : layers)
+      if (layer)
+        products += layer->getGroups() * layer->getColumns() *
+                    std::min(layer->getColumns(), block);
+    return products;
+  };
+  int64_t block = largestBlock;
+  while (block > 1 && countProducts(block) > maxProducts)
+    block /= 2;
+  return block;
+}
+
+static std::vector<std::optional<PatchSampler>>
+createSamplers(const Inventory &inventory, const Simulator &simulator,
+               ArrayRef<Balance> balances, int64_t samples) {
+  std::vector<std::optional<Patches>> layers(balances.size());
+  for (auto [layer, tensor, own] :
+       llvm::zip(layers, inventory.getTensors(), balances))
+    if (simulator.hasProbe(tensor))
+      layer.emplace(tensor.contraction, own.shifts);
+  const int64_t maxBlock = chooseBlockSize(layers);
+  std::vector<std::optional<PatchSampler>> samplers(layers.size());
+  for (auto [sampler, layer] : llvm::zip(samplers, layers))
+    if (layer)
+      sampler.emplace(std::move(*layer), maxBlock, samples);
+  return samplers;
+}
+
+Expected<Survey> quantizer::takeSurvey(const Inventory &inventory,
+                                       const Simulator &simulator,
+                                       Runner &runner, SurveyOptions options) {
+  ArrayRef<StoredTensor> tensors = inventory.getTensors();
+  Frame frame(simulator);
+  std::vector<Balance> balances;
+  if (Error error =
+          balance(inventory, frame, runner, options.shifts).moveInto(balances))
+    return error;
+
+  const SampleSplit split(runner.countSamples());
+  std::vector<std::optional<PatchSampler>> samplers(tensors.size());
+  if (options.moments)
+    samplers =
+        createSamplers(inventory, simulator, balances, split.countFitted());
+  Survey survey(tensors.size());
+  for (auto [findings, tensor, own] : llvm::zip(survey, tensors, balances)) {
+    findings.shifts = own.shifts;
+    if (tensor.kind == TensorKind::Activation)
+      findings.histogram.emplace();
+  }
+
+  int64_t index = 0;
+  auto visit = [&](ArrayRef<const void *> inputs) {
+    frame.setInputs(inputs);
+    if (int status = frame.run([&](nn::KernelOp kernel) {
+          if (std::optional<size_t> place = inventory.find(kernel))
+            survey[*place].histogram->add(frame.getFloats(kernel),
+                                          balances[*place].channels);
+        }))
+      return status;
+    if (split.isFitted(index++))
+      for (auto [sampler, weight] : llvm::zip(samplers, tensors))
+        if (sampler)
+          sampler->add([&] { return frame.probe(weight); });
+    return 0;
+  };
+  if (Error error = runner.forEachSample([](int64_t) { return true; }, visit))
+    return error;
+
+  for (auto [findings, tensor] : llvm::zip(survey, tensors))
+    if (findings.histogram && findings.histogram->hasNaN())
+      return llvm::createStringError(
+          "calibration found NaN in tensor '" + tensor.name +
+          "' of the FP32 model: check the calibration data");
+  for (auto [findings, sampler, weight] : llvm::zip(survey, samplers, tensors))
+    if (sampler)
+      findings.moments = sampler->getSums().finish(options.centres &&
+                                                   simulator.hasBias(weight));
+  return survey;
+}

@@ -1,0 +1,44 @@
+//===- Survey.h - What the calibration samples show -----------------------===//
+
+#ifndef PQ_QUANTIZER_MEASURE_SURVEY_H
+#define PQ_QUANTIZER_MEASURE_SURVEY_H
+
+#include "quantizer/Measure/Histogram.h"
+#include "quantizer/Measure/InputMoments.h"
+#include "quantizer/Measure/Simulator.h"
+
+namespace pq::quantizer {
+
+struct SurveyOptions {
+  bool shifts = false;
+  bool moments = false;
+  /// Whether biases will take up the mean error of their weights.
+  bool centres = false;
+
+  auto operator<=>(const SurveyOptions &) const = default;
+};
+
+/// What is known of one stored tensor. Its size does not depend on the number
+/// of samples.
+struct Findings {
+  /// Along an activation's last axis, or a weight's input channels; or none.
+  /// The rest describes the tensor once it is divided by these powers of two.
+  std::vector<int> shifts;
+  /// Of an activation.
+  std::optional<Histogram> histogram;
+  /// Of the inputs that a weight multiplies.
+  std::optional<InputMoments> moments;
+};
+
+/// One for each stored tensor.
+using Survey = std::vector<Findings>;
+
+/// Streams some samples through the FP32 kernels, and then all of them. NaN in
+/// an activation is an error.
+llvm::Expected<Survey> takeSurvey(const Inventory &inventory,
+                                  const Simulator &simulator, Runner &runner,
+                                  SurveyOptions options);
+
+} // namespace pq::quantizer
+
+#endif // PQ_QUANTIZER_MEASURE_SURVEY_H

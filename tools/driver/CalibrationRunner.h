@@ -1,0 +1,44 @@
+//===- CalibrationRunner.h - Gives the quantizer samples and code ---------===//
+
+#ifndef PQ_TOOLS_DRIVER_CALIBRATIONRUNNER_H
+#define PQ_TOOLS_DRIVER_CALIBRATIONRUNNER_H
+
+#include "eval/Data/Dataset.h"
+#include "quantizer/Runner.h"
+#include "tools/driver/Network.h"
+
+namespace pq::driver {
+
+class CalibrationRunner : public quantizer::Runner {
+public:
+  static llvm::Expected<std::unique_ptr<CalibrationRunner>>
+  create(Network &network, const codegen::Target &target,
+         const eval::Dataset &data, llvm::StringRef path);
+
+  int64_t countSamples() const override { return samples->size(); }
+
+  llvm::Error forEachSample(
+      quantizer::SampleFilter filter,
+      llvm::function_ref<int(llvm::ArrayRef<const void *>)> visit) override;
+
+  llvm::Expected<quantizer::Program> compile(mlir::ModuleOp module) override;
+
+private:
+  CalibrationRunner(Network &network, const codegen::Target &target,
+                    std::unique_ptr<eval::SampleSource> samples,
+                    llvm::StringRef path)
+      : network(network), target(target), samples(std::move(samples)),
+        path(path) {}
+
+  llvm::Expected<eval::Runner &> runReference(const eval::Sample &sample,
+                                              int64_t index);
+
+  Network &network;
+  const codegen::Target &target;
+  std::unique_ptr<eval::SampleSource> samples;
+  std::string path;
+};
+
+} // namespace pq::driver
+
+#endif // PQ_TOOLS_DRIVER_CALIBRATIONRUNNER_H

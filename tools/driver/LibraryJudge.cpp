@@ -1,0 +1,143 @@
+//===- LibraryJudge.cpp - Tries plans out for a budget --------------------===//
+
+#include "tools/driver/LibraryJudge.h"
+
+#include "eval/Classifier.h"
+#include "eval/Data/Elements.h"
+#include "eval/SampleError.h"
+#include "tools/driver/StageFiles.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::driver;
+
+/// Of the samples whose class changes, some were wrong before and some become
+/// right. With labels, the drop is taken as this share of them, which leaves
+/// room for the luck of another set.
+static constexpr double labelledDropPerFlip = 0.5;
+/// Without labels every change counts, and luck again needs room.
+static constexpr double unlabelledDropPerFlip = 1.5;
+
+static std::vector<double> readOutput(const eval::Runner &runner,
+                                      size_t output) {
+  return eval::toDoubles(runner.getSignature().outputs[output].type,
+                         runner.getOutputs()[output]);
+}
+
+Expected<codegen::CompiledModel>
+LibraryJudge::compile(quantizer::Plan plan, const codegen::Target &machine) {
+  listener.progress("trying plan " + Twine(++trials) + " against the budget");
+  plan.name = "trial";
+  StageFiles none;
+  return network.compile(plan, machine, none);
+}
+
+Expected<LibraryJudge::Size>
+LibraryJudge::measureSize(const quantizer::Plan &plan) {
+  Expected<codegen::CompiledModel> compiled = compile(plan, target);
+  if (!compiled)
+    return compiled.takeError();
+  return Size{compiled->codeBytes + std::ssize(compiled->weights),
+              compiled->arenaBytes};
+}
+
+Error LibraryJudge::run(ArrayRef<eval::Runner *> runners,
+                        quantizer::SampleFilter filter, Visitor visit) {
+  auto samples =
+      data->bind(network.getSignature(), {.readLabels = judgesClasses});
+  if (!samples)
+    return samples.takeError();
+  int64_t next = 0;
+  return eval::blameFile(
+      dataPath, (*samples)->forEach([&](const eval::Sample &sample) -> Error {
+        const int64_t index = next++;
+        if (!filter(index) && network.getStates().empty())
+          return Error::success();
+        for (eval::Runner *runner : runners)
+          if (Error error = runner->run(sample, index))
+            return error;
+        return filter(index) ? visit(sample, index) : Error::success();
+      }));
+}
+
+Error LibraryJudge::findMargins(eval::Runner &reference, size_t output) {
+  margins.emplace();
+  return run(
+      &reference, [](int64_t) { return true; },
+      [&](const eval::Sample &, int64_t) {
+        margins->add(readOutput(reference, output));
+        return Error::success();
+      });
+}
+
+/// The larger of the drop that was counted and the one that is foreseen.
+static double findDrop(const eval::TopOne &counts, int64_t samples,
+                       double foreseenFlips) {
+  const auto share = [&](int64_t count) {
+    return static_cast<double>(count) / static_cast<double>(samples);
+  };
+  const double flips = share(samples - counts.agreeing);
+  if (!counts.scores)
+    foreseenFlips = flips;
+  if (counts.first.trials == 0)
+    return 100 * std::max(flips, unlabelledDropPerFlip * foreseenFlips);
+  return std::max(-counts.first.getChange(),
+                  100 * labelledDropPerFlip * foreseenFlips);
+}
+
+Expected<LibraryJudge::Accuracy>
+LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
+                              quantizer::SampleFilter filter) {
+  if (!data)
+    return createStringError("a budget of accuracy needs --calib");
+  Expected<codegen::Target> machine = getRunnableTarget(target);
+  if (!machine)
+    return machine.takeError();
+  Expected<codegen::CompiledModel> compiled = compile(plan, *machine);
+  if (!compiled)
+    return compiled.takeError();
+  auto executable = codegen::Executable::link(*compiled);
+  if (!executable)
+    return executable.takeError();
+  eval::Runner library(std::move(*executable), compiled->signature,
+                       network.getStates());
+  Expected<eval::Runner &> reference = network.getReference(target);
+  if (!reference)
+    return reference.takeError();
+
+  ArrayRef<TensorSpec> outputs = compiled->signature.outputs;
+  std::optional<eval::Classifier> classifier;
+  if (judgesClasses)
+    classifier = eval::Classifier::find(outputs, network.getStates());
+  if (classifier && !margins)
+    if (Error error = findMargins(*reference, classifier->getOutputIndex()))
+      return error;
+
+  std::vector<eval::DecibelForecast> forecasts(outputs.size());
+  eval::MarginNoise noise;
+  int64_t samples = 0;
+  auto visit = [&](const eval::Sample &sample, int64_t index) -> Error {
+    ++samples;
+    for (auto [output, forecast] : enumerate(forecasts)) {
+      const std::vector<double> exact = readOutput(*reference, output);
+      const std::vector<double> values = readOutput(library, output);
+      forecast.add(exact, values);
+      if (!classifier || output != classifier->getOutputIndex())
+        continue;
+      noise.add(exact, values);
+      if (Error error = classifier->add(index, exact, values, sample.label))
+        return error;
+    }
+    return Error::success();
+  };
+  if (Error error = run({&*reference, &library}, filter, visit))
+    return error;
+
+  Accuracy accuracy{INFINITY, 0};
+  for (const eval::DecibelForecast &forecast : forecasts)
+    accuracy.decibels = std::min(accuracy.decibels, forecast.getDecibels());
+  if (classifier)
+    accuracy.drop = findDrop(classifier->getCounts(), samples,
+                             margins->predictFlips(noise.getVariance()));
+  return accuracy;
+}

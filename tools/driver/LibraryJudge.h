@@ -1,0 +1,52 @@
+//===- LibraryJudge.h - Tries plans out for a budget ----------------------===//
+
+#ifndef PQ_TOOLS_DRIVER_LIBRARYJUDGE_H
+#define PQ_TOOLS_DRIVER_LIBRARYJUDGE_H
+
+#include "eval/Data/Dataset.h"
+#include "eval/Forecast.h"
+#include "quantizer/Runner.h"
+#include "tools/driver/Driver.h"
+#include "tools/driver/Network.h"
+
+namespace pq::driver {
+
+/// Compiles each plan, and runs it on calibration samples alone.
+class LibraryJudge : public quantizer::Judge {
+public:
+  /// `data` is null where there is no calibration data.
+  LibraryJudge(Network &network, const codegen::Target &target,
+               const eval::Dataset *data, llvm::StringRef dataPath,
+               bool judgesClasses, const Listener &listener)
+      : network(network), target(target), data(data), dataPath(dataPath),
+        judgesClasses(judgesClasses), listener(listener) {}
+
+  llvm::Expected<Size> measureSize(const quantizer::Plan &plan) override;
+  llvm::Expected<Accuracy>
+  measureAccuracy(const quantizer::Plan &plan,
+                  quantizer::SampleFilter filter) override;
+
+private:
+  using Visitor =
+      llvm::function_ref<llvm::Error(const eval::Sample &, int64_t)>;
+
+  llvm::Expected<codegen::CompiledModel>
+  compile(quantizer::Plan plan, const codegen::Target &machine);
+  /// Runs the chosen samples through `runners`, and then visits them.
+  llvm::Error run(llvm::ArrayRef<eval::Runner *> runners,
+                  quantizer::SampleFilter filter, Visitor visit);
+  llvm::Error findMargins(eval::Runner &reference, size_t output);
+
+  Network &network;
+  const codegen::Target &target;
+  const eval::Dataset *data;
+  llvm::StringRef dataPath;
+  bool judgesClasses;
+  const Listener &listener;
+  int trials = 0;
+  std::optional<eval::Margins> margins;
+};
+
+} // namespace pq::driver
+
+#endif // PQ_TOOLS_DRIVER_LIBRARYJUDGE_H
