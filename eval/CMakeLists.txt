@@ -10,6 +10,7 @@ pq_add_library(PQEval
   Channels.cpp
   Classifier.cpp
   Comparison.cpp
+  Diagnosis.cpp
   Intervals.cpp
   Forecast.cpp
   Json.cpp
@@ -17,9 +18,11 @@ pq_add_library(PQEval
   Latency.cpp
   Layers.cpp
   Metrics.cpp
+  Report.cpp
   ReportJson.cpp
   ReportTable.cpp
   Runner.cpp
   Scores.cpp
+  SweepReport.cpp
   Text.cpp
   LINK PQData PQLibrary PQQuantizer nlohmann_json::nlohmann_json)

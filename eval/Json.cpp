@@ -31,7 +31,29 @@ Json eval::toJson(const Footprint &footprint) {
   return {{"weight_bytes", footprint.weightBytes},
           {"fp32_weight_bytes", footprint.fp32WeightBytes},
           {"arena_bytes", footprint.arenaBytes},
-          {"arena_lower_bound", footprint.arenaLowerBound}};
+          {"arena_lower_bound", footprint.arenaLowerBound},
+          {"code_bytes", orNull(footprint.codeBytes)},
+          {"flash_bytes", orNull(footprint.getFlashBytes())}};
+}
+
+Json eval::toJson(const Storage &storage, const Footprint &footprint) {
+  Json memory = toJson(footprint);
+  memory["bits_per_weight"] = orNull(storage.bitsPerWeight);
+  memory["bits_per_weight_with_scales"] =
+      orNull(storage.bitsPerWeightWithScales);
+  return {{"formats",
+           {{"weights", storage.weightFormats},
+            {"activations", storage.activationFormats}}},
+          {"memory", std::move(memory)}};
+}
+
+Json eval::toJson(const Simulated &simulated) {
+  return merge({{"format", toString(simulated.format).str()},
+                {"simulated", true},
+                {"memory",
+                 {{"weight_bytes", simulated.weightBytes},
+                  {"bits_per_weight", getWidth(simulated.format)}}}},
+               toJson(simulated.accuracy));
 }
 
 Json eval::toJson(const Latency &latency) {

@@ -15,6 +15,8 @@ struct Accuracy;
 class ErrorMeter;
 struct Footprint;
 struct Latency;
+struct Simulated;
+struct Storage;
 
 using Json = nlohmann::ordered_json;
 
@@ -30,6 +32,15 @@ Json toJson(const Accuracy &accuracy);
 Json toJson(const ErrorMeter &error);
 Json toJson(const Footprint &footprint);
 Json toJson(const Latency &latency);
+Json toJson(const Simulated &simulated);
+
+/// The fields `formats` and `memory`.
+Json toJson(const Storage &storage, const Footprint &footprint);
+
+template <typename T>
+Json orNull(const std::optional<T> &value) {
+  return value ? Json(*value) : Json();
+}
 
 } // namespace pq::eval
 

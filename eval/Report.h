@@ -4,6 +4,8 @@
 #define PQ_EVAL_REPORT_H
 
 #include "eval/Comparison.h"
+#include "quantizer/Baseline.h"
+#include "quantizer/Culprit.h"
 
 #include <map>
 
@@ -17,10 +19,78 @@ struct Footprint {
   int64_t fp32WeightBytes = 0;
   int64_t arenaBytes = 0;
   int64_t arenaLowerBound = 0;
+  /// Absent in a folder from before it was recorded.
+  std::optional<int64_t> codeBytes = std::nullopt;
+
+  std::optional<int64_t> getFlashBytes() const {
+    return codeBytes ? std::optional(*codeBytes + weightBytes) : std::nullopt;
+  }
+};
+
+/// What a plan stores.
+struct Storage {
+  /// How many stored tensors have each format.
+  std::map<std::string, int64_t> weightFormats;
+  std::map<std::string, int64_t> activationFormats;
+  /// Averages over the elements of the weights; absent if there are none.
+  std::optional<double> bitsPerWeight;
+  std::optional<double> bitsPerWeightWithScales;
+
+  static Storage of(const quantizer::Plan &plan);
+};
+
+/// A format that is no posit, simulated on the FP32 kernels.
+struct Simulated {
+  quantizer::Baseline format = quantizer::Baseline::Int8;
+  int64_t weightBytes = 0;
+  Accuracy accuracy;
+};
+
+/// All these figures come from the same samples, which may be a subset.
+struct Baselines {
+  Accuracy reference;
+  Accuracy library;
+  std::vector<Simulated> simulated;
+
+  /// The simulated int8, if it is closer to FP32 than a library with that many
+  /// bytes of weights, and hardly larger.
+  const Simulated *findWinningInt8(int64_t weightBytes) const;
+};
+
+/// Why accuracy fell, and what would mend it.
+struct Diagnosis {
+  std::string symptom;
+  /// The few that cause most of the error, the worst first.
+  std::vector<quantizer::Culprit> culprits = {};
+  /// Words to add to the command; empty where no option is known to help.
+  std::vector<std::string> options = {};
+  /// A sentence for the user, which `options` end.
+  std::string advice = {};
+};
+
+struct BudgetCheck {
+  /// As in "--max-drop".
+  std::string option;
+  /// "points", "dB" or "bytes".
+  std::string unit;
+  double limit = 0;
+  double measured = 0;
+  bool met = false;
+  /// Set if `measured` only bounds a drop, for want of labels.
+  bool isBound = false;
+
+  /// With the unit, and enough digits to tell the two apart.
+  std::string formatLimit() const;
+  std::string formatMeasured() const;
 };
 
 /// Where the samples of a comparison came from.
 enum class DataRole : uint8_t { Evaluation, Calibration, Synthetic };
+
+const char *getName(DataRole role);
+
+/// Says what the samples were, and what figures from them are worth.
+std::string describeData(DataRole role, llvm::StringRef path, int64_t samples);
 
 struct Report {
   static constexpr int formatVersion = 1;
@@ -29,9 +99,7 @@ struct Report {
   std::string target;
   std::string modelPath;
   std::string modelHash;
-  /// How many stored tensors have each format.
-  std::map<std::string, int64_t> weightFormats;
-  std::map<std::string, int64_t> activationFormats;
+  Storage storage;
   Footprint footprint;
 
   DataRole dataRole = DataRole::Evaluation;
@@ -40,6 +108,10 @@ struct Report {
   std::optional<Comparison> comparison;
   /// Why there is no comparison.
   std::string whySkipped;
+
+  std::optional<Baselines> baselines;
+  std::optional<Diagnosis> diagnosis;
+  std::vector<BudgetCheck> budgets;
 };
 
 /// The text of report.json.

@@ -6,18 +6,6 @@
 using namespace pq;
 using namespace pq::eval;
 
-static const char *getName(DataRole role) {
-  switch (role) {
-  case DataRole::Evaluation:
-    return "evaluation";
-  case DataRole::Calibration:
-    return "calibration";
-  case DataRole::Synthetic:
-    return "synthetic";
-  }
-  llvm_unreachable("unknown role");
-}
-
 static Json describe(const Report &report, const Comparison &comparison) {
   Json document = merge(
       {{"data", getName(report.dataRole)},
@@ -34,19 +22,59 @@ static Json describe(const Report &report, const Comparison &comparison) {
   return document;
 }
 
+static Json describe(const Report &report, const Baselines &baselines) {
+  Json simulated = Json::array();
+  for (const Simulated &entry : baselines.simulated)
+    simulated.push_back(toJson(entry));
+  return {{"samples", baselines.library.samples},
+          {"int8_wins",
+           baselines.findWinningInt8(report.footprint.weightBytes) != nullptr},
+          {"library", toJson(baselines.library)},
+          {"simulated", std::move(simulated)}};
+}
+
+static Json describe(const Diagnosis &diagnosis) {
+  Json culprits = Json::array();
+  for (const quantizer::Culprit &culprit : diagnosis.culprits)
+    culprits.push_back({{"tensor", culprit.tensor},
+                        {"kind", toString(culprit.kind).str()},
+                        {"nodes", culprit.nodes},
+                        {"format", quantizer::toString(culprit.format)},
+                        {"error_share", culprit.share},
+                        {"alone_db", culprit.aloneDb}});
+  return {{"symptom", diagnosis.symptom},
+          {"culprits", std::move(culprits)},
+          {"advice", diagnosis.advice},
+          {"options", diagnosis.options}};
+}
+
+static Json describe(const BudgetCheck &check) {
+  auto number = [&](double value) {
+    return check.unit == "bytes" ? Json(static_cast<int64_t>(value))
+                                 : Json(value);
+  };
+  return {{"option", check.option},       {"unit", check.unit},
+          {"limit", number(check.limit)}, {"measured", number(check.measured)},
+          {"is_bound", check.isBound},    {"met", check.met}};
+}
+
 std::string eval::formatJson(const Report &report) {
-  Json document = {
-      {"version", Report::formatVersion},
-      {"name", report.name},
-      {"target", report.target},
-      {"model", {{"path", report.modelPath}, {"sha256", report.modelHash}}},
-      {"formats",
-       {{"weights", report.weightFormats},
-        {"activations", report.activationFormats}}},
-      {"memory", toJson(report.footprint)},
-      {"comparison",
-       report.comparison ? describe(report, *report.comparison) : Json()}};
+  Json document = merge(
+      {{"version", Report::formatVersion},
+       {"name", report.name},
+       {"target", report.target},
+       {"model", {{"path", report.modelPath}, {"sha256", report.modelHash}}}},
+      toJson(report.storage, report.footprint));
+  document["comparison"] =
+      report.comparison ? describe(report, *report.comparison) : Json();
   if (!report.comparison)
     document["why_skipped"] = report.whySkipped;
+  document["baselines"] =
+      report.baselines ? describe(report, *report.baselines) : Json();
+  document["diagnosis"] =
+      report.diagnosis ? describe(*report.diagnosis) : Json();
+  Json &budgets = document["budgets"] = Json::array();
+  for (const BudgetCheck &check : report.budgets)
+    budgets.push_back(describe(check));
   return dump(document);
 }

@@ -104,40 +104,116 @@ static void printTotals(const Report &report, raw_ostream &os) {
                     ? ""
                     : formatPercent(bytes.weightBytes, bytes.fp32WeightBytes) +
                           " of FP32"});
+  if (const Storage &storage = report.storage; storage.bitsPerWeight)
+    table.addRow(
+        {"bits a weight", formatNumber("%.2f", *storage.bitsPerWeight), "32",
+         formatNumber("%.2f with scales", *storage.bitsPerWeightWithScales)});
+  if (bytes.codeBytes)
+    table.addRow({"flash bytes", formatCount(*bytes.getFlashBytes()), "",
+                  formatCount(*bytes.codeBytes) + " of code"});
   table.addRow({"arena bytes", formatCount(bytes.arenaBytes), "",
                 "lower bound " + formatCount(bytes.arenaLowerBound)});
   table.print(os);
 }
 
-static std::string describeData(const Report &report) {
-  if (!report.comparison)
-    return "Not compared with FP32: " + makePrintable(report.whySkipped) + ".";
-  const int64_t samples = report.comparison->samples;
-  if (report.dataRole == DataRole::Synthetic)
-    return formatv("Compared with FP32 on {0}: random numbers, which say "
-                   "little about\naccuracy on real data. Give --calib and "
-                   "--eval to measure that.",
-                   formatCount(samples, "synthetic input"));
-  std::string text =
-      formatv("Compared with FP32 on {0} of {1}.",
-              formatCount(samples, "sample"), makePrintable(report.dataPath));
-  if (report.dataRole == DataRole::Calibration)
-    text += "\nThese are the calibration samples, so the figures are not "
-            "held out. Give other\ndata to --eval for a fair test.";
-  return text;
+static void printVerdict(const Report &report, raw_ostream &os) {
+  const Accuracy &library = report.baselines->library;
+  const Simulated *int8 =
+      report.baselines->findWinningInt8(report.footprint.weightBytes);
+  if (!int8)
+    return;
+  os << formatv("\nSimulated int8 wins here: it is closer to FP32 ({0} against "
+                "{1} dB), with {2}\nof weights against {3}.",
+                formatDecibels(int8->accuracy.getWorstDecibels()),
+                formatDecibels(library.getWorstDecibels()),
+                formatCount(int8->weightBytes, "byte"),
+                formatCount(report.footprint.weightBytes));
+  if (const PairedCounts *ours = library.getLabelledTopOne()) {
+    const Interval left = ours->getInterval();
+    const Interval right = int8->accuracy.getLabelledTopOne()->getInterval();
+    if (right.low > left.high)
+      os << " Its top-1 is higher too.";
+    else if (right.high >= left.low)
+      os << " The intervals of their top-1 overlap.";
+  }
+  os << '\n';
+}
+
+static void printBaselines(const Report &report, raw_ostream &os) {
+  const Baselines &baselines = *report.baselines;
+  os << "\nBeside other formats, which are simulated";
+  if (baselines.library.samples != report.comparison->samples)
+    os << ", on " << formatCount(baselines.library.samples)
+       << " of the samples (--compare all uses\nevery one)";
+  os << ":\n";
+  AccuracyTable table({"", "weight bytes"}, baselines.library);
+  table.addRow({"FP32", formatCount(report.footprint.fp32WeightBytes)},
+               baselines.reference, /*isReference=*/true);
+  table.addRow({"library", formatCount(report.footprint.weightBytes)},
+               baselines.library);
+  for (const Simulated &entry : baselines.simulated)
+    table.addRow({toString(entry.format).str() + " (simulated)",
+                  formatCount(entry.weightBytes)},
+                 entry.accuracy);
+  table.print(os);
+  printVerdict(report, os);
+}
+
+static void printDiagnosis(const Diagnosis &diagnosis, raw_ostream &os) {
+  os << "\nAccuracy fell: " << makePrintable(diagnosis.symptom) << ".\n";
+  if (!diagnosis.culprits.empty()) {
+    Table table("lllrrl");
+    table.addRow({"chief causes", "", "format", "share", "dB alone", "node"});
+    for (const quantizer::Culprit &culprit : diagnosis.culprits)
+      table.addRow({shorten(culprit.tensor), toString(culprit.kind).str(),
+                    quantizer::toString(culprit.format),
+                    formatNumber("%.0f%%", 100 * culprit.share),
+                    formatDecibels(culprit.aloneDb),
+                    culprit.nodes.empty() ? "" : shorten(culprit.nodes[0])});
+    table.print(os);
+  }
+  os << diagnosis.advice << '\n';
+  if (!diagnosis.options.empty())
+    os << "  " << makePrintable(quoteForShell(diagnosis.options)) << '\n';
+}
+
+static void printBudgets(ArrayRef<BudgetCheck> checks, raw_ostream &os) {
+  Table table("lrrl");
+  table.addRow({});
+  table.addRow({"budget", "limit", "measured"});
+  for (const BudgetCheck &check : checks)
+    table.addRow({check.option, check.formatLimit(), check.formatMeasured(),
+                  check.met ? "met" : "MISSED"});
+  table.print(os);
+  if (any_of(checks, [](const BudgetCheck &check) { return check.isBound; }))
+    os << "With no labels, the drop is bounded by the share of samples on "
+          "which the library\nand FP32 disagree.\n";
 }
 
 void eval::printTable(const Report &report, raw_ostream &os) {
   os << makePrintable(report.name) << " for " << makePrintable(report.target)
      << '\n';
   Table formats("ll");
-  formats.addRow({"weights", listFormats(report.weightFormats)});
-  formats.addRow({"activations", listFormats(report.activationFormats)});
+  formats.addRow({"weights", listFormats(report.storage.weightFormats)});
+  formats.addRow(
+      {"activations", listFormats(report.storage.activationFormats)});
   formats.print(os);
-  os << '\n' << describeData(report) << "\n\n";
+  os << '\n';
+  if (report.comparison)
+    os << describeData(report.dataRole, report.dataPath,
+                       report.comparison->samples);
+  else
+    os << "Not compared with FP32: " << makePrintable(report.whySkipped) << '.';
+  os << "\n\n";
   printTotals(report, os);
   if (report.comparison) {
     os << '\n';
     printErrors(*report.comparison, os);
   }
+  if (report.baselines)
+    printBaselines(report, os);
+  if (report.diagnosis)
+    printDiagnosis(*report.diagnosis, os);
+  if (!report.budgets.empty())
+    printBudgets(report.budgets, os);
 }

@@ -2,6 +2,8 @@
 
 #include "eval/Text.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -60,6 +62,19 @@ std::string eval::shorten(StringRef name) {
   auto continuesCharacter = [](char byte) { return (byte & 0xC0) == 0x80; };
   return "..." +
          name.take_back(maxLength - 3).drop_while(continuesCharacter).str();
+}
+
+std::string eval::quoteForShell(ArrayRef<std::string> words) {
+  auto quote = [](StringRef word) {
+    auto isPlain = [](char c) { return isAlnum(c) || c == '-'; };
+    if (!word.empty() && all_of(word, isPlain))
+      return word.str();
+    std::string quoted = "'";
+    for (const char c : word)
+      quoted += c == '\'' ? StringRef(R"('\'')") : StringRef(&c, 1);
+    return quoted + "'";
+  };
+  return join(map_to_vector(words, quote), " ");
 }
 
 void Table::addRow(ArrayRef<std::string> cells) {

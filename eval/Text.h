@@ -32,6 +32,9 @@ std::string formatPercent(int64_t part, int64_t whole);
 /// Keeps the end of a long name, which is where exporters' names differ.
 std::string shorten(llvm::StringRef name);
 
+/// Joins words so that a POSIX shell reads each back as it is.
+std::string quoteForShell(llvm::ArrayRef<std::string> words);
+
 /// Rows of cells in aligned columns.
 class Table {
 public:

@@ -1,5 +1,7 @@
 pq_add_library(PQDriver
+  Baselines.cpp
   Bench.cpp
+  Budgets.cpp
   BuiltLibrary.cpp
   CalibrationRunner.cpp
   Evaluate.cpp
@@ -14,7 +16,9 @@ pq_add_library(PQDriver
   Quantize.cpp
   Reporting.cpp
   Run.cpp
+  Session.cpp
   SignalCleanup.cpp
   StageFiles.cpp
   States.cpp
+  Sweep.cpp
   LINK PQCodegen PQEval PQImporter PQNNTransforms PQQuantizer)

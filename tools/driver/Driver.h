@@ -8,7 +8,7 @@
 #define PQ_TOOLS_DRIVER_DRIVER_H
 
 #include "eval/Data/StateNames.h"
-#include "eval/Report.h"
+#include "eval/SweepReport.h"
 #include "importer/Importer.h"
 #include "quantizer/Request.h"
 #include "tools/driver/Stage.h"
@@ -26,34 +26,63 @@ struct Listener {
   Callback warning = [](const llvm::Twine &) {};
 };
 
-/// An empty string is an option that was not given.
-struct QuantizeOptions {
+/// What `quantize` and `sweep` share. An empty string is an option that was not
+/// given.
+struct ModelOptions {
   std::string modelPath;
-  /// By default NAME.posit.
-  std::string outputFolder;
-  /// By default the plan's, or else from the model's file name.
-  std::string name;
   std::string calibrationPath;
   std::string evaluationPath;
-  /// A saved plan, which takes the place of `request`.
-  std::string planPath;
   quantizer::Request request;
   importer::ImportOptions pins;
   /// The tensors at which to cut the graph; by default its own outputs.
   std::vector<std::string> outputs;
   eval::StateNames states;
   std::string target = "host";
+  /// The formats to simulate, on every sample. By default all of them, on as
+  /// many samples as is cheap.
+  std::optional<std::vector<quantizer::Baseline>> baselines;
+};
+
+struct QuantizeOptions : ModelOptions {
+  /// By default NAME.posit.
+  std::string outputFolder;
+  /// By default the plan's, or else from the model's file name.
+  std::string name;
+  /// A saved plan, which takes the place of all of `request` but its budget.
+  std::string planPath;
   std::set<Stage> stages;
 };
 
 struct QuantizeResult {
+  /// Where the build is.
   std::string outputFolder;
   eval::Report report;
+  /// Empty, or else the error to show for the budgets that were missed.
+  std::string miss;
 };
 
 /// Calibrates, compiles, compares with FP32, and writes the output folder. A
-/// failure leaves the folder as it was.
+/// failure leaves the folder as it was, and so does a missed budget, whose
+/// build goes beside it.
 llvm::Expected<QuantizeResult> quantize(const QuantizeOptions &options,
+                                        const Listener &listener = {});
+
+struct SweepEntry {
+  /// As the user wrote it.
+  std::string name;
+  quantizer::FormatRequest weights;
+  quantizer::FormatRequest activations;
+};
+
+struct SweepOptions : ModelOptions {
+  /// Each takes the place of the formats of `request`.
+  std::vector<SweepEntry> formats;
+  /// Where to write the result as JSON, if anywhere.
+  std::string outputPath;
+};
+
+/// Compiles a library in memory for each format, and compares it with FP32.
+llvm::Expected<eval::SweepReport> sweep(const SweepOptions &options,
                                         const Listener &listener = {});
 
 struct InspectOptions {

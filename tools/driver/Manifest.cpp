@@ -31,6 +31,9 @@ static std::vector<TensorSpec> readTensors(const Json &list) {
 static Manifest fromJson(const Json &document) {
   const Json &target = document.at("target");
   const Json &memory = document.at("memory");
+  std::optional<int64_t> codeBytes;
+  if (memory.contains("code_bytes"))
+    codeBytes = memory.at("code_bytes").get<int64_t>();
   return {.name = document.at("name"),
           .target = target.at("name"),
           .triple = target.at("triple"),
@@ -42,7 +45,8 @@ static Manifest fromJson(const Json &document) {
           .footprint = {.weightBytes = memory.at("weight_bytes"),
                         .fp32WeightBytes = memory.at("fp32_weight_bytes"),
                         .arenaBytes = memory.at("arena_bytes"),
-                        .arenaLowerBound = memory.at("arena_lower_bound")},
+                        .arenaLowerBound = memory.at("arena_lower_bound"),
+                        .codeBytes = codeBytes},
           .layers = document.at("layers"),
           .files = document.at("files")};
 }

@@ -94,7 +94,16 @@ int64_t Network::getWeightBytes() const {
   return bytes;
 }
 
-static bool usesPosits(const quantizer::Plan &plan) {
+eval::Footprint
+Network::getFootprint(const codegen::CompiledModel &compiled) const {
+  return {.weightBytes = std::ssize(compiled.weights),
+          .fp32WeightBytes = getWeightBytes(),
+          .arenaBytes = compiled.arenaBytes,
+          .arenaLowerBound = compiled.arenaLowerBound,
+          .codeBytes = compiled.codeBytes};
+}
+
+bool driver::usesPosits(const quantizer::Plan &plan) {
   return llvm::any_of(plan.tensors, [](const quantizer::TensorPlan &tensor) {
     return tensor.assignment.has_value();
   });

@@ -4,8 +4,7 @@
 #define PQ_TOOLS_DRIVER_NETWORK_H
 
 #include "codegen/Compile.h"
-#include "eval/Layers.h"
-#include "eval/Runner.h"
+#include "eval/Report.h"
 #include "importer/Importer.h"
 #include "quantizer/Plan.h"
 
@@ -30,6 +29,8 @@ public:
 
   /// The bytes of the network's constants.
   int64_t getWeightBytes() const;
+
+  eval::Footprint getFootprint(const codegen::CompiledModel &compiled) const;
 
   /// Compiles a copy of the network in the formats of `plan`.
   llvm::Expected<codegen::CompiledModel> compile(const quantizer::Plan &plan,
@@ -57,6 +58,8 @@ private:
 /// `target` if this machine can run it, and otherwise this machine.
 llvm::Expected<codegen::Target>
 getRunnableTarget(const codegen::Target &target);
+
+bool usesPosits(const quantizer::Plan &plan);
 
 /// The pins that import a model as it was when its plan was made.
 importer::ImportOptions getPins(const quantizer::ModelRecord &record);

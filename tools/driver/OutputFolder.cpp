@@ -172,6 +172,28 @@ Error OutputFolder::replaceEarlierBuild(const FileList &staged) {
   return moveFiles(staging, staged, path, outgoing);
 }
 
+Error OutputFolder::commitTo(const Path &other, Manifest manifest) {
+  Expected<Names> names = listNames(staging);
+  if (!names)
+    return names.takeError();
+  Expected<std::unique_ptr<OutputFolder>> folder = create(other);
+  if (!folder)
+    return folder.takeError();
+  for (const std::string &name : *names) {
+    const Path moved = (*folder)->staging / name;
+    std::error_code code;
+    fs::rename(staging / name, moved, code);
+    if (code == std::errc::cross_device_link)
+      fs::copy_file(staging / name, moved, code);
+    if (code)
+      return makeFileError("write the output folder", other, code);
+  }
+  std::error_code ignored;
+  remove_all(staging, ignored);
+  (*folder)->replaceable = replaceable;
+  return (*folder)->commit(std::move(manifest));
+}
+
 Error OutputFolder::commit(Manifest manifest) {
   Expected<Names> names = listNames(staging);
   if (!names)

@@ -22,6 +22,9 @@ public:
   /// Lets a file be replaced although no earlier build wrote it.
   void allowReplacing(const Path &file) { replaceable.push_back(file); }
 
+  /// Commits to `other` instead, and leaves this folder as it was.
+  llvm::Error commitTo(const Path &other, Manifest manifest);
+
   /// Lists the staged files in `manifest`, and puts them all in place of an
   /// earlier build's. Any other file stays, and is an error if it is in the
   /// way.

@@ -1,143 +1,69 @@
 //===- Quantize.cpp - From an ONNX file to an output folder ---------------===//
 
 #include "codegen/Library/Library.h"
-#include "eval/Data/Dataset.h"
-#include "eval/Data/Synthetic.h"
-#include "eval/SampleError.h"
-#include "eval/Text.h"
+#include "eval/Diagnosis.h"
 #include "quantizer/RoundedWeights.h"
+#include "tools/driver/Baselines.h"
+#include "tools/driver/Budgets.h"
 #include "tools/driver/BuiltLibrary.h"
-#include "tools/driver/Driver.h"
-#include "tools/driver/Network.h"
 #include "tools/driver/OutputFolder.h"
 #include "tools/driver/PlanFiles.h"
-#include "tools/driver/Planning.h"
 #include "tools/driver/Reporting.h"
 #include "tools/driver/StageFiles.h"
-#include "tools/driver/States.h"
 
 using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
-
-static constexpr int64_t syntheticSamples = 16;
 
 namespace {
 /// The steps of one build, in order. Each uses what the earlier ones left.
 class Build {
 public:
   Build(const QuantizeOptions &options, const Listener &listener)
-      : options(options), listener(listener) {}
+      : options(options), listener(listener), session(options, listener) {}
 
   Expected<QuantizeResult> run();
 
 private:
-  Error startPlan();
-  Error loadModel();
-  Error openData();
+  Error openModel();
   Error prepareFolder();
   Error importModel();
-  Error bindSamples();
   Error makePlan();
   Error writeLibrary();
   Error savePlan();
   Error compare();
+  Error judge();
   Error publish();
 
   bool hasSavedPlan() const { return !options.planPath.empty(); }
+  bool canFindCulprits() const {
+    return !hasSavedPlan() && !options.calibrationPath.empty();
+  }
 
   const QuantizeOptions &options;
   const Listener &listener;
-  codegen::Target target;
-  std::optional<importer::OnnxModel> model;
+  Session session;
   quantizer::Plan plan;
-  std::optional<eval::Dataset> calibrationData;
-  std::optional<eval::Dataset> evaluationData;
   std::unique_ptr<OutputFolder> folder;
   StageFiles stages;
-  std::unique_ptr<Network> network;
-  std::optional<Planning> planning;
-  std::unique_ptr<eval::SampleSource> comparisonSamples;
   Manifest manifest;
   QuantizeResult result;
 };
 } // namespace
 
-/// A plan fixes the network, so options may only repeat what it records.
-static Error checkOptions(const QuantizeOptions &options,
-                          const quantizer::ModelRecord &record) {
-  auto differ = [](StringRef names) {
-    return createStringError("the plan was made with another " + names +
-                             "; leave them out to use its own");
-  };
-  if (!std::ranges::includes(record.dims, options.pins.dims) ||
-      !std::ranges::includes(record.shapes, options.pins.shapes) ||
-      !std::ranges::includes(record.constants, options.pins.constants))
-    return differ("--dim, --shape or --const");
-  if ((!options.outputs.empty() && options.outputs != record.outputs) ||
-      !std::ranges::includes(record.states, options.states))
-    return differ("--outputs or --state");
-  return Error::success();
-}
-
-Error Build::startPlan() {
-  if (!hasSavedPlan()) {
-    plan.model.outputs = options.outputs;
-    plan.model.states = options.states;
-    return Error::success();
-  }
-  if (Error error = quantizer::readPlan(options.planPath, listener.warning)
-                        .moveInto(plan))
-    return error;
-  return checkOptions(options, plan.model);
-}
-
-Error Build::loadModel() {
-  if (Error error = codegen::Target::lookup(options.target).moveInto(target))
-    return error;
-  if (Error error =
-          importer::OnnxModel::load(options.modelPath, plan.model.outputs)
-              .moveInto(model))
-    return error;
-  const std::string hash = model->computeHash();
+Error Build::openModel() {
   if (hasSavedPlan())
-    if (Error error = plan.checkModel(hash))
+    if (Error error = quantizer::readPlan(options.planPath, listener.warning)
+                          .moveInto(plan))
       return error;
-  if (Error error = checkStateInputs(model->getInputs(), plan.model.states))
+  if (Error error = session.open(hasSavedPlan() ? &plan : nullptr))
     return error;
-  std::error_code code;
-  plan.model.path = std::filesystem::canonical(options.modelPath, code);
-  if (code)
-    plan.model.path = options.modelPath;
-  plan.model.hash = hash;
+  plan.model = session.getRecord();
   if (!options.name.empty())
     plan.name = options.name;
   if (plan.name.empty())
     plan.name = codegen::deriveLibraryName(options.modelPath);
   return codegen::checkLibraryName(plan.name);
-}
-
-Error Build::openData() {
-  importer::ImportOptions pins =
-      hasSavedPlan() ? getPins(plan.model) : options.pins;
-  auto open = [&](StringRef path, std::optional<eval::Dataset> &data) -> Error {
-    if (path.empty())
-      return Error::success();
-    if (Error error =
-            eval::Dataset::open(path, plan.model.states).moveInto(data))
-      return error;
-    if (hasSavedPlan())
-      return Error::success();
-    return data->pinShapes(model->getInputs(), pins).moveInto(pins);
-  };
-  if (Error error = open(options.calibrationPath, calibrationData))
-    return error;
-  if (Error error = open(options.evaluationPath, evaluationData))
-    return error;
-  plan.model.dims = pins.dims;
-  plan.model.shapes = pins.shapes;
-  plan.model.constants = pins.constants;
-  return Error::success();
 }
 
 Error Build::prepareFolder() {
@@ -154,23 +80,9 @@ Error Build::prepareFolder() {
 }
 
 Error Build::importModel() {
-  listener.progress("importing " + options.modelPath);
-  return Network::import(*model, plan.model, stages).moveInto(network);
-}
-
-/// Before the slow steps, so that data that does not fit is refused at once.
-Error Build::bindSamples() {
-  const Signature signature = network->getSignature();
-  if (calibrationData)
-    if (Error error = calibrationData->bind(signature, {.readLabels = false})
-                          .moveInto(comparisonSamples))
-      return error;
-  if (evaluationData)
-    return evaluationData->bind(signature).moveInto(comparisonSamples);
-  if (!comparisonSamples)
-    comparisonSamples = eval::makeSyntheticSamples(
-        signature, syntheticSamples, /*seed=*/0, plan.model.states);
-  return Error::success();
+  if (Error error = session.import(stages))
+    return error;
+  return checkBudgetApplies(session);
 }
 
 /// The quantizer leaves a note where it cannot use the posits asked for.
@@ -191,26 +103,20 @@ static void warnOfFloatTensors(const quantizer::Plan &plan,
 Error Build::makePlan() {
   if (hasSavedPlan())
     return Error::success();
-  if (!calibrationData &&
-      options.request.activations.kind == quantizer::FormatRequest::Kind::Posit)
-    listener.warning("with no --calib, the scales of activations are not "
-                     "fitted to data, which costs most in narrow formats");
-  planning.emplace(*network, target,
-                   calibrationData ? &*calibrationData : nullptr,
-                   options.calibrationPath, listener);
-  Expected<quantizer::Plan> chosen = planning->choosePlan(options.request);
+  Expected<quantizer::Plan> chosen = session.choosePlan(options.request);
   if (!chosen)
     return chosen.takeError();
   chosen->name = plan.name;
-  chosen->model = plan.model;
   plan = std::move(*chosen);
   warnOfFloatTensors(plan, listener);
   return Error::success();
 }
 
 Error Build::writeLibrary() {
+  const codegen::Target &target = session.getTarget();
+  Network &network = session.getNetwork();
   listener.progress("compiling for " + target.name);
-  auto compiled = network->compile(plan, target, stages);
+  auto compiled = network.compile(plan, target, stages);
   if (!compiled)
     return compiled.takeError();
   manifest = {.name = plan.name,
@@ -220,12 +126,8 @@ Error Build::writeLibrary() {
               .features = target.features,
               .signature = compiled->signature,
               .states = plan.model.states,
-              .footprint = {.weightBytes =
-                                static_cast<int64_t>(compiled->weights.size()),
-                            .fp32WeightBytes = network->getWeightBytes(),
-                            .arenaBytes = compiled->arenaBytes,
-                            .arenaLowerBound = compiled->arenaLowerBound},
-              .layers = computeChecksum(network->getLayers(plan)),
+              .footprint = network.getFootprint(*compiled),
+              .layers = computeChecksum(network.getLayers(plan)),
               .files = {}};
   if (Error error = stages.close())
     return error;
@@ -236,38 +138,75 @@ Error Build::savePlan() {
   if (Error error = writePlanFiles(plan, folder->getStagingPath()))
     return error;
   // The comparison needs the most memory, and none of the codes.
-  for (quantizer::TensorPlan &tensor : plan.tensors)
-    tensor.rounded.reset();
+  if (!canFindCulprits())
+    for (quantizer::TensorPlan &tensor : plan.tensors)
+      tensor.rounded.reset();
   return Error::success();
 }
 
 Error Build::compare() {
   eval::Report &report = result.report = startReport(manifest, plan);
-  report.dataPath =
-      evaluationData ? options.evaluationPath : options.calibrationPath;
-  std::error_code ignored;
-  if (report.dataPath.empty())
-    report.dataRole = eval::DataRole::Synthetic;
-  else if (!evaluationData ||
-           std::filesystem::equivalent(options.evaluationPath,
-                                       options.calibrationPath, ignored))
-    report.dataRole = eval::DataRole::Calibration;
-
-  if (Error error = target.checkRunsOnHost()) {
+  report.dataPath = session.getDataPath();
+  report.dataRole = session.getDataRole();
+  if (Error error = session.getTarget().checkRunsOnHost()) {
     skipComparison(report, toString(std::move(error)), listener);
     return Error::success();
   }
-  Expected<eval::Runner &> reference = network->getReference(target);
+  Expected<eval::Runner &> reference = session.getReference();
   if (!reference)
     return reference.takeError();
   auto executable =
       codegen::Executable::open(folder->getStagingPath().string(), plan.name);
   if (!executable)
     return executable.takeError();
+  const Network &network = session.getNetwork();
   eval::Runner library(std::move(*executable), manifest.signature,
-                       network->getStates());
-  return addComparison(report, *reference, library, network->getLayers(plan),
-                       *comparisonSamples, listener);
+                       network.getStates());
+  if (Error error =
+          addComparison(report, *reference, library, network.getLayers(plan),
+                        session.getSamples(), listener))
+    return error;
+  if (!usesPosits(plan) && !options.baselines)
+    return Error::success();
+  return addBaselines(report, session, library);
+}
+
+Error Build::judge() {
+  eval::Report &report = result.report;
+  report.budgets = checkBudget(options.request.budget, report);
+  const std::string symptom = eval::findSymptom(report);
+  if (symptom.empty() || !usesPosits(plan))
+    return Error::success();
+  report.diagnosis = {symptom};
+  if (!canFindCulprits()) {
+    report.diagnosis->advice =
+        hasSavedPlan()
+            ? "To find the tensors at fault, build with --calib DATA "
+              "and no --plan."
+            : "Give --calib DATA, to fit the formats to real samples "
+              "and find the tensors at fault.";
+    return Error::success();
+  }
+  listener.progress("looking for the tensors at fault");
+  // A build that is done is not lost for want of advice.
+  if (auto culprits = session.getPlanning().findCulprits(plan)) {
+    report.diagnosis = eval::diagnose(symptom, *culprits, options.request);
+  } else {
+    report.diagnosis->advice = "The tensors at fault are not known.";
+    listener.warning("the search for the tensors at fault failed: " +
+                     toString(culprits.takeError()));
+  }
+  return Error::success();
+}
+
+/// `out/` and `.` have no last name to extend.
+static Path addSuffix(Path folder, const char *suffix) {
+  while (!folder.has_filename() && folder.has_relative_path())
+    folder = folder.parent_path();
+  std::error_code ignored;
+  if (folder.filename() == "." || folder.filename() == "..")
+    folder = weakly_canonical(absolute(folder, ignored), ignored);
+  return folder += suffix;
 }
 
 Error Build::publish() {
@@ -275,14 +214,25 @@ Error Build::publish() {
   if (Error error =
           writeFile(staging / "report.json", eval::formatJson(result.report)))
     return error;
-  return folder->commit(manifest);
+  const std::string misses = describeMisses(result.report.budgets);
+  if (misses.empty())
+    return folder->commit(manifest);
+  const Path nearest = addSuffix(result.outputFolder, ".nearest");
+  if (Error error = folder->commitTo(nearest, manifest))
+    return createStringError(misses + "; " + toString(std::move(error)));
+  result.miss = formatv(
+      "a budget is missed: {0}\n{1} is in '{2}', and '{3}' is left as it was",
+      misses, hasSavedPlan() ? "The plan's build" : "The nearest plan's build",
+      nearest.string(), result.outputFolder);
+  result.outputFolder = nearest.string();
+  return Error::success();
 }
 
 Expected<QuantizeResult> Build::run() {
-  for (auto step : {&Build::startPlan, &Build::loadModel, &Build::openData,
-                    &Build::prepareFolder, &Build::importModel,
-                    &Build::bindSamples, &Build::makePlan, &Build::writeLibrary,
-                    &Build::savePlan, &Build::compare, &Build::publish})
+  for (auto step :
+       {&Build::openModel, &Build::prepareFolder, &Build::importModel,
+        &Build::makePlan, &Build::writeLibrary, &Build::savePlan,
+        &Build::compare, &Build::judge, &Build::publish})
     if (Error error = (this->*step)())
       return error;
   return std::move(result);

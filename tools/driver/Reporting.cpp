@@ -17,13 +17,7 @@ eval::Report driver::startReport(const Manifest &manifest,
   report.footprint = manifest.footprint;
   report.modelPath = plan.model.path;
   report.modelHash = plan.model.hash;
-  for (const quantizer::TensorPlan &tensor : plan.tensors) {
-    auto &counts = tensor.kind == quantizer::TensorKind::Weight
-                       ? report.weightFormats
-                       : report.activationFormats;
-    ++counts[tensor.assignment ? quantizer::toString(tensor.assignment->format)
-                               : getInfo(DataType::Float32).name.str()];
-  }
+  report.storage = eval::Storage::of(plan);
   return report;
 }
 
@@ -33,8 +27,8 @@ void driver::skipComparison(eval::Report &report, const Twine &reason,
   listener.warning("the comparison with FP32 is skipped: " + reason);
 }
 
-static void warnOfFindings(const eval::Comparison &comparison,
-                           const Listener &listener) {
+void driver::warnOfFindings(const eval::Accuracy &comparison,
+                            const Listener &listener) {
   const std::optional<eval::Perplexity> &perplexity = comparison.perplexity;
   const bool labelsAreTokens = perplexity && perplexity->labelled;
   if (comparison.labelled && !comparison.getLabelledTopOne() &&

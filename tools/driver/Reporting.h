@@ -20,6 +20,9 @@ llvm::Error addComparison(eval::Report &report, eval::Runner &reference,
                           eval::SampleSource &samples,
                           const Listener &listener);
 
+/// Warns of labels that went unused, and of outputs that are not finite.
+void warnOfFindings(const eval::Accuracy &comparison, const Listener &listener);
+
 void skipComparison(eval::Report &report, const llvm::Twine &reason,
                     const Listener &listener);
 

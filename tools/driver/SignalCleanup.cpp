@@ -38,8 +38,9 @@ static void cleanUpAndDie(int number) {
   raise(number);
 }
 
-SignalCleanup::SignalCleanup(std::string folder) : folder(std::move(folder)) {
-  folderToRemove = this->folder.c_str();
+SignalCleanup::SignalCleanup(std::string folder)
+    : folder(std::move(folder)),
+      outerFolder(folderToRemove.exchange(this->folder.c_str())) {
   struct sigaction action{};
   action.sa_handler = cleanUpAndDie;
   sigfillset(&action.sa_mask);
@@ -54,4 +55,5 @@ SignalCleanup::SignalCleanup(std::string folder) : folder(std::move(folder)) {
 SignalCleanup::~SignalCleanup() {
   for (auto [number, earlier] : llvm::zip_equal(signals, previous))
     sigaction(number, &earlier, nullptr);
+  folderToRemove = outerFolder;
 }

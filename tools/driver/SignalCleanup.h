@@ -10,7 +10,8 @@
 namespace pq::driver {
 
 /// While it lives, a signal that ends the program first removes a folder of
-/// files. LLVM's RemoveFileOnSignal removes no folders. One may live at a time.
+/// files. LLVM's RemoveFileOnSignal removes no folders. A second one stands in
+/// for the first, and must end before it.
 class SignalCleanup {
 public:
   explicit SignalCleanup(std::string folder);
@@ -22,6 +23,7 @@ private:
   static constexpr std::array signals = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
 
   std::string folder;
+  const char *outerFolder;
   std::array<struct sigaction, signals.size()> previous{};
 };
 

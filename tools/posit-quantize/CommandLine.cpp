@@ -16,6 +16,8 @@ static constexpr const char *examples = R"(Examples:
   posit-quantize model.onnx --calib calib.npz --eval test.npz
   posit-quantize model.onnx --calib calib.npz --format 'posit<8,1>' -o out
   posit-quantize model.onnx --plan out/plan.json --target x86-64-v3
+  posit-quantize model.onnx --calib calib.npz --max-drop 0.5 --max-flash 256K
+  posit-quantize sweep model.onnx --calib calib.npz --formats 4/8,6/8,8,auto
   posit-quantize run out --input x.npy --output y.npz
 
 Exit status: 0 done, 1 refused or a budget missed, 2 wrong usage.)";
@@ -47,6 +49,12 @@ static Reader store(std::string &place) {
 
 static CLI::Option *repeatable(CLI::Option *option) {
   return option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+/// The report suggests options to add to a command, which may have them
+/// already.
+static CLI::Option *lastWins(CLI::Option *option) {
+  return option->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
 static void addPins(CLI::App &app, importer::ImportOptions &pins) {
@@ -81,15 +89,16 @@ static OptionList addFormats(CLI::App &app, quantizer::Request &request) {
                   request.activations = request.weights;
                   return error;
                 }),
-      addOption(app, "--weights", "F", "The same, for weights alone",
-                [&](StringRef text) {
-                  return FormatRequest::parse(text).moveInto(request.weights);
-                }),
-      addOption(app, "--activations", "F", "The same, for activations alone",
-                [&](StringRef text) {
-                  return FormatRequest::parse(text).moveInto(
-                      request.activations);
-                })};
+      lastWins(addOption(app, "--weights", "F", "The same, for weights alone",
+                         [&](StringRef text) {
+                           return FormatRequest::parse(text).moveInto(
+                               request.weights);
+                         })),
+      lastWins(addOption(
+          app, "--activations", "F", "The same, for activations alone",
+          [&](StringRef text) {
+            return FormatRequest::parse(text).moveInto(request.activations);
+          }))};
 }
 
 static OptionList addCalibration(CLI::App &app, quantizer::Request &request) {
@@ -150,23 +159,29 @@ static void checkBudgetData(const driver::QuantizeOptions &options) {
                                       "plan");
 }
 
-static void describe(CLI::App &app, driver::QuantizeOptions &options) {
+static void checkBaselineData(const driver::ModelOptions &options) {
+  if (options.baselines && !options.baselines->empty() &&
+      options.calibrationPath.empty())
+    throw CLI::ValidationError("--compare needs --calib, to fit the formats "
+                               "that it simulates");
+}
+
+static void addData(CLI::App &app, driver::ModelOptions &options) {
   addOption(app, "MODEL.onnx", "", "The model", store(options.modelPath))
       ->required();
-  addOption(app, "-o", "DIR", "The output folder (default: NAME.posit)",
-            store(options.outputFolder));
-  addOption(app, "--name", "NAME",
-            "The C prefix (default: from the file's name)",
-            [&](StringRef text) {
-              options.name = text;
-              return codegen::checkLibraryName(text);
-            });
   addOption(app, "--calib", "DATA", "Calibration samples, .npy or .npz",
             store(options.calibrationPath));
   addOption(app, "--eval", "DATA",
             "Samples for the comparison, with any labels",
             store(options.evaluationPath));
-  addRequest(app, options);
+  addOption(
+      app, "--compare", "LIST",
+      "Simulate these, on every sample: none, all,\n"
+      "or some of int8, fp8-e4m3, fp16, bf16",
+      [&](StringRef text) { return readBaselines(text, options.baselines); });
+}
+
+static void addNetwork(CLI::App &app, driver::ModelOptions &options) {
   addOption(app, "--target", "T", "The machine to compile for (default: host)",
             [&](StringRef text) {
               options.target = text;
@@ -178,10 +193,43 @@ static void describe(CLI::App &app, driver::QuantizeOptions &options) {
       app, "--state", "OUTPUT=INPUT",
       "Feed an output to an input of the next sample",
       [&](StringRef text) { return readState(text, options.states); }));
+}
+
+static void describe(CLI::App &app, driver::QuantizeOptions &options) {
+  addOption(app, "-o", "DIR", "The output folder (default: NAME.posit)",
+            store(options.outputFolder));
+  addOption(app, "--name", "NAME",
+            "The C prefix (default: from the file's name)",
+            [&](StringRef text) {
+              options.name = text;
+              return codegen::checkLibraryName(text);
+            });
+  addData(app, options);
+  addRequest(app, options);
+  addNetwork(app, options);
   repeatable(addOption(
       app, "--emit", "STAGE", "Also write a stage:\n" + listStages(),
       [&](StringRef text) { return readStage(text, options.stages); }));
-  app.callback([&] { checkBudgetData(options); });
+  app.callback([&] {
+    checkBudgetData(options);
+    checkBaselineData(options);
+  });
+}
+
+static void describe(CLI::App &app, driver::SweepOptions &options) {
+  repeatable(addOption(app, "--formats", "A,B,...",
+                       "Each is a format (8, posit8e1, fp32), W/A for\n"
+                       "weights and activations (4/8), or auto",
+                       [&](StringRef text) {
+                         return readSweepEntries(text, options.formats);
+                       }))
+      ->required();
+  addOption(app, "-o", "FILE.json", "Also write the result as JSON",
+            store(options.outputPath));
+  addData(app, options);
+  addCalibration(app, options.request);
+  addNetwork(app, options);
+  app.callback([&] { checkBaselineData(options); });
 }
 
 static void describe(CLI::App &app, driver::InspectOptions &options) {
@@ -251,7 +299,7 @@ static Expected<Invocation> parseAs(CLI::App &app,
 
 // These are not CLI11's subcommands, which would accept the main command's
 // options in silence, and take a model named `run` for one anywhere.
-static constexpr std::array<Command, 4> commands = {{
+static constexpr std::array<Command, 5> commands = {{
     {"inspect",
      "Show a model's inputs, outputs, ops and all that is unsupported",
      parseAs<driver::InspectOptions>},
@@ -261,6 +309,8 @@ static constexpr std::array<Command, 4> commands = {{
      parseAs<driver::EvaluateOptions>},
     {"bench", "Measure the latency of what was built",
      parseAs<driver::BenchOptions>},
+    {"sweep", "Compare many formats: accuracy against size",
+     parseAs<driver::SweepOptions>},
 }};
 
 Expected<Invocation> cli::parseCommandLine(int argc, const char *const *argv) {

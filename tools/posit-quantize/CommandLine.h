@@ -17,7 +17,7 @@ struct ShowText {
 struct Invocation {
   std::variant<ShowText, driver::QuantizeOptions, driver::InspectOptions,
                driver::RunOptions, driver::EvaluateOptions,
-               driver::BenchOptions>
+               driver::BenchOptions, driver::SweepOptions>
       command;
   bool json = false;
 };

@@ -26,6 +26,10 @@ void cli::printJson(const eval::Report &result, raw_ostream &os) {
   os << eval::formatJson(result);
 }
 
+void cli::printJson(const eval::SweepReport &result, raw_ostream &os) {
+  os << eval::formatJson(result);
+}
+
 void cli::printJson(const driver::QuantizeResult &result, raw_ostream &os) {
   printJson(result.report, os);
 }

@@ -14,12 +14,14 @@ void printText(const importer::Inspection &result, llvm::raw_ostream &os);
 void printText(const driver::RunResult &result, llvm::raw_ostream &os);
 void printText(const eval::Report &result, llvm::raw_ostream &os);
 void printText(const driver::BenchResult &result, llvm::raw_ostream &os);
+void printText(const eval::SweepReport &result, llvm::raw_ostream &os);
 
 void printJson(const driver::QuantizeResult &result, llvm::raw_ostream &os);
 void printJson(const importer::Inspection &result, llvm::raw_ostream &os);
 void printJson(const driver::RunResult &result, llvm::raw_ostream &os);
 void printJson(const eval::Report &result, llvm::raw_ostream &os);
 void printJson(const driver::BenchResult &result, llvm::raw_ostream &os);
+void printJson(const eval::SweepReport &result, llvm::raw_ostream &os);
 
 } // namespace pq::cli
 

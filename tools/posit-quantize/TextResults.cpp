@@ -32,6 +32,10 @@ void cli::printText(const eval::Report &result, raw_ostream &os) {
   eval::printTable(result, os);
 }
 
+void cli::printText(const eval::SweepReport &result, raw_ostream &os) {
+  eval::printTable(result, os);
+}
+
 void cli::printText(const driver::QuantizeResult &result, raw_ostream &os) {
   printText(result.report, os);
   os << "\nWrote " << makePrintable(result.outputFolder) << '\n';

@@ -135,6 +135,64 @@ Error cli::readWithout(StringRef text, quantizer::Techniques &techniques) {
   return Error::success();
 }
 
+Error cli::readBaselines(
+    StringRef text,
+    std::optional<std::vector<quantizer::Baseline>> &baselines) {
+  baselines.emplace();
+  if (text == "none")
+    return Error::success();
+  for (StringRef name : split(text, ',')) {
+    name = name.trim(' ');
+    bool known = false;
+    for (const quantizer::Baseline baseline : quantizer::baselines) {
+      // `fp8` will do for `fp8-e4m3`.
+      const StringRef full = toString(baseline);
+      if (name != "all" && name != full && name != full.split('-').first)
+        continue;
+      known = true;
+      if (!is_contained(*baselines, baseline))
+        baselines->push_back(baseline);
+    }
+    if (!known)
+      return createStringError("expected none, all, or some of int8, fp8-e4m3, "
+                               "fp16 and bf16, but found '" +
+                               name + "'");
+  }
+  return Error::success();
+}
+
+static Expected<quantizer::FormatRequest> parseSweptFormat(StringRef text) {
+  if (text == "auto")
+    return quantizer::FormatRequest();
+  return quantizer::FormatRequest::parse(text);
+}
+
+static Error readSweepEntry(StringRef text, driver::SweepEntry &entry) {
+  entry.name = text;
+  const auto [weights, activations] = text.split('/');
+  if (Error error = parseSweptFormat(weights).moveInto(entry.weights))
+    return error;
+  return parseSweptFormat(text.contains('/') ? activations : weights)
+      .moveInto(entry.activations);
+}
+
+Error cli::readSweepEntries(StringRef text,
+                            std::vector<driver::SweepEntry> &entries) {
+  size_t start = 0;
+  bool isInBrackets = false;
+  for (size_t end = 0; end <= text.size(); ++end) {
+    if (end < text.size() && (text[end] != ',' || isInBrackets)) {
+      isInBrackets = text[end] == '<' || (isInBrackets && text[end] != '>');
+      continue;
+    }
+    if (Error error = readSweepEntry(text.slice(start, end).trim(' '),
+                                     entries.emplace_back()))
+      return error;
+    start = end + 1;
+  }
+  return Error::success();
+}
+
 static std::optional<double> parseNumber(StringRef text) {
   double number = 0;
   const auto [end, code] = std::from_chars(text.begin(), text.end(), number);

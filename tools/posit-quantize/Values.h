@@ -3,12 +3,7 @@
 #ifndef PQ_TOOLS_POSIT_QUANTIZE_VALUES_H
 #define PQ_TOOLS_POSIT_QUANTIZE_VALUES_H
 
-#include "eval/Data/StateNames.h"
-#include "importer/Importer.h"
-#include "quantizer/Request.h"
-#include "tools/driver/Stage.h"
-
-#include <set>
+#include "tools/driver/Driver.h"
 
 namespace pq::cli {
 
@@ -35,6 +30,15 @@ llvm::Error readScales(llvm::StringRef text, quantizer::ScaleKind &scales);
 /// Turns off each technique in a list with commas between.
 llvm::Error readWithout(llvm::StringRef text,
                         quantizer::Techniques &techniques);
+
+/// Reads `none`, `all`, or names with commas between.
+llvm::Error
+readBaselines(llvm::StringRef text,
+              std::optional<std::vector<quantizer::Baseline>> &baselines);
+
+/// Reads entries with commas between: F, W/A or `auto`.
+llvm::Error readSweepEntries(llvm::StringRef text,
+                             std::vector<driver::SweepEntry> &entries);
 
 /// Reads points of top-1, from 0 to 100.
 llvm::Error readPoints(llvm::StringRef text, std::optional<double> &points);

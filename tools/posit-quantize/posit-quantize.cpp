@@ -58,7 +58,16 @@ struct Dispatch {
     return Done;
   }
   ExitStatus operator()(const driver::QuantizeOptions &options) const {
-    return show(driver::quantize(options, makeListener()));
+    auto result = driver::quantize(options, makeListener());
+    const std::string miss = result ? result->miss : "";
+    const ExitStatus status = show(std::move(result));
+    if (miss.empty())
+      return status;
+    outs().flush();
+    return fail(Refused, createStringError(miss));
+  }
+  ExitStatus operator()(const driver::SweepOptions &options) const {
+    return show(driver::sweep(options, makeListener()));
   }
   ExitStatus operator()(const driver::InspectOptions &options) const {
     return show(driver::inspect(options));

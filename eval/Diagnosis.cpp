@@ -1,0 +1,145 @@
+//===- Diagnosis.cpp - Why accuracy fell, and what would mend it ----------===//
+
+#include "eval/Diagnosis.h"
+
+#include "eval/AccuracyText.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::eval;
+
+using quantizer::Culprit;
+using quantizer::TensorKind;
+
+static constexpr double leastDecibels = 25;
+static constexpr double mostDropPoints = 0.5;
+static constexpr double mostPerplexityPercent = 2;
+
+static constexpr size_t maxNamed = 5;
+/// Mending this share of the error gains 10 dB.
+static constexpr double wantedShare = 0.9;
+/// Names that cover less than this gain under 6 dB, and a whole kind is
+/// widened.
+static constexpr double leastShare = 0.75;
+/// What a tensor should reach alone once it is wider, at 6 dB for each bit.
+static constexpr double mendedDecibels = 35;
+
+std::string eval::findSymptom(const Report &report) {
+  if (!report.comparison)
+    return "";
+  const Accuracy &accuracy = *report.comparison;
+  for (const BudgetCheck &check : report.budgets)
+    if (!check.met && check.unit != "bytes")
+      return check.option + " is missed";
+  // The user has said how much accuracy is enough.
+  if (any_of(report.budgets,
+             [](const BudgetCheck &check) { return check.unit != "bytes"; }))
+    return "";
+  if (const PairedCounts *top = accuracy.getLabelledTopOne())
+    if (-top->getChange() > mostDropPoints)
+      return formatv("top-1 is {0:F1} points under FP32's", -top->getChange());
+  if (const std::optional<Perplexity> &perplexity = accuracy.perplexity)
+    if (const double rise = perplexity->scores.getPerplexityChange();
+        rise > mostPerplexityPercent)
+      return formatv("perplexity is {0:F1}% over FP32's", rise);
+  if (accuracy.getWorstDecibels() < leastDecibels)
+    return formatv("output '{0}' is at {1} dB", accuracy.getWorstOutput().name,
+                   formatDecibels(accuracy.getWorstDecibels()));
+  return "";
+}
+
+/// A pattern that matches `name`, and that a terminal can show.
+static std::string escapeGlob(StringRef name) {
+  const bool isPrintable = makePrintable(name) == name;
+  std::string pattern;
+  for (const char c : name) {
+    if (StringRef(R"(*?[]\)").contains(c))
+      pattern += '\\';
+    pattern += isPrintable || isPrint(c) ? c : '?';
+  }
+  return pattern;
+}
+
+/// The width that would mend a tensor, where 32 stands for FP32.
+static unsigned chooseWidth(const Culprit &culprit) {
+  const unsigned width = culprit.format.width;
+  if (culprit.kind == TensorKind::Weight && width < 8 &&
+      culprit.aloneDb + (6 * (8 - width)) >= mendedDecibels)
+    return 8;
+  return width < 16 ? 16 : 32;
+}
+
+static std::string spellWidth(unsigned width) {
+  return width == 32 ? "fp32" : utostr(width);
+}
+
+static void addOverride(std::vector<std::string> &options,
+                        const Culprit &culprit) {
+  append_values(options, "--override",
+                escapeGlob(culprit.tensor) + '=' +
+                    spellWidth(chooseWidth(culprit)));
+}
+
+static double sumShares(ArrayRef<Culprit> culprits) {
+  double share = 0;
+  for (const Culprit &culprit : culprits)
+    share += culprit.share;
+  return share;
+}
+
+/// The shortest prefix that has `wantedShare`.
+static ArrayRef<Culprit> takeMost(ArrayRef<Culprit> culprits) {
+  size_t count = 0;
+  for (double share = 0; count < culprits.size() && share < wantedShare;)
+    share += culprits[count++].share;
+  return culprits.take_front(count);
+}
+
+static void widenKind(std::vector<std::string> &options, TensorKind kind,
+                      ArrayRef<Culprit> culprits,
+                      const quantizer::Request &request) {
+  const auto ofKind = filter_to_vector(
+      culprits, [&](const Culprit &culprit) { return culprit.kind == kind; });
+  if (sumShares(ofKind) < (1 - leastShare) / 2)
+    return;
+  // A named width binds every tensor, so it must not narrow the wider ones.
+  unsigned width = 0;
+  for (const Culprit &culprit : ofKind)
+    width = std::max(width, culprit.format.width);
+  width = std::max(width, chooseWidth(ofKind.front()));
+  width = width <= 8 ? 8 : width <= 16 ? 16 : 32;
+  append_values(options,
+                kind == TensorKind::Weight ? "--weights" : "--activations",
+                spellWidth(width));
+  // Only a later override undoes one of the user's.
+  for (const Culprit &culprit : ofKind)
+    if (any_of(request.overrides, [&](const quantizer::Override &entry) {
+          return entry.format.width == culprit.format.width;
+        }))
+      addOverride(options, culprit);
+}
+
+Diagnosis eval::diagnose(std::string symptom, ArrayRef<Culprit> culprits,
+                         const quantizer::Request &request) {
+  const ArrayRef<Culprit> most = takeMost(culprits);
+  Diagnosis diagnosis{std::move(symptom), most.take_front(maxNamed).vec()};
+  if (sumShares(diagnosis.culprits) >= leastShare) {
+    diagnosis.advice = "To mend it, add:";
+    for (const Culprit &culprit : diagnosis.culprits)
+      addOverride(diagnosis.options, culprit);
+  } else {
+    diagnosis.advice =
+        "The error is spread over many tensors. To mend it, add:";
+    for (const TensorKind kind : {TensorKind::Weight, TensorKind::Activation})
+      widenKind(diagnosis.options, kind, most, request);
+  }
+  if (diagnosis.options.empty())
+    return {.symptom = std::move(diagnosis.symptom),
+            .advice = "No tensor does harm on the calibration samples, which "
+                      "may be unlike these."};
+  return diagnosis;
+}

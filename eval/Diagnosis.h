@@ -1,0 +1,22 @@
+//===- Diagnosis.h - Why accuracy fell, and what would mend it ------------===//
+
+#ifndef PQ_EVAL_DIAGNOSIS_H
+#define PQ_EVAL_DIAGNOSIS_H
+
+#include "eval/Report.h"
+#include "quantizer/Request.h"
+
+namespace pq::eval {
+
+/// Says how accuracy fell, in a report with its budgets; empty if it held.
+std::string findSymptom(const Report &report);
+
+/// Picks the chief of `culprits`, which come the worst first, and the options
+/// that would widen them if added to `request`.
+Diagnosis diagnose(std::string symptom,
+                   llvm::ArrayRef<quantizer::Culprit> culprits,
+                   const quantizer::Request &request);
+
+} // namespace pq::eval
+
+#endif // PQ_EVAL_DIAGNOSIS_H

@@ -1,0 +1,135 @@
+//===- Session.cpp - A model and its data, ready for planning -------------===//
+
+#include "tools/driver/Session.h"
+
+#include "eval/Data/Synthetic.h"
+#include "tools/driver/States.h"
+
+#include <filesystem>
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::driver;
+
+static constexpr int64_t syntheticSamples = 16;
+
+/// A plan fixes the network, so options may only repeat what it records.
+static Error checkOptions(const ModelOptions &options,
+                          const quantizer::ModelRecord &record) {
+  auto differ = [](StringRef names) {
+    return createStringError("the plan was made with another " + names +
+                             "; leave them out to use its own");
+  };
+  if (!std::ranges::includes(record.dims, options.pins.dims) ||
+      !std::ranges::includes(record.shapes, options.pins.shapes) ||
+      !std::ranges::includes(record.constants, options.pins.constants))
+    return differ("--dim, --shape or --const");
+  if ((!options.outputs.empty() && options.outputs != record.outputs) ||
+      !std::ranges::includes(record.states, options.states))
+    return differ("--outputs or --state");
+  return Error::success();
+}
+
+Error Session::loadModel(const quantizer::Plan *saved) {
+  if (Error error = importer::OnnxModel::load(options.modelPath, record.outputs)
+                        .moveInto(model))
+    return error;
+  record.hash = model->computeHash();
+  if (saved)
+    if (Error error = saved->checkModel(record.hash))
+      return error;
+  std::error_code code;
+  record.path = std::filesystem::canonical(options.modelPath, code);
+  if (code)
+    record.path = options.modelPath;
+  return checkStateInputs(model->getInputs(), record.states);
+}
+
+Error Session::openData(bool arePinsFixed) {
+  importer::ImportOptions pins = arePinsFixed ? getPins(record) : options.pins;
+  auto open = [&](StringRef path, std::optional<eval::Dataset> &data) -> Error {
+    if (path.empty())
+      return Error::success();
+    if (Error error = eval::Dataset::open(path, record.states).moveInto(data))
+      return error;
+    if (arePinsFixed)
+      return Error::success();
+    return data->pinShapes(model->getInputs(), pins).moveInto(pins);
+  };
+  if (Error error = open(options.calibrationPath, calibrationData))
+    return error;
+  if (Error error = open(options.evaluationPath, evaluationData))
+    return error;
+  record.dims = pins.dims;
+  record.shapes = pins.shapes;
+  record.constants = pins.constants;
+  return Error::success();
+}
+
+Error Session::open(const quantizer::Plan *saved) {
+  if (saved) {
+    record = saved->model;
+    if (Error error = checkOptions(options, record))
+      return error;
+  } else {
+    record.outputs = options.outputs;
+    record.states = options.states;
+  }
+  if (Error error = codegen::Target::lookup(options.target).moveInto(target))
+    return error;
+  if (Error error = loadModel(saved))
+    return error;
+  return openData(/*arePinsFixed=*/saved != nullptr);
+}
+
+Error Session::import(StageFiles &stages) {
+  listener.progress("importing " + options.modelPath);
+  if (Error error = Network::import(*model, record, stages).moveInto(network))
+    return error;
+  const Signature signature = network->getSignature();
+  // The labels of --calib serve only to confirm a budget.
+  const bool readLabels = options.request.budget.maxDrop && !evaluationData;
+  if (calibrationData)
+    if (Error error =
+            calibrationData->bind(signature, {.readLabels = readLabels})
+                .moveInto(samples))
+      return error;
+  if (evaluationData)
+    return evaluationData->bind(signature).moveInto(samples);
+  if (!samples)
+    samples = eval::makeSyntheticSamples(signature, syntheticSamples,
+                                         /*seed=*/0, record.states);
+  return Error::success();
+}
+
+Planning &Session::getPlanning() {
+  if (!planning)
+    planning.emplace(*network, target,
+                     calibrationData ? &*calibrationData : nullptr,
+                     options.calibrationPath, listener);
+  return *planning;
+}
+
+Expected<quantizer::Plan>
+Session::choosePlan(const quantizer::Request &request) {
+  if (!calibrationData &&
+      request.activations.kind == quantizer::FormatRequest::Kind::Posit &&
+      !std::exchange(hasWarnedOfNoData, true))
+    listener.warning("with no --calib, the scales of activations are not "
+                     "fitted to data, which costs most in narrow formats");
+  Expected<quantizer::Plan> plan = getPlanning().choosePlan(request);
+  if (plan)
+    plan->model = record;
+  return plan;
+}
+
+eval::DataRole Session::getDataRole() const {
+  if (samples->isSynthetic())
+    return eval::DataRole::Synthetic;
+  std::error_code ignored;
+  if (!evaluationData ||
+      std::filesystem::equivalent(options.evaluationPath,
+                                  options.calibrationPath, ignored))
+    return eval::DataRole::Calibration;
+  return eval::DataRole::Evaluation;
+}
