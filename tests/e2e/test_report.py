@@ -8,10 +8,12 @@ import numpy as np
 import onnx
 import pytest
 from harness import (
+    ROOT,
     Build,
     assert_close,
     compile_model,
     decibels,
+    execute,
     make_model,
     normal,
     parse_json,
@@ -27,8 +29,8 @@ from harness import (
 from onnx.helper import make_node
 
 
-def without_latency(report):
-    del report["comparison"]["latency"]
+def what_eval_repeats(report):
+    del report["comparison"]["latency"], report["baselines"], report["diagnosis"]
     return report
 
 
@@ -65,6 +67,9 @@ def test_bytes_match_the_files(fashion):
     assert f"#define fashion_ARENA_BYTES {memory['arena_bytes']}\n" in header
     assert 0 < memory["arena_lower_bound"] <= memory["arena_bytes"]
     assert memory["weight_bytes"] < (build.folder / "libfashion.a").stat().st_size
+    sizes = execute("size", "--totals", build.folder / "libfashion.a").stdout
+    assert memory["flash_bytes"] == pytest.approx(int(sizes.split()[-3]), abs=64)
+    assert memory["flash_bytes"] == memory["code_bytes"] + memory["weight_bytes"]
     # Folding the batch norms removes a few hundred of the file's weights.
     stored = sum(
         4 * np.prod(w.dims) for w in onnx.load(networks.FASHION).graph.initializer
@@ -109,7 +114,9 @@ def test_eval_repeats_the_comparison_and_writes_nothing(fashion, tmp_path):
     printed = tool(
         "eval", build.folder, "--data", networks.FASHION_TEST, "--json", cwd=tmp_path
     )
-    assert without_latency(parse_json(printed.stdout)) == without_latency(build.report)
+    assert what_eval_repeats(parse_json(printed.stdout)) == what_eval_repeats(
+        build.report
+    )
     assert snapshot(build.folder) == before
 
 
@@ -235,3 +242,13 @@ def test_names_stay_text(tmp_path):
     assert [o["name"] for o in build.report["comparison"]["outputs"]] == names
     assert "\x1b" not in build.stdout
     assert list(build.run({"x": normal(1, 1, 4)})) == names
+
+
+def test_a_manifest_from_before_flash_bytes_still_opens(small, tmp_path):
+    folder = tmp_path / "out"
+    folder.mkdir()
+    old = ROOT / "tests/e2e/data/manifest-without-code-bytes.json"
+    shutil.copy(old, folder / "manifest.json")
+    (folder / "plan.json").write_text("an earlier build's")
+    # Only a manifest that opens lets a build replace the files that it lists.
+    assert quantize(small[0], folder).plan["name"] == "small"

@@ -1,6 +1,9 @@
 //===- ComparisonTest.cpp - Compares two stand-in models ------------------===//
 
 #include "eval/Comparison.h"
+#include "eval/Data/Subset.h"
+
+#include "llvm/ADT/Sequence.h"
 
 #include <gtest/gtest.h>
 
@@ -108,6 +111,45 @@ TEST(Comparison, RefusesALabelOutOfRange) {
 TEST(Comparison, NamesTheSampleThatTheModelRejects) {
   EXPECT_EQ(toString(compareOn({{{1, 2}, {}}, {{-1, 2}, {}}}).takeError()),
             "sample 1: the model rejects it: an index is out of range");
+}
+
+TEST(Subset, SpreadsEvenlyOrTakesAPrefix) {
+  std::vector<Case> cases;
+  for (const int64_t label : seq<int64_t>(10))
+    cases.push_back({{}, label});
+  Cases samples(cases);
+  auto listLabels = [](Subset subset) {
+    std::vector<int64_t> labels;
+    cantFail(subset.forEach([&](const Sample &sample) {
+      labels.push_back(*sample.label);
+      return Error::success();
+    }));
+    return labels;
+  };
+  using Labels = std::vector<int64_t>;
+  EXPECT_EQ(listLabels(Subset::takeSpread(samples, 4)), (Labels{0, 2, 5, 7}));
+  EXPECT_EQ(listLabels(Subset::takeFirst(samples, 3)), (Labels{0, 1, 2}));
+  EXPECT_EQ(toString(Subset::takeFirst(samples, 1).forEach([](const Sample &) {
+              return createStringError("last");
+            })),
+            "last");
+}
+
+TEST(Yardstick, MeasuresAlikeWhetherOrNotItKeepsTheReference) {
+  const TensorSpec tensor{"scores", DataType::Float32, {1, 2}};
+  Runner reference(std::make_unique<Identity>(false), {{tensor}, {tensor}});
+  Runner library(std::make_unique<Identity>(true), {{tensor}, {tensor}});
+  // The outputs of the longer stream pass what a yardstick keeps.
+  for (const size_t count : {2, (1 << 20) + 2}) {
+    std::vector<Case> cases(count, {{3, 1.0F / 32}, {}});
+    std::fill_n(cases.begin(), count / 2, Case{{0, 4}, {}});
+    Cases samples(cases);
+    Yardstick yardstick(reference, samples);
+    EXPECT_TRUE(
+        cantFail(yardstick.measure(reference)).outputs[0].error.isExact());
+    EXPECT_NEAR(cantFail(yardstick.measure(library)).getWorstDecibels(),
+                10 * std::log10((25 * 1024) + 1), 1e-6);
+  }
 }
 
 TEST(Classifier, PrefersScoresToAClassNumberAndIgnoresMaps) {
