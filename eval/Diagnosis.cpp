@@ -102,19 +102,19 @@ static ArrayRef<Culprit> takeMost(ArrayRef<Culprit> culprits) {
 static void widenKind(std::vector<std::string> &options, TensorKind kind,
                       ArrayRef<Culprit> culprits,
                       const quantizer::Request &request) {
-  const auto ofKind = filter_to_vector(
-      culprits, [&](const Culprit &culprit) { return culprit.kind == kind; });
+  auto isOfKind = [&](const Culprit &culprit) { return culprit.kind == kind; };
+  const auto ofKind = filter_to_vector(takeMost(culprits), isOfKind);
   if (sumShares(ofKind) < (1 - leastShare) / 2)
     return;
-  // A named width binds every tensor, so it must not narrow the wider ones.
-  unsigned width = 0;
-  for (const Culprit &culprit : ofKind)
-    width = std::max(width, culprit.format.width);
-  width = std::max(width, chooseWidth(ofKind.front()));
-  width = width <= 8 ? 8 : width <= 16 ? 16 : 32;
-  append_values(options,
-                kind == TensorKind::Weight ? "--weights" : "--activations",
-                spellWidth(width));
+  const bool isWeight = kind == TensorKind::Weight;
+  unsigned width = chooseWidth(ofKind.front());
+  // A named width binds every tensor, even those that were given more.
+  if ((isWeight ? request.weights : request.activations).kind ==
+      quantizer::FormatRequest::Kind::Automatic)
+    for (const Culprit &culprit : make_filter_range(culprits, isOfKind))
+      width = std::max(width, culprit.format.width);
+  append_values(options, isWeight ? "--weights" : "--activations",
+                spellWidth(PowerOf2Ceil(width)));
   // Only a later override undoes one of the user's.
   for (const Culprit &culprit : ofKind)
     if (any_of(request.overrides, [&](const quantizer::Override &entry) {
@@ -125,18 +125,19 @@ static void widenKind(std::vector<std::string> &options, TensorKind kind,
 
 Diagnosis eval::diagnose(std::string symptom, ArrayRef<Culprit> culprits,
                          const quantizer::Request &request) {
-  const ArrayRef<Culprit> most = takeMost(culprits);
-  Diagnosis diagnosis{std::move(symptom), most.take_front(maxNamed).vec()};
+  Diagnosis diagnosis{std::move(symptom),
+                      takeMost(culprits).take_front(maxNamed).vec()};
   if (sumShares(diagnosis.culprits) >= leastShare) {
-    diagnosis.advice = "To mend it, add:";
     for (const Culprit &culprit : diagnosis.culprits)
       addOverride(diagnosis.options, culprit);
   } else {
-    diagnosis.advice =
-        "The error is spread over many tensors. To mend it, add:";
+    diagnosis.advice = "The error is spread over many tensors. ";
     for (const TensorKind kind : {TensorKind::Weight, TensorKind::Activation})
-      widenKind(diagnosis.options, kind, most, request);
+      widenKind(diagnosis.options, kind, culprits, request);
   }
+  diagnosis.advice += request.budget.limitsSize()
+                          ? "To mend it, allow more bytes and add:"
+                          : "To mend it, add:";
   if (diagnosis.options.empty())
     return {.symptom = std::move(diagnosis.symptom),
             .advice = "No tensor does harm on the calibration samples, which "

@@ -40,6 +40,12 @@ TEST(Diagnosis, OutbidsTheOverrideThatCausedAWideFall) {
   EXPECT_TRUE(suggest(culprits, request).ends_with("--override 'w=8'"));
 }
 
+TEST(Diagnosis, NeverNarrowsWhatCalibrationWidened) {
+  std::vector culprits(16, makeWeight("w", 4, 1.0 / 16));
+  culprits.push_back(makeWeight("delicate", 16, 0));
+  EXPECT_EQ(suggest(culprits), "--weights 16");
+}
+
 TEST(Diagnosis, SuggestsNothingWhenNoTensorIsAtFault) {
   EXPECT_EQ(suggest({}), "");
 }
