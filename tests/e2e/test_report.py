@@ -104,7 +104,8 @@ def test_layer_error_matches_numpy(tmp_path):
         tensor for tensor in build.plan["tensors"] if tensor["name"] == "relu1_out"
     )
     grid = (posit8e0_values() + entry["offset"]) * entry["scales"][0]
-    rounded = grid[np.abs(exact[..., None] - grid).argmin(-1)]
+    factors = 2.0 ** np.array(entry.get("shifts", 0))
+    rounded = grid[np.abs((exact / factors)[..., None] - grid).argmin(-1)] * factors
     assert hidden["sqnr_db"] == pytest.approx(decibels(exact, rounded), abs=0.01)
 
 
