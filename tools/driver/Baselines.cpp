@@ -40,7 +40,6 @@ std::vector<eval::Simulated>
 driver::simulateBaselines(Session &session, eval::Yardstick &yardstick) {
   std::vector<eval::Simulated> results;
   for (const quantizer::Baseline baseline : listBaselines(session.options)) {
-    session.listener.progress("simulating " + toString(baseline));
     if (auto result = simulate(session, baseline, yardstick))
       results.push_back(std::move(*result));
     else
