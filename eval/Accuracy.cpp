@@ -92,11 +92,13 @@ Error AccuracyMeter::add(const Sample &sample, Outputs reference,
 
 Accuracy AccuracyMeter::getAccuracy() const {
   Accuracy accuracy = result;
-  for (auto [output, meter] : zip_equal(accuracy.outputs, channels))
-    output.channels = meter.getErrors();
   if (classifier)
     accuracy.topOne = classifier->getCounts();
   if (languageModel)
     accuracy.perplexity = languageModel->getPerplexity();
+  for (auto [i, output, meter] : enumerate(accuracy.outputs, channels))
+    output.channels = meter.getErrors(
+        /*areLast=*/accuracy.perplexity &&
+        languageModel->getOutputIndex() == i);
   return accuracy;
 }

@@ -52,9 +52,9 @@ static double measureSpread(ArrayRef<double> powers) {
   return spread;
 }
 
-std::optional<ChannelErrors> ChannelMeter::getErrors() const {
+std::optional<ChannelErrors> ChannelMeter::getErrors(bool areLast) const {
   const bool isSecond =
-      second.signal.size() > 1 &&
+      !areLast && second.signal.size() > 1 &&
       (last.signal.size() < 2 ||
        measureSpread(second.signal) > measureSpread(last.signal));
   const Axis &axis = isSecond ? second : last;

@@ -36,8 +36,8 @@ public:
   /// Adds whole rows of the last axis, in order. It skips what is not finite.
   void add(llvm::ArrayRef<double> reference, llvm::ArrayRef<double> values);
 
-  /// Absent if neither axis has two indices.
-  std::optional<ChannelErrors> getErrors() const;
+  /// Absent if neither axis has two indices. `areLast` settles the choice.
+  std::optional<ChannelErrors> getErrors(bool areLast) const;
 
 private:
   struct Axis {

@@ -36,12 +36,18 @@ void LayerMeter::measure(int kernel, const void *stored) {
     stored = decoded.data();
     type = DataType::Float32;
   }
-  // Short blocks keep the doubles in the cache.
+  // Short blocks keep the doubles in the cache, and sums of floats sound.
   constexpr int64_t block = 1024;
   std::array<double, block> expected;
   std::array<double, block> actual;
   for (int64_t first = 0; first < size; first += block) {
     const auto count = static_cast<size_t>(std::min(block, size - first));
+    if (layer.tensor.type == DataType::Float32) {
+      const void *kept = references[kernel].data();
+      error.addFloats({static_cast<const float *>(kept) + first, count},
+                      {static_cast<const float *>(stored) + first, count});
+      continue;
+    }
     readElements(layer.tensor.type, references[kernel].data(), first,
                  {expected.data(), count});
     readElements(type, stored, first, {actual.data(), count});

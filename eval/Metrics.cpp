@@ -3,6 +3,7 @@
 #include "eval/Metrics.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVector.h"
 
 #include <cmath>
 #include <limits>
@@ -20,11 +21,12 @@ std::optional<int64_t> eval::findTop(ArrayRef<double> scores) {
   return max_element(scores) - scores.begin();
 }
 
-void ErrorMeter::add(ArrayRef<double> reference, ArrayRef<double> values) {
+template <typename T>
+size_t ErrorMeter::addInLanes(ArrayRef<T> reference, ArrayRef<T> values) {
   assert(reference.size() == values.size());
   // Sums in separate lanes, with no branch, let the compiler use vectors.
-  constexpr size_t lanes = 4;
-  using Lanes = std::array<double, lanes>;
+  constexpr size_t lanes = 32 / sizeof(T);
+  using Lanes = std::array<T, lanes>;
   Lanes signals{};
   Lanes energies{};
   Lanes noises{};
@@ -32,24 +34,37 @@ void ErrorMeter::add(ArrayRef<double> reference, ArrayRef<double> values) {
   size_t done = 0;
   for (; done + lanes <= values.size(); done += lanes) {
     for (size_t lane = 0; lane < lanes; ++lane) {
-      const double expected = reference[done + lane];
-      const double value = values[done + lane];
-      const double error = std::abs(value - expected);
+      const T expected = reference[done + lane];
+      const T value = values[done + lane];
+      const T error = std::abs(value - expected);
       signals[lane] += expected * expected;
       energies[lane] += value * value;
       noises[lane] += error * error;
       largest[lane] = largest[lane] > error ? largest[lane] : error;
     }
   }
-  if (std::isfinite(sum_of(noises))) {
-    signal += sum_of(signals);
-    energy += sum_of(energies);
-    noise += sum_of(noises);
-    largestError = std::max(largestError, *max_element(largest));
-  } else {
-    done = 0;
-  }
+  const T worst = *max_element(largest);
+  // Squares that underflowed count for nothing beside a sum this large.
+  constexpr T tiny = std::numeric_limits<T>::min() * T(0x1p40);
+  if (!std::isfinite(sum_of(signals) + sum_of(energies) + sum_of(noises)) ||
+      sum_of(signals) < tiny || (worst != 0 && sum_of(noises) < tiny))
+    return 0;
+  signal += sum_of(signals);
+  energy += sum_of(energies);
+  noise += sum_of(noises);
+  largestError = std::max<double>(largestError, worst);
+  return done;
+}
+
+void ErrorMeter::add(ArrayRef<double> reference, ArrayRef<double> values) {
+  const size_t done = addInLanes(reference, values);
   addWithNonFinite(reference.drop_front(done), values.drop_front(done));
+}
+
+void ErrorMeter::addFloats(ArrayRef<float> reference, ArrayRef<float> values) {
+  const size_t done = addInLanes(reference, values);
+  add(SmallVector<double, 8>(reference.drop_front(done)),
+      SmallVector<double, 8>(values.drop_front(done)));
 }
 
 void ErrorMeter::addWithNonFinite(ArrayRef<double> reference,

@@ -17,6 +17,9 @@ class ErrorMeter {
 public:
   void add(llvm::ArrayRef<double> reference, llvm::ArrayRef<double> values);
 
+  /// Faster, and good to about six digits for a run of a thousand.
+  void addFloats(llvm::ArrayRef<float> reference, llvm::ArrayRef<float> values);
+
   /// 10 log10(sum of reference squared / sum of error squared). It is infinity
   /// if there is no error, and minus infinity if there is a non-finite mismatch
   /// or an error in an all-zero reference.
@@ -38,6 +41,10 @@ public:
   int64_t getNonFiniteMismatches() const { return mismatches; }
 
 private:
+  /// Adds the start of a run, and returns how many: none if sums in `T` would
+  /// not be sound.
+  template <typename T>
+  size_t addInLanes(llvm::ArrayRef<T> reference, llvm::ArrayRef<T> values);
   void addWithNonFinite(llvm::ArrayRef<double> reference,
                         llvm::ArrayRef<double> values);
 

@@ -125,6 +125,7 @@ private:
     return !powers.empty() && std::cmp_equal(axis, assignment.shiftAxis);
   }
   void walk(size_t axis, int64_t outerScale, float outerPower);
+  void repeatRow(size_t size);
   void append(float scale);
   void flush();
 
@@ -154,6 +155,10 @@ ScaleStream::ScaleStream(const Assignment &assignment,
 
 void ScaleStream::run(size_t size, Visitor visitor) {
   visit = visitor;
+  if (!powers.empty() && runLength == 1 && assignment.scales.size() == 1) {
+    repeatRow(size);
+    return;
+  }
   if (shape.empty()) {
     runLength = size;
     append(assignment.scales.front());
@@ -161,6 +166,17 @@ void ScaleStream::run(size_t size, Visitor visitor) {
     walk(0, 0, 1);
   }
   flush();
+}
+
+/// Every row of an activation is alike, so each block is a slice of one list.
+void ScaleStream::repeatRow(size_t size) {
+  std::vector<float> rows;
+  while (rows.size() < blockSize + powers.size())
+    for (float power : powers)
+      rows.push_back(assignment.scales.front() * power);
+  for (size_t first = 0; first < size; first += blockSize)
+    visit(first, ArrayRef(rows).slice(first % powers.size(),
+                                      std::min(blockSize, size - first)));
 }
 
 void ScaleStream::flush() {
@@ -262,12 +278,20 @@ void quantizer::decode(const Assignment &assignment, ArrayRef<int64_t> shape,
   const float *table = format.width <= 16 ? getValueTable(format) : nullptr;
   withStorageType(format, [&]<typename Code>(Code) {
     auto decodeBlock = [=](size_t first, ArrayRef<float> scales) {
-      const auto *bits = static_cast<const std::make_unsigned_t<Code> *>(codes);
-      for (size_t i = 0; i < scales.size(); ++i) {
-        uint32_t code = bits[first + i] & mask;
-        float posit = table ? table[code] : positToFloat(format, code);
-        values[first + i] = (posit + offset) * scales[i];
+      const auto *bits =
+          static_cast<const std::make_unsigned_t<Code> *>(codes) + first;
+      float *__restrict results = values.data() + first;
+      // Only the look-ups are scalar, so they have a loop of their own.
+      if (table) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < scales.size(); ++i)
+          results[i] = table[bits[i] & mask];
+      } else {
+        for (size_t i = 0; i < scales.size(); ++i)
+          results[i] = positToFloat(format, bits[i] & mask);
       }
+      for (size_t i = 0; i < scales.size(); ++i)
+        results[i] = (results[i] + offset) * scales[i];
     };
     ScaleStream(assignment, shape).run(values.size(), decodeBlock);
   });

@@ -197,6 +197,7 @@ def test_perplexity(source, language_model):
 
     comparison, warnings = evaluate(build, samples)
     assert warnings == ""
+    assert comparison["outputs"][0]["channels"]["count"] == VOCABULARY
     assert comparison["perplexity"] == {
         "output": "y",
         "targets": source,

@@ -73,6 +73,15 @@ TEST(ErrorMeter, FindsANonFiniteValueAnywhereInALongRun) {
   }
 }
 
+TEST(ErrorMeter, MeasuresFloatsWhoseSquaresNoFloatHolds) {
+  for (const float size : {0x1p-100F, 1.0F, 0x1p100F}) {
+    ErrorMeter meter;
+    meter.addFloats(std::vector(19, 10 * size), std::vector(19, 11 * size));
+    EXPECT_DOUBLE_EQ(meter.getDecibels(), 20);
+    EXPECT_EQ(meter.getLargestError(), size);
+  }
+}
+
 TEST(ScoreMeter, OneRowOfLogitsMakesAllRowsLogits) {
   ScoreMeter meter;
   meter.addRow({1.0, 0.0}, {0.5, 0.5});

@@ -82,6 +82,16 @@ TEST(Assignment, AgreesWithTheScalarRulesUnderGroupsAndShifts) {
     }
 }
 
+TEST(Assignment, KeepsShiftsInStepAcrossBlocks) {
+  const Assignment assignment{
+      .format = {8, 0}, .scales = {3}, .shifts = {0, 2, -1}, .shiftAxis = 1};
+  const std::vector<int8_t> ones(3000, 0x40);
+  std::vector<float> values(ones.size());
+  decode(assignment, {1000, 3}, ones.data(), values);
+  for (size_t i = 0; i < values.size(); ++i)
+    ASSERT_EQ(values[i], std::ldexp(3.0F, assignment.shifts[i % 3])) << i;
+}
+
 TEST(Assignment, RefusesShiftsThatDoNotFit) {
   auto check = [](std::vector<int> shifts, int64_t axis, float scale = 1) {
     return verify({{8, 0}, {scale}, {}, 0, true, std::move(shifts), axis},
