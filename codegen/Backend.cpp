@@ -20,25 +20,39 @@ static constexpr StringLiteral cleanupPipeline =
     "simplifycfg,loop-mssa(loop-rotate,licm,indvars,loop-deletion),"
     "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
 
-Expected<std::unique_ptr<TargetMachine>>
-codegen::createMachine(const Target &target) {
+Expected<const llvm::Target &> codegen::findBackend(const Triple &triple) {
   static std::once_flag once;
   std::call_once(once, [] {
     InitializeAllTargetInfos();
     InitializeAllTargets();
     InitializeAllTargetMCs();
     InitializeAllAsmPrinters();
+    InitializeAllAsmParsers();
   });
-  Triple triple(target.triple);
   std::string problem;
-  const llvm::Target *backend = TargetRegistry::lookupTarget(triple, problem);
+  if (const llvm::Target *backend =
+          TargetRegistry::lookupTarget(triple, problem))
+    return *backend;
+  return createStringError("LLVM knows no triple '" + triple.str() + "'");
+}
+
+Expected<std::unique_ptr<TargetMachine>>
+codegen::createMachine(const Target &target) {
+  Triple triple(target.triple);
+  Expected<const llvm::Target &> backend = findBackend(triple);
   if (!backend)
-    return createStringError(problem);
+    return backend.takeError();
   TargetOptions options;
   options.FunctionSections = true;
   options.AllowFPOpFusion = FPOpFusion::Strict;
+  options.MCOptions.ABIName = target.abi;
+  // Firmware for RV64 lies above the 2 GiB that the small model reaches.
+  std::optional<CodeModel::Model> model;
+  if (triple.isRISCV64() && !target.hasOs)
+    model = CodeModel::Medium;
   return std::unique_ptr<TargetMachine>(backend->createTargetMachine(
-      triple, target.cpu, target.features, options, Reloc::PIC_));
+      triple, target.cpu, target.features, options,
+      target.isPositionIndependent() ? Reloc::PIC_ : Reloc::Static, model));
 }
 
 Error codegen::optimize(Module &module, TargetMachine &machine) {

@@ -11,10 +11,14 @@
 
 namespace llvm {
 class Module;
+class Target;
 class TargetMachine;
+class Triple;
 } // namespace llvm
 
 namespace pq::codegen {
+
+llvm::Expected<const llvm::Target &> findBackend(const llvm::Triple &triple);
 
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
 createMachine(const Target &target);

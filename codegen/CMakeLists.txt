@@ -10,6 +10,7 @@ pq_add_library(PQCodegen
   Kernels/BitPacking.cpp
   Kernels/Combiners.cpp
   Kernels/Contraction.cpp
+  Kernels/ContractionEpilogue.cpp
   Kernels/ContractionPlan.cpp
   Kernels/ContractionShape.cpp
   Kernels/Emitter.cpp
@@ -27,7 +28,9 @@ pq_add_library(PQCodegen
   LookupDecoders.cpp
   LowerToLlvm.cpp
   MathExpansions.cpp
+  ResolveTarget.cpp
   Target.cpp
+  TargetRequest.cpp
   WeightBlob.cpp
   LINK PQNNDialect PQPositTransforms)
 

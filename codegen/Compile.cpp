@@ -31,7 +31,7 @@ static Error lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
       module->print(*stage, OpPrintingFlags().assumeVerified());
     return true;
   };
-  const std::string &target = model.target.name;
+  const std::string target = model.target.getSpec();
   if (!run(createGenerateKernels({target, model.name}), stages.vector) ||
       !run(createExpandConversions({target}), nullptr) ||
       !run(createLowerToLlvm({target}), stages.lowered))

@@ -64,15 +64,15 @@ struct ExpandConversionsPass
   using Base::Base;
 
   void runOnOperation() override {
-    const VectorIsa *isa = lookupIsa(targetName, getOperation());
-    if (!isa)
+    std::optional<Target> target = lookupTarget(targetName, getOperation());
+    if (!target)
       return signalPassFailure();
     getOperation().walk([&](Operation *op) {
       ImplicitLocOpBuilder b(op->getLoc(), op->getContext());
       if (!isa_and_present<posit::PositDialect>(op->getDialect()))
         return;
       b.setInsertionPoint(op);
-      if (Value replacement = expand(b, *isa, op)) {
+      if (Value replacement = expand(b, *target->isa, op)) {
         op->getResult(0).replaceAllUsesWith(replacement);
         op->erase();
       }

@@ -68,16 +68,20 @@ struct GenerateKernelsPass
     func::FuncOp network = nn::getNetwork(module);
     if (!network)
       return;
-    const VectorIsa *isa = lookupIsa(targetName, module);
-    if (!isa || failed(checkFused(network)))
+    std::optional<Target> target = lookupTarget(targetName, module);
+    if (!target || failed(checkFused(network)))
       return signalPassFailure();
+    if (target->usesPositArithmetic()) {
+      module.emitError("posit arithmetic is not supported yet");
+      return signalPassFailure();
+    }
 
     WeightBlob blob;
     KernelTable table(network);
     SmallVector<KernelCall, 0> calls;
     for (auto kernel : network.getOps<nn::KernelOp>()) {
       FailureOr<KernelFunction> emitted =
-          emitKernelFunction(kernel, *isa, blob);
+          emitKernelFunction(kernel, *target, blob);
       if (failed(emitted))
         return signalPassFailure();
       calls.push_back({kernel, table.intern(std::move(emitted->function)),

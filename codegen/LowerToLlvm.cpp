@@ -52,11 +52,11 @@ struct LowerToLlvmPass : codegen::impl::LowerToLlvmBase<LowerToLlvmPass> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    const VectorIsa *isa = lookupIsa(targetName, module);
-    if (!isa)
+    std::optional<Target> target = lookupTarget(targetName, module);
+    if (!target)
       return signalPassFailure();
     RewritePatternSet patterns(&getContext());
-    populateMathExpansions(patterns, *isa);
+    populateMathExpansions(patterns, *target->isa);
     GreedyRewriteConfig config;
     config.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
     if (failed(applyPatternsGreedily(module, std::move(patterns), config)) ||

@@ -3,11 +3,11 @@
 #ifndef PQ_CODEGEN_PASSES_H
 #define PQ_CODEGEN_PASSES_H
 
+#include "codegen/Target.h"
+
 #include "mlir/Pass/Pass.h"
 
 namespace pq::codegen {
-
-struct VectorIsa;
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
@@ -18,8 +18,8 @@ constexpr llvm::StringLiteral weightsAttrName = "posit.weights";
 constexpr llvm::StringLiteral arenaBytesAttrName = "posit.arena_bytes";
 constexpr llvm::StringLiteral arenaBoundAttrName = "posit.arena_lower_bound";
 
-/// The row for a pass's `target` option, or null after a diagnostic on `op`.
-const VectorIsa *lookupIsa(llvm::StringRef targetName, mlir::Operation *op);
+/// What a pass's `target` option names, or nothing after a diagnostic on `op`.
+std::optional<Target> lookupTarget(llvm::StringRef spec, mlir::Operation *op);
 
 } // namespace pq::codegen
 

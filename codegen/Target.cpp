@@ -1,17 +1,12 @@
 //===- Target.cpp - The machines that we compile for ----------------------===//
 
 #include "codegen/Target.h"
-#include "codegen/Passes.h"
 #include "codegen/VectorIsa.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringMap.h"
-#include "llvm/TargetParser/Host.h"
-#include "llvm/TargetParser/Triple.h"
-
-#include <array>
+#include <vector>
 
 using namespace llvm;
+using namespace pq;
 using namespace pq::codegen;
 
 static constexpr int64_t kibibyte = 1024;
@@ -36,57 +31,94 @@ static constexpr VectorIsa sse4 = {
     .bandPositions = 384,
 };
 
-namespace {
-struct TargetRow {
-  StringRef name;
-  StringRef triple;
-  StringRef cpu;
-  StringRef features;
-  const VectorIsa *isa;
+static constexpr VectorIsa vector128 = {
+    .registerBytes = 16,
+    .accumulators = 16,
+    .hasFma = true,
+    .pairDot = "",
+    .byteLookup = "",
+    .bandBytes = 128 * kibibyte,
+    .bandPositions = 384,
 };
-} // namespace
 
+static constexpr VectorIsa scalar = {
+    .registerBytes = 4,
+    .accumulators = 8,
+    .hasFma = true,
+    .pairDot = "",
+    .byteLookup = "",
+    .bandBytes = 4 * kibibyte,
+    .bandPositions = 32,
+};
+
+static Target describeX86(StringRef level, StringRef features,
+                          const VectorIsa &isa) {
+  return {.name = level.str(),
+          .triple = "x86_64-unknown-linux-gnu",
+          .cpu = level.str(),
+          .features = features.str(),
+          .isa = &isa,
+          .emulator = {"qemu-x86_64", "", "max"}};
+}
+
+static Target describeCortexM(StringRef cpu, StringRef architecture,
+                              const VectorIsa &isa, StringRef board) {
+  return {.name = cpu.str(),
+          .triple = (architecture + "-unknown-none-eabi").str(),
+          .cpu = cpu.str(),
+          .features = "",
+          .isa = &isa,
+          .emulator = {"qemu-system-arm", board, ""}};
+}
+
+static Target describeRv32(StringRef name,
+                           std::optional<PositUnit> unit = std::nullopt) {
+  return {.name = name.str(),
+          .triple = "riscv32-unknown-unknown-elf",
+          .cpu = "generic-rv32",
+          .features = "+m,+c",
+          .isa = &scalar,
+          .emulator = {"qemu-system-riscv32", "virt", "rv32,f=false,d=false"},
+          .positUnit = unit};
+}
+
+static Target describePhee(StringRef name, unsigned width) {
+  return describeRv32(name, PositUnit{{width, 2}, PositUnit::Encoding::Phee});
+}
+
+/// A row's FPU, OS, pointer width and ABI follow from its triple and features.
 /// `host` is the first row that this machine can run.
-static constexpr std::array<TargetRow, 2> targets = {{
-    {"x86-64-v3", "x86_64-unknown-linux-gnu", "x86-64-v3",
-     "+avx2,+fma,+f16c,+bmi,+bmi2,+lzcnt,+movbe", &avx2},
-    {"x86-64-v2", "x86_64-unknown-linux-gnu", "x86-64-v2",
-     "+ssse3,+sse4.2,+popcnt", &sse4},
-}};
-
-Expected<Target> Target::lookup(StringRef name) {
-  std::string known = "host";
-  for (const TargetRow &row : targets) {
-    Target target{row.name.str(), row.triple.str(), row.cpu.str(),
-                  row.features.str(), row.isa};
-    if (name == row.name ||
-        (name == "host" && !errorToBool(target.checkRunsOnHost())))
-      return target;
-    known += ", " + row.name.str();
-  }
-  if (name == "host")
-    return createStringError("no target runs on this machine; name one of " +
-                             StringRef(known).split(", ").second);
-  return createStringError("unknown target '" + name + "'; the targets are " +
-                           known);
-}
-
-Error Target::checkRunsOnHost() const {
-  if (Triple(triple).getArch() != Triple(sys::getProcessTriple()).getArch())
-    return createStringError("this machine cannot run code for " + name);
-  StringMap<bool> available = sys::getHostCPUFeatures();
-  for (StringRef feature : split(features, ','))
-    if (feature.consume_front("+") && !available.lookup(feature))
-      return createStringError("this machine cannot run code for " + name +
-                               ": it lacks " + feature);
-  return Error::success();
-}
-
-const VectorIsa *pq::codegen::lookupIsa(StringRef targetName,
-                                        mlir::Operation *op) {
-  Expected<Target> target = Target::lookup(targetName);
-  if (target)
-    return target->isa;
-  op->emitError(toString(target.takeError()));
-  return nullptr;
+ArrayRef<Target> Target::getTable() {
+  static const std::vector<Target> table = {
+      describeX86("x86-64-v3", "+avx2,+fma,+f16c,+bmi,+bmi2,+lzcnt,+movbe",
+                  avx2),
+      describeX86("x86-64-v2", "+ssse3,+sse4.2,+popcnt", sse4),
+      {.name = "aarch64",
+       .triple = "aarch64-unknown-linux-gnu",
+       .cpu = "generic",
+       .features = "+neon",
+       .isa = &vector128,
+       .emulator = {"qemu-aarch64", "", ""}},
+      {.name = "rv64gcv",
+       .triple = "riscv64-unknown-linux-gnu",
+       .cpu = "generic-rv64",
+       .features = "+m,+a,+f,+d,+c,+v",
+       .isa = &vector128,
+       .emulator = {"qemu-riscv64", "", "rv64,v=true,vlen=128,vext_spec=v1.0"}},
+      describeRv32("rv32imc"),
+      describeCortexM("cortex-m3", "thumbv7m", scalar, "mps2-an385"),
+      describeCortexM("cortex-m4", "thumbv7em", scalar, "mps2-an386"),
+      describeCortexM("cortex-m55", "thumbv8.1m.main", scalar, "mps3-an547"),
+      describePhee("phee-p8", 8),
+      describePhee("phee-p16", 16),
+      describePhee("phee-p32", 32),
+      {.name = "percival",
+       .triple = "riscv64-unknown-unknown-elf",
+       .cpu = "generic-rv64",
+       .features = "+m,+a,+c",
+       .isa = &scalar,
+       .emulator = {"qemu-system-riscv64", "virt", "rv64,f=false,d=false"},
+       .positUnit = PositUnit{{32, 2}, PositUnit::Encoding::Percival}},
+  };
+  return table;
 }

@@ -28,6 +28,11 @@ struct VectorIsa {
   int64_t bandPositions;
 
   int64_t getFloatLanes() const { return registerBytes / 4; }
+  /// A scalar machine has one lane.
+  bool isScalar() const { return getFloatLanes() == 1; }
+  /// The lanes that an elementwise loop should use: two registers of floats,
+  /// which fill more of a register of codes and hide latency.
+  int64_t getLoopLanes() const { return isScalar() ? 1 : 2 * getFloatLanes(); }
 };
 
 } // namespace pq::codegen

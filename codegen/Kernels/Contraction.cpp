@@ -1,27 +1,17 @@
 //===- Contraction.cpp - Convolutions and matrix products -----------------===//
 
 #include "codegen/Kernels/Contraction.h"
-#include "codegen/Kernels/InputBand.h"
+#include "codegen/Kernels/ContractionEpilogue.h"
 #include "codegen/Kernels/VectorLoops.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-
-#include <cmath>
 
 using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
 namespace {
-/// The outputs being computed: some channels of one band.
-struct Panel {
-  Indices batch;
-  Index firstRow;
-  Index firstChannel;
-  int64_t width = 0;
-};
-
 class ContractionEmitter {
 public:
   ContractionEmitter(Value stored, Operation *op, Buffer destination,
@@ -42,12 +32,6 @@ private:
                 const Index &inputOffset, const Index &step,
                 ArrayRef<Buffer> tile);
   Lanes multiplyAdd(Lanes input, Lanes weights, Lanes sum);
-  Lanes loadUnit(size_t segment);
-  Lanes loadGroupScales(const Panel &panel, const GroupScales &scales,
-                        const Index &channel);
-  std::optional<Lanes> loadFactors(const Panel &panel, size_t segment,
-                                   const Index &repeat);
-  void emitEpilogue(const Panel &panel);
 
   int64_t countRegisters(const Panel &panel) const {
     return llvm::divideCeilSigned(panel.width, lanes);
@@ -63,10 +47,9 @@ private:
   const ContractionShape &shape;
   int64_t lanes;
   InputBand band;
+  ContractionEpilogue epilogue;
   PackedBuffer packed;
   Buffer decoded;
-  /// [band position][panel column], as f32.
-  Buffer sums;
 };
 } // namespace
 
@@ -94,17 +77,15 @@ ContractionEmitter::ContractionEmitter(Value stored, Operation *op,
                                        Buffer destination, Evaluator &evaluator)
     : stored(stored), op(op), destination(destination), evaluator(evaluator),
       emitter(evaluator.getEmitter()), memory(evaluator.getMemory()),
-      plan(ContractionPlan::of(op, emitter.getIsa())), shape(plan.shape),
-      lanes(emitter.getIsa().getFloatLanes()),
-      band(plan, op->getOperand(0), evaluator) {
+      plan(ContractionPlan::of(op, emitter.getTarget())), shape(plan.shape),
+      lanes(plan.tileLanes), band(plan, op->getOperand(0), evaluator),
+      epilogue(plan, op, band, evaluator) {
   if (plan.weights)
     packed = placeWeights(plan, *plan.weights, memory);
   if (!plan.readsWeightsInPlace())
     decoded = memory.allocateScratch(
         plan.isExact ? Type(emitter.getI16Type()) : emitter.getF32Type(),
         plan.steps * plan.panelWidth * plan.getDepth());
-  sums = memory.allocateScratch(emitter.getF32Type(),
-                                plan.getBandPositions() * plan.panelWidth);
 }
 
 /// Covers `total` with blocks of one size. The last steps back over the one
@@ -150,7 +131,7 @@ void ContractionEmitter::emitPanel(const Panel &panel) {
     decodePanel(panel);
   forEachBlock(plan.getBandPositions(), plan.tileRows,
                [&](const Index &first) { emitTile(panel, first); });
-  emitEpilogue(panel);
+  epilogue.finishPanel(panel, stored, destination);
 }
 
 Lanes ContractionEmitter::loadWeights(const Panel &panel, const Index &offset) {
@@ -229,47 +210,13 @@ void ContractionEmitter::emitStep(const Panel &panel, ArrayRef<Buffer> windows,
   }
 }
 
-Lanes ContractionEmitter::loadUnit(size_t segment) {
-  Lanes unit = memory.loadTable(op, static_cast<int64_t>(segment), [&] {
-    std::vector<float> units;
-    for (const Segment &each : plan.segments)
-      units.push_back(each.unit);
-    return units;
-  });
-  return unit.unless(band.sawNaR(), double{NAN});
-}
-
-/// The scales of a panel's columns at one input channel.
-Lanes ContractionEmitter::loadGroupScales(const Panel &panel,
-                                          const GroupScales &scales,
-                                          const Index &channel) {
-  int64_t groups = shape.getSummedChannels() / scales.channels;
-  Index offset = panel.firstChannel * groups +
-                 emitter.floorDiv(channel, scales.channels) * panel.width +
-                 emitter.getLaneNumber(panel.width);
-  return memory.loadTable(&op->getOpOperand(1), offset,
-                          [&] { return packGroupScales(plan, scales); });
-}
-
-/// What a segment's sums are multiplied by, if anything, in each column.
-std::optional<Lanes> ContractionEmitter::loadFactors(const Panel &panel,
-                                                     size_t segment,
-                                                     const Index &repeat) {
-  const GroupScales *scales = plan.getGroupScales();
-  if (!scales)
-    return plan.isExact ? std::optional(loadUnit(segment)) : std::nullopt;
-  const Segment &summed = plan.segments[segment];
-  Lanes factors = loadGroupScales(
-      panel, *scales, repeat * summed.channels + summed.firstChannel);
-  return plan.isExact ? factors * loadUnit(segment) : factors;
-}
-
 /// Returns the variables that hold the sums, as [window][register].
 SmallVector<Buffer> ContractionEmitter::sumSegment(const Panel &panel,
                                                    ArrayRef<Buffer> windows,
                                                    const Segment &segment,
                                                    const Index &repeat) {
-  Type sumType = plan.isExact ? Type(emitter.getI32Type()) : sums.elementType;
+  Type sumType =
+      plan.isExact ? Type(emitter.getI32Type()) : emitter.getF32Type();
   SmallVector<Buffer> tile;
   for (int64_t i = 0; i < plan.tileRows * countRegisters(panel); ++i)
     tile.push_back(
@@ -292,76 +239,18 @@ SmallVector<Buffer> ContractionEmitter::sumSegment(const Panel &panel,
 
 void ContractionEmitter::emitTile(const Panel &panel,
                                   const Index &firstPosition) {
-  int64_t registers = countRegisters(panel);
   SmallVector<Buffer> windows;
-  Indices offsets;
-  for (int64_t row = 0; row < plan.tileRows; ++row) {
+  for (int64_t row = 0; row < plan.tileRows; ++row)
     windows.push_back(band.getWindow(firstPosition + row));
-    for (int64_t column = 0; column < registers; ++column)
-      offsets.push_back((firstPosition + row) * plan.panelWidth +
-                        column * lanes + emitter.getLaneNumber(lanes));
-  }
-  // The first pass of a loop cannot store where the others add.
-  bool startsFromZero = plan.segments.front().repeats > 1;
-  if (startsFromZero)
-    for (const Index &offset : offsets)
-      emitter.store(emitter.constant(sums.elementType, 0), sums, offset);
-
-  auto addSegment = [&](size_t number, const Index &repeat) {
-    SmallVector<Buffer> tile =
-        sumSegment(panel, windows, plan.segments[number], repeat);
-    std::optional<Lanes> factors = loadFactors(panel, number, repeat);
-    for (int64_t i = 0; i < std::ssize(tile); ++i) {
-      Lanes sum = emitter.read(tile[i]).to(sums.elementType);
-      if (factors) {
-        Lanes factor = factors->size() == 1
-                           ? *factors
-                           : factors->slice(i % registers * lanes, lanes);
-        sum = number > 0 || startsFromZero
-                  ? sum.fma(factor, emitter.load(sums, offsets[i]))
-                  : sum * factor;
-      }
-      emitter.store(sum, sums, offsets[i]);
-    }
-  };
+  epilogue.startTile(panel, firstPosition);
   for (size_t number = 0; number < plan.segments.size(); ++number)
-    emitter.loop(plan.segments[number].repeats,
-                 [&](const Index &repeat) { addSegment(number, repeat); });
-}
-
-void ContractionEmitter::emitEpilogue(const Panel &panel) {
-  int64_t positions = plan.getBandPositions();
-  Index firstPosition =
-      (linearize(panel.batch, shape.batch) * shape.axes.front().output +
-       panel.firstRow) *
-      (positions / plan.bandRows);
-  Value bias = op->getNumOperands() > 2 ? op->getOperand(2) : Value();
-  Value scale = plan.weights ? plan.weights->scale : Value();
-
-  auto emitElement = [&](ArrayRef<Index> at) {
-    Index channel = panel.firstChannel + at[1];
-    Lanes sum = emitter.load(sums, at[0] * plan.panelWidth + at[1]);
-    if (scale) {
-      bool isShared = nn::getTensorType(scale).getNumElements() == 1;
-      Lanes factor =
-          evaluator.evaluateFlat(scale, isShared ? Index() : channel);
-      sum = bias ? sum.fma(factor, evaluator.evaluate(bias, channel))
-                 : sum * factor;
-    } else if (bias) {
-      sum = sum + evaluator.evaluate(bias, channel);
-    }
-    auto supplySum = [&](Value tensor, ArrayRef<Index>) {
-      return tensor == op->getResult(0) ? std::optional(sum) : std::nullopt;
-    };
-    Index offset =
-        (firstPosition + at[0]) * (shape.groups * shape.outputChannels) +
-        channel;
-    emitter.store(
-        evaluator.withOverride(supplySum).evaluateFlat(stored, offset),
-        destination, offset);
-  };
-  forEachVector(emitter, {positions, panel.width}, evaluator.getLoopLanes(),
-                emitElement);
+    emitter.loop(plan.segments[number].repeats, [&](const Index &repeat) {
+      SmallVector<Lanes> tile;
+      for (Buffer sum :
+           sumSegment(panel, windows, plan.segments[number], repeat))
+        tile.push_back(emitter.read(sum));
+      epilogue.addSegment(panel, firstPosition, number, repeat, tile);
+    });
 }
 
 void codegen::emitContraction(Value tensor, Operation *contraction,

@@ -116,7 +116,8 @@ static int64_t chooseTileRows(int64_t positions, int64_t limit) {
 }
 
 ContractionPlan ContractionPlan::of(Operation *contraction,
-                                    const VectorIsa &isa) {
+                                    const Target &target) {
+  const VectorIsa &isa = *target.isa;
   ContractionPlan plan;
   plan.shape = ContractionShape::of(contraction);
   plan.weights = findPackedWeights(contraction, plan.shape);
@@ -129,6 +130,7 @@ ContractionPlan ContractionPlan::of(Operation *contraction,
   layOutSteps(plan);
 
   int64_t registers = plan.shape.outputChannels > isa.getFloatLanes() ? 2 : 1;
+  plan.tileLanes = isa.getFloatLanes();
   plan.panelWidth = registers * isa.getFloatLanes();
   plan.bandRows = chooseBandRows(plan, isa);
   plan.tileRows =

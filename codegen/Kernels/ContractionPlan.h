@@ -10,6 +10,7 @@
 #define PQ_CODEGEN_KERNELS_CONTRACTIONPLAN_H
 
 #include "codegen/Kernels/ContractionShape.h"
+#include "codegen/Target.h"
 #include "codegen/VectorIsa.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/Posit/IR/PositDialect.h"
@@ -58,7 +59,7 @@ struct Segment {
 };
 
 struct ContractionPlan {
-  static ContractionPlan of(mlir::Operation *contraction, const VectorIsa &isa);
+  static ContractionPlan of(mlir::Operation *contraction, const Target &target);
 
   ContractionShape shape;
   /// Absent if the second operand is computed at run time.
@@ -73,6 +74,8 @@ struct ContractionPlan {
   /// The outputs along the first axis that one band has.
   int64_t bandRows = 0;
   int64_t tileRows = 0;
+  /// The neighbouring columns whose sums share a register.
+  int64_t tileLanes = 0;
 
   /// The products that one step adds to each sum.
   int64_t getDepth() const { return isExact ? 2 : 1; }

@@ -12,9 +12,9 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
-Emitter::Emitter(Location loc, Block &entry, const VectorIsa &isa)
-    : ImplicitLocOpBuilder(loc, &entry, entry.end()), entry(entry), isa(isa),
-      memories(1) {}
+Emitter::Emitter(Location loc, Block &entry, const Target &target)
+    : ImplicitLocOpBuilder(loc, &entry, entry.end()), entry(entry),
+      target(target), memories(1) {}
 
 Lanes Emitter::constant(Type elementType, Lanes::Operand number) {
   auto zero = arith::ConstantOp::create(*this, getZeroAttr(elementType));

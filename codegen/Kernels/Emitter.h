@@ -4,6 +4,7 @@
 #define PQ_CODEGEN_KERNELS_EMITTER_H
 
 #include "codegen/Kernels/Index.h"
+#include "codegen/Target.h"
 #include "codegen/VectorIsa.h"
 #include "dialect/Posit/Transforms/Lanes.h"
 
@@ -32,9 +33,10 @@ public:
     Emitter &emitter;
   };
 
-  Emitter(mlir::Location loc, mlir::Block &entry, const VectorIsa &isa);
+  Emitter(mlir::Location loc, mlir::Block &entry, const Target &target);
 
-  const VectorIsa &getIsa() const { return isa; }
+  const Target &getTarget() const { return target; }
+  const VectorIsa &getIsa() const { return *target.isa; }
   mlir::Type getOffsetType() { return getI64Type(); }
 
   Lanes wrap(mlir::Value value) { return {*this, value}; }
@@ -81,7 +83,7 @@ private:
   Lanes materialize(const Atom &atom);
 
   mlir::Block &entry;
-  const VectorIsa &isa;
+  const Target &target;
   std::vector<std::map<std::pair<const void *, Index::Key>, mlir::Value>>
       memories;
   llvm::SmallVector<Index, 1> divergences;

@@ -47,9 +47,7 @@ public:
   Emitter &getEmitter() { return emitter; }
   KernelMemory &getMemory() { return memory; }
 
-  /// The lanes that an elementwise loop should use: two registers of floats,
-  /// which fill more of a register of codes and hide latency.
-  int64_t getLoopLanes() const { return 2 * emitter.getIsa().getFloatLanes(); }
+  int64_t getLoopLanes() const { return emitter.getIsa().getLoopLanes(); }
 
 private:
   using At = llvm::ArrayRef<Index>;

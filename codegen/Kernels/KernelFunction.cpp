@@ -54,7 +54,7 @@ static bool canFault(nn::KernelOp kernel) {
 }
 
 FailureOr<KernelFunction> codegen::emitKernelFunction(nn::KernelOp kernel,
-                                                      const VectorIsa &isa,
+                                                      const Target &target,
                                                       WeightBlob &blob) {
   if (failed(checkOps(*kernel.getBody())))
     return failure();
@@ -63,7 +63,7 @@ FailureOr<KernelFunction> codegen::emitKernelFunction(nn::KernelOp kernel,
   auto function = func::FuncOp::create(kernel.getLoc(), describe(kernel),
                                        b.getFunctionType({}, {}));
   Block *entry = function.addEntryBlock();
-  Emitter emitter(kernel.getLoc(), *entry, isa);
+  Emitter emitter(kernel.getLoc(), *entry, target);
   KernelMemory memory(emitter, *entry, kernel, blob);
   Buffer status = emitter.createVariable(emitter.constant(b.getI32Type(), 0));
   Evaluator evaluator(emitter, memory, status);

@@ -20,7 +20,7 @@ struct KernelFunction {
 
 /// Reports a diagnostic if the kernel holds an op of another dialect.
 mlir::FailureOr<KernelFunction>
-emitKernelFunction(nn::KernelOp kernel, const VectorIsa &isa, WeightBlob &blob);
+emitKernelFunction(nn::KernelOp kernel, const Target &target, WeightBlob &blob);
 
 } // namespace pq::codegen
 

@@ -14,9 +14,10 @@ Expected<BuiltLibrary> BuiltLibrary::open(const Path &folder) {
   Expected<Manifest> manifest = Manifest::read(folder);
   if (!manifest)
     return manifest.takeError();
-  const codegen::Target target{manifest->target, manifest->triple,
-                               manifest->cpu, manifest->features};
-  if (Error error = target.checkRunsOnHost())
+  auto target = codegen::Target::lookup(manifest->targetSpec);
+  if (!target)
+    return target.takeError();
+  if (Error error = target->checkRunsOnHost())
     return error;
   if (Error error = manifest->checkFile(folder, "lib" + manifest->name + ".so"))
     return error;

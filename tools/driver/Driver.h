@@ -7,6 +7,7 @@
 #ifndef PQ_TOOLS_DRIVER_DRIVER_H
 #define PQ_TOOLS_DRIVER_DRIVER_H
 
+#include "codegen/Target.h"
 #include "eval/Data/StateNames.h"
 #include "eval/SweepReport.h"
 #include "importer/Importer.h"
@@ -37,7 +38,7 @@ struct ModelOptions {
   /// The tensors at which to cut the graph; by default its own outputs.
   std::vector<std::string> outputs;
   eval::StateNames states;
-  std::string target = "host";
+  codegen::TargetRequest target;
   /// The formats to simulate, on every sample. By default all of them, on as
   /// many samples as is cheap.
   std::optional<std::vector<quantizer::Baseline>> baselines;

@@ -59,7 +59,8 @@ Expected<eval::Report> driver::evaluate(const EvaluateOptions &options,
     return createStringError("'" + options.folder +
                              "' has other kernels than this version of "
                              "posit-quantize makes of its model; build again");
-  Expected<codegen::Target> target = codegen::Target::lookup(manifest.target);
+  Expected<codegen::Target> target =
+      codegen::Target::lookup(manifest.targetSpec);
   if (!target)
     return target.takeError();
   Expected<eval::Runner &> reference = (*network)->getReference(*target);

@@ -90,7 +90,7 @@ LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
                               quantizer::SampleFilter filter) {
   if (!data)
     return createStringError("a budget of accuracy needs --calib");
-  Expected<codegen::Target> machine = getRunnableTarget(target);
+  Expected<codegen::Target> machine = getStandInTarget(target);
   if (!machine)
     return machine.takeError();
   Expected<codegen::CompiledModel> compiled = compile(plan, *machine);

@@ -39,6 +39,8 @@ static Manifest fromJson(const Json &document) {
           .triple = target.at("triple"),
           .cpu = target.at("cpu"),
           .features = target.at("features"),
+          .targetSpec =
+              target.value("spec", target.at("name").get<std::string>()),
           .signature = {readTensors(document.at("inputs")),
                         readTensors(document.at("outputs"))},
           .states = document.value("states", eval::StateNames()),
@@ -93,7 +95,8 @@ Error Manifest::write(const Path &folder) const {
                     {{"name", target},
                      {"triple", triple},
                      {"cpu", cpu},
-                     {"features", features}}},
+                     {"features", features},
+                     {"spec", targetSpec}}},
                    {"inputs", eval::toJson(signature.inputs)},
                    {"outputs", eval::toJson(signature.outputs)},
                    {"states", states},

@@ -27,6 +27,8 @@ struct Manifest {
   std::string triple;
   std::string cpu;
   std::string features;
+  /// The same with the build's choices, for codegen::Target::lookup.
+  std::string targetSpec;
   Signature signature;
   eval::StateNames states;
   eval::Footprint footprint;

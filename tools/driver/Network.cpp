@@ -132,7 +132,8 @@ Expected<codegen::CompiledModel> Network::compile(const quantizer::Plan &plan,
   // The library has its own, packed copy of the codes.
   quantized.get().walk(
       [](posit::ConstantOp codes) { nn::takeBlob(codes.getValue()); });
-  if (!reference && !usesPosits(plan) && runsOnHost(target))
+  if (!reference && !usesPosits(plan) && runsOnHost(target) &&
+      !target.usesPositArithmetic())
     if (Error error = linkReference(*compiled))
       return error;
   return compiled;
@@ -162,7 +163,16 @@ Expected<eval::Runner &> Network::getReference(const codegen::Target &target) {
 
 Expected<codegen::Target>
 driver::getRunnableTarget(const codegen::Target &target) {
-  return runsOnHost(target) ? target : codegen::Target::lookup("host");
+  return runsOnHost(target) && !target.usesPositArithmetic()
+             ? target
+             : codegen::Target::lookup("host");
+}
+
+Expected<codegen::Target>
+driver::getStandInTarget(const codegen::Target &target) {
+  if (runsOnHost(target))
+    return target;
+  return codegen::Target::resolve({.arithmetic = target.arithmetic});
 }
 
 importer::ImportOptions driver::getPins(const quantizer::ModelRecord &record) {

@@ -55,9 +55,13 @@ private:
   std::optional<eval::Runner> reference;
 };
 
-/// `target` if this machine can run it, and otherwise this machine.
+/// Always computes in floats: `target` if it can, and otherwise this machine.
 llvm::Expected<codegen::Target>
 getRunnableTarget(const codegen::Target &target);
+
+/// `target` if this machine runs it, and otherwise the host with its
+/// arithmetic.
+llvm::Expected<codegen::Target> getStandInTarget(const codegen::Target &target);
 
 bool usesPosits(const quantizer::Plan &plan);
 

@@ -124,6 +124,7 @@ Error Build::writeLibrary() {
               .triple = target.triple,
               .cpu = target.cpu,
               .features = target.features,
+              .targetSpec = target.getSpec(),
               .signature = compiled->signature,
               .states = plan.model.states,
               .footprint = network.getFootprint(*compiled),

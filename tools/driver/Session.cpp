@@ -75,7 +75,7 @@ Error Session::open(const quantizer::Plan *saved) {
     record.outputs = options.outputs;
     record.states = options.states;
   }
-  if (Error error = codegen::Target::lookup(options.target).moveInto(target))
+  if (Error error = codegen::Target::resolve(options.target).moveInto(target))
     return error;
   if (Error error = loadModel(saved))
     return error;

@@ -181,12 +181,31 @@ static void addData(CLI::App &app, driver::ModelOptions &options) {
       [&](StringRef text) { return readBaselines(text, options.baselines); });
 }
 
-static void addNetwork(CLI::App &app, driver::ModelOptions &options) {
+static void addTarget(CLI::App &app, codegen::TargetRequest &target) {
   addOption(app, "--target", "T", "The machine to compile for (default: host)",
             [&](StringRef text) {
-              options.target = text;
-              return codegen::Target::lookup(text).takeError();
+              target.name = text;
+              return codegen::Target::resolve({text.str()}).takeError();
             });
+  addOption(app, "--triple", "TRIPLE", "Another machine, by LLVM's triple,",
+            store(target.triple));
+  addOption(app, "--cpu", "CPU", "its CPU,", store(target.cpu));
+  addOption(app, "--features", "+A,-B", "and its features",
+            store(target.features));
+  addOption(app, "--arith", "MODE",
+            "float or posit (default: float, given an FPU)",
+            [&](StringRef text) {
+              return codegen::parseArithmetic(text).moveInto(target.arithmetic);
+            });
+  addOption(app, "--float-abi", "ABI",
+            "On 32-bit Arm: soft (no FPU), softfp or hard",
+            [&](StringRef text) {
+              return codegen::parseFloatAbi(text).moveInto(target.floatAbi);
+            });
+}
+
+static void addNetwork(CLI::App &app, driver::ModelOptions &options) {
+  addTarget(app, options.target);
   addPins(app, options.pins);
   addCut(app, options.outputs);
   repeatable(addOption(

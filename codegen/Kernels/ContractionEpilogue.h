@@ -1,0 +1,59 @@
+//===- ContractionEpilogue.h - From a tile's sums to stored values --------===//
+
+#ifndef PQ_CODEGEN_KERNELS_CONTRACTIONEPILOGUE_H
+#define PQ_CODEGEN_KERNELS_CONTRACTIONEPILOGUE_H
+
+#include "codegen/Kernels/InputBand.h"
+
+namespace pq::codegen {
+
+/// The outputs being computed: some channels of one band.
+struct Panel {
+  Indices batch;
+  Index firstRow;
+  Index firstChannel;
+  int64_t width = 0;
+};
+
+/// Gathers the sums of a panel's tiles, segment by segment, and then applies
+/// the scales, the bias and the rest of the kernel.
+class ContractionEpilogue {
+public:
+  ContractionEpilogue(const ContractionPlan &plan, mlir::Operation *op,
+                      InputBand &band, Evaluator &evaluator);
+
+  /// Comes before the tile's first segment. Tiles may overlap.
+  void startTile(const Panel &panel, const Index &firstPosition);
+
+  /// Takes one segment's sums, as [row][register]. They are int32 if the plan
+  /// is exact, and otherwise f32.
+  void addSegment(const Panel &panel, const Index &firstPosition,
+                  size_t segment, const Index &repeat,
+                  llvm::ArrayRef<Lanes> tile);
+
+  /// Stores the panel's part of `stored`, once all of its tiles are in.
+  void finishPanel(const Panel &panel, mlir::Value stored, Buffer destination);
+
+private:
+  Indices locateTile(const Panel &panel, const Index &firstPosition);
+  bool startsFromZero() const;
+  Lanes loadUnit(size_t segment);
+  Lanes loadGroupScales(const Panel &panel, const GroupScales &scales,
+                        const Index &channel);
+  std::optional<Lanes> loadFactors(const Panel &panel, size_t segment,
+                                   const Index &repeat);
+
+  const ContractionPlan &plan;
+  const ContractionShape &shape;
+  mlir::Operation *op;
+  InputBand &band;
+  Evaluator &evaluator;
+  Emitter &emitter;
+  KernelMemory &memory;
+  /// [band position][panel column], as f32.
+  Buffer sums;
+};
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_KERNELS_CONTRACTIONEPILOGUE_H
