@@ -35,3 +35,4 @@ pq_add_library(PQCodegen
   LINK PQNNDialect PQPositTransforms)
 
 add_subdirectory(Library)
+add_subdirectory(Device)

@@ -14,7 +14,7 @@ static constexpr int64_t maxKeptBytes = 8 << 20;
 
 Expected<Comparison> eval::compare(Runner &reference, Runner &library,
                                    ArrayRef<Layer> layers,
-                                   SampleSource &samples) {
+                                   SampleSource &samples, bool times) {
   assert(samples.size() > 0 &&
          reference.getSignature() == library.getSignature());
   Expected<AccuracyMeter> meter = AccuracyMeter::create(reference, samples);
@@ -39,6 +39,8 @@ Expected<Comparison> eval::compare(Runner &reference, Runner &library,
   };
   if (Error error = samples.forEach(add))
     return error;
+  if (!times)
+    return Comparison{meter->getAccuracy(), layerMeter.getErrors()};
   Expected<std::vector<Latency>> latencies =
       measureLatency({&library, &reference}, firstSample, latencySeconds);
   if (!latencies)

@@ -12,15 +12,16 @@ namespace pq::eval {
 struct Comparison : Accuracy {
   /// Each includes the error that reaches it from earlier layers.
   std::vector<LayerError> layers;
-  Latency latency;
-  Latency referenceLatency;
+  /// Absent for a library that this machine does not run itself.
+  std::optional<Latency> latency = std::nullopt;
+  std::optional<Latency> referenceLatency = std::nullopt;
 };
 
 /// Streams the samples through two builds of one network, whose kernels are
 /// `layers`. A sample that either rejects is a SampleError.
 llvm::Expected<Comparison> compare(Runner &reference, Runner &library,
                                    llvm::ArrayRef<Layer> layers,
-                                   SampleSource &samples);
+                                   SampleSource &samples, bool times = true);
 
 /// Measures the outputs of one build after another on the same samples. It
 /// keeps those of the reference if they are small, and else computes them anew.

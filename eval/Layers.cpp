@@ -13,6 +13,12 @@ std::string Layer::getFormatName() const {
                     : getInfo(tensor.type).name.str();
 }
 
+int64_t Layer::getStoredBytes() const {
+  if (!assignment)
+    return tensor.getBytes();
+  return tensor.getNumElements() * assignment->format.storageWidth() / CHAR_BIT;
+}
+
 LayerMeter::LayerMeter(ArrayRef<Layer> layers) : references(layers.size()) {
   for (const Layer &layer : layers)
     errors.push_back({layer, {}});

@@ -20,6 +20,7 @@ struct Layer {
 
   /// As in "posit<8,0>" or "float32".
   std::string getFormatName() const;
+  int64_t getStoredBytes() const;
 };
 
 struct LayerError {

@@ -83,6 +83,18 @@ std::string BudgetCheck::formatMeasured() const {
          formatNumber(isClose ? "%.6f " : "%.2f ", measured) + unit;
 }
 
+std::string Emulation::describe() const {
+  if (hostStandsIn)
+    return formatv("A host build of the same plan ran them. In {0} the "
+                   "library gave\nthe same bits on {1}, in every layer.",
+                   program, formatCount(samples, "sample"));
+  if (samples == availableSamples)
+    return formatv("The library ran in {0}.", program);
+  return formatv("The library ran in {0}, which is slow, so these are only "
+                 "some of\nthe {1}; `eval` runs them all.",
+                 program, formatCount(availableSamples, "sample"));
+}
+
 const char *eval::getName(DataRole role) {
   constexpr std::array names = {"evaluation", "calibration", "synthetic"};
   return names.at(static_cast<size_t>(role));

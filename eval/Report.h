@@ -92,6 +92,18 @@ const char *getName(DataRole role);
 /// Says what the samples were, and what figures from them are worth.
 std::string describeData(DataRole role, llvm::StringRef path, int64_t samples);
 
+/// How a library for another machine came to be compared.
+struct Emulation {
+  std::string program;
+  /// How many samples QEMU ran, of those that the data has.
+  int64_t samples = 0;
+  int64_t availableSamples = 0;
+  /// A host build ran them all, and had the same bits on those of QEMU.
+  bool hostStandsIn = false;
+
+  std::string describe() const;
+};
+
 struct Report {
   static constexpr int formatVersion = 1;
 
@@ -106,6 +118,7 @@ struct Report {
   /// Empty for synthetic samples.
   std::string dataPath;
   std::optional<Comparison> comparison;
+  std::optional<Emulation> emulation;
   /// Why there is no comparison.
   std::string whySkipped;
 

@@ -6,6 +6,13 @@
 using namespace pq;
 using namespace pq::eval;
 
+static Json describe(const Emulation &emulation) {
+  return {{"program", emulation.program},
+          {"samples", emulation.samples},
+          {"available_samples", emulation.availableSamples},
+          {"host_stands_in", emulation.hostStandsIn}};
+}
+
 static Json describe(const Report &report, const Comparison &comparison) {
   Json document = merge(
       {{"data", getName(report.dataRole)},
@@ -17,8 +24,12 @@ static Json describe(const Report &report, const Comparison &comparison) {
                             {"nodes", layer.nodes},
                             {"format", layer.getFormatName()}},
                            toJson(error)));
-  document["latency"] = {{"library", toJson(comparison.latency)},
-                         {"fp32", toJson(comparison.referenceLatency)}};
+  document["latency"] =
+      comparison.latency ? Json{{"library", toJson(*comparison.latency)},
+                                {"fp32", toJson(*comparison.referenceLatency)}}
+                         : Json();
+  document["emulation"] =
+      report.emulation ? describe(*report.emulation) : Json();
   return document;
 }
 

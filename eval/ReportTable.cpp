@@ -93,9 +93,10 @@ static void printTotals(const Report &report, raw_ostream &os) {
   table.addRow({"", "library", "FP32", changes ? "change (95% interval)" : ""});
   for (const Figure &figure : figures)
     table.addRow({figure.name, figure.value, figure.reference, figure.change});
-  if (const std::optional<Comparison> &comparison = report.comparison) {
-    table.addRow({"latency", formatMilliseconds(comparison->latency.medianMs),
-                  formatMilliseconds(comparison->referenceLatency.medianMs)});
+  if (const std::optional<Comparison> &comparison = report.comparison;
+      comparison && comparison->latency) {
+    table.addRow({"latency", formatMilliseconds(comparison->latency->medianMs),
+                  formatMilliseconds(comparison->referenceLatency->medianMs)});
   }
   const Footprint &bytes = report.footprint;
   table.addRow({"weight bytes", formatCount(bytes.weightBytes),
@@ -204,6 +205,8 @@ void eval::printTable(const Report &report, raw_ostream &os) {
                        report.comparison->samples);
   else
     os << "Not compared with FP32: " << makePrintable(report.whySkipped) << '.';
+  if (report.emulation)
+    os << '\n' << report.emulation->describe();
   os << "\n\n";
   printTotals(report, os);
   if (report.comparison) {

@@ -41,9 +41,12 @@ Error Runner::run(const Sample &sample, int64_t index,
   SmallVector<void *> outputAddresses;
   for (std::vector<char> &output : outputs)
     outputAddresses.push_back(output.data());
-  if (int status =
-          executable->invoke(inputAddresses, outputAddresses, observer))
+  Expected<int> status =
+      executable->invoke(inputAddresses, outputAddresses, observer);
+  if (!status)
+    return status.takeError();
+  if (*status != 0)
     return make_error<SampleError>(index, Twine("the model rejects it: ") +
-                                              describeStatus(status));
+                                              describeStatus(*status));
   return Error::success();
 }

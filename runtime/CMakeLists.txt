@@ -23,3 +23,5 @@ add_library(PQRuntimeShared SHARED $<TARGET_OBJECTS:PQRuntime>)
 add_dependencies(PQRuntimeShared PQRuntime)
 set_target_properties(PQRuntimeShared PROPERTIES
   OUTPUT_NAME posit-runtime LINKER_LANGUAGE C)
+
+add_subdirectory(device)

@@ -1,12 +1,15 @@
 find_package(LLD REQUIRED CONFIG HINTS ${PQ_LLVM_ROOT}/lib/cmake/lld)
 
 pq_add_library(PQLibrary
+  Board.cpp
   CNames.cpp
   EmitExample.cpp
   EmitHeader.cpp
   Executable.cpp
   Library.cpp
   LinkInMemory.cpp
+  Linker.cpp
+  MemoryFile.cpp
   OpenShared.cpp
   WeightsObject.cpp
-  LINK PQCodegen lldELF lldCommon ${CMAKE_DL_LIBS})
+  LINK PQCodegen PQDeviceFiles lldELF lldCommon ${CMAKE_DL_LIBS})

@@ -31,8 +31,8 @@ public:
     return Error::success();
   }
 
-  int invoke(ArrayRef<const void *> inputs, ArrayRef<void *> outputs,
-             Observer observer) override {
+  Expected<int> invoke(ArrayRef<const void *> inputs, ArrayRef<void *> outputs,
+                       Observer observer) override {
     if (!observer)
       return invokeModel(arena->getBufferStart(), inputs.data(),
                          outputs.data());

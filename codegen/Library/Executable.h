@@ -1,4 +1,4 @@
-//===- Executable.h - A compiled model, loaded into this process ----------===//
+//===- Executable.h - A compiled model, ready to be called ----------------===//
 
 #ifndef PQ_CODEGEN_LIBRARY_EXECUTABLE_H
 #define PQ_CODEGEN_LIBRARY_EXECUTABLE_H
@@ -29,10 +29,11 @@ public:
 
   virtual ~Executable() = default;
 
-  /// Returns the model's status: 0 or an nn::Fault.
-  virtual int invoke(llvm::ArrayRef<const void *> inputs,
-                     llvm::ArrayRef<void *> outputs,
-                     Observer observer = nullptr) = 0;
+  /// Returns the model's status: 0 or an nn::Fault. Only an emulated one can
+  /// fail to give it.
+  virtual llvm::Expected<int> invoke(llvm::ArrayRef<const void *> inputs,
+                                     llvm::ArrayRef<void *> outputs,
+                                     Observer observer = nullptr) = 0;
 };
 
 } // namespace pq::codegen

@@ -4,17 +4,13 @@
 
 #include "codegen/Compile.h"
 #include "codegen/Library/CSources.h"
+#include "codegen/Library/Linker.h"
 #include "codegen/Library/WeightsObject.h"
 
-#include "lld/Common/Driver.h"
 #include "llvm/Object/ArchiveWriter.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
 
 #include <array>
-#include <mutex>
-
-LLD_HAS_DRIVER(elf)
 
 using namespace llvm;
 using namespace pq;
@@ -49,38 +45,15 @@ static Error writeStaticLibrary(const CompiledModel &model, raw_ostream &os) {
                               /*Thin=*/false);
 }
 
-static Error runLinker(ArrayRef<const char *> arguments) {
-  // lld keeps its state in globals.
-  static std::mutex mutex;
-  std::scoped_lock lock(mutex);
-  std::string messages;
-  raw_string_ostream os(messages);
-  lld::Result result =
-      lld::lldMain(arguments, os, os, {{lld::Gnu, &lld::elf::link}});
-  if (result.retCode == 0)
-    return Error::success();
-  return createStringError(StringRef(messages).trim());
-}
-
 static Error linkSharedLibrary(const std::string &archive,
                                const std::string &soname, raw_ostream &os) {
-  // lld would take a '%' in the user's path for a placeholder.
-  SmallString<128> linked;
-  if (std::error_code code = sys::fs::createTemporaryFile("pq", "so", linked))
-    return createStringError("cannot create a temporary file: " +
-                             code.message());
-  FileRemover remover(linked);
   // Relaxing, lld writes a broken dynamic section once weights pass 2 GiB.
-  if (Error error =
-          runLinker({"ld.lld", "-shared", "--no-undefined", "-Bsymbolic",
-                     "--eh-frame-hdr", "--no-relax", "--threads=1", "-soname",
-                     soname.c_str(), "-o", linked.c_str(), "--whole-archive",
-                     archive.c_str()}))
-    return error;
-  ErrorOr<std::unique_ptr<MemoryBuffer>> bytes = MemoryBuffer::getFile(linked);
-  if (!bytes)
-    return errorCodeToError(bytes.getError());
-  os << (*bytes)->getBuffer();
+  auto linked =
+      runLinker({"-shared", "--no-undefined", "-Bsymbolic", "--eh-frame-hdr",
+                 "--no-relax", "-soname", soname, "--whole-archive", archive});
+  if (!linked)
+    return linked.takeError();
+  os << (*linked)->getBuffer();
   return Error::success();
 }
 
@@ -108,6 +81,8 @@ Error codegen::writeLibrary(const CompiledModel &model, StringRef folder) {
         return writeStaticLibrary(model, os);
       }))
     return error;
+  if (!model.target.hasOs)
+    return Error::success();
   std::string soname = "lib" + model.name + ".so";
   return writeFile(locate(soname), [&](raw_ostream &os) {
     return linkSharedLibrary(archive, soname, os);

@@ -1,6 +1,7 @@
 //===- OpenShared.cpp - Loads a model from libNAME.so ---------------------===//
 
 #include "codegen/Library/LoadedCode.h"
+#include "codegen/Library/MemoryFile.h"
 
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -9,7 +10,6 @@
 #include "llvm/TargetParser/Triple.h"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 
 using namespace llvm;
 using namespace pq;
@@ -47,18 +47,10 @@ public:
     if (Error error = checkLoadable(**library))
       return error;
 
-    int descriptor = memfd_create("model", MFD_CLOEXEC);
-    if (descriptor < 0)
-      return errorCodeToError(errnoAsErrorCode());
-    copy = std::make_unique<raw_fd_ostream>(descriptor, /*shouldClose=*/true,
-                                            /*unbuffered=*/true);
-    *copy << (*library)->getBuffer();
-    if (std::error_code code = copy->error()) {
-      copy->clear_error();
-      return errorCodeToError(code);
-    }
+    if (Error error = createMemoryFile((*library)->getBuffer()).moveInto(copy))
+      return error;
 
-    std::string copyPath = "/proc/self/fd/" + std::to_string(descriptor);
+    std::string copyPath = copy.getPath();
     handle = dlopen(copyPath.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle)
       return Error::success();
@@ -75,7 +67,7 @@ public:
 
 private:
   /// Stays open so that no other library is given the same path.
-  std::unique_ptr<raw_fd_ostream> copy;
+  Descriptor copy;
   void *handle = nullptr;
 };
 } // namespace

@@ -49,8 +49,7 @@ driver::simulateBaselines(Session &session, eval::Yardstick &yardstick) {
   return results;
 }
 
-static int64_t countSamples(Session &session) {
-  const int64_t samples = session.getSamples().size();
+static int64_t countSamples(Session &session, int64_t samples) {
   if (session.options.baselines)
     return samples;
   const int64_t work = std::max<int64_t>(1, session.getPlanning().getWork());
@@ -58,14 +57,13 @@ static int64_t countSamples(Session &session) {
 }
 
 Error driver::addBaselines(eval::Report &report, Session &session,
-                           eval::Runner &library) {
+                           eval::Runner &library, eval::SampleSource &all) {
   if (listBaselines(session.options).empty())
     return Error::success();
   Expected<eval::Runner &> reference = session.getReference();
   if (!reference)
     return reference.takeError();
-  eval::SampleSource &all = session.getSamples();
-  const int64_t count = countSamples(session);
+  const int64_t count = countSamples(session, all.size());
   eval::Subset subset = library.getStates().empty()
                             ? eval::Subset::takeSpread(all, count)
                             : eval::Subset::takeFirst(all, count);

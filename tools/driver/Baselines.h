@@ -14,7 +14,7 @@ std::vector<eval::Simulated> simulateBaselines(Session &session,
 
 /// Adds them to a `report` that has the comparison of `library`.
 llvm::Error addBaselines(eval::Report &report, Session &session,
-                         eval::Runner &library);
+                         eval::Runner &library, eval::SampleSource &all);
 
 } // namespace pq::driver
 

@@ -1,4 +1,4 @@
-//===- Bench.cpp - Times a built library ----------------------------------===//
+//===- Bench.cpp - Times a built library, or counts its work --------------===//
 
 #include "eval/Data/Synthetic.h"
 #include "eval/SampleError.h"
@@ -29,8 +29,26 @@ static Expected<eval::Sample> readFirstSample(StringRef path,
   return std::move(*first);
 }
 
+static Expected<BenchResult>
+measure(BuiltLibrary &library, const eval::Sample &sample, double seconds) {
+  BenchResult result{library.manifest.name, library.manifest.target};
+  if (library.emulator) {
+    if (Error error = library.runner.run(sample, 0))
+      return error;
+    result.instructions = library.emulator->getLastCall().instructions;
+    result.stackBytes = library.emulator->getLastCall().stackBytes;
+    return result;
+  }
+  auto latencies = eval::measureLatency({&library.runner}, sample, seconds);
+  if (!latencies)
+    return latencies.takeError();
+  result.latency = latencies->front();
+  return result;
+}
+
 Expected<BenchResult> driver::bench(const BenchOptions &options) {
-  Expected<BuiltLibrary> library = BuiltLibrary::open(options.folder);
+  Expected<BuiltLibrary> library =
+      BuiltLibrary::open(options.folder, /*measures=*/true);
   if (!library)
     return library.takeError();
   const Manifest &manifest = library->manifest;
@@ -38,12 +56,11 @@ Expected<BenchResult> driver::bench(const BenchOptions &options) {
   if (!sample)
     return sample.takeError();
 
-  auto latencies =
-      eval::measureLatency({&library->runner}, *sample, options.seconds);
-  if (latencies)
-    return BenchResult{manifest.name, manifest.target, latencies->front()};
+  Expected<BenchResult> result = measure(*library, *sample, options.seconds);
+  if (result || !result.errorIsA<eval::SampleError>())
+    return result;
   if (!options.inputPath.empty())
-    return eval::blameFile(options.inputPath, latencies.takeError());
-  return createStringError("synthetic " + toString(latencies.takeError()) +
+    return eval::blameFile(options.inputPath, result.takeError());
+  return createStringError("synthetic " + toString(result.takeError()) +
                            "; give a real one with --input");
 }

@@ -3,6 +3,7 @@
 #include "tools/driver/Budgets.h"
 
 #include "eval/Text.h"
+#include "tools/driver/BuiltLibrary.h"
 
 using namespace llvm;
 using namespace pq;
@@ -14,7 +15,7 @@ Error driver::checkBudgetApplies(Session &session) {
     return Error::success();
   if (session.getSamples().isSynthetic())
     return createStringError("a budget for accuracy needs data");
-  if (Error error = session.getTarget().checkRunsOnHost())
+  if (Error error = checkCanRun(session.getTarget()))
     return createStringError("a budget for accuracy cannot be confirmed: " +
                              toString(std::move(error)));
   const Network &network = session.getNetwork();

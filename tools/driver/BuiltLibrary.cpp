@@ -4,31 +4,70 @@
 
 #include "codegen/Target.h"
 #include "eval/Data/Dataset.h"
+#include "tools/driver/Network.h"
 #include "tools/driver/States.h"
 
 using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-Expected<BuiltLibrary> BuiltLibrary::open(const Path &folder) {
+Error driver::checkCanRun(const codegen::Target &target) {
+  if (runsOnHost(target))
+    return Error::success();
+  return codegen::EmulatedExecutable::checkAvailable(target);
+}
+
+Expected<BuiltLibrary> BuiltLibrary::open(const Path &folder, bool measures) {
   Expected<Manifest> manifest = Manifest::read(folder);
   if (!manifest)
     return manifest.takeError();
   auto target = codegen::Target::lookup(manifest->targetSpec);
   if (!target)
     return target.takeError();
-  if (Error error = target->checkRunsOnHost())
+  if (Error error =
+          manifest->checkFile(folder, "lib" + manifest->name +
+                                          (runsOnHost(*target) ? ".so" : ".a")))
     return error;
-  if (Error error = manifest->checkFile(folder, "lib" + manifest->name + ".so"))
-    return error;
-  auto executable = codegen::Executable::open(folder.string(), manifest->name);
-  if (!executable)
-    return executable.takeError();
-  auto states = linkStates(manifest->signature, manifest->states);
+  return load(*manifest, folder, measures);
+}
+
+Expected<BuiltLibrary> BuiltLibrary::load(const Manifest &manifest,
+                                          const Path &folder, bool measures) {
+  auto target = codegen::Target::lookup(manifest.targetSpec);
+  if (!target)
+    return target.takeError();
+  auto states = linkStates(manifest.signature, manifest.states);
   if (!states)
     return states.takeError();
-  return BuiltLibrary{*manifest,
-                      {std::move(*executable), manifest->signature, *states}};
+  if (runsOnHost(*target)) {
+    auto native = codegen::Executable::open(folder.string(), manifest.name);
+    if (!native)
+      return native.takeError();
+    return BuiltLibrary{
+        manifest, {std::move(*native), manifest.signature, *states}, nullptr};
+  }
+  auto emulated = codegen::EmulatedExecutable::start(
+      {.archivePath = folder / ("lib" + manifest.name + ".a"),
+       .name = manifest.name,
+       .target = *target,
+       .signature = manifest.signature,
+       .arenaBytes = manifest.footprint.arenaBytes,
+       .work = manifest.work,
+       .measures = measures});
+  if (!emulated)
+    return emulated.takeError();
+  codegen::EmulatedExecutable *emulator = emulated->get();
+  return BuiltLibrary{
+      manifest, {std::move(*emulated), manifest.signature, *states}, emulator};
+}
+
+void BuiltLibrary::describeLayers(ArrayRef<eval::Layer> layers) const {
+  if (!emulator)
+    return;
+  std::vector<int64_t> bytes;
+  for (const eval::Layer &layer : layers)
+    bytes.push_back(layer.getStoredBytes());
+  emulator->setResultBytes(std::move(bytes));
 }
 
 Expected<std::unique_ptr<eval::SampleSource>>

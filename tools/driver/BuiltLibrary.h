@@ -3,6 +3,7 @@
 #ifndef PQ_TOOLS_DRIVER_BUILTLIBRARY_H
 #define PQ_TOOLS_DRIVER_BUILTLIBRARY_H
 
+#include "codegen/Device/EmulatedExecutable.h"
 #include "eval/Runner.h"
 #include "tools/driver/Manifest.h"
 
@@ -13,11 +14,24 @@ inline constexpr const char *planFileName = "plan.json";
 struct BuiltLibrary {
   Manifest manifest;
   eval::Runner runner;
+  /// The runner's, or null if this machine runs the library itself.
+  codegen::EmulatedExecutable *emulator;
 
-  /// Refuses a library that has changed since its build, or that this machine
-  /// cannot run.
-  static llvm::Expected<BuiltLibrary> open(const Path &folder);
+  /// Refuses a library that has changed since its build, or that can run
+  /// neither here nor in QEMU. `measures` is for the emulator.
+  static llvm::Expected<BuiltLibrary> open(const Path &folder,
+                                           bool measures = false);
+
+  /// The same for files that were just written.
+  static llvm::Expected<BuiltLibrary>
+  load(const Manifest &manifest, const Path &folder, bool measures = false);
+
+  /// Must come before a run with an observer.
+  void describeLayers(llvm::ArrayRef<eval::Layer> layers) const;
 };
+
+/// An error says why neither this machine nor QEMU can run the target's code.
+llvm::Error checkCanRun(const codegen::Target &target);
 
 /// Opens a data file for a library that is already built.
 llvm::Expected<std::unique_ptr<eval::SampleSource>>

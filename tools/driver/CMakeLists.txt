@@ -4,6 +4,7 @@ pq_add_library(PQDriver
   Budgets.cpp
   BuiltLibrary.cpp
   CalibrationRunner.cpp
+  CompareBuild.cpp
   Evaluate.cpp
   Files.cpp
   Inspect.cpp
@@ -21,4 +22,4 @@ pq_add_library(PQDriver
   StageFiles.cpp
   States.cpp
   Sweep.cpp
-  LINK PQCodegen PQEval PQImporter PQNNTransforms PQQuantizer)
+  LINK PQCodegen PQDevice PQEval PQImporter PQNNTransforms PQQuantizer)

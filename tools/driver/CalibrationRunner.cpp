@@ -70,6 +70,6 @@ Expected<quantizer::Program> CalibrationRunner::compile(mlir::ModuleOp module) {
   if (Error error = codegen::Executable::link(*compiled).moveInto(executable))
     return error;
   return [executable](ArrayRef<const void *> inputs, ArrayRef<void *> outputs) {
-    return executable->invoke(inputs, outputs);
+    return cantFail(executable->invoke(inputs, outputs));
   };
 }

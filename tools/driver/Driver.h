@@ -131,7 +131,11 @@ struct BenchOptions {
 struct BenchResult {
   std::string name;
   std::string target;
-  eval::Latency latency;
+  /// Absent for an emulated target, which has the counts instead.
+  std::optional<eval::Latency> latency = std::nullopt;
+  /// Of one call: instructions, and the stack that it was seen to use.
+  int64_t instructions = 0;
+  int64_t stackBytes = 0;
 };
 
 llvm::Expected<BenchResult> bench(const BenchOptions &options);

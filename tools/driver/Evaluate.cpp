@@ -71,6 +71,10 @@ Expected<eval::Report> driver::evaluate(const EvaluateOptions &options,
   if (!options.modelPath.empty())
     report.modelPath = options.modelPath;
   report.dataPath = options.dataPath;
+  library->describeLayers(layers);
+  if (library->emulator)
+    report.emulation = {target->emulator.program.str(), (*samples)->size(),
+                        (*samples)->size()};
   if (Error error = addComparison(report, *reference, library->runner, layers,
                                   **samples, listener))
     return error;

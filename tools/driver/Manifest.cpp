@@ -49,6 +49,7 @@ static Manifest fromJson(const Json &document) {
                         .arenaBytes = memory.at("arena_bytes"),
                         .arenaLowerBound = memory.at("arena_lower_bound"),
                         .codeBytes = codeBytes},
+          .work = document.value("work", int64_t{0}),
           .layers = document.at("layers"),
           .files = document.at("files")};
 }
@@ -101,6 +102,7 @@ Error Manifest::write(const Path &folder) const {
                    {"outputs", eval::toJson(signature.outputs)},
                    {"states", states},
                    {"memory", eval::toJson(footprint)},
+                   {"work", work},
                    {"layers", layers},
                    {"files", files}};
   const std::string seal = computeSeal(document);

@@ -32,6 +32,8 @@ struct Manifest {
   Signature signature;
   eval::StateNames states;
   eval::Footprint footprint;
+  /// Network::estimateWork, or 0 in a folder from before it was recorded.
+  int64_t work = 0;
   /// A checksum of the kernels' results, which a reference must share.
   std::string layers;
   /// Every file that the build wrote, but for the manifest.

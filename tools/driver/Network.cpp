@@ -7,6 +7,7 @@
 #include "dialect/NN/IR/Signature.h"
 #include "dialect/NN/Transforms/Passes.h"
 #include "dialect/Posit/IR/PositOps.h"
+#include "quantizer/Inventory.h"
 #include "quantizer/Quantizer.h"
 #include "tools/driver/StageFiles.h"
 #include "tools/driver/States.h"
@@ -94,6 +95,26 @@ int64_t Network::getWeightBytes() const {
   return bytes;
 }
 
+int64_t Network::estimateWork() const {
+  // An activation function or a rounding, against one multiply-add.
+  constexpr int64_t elementWork = 8;
+  int64_t work = 0;
+  for (auto kernel : nn::getNetwork(*module).getOps<nn::KernelOp>()) {
+    work += quantizer::countWork(kernel);
+    kernel.walk([&](Operation *op) {
+      if (!isa<nn::MapOp, nn::PoolOp, nn::ReduceOp, nn::SoftmaxOp>(op) &&
+          !nn::isContraction(op) && !nn::isSequential(op))
+        return;
+      int64_t elements = nn::countElements(op->getResult(0));
+      if (op->getNumOperands() != 0)
+        elements = std::max(elements, nn::countElements(op->getOperand(0)));
+      auto recur = op->getParentOfType<nn::RecurOp>();
+      work += elementWork * elements * (recur ? nn::getShape(recur)[0] : 1);
+    });
+  }
+  return work;
+}
+
 eval::Footprint
 Network::getFootprint(const codegen::CompiledModel &compiled) const {
   return {.weightBytes = std::ssize(compiled.weights),
@@ -109,7 +130,7 @@ bool driver::usesPosits(const quantizer::Plan &plan) {
   });
 }
 
-static bool runsOnHost(const codegen::Target &target) {
+bool driver::runsOnHost(const codegen::Target &target) {
   return !llvm::errorToBool(target.checkRunsOnHost());
 }
 
@@ -173,6 +194,11 @@ driver::getStandInTarget(const codegen::Target &target) {
   if (runsOnHost(target))
     return target;
   return codegen::Target::resolve({.arithmetic = target.arithmetic});
+}
+
+bool driver::hasHostTwin(const codegen::Target &target) {
+  return !runsOnHost(target) && target.usesPositArithmetic() &&
+         !target.positUnit && !target.hooks;
 }
 
 importer::ImportOptions driver::getPins(const quantizer::ModelRecord &record) {

@@ -30,6 +30,9 @@ public:
   /// The bytes of the network's constants.
   int64_t getWeightBytes() const;
 
+  /// The multiply-adds of a call, and the elements of all that it computes.
+  int64_t estimateWork() const;
+
   eval::Footprint getFootprint(const codegen::CompiledModel &compiled) const;
 
   /// Compiles a copy of the network in the formats of `plan`.
@@ -62,6 +65,11 @@ getRunnableTarget(const codegen::Target &target);
 /// `target` if this machine runs it, and otherwise the host with its
 /// arithmetic.
 llvm::Expected<codegen::Target> getStandInTarget(const codegen::Target &target);
+
+bool runsOnHost(const codegen::Target &target);
+
+/// Whether getStandInTarget is another target, and yet gives the same bits.
+bool hasHostTwin(const codegen::Target &target);
 
 bool usesPosits(const quantizer::Plan &plan);
 

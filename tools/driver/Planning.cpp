@@ -17,8 +17,8 @@ public:
   explicit SimulatedExecutable(quantizer::Program program)
       : program(std::move(program)) {}
 
-  int invoke(ArrayRef<const void *> inputs, ArrayRef<void *> outputs,
-             Observer) override {
+  Expected<int> invoke(ArrayRef<const void *> inputs, ArrayRef<void *> outputs,
+                       Observer) override {
     return program(inputs, outputs);
   }
 

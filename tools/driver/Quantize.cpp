@@ -3,9 +3,9 @@
 #include "codegen/Library/Library.h"
 #include "eval/Diagnosis.h"
 #include "quantizer/RoundedWeights.h"
-#include "tools/driver/Baselines.h"
 #include "tools/driver/Budgets.h"
 #include "tools/driver/BuiltLibrary.h"
+#include "tools/driver/CompareBuild.h"
 #include "tools/driver/OutputFolder.h"
 #include "tools/driver/PlanFiles.h"
 #include "tools/driver/Reporting.h"
@@ -30,6 +30,7 @@ private:
   Error importModel();
   Error makePlan();
   Error writeLibrary();
+  Error linkTwin();
   Error savePlan();
   Error compare();
   Error judge();
@@ -47,6 +48,7 @@ private:
   std::unique_ptr<OutputFolder> folder;
   StageFiles stages;
   Manifest manifest;
+  std::unique_ptr<codegen::Executable> twin;
   QuantizeResult result;
 };
 } // namespace
@@ -128,11 +130,27 @@ Error Build::writeLibrary() {
               .signature = compiled->signature,
               .states = plan.model.states,
               .footprint = network.getFootprint(*compiled),
+              .work = network.estimateWork(),
               .layers = computeChecksum(network.getLayers(plan)),
               .files = {}};
   if (Error error = stages.close())
     return error;
   return codegen::writeLibrary(*compiled, folder->getStagingPath().string());
+}
+
+Error Build::linkTwin() {
+  const codegen::Target &target = session.getTarget();
+  if (!hasHostTwin(target) || errorToBool(checkCanRun(target)))
+    return Error::success();
+  Expected<codegen::Target> host = getStandInTarget(target);
+  if (!host)
+    return host.takeError();
+  listener.progress("compiling the same plan for " + host->name);
+  StageFiles noStages;
+  auto compiled = session.getNetwork().compile(plan, *host, noStages);
+  if (!compiled)
+    return compiled.takeError();
+  return codegen::Executable::link(*compiled).moveInto(twin);
 }
 
 Error Build::savePlan() {
@@ -146,30 +164,10 @@ Error Build::savePlan() {
 }
 
 Error Build::compare() {
-  eval::Report &report = result.report = startReport(manifest, plan);
-  report.dataPath = session.getDataPath();
-  report.dataRole = session.getDataRole();
-  if (Error error = session.getTarget().checkRunsOnHost()) {
-    skipComparison(report, toString(std::move(error)), listener);
-    return Error::success();
-  }
-  Expected<eval::Runner &> reference = session.getReference();
-  if (!reference)
-    return reference.takeError();
-  auto executable =
-      codegen::Executable::open(folder->getStagingPath().string(), plan.name);
-  if (!executable)
-    return executable.takeError();
-  const Network &network = session.getNetwork();
-  eval::Runner library(std::move(*executable), manifest.signature,
-                       network.getStates());
-  if (Error error =
-          addComparison(report, *reference, library, network.getLayers(plan),
-                        session.getSamples(), listener))
-    return error;
-  if (!usesPosits(plan) && !options.baselines)
-    return Error::success();
-  return addBaselines(report, session, library);
+  result.report = startReport(manifest, plan);
+  return compareBuild(
+      result.report, session,
+      {manifest, folder->getStagingPath(), plan, std::move(twin)});
 }
 
 Error Build::judge() {
@@ -232,8 +230,8 @@ Error Build::publish() {
 Expected<QuantizeResult> Build::run() {
   for (auto step :
        {&Build::openModel, &Build::prepareFolder, &Build::importModel,
-        &Build::makePlan, &Build::writeLibrary, &Build::savePlan,
-        &Build::compare, &Build::judge, &Build::publish})
+        &Build::makePlan, &Build::writeLibrary, &Build::linkTwin,
+        &Build::savePlan, &Build::compare, &Build::judge, &Build::publish})
     if (Error error = (this->*step)())
       return error;
   return std::move(result);

@@ -23,6 +23,9 @@ eval::Report driver::startReport(const Manifest &manifest,
 
 void driver::skipComparison(eval::Report &report, const Twine &reason,
                             const Listener &listener) {
+  report.comparison.reset();
+  report.emulation.reset();
+  report.baselines.reset();
   report.whySkipped = reason.str();
   listener.warning("the comparison with FP32 is skipped: " + reason);
 }
@@ -59,8 +62,8 @@ Error driver::addComparison(eval::Report &report, eval::Runner &reference,
                             const Listener &listener) {
   listener.progress("comparing with FP32 on " +
                     eval::formatCount(samples.size(), "sample"));
-  Expected<eval::Comparison> comparison =
-      eval::compare(reference, library, layers, samples);
+  Expected<eval::Comparison> comparison = eval::compare(
+      reference, library, layers, samples, /*times=*/!report.emulation);
   if (comparison) {
     warnOfFindings(*comparison, listener);
     report.comparison = std::move(*comparison);

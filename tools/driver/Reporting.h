@@ -12,8 +12,8 @@ namespace pq::driver {
 /// A report of what was built, with no comparison yet.
 eval::Report startReport(const Manifest &manifest, const quantizer::Plan &plan);
 
-/// Adds the comparison on `samples`, whose role and path `report` already has.
-/// Synthetic samples that the model rejects only skip it.
+/// Adds the comparison on `samples`, whose role, path and emulation `report`
+/// already has. Synthetic samples that the model rejects only skip it.
 llvm::Error addComparison(eval::Report &report, eval::Runner &reference,
                           eval::Runner &library,
                           llvm::ArrayRef<eval::Layer> layers,

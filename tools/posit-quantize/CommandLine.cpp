@@ -326,7 +326,7 @@ static constexpr std::array<Command, 5> commands = {{
      parseAs<driver::RunOptions>},
     {"eval", "Compare what was built with FP32",
      parseAs<driver::EvaluateOptions>},
-    {"bench", "Measure the latency of what was built",
+    {"bench", "Measure latency, or count instructions in QEMU",
      parseAs<driver::BenchOptions>},
     {"sweep", "Compare many formats: accuracy against size",
      parseAs<driver::SweepOptions>},

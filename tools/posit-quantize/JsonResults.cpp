@@ -57,7 +57,13 @@ void cli::printJson(const driver::RunResult &result, raw_ostream &os) {
 }
 
 void cli::printJson(const driver::BenchResult &result, raw_ostream &os) {
-  os << eval::dump({{"name", result.name},
-                    {"target", result.target},
-                    {"latency", eval::toJson(result.latency)}});
+  auto ifEmulated = [&](int64_t count) {
+    return result.latency ? Json() : Json(count);
+  };
+  os << eval::dump(
+      {{"name", result.name},
+       {"target", result.target},
+       {"latency", result.latency ? eval::toJson(*result.latency) : Json()},
+       {"instructions", ifEmulated(result.instructions)},
+       {"stack_bytes_used", ifEmulated(result.stackBytes)}});
 }

@@ -87,11 +87,17 @@ void cli::printText(const driver::RunResult &result, raw_ostream &os) {
 }
 
 void cli::printText(const driver::BenchResult &result, raw_ostream &os) {
-  os << makePrintable(result.name) << " for " << makePrintable(result.target)
-     << ", " << formatCount(result.latency.runs, "call") << " on one thread\n";
+  os << makePrintable(result.name) << " for " << makePrintable(result.target);
   eval::Table table("lr");
-  table.addRow({"median", formatMilliseconds(result.latency.medianMs)});
-  table.addRow({"fastest", formatMilliseconds(result.latency.minMs)});
-  table.addRow({"90th percentile", formatMilliseconds(result.latency.p90Ms)});
+  if (const std::optional<eval::Latency> &latency = result.latency) {
+    os << ", " << formatCount(latency->runs, "call") << " on one thread\n";
+    table.addRow({"median", formatMilliseconds(latency->medianMs)});
+    table.addRow({"fastest", formatMilliseconds(latency->minMs)});
+    table.addRow({"90th percentile", formatMilliseconds(latency->p90Ms)});
+  } else {
+    os << ", one call in QEMU\n";
+    table.addRow({"instructions", formatCount(result.instructions)});
+    table.addRow({"stack bytes used", formatCount(result.stackBytes)});
+  }
   table.print(os);
 }

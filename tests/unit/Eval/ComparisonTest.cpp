@@ -20,8 +20,8 @@ class Identity : public codegen::Executable {
 public:
   explicit Identity(bool quarters) : quarters(quarters) {}
 
-  int invoke(ArrayRef<const void *> inputs, ArrayRef<void *> outputs,
-             Observer observer) override {
+  Expected<int> invoke(ArrayRef<const void *> inputs, ArrayRef<void *> outputs,
+                       Observer observer) override {
     Pair values = *static_cast<const Pair *>(inputs[0]);
     if (values[0] < 0)
       return 1;

@@ -99,7 +99,8 @@ protected:
 static Pair invoke(Executable &executable, Pair x,
                    Executable::Observer observer = nullptr, int status = 0) {
   Pair y{};
-  EXPECT_EQ(executable.invoke({x.data()}, {y.data()}, observer), status);
+  EXPECT_EQ(cantFail(executable.invoke({x.data()}, {y.data()}, observer)),
+            status);
   return y;
 }
 

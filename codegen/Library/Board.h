@@ -1,0 +1,43 @@
+//===- Board.h - The machines that QEMU offers for our targets ------------===//
+
+#ifndef PQ_CODEGEN_LIBRARY_BOARD_H
+#define PQ_CODEGEN_LIBRARY_BOARD_H
+
+#include "codegen/Target.h"
+
+#include <vector>
+
+namespace pq::codegen {
+
+struct MemoryRegion {
+  uint64_t origin = 0;
+  uint64_t bytes = 0;
+};
+
+struct Board {
+  /// As in Target::emulator.
+  llvm::StringRef program;
+  llvm::StringRef machine;
+  /// The Debian package that has `program`.
+  llvm::StringRef package;
+  /// The prefix of its objects in runtime/device.
+  llvm::StringRef family;
+  /// The stem of its start-up code there; empty in user mode.
+  llvm::StringRef startup;
+  /// Where the core starts, or finds its vectors.
+  uint64_t boot;
+  /// The largest memory, in which the tool puts all else.
+  MemoryRegion memory;
+
+  /// Null if QEMU cannot run the target's code.
+  static const Board *find(const Target &target);
+
+  bool isBareMetal() const { return !machine.empty(); }
+
+  /// The program and its options. The path of an ELF file must come next.
+  std::vector<std::string> getCommand(const Target &target) const;
+};
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_LIBRARY_BOARD_H

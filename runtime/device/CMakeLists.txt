@@ -1,0 +1,60 @@
+# Cross-compiles what runs beside a model in QEMU, and embeds it in the tool,
+# which then needs no toolchain.
+
+find_program(PQ_CLANG clang HINTS ${PQ_LLVM_ROOT}/bin NO_DEFAULT_PATH REQUIRED)
+
+# The least that each family of cores has.
+set(flags_arm --target=thumbv7m-none-eabi -mfloat-abi=soft)
+set(flags_rv32 --target=riscv32-unknown-elf -march=rv32im -mabi=ilp32)
+set(flags_rv64 --target=riscv64-unknown-elf -march=rv64im -mabi=lp64 -mcmodel=medany)
+set(flags_rv64-linux --target=riscv64-linux-gnu -march=rv64im -mabi=lp64 -fno-pic)
+set(flags_aarch64-linux --target=aarch64-linux-gnu -fno-pic)
+
+set(embedded board.c board.h cortex-m.c riscv.c)
+list(TRANSFORM embedded PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+
+# pq_embed_compiled(OUTPUT SOURCE FLAGS...)
+function(pq_embed_compiled output source)
+  set(path ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  add_custom_command(
+    OUTPUT ${path}
+    COMMAND ${PQ_CLANG} -O2 -Wall ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/${source}
+            -o ${path} -MD -MF ${path}.d
+    DEPENDS ${source}
+    DEPFILE ${path}.d
+    COMMENT "Compiling ${output}")
+  set(embedded ${embedded} ${path} PARENT_SCOPE)
+endfunction()
+
+# pq_embed_objects(FAMILY SOURCES...) embeds FAMILY-STEM.o for each source.
+function(pq_embed_objects family)
+  foreach(source IN LISTS ARGN)
+    get_filename_component(stem ${source} NAME_WE)
+    set(standard -std=gnu11)
+    if(source MATCHES "cpp$")
+      set(standard -std=c++20)
+    endif()
+    pq_embed_compiled(${family}-${stem}.o ${source} ${flags_${family}} -c
+      -ffreestanding -nostdlibinc -fno-stack-protector -ffunction-sections
+      -fno-exceptions -fno-unwind-tables -I${CMAKE_CURRENT_SOURCE_DIR}/../include
+      ${standard})
+  endforeach()
+  set(embedded ${embedded} PARENT_SCOPE)
+endfunction()
+
+pq_embed_objects(arm Harness.c board.c cortex-m.c)
+pq_embed_objects(rv32 Harness.c board.c riscv.c)
+pq_embed_objects(rv64 Harness.c board.c riscv.c)
+pq_embed_objects(rv64-linux Harness.c)
+pq_embed_objects(aarch64-linux Harness.c)
+pq_embed_compiled(CountInstructions.so CountInstructions.c -shared -fPIC -s
+  -fuse-ld=lld)
+
+add_custom_command(
+  OUTPUT DeviceFiles.cpp
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=DeviceFiles.cpp "-DFILES=${embedded}"
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/Embed.cmake
+  DEPENDS ${embedded} Embed.cmake
+  VERBATIM)
+add_library(PQDeviceFiles STATIC DeviceFiles.cpp)
+target_include_directories(PQDeviceFiles PRIVATE .)
