@@ -58,11 +58,18 @@ codegen::createMachine(const Target &target) {
 Error codegen::optimize(Module &module, TargetMachine &machine) {
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());
+  const Triple &triple = machine.getTargetTriple();
+  // No float crosses the interface, so Tag_ABI_VFP_args says that either float
+  // ABI suits.
+  if (triple.isARM() || triple.isThumb())
+    module.appendModuleInlineAsm(".eabi_attribute 28, 3");
   for (Function &function : module) {
     if (function.isDeclaration())
       continue;
     function.addFnAttr("no-builtins");
     function.setDoesNotThrow();
+    if (triple.getOS() == Triple::UnknownOS)
+      function.addFnAttr(Attribute::OptimizeForSize);
     // Two models in one process may share a name, and must not share code.
     function.setDSOLocal(true);
   }

@@ -33,6 +33,34 @@ static LogicalResult checkFused(func::FuncOp network) {
   return success();
 }
 
+/// Offsets are signed and as wide as a pointer, and those of packed weights
+/// count bits.
+static LogicalResult checkTensorSizes(func::FuncOp network,
+                                      const Target &target) {
+  int64_t limit = llvm::maxIntN(target.pointerBits) / CHAR_BIT;
+  WalkResult walk = network.walk([&](Operation *op) -> WalkResult {
+    for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
+                                        llvm::to_vector(op->getResultTypes())))
+      if (auto tensor = dyn_cast<RankedTensorType>(type);
+          tensor && nn::getTensorBytes(tensor) > limit)
+        return op->emitError("a tensor takes ")
+               << nn::getTensorBytes(tensor) << " bytes, and the "
+               << target.pointerBits << "-bit offsets of " << target.name
+               << " allow " << limit;
+    return WalkResult::advance();
+  });
+  return failure(walk.wasInterrupted());
+}
+
+static LogicalResult checkTotalSize(ModuleOp module, int64_t bytes,
+                                    const Target &target) {
+  if (bytes <= llvm::maxIntN(target.pointerBits))
+    return success();
+  return module.emitError("the weights and the arena take ")
+         << bytes << " bytes, too many for the " << target.pointerBits
+         << "-bit offsets of " << target.name;
+}
+
 namespace {
 /// Keeps one function of each body.
 class KernelTable {
@@ -69,14 +97,15 @@ struct GenerateKernelsPass
     if (!network)
       return;
     std::optional<Target> target = lookupTarget(targetName, module);
-    if (!target || failed(checkFused(network)))
+    if (!target || failed(checkFused(network)) ||
+        failed(checkTensorSizes(network, *target)))
       return signalPassFailure();
     if (target->usesPositArithmetic()) {
       module.emitError("posit arithmetic is not supported yet");
       return signalPassFailure();
     }
 
-    WeightBlob blob;
+    WeightBlob blob(*target);
     KernelTable table(network);
     SmallVector<KernelCall, 0> calls;
     for (auto kernel : network.getOps<nn::KernelOp>()) {
@@ -88,6 +117,8 @@ struct GenerateKernelsPass
                        emitted->arguments, emitted->canFault});
     }
     ArenaPlan arena = emitEntryPoints(network, calls, prefix);
+    if (failed(checkTotalSize(module, arena.bytes + blob.getSize(), *target)))
+      return signalPassFailure();
 
     Builder b(&getContext());
     module->setAttr(weightsAttrName, blob.build(&getContext()));

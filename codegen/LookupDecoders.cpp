@@ -1,4 +1,4 @@
-//===- LookupDecoders.cpp - Decodes narrow posits with byte shuffles ------===//
+//===- LookupDecoders.cpp - Decodes narrow posits with tables -------------===//
 
 #include "codegen/LookupDecoders.h"
 #include "posit/Convert.h"
@@ -6,6 +6,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <bit>
 #include <cmath>
@@ -19,6 +21,20 @@ using namespace pq::codegen;
 static constexpr unsigned indexBits = 5;
 static constexpr int halfFloatBits = 16;
 static constexpr int lookupEntries = 16;
+
+static int countMinpos(double value, PositFormat format) {
+  return std::isnan(value)
+             ? 0
+             : static_cast<int>(std::ldexp(value, format.maxExponent()));
+}
+
+static int getUpperHalf(double value) {
+  return std::bit_cast<int32_t>(static_cast<float>(value)) >> halfFloatBits;
+}
+
+static Lanes widenHalves(ImplicitLocOpBuilder &b, Lanes halves) {
+  return (halves.to(b.getI32Type()) << halfFloatBits).bitcast(b.getF32Type());
+}
 
 static Lanes lookUpBytes(ImplicitLocOpBuilder &b, const VectorIsa &isa,
                          Lanes indices, function_ref<int(int)> getEntry) {
@@ -119,10 +135,7 @@ static std::optional<Lanes> lookUpCounts(ImplicitLocOpBuilder &b,
                                          PositFormat format) {
   int exponent = format.maxExponent();
   if (format.width <= indexBits + 1 && 2 * exponent < 15) {
-    auto count = [&](double value) {
-      return std::isnan(value) ? 0
-                               : static_cast<int>(std::ldexp(value, exponent));
-    };
+    auto count = [&](double value) { return countMinpos(value, format); };
     if (format.width <= indexBits)
       return tabulate(b, isa, codes, format, count);
     Lanes bytes = codes.to(b.getI8Type());
@@ -144,10 +157,72 @@ static std::optional<Lanes> lookUpFloats(ImplicitLocOpBuilder &b,
                                          PositFormat format) {
   if (format.width > indexBits)
     return std::nullopt;
-  Lanes halves = tabulate(b, isa, codes, format, [](double value) {
-    return std::bit_cast<int32_t>(static_cast<float>(value)) >> halfFloatBits;
+  return widenHalves(b, tabulate(b, isa, codes, format, getUpperHalf));
+}
+
+/// The address of a constant with an int16 for each code, from NaR upward.
+static Value getTable(ImplicitLocOpBuilder &b, StringRef kind,
+                      PositFormat format, function_ref<int(double)> getEntry) {
+  auto module =
+      b.getInsertionBlock()->getParentOp()->getParentOfType<ModuleOp>();
+  std::string name =
+      llvm::formatv("{0}.p{1}e{2}", kind, format.width, format.es);
+  auto table = module.lookupSymbol<LLVM::GlobalOp>(name);
+  if (!table) {
+    unsigned size = 1U << format.width;
+    SmallVector<int16_t> entries;
+    for (unsigned entry = 0; entry < size; ++entry)
+      entries.push_back(static_cast<int16_t>(
+          getEntry(positToDouble(format, entry ^ (size / 2)))));
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(module.getBody());
+    table = LLVM::GlobalOp::create(
+        b, LLVM::LLVMArrayType::get(b.getI16Type(), size), /*isConstant=*/true,
+        LLVM::Linkage::Private, name,
+        DenseElementsAttr::get(RankedTensorType::get(size, b.getI16Type()),
+                               ArrayRef(entries)),
+        sizeof(int16_t));
+  }
+  return LLVM::AddressOfOp::create(b, table);
+}
+
+static Lanes loadEntries(ImplicitLocOpBuilder &b, Value table, Lanes codes) {
+  Type entry = b.getI16Type();
+  int64_t nar = llvm::minIntN(codes.getElementType().getIntOrFloatBitWidth());
+  auto type = dyn_cast<VectorType>(codes.getType());
+  auto advance = [&](Value pointer, Lanes count) -> Value {
+    return LLVM::GEPOp::create(
+        b, withElementType(count.getType(), table.getType()), entry, pointer,
+        Value(count));
+  };
+  if (!type) {
+    Lanes index = codes.to(b.getI32Type());
+    Value address = advance(advance(table, index.like(-nar)), index);
+    return {b, LLVM::LoadOp::create(b, entry, address, sizeof(int16_t))};
+  }
+  // A gather takes narrow offsets only if they have no sign.
+  Lanes index(
+      b, arith::ExtUIOp::create(b, type.clone(b.getI32Type()), codes - nar));
+  Value all = arith::ConstantOp::create(
+      b, DenseElementsAttr::get(type.clone(b.getI1Type()), true));
+  return {b, LLVM::masked_gather::create(b, type.clone(entry),
+                                         advance(table, index), all,
+                                         ValueRange(), sizeof(int16_t))};
+}
+
+/// Every posit of up to 8 bits is exact in the upper half of an f32.
+static std::optional<Lanes> loadFromTable(ImplicitLocOpBuilder &b, Lanes codes,
+                                          PositFormat format,
+                                          Type elementType) {
+  if (elementType.isF32() && format.width <= CHAR_BIT)
+    return widenHalves(
+        b, loadEntries(b, getTable(b, "floats", format, getUpperHalf), codes));
+  if (!elementType.isInteger() || 2 * format.maxExponent() >= 15)
+    return std::nullopt;
+  Value table = getTable(b, "counts", format, [&](double value) {
+    return countMinpos(value, format);
   });
-  return (halves.to(b.getI32Type()) << halfFloatBits).bitcast(b.getF32Type());
+  return loadEntries(b, table, codes).to(elementType);
 }
 
 std::optional<Lanes> codegen::decodeByLookup(ImplicitLocOpBuilder &b,
@@ -155,8 +230,13 @@ std::optional<Lanes> codegen::decodeByLookup(ImplicitLocOpBuilder &b,
                                              PositFormat format,
                                              Type elementType) {
   auto type = dyn_cast<VectorType>(codes.getType());
+  if (isa.isScalar() || isa.hasGather)
+    return !type || (type.getRank() == 1 && !type.isScalable())
+               ? loadFromTable(b, codes, format, elementType)
+               : std::nullopt;
   if (isa.byteLookup.empty() || !type || type.getRank() != 1 ||
-      type.isScalable() || codes.size() > isa.registerBytes)
+      type.isScalable() || codes.size() == 1 ||
+      codes.size() > isa.registerBytes)
     return std::nullopt;
   if (elementType.isInteger(16))
     return lookUpCounts(b, isa, codes, format);

@@ -1,4 +1,4 @@
-//===- LookupDecoders.h - Decodes narrow posits with byte shuffles --------===//
+//===- LookupDecoders.h - Decodes narrow posits with tables ---------------===//
 
 #ifndef PQ_CODEGEN_LOOKUPDECODERS_H
 #define PQ_CODEGEN_LOOKUPDECODERS_H
@@ -10,7 +10,8 @@
 namespace pq::codegen {
 
 /// Computes posit.to_float or posit.to_fixed, as `elementType` says, where
-/// tables held in registers are quicker than arithmetic.
+/// a table is quicker than arithmetic. It is held in registers, or else added
+/// to the module.
 std::optional<Lanes> decodeByLookup(mlir::ImplicitLocOpBuilder &b,
                                     const VectorIsa &isa, Lanes codes,
                                     PositFormat format, mlir::Type elementType);

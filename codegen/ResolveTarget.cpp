@@ -197,6 +197,9 @@ Expected<Machine> Machine::resolve(const TargetRequest &request) {
   if (isArm)
     target->floatAbi = request.floatAbi.value_or(
         target->hasFpu ? FloatAbi::Hard : FloatAbi::Soft);
+  // Firmware may have the core trap on an unaligned access.
+  if (!target->hasOs && (isArm || triple.isAArch64()))
+    addFeatures(*target, "+strict-align");
   // LLVM would move integers through the FPU, which may be absent or off.
   if (isArm && target->usesPositArithmetic())
     addFeatures(*target, cantFail(listFeatures(*target)).contains("mve")

@@ -13,42 +13,96 @@ static constexpr int64_t kibibyte = 1024;
 
 static constexpr VectorIsa avx2 = {
     .registerBytes = 32,
-    .accumulators = 12,
-    .hasFma = true,
-    .pairDot = "llvm.x86.avx2.pmadd.wd",
     .byteLookup = "llvm.x86.avx2.pshuf.b",
+    .integerDot = DotProduct::Pairs,
+    .dotIntrinsic = "llvm.x86.avx2.pmadd.wd",
+    .integerTile = {8, 2, 12},
+    .floatTile = {8, 2, 12},
+    .depthwiseTile = {8, 2, 12},
     .bandBytes = 256 * kibibyte,
     .bandPositions = 384,
 };
 
 static constexpr VectorIsa sse4 = {
     .registerBytes = 16,
-    .accumulators = 12,
     .hasFma = false,
-    .pairDot = "llvm.x86.sse2.pmadd.wd",
     .byteLookup = "llvm.x86.ssse3.pshuf.b.128",
+    .integerDot = DotProduct::Pairs,
+    .dotIntrinsic = "llvm.x86.sse2.pmadd.wd",
+    .integerTile = {4, 2, 12},
+    .floatTile = {4, 2, 12},
+    .depthwiseTile = {4, 2, 12},
     .bandBytes = 128 * kibibyte,
     .bandPositions = 384,
 };
 
-static constexpr VectorIsa vector128 = {
+/// Eight int16 widen into a pair of registers, by smlal and smlal2.
+static constexpr VectorIsa neon = {
     .registerBytes = 16,
-    .accumulators = 16,
-    .hasFma = true,
-    .pairDot = "",
-    .byteLookup = "",
+    .byteLookup = "llvm.aarch64.neon.tbl1",
+    .integerTile = {8, 2, 10},
+    .floatTile = {8, 2, 10},
+    .depthwiseTile = {8, 1, 8},
+    .unrolledSteps = 4,
     .bandBytes = 128 * kibibyte,
     .bandPositions = 384,
 };
 
-static constexpr VectorIsa scalar = {
+/// Vectors have fixed lengths that fit the least VLEN, so any VLEN runs them.
+static constexpr VectorIsa rvv = {
+    .registerBytes = 16,
+    .hasGather = true,
+    .integerTile = {16, 1, 6},
+    .floatTile = {16, 1, 6},
+    .depthwiseTile = {16, 1, 4},
+    .unrolledSteps = 2,
+    .bandBytes = 128 * kibibyte,
+    .bandPositions = 384,
+};
+
+// A microcontroller's RAM is scarce, and it has no cache to fill.
+static constexpr int64_t smallBandBytes = 6 * kibibyte;
+static constexpr int64_t smallBandPositions = 64;
+
+static constexpr VectorIsa riscvScalar = {
     .registerBytes = 4,
-    .accumulators = 8,
-    .hasFma = true,
-    .pairDot = "",
-    .byteLookup = "",
-    .bandBytes = 4 * kibibyte,
-    .bandPositions = 32,
+    .integerTile = {1, 4, 16},
+    .floatTile = {1, 4, 16},
+    .depthwiseTile = {1, 4, 12},
+    .unrolledSteps = 4,
+    .bandBytes = smallBandBytes,
+    .bandPositions = smallBandPositions,
+};
+
+/// Thumb has 14 registers for sums, operands and addresses together.
+static constexpr VectorIsa thumb = {
+    .registerBytes = 4,
+    .integerTile = {1, 2, 6},
+    .floatTile = {1, 4, 16},
+    .depthwiseTile = {1, 2, 4},
+    .unrolledSteps = 4,
+    .bandBytes = smallBandBytes,
+    .bandPositions = smallBandPositions,
+};
+
+static constexpr VectorIsa thumbDsp = [] {
+  VectorIsa isa = thumb;
+  isa.integerDot = DotProduct::WordPair;
+  isa.dotIntrinsic = "llvm.arm.smlad";
+  isa.unrolledSteps = 2;
+  return isa;
+}();
+
+/// There are eight vector registers, and vmlava sums into even scalar ones.
+static constexpr VectorIsa mve = {
+    .registerBytes = 16,
+    .hasGather = true,
+    .integerDot = DotProduct::Register,
+    .integerTile = {1, 2, 6},
+    .floatTile = {4, 2, 6},
+    .depthwiseTile = {4, 2, 4},
+    .bandBytes = 2 * smallBandBytes,
+    .bandPositions = smallBandPositions,
 };
 
 static Target describeX86(StringRef level, StringRef features,
@@ -77,7 +131,7 @@ static Target describeRv32(StringRef name,
           .triple = "riscv32-unknown-unknown-elf",
           .cpu = "generic-rv32",
           .features = "+m,+c",
-          .isa = &scalar,
+          .isa = &riscvScalar,
           .emulator = {"qemu-system-riscv32", "virt", "rv32,f=false,d=false"},
           .positUnit = unit};
 }
@@ -97,18 +151,18 @@ ArrayRef<Target> Target::getTable() {
        .triple = "aarch64-unknown-linux-gnu",
        .cpu = "generic",
        .features = "+neon",
-       .isa = &vector128,
+       .isa = &neon,
        .emulator = {"qemu-aarch64", "", ""}},
       {.name = "rv64gcv",
        .triple = "riscv64-unknown-linux-gnu",
        .cpu = "generic-rv64",
        .features = "+m,+a,+f,+d,+c,+v",
-       .isa = &vector128,
+       .isa = &rvv,
        .emulator = {"qemu-riscv64", "", "rv64,v=true,vlen=128,vext_spec=v1.0"}},
       describeRv32("rv32imc"),
-      describeCortexM("cortex-m3", "thumbv7m", scalar, "mps2-an385"),
-      describeCortexM("cortex-m4", "thumbv7em", scalar, "mps2-an386"),
-      describeCortexM("cortex-m55", "thumbv8.1m.main", scalar, "mps3-an547"),
+      describeCortexM("cortex-m3", "thumbv7m", thumb, "mps2-an385"),
+      describeCortexM("cortex-m4", "thumbv7em", thumbDsp, "mps2-an386"),
+      describeCortexM("cortex-m55", "thumbv8.1m.main", mve, "mps3-an547"),
       describePhee("phee-p8", 8),
       describePhee("phee-p16", 16),
       describePhee("phee-p32", 32),
@@ -116,7 +170,7 @@ ArrayRef<Target> Target::getTable() {
        .triple = "riscv64-unknown-unknown-elf",
        .cpu = "generic-rv64",
        .features = "+m,+a,+c",
-       .isa = &scalar,
+       .isa = &riscvScalar,
        .emulator = {"qemu-system-riscv64", "virt", "rv64,f=false,d=false"},
        .positUnit = PositUnit{{32, 2}, PositUnit::Encoding::Percival}},
   };

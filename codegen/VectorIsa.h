@@ -9,30 +9,60 @@
 
 namespace pq::codegen {
 
-/// One row of the table in Target.cpp.
+/// How products join the sums in a register.
+enum class DotProduct : uint8_t {
+  /// One product for each sum. Integers are widened as they are multiplied.
+  Single,
+  /// An intrinsic adds each pair of int16 products.
+  Pairs,
+  /// An intrinsic adds the two products of two aligned words to a scalar.
+  WordPair,
+  /// A whole register of int16 products is added to a scalar.
+  Register,
+};
+
+/// The most that a tile of sums may take.
+struct TileLimits {
+  /// The sums in a register, or in a group of registers that is used as one.
+  int64_t lanes;
+  /// The registers in a row, and in the tile.
+  int64_t rowRegisters;
+  int64_t registers;
+};
+
+/// One row of the table in Target.cpp. A scalar machine has one lane.
 struct VectorIsa {
   int64_t registerBytes;
-  /// The registers that a tile of sums may fill.
-  int64_t accumulators;
   /// Without it, a multiply-add rounds twice.
-  bool hasFma;
-  /// The intrinsic that multiplies int16 lanes and adds each pair into an
-  /// int32, or empty.
-  llvm::StringRef pairDot;
+  bool hasFma = true;
+  /// Whether a vector can be loaded from a table in one instruction, and
+  /// quickly.
+  bool hasGather = false;
   /// The intrinsic that looks bytes up in a 16-byte table and gives 0 for a
   /// negative index, or empty.
-  llvm::StringRef byteLookup;
+  llvm::StringRef byteLookup = {};
+
+  DotProduct integerDot = DotProduct::Single;
+  llvm::StringRef dotIntrinsic = {};
+  TileLimits integerTile;
+  TileLimits floatTile;
+  /// Of either type.
+  TileLimits depthwiseTile;
+  /// The most steps of a tile in one pass of its loop.
+  int64_t unrolledSteps = 1;
+
   /// How much decoded input a contraction may hold at once.
   int64_t bandBytes;
   /// The output positions over which decoding a weight is spread.
   int64_t bandPositions;
 
   int64_t getFloatLanes() const { return registerBytes / 4; }
-  /// A scalar machine has one lane.
   bool isScalar() const { return getFloatLanes() == 1; }
   /// The lanes that an elementwise loop should use: two registers of floats,
   /// which fill more of a register of codes and hide latency.
   int64_t getLoopLanes() const { return isScalar() ? 1 : 2 * getFloatLanes(); }
+  /// The same for a loop that works on bytes.
+  int64_t getByteLanes() const { return isScalar() ? 1 : registerBytes; }
 };
 
 } // namespace pq::codegen

@@ -10,6 +10,11 @@ using namespace pq::codegen;
 
 static constexpr int64_t cacheLineBytes = 64;
 
+/// Firmware would sooner have the flash than whole cache lines.
+WeightBlob::WeightBlob(const Target &target)
+    : tensorAlignment(target.hasOs ? cacheLineBytes
+                                   : int64_t{sizeof(int64_t)}) {}
+
 int64_t WeightBlob::append(int64_t bytes, int64_t alignment, Filler fill) {
   auto offset = static_cast<int64_t>(llvm::alignTo(used, alignment));
   items.push_back({offset, bytes, std::move(fill)});
@@ -21,7 +26,7 @@ int64_t WeightBlob::add(Key key, int64_t bytes, Filler fill) {
   key.second.push_back(bytes);
   auto [place, isNew] = offsets.try_emplace(std::move(key));
   if (isNew)
-    place->second = append(bytes, cacheLineBytes, std::move(fill));
+    place->second = append(bytes, tensorAlignment, std::move(fill));
   return place->second;
 }
 
@@ -34,7 +39,7 @@ int64_t WeightBlob::addBytes(std::vector<char> bytes) {
 }
 
 DenseResourceElementsAttr WeightBlob::build(MLIRContext *context) const {
-  int64_t size = std::max(used, readable);
+  int64_t size = getSize();
   AsmResourceBlob blob = HeapAsmResourceBlob::allocate(size, cacheLineBytes);
   MutableArrayRef<char> bytes = blob.getMutableData();
   llvm::fill(bytes, 0);

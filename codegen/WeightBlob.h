@@ -3,6 +3,8 @@
 #ifndef PQ_CODEGEN_WEIGHTBLOB_H
 #define PQ_CODEGEN_WEIGHTBLOB_H
 
+#include "codegen/Target.h"
+
 #include "mlir/IR/BuiltinAttributes.h"
 
 #include <functional>
@@ -19,6 +21,8 @@ public:
   /// Is given zeroed memory.
   using Filler = std::function<void(llvm::MutableArrayRef<char>)>;
 
+  explicit WeightBlob(const Target &target);
+
   /// Returns the offset, which is the earlier one for a known key.
   int64_t add(Key key, int64_t bytes, Filler fill);
   int64_t addBytes(std::vector<char> bytes);
@@ -28,6 +32,7 @@ public:
     readable = std::max(readable, used + bytes);
   }
 
+  int64_t getSize() const { return std::max(used, readable); }
   mlir::DenseResourceElementsAttr build(mlir::MLIRContext *context) const;
 
 private:
@@ -39,6 +44,7 @@ private:
 
   int64_t append(int64_t bytes, int64_t alignment, Filler fill);
 
+  int64_t tensorAlignment;
   std::vector<Item> items;
   std::map<Key, int64_t> offsets;
   int64_t used = 0;

@@ -6,6 +6,8 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
@@ -133,11 +135,18 @@ static Lanes loadRun(Emitter &emitter, PackedBuffer buffer,
                                                  : extractRun(emitter, run);
 }
 
+/// A core that cannot load unaligned words pays for each of their bytes.
+static Type chooseWordType(Emitter &emitter, int64_t width) {
+  int64_t lead = CHAR_BIT - std::gcd(width, int64_t{CHAR_BIT});
+  int64_t least = emitter.getIsa().isScalar() ? CHAR_BIT : 32;
+  return emitter.getIntegerType(
+      llvm::PowerOf2Ceil(std::max(least, lead + width)));
+}
+
 /// Loads a word for each lane.
 static Lanes loadScattered(Emitter &emitter, PackedBuffer buffer,
                            const Index &offset) {
-  Type wordType = buffer.width + CHAR_BIT - 1 <= 32 ? emitter.getI32Type()
-                                                    : emitter.getI64Type();
+  Type wordType = chooseWordType(emitter, buffer.width);
   Lanes bits = emitter.materialize(offset * buffer.width);
   Lanes bytes = bits >> llvm::countr_zero(unsigned{CHAR_BIT});
   auto loadWord = [&](Value byte) -> Value {
@@ -164,7 +173,8 @@ Lanes codegen::loadPacked(Emitter &emitter, PackedBuffer buffer,
   Type type = buffer.storage.elementType;
   if (buffer.width >= type.getIntOrFloatBitWidth())
     return emitter.load(buffer.storage, offset);
-  return (offset.getLaneStride() == 1 ? loadRun(emitter, buffer, offset)
-                                      : loadScattered(emitter, buffer, offset))
+  return (offset.getLaneStride() == 1 && !emitter.getIsa().isScalar()
+              ? loadRun(emitter, buffer, offset)
+              : loadScattered(emitter, buffer, offset))
       .to(type);
 }

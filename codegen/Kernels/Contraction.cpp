@@ -31,6 +31,9 @@ private:
   void emitStep(const Panel &panel, ArrayRef<Buffer> windows,
                 const Index &inputOffset, const Index &step,
                 ArrayRef<Buffer> tile);
+  Lanes loadOperand(Buffer buffer, const Index &first, int64_t count);
+  SmallVector<Lanes> loadColumns(const Panel &panel, const Index &step);
+  void loopUnrolled(int64_t count, function_ref<void(const Index &)> body);
   Lanes multiplyAdd(Lanes input, Lanes weights, Lanes sum);
 
   int64_t countRegisters(const Panel &panel) const {
@@ -147,7 +150,8 @@ Lanes ContractionEmitter::loadWeights(const Panel &panel, const Index &offset) {
 void ContractionEmitter::decodePanel(const Panel &panel) {
   if (plan.weights) {
     forEachVector(emitter, plan.steps * panel.width * plan.getDepth(),
-                  evaluator.getLoopLanes() * plan.getDepth(),
+                  plan.isExact ? emitter.getIsa().getByteLanes()
+                               : evaluator.getLoopLanes(),
                   [&](ArrayRef<Index> at) {
                     emitter.store(loadWeights(panel, at[0]), decoded, at[0]);
                   });
@@ -165,15 +169,6 @@ void ContractionEmitter::decodePanel(const Panel &panel) {
       });
 }
 
-Lanes ContractionEmitter::multiplyAdd(Lanes input, Lanes weights, Lanes sum) {
-  if (!plan.isExact)
-    return input.fma(weights, sum);
-  auto products = LLVM::CallIntrinsicOp::create(
-      emitter, sum.getType(), emitter.getStringAttr(emitter.getIsa().pairDot),
-      ValueRange{Value(input), Value(weights)});
-  return sum + products.getResult(0);
-}
-
 /// Repeats a pair of int16 across a register.
 static Lanes broadcastPair(Emitter &emitter, Lanes pair, int64_t pairs) {
   Value word = vector::BitCastOp::create(
@@ -184,30 +179,95 @@ static Lanes broadcastPair(Emitter &emitter, Lanes pair, int64_t pairs) {
       emitter, VectorType::get(2 * pairs, emitter.getI16Type()), words));
 }
 
-/// A narrow panel is read in whole registers, and the extra lanes go unused.
+/// LLVM picks the widening multiply-add of each machine from these forms.
+Lanes ContractionEmitter::multiplyAdd(Lanes input, Lanes weights, Lanes sum) {
+  if (!plan.isExact)
+    return input.fma(weights, sum);
+  auto callIntrinsic = [&](ArrayRef<Value> operands) {
+    StringAttr name = emitter.getStringAttr(emitter.getIsa().dotIntrinsic);
+    return emitter.wrap(LLVM::CallIntrinsicOp::create(
+                            emitter, sum.getType(), name, ValueRange(operands))
+                            .getResult(0));
+  };
+  if (plan.dot == DotProduct::Pairs)
+    return sum + callIntrinsic({input, weights});
+  if (plan.dot == DotProduct::WordPair)
+    return callIntrinsic({input, weights, sum});
+  Lanes wide = input.broadcast(weights.size()).to(sum.getElementType());
+  Lanes products = wide * weights.to(sum.getElementType());
+  if (plan.dot == DotProduct::Single)
+    return sum + products;
+  return sum + vector::ReductionOp::create(emitter, vector::CombiningKind::ADD,
+                                           products)
+                   .getResult();
+}
+
+/// Loads `count` neighbouring elements in the form that `multiplyAdd` takes.
+Lanes ContractionEmitter::loadOperand(Buffer buffer, const Index &first,
+                                      int64_t count) {
+  if (plan.dot != DotProduct::WordPair)
+    return emitter.load(buffer, first + emitter.getLaneNumber(count));
+  return emitter.load(
+      {emitter.advance(buffer, first).pointer, emitter.getI32Type()}, 0);
+}
+
+/// The weights of one step, a register at a time. A narrow panel is read in
+/// whole registers, and the extra lanes go unused.
+SmallVector<Lanes> ContractionEmitter::loadColumns(const Panel &panel,
+                                                   const Index &step) {
+  int64_t registers = countRegisters(panel);
+  int64_t size = lanes * plan.getDepth();
+  Index row = step * (panel.width * plan.getDepth());
+  // Decoding is cheaper for a whole row of vectors at once.
+  std::optional<Lanes> whole;
+  if (plan.readsWeightsInPlace() && lanes > 1)
+    whole = loadWeights(panel, row + emitter.getLaneNumber(registers * size));
+  SmallVector<Lanes> columns;
+  for (int64_t first = 0; first < registers * size; first += size) {
+    if (whole)
+      columns.push_back(whole->slice(first, size));
+    else if (plan.readsWeightsInPlace())
+      columns.push_back(
+          loadWeights(panel, row + first + emitter.getLaneNumber(size)));
+    else
+      columns.push_back(loadOperand(decoded, row + first, size));
+  }
+  return columns;
+}
+
 void ContractionEmitter::emitStep(const Panel &panel, ArrayRef<Buffer> windows,
                                   const Index &inputOffset, const Index &step,
                                   ArrayRef<Buffer> tile) {
-  int64_t registers = countRegisters(panel);
-  int64_t registerSize = lanes * plan.getDepth();
-  Index row = step * (panel.width * plan.getDepth()) +
-              emitter.getLaneNumber(registers * registerSize);
-  Lanes weights = plan.readsWeightsInPlace() ? loadWeights(panel, row)
-                                             : emitter.load(decoded, row);
+  SmallVector<Lanes> columns = loadColumns(panel, step);
   for (Buffer window : windows) {
-    Lanes input = emitter.load(
-        window, inputOffset + emitter.getLaneNumber(shape.isDepthwise
-                                                        ? registers * lanes
-                                                        : plan.getDepth()));
-    if (plan.isExact)
-      input = broadcastPair(emitter, input, lanes);
-    for (int64_t i = 0; i < registers; ++i) {
-      Lanes factor = shape.isDepthwise ? input.slice(i * lanes, lanes) : input;
-      Lanes columns = weights.slice(i * registerSize, registerSize);
+    std::optional<Lanes> shared;
+    if (!shape.isDepthwise)
+      shared = loadOperand(window, inputOffset, plan.getDepth());
+    if (shared && plan.dot == DotProduct::Pairs)
+      shared = broadcastPair(emitter, *shared, lanes);
+    for (int64_t i = 0; i < std::ssize(columns); ++i) {
+      Lanes input = shared
+                        ? *shared
+                        : loadOperand(window, inputOffset + i * lanes, lanes);
       Buffer sum = tile.consume_front();
-      emitter.write(sum, multiplyAdd(factor, columns, emitter.read(sum)));
+      emitter.write(sum, multiplyAdd(input, columns[i], emitter.read(sum)));
     }
   }
+}
+
+/// As Emitter::loop, with as many steps in each pass as divide `count`.
+void ContractionEmitter::loopUnrolled(int64_t count,
+                                      function_ref<void(const Index &)> body) {
+  // Beside decoding, a loop costs little, and its code is long.
+  bool decodes =
+      plan.readsWeightsInPlace() && plan.weights && plan.weights->posit;
+  int64_t factor = decodes ? 1 : emitter.getIsa().unrolledSteps;
+  while (count % factor != 0)
+    --factor;
+  emitter.loop(count / factor, [&](const Index &pass) {
+    for (int64_t step : llvm::seq(factor))
+      body(pass * factor + step);
+  });
 }
 
 /// Returns the variables that hold the sums, as [window][register].
@@ -229,7 +289,7 @@ SmallVector<Buffer> ContractionEmitter::sumSegment(const Panel &panel,
                   segment.firstChannel;
     Index firstStep = linearize(run, runs) * segment.stepsPerRun +
                       repeat * segment.stepsPerRepeat + segment.firstStep;
-    emitter.loop(segment.stepsPerRun, [&](const Index &step) {
+    loopUnrolled(segment.stepsPerRun, [&](const Index &step) {
       emitStep(panel, windows, start + step * plan.getDepth(), firstStep + step,
                tile);
     });

@@ -115,27 +115,55 @@ static int64_t chooseTileRows(int64_t positions, int64_t limit) {
   return getCost(limit - 1) < getCost(limit) ? limit - 1 : limit;
 }
 
+static void chooseTile(ContractionPlan &plan, const VectorIsa &isa) {
+  TileLimits limits = plan.isExact ? isa.integerTile : isa.floatTile;
+  if (plan.shape.isDepthwise)
+    limits = isa.depthwiseTile;
+  int64_t registers = std::clamp<int64_t>(
+      divideCeilSigned(plan.shape.outputChannels, limits.lanes), 1,
+      limits.rowRegisters);
+  plan.tileLanes = limits.lanes;
+  plan.panelWidth = registers * limits.lanes;
+  plan.bandRows = chooseBandRows(plan, isa);
+  plan.tileRows =
+      chooseTileRows(plan.getBandPositions(),
+                     std::min(limits.registers / registers, maxTileRows));
+}
+
+/// Whether every pair of inputs that a step reads is one aligned word.
+static bool hasAlignedPairs(const ContractionPlan &plan) {
+  return llvm::all_of(plan.segments, [](const Segment &segment) {
+    return segment.channels % 2 == 0;
+  });
+}
+
+static void chooseDotProduct(ContractionPlan &plan, const VectorIsa &isa) {
+  if (!plan.isExact || plan.shape.isDepthwise)
+    return;
+  // Weights that are decoded as they are used come one at a time.
+  if (isa.integerDot == DotProduct::WordPair &&
+      (!hasAlignedPairs(plan) || plan.readsWeightsInPlace()))
+    return;
+  plan.dot = isa.integerDot;
+  if (plan.dot != DotProduct::Single)
+    plan.depth = plan.dot == DotProduct::Register ? isa.registerBytes / 2 : 2;
+}
+
 ContractionPlan ContractionPlan::of(Operation *contraction,
                                     const Target &target) {
-  const VectorIsa &isa = *target.isa;
   ContractionPlan plan;
   plan.shape = ContractionShape::of(contraction);
   plan.weights = findPackedWeights(contraction, plan.shape);
-  if (plan.weights && !isa.pairDot.empty())
+  // A depthwise sum is so short that floats are quicker.
+  if (plan.weights && (!plan.shape.isDepthwise || target.usesPositArithmetic()))
     plan.segments = findExactSegments(contraction->getOperand(0), *plan.weights,
                                       plan.shape);
   plan.isExact = !plan.segments.empty();
   if (!plan.isExact)
     plan.segments = {getFloatSegment(plan)};
+  chooseTile(plan, *target.isa);
+  chooseDotProduct(plan, *target.isa);
   layOutSteps(plan);
-
-  int64_t registers = plan.shape.outputChannels > isa.getFloatLanes() ? 2 : 1;
-  plan.tileLanes = isa.getFloatLanes();
-  plan.panelWidth = registers * isa.getFloatLanes();
-  plan.bandRows = chooseBandRows(plan, isa);
-  plan.tileRows =
-      chooseTileRows(plan.getBandPositions(),
-                     std::min(isa.accumulators / registers, maxTileRows));
   return plan;
 }
 

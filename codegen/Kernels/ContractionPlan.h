@@ -76,9 +76,11 @@ struct ContractionPlan {
   int64_t tileRows = 0;
   /// The neighbouring columns whose sums share a register.
   int64_t tileLanes = 0;
-
+  DotProduct dot = DotProduct::Single;
   /// The products that one step adds to each sum.
-  int64_t getDepth() const { return isExact ? 2 : 1; }
+  int64_t depth = 1;
+
+  int64_t getDepth() const { return depth; }
   /// Null unless the weights have them.
   const GroupScales *getGroupScales() const {
     return weights && weights->groupScales ? &*weights->groupScales : nullptr;

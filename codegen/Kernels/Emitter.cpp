@@ -38,11 +38,14 @@ Lanes Emitter::materialize(const Atom &atom) {
   if (atom.kind == Atom::Kind::Variable)
     return wrap(atom.value);
   return remember(&atom, 0, [&] {
-    if (atom.kind == Atom::Kind::LaneNumber)
+    if (atom.kind == Atom::Kind::LaneNumber) {
+      SmallVector<APInt> numbers;
+      for (int64_t lane : llvm::seq(atom.lanes))
+        numbers.emplace_back(target.pointerBits, lane);
       return wrap(arith::ConstantOp::create(
-          *this, DenseIntElementsAttr::get(
-                     VectorType::get(atom.lanes, getOffsetType()),
-                     llvm::to_vector(llvm::seq<int64_t>(atom.lanes)))));
+          *this, DenseElementsAttr::get(
+                     VectorType::get(atom.lanes, getOffsetType()), numbers)));
+    }
     Lanes dividend = materialize(atom.dividend);
     return wrap(
         arith::DivUIOp::create(*this, dividend, dividend.like(atom.divisor)));

@@ -37,7 +37,7 @@ public:
 
   const Target &getTarget() const { return target; }
   const VectorIsa &getIsa() const { return *target.isa; }
-  mlir::Type getOffsetType() { return getI64Type(); }
+  mlir::Type getOffsetType() { return getIntegerType(target.pointerBits); }
 
   Lanes wrap(mlir::Value value) { return {*this, value}; }
   Lanes constant(mlir::Type elementType, Lanes::Operand number);

@@ -171,17 +171,17 @@ static bool appendSafely(SmallVectorImpl<Segment> &segments, Segment segment,
 SmallVector<Segment, 1>
 codegen::findExactSegments(Value input, const PackedWeights &weights,
                            const ContractionShape &shape) {
-  if (shape.isDepthwise || !weights.posit ||
-      !fitsInt16(weights.posit.getFormat()))
+  if (!weights.posit || !fitsInt16(weights.posit.getFormat()))
     return {};
   Parts parts = findParts(input);
-  if (shape.groups > 1 && parts.size() > 1)
+  if ((shape.groups > 1 || shape.isDepthwise) && parts.size() > 1)
     return {};
 
   SmallVector<Segment, 1> segments;
   int64_t firstChannel = 0;
   for (const Part &part : parts) {
-    Segment segment{firstChannel, part.channels / shape.groups,
+    Segment segment{firstChannel,
+                    shape.isDepthwise ? 1 : part.channels / shape.groups,
                     static_cast<float>(std::ldexp(
                         part.unit, -weights.posit.getFormat().maxExponent()))};
     if (!std::isnormal(segment.unit))

@@ -47,7 +47,7 @@ InputBand::InputBand(const ContractionPlan &plan, Value input,
 }
 
 int64_t InputBand::getLanes() const {
-  return plan.isExact ? emitter.getIsa().registerBytes
+  return plan.isExact ? emitter.getIsa().getByteLanes()
                       : evaluator.getLoopLanes();
 }
 

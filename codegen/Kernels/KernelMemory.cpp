@@ -60,7 +60,9 @@ Value KernelMemory::getTensorPointer(Value tensor) {
 }
 
 int64_t KernelMemory::getSlackBytes() const {
-  return 2 * emitter.getIsa().registerBytes;
+  const VectorIsa &isa = emitter.getIsa();
+  return std::max(2 * isa.registerBytes,
+                  isa.floatTile.lanes * int64_t{sizeof(float)});
 }
 
 Buffer KernelMemory::getResult() {

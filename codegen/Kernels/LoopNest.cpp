@@ -30,7 +30,7 @@ static int64_t chooseLanes(ArrayRef<Operation *> ops, Evaluator &evaluator) {
            llvm::all_of(op->getOperands(), isBytes);
   });
   return onlyBytes && !ops.empty()
-             ? evaluator.getEmitter().getIsa().registerBytes
+             ? evaluator.getEmitter().getIsa().getByteLanes()
              : evaluator.getLoopLanes();
 }
 

@@ -48,6 +48,8 @@ Lanes Lanes::broadcast(int64_t count) const {
 Lanes Lanes::slice(int64_t first, int64_t count) const {
   if (first == 0 && count == size())
     return *this;
+  if (count == 1)
+    return {*builder, vector::ExtractOp::create(*builder, value, first)};
   SmallVector<int64_t> mask;
   for (int64_t lane = first; lane < first + count; ++lane)
     mask.push_back(lane < size() ? lane : vector::ShuffleOp::kPoisonIndex);
