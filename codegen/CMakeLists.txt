@@ -7,6 +7,15 @@ pq_add_library(PQCodegen
   EntryPoints.cpp
   ExpandConversions.cpp
   GenerateKernels.cpp
+  Integer/Bits.cpp
+  Integer/CheckObject.cpp
+  Integer/FloatIdioms.cpp
+  Integer/LowerToIntegers.cpp
+  Integer/Real.cpp
+  Integer/RealConversions.cpp
+  Integer/RealFunctions.cpp
+  Integer/Routines.cpp
+  Integer/VerifyNoIeee.cpp
   Kernels/BitPacking.cpp
   Kernels/Combiners.cpp
   Kernels/Contraction.cpp
@@ -17,12 +26,18 @@ pq_add_library(PQCodegen
   Kernels/EvaluateReductions.cpp
   Kernels/Evaluator.cpp
   Kernels/ExactSums.cpp
+  Kernels/FixedPointRounding.cpp
   Kernels/Index.cpp
   Kernels/InputBand.cpp
+  Kernels/IntegerEpilogue.cpp
+  Kernels/IntegerSums.cpp
   Kernels/KernelFunction.cpp
   Kernels/KernelMemory.cpp
+  Kernels/LinearForm.cpp
   Kernels/LoopNest.cpp
   Kernels/Materialize.cpp
+  Kernels/QuireContraction.cpp
+  Kernels/QuireOperand.cpp
   Kernels/Sequential.cpp
   Kernels/VectorLoops.cpp
   LookupDecoders.cpp

@@ -2,6 +2,7 @@
 
 #include "codegen/Compile.h"
 #include "codegen/Backend.h"
+#include "codegen/Integer/IeeeChecks.h"
 #include "codegen/Passes.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Signature.h"
@@ -32,8 +33,11 @@ static Error lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
     return true;
   };
   const std::string target = model.target.getSpec();
+  bool avoidsIeee = model.target.usesPositArithmetic();
   if (!run(createGenerateKernels({target, model.name}), stages.vector) ||
+      (avoidsIeee && !run(createLowerToIntegers({target}), nullptr)) ||
       !run(createExpandConversions({target}), nullptr) ||
+      (avoidsIeee && !run(createVerifyNoIeee(), nullptr)) ||
       !run(createLowerToLlvm({target}), stages.lowered))
     return llvm::createStringError("code generation failed");
 
@@ -46,6 +50,13 @@ static Error lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
   model.arenaLowerBound =
       module->getAttrOfType<IntegerAttr>(arenaBoundAttrName).getInt();
   return Error::success();
+}
+
+static llvm::StringMap<std::string> listOrigins(ModuleOp module) {
+  llvm::StringMap<std::string> origins;
+  for (auto symbol : module.getOps<SymbolOpInterface>())
+    origins[symbol.getName()] = describeOrigin(symbol.getLoc());
+  return origins;
 }
 
 static Error emitObject(ModuleOp module, CompiledModel &model,
@@ -61,8 +72,11 @@ static Error emitObject(ModuleOp module, CompiledModel &model,
   std::unique_ptr<llvm::TargetMachine> machine;
   if (Error error = createMachine(model.target).moveInto(machine))
     return error;
+  describeRoutines(*ir);
   if (Error error = optimize(*ir, *machine))
     return error;
+  if (model.target.usesPositArithmetic())
+    avoidFloatIdioms(*ir, *machine);
   if (stages.llvmIr)
     *stages.llvmIr << *ir;
   if (stages.assembly) {
@@ -78,7 +92,12 @@ static Error emitObject(ModuleOp module, CompiledModel &model,
     return error;
   if (Error error = countAllocatedBytes(model.object).moveInto(model.codeBytes))
     return error;
-  return checkSelfContained(model.object, model.name + "_weights");
+  std::string weights = model.name + "_weights";
+  if (model.target.usesPositArithmetic())
+    if (Error error = checkFreeOfIeee(model.object, model.target, *machine,
+                                      listOrigins(module), weights))
+      return error;
+  return checkSelfContained(model.object, weights);
 }
 
 llvm::Expected<CompiledModel> codegen::compile(ModuleOp module, StringRef name,

@@ -1,5 +1,6 @@
 //===- ExpandConversions.cpp - Posit conversions as vector code -----------===//
 
+#include "codegen/Integer/RealConversions.h"
 #include "codegen/LookupDecoders.h"
 #include "codegen/Passes.h"
 #include "dialect/Posit/IR/PositOps.h"
@@ -32,7 +33,7 @@ static Lanes getCodes(ImplicitLocOpBuilder &b, Value posits) {
                  b, withElementType(posits.getType(), codeType), posits)};
 }
 
-static Value expand(ImplicitLocOpBuilder &b, const VectorIsa &isa,
+static Value expand(ImplicitLocOpBuilder &b, const Target &target,
                     Operation *op) {
   return TypeSwitch<Operation *, Value>(op)
       .Case<posit::ToFloatOp, posit::ToFixedOp>([&](auto cast) {
@@ -40,8 +41,10 @@ static Value expand(ImplicitLocOpBuilder &b, const VectorIsa &isa,
         PositFormat format = getFormat(cast.getInput());
         Type type = getElementTypeOrSelf(cast.getType());
         if (std::optional<Lanes> found =
-                decodeByLookup(b, isa, codes, format, type))
+                decodeByLookup(b, *target.isa, codes, format, type))
           return *found;
+        if (target.usesPositArithmetic() && !type.isFloat())
+          return countMinpos(b, codes.to(b.getI32Type()), format, type);
         return type.isFloat() ? posit::decodeToFloat(codes, format, type)
                               : posit::decodeToFixed(codes, format, type);
       })
@@ -72,7 +75,7 @@ struct ExpandConversionsPass
       if (!isa_and_present<posit::PositDialect>(op->getDialect()))
         return;
       b.setInsertionPoint(op);
-      if (Value replacement = expand(b, *target->isa, op)) {
+      if (Value replacement = expand(b, *target, op)) {
         op->getResult(0).replaceAllUsesWith(replacement);
         op->erase();
       }

@@ -100,8 +100,8 @@ struct GenerateKernelsPass
     if (!target || failed(checkFused(network)) ||
         failed(checkTensorSizes(network, *target)))
       return signalPassFailure();
-    if (target->usesPositArithmetic()) {
-      module.emitError("posit arithmetic is not supported yet");
+    if (target->positUnit || target->hooks) {
+      module.emitError("posit hardware is not supported yet");
       return signalPassFailure();
     }
 

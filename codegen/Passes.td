@@ -23,12 +23,32 @@ def GenerateKernels : Pass<"posit-generate-kernels", "::mlir::ModuleOp"> {
     "::mlir::vector::VectorDialect", "::pq::posit::PositDialect"];
 }
 
+def LowerToIntegers : Pass<"posit-lower-to-integers", "::mlir::ModuleOp"> {
+  let summary = "Gives the float ops of generated kernels an integer form";
+  let description = [{
+    An `f32` that is computed with becomes two `i32`: a significand of 30 bits
+    with its sign, and an exponent. Each op calls an internal function that all
+    kernels share. Floats in memory keep their bit patterns. An op that has no
+    integer form is left for `posit-verify-no-ieee` to report.
+  }];
+  let options = [TargetOption];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect", "::pq::posit::PositDialect"];
+}
+
+def VerifyNoIeee : Pass<"posit-verify-no-ieee", "::mlir::ModuleOp"> {
+  let summary = "Fails, naming the ONNX node, if any value is a float";
+}
+
 def ExpandConversions : Pass<"posit-expand-conversions", "::mlir::ModuleOp"> {
   let summary = "Expands posit conversions into branch-free vector code";
   let description = [{
     Rewrites `to_float`, `from_float` and `to_fixed` as integer and float ops on
     the codes, with no call and no gather. A posit that only passes between
-    them and `bitcast` disappears.
+    them and `bitcast` disappears. Under posit arithmetic `to_fixed` uses no
+    float op.
   }];
   let options = [TargetOption];
   let dependentDialects = [

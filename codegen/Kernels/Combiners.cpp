@@ -93,3 +93,17 @@ Lanes codegen::reduceToScalar(Emitter &emitter, Combiner combiner, Type type,
              combineLanes(emitter, combiner, emitter.read(partial)));
   return emitter.read(total);
 }
+
+Lanes codegen::reduceInLanes(Emitter &emitter, Combiner combiner, Type type,
+                             ArrayRef<int64_t> extents, int64_t lanes,
+                             int64_t maxLanes,
+                             function_ref<Lanes(ArrayRef<Index>)> element) {
+  if (lanes == 1)
+    return reduceToScalar(emitter, combiner, type, extents, maxLanes, element);
+  Buffer total = emitter.createVariable(
+      getIdentity(emitter, combiner, type).broadcast(lanes));
+  emitter.loops(extents, [&](ArrayRef<Index> at) {
+    accumulate(emitter, combiner, total, element(at));
+  });
+  return emitter.read(total);
+}

@@ -22,6 +22,12 @@ Lanes reduceToScalar(Emitter &emitter, nn::Combiner combiner, mlir::Type type,
                      llvm::ArrayRef<int64_t> extents, int64_t maxLanes,
                      llvm::function_ref<Lanes(llvm::ArrayRef<Index>)> element);
 
+/// The same for a result of `lanes` lanes, each of which is reduced apart.
+Lanes reduceInLanes(Emitter &emitter, nn::Combiner combiner, mlir::Type type,
+                    llvm::ArrayRef<int64_t> extents, int64_t lanes,
+                    int64_t maxLanes,
+                    llvm::function_ref<Lanes(llvm::ArrayRef<Index>)> element);
+
 } // namespace pq::codegen
 
 #endif // PQ_CODEGEN_KERNELS_COMBINERS_H

@@ -1,7 +1,8 @@
 //===- Contraction.cpp - Convolutions and matrix products -----------------===//
 
 #include "codegen/Kernels/Contraction.h"
-#include "codegen/Kernels/ContractionEpilogue.h"
+#include "codegen/Kernels/IntegerEpilogue.h"
+#include "codegen/Kernels/QuireContraction.h"
 #include "codegen/Kernels/VectorLoops.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -14,8 +15,8 @@ using namespace pq::codegen;
 namespace {
 class ContractionEmitter {
 public:
-  ContractionEmitter(Value stored, Operation *op, Buffer destination,
-                     Evaluator &evaluator);
+  ContractionEmitter(Value stored, Operation *op, ContractionPlan chosen,
+                     Buffer destination, Evaluator &evaluator);
 
   void emit();
 
@@ -50,7 +51,7 @@ private:
   const ContractionShape &shape;
   int64_t lanes;
   InputBand band;
-  ContractionEpilogue epilogue;
+  std::unique_ptr<ContractionEpilogue> epilogue;
   PackedBuffer packed;
   Buffer decoded;
 };
@@ -77,12 +78,18 @@ static PackedBuffer placeWeights(const ContractionPlan &plan,
 }
 
 ContractionEmitter::ContractionEmitter(Value stored, Operation *op,
+                                       ContractionPlan chosen,
                                        Buffer destination, Evaluator &evaluator)
     : stored(stored), op(op), destination(destination), evaluator(evaluator),
       emitter(evaluator.getEmitter()), memory(evaluator.getMemory()),
-      plan(ContractionPlan::of(op, emitter.getTarget())), shape(plan.shape),
-      lanes(plan.tileLanes), band(plan, op->getOperand(0), evaluator),
-      epilogue(plan, op, band, evaluator) {
+      plan(std::move(chosen)), shape(plan.shape), lanes(plan.tileLanes),
+      band(plan, op->getOperand(0), evaluator) {
+  if (emitter.getTarget().usesPositArithmetic())
+    epilogue =
+        std::make_unique<IntegerEpilogue>(plan, op, band, stored, evaluator);
+  else
+    epilogue = std::make_unique<ContractionEpilogue>(plan, op, band, evaluator,
+                                                     emitter.getF32Type());
   if (plan.weights)
     packed = placeWeights(plan, *plan.weights, memory);
   if (!plan.readsWeightsInPlace())
@@ -125,6 +132,7 @@ void ContractionEmitter::emit() {
                    [&](const Index &row) { emitBand(batch, group, row); });
     });
   });
+  epilogue->finish(destination);
 }
 
 void ContractionEmitter::emitPanel(const Panel &panel) {
@@ -134,7 +142,7 @@ void ContractionEmitter::emitPanel(const Panel &panel) {
     decodePanel(panel);
   forEachBlock(plan.getBandPositions(), plan.tileRows,
                [&](const Index &first) { emitTile(panel, first); });
-  epilogue.finishPanel(panel, stored, destination);
+  epilogue->finishPanel(panel, stored, destination);
 }
 
 Lanes ContractionEmitter::loadWeights(const Panel &panel, const Index &offset) {
@@ -302,18 +310,25 @@ void ContractionEmitter::emitTile(const Panel &panel,
   SmallVector<Buffer> windows;
   for (int64_t row = 0; row < plan.tileRows; ++row)
     windows.push_back(band.getWindow(firstPosition + row));
-  epilogue.startTile(panel, firstPosition);
+  epilogue->startTile(panel, firstPosition);
   for (size_t number = 0; number < plan.segments.size(); ++number)
     emitter.loop(plan.segments[number].repeats, [&](const Index &repeat) {
       SmallVector<Lanes> tile;
       for (Buffer sum :
            sumSegment(panel, windows, plan.segments[number], repeat))
         tile.push_back(emitter.read(sum));
-      epilogue.addSegment(panel, firstPosition, number, repeat, tile);
+      epilogue->addSegment(panel, firstPosition, number, repeat, tile);
     });
 }
 
 void codegen::emitContraction(Value tensor, Operation *contraction,
                               Buffer destination, Evaluator &evaluator) {
-  ContractionEmitter(tensor, contraction, destination, evaluator).emit();
+  const Target &target = evaluator.getEmitter().getTarget();
+  ContractionPlan plan = ContractionPlan::of(contraction, target);
+  if (target.usesPositArithmetic() && !IntegerEpilogue::accepts(plan))
+    return emitQuireContraction(tensor, contraction, plan, destination,
+                                evaluator);
+  ContractionEmitter(tensor, contraction, std::move(plan), destination,
+                     evaluator)
+      .emit();
 }

@@ -11,10 +11,10 @@ using namespace pq::codegen;
 
 ContractionEpilogue::ContractionEpilogue(const ContractionPlan &plan,
                                          Operation *op, InputBand &band,
-                                         Evaluator &evaluator)
+                                         Evaluator &evaluator, Type sumType)
     : plan(plan), shape(plan.shape), op(op), band(band), evaluator(evaluator),
       emitter(evaluator.getEmitter()), memory(evaluator.getMemory()),
-      sums(memory.allocateScratch(emitter.getF32Type(),
+      sums(memory.allocateScratch(sumType,
                                   plan.getBandPositions() * plan.panelWidth)) {}
 
 Lanes ContractionEpilogue::loadUnit(size_t segment) {
@@ -97,38 +97,44 @@ void ContractionEpilogue::addSegment(const Panel &panel,
   }
 }
 
+void codegen::storeSum(Evaluator &evaluator, Operation *contraction,
+                       Value scale, Lanes sum, const Index &position,
+                       const Index &channel, Value stored, Buffer destination) {
+  Value result = contraction->getResult(0);
+  Value bias =
+      contraction->getNumOperands() > 2 ? contraction->getOperand(2) : Value();
+  if (scale) {
+    bool isShared = nn::getTensorType(scale).getNumElements() == 1;
+    Lanes factor = evaluator.evaluateFlat(scale, isShared ? Index() : channel);
+    sum = bias ? sum.fma(factor, evaluator.evaluate(bias, channel))
+               : sum * factor;
+  } else if (bias) {
+    sum = sum + evaluator.evaluate(bias, channel);
+  }
+  auto supplySum = [&](Value tensor, ArrayRef<Index>) {
+    return tensor == result ? std::optional(sum) : std::nullopt;
+  };
+  Index offset = position * nn::getShape(result).back() + channel;
+  evaluator.getEmitter().store(
+      evaluator.withOverride(supplySum).evaluateFlat(stored, offset),
+      destination, offset);
+}
+
+Index ContractionEpilogue::getFirstPosition(const Panel &panel) const {
+  return (linearize(panel.batch, shape.batch) * shape.axes.front().output +
+          panel.firstRow) *
+         (plan.getBandPositions() / plan.bandRows);
+}
+
 void ContractionEpilogue::finishPanel(const Panel &panel, Value stored,
                                       Buffer destination) {
-  int64_t positions = plan.getBandPositions();
-  Index firstPosition =
-      (linearize(panel.batch, shape.batch) * shape.axes.front().output +
-       panel.firstRow) *
-      (positions / plan.bandRows);
-  Value bias = op->getNumOperands() > 2 ? op->getOperand(2) : Value();
-  Value scale = plan.weights ? plan.weights->scale : Value();
-
+  Index firstPosition = getFirstPosition(panel);
   auto emitElement = [&](ArrayRef<Index> at) {
-    Index channel = panel.firstChannel + at[1];
-    Lanes sum = emitter.load(sums, at[0] * plan.panelWidth + at[1]);
-    if (scale) {
-      bool isShared = nn::getTensorType(scale).getNumElements() == 1;
-      Lanes factor =
-          evaluator.evaluateFlat(scale, isShared ? Index() : channel);
-      sum = bias ? sum.fma(factor, evaluator.evaluate(bias, channel))
-                 : sum * factor;
-    } else if (bias) {
-      sum = sum + evaluator.evaluate(bias, channel);
-    }
-    auto supplySum = [&](Value tensor, ArrayRef<Index>) {
-      return tensor == op->getResult(0) ? std::optional(sum) : std::nullopt;
-    };
-    Index offset =
-        (firstPosition + at[0]) * (shape.groups * shape.outputChannels) +
-        channel;
-    emitter.store(
-        evaluator.withOverride(supplySum).evaluateFlat(stored, offset),
-        destination, offset);
+    storeSum(evaluator, op, plan.weights ? plan.weights->scale : Value(),
+             emitter.load(sums, at[0] * plan.panelWidth + at[1]),
+             firstPosition + at[0], panel.firstChannel + at[1], stored,
+             destination);
   };
-  forEachVector(emitter, {positions, panel.width}, evaluator.getLoopLanes(),
-                emitElement);
+  forEachVector(emitter, {plan.getBandPositions(), panel.width},
+                evaluator.getLoopLanes(), emitElement);
 }

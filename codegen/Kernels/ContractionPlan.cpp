@@ -3,6 +3,7 @@
 #include "codegen/Kernels/ContractionPlan.h"
 #include "codegen/Kernels/BitPacking.h"
 #include "codegen/Kernels/ExactSums.h"
+#include "codegen/Kernels/LinearForm.h"
 #include "dialect/Posit/IR/PositOps.h"
 
 using namespace mlir;
@@ -154,10 +155,12 @@ ContractionPlan ContractionPlan::of(Operation *contraction,
   ContractionPlan plan;
   plan.shape = ContractionShape::of(contraction);
   plan.weights = findPackedWeights(contraction, plan.shape);
+  plan.roundsInput = target.usesPositArithmetic() &&
+                     !isViewOfPosits(contraction->getOperand(0));
   // A depthwise sum is so short that floats are quicker.
   if (plan.weights && (!plan.shape.isDepthwise || target.usesPositArithmetic()))
     plan.segments = findExactSegments(contraction->getOperand(0), *plan.weights,
-                                      plan.shape);
+                                      plan.shape, plan.roundsInput);
   plan.isExact = !plan.segments.empty();
   if (!plan.isExact)
     plan.segments = {getFloatSegment(plan)};

@@ -58,6 +58,9 @@ struct Segment {
   int64_t firstStep = 0;
 };
 
+/// The bits of a magnitude in an input that is rounded to int16.
+inline constexpr int roundedInputBits = 15;
+
 struct ContractionPlan {
   static ContractionPlan of(mlir::Operation *contraction, const Target &target);
 
@@ -66,6 +69,9 @@ struct ContractionPlan {
   std::optional<PackedWeights> weights;
   /// Whether both operands are int16 counts of minpos, summed exactly in int32.
   bool isExact = false;
+  /// Whether the input is no posit, and is rounded to counts of a power of two
+  /// that its largest element sets. Only under posit arithmetic.
+  bool roundsInput = false;
   llvm::SmallVector<Segment, 1> segments;
   /// The steps of all segments.
   int64_t steps = 0;

@@ -2,6 +2,7 @@
 
 #include "codegen/Kernels/Combiners.h"
 #include "codegen/Kernels/Evaluator.h"
+#include "codegen/Kernels/IntegerSums.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -17,56 +18,66 @@ using nn::getShape;
 /// A larger pooling window gets loops.
 static constexpr int64_t maxUnrolledTaps = 9;
 
-/// `at` is 0 along `axes`.
+static bool isPositArithmetic(Emitter &emitter, Value tensor) {
+  return emitter.getTarget().usesPositArithmetic() &&
+         getStorageType(tensor).isFloat();
+}
+
+/// `at` is 0 along `axes`. With `getWeight`, it combines weights from 0 to 1.
 Lanes Evaluator::reduceAxes(Combiner combiner, Value tensor,
                             ArrayRef<int64_t> axes, At at,
-                            function_ref<Lanes(Lanes)> transform) {
+                            function_ref<Lanes(Lanes)> getWeight) {
   nn::Shape extents(at.size(), 1);
   for (int64_t axis : axes)
     extents[axis] = getShape(tensor)[axis];
-  auto getElement = [&](At step) {
-    Indices source;
-    for (auto [outer, inner] : llvm::zip(at, step))
-      source.push_back(outer + inner);
-    Lanes element = evaluate(tensor, source);
-    return transform ? transform(element) : element;
+  bool isPosit = isPositArithmetic(emitter, tensor);
+  // A product is rounded at each step, so it keeps to one order.
+  int64_t maxLanes =
+      isPosit && combiner == Combiner::Product ? 1 : getLoopLanes();
+  auto fold = [&](Combiner how, Type type, GetElement getElement) {
+    return reduceInLanes(emitter, how, type, extents, countLanes(at), maxLanes,
+                         [&](At step) {
+                           Indices source;
+                           for (auto [outer, inner] : llvm::zip(at, step))
+                             source.push_back(outer + inner);
+                           return getElement(source);
+                         });
   };
+  auto getElement = [&](At source) {
+    Lanes element = evaluate(tensor, source);
+    return getWeight ? getWeight(element) : element;
+  };
+  if (!isPosit || combiner != Combiner::Sum)
+    return fold(combiner, getStorageType(tensor), getElement);
 
-  Type type = getStorageType(tensor);
-  if (countLanes(at) == 1)
-    return reduceToScalar(emitter, combiner, type, extents, getLoopLanes(),
-                          getElement);
-  Buffer total = emitter.createVariable(
-      getIdentity(emitter, combiner, type).broadcast(countLanes(at)));
-  emitter.loops(extents, [&](At step) {
-    accumulate(emitter, combiner, total, getElement(step));
-  });
-  return emitter.read(total);
+  Reduction reduction{ShapedType::getNumElements(extents), fold};
+  if (getWeight)
+    return sumFractions(emitter, reduction, getElement);
+  std::optional<Index> channel;
+  if (!at.empty() && extents.back() == 1)
+    channel = at.back();
+  if (std::optional<Lanes> sum =
+          sumStoredPosits(*this, tensor, channel, reduction))
+    return *sum;
+  return sumReals(emitter, reduction, getElement);
 }
 
 Lanes Evaluator::compute(nn::ReduceOp op, At at) {
   return reduceAxes(op.getCombiner(), op.getInput(), op.getAxes(), at);
 }
 
-Lanes Evaluator::compute(nn::PoolOp op, At at) {
-  Combiner combiner = op.getCombiner();
+/// Every target takes the taps in the same order.
+Lanes Evaluator::foldWindow(nn::PoolOp op, At at, Combiner combiner, Type type,
+                            GetElement getElement) {
   ArrayRef<int64_t> inputShape = getShape(op.getInput());
-
-  // One less than a code wraps NaR from the lowest integer to the highest.
-  auto posit = posit::getPositElementType(op.getType());
-  Type type =
-      posit ? emitter.getIntegerType(posit.getWidth()) : getStorageType(op);
   Buffer total = emitter.createVariable(
       getIdentity(emitter, combiner, type).broadcast(countLanes(at)));
 
   Indices source(at);
   bool unrolls = ShapedType::getNumElements(op.getWindow()) <= maxUnrolledTaps;
   std::function<void(size_t)> visitAxis = [&](size_t axis) {
-    if (axis == op.getWindow().size()) {
-      Lanes element = evaluate(op.getInput(), source);
-      return accumulate(emitter, combiner, total,
-                        posit ? element.to(type) - 1 : element);
-    }
+    if (axis == op.getWindow().size())
+      return accumulate(emitter, combiner, total, getElement(source));
     auto visitTap = [&](const Index &tap) {
       Index position = at[axis + 1] * op.getStrides()[axis] +
                        tap * op.getDilations()[axis] - op.getPads()[axis];
@@ -83,7 +94,27 @@ Lanes Evaluator::compute(nn::PoolOp op, At at) {
       emitter.loop(op.getWindow()[axis], visitTap);
   };
   visitAxis(0);
-  Lanes result = emitter.read(total);
+  return emitter.read(total);
+}
+
+Lanes Evaluator::compute(nn::PoolOp op, At at) {
+  auto fold = [&](Combiner combiner, Type type, GetElement getElement) {
+    return foldWindow(op, at, combiner, type, getElement);
+  };
+  if (isPositArithmetic(emitter, op) && op.getCombiner() == Combiner::Sum)
+    if (std::optional<Lanes> sum =
+            sumStoredPosits(*this, op.getInput(), at.back(),
+                            {ShapedType::getNumElements(op.getWindow()), fold}))
+      return *sum;
+
+  // One less than a code wraps NaR from the lowest integer to the highest.
+  auto posit = posit::getPositElementType(op.getType());
+  Type type =
+      posit ? emitter.getIntegerType(posit.getWidth()) : getStorageType(op);
+  Lanes result = fold(op.getCombiner(), type, [&](At source) {
+    Lanes element = evaluate(op.getInput(), source);
+    return posit ? element.to(type) - 1 : element;
+  });
   return posit ? (result + 1).to(getStorageType(op)) : result;
 }
 
@@ -109,6 +140,9 @@ Evaluator::SoftmaxRow Evaluator::getSoftmaxRow(nn::SoftmaxOp op, At at) {
     Lanes sum = reduceAxes(Combiner::Sum, op.getInput(), axis, row,
                            [&](Lanes x) { return getWeight(x - maximum); });
     sum = sum.unless(sum.equals(0), 1);
+    // A sum of integers has lost the NaN that an infinite maximum makes.
+    if (isPositArithmetic(emitter, op))
+      sum = sum + (maximum - maximum);
     return op.getLog() ? sum.apply<math::LogOp>() : sum.like(1) / sum;
   });
   return {maximum, normalizer};

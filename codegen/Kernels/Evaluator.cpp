@@ -56,6 +56,17 @@ Lanes Evaluator::evaluateFlat(Value tensor, const Index &offset) {
   return evaluate(tensor, emitter.delinearize(offset, getShape(tensor)));
 }
 
+Lanes Evaluator::evaluateViews(Value tensor, ArrayRef<Index> indices,
+                               function_ref<Lanes(Value, At)> getLeaf) {
+  Evaluator inner = *this;
+  auto follow = [&](Value below, At at) -> std::optional<Lanes> {
+    Operation *op = below.getDefiningOp();
+    return op && nn::isView(op) ? inner.compute(below, at) : getLeaf(below, at);
+  };
+  inner.overrides = {follow};
+  return inner.evaluate(tensor, indices);
+}
+
 Lanes Evaluator::compute(Value tensor, At at) {
   auto load = [&] {
     return memory.load(tensor, linearize(at, getShape(tensor)));

@@ -30,6 +30,12 @@ public:
   Lanes evaluate(mlir::Value tensor, llvm::ArrayRef<Index> indices);
   Lanes evaluateFlat(mlir::Value tensor, const Index &offset);
 
+  /// Follows views down to other tensors, and takes what `getLeaf` gives for
+  /// those. Nothing is remembered, so that may be of any one type.
+  Lanes evaluateViews(
+      mlir::Value tensor, llvm::ArrayRef<Index> indices,
+      llvm::function_ref<Lanes(mlir::Value, llvm::ArrayRef<Index>)> getLeaf);
+
   /// An element of a tensor of indices into an axis of `size`, checked.
   Index evaluatePosition(mlir::Value indices, llvm::ArrayRef<Index> at,
                          int64_t size);
@@ -79,7 +85,9 @@ private:
   Lanes loadScaleOf(posit::DequantizeOp op, At at);
   Lanes reduceAxes(nn::Combiner combiner, mlir::Value tensor,
                    llvm::ArrayRef<int64_t> axes, At at,
-                   llvm::function_ref<Lanes(Lanes)> transform = nullptr);
+                   llvm::function_ref<Lanes(Lanes)> getWeight = nullptr);
+  Lanes foldWindow(nn::PoolOp op, At at, nn::Combiner combiner, mlir::Type type,
+                   llvm::function_ref<Lanes(At)> getElement);
   SoftmaxRow getSoftmaxRow(nn::SoftmaxOp op, At at);
 
   Emitter &emitter;

@@ -170,10 +170,12 @@ static bool appendSafely(SmallVectorImpl<Segment> &segments, Segment segment,
 
 SmallVector<Segment, 1>
 codegen::findExactSegments(Value input, const PackedWeights &weights,
-                           const ContractionShape &shape) {
+                           const ContractionShape &shape, bool roundsInput) {
   if (!weights.posit || !fitsInt16(weights.posit.getFormat()))
     return {};
-  Parts parts = findParts(input);
+  Parts parts = roundsInput ? Parts{{nn::getShape(input).back(), 1,
+                                     llvm::maxIntN(roundedInputBits + 1)}}
+                            : findParts(input);
   if ((shape.groups > 1 || shape.isDepthwise) && parts.size() > 1)
     return {};
 

@@ -12,7 +12,8 @@ namespace pq::codegen {
 /// if the formats or the input's ops rule that out.
 llvm::SmallVector<Segment, 1> findExactSegments(mlir::Value input,
                                                 const PackedWeights &weights,
-                                                const ContractionShape &shape);
+                                                const ContractionShape &shape,
+                                                bool roundsInput);
 
 } // namespace pq::codegen
 

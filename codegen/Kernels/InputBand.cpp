@@ -1,6 +1,7 @@
 //===- InputBand.cpp - A band of a contraction's input, decoded -----------===//
 
 #include "codegen/Kernels/InputBand.h"
+#include "codegen/Integer/Real.h"
 #include "codegen/Kernels/VectorLoops.h"
 
 #include <cmath>
@@ -47,8 +48,8 @@ InputBand::InputBand(const ContractionPlan &plan, Value input,
 }
 
 int64_t InputBand::getLanes() const {
-  return plan.isExact ? emitter.getIsa().getByteLanes()
-                      : evaluator.getLoopLanes();
+  return plan.isExact && !plan.roundsInput ? emitter.getIsa().getByteLanes()
+                                           : evaluator.getLoopLanes();
 }
 
 void InputBand::clear(const Index &first, int64_t count) {
@@ -77,7 +78,19 @@ std::optional<Lanes> InputBand::countMinpos(Value tensor, ArrayRef<Index> at) {
   return offset == 0 ? counts : counts + offset;
 }
 
+/// To nearest, and away from zero at a tie.
+Lanes InputBand::roundToCounts(Lanes values) {
+  Real real = openReal(emitter, values);
+  Lanes distance = *unitExponent + (Real::leadingBit - 1) - real.exponent;
+  Lanes halves = real.getSignificand() >> distance.min(31);
+  Lanes magnitude =
+      ((halves + 1) >> 1).min(llvm::maxIntN(roundedInputBits + 1));
+  return negateWhere(real.isNegative(), magnitude).to(buffer.elementType);
+}
+
 Lanes InputBand::evaluateInput(const Index &offset) {
+  if (unitExponent)
+    return roundToCounts(evaluator.evaluateFlat(input, offset));
   if (!plan.isExact)
     return evaluator.evaluateFlat(input, offset);
   auto count = [&](Value tensor, ArrayRef<Index> at) {

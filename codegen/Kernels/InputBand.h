@@ -25,11 +25,15 @@ public:
   /// How far a tap lies from the start of its window.
   Index getTapOffset(llvm::ArrayRef<Index> tap) const;
 
+  /// For a plan that rounds its input: it will count 2^exponent.
+  void setUnitExponent(Lanes exponent) { unitExponent = exponent; }
+
   /// Counts cannot hold NaR, so this tells whether the band had one.
   Lanes sawNaR() { return emitter.read(narFlag); }
 
 private:
   Lanes evaluateInput(const Index &offset);
+  Lanes roundToCounts(Lanes values);
   std::optional<Lanes> countMinpos(mlir::Value tensor,
                                    llvm::ArrayRef<Index> at);
   void clear(const Index &first, int64_t count);
@@ -43,6 +47,7 @@ private:
   nn::Shape layout;
   Buffer buffer;
   Buffer narFlag;
+  std::optional<Lanes> unitExponent;
 };
 
 } // namespace pq::codegen

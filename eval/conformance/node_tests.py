@@ -71,10 +71,11 @@ def is_float(array: Array) -> bool:
 
 
 class NodeTest:
-    def __init__(self, folder: Path, tool: Path, output: Path) -> None:
+    def __init__(self, folder: Path, tool: Path, arithmetic: str, output: Path) -> None:
         self.model = folder / "model.onnx"
         self.data = folder / "test_data_set_0"
         self.tool = tool
+        self.arithmetic = arithmetic
         self.output = output
         self.graph = onnx.load(self.model).graph
         self.bound: set[str] = set()
@@ -102,6 +103,7 @@ class NodeTest:
         while True:
             command = [str(self.tool), str(self.model), "-o", str(self.output)]
             command += ["--format", number_format, *self.get_options()]
+            command += ["--arith", self.arithmetic]
             try:
                 result = subprocess.run(
                     command, capture_output=True, timeout=TIMEOUT_SECONDS, check=False
@@ -192,9 +194,11 @@ def check_no_new_nan(expected: Array, actual: Array) -> None:
         require(np.asarray(np.isnan(expected) | ~np.isnan(actual)), expected, actual)
 
 
-def judge(tool: Path, number_format: str, folder: Path) -> tuple[Verdict, str]:
+def judge(
+    tool: Path, arithmetic: str, number_format: str, folder: Path
+) -> tuple[Verdict, str]:
     with tempfile.TemporaryDirectory() as scratch:
-        test = NodeTest(folder, tool, Path(scratch, "out"))
+        test = NodeTest(folder, tool, arithmetic, Path(scratch, "out"))
         try:
             test.build("fp32")
             expected = read_tensors(test.data, "output", len(test.graph.output))
@@ -235,6 +239,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--share", type=parse_share, default="1/1", help="I/N: the Ith of N parts")
     add("--jobs", type=int, default=os.cpu_count(), help="tests to run at once")
     add("--format", default="fp32", help="also run in this format what passes")
+    add("--arith", default="float", help="the arithmetic of every build")
     add("--tests", type=Path, default=NODE_TESTS, help="the folder of tests")
     add("--tool", type=Path, default=DEFAULT_TOOL, help="the path of posit-quantize")
     add("--verbose", action="store_true", help="print every test's verdict")
@@ -256,7 +261,8 @@ def main() -> int:
     verdicts: Counter[Verdict] = Counter()
     refusals: Counter[str] = Counter()
     with ProcessPoolExecutor(arguments.jobs) as pool:
-        results = pool.map(partial(judge, arguments.tool, arguments.format), folders)
+        settings = (arguments.tool, arguments.arith, arguments.format)
+        results = pool.map(partial(judge, *settings), folders)
         for folder, (verdict, reason) in zip(folders, results, strict=True):
             verdicts[verdict] += 1
             if verdict == Verdict.REFUSED:

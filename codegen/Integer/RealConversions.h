@@ -1,0 +1,36 @@
+//===- RealConversions.h - Reals to and from bit patterns, in integers ----===//
+//
+// Each function emits branch-free code on a scalar or a vector.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PQ_CODEGEN_INTEGER_REALCONVERSIONS_H
+#define PQ_CODEGEN_INTEGER_REALCONVERSIONS_H
+
+#include "codegen/Integer/Real.h"
+#include "posit/Convert.h"
+
+namespace pq::codegen {
+
+/// Exact but for f64. Packing an f32 again gives the same bits, even of a NaN.
+Real unpackIeee(IrBuilder &b, Lanes bits, IeeeFormat format);
+
+/// Rounds to nearest even, with subnormals and overflow to infinity.
+Lanes packIeee(IrBuilder &b, Real real, IeeeFormat format);
+
+/// The bits of the f64 nearest to an i64, which may have more than a Real.
+Lanes convertToDouble(IrBuilder &b, Lanes integer, bool isSigned);
+
+/// Exact. The codes are sign-extended to i32.
+Real decodePosit(IrBuilder &b, Lanes codes, PositFormat format);
+
+/// As posit.from_float. The codes are sign-extended to i32.
+Lanes encodePosit(IrBuilder &b, Real real, PositFormat format, bool flush);
+
+/// As posit.to_fixed.
+Lanes countMinpos(IrBuilder &b, Lanes codes, PositFormat format,
+                  mlir::Type integerType);
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_INTEGER_REALCONVERSIONS_H
