@@ -7,13 +7,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "codegen/Integer/LowerToIntegers.h"
 #include "codegen/Integer/RealConversions.h"
 #include "codegen/Integer/RealFunctions.h"
 #include "codegen/Passes.h"
-#include "codegen/VectorIsa.h"
 #include "dialect/Posit/IR/PositOps.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -432,6 +431,13 @@ void Lowering::run(func::FuncOp function) {
   exponentSlots.clear();
 }
 
+void codegen::lowerToIntegers(ModuleOp module, ArrayRef<func::FuncOp> functions,
+                              const VectorIsa &isa) {
+  Lowering lowering(module, isa);
+  for (func::FuncOp function : functions)
+    lowering.run(function);
+}
+
 namespace {
 struct LowerToIntegersPass
     : codegen::impl::LowerToIntegersBase<LowerToIntegersPass> {
@@ -442,9 +448,8 @@ struct LowerToIntegersPass
     std::optional<Target> target = lookupTarget(targetName, module);
     if (!target)
       return signalPassFailure();
-    Lowering lowering(module, *target->isa);
-    for (func::FuncOp function : llvm::to_vector(module.getOps<func::FuncOp>()))
-      lowering.run(function);
+    lowerToIntegers(module, llvm::to_vector(module.getOps<func::FuncOp>()),
+                    *target->isa);
   }
 };
 } // namespace

@@ -14,9 +14,16 @@ static constexpr int wordBits = 32;
 /// Beyond these the multipliers, or the biases, would lose bits that count.
 static constexpr int maxShortfall = 10;
 static constexpr int minBiasShift = 16;
-static constexpr int maxBiasShift = 26;
-/// Multipliers, and counts once shifted, stay under 2 to this power.
-static constexpr int factorBits = 30;
+static constexpr int maxBiasShift = 27;
+/// Multipliers and biases stay under 2 to this power.
+static constexpr int factorBits = 31;
+/// The same for a residual's counts, once shifted.
+static constexpr int residualBits = 29;
+
+namespace {
+/// Each term has a table, from the last of these on.
+enum TableNumber : uint8_t { LowTable, HighTable, BiasTable, SumTable };
+} // namespace
 
 /// The least n for which every magnitude is under 2^n.
 static int countBits(const PerChannel &values) {
@@ -29,8 +36,8 @@ static int countBits(const PerChannel &values) {
 static std::vector<int32_t> toIntegers(const PerChannel &values, int exponent) {
   std::vector<int32_t> integers;
   for (double value : values)
-    integers.push_back(
-        static_cast<int32_t>(std::llround(std::ldexp(value, exponent))));
+    integers.push_back(static_cast<int32_t>(std::min<int64_t>(
+        std::llround(std::ldexp(value, exponent)), INT32_MAX)));
   return integers;
 }
 
@@ -46,12 +53,17 @@ static std::vector<int32_t> toQuarters(const PerChannel &bounds,
   return quarters;
 }
 
+/// The total's upper word counts quarters of minpos.
+int FixedPointRounding::getFractionBits() const {
+  return wordBits + format.maxExponent() + 2;
+}
+
 /// `form` gives the posit's own value, and has the sum for its first term.
 bool FixedPointRounding::fit(const LinearForm &form) {
-  int exponent = wordBits + format.maxExponent() + 1;
+  int exponent = getFractionBits();
   for (const LinearForm::Term &term : form.terms) {
     std::optional<StoredPosits> posits = StoredPosits::of(term.source);
-    int shift = posits ? factorBits - 1 - posits->getCountBits() : 0;
+    int shift = posits ? residualBits - posits->getCountBits() : 0;
     if (shift < 0 || posits.has_value() == terms.empty())
       return false;
     terms.push_back({term.source, shift, {}});
@@ -65,8 +77,7 @@ bool FixedPointRounding::fit(const LinearForm &form) {
   if (shortfall > maxShortfall || biasShift + shortfall > maxBiasShift)
     return false;
 
-  // The total is under 2^61 + 2 * 2^59 + 2^56, so its upper word can be
-  // doubled.
+  // The total stays under 2^62 + 2 * 2^60 + 2^58.
   for (auto [term, exact] : llvm::zip(terms, form.terms))
     term.multipliers = toIntegers(
         exact.factors,
@@ -112,8 +123,8 @@ std::optional<FixedPointRounding> FixedPointRounding::of(Value stored,
       return std::nullopt;
   }
   if (sum.hasExponent)
-    rounding.assumedExponent = factorBits - countBits(factors) - wordBits -
-                               rounding.format.maxExponent() - 1;
+    rounding.assumedExponent =
+        factorBits - countBits(factors) - rounding.getFractionBits();
   return rounding.fit(*form) ? std::optional(rounding) : std::nullopt;
 }
 
@@ -144,11 +155,12 @@ Lanes FixedPointRounding::multiplySum(Evaluator &evaluator, Lanes counts,
                                       std::optional<Lanes> exponent,
                                       const Index &channel) const {
   Emitter &emitter = evaluator.getEmitter();
-  Lanes multiplier = load(evaluator, 0, terms.front().multipliers, channel);
+  Lanes multiplier =
+      load(evaluator, SumTable, terms.front().multipliers, channel);
   if (exponent) {
     Lanes excess = *exponent - assumedExponent;
     Lanes down = clamp(excess.like(0) - excess, 0, wordBits - 1);
-    Lanes up = clamp(excess, 0, factorBits);
+    Lanes up = clamp(excess, 0, wordBits - 2);
     Lanes limit = up.like(INT32_MAX) >> up;
     multiplier = shiftRightSigned(emitter, multiplier, down);
     counts = clamp(counts, limit.like(0) - limit, limit) << up;
@@ -196,6 +208,26 @@ Lanes FixedPointRounding::encode(Emitter &emitter, Lanes quarters) const {
   return negateWhere(quarters < 0, code);
 }
 
+Lanes FixedPointRounding::clampAndEncode(Evaluator &evaluator, Lanes quarters,
+                                         const Index &channel) const {
+  Emitter &emitter = evaluator.getEmitter();
+  auto getBound = [&](const Table &bounds, int number) {
+    return llvm::all_equal(bounds)
+               ? emitter.constant(emitter.getI32Type(), bounds.front())
+               : load(evaluator, number, bounds, channel);
+  };
+  Lanes low = getBound(lows, LowTable);
+  Lanes high = getBound(highs, HighTable);
+  if (quarters.size() > 1 || !llvm::all_equal(lows))
+    return encode(emitter, clamp(quarters, low, high));
+  // After a ReLU half of all codes are one constant.
+  Buffer code = emitter.createVariable(encode(emitter, low));
+  emitter.ifElse(quarters > low, [&] {
+    emitter.write(code, encode(emitter, quarters.min(high)));
+  });
+  return emitter.read(code);
+}
+
 Lanes FixedPointRounding::emit(Evaluator &evaluator, Lanes counts,
                                std::optional<Lanes> exponent,
                                const Index &offset,
@@ -203,7 +235,7 @@ Lanes FixedPointRounding::emit(Evaluator &evaluator, Lanes counts,
   Emitter &emitter = evaluator.getEmitter();
   Lanes total = multiplySum(evaluator, counts, exponent, channel);
   Lanes hasNaR = emitter.constant(emitter.getI1Type(), 0);
-  int table = 1;
+  int table = SumTable + 1;
   for (const Term &term : llvm::drop_begin(terms)) {
     StoredPosits posits = *StoredPosits::of(term.source);
     Lanes codes =
@@ -218,23 +250,16 @@ Lanes FixedPointRounding::emit(Evaluator &evaluator, Lanes counts,
                          load(evaluator, table++, term.multipliers, channel));
   }
   total = total +
-          (load(evaluator, table++, biases, channel).to(emitter.getI64Type())
+          (load(evaluator, BiasTable, biases, channel).to(emitter.getI64Type())
            << biasShift);
   if (shortfall > 0) {
     int64_t limit = int64_t{1} << (61 - shortfall);
     total = clamp(total, -limit, limit) << shortfall;
   }
 
-  auto getBound = [&](const Table &bounds) {
-    return llvm::all_equal(bounds)
-               ? emitter.constant(emitter.getI32Type(), bounds.front())
-               : load(evaluator, table++, bounds, channel);
-  };
-  Lanes quarters = getHighWord(emitter, total) << 1;
+  Lanes quarters = getHighWord(emitter, total);
   quarters = quarters | isNonZero(getLowWord(emitter, total));
-  quarters = quarters.max(getBound(lows));
-  quarters = quarters.min(getBound(highs));
-  return encode(emitter, quarters)
+  return clampAndEncode(evaluator, quarters, channel)
       .to(emitter.getI8Type())
       .unless(hasNaR, getNaR());
 }

@@ -41,11 +41,14 @@ private:
     Table multipliers;
   };
 
+  int getFractionBits() const;
   bool fit(const LinearForm &form);
   Lanes load(Evaluator &evaluator, int number, const Table &table,
              const Index &channel) const;
   Lanes multiplySum(Evaluator &evaluator, Lanes counts,
                     std::optional<Lanes> exponent, const Index &channel) const;
+  Lanes clampAndEncode(Evaluator &evaluator, Lanes quarters,
+                       const Index &channel) const;
   Lanes encode(Emitter &emitter, Lanes quarters) const;
 
   PositFormat format;
@@ -56,7 +59,7 @@ private:
   int assumedExponent = 0;
   Table biases;
   int biasShift = 0;
-  /// The total's upper word counts halves of minpos once shifted left by this.
+  /// The fraction bits that the total lacks, where its multipliers are large.
   int shortfall = 0;
   /// In quarters of minpos, rounded to odd.
   Table lows;

@@ -75,10 +75,13 @@ Lanes IntegerEpilogue::findNaR() {
                : codes.equals(llvm::minIntN(width)).to(byte) & INT8_MIN;
   };
   Value input = op->getOperand(0);
+  Type type = emitter.getIsa().isScalar() ? emitter.getI32Type() : byte;
   return reduceToScalar(
-             emitter, nn::Combiner::Min, byte, nn::getShape(input),
+             emitter, nn::Combiner::Min, type, nn::getShape(input),
              emitter.getIsa().getByteLanes(),
-             [&](At at) { return evaluator.evaluateViews(input, at, getByte); })
+             [&](At at) {
+               return evaluator.evaluateViews(input, at, getByte).to(type);
+             })
       .equals(INT8_MIN);
 }
 
