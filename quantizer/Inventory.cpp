@@ -19,7 +19,7 @@ Inventory::Inventory(func::FuncOp network)
   for (auto [place, tensor] : llvm::enumerate(tensors)) {
     places[tensor.value] = place;
     auto kernel = tensor.value.getDefiningOp<nn::KernelOp>();
-    if (!kernel || !canWorkOnCodes(kernel))
+    if (!kernel || !(canWorkOnCodes(kernel) || takesChannelMaxima(kernel)))
       continue;
     SmallVector<std::optional<size_t>> sources;
     for (Value input :
@@ -44,6 +44,59 @@ std::optional<size_t> Inventory::findCodeSource(size_t tensor) const {
   auto found = codeSources.find(tensor);
   return found == codeSources.end() ? std::nullopt
                                     : std::optional(found->second);
+}
+
+bool quantizer::takesChannelMaxima(nn::KernelOp kernel) {
+  return isFloatTensor(kernel) && kernel.getNumOperands() == 1 &&
+         llvm::all_of(
+             kernel.getBody()->without_terminator(), [](Operation &op) {
+               auto pool = dyn_cast<nn::PoolOp>(op);
+               auto reduce = dyn_cast<nn::ReduceOp>(op);
+               if (!isa<nn::ReshapeOp>(op) &&
+                   !(pool && pool.getCombiner() == nn::Combiner::Max) &&
+                   !(reduce && reduce.getCombiner() == nn::Combiner::Max))
+                 return false;
+               return nn::getShape(op.getOperand(0)).take_back() ==
+                      nn::getShape(op.getResult(0)).take_back();
+             });
+}
+
+static nn::KernelOp findOnlyReader(Value tensor) {
+  return tensor.hasOneUse() ? dyn_cast<nn::KernelOp>(*tensor.user_begin())
+                            : nullptr;
+}
+
+size_t Inventory::findSurvivors(size_t tensor) const {
+  nn::KernelOp reader = findOnlyReader(tensors[tensor].value);
+  std::optional<size_t> result = reader ? find(reader) : std::nullopt;
+  return result && takesChannelMaxima(reader) ? findSurvivors(*result) : tensor;
+}
+
+nn::KernelOp Inventory::findSoftmaxOf(size_t tensor) const {
+  Value value = tensors[tensor].value;
+  nn::KernelOp reader = findOnlyReader(value);
+  if (!reader || !isFloatTensor(reader) ||
+      nn::countElements(reader) != nn::countElements(value))
+    return nullptr;
+  auto skipReshapes = [](Value view) {
+    while (auto reshape = view.getDefiningOp<nn::ReshapeOp>())
+      view = reshape.getInput();
+    return view;
+  };
+  auto softmax =
+      skipReshapes(reader.getStoredValue()).getDefiningOp<nn::SoftmaxOp>();
+  if (!softmax || softmax.getLog())
+    return nullptr;
+  llvm::SetVector<Value> scores;
+  scores.insert(softmax.getInput());
+  for (size_t i = 0; i < scores.size(); ++i) {
+    if (getOuterValue(scores[i]) == value)
+      return reader;
+    Operation *op = scores[i].getDefiningOp();
+    if (isa_and_present<nn::MapOp, nn::ReshapeOp>(op))
+      scores.insert_range(op->getOperands());
+  }
+  return nullptr;
 }
 
 /// The ops, within kernels, that read `tensor` directly or through views.

@@ -21,8 +21,16 @@ public:
   /// The place of a stored tensor in `getTensors`.
   std::optional<size_t> find(mlir::Value tensor) const;
 
-  /// The activation whose codes the kernel of `tensor` could pass on unchanged.
+  /// The activation whose values the kernel of `tensor` only picks from, so
+  /// that under one assignment they are not rounded again.
   std::optional<size_t> findCodeSource(size_t tensor) const;
+
+  /// The last of the maxima that are all that reads an activation, with its
+  /// channels in place; or the activation itself. Only those values matter.
+  size_t findSurvivors(size_t tensor) const;
+
+  /// The softmax that is all that reads an activation, element for element.
+  nn::KernelOp findSoftmaxOf(size_t tensor) const;
 
   /// The ONNX nodes that compute an activation, or that read a weight.
   std::vector<std::string> getNodes(size_t tensor) const;
@@ -42,6 +50,9 @@ private:
 
 int64_t countMultiplyAdds(mlir::Operation *contraction);
 int64_t countWork(nn::KernelOp kernel);
+
+/// Whether a kernel only takes maxima, with each channel in its place.
+bool takesChannelMaxima(nn::KernelOp kernel);
 
 /// Whether each output channel of a contraction reads one input channel.
 bool isDepthwise(mlir::Operation *contraction);

@@ -34,7 +34,8 @@ bool MaskAnalysis::isMask(Value tensor) const {
 MaskAnalysis::Extent MaskAnalysis::classify(double value) {
   if (!std::isfinite(value))
     return Extent::NonFinite;
-  return std::abs(value) >= minMagnitude ? Extent::Huge : Extent::Ordinary;
+  return std::abs(value) >= nn::minMaskMagnitude ? Extent::Huge
+                                                 : Extent::Ordinary;
 }
 
 MaskAnalysis::Extent MaskAnalysis::inferExtent(Operation *op) {

@@ -13,8 +13,6 @@ namespace pq::quantizer {
 /// the network's structure, since calibration may mask nothing, or be absent.
 class MaskAnalysis {
 public:
-  static constexpr float minMagnitude = nn::minMaskMagnitude;
-
   explicit MaskAnalysis(mlir::func::FuncOp network);
 
   /// Whether `tensor` is a constant that holds infinity or NaN, or passes such

@@ -25,7 +25,7 @@ StringRef Encoder::whyFloat(size_t tensor) const {
   if (kernel && kernel.holdsState())
     return "it holds the state of a recurrent layer";
   if (masks.isMask(value) || (seen && masks.feedsSoftmax(value) &&
-                              seen->getMin() <= -MaskAnalysis::minMagnitude))
+                              seen->getMin() <= -nn::minMaskMagnitude))
     return "it holds the mask of a softmax";
   if (masks.mayBeNonFinite(value) || (seen && seen->hasInfinity()))
     return "it holds values that are not finite";
@@ -122,13 +122,14 @@ std::optional<Fit> Encoder::fitActivation(size_t tensor,
   const Grid &grid = grids.front();
   const bool raisesZeros = grid.getPosit() && grid.flushes() &&
                            grid.getPosit()->rounding == Rounding::Truncate;
-  return quantizer::fitActivation(*survey[tensor].histogram,
-                                  {.grids = std::move(grids),
-                                   .scales = scales,
-                                   .fastAllowance = fastAllowance,
-                                   .allowsOffset = techniques.offsets &&
-                                                   scales != ScaleKind::None &&
-                                                   !raisesZeros});
+  return quantizer::fitActivation(
+      survey[tensor].heeded ? *survey[tensor].heeded
+                            : *survey[tensor].histogram,
+      {.grids = std::move(grids),
+       .scales = scales,
+       .fastAllowance = fastAllowance,
+       .allowsOffset =
+           techniques.offsets && scales != ScaleKind::None && !raisesZeros});
 }
 
 std::vector<Energy> Encoder::estimate(size_t tensor,

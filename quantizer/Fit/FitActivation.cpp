@@ -2,7 +2,7 @@
 
 #include "quantizer/Fit/FitActivation.h"
 
-#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
 using namespace pq;
@@ -56,11 +56,14 @@ static void addHeadroom(std::vector<Bin> &bins, double extreme) {
 /// They lie on the grid, so that real zero stays exact. A uniform grid gains
 /// all that its range is shifted by, so it is given finer steps.
 static std::vector<float> listOffsets(const Grid &grid) {
-  const int count = grid.getPosit() ? 4 : 16;
-  std::vector<float> offsets;
-  for (int step = 1; step <= count; ++step)
-    offsets.push_back(grid.round(2.0F * static_cast<float>(step) /
-                                 static_cast<float>(count)));
+  std::vector<float> offsets = {0.5, 1, 1.5, 2, 3, 4};
+  if (!grid.getPosit()) {
+    offsets.clear();
+    for (int eighths = 1; eighths <= 16; ++eighths)
+      offsets.push_back(static_cast<float>(eighths) / 8);
+  }
+  for (float &offset : offsets)
+    offset = grid.round(offset);
   offsets.erase(llvm::unique(offsets), offsets.end());
   return offsets;
 }

@@ -133,8 +133,7 @@ void Balancer::findRefusals(size_t tensor) {
   Readers &root = readers[getRoot(tensor)];
   auto kernel = tensors[tensor].value.getDefiningOp<nn::KernelOp>();
   if (getRoot(tensor) != tensor)
-    root.refusesShifts |= !llvm::all_of(kernel.getBody()->without_terminator(),
-                                        llvm::IsaPred<nn::PoolOp>);
+    root.refusesShifts |= !takesChannelMaxima(kernel);
   for (Operation *contraction : findContractionsOf(kernel)) {
     if (!inventory.find(getOuterValue(contraction->getOperand(1))) ||
         findActivation(getOuterValue(contraction->getOperand(1))))
@@ -252,7 +251,7 @@ bool Balancer::hasFeatures(size_t tensor) const {
 
 std::vector<int> Balancer::chooseShifts(size_t tensor) const {
   const Readers &own = readers[tensor];
-  const ChannelSizes &seen = *sizes[tensor];
+  const ChannelSizes &seen = *sizes[inventory.findSurvivors(tensor)];
   if (!allowsShifts || own.refusesShifts || !hasFeatures(tensor))
     return {};
   std::vector<double> contributions;

@@ -13,22 +13,37 @@ static constexpr int32_t binsPerSign = 1 << (31 - binShift);
 static constexpr int32_t signBit = INT32_MIN;
 static constexpr int32_t infinityBits = 0x7F800000;
 
-void Histogram::add(llvm::ArrayRef<float> values,
-                    llvm::ArrayRef<Channel> channels) {
+template <typename ForEach>
+void Histogram::addAll(ForEach forEach) {
   counts.resize(size_t{2} * binsPerSign);
   double *bins = counts.data();
   int32_t positive = positivePeak;
   int32_t negative = negativePeak;
-  for (const float *value = values.begin(); value != values.end();) {
-    for (const Channel &channel : channels) {
-      auto bits = std::bit_cast<int32_t>(*value++ * channel.factor);
-      bins[static_cast<uint32_t>(bits) >> binShift] += channel.weight;
-      positive = std::max(positive, bits);
-      negative = std::max(negative, bits ^ signBit);
-    }
-  }
+  forEach([&](float value, float weight) {
+    auto bits = std::bit_cast<int32_t>(value);
+    bins[static_cast<uint32_t>(bits) >> binShift] += weight;
+    positive = std::max(positive, bits);
+    negative = std::max(negative, bits ^ signBit);
+  });
   positivePeak = positive;
   negativePeak = negative;
+}
+
+void Histogram::add(llvm::ArrayRef<float> values,
+                    llvm::ArrayRef<Channel> channels) {
+  addAll([&](auto count) {
+    for (const float *value = values.begin(); value != values.end();)
+      for (const Channel &channel : channels)
+        count(*value++ * channel.factor, channel.weight);
+  });
+}
+
+void Histogram::addWeighted(llvm::ArrayRef<float> values,
+                            llvm::ArrayRef<float> weights) {
+  addAll([&](auto count) {
+    for (size_t i = 0; i < values.size(); ++i)
+      count(values[i], weights[i]);
+  });
 }
 
 bool Histogram::hasNaN() const {

@@ -31,6 +31,9 @@ public:
   /// The values go through `channels` in turn, a whole number of times.
   void add(llvm::ArrayRef<float> values, llvm::ArrayRef<Channel> channels);
 
+  /// Each value counts for its own weight, which is not negative.
+  void addWeighted(llvm::ArrayRef<float> values, llvm::ArrayRef<float> weights);
+
   bool hasNaN() const;
   bool hasInfinity() const;
 
@@ -43,6 +46,10 @@ public:
   std::vector<Bin> getBins() const;
 
 private:
+  /// `forEach` passes each value and its weight to the function it is given.
+  template <typename ForEach>
+  void addAll(ForEach forEach);
+
   std::vector<double> counts;
   /// The bits of the largest magnitude of each sign.
   int32_t positivePeak = 0;

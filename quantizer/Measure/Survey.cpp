@@ -30,6 +30,8 @@ static constexpr int64_t maxPatches = 16384;
 static constexpr int64_t largestBlock = 5120;
 static constexpr int64_t maxProducts = int64_t{1} << 28;
 
+static constexpr float leastScoreWeight = 1.0F / 64;
+
 namespace {
 /// Takes patches from the input of one weight's contraction.
 class PatchSampler {
@@ -128,6 +130,35 @@ createSamplers(const Inventory &inventory, const Simulator &simulator,
   return samplers;
 }
 
+/// A score's error counts as its probability does, and a little anyway.
+static void addScores(Histogram &histogram, ArrayRef<float> scores,
+                      ArrayRef<float> probabilities) {
+  const float mean =
+      llvm::sum_of(probabilities) / static_cast<float>(probabilities.size());
+  std::vector<float> weights;
+  weights.reserve(probabilities.size());
+  for (float probability : probabilities)
+    weights.push_back((mean > 0 ? probability / mean : 1) + leastScoreWeight);
+  histogram.addWeighted(scores, weights);
+}
+
+static void addActivations(Survey &survey, const Inventory &inventory,
+                           ArrayRef<Balance> balances, const Frame &frame) {
+  for (auto [place, findings, tensor] :
+       llvm::enumerate(survey, inventory.getTensors())) {
+    if (!findings.histogram)
+      continue;
+    ArrayRef<float> values = frame.getFloats(tensor.value);
+    findings.histogram->add(values, balances[place].channels);
+    nn::KernelOp softmax = inventory.findSoftmaxOf(place);
+    if (!softmax || !findings.shifts.empty())
+      continue;
+    if (!findings.heeded)
+      findings.heeded.emplace();
+    addScores(*findings.heeded, values, frame.getFloats(softmax));
+  }
+}
+
 Expected<Survey> quantizer::takeSurvey(const Inventory &inventory,
                                        const Simulator &simulator,
                                        Runner &runner, SurveyOptions options) {
@@ -153,12 +184,9 @@ Expected<Survey> quantizer::takeSurvey(const Inventory &inventory,
   int64_t index = 0;
   auto visit = [&](ArrayRef<const void *> inputs) {
     frame.setInputs(inputs);
-    if (int status = frame.run([&](nn::KernelOp kernel) {
-          if (std::optional<size_t> place = inventory.find(kernel))
-            survey[*place].histogram->add(frame.getFloats(kernel),
-                                          balances[*place].channels);
-        }))
+    if (int status = frame.run())
       return status;
+    addActivations(survey, inventory, balances, frame);
     if (split.isFitted(index++))
       for (auto [sampler, weight] : llvm::zip(samplers, tensors))
         if (sampler)
@@ -173,6 +201,10 @@ Expected<Survey> quantizer::takeSurvey(const Inventory &inventory,
       return llvm::createStringError(
           "calibration found NaN in tensor '" + tensor.name +
           "' of the FP32 model: check the calibration data");
+  for (auto [place, findings] : llvm::enumerate(survey))
+    if (const size_t survivors = inventory.findSurvivors(place);
+        findings.histogram && survivors != place)
+      findings.heeded = survey[survivors].histogram;
   for (auto [findings, sampler, weight] : llvm::zip(survey, samplers, tensors))
     if (sampler)
       findings.moments = sampler->getSums().finish(options.centres &&

@@ -26,6 +26,8 @@ struct Findings {
   std::vector<int> shifts;
   /// Of an activation.
   std::optional<Histogram> histogram;
+  /// Of the values that its reader heeds, if that is a softmax or a maximum.
+  std::optional<Histogram> heeded;
   /// Of the inputs that a weight multiplies.
   std::optional<InputMoments> moments;
 };
