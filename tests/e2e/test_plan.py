@@ -59,6 +59,7 @@ def test_an_edited_plan_is_obeyed_in_place(small, tmp_path):
 
 def test_a_plan_alone_in_the_output_folder_is_not_in_the_way(fashion, tmp_path):
     plan = shutil.copy(fashion().folder / "plan.json", tmp_path)
+    shutil.copy(fashion().folder / "rounded-weights.bin", tmp_path)
     assert products(quantize(networks.FASHION, tmp_path, "--plan", plan)) == products(
         fashion()
     )

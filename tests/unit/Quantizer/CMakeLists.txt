@@ -1,7 +1,9 @@
 pq_add_unit_tests(QuantizerTests
   AssignmentTest.cpp
-  ChoosePlanTest.cpp
-  FitTest.cpp
   ChannelSourcesTest.cpp
+  ChoosePlanTest.cpp
+  CompensateTest.cpp
+  FitTest.cpp
+  GridTest.cpp
   PlanTest.cpp
-  LINK PQQuantizer)
+  LINK PQCodegen PQLibrary PQQuantizer)

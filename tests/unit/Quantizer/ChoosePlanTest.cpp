@@ -1,6 +1,9 @@
 //===- ChoosePlanTest.cpp - Tests of what is stored, and how --------------===//
 
+#include "codegen/Compile.h"
+#include "codegen/Library/Executable.h"
 #include "dialect/NN/IR/NNOps.h"
+#include "quantizer/Calibration.h"
 #include "quantizer/Quantizer.h"
 #include "tests/unit/Quantizer/Support.h"
 
@@ -77,7 +80,7 @@ func.func @main(%x: tensor<2048xf32>) -> (!t, tensor<2048xf32>) {
 
 namespace {
 
-/// Gives `dense` the values that a test sets, and other kernels tame ones.
+/// Calibrates on the one sample that a test sets.
 class ChoosePlan : public testing::Test, public Runner {
 public:
   ChoosePlan() {
@@ -85,16 +88,28 @@ public:
     module = mlir::parseSourceString<mlir::ModuleOp>(network, &context);
   }
 
-  llvm::Error run(Observer observer) override {
-    std::vector<float> tame = drawRectified(size);
-    for (int kernel = 0; kernel < 8; ++kernel)
-      observer(kernel, kernel == 1 ? dense.data() : tame.data());
+  int64_t countSamples() const override { return 1; }
+
+  llvm::Error forEachSample(SampleFilter filter, llvm::function_ref<int(llvm::ArrayRef<const void *>)> visit) override {
+    EXPECT_TRUE(filter(0));
+    EXPECT_EQ(visit(input.data()), 0);
     return llvm::Error::success();
   }
 
+  llvm::Expected<Program> compile(mlir::ModuleOp stepped) override {
+    std::shared_ptr<codegen::Executable> executable = llvm::cantFail(codegen::Executable::link(llvm::cantFail(codegen::compile(
+        stepped, "test", llvm::cantFail(codegen::Target::lookup("host"))))));
+    return [executable](llvm::ArrayRef<const void *> inputs, llvm::ArrayRef<void *> outputs) {
+      return executable->invoke(inputs, outputs);
+    };
+  }
+
+  llvm::Expected<Plan> choosePlan(const Request &request, bool calibrated) {
+    return llvm::cantFail(Calibration::create(*module, calibrated ? this : nullptr, [](const llvm::Twine &) {}))->choosePlan(request, nullptr);
+  }
+
   void choose(const Request &request, bool calibrated = true) {
-    plan = llvm::cantFail(
-        choosePlan(*module, request, calibrated ? this : nullptr));
+    plan = llvm::cantFail(choosePlan(request, calibrated));
     mlir::OwningOpRef<mlir::ModuleOp> copy = module->clone();
     Plan saved = llvm::cantFail(parsePlan(printPlan(plan)));
     EXPECT_EQ(llvm::toString(applyPlan(*copy, saved)), "");
@@ -117,7 +132,7 @@ public:
 
   mlir::MLIRContext context;
   mlir::OwningOpRef<mlir::ModuleOp> module;
-  std::vector<float> dense = drawNormal(size, 5);
+  std::vector<float> input = drawNormal(size);
   Plan plan;
 };
 
@@ -129,10 +144,10 @@ static Request requestBoth(const char *format,
   return {both, both, rounding};
 }
 
-TEST_F(ChoosePlan, WidensOnlyTinyTensorsOfATameNetwork) {
+TEST_F(ChoosePlan, WidensNothingOfATameNetwork) {
   choose({});
   EXPECT_EQ(listWidths(),
-            "w:8 loose:8 mask:0 dense:8 pool:8 masked:0 soft:8 tiny:16 ");
+            "w:8 loose:8 mask:0 dense:8 pool:8 masked:0 soft:8 tiny:8 ");
   EXPECT_EQ(get("w").scaleShape, (std::vector<int64_t>{1, 32}));
   EXPECT_EQ(get("loose").scales.size(), 1U);
   EXPECT_EQ(get("pool"), get("dense"));
@@ -140,7 +155,8 @@ TEST_F(ChoosePlan, WidensOnlyTinyTensorsOfATameNetwork) {
 }
 
 TEST_F(ChoosePlan, WidensWhatEightBitsCannotHold) {
-  dense = drawHeavyTailed(size);
+  for (size_t i = 0; i < size; ++i)
+    input[i] *= i < 32 ? 1e6F : 1;
   choose({});
   EXPECT_EQ(get("dense").format.width, 16U);
   EXPECT_EQ(get("pool"), get("dense"));
@@ -174,7 +190,7 @@ TEST_F(ChoosePlan, KeepsTruncationFromRaisingTinyProbabilities) {
 }
 
 TEST_F(ChoosePlan, KeepsInfinityOutOfPosits) {
-  dense[7] = -INFINITY;
+  input[7] = -INFINITY;
   choose(requestBoth("8"));
   EXPECT_EQ(get("dense").format.width, 0U);
   EXPECT_EQ(plan.find("dense")->note,
@@ -182,7 +198,7 @@ TEST_F(ChoosePlan, KeepsInfinityOutOfPosits) {
 }
 
 TEST_F(ChoosePlan, NamesTheTensorThatHoldsNaN) {
-  dense[7] = NAN;
-  EXPECT_TRUE(failsWith(choosePlan(*module, {}, this).takeError(),
+  input[7] = NAN;
+  EXPECT_TRUE(failsWith(choosePlan({}, /*calibrated=*/true).takeError(),
                         "NaN in tensor 'dense'"));
 }

@@ -1,0 +1,90 @@
+//===- CompensateTest.cpp - Holds rounding to real products ---------------===//
+
+#include "quantizer/Dense/Dense.h"
+#include "quantizer/Fit/Compensate.h"
+#include "tests/unit/Quantizer/Support.h"
+
+using namespace pq;
+using namespace pq::quantizer;
+
+static constexpr int64_t rows = 150;
+static constexpr int64_t columns = 100;
+
+/// Vectors whose neighbouring elements are alike, about a large mean.
+static std::vector<float> drawInputs(int64_t count, unsigned seed) {
+  std::vector<float> values = drawNormal(count * columns, 1, seed);
+  for (size_t i = 1; i < values.size(); ++i)
+    values[i] = (0.95F * values[i - 1]) + (0.3F * values[i]);
+  for (float &value : values)
+    value += 300;
+  return values;
+}
+
+static std::optional<InputMoments> findMoments(llvm::ArrayRef<float> inputs,
+                                               int64_t maxBlock) {
+  MomentSums sums(1, columns, maxBlock);
+  for (; !inputs.empty(); inputs = inputs.drop_front(columns))
+    llvm::copy(inputs.take_front(columns), sums.append().begin());
+  return sums.finish(/*centred=*/true);
+}
+
+/// The products' squared error, on inputs that the moments did not come from.
+static double measureNoise(const WeightMatrix &exact, const WeightMatrix &rounded,
+                           llvm::ArrayRef<float> biases) {
+  const std::vector<float> inputs = drawInputs(200, 3);
+  double noise = 0;
+  for (size_t first = 0; first < inputs.size(); first += columns)
+    for (int64_t row = 0; row < rows; ++row) {
+      double error = biases.empty() ? 0 : biases[row];
+      for (int64_t k = 0; k < columns; ++k)
+        error += (double{rounded.getRow(row)[k]} - exact.getRow(row)[k]) *
+                 inputs[first + k];
+      noise += error * error;
+    }
+  return noise;
+}
+
+TEST(Compensate, CutsTheErrorOfProductsAndStaysOnTheGrid) {
+  const WeightMatrix exact(drawNormal(rows * columns), {rows, columns}, 0);
+  for (int64_t maxBlock : {columns, int64_t{40}}) {
+    const InputMoments moments = *findMoments(drawInputs(20000, 2), maxBlock);
+    Encoding encoding{Grid({4, 0}, /*flush=*/true),
+                      std::vector<float>(2 * rows, 1.25F), 2};
+    WeightMatrix nearest = exact;
+    roundToNearest(nearest, encoding);
+    WeightMatrix rounded = exact;
+    roundCompensating(rounded, encoding, ScaleKind::Any, moments);
+
+    const double corrected =
+        measureNoise(exact, nearest, findBiasCorrection(exact, nearest, moments));
+    EXPECT_LT(corrected, measureNoise(exact, nearest, {}) / 1000);
+    EXPECT_LT(measureNoise(exact, rounded, findBiasCorrection(exact, rounded, moments)),
+              corrected / 4);
+    WeightMatrix again = rounded;
+    roundToNearest(again, encoding);
+    EXPECT_EQ(again.toTensor(), rounded.toTensor());
+  }
+}
+
+TEST(Compensate, TrustsNoMomentsOfFewOrUnusableInputs) {
+  EXPECT_FALSE(findMoments(drawInputs(3, 1), columns));
+  EXPECT_FALSE(findMoments(std::vector<float>(64 * columns), columns));
+  std::vector<float> inputs = drawInputs(64, 1);
+  EXPECT_TRUE(findMoments(inputs, columns));
+  inputs[5] = -INFINITY;
+  EXPECT_FALSE(findMoments(inputs, columns));
+}
+
+TEST(Dense, EachBuildFactorsAProduct) {
+  for (const DenseRoutines &routines : {getPortableRoutines(), getDenseRoutines()}) {
+    std::vector<float> lower = {2, 1, 0, 3};
+    std::vector<float> product(4);
+    const MatrixView factor{lower.data(), 2, 2};
+    routines.addOuterProducts({product.data(), 2, 2}, factor, factor);
+    EXPECT_EQ(product, (std::vector<float>{4, 2, 2, 10}));
+    EXPECT_TRUE(routines.factor({product.data(), 2, 2}));
+    EXPECT_EQ(product, (std::vector<float>{2, 1, 2, 3}));
+    product = {1, 2, 2, 1};
+    EXPECT_FALSE(routines.factor({product.data(), 2, 2}));
+  }
+}
