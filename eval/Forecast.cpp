@@ -106,7 +106,9 @@ void MarginNoise::add(ArrayRef<double> reference, ArrayRef<double> scores) {
            findMargins(scores, classes, takesLogarithm))) {
     if (!std::isfinite(exact))
       continue;
-    squares += (margin - exact) * (margin - exact);
-    weight += 1;
+    // A distant rival may be rounded coarsely, and to no harm.
+    const double nearness = 1 / (1 + (exact * exact / 4));
+    squares += nearness * (margin - exact) * (margin - exact);
+    weight += nearness;
   }
 }

@@ -5,13 +5,16 @@
 #include "dialect/NN/IR/Constants.h"
 
 #include <cmath>
+#include <numeric>
 
 using namespace mlir;
 using namespace pq;
 using namespace pq::quantizer;
 
 /// Below this a probability no longer matters.
-static constexpr float leastProbability = 1e-12F;
+static constexpr double leastProbability = 1e-12;
+/// The likeliest classes, whose errors count.
+static constexpr int64_t maxLeaders = 3;
 
 /// The length of the rows, if `output` is a softmax along its last axis.
 static int64_t countClasses(Value output) {
@@ -25,8 +28,6 @@ static int64_t countClasses(Value output) {
   return nn::getShape(softmax).back();
 }
 
-/// An output of another float type is taken before it is narrowed, where that
-/// is a stored tensor; and otherwise its bits are compared.
 Distortion::Distortion(func::FuncOp network) {
   for (Value value : network.front().getTerminator()->getOperands())
     outputs.push_back({value, isFloatTensor(value) ? countClasses(value) : 0});
@@ -43,20 +44,35 @@ void Distortion::addFloats(Output &output, ArrayRef<float> reference,
   }
 }
 
+static double findVariance(ArrayRef<double> values) {
+  const auto count = static_cast<double>(values.size());
+  const double mean = llvm::sum_of(values) / count;
+  double squares = 0;
+  for (double value : values)
+    squares += (value - mean) * (value - mean);
+  return squares / std::max(count - 1, 1.0);
+}
+
 void Distortion::addProbabilities(Output &output, ArrayRef<float> reference,
                                   ArrayRef<float> trial) {
-  auto toLogits = [](ArrayRef<float> row) {
-    SmallVector<float> logits = llvm::map_to_vector(row, [](float value) {
-      return std::log(std::max(value, leastProbability));
-    });
-    const float mean = llvm::sum_of(logits) / static_cast<float>(row.size());
-    for (float &logit : logits)
-      logit -= mean;
-    return logits;
+  auto getLogit = [](float probability) {
+    return std::log(std::max<double>(probability, leastProbability));
   };
-  for (size_t first = 0; first < reference.size(); first += output.classes)
-    addFloats(output, toLogits(reference.slice(first, output.classes)),
-              toLogits(trial.slice(first, output.classes)));
+  std::vector<size_t> classes(output.classes);
+  const int64_t leaders = std::min(output.classes, maxLeaders);
+  for (size_t first = 0; first < reference.size(); first += output.classes) {
+    ArrayRef<float> exact = reference.slice(first, output.classes);
+    if (!std::isfinite(llvm::sum_of(exact)))
+      continue;
+    std::iota(classes.begin(), classes.end(), 0);
+    std::partial_sort(classes.begin(), classes.begin() + leaders, classes.end(),
+        [&](size_t left, size_t right) { return exact[left] > exact[right]; });
+    output.signal += findVariance(llvm::map_to_vector(exact, getLogit));
+    output.noise += findVariance(llvm::map_to_vector(
+        ArrayRef(classes).take_front(leaders), [&](size_t index) {
+          return getLogit(trial[first + index]) - getLogit(exact[index]);
+        }));
+  }
 }
 
 static std::vector<float> widen(FloatType type, ArrayRef<char> bytes) {

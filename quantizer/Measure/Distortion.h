@@ -23,7 +23,7 @@ public:
 private:
   struct Output {
     mlir::Value value;
-    /// Probabilities are compared as their logarithms, less each row's mean, so
+    /// Probabilities are compared as the logits of the likeliest classes, so
     /// that a few confident samples show the error too. 0 for other values.
     int64_t classes = 0;
     double signal = 0;
