@@ -43,12 +43,13 @@ public:
     int64_t ramBytes;
   };
 
-  /// What other data should give, or better.
   struct Accuracy {
-    /// Of the worst output.
+    /// What the worst output should reach on other data, at least.
     double decibels;
-    /// In points of top-1.
-    double drop;
+    /// The points of top-1 that other data should lose, at most.
+    double foreseenDrop = 0;
+    /// The points that these samples lost.
+    double countedDrop = 0;
   };
 
   virtual ~Judge() = default;

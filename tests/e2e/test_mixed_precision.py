@@ -69,7 +69,7 @@ def test_the_default_widens_only_what_spoils_the_output(tmp_path):
 
 def test_more_decibels_take_more_bytes_and_go_where_they_count(tmp_path):
     sizes = []
-    for floor in (18, 30, 55):
+    for floor in (26, 36, 55):
         build, measured = build_and_measure(branches(), tmp_path, "--min-sqnr", floor)
         assert floor <= measured < floor + 12
         assert widths(build)["quiet"] < widths(build)["loud"]

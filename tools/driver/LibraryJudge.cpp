@@ -70,19 +70,13 @@ Error LibraryJudge::findMargins(eval::Runner &reference, size_t output) {
       });
 }
 
-/// The larger of the drop that was counted and the one that is foreseen.
-static double findDrop(const eval::TopOne &counts, int64_t samples,
+static void addDrops(LibraryJudge::Accuracy &accuracy, const eval::TopOne &counts, int64_t samples,
                        double foreseenFlips) {
-  const auto share = [&](int64_t count) {
-    return static_cast<double>(count) / static_cast<double>(samples);
-  };
-  const double flips = share(samples - counts.agreeing);
-  if (!counts.scores)
-    foreseenFlips = flips;
-  if (counts.first.trials == 0)
-    return 100 * std::max(flips, unlabelledDropPerFlip * foreseenFlips);
-  return std::max(-counts.first.getChange(),
-                  100 * labelledDropPerFlip * foreseenFlips);
+  const double flips = static_cast<double>(samples - counts.agreeing) / static_cast<double>(samples);
+  const bool isLabelled = counts.first.trials != 0;
+  accuracy.countedDrop = isLabelled ? -counts.first.getChange() : 100 * flips;
+  accuracy.foreseenDrop = 100 * (counts.scores ? foreseenFlips : flips) *
+                          (isLabelled ? labelledDropPerFlip : unlabelledDropPerFlip);
 }
 
 Expected<LibraryJudge::Accuracy>
@@ -133,11 +127,11 @@ LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
   if (Error error = run({&*reference, &library}, filter, visit))
     return error;
 
-  Accuracy accuracy{INFINITY, 0};
+  Accuracy accuracy{INFINITY};
   for (const eval::DecibelForecast &forecast : forecasts)
     accuracy.decibels = std::min(accuracy.decibels, forecast.getDecibels());
   if (classifier)
-    accuracy.drop = findDrop(classifier->getCounts(), samples,
+    addDrops(accuracy, classifier->getCounts(), samples,
                              margins->predictFlips(noise.getVariance()));
   return accuracy;
 }

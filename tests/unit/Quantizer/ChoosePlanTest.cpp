@@ -155,8 +155,7 @@ TEST_F(ChoosePlan, WidensNothingOfATameNetwork) {
 }
 
 TEST_F(ChoosePlan, WidensWhatEightBitsCannotHold) {
-  for (size_t i = 0; i < size; ++i)
-    input[i] *= i < 32 ? 1e6F : 1;
+  input[7] = 1e7F;
   choose({});
   EXPECT_EQ(get("dense").format.width, 16U);
   EXPECT_EQ(get("pool"), get("dense"));
