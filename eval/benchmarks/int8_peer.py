@@ -122,7 +122,10 @@ def quantize(
     }
     with quiet_on_one_thread():
         if recipe.method is None:
-            quantization.quantize_dynamic(model, path, **options)
+            # It transposes a Gemm's weights, and then trips on their recorded shape.
+            loaded = onnx.load(model)
+            del loaded.graph.value_info[:]
+            quantization.quantize_dynamic(loaded, path, **options)
             return
         quantization.quantize_static(
             model,

@@ -100,7 +100,7 @@ public:
     std::shared_ptr<codegen::Executable> executable = llvm::cantFail(codegen::Executable::link(llvm::cantFail(codegen::compile(
         stepped, "test", llvm::cantFail(codegen::Target::lookup("host"))))));
     return [executable](llvm::ArrayRef<const void *> inputs, llvm::ArrayRef<void *> outputs) {
-      return executable->invoke(inputs, outputs);
+      return llvm::cantFail(executable->invoke(inputs, outputs));
     };
   }
 
