@@ -174,6 +174,8 @@ Plan Planner::makePlan(const Widths &widths) {
     TensorPlan entry = startEntry(tensor);
     if (leader != tensor) {
       entry.assignment = plan.tensors[leader].assignment;
+      if (!entry.assignment->shifts.empty())
+        entry.assignment->shiftAxis = std::ssize(entry.shape) - 1;
       entry.note = "not rounded again while it is stored like '" +
                    plan.tensors[leader].name + "'";
     } else if (isPosit(tensor)) {

@@ -73,9 +73,11 @@ Expected<bool> BudgetSearch::isAccurate(size_t steps, bool onAllSamples) {
   if (!accuracy)
     return accuracy.takeError();
   // Among few samples, one near tie would outweigh any budget.
-  const double drop = std::max(accuracy->foreseenDrop, onAllSamples ? accuracy->countedDrop : 0);
-  verdict->second = (!budget.minSqnr || accuracy->decibels >= *budget.minSqnr) &&
-                    (!budget.maxDrop || drop <= *budget.maxDrop);
+  const double drop = std::max(accuracy->foreseenDrop,
+                               onAllSamples ? accuracy->countedDrop : 0);
+  verdict->second =
+      (!budget.minSqnr || accuracy->decibels >= *budget.minSqnr) &&
+      (!budget.maxDrop || drop <= *budget.maxDrop);
   return verdict->second;
 }
 

@@ -65,7 +65,8 @@ void Distortion::addProbabilities(Output &output, ArrayRef<float> reference,
     if (!std::isfinite(llvm::sum_of(exact)))
       continue;
     std::iota(classes.begin(), classes.end(), 0);
-    std::partial_sort(classes.begin(), classes.begin() + leaders, classes.end(),
+    std::partial_sort(
+        classes.begin(), classes.begin() + leaders, classes.end(),
         [&](size_t left, size_t right) { return exact[left] > exact[right]; });
     output.signal += findVariance(llvm::map_to_vector(exact, getLogit));
     output.noise += findVariance(llvm::map_to_vector(

@@ -137,6 +137,13 @@ void Experiment::report(MutableArrayRef<double> noises) const {
                                 : 1 / static_cast<double>(members.size()));
 }
 
+static bool holdSameValues(std::optional<Assignment> source,
+                           const Assignment &own) {
+  if (source)
+    source->shiftAxis = own.shiftAxis;
+  return source == own;
+}
+
 /// The tensors that are rounded, in the order of the kernels that first touch
 /// them.
 static std::vector<size_t> listRounded(const Inventory &inventory,
@@ -147,8 +154,8 @@ static std::vector<size_t> listRounded(const Inventory &inventory,
     if (!place || !plan.tensors[*place].assignment)
       return;
     std::optional<size_t> source = inventory.findCodeSource(*place);
-    if (!source ||
-        plan.tensors[*source].assignment != plan.tensors[*place].assignment)
+    if (!source || !holdSameValues(plan.tensors[*source].assignment,
+                                   *plan.tensors[*place].assignment))
       rounded.insert(*place);
   };
   for (nn::KernelOp kernel : inventory.getKernels()) {

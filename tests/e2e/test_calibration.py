@@ -85,7 +85,10 @@ def test_the_bias_takes_up_the_mean_error(tmp_path):
     model = convolution((12, 8, 3, 3))
     options = ("--weights", "4")
     others = ["compensation"]
-    assert gain_of("bias-correction", model, bright, tmp_path, *options, without=others) > 10
+    assert (
+        gain_of("bias-correction", model, bright, tmp_path, *options, without=others)
+        > 10
+    )
 
 
 def noise_rows(count, seed):
@@ -100,7 +103,10 @@ def two_layers(gains):
         make_node("MatMul", ["hidden", "w2"], ["y"], name="second"),
     ]
     gains = np.asarray(gains, np.float32)
-    weights = {"w1": normal(32, 64) * gains, "w2": normal(64, 8, seed=1) / gains[:, None]}
+    weights = {
+        "w1": normal(32, 64) * gains,
+        "w2": normal(64, 8, seed=1) / gains[:, None],
+    }
     return make_model(nodes, {"x": (16, 32)}, ["y"], weights)
 
 
@@ -108,7 +114,9 @@ def test_shifts_make_uneven_channels_as_good_as_even_ones(tmp_path):
     uneven = two_layers(2.0 ** (np.arange(64) % 12))
     even, _ = measure(two_layers(np.ones(64)), noise_rows, tmp_path, "--format", "8")
     shifted, entries = measure(uneven, noise_rows, tmp_path, "--format", "8")
-    plain, _ = measure(uneven, noise_rows, tmp_path, "--format", "8", "--without", "shifts")
+    plain, _ = measure(
+        uneven, noise_rows, tmp_path, "--format", "8", "--without", "shifts"
+    )
     assert shifted > even - 1
     assert shifted > plain + 6
     assert entries["hidden"]["format"] == entries["w2"]["format"] == "posit<8,0>"
@@ -116,7 +124,9 @@ def test_shifts_make_uneven_channels_as_good_as_even_ones(tmp_path):
 
 def test_an_offset_helps_a_rectified_tensor(tmp_path):
     options = ("--weights", "fp32", "--activations", "8")
-    assert gain_of("offsets", two_layers(np.ones(64)), noise_rows, tmp_path, *options) > 2
+    assert (
+        gain_of("offsets", two_layers(np.ones(64)), noise_rows, tmp_path, *options) > 2
+    )
 
 
 @pytest.mark.parametrize(
@@ -144,6 +154,21 @@ def test_the_largest_values_are_fine_where_only_they_count(reader, tmp_path):
     heeded, _ = measure(build(["y"]), noise_rows, tmp_path, *options)
     shared, _ = measure(build(["y", "other"]), noise_rows, tmp_path, *options)
     assert heeded > shared + 2
+
+
+def test_a_maximum_that_drops_an_axis_keeps_its_shifts(tmp_path):
+    gains = (2.0 ** (np.arange(64) % 8)).astype(np.float32)
+    nodes = [
+        make_node("MatMul", ["x", "w"], ["scores"]),
+        make_node("ReduceMax", ["scores"], ["top"], axes=[0], keepdims=0),
+        make_node("MatMul", ["top", "v"], ["y"]),
+    ]
+    weights = {"w": normal(32, 64) * gains, "v": normal(64, 2) / gains[:, None]}
+    model = make_model(nodes, {"x": (16, 32)}, ["y"], weights)
+    measured, entries = measure(model, noise_rows, tmp_path, "--format", "8")
+    first, second = (e for e in entries.values() if e["kind"] == "activation")
+    assert first["shifts"] == second["shifts"]
+    assert measured > 35
 
 
 @pytest.mark.parametrize("kind", ["pow2", "none"])

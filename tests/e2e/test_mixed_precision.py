@@ -64,7 +64,8 @@ def test_the_default_widens_only_what_spoils_the_output(tmp_path):
     _, narrow = build_and_measure(model, tmp_path, "--format", "8")
     build, mixed = build_and_measure(model, tmp_path)
     assert [name for name, width in widths(build).items() if width > 8] == ["hidden"]
-    assert narrow < 22 < 30 < mixed
+    assert narrow < 22
+    assert mixed > 30
 
 
 def test_more_decibels_take_more_bytes_and_go_where_they_count(tmp_path):

@@ -70,13 +70,16 @@ Error LibraryJudge::findMargins(eval::Runner &reference, size_t output) {
       });
 }
 
-static void addDrops(LibraryJudge::Accuracy &accuracy, const eval::TopOne &counts, int64_t samples,
-                       double foreseenFlips) {
-  const double flips = static_cast<double>(samples - counts.agreeing) / static_cast<double>(samples);
+static void addDrops(LibraryJudge::Accuracy &accuracy,
+                     const eval::TopOne &counts, int64_t samples,
+                     double foreseenFlips) {
+  const double flips = static_cast<double>(samples - counts.agreeing) /
+                       static_cast<double>(samples);
   const bool isLabelled = counts.first.trials != 0;
   accuracy.countedDrop = isLabelled ? -counts.first.getChange() : 100 * flips;
-  accuracy.foreseenDrop = 100 * (counts.scores ? foreseenFlips : flips) *
-                          (isLabelled ? labelledDropPerFlip : unlabelledDropPerFlip);
+  accuracy.foreseenDrop =
+      100 * (counts.scores ? foreseenFlips : flips) *
+      (isLabelled ? labelledDropPerFlip : unlabelledDropPerFlip);
 }
 
 Expected<LibraryJudge::Accuracy>
@@ -132,6 +135,6 @@ LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
     accuracy.decibels = std::min(accuracy.decibels, forecast.getDecibels());
   if (classifier)
     addDrops(accuracy, classifier->getCounts(), samples,
-                             margins->predictFlips(noise.getVariance()));
+             margins->predictFlips(noise.getVariance()));
   return accuracy;
 }

@@ -90,22 +90,30 @@ public:
 
   int64_t countSamples() const override { return 1; }
 
-  llvm::Error forEachSample(SampleFilter filter, llvm::function_ref<int(llvm::ArrayRef<const void *>)> visit) override {
+  llvm::Error forEachSample(
+      SampleFilter filter,
+      llvm::function_ref<int(llvm::ArrayRef<const void *>)> visit) override {
     EXPECT_TRUE(filter(0));
     EXPECT_EQ(visit(input.data()), 0);
     return llvm::Error::success();
   }
 
   llvm::Expected<Program> compile(mlir::ModuleOp stepped) override {
-    std::shared_ptr<codegen::Executable> executable = llvm::cantFail(codegen::Executable::link(llvm::cantFail(codegen::compile(
-        stepped, "test", llvm::cantFail(codegen::Target::lookup("host"))))));
-    return [executable](llvm::ArrayRef<const void *> inputs, llvm::ArrayRef<void *> outputs) {
+    std::shared_ptr<codegen::Executable> executable = llvm::cantFail(
+        codegen::Executable::link(llvm::cantFail(codegen::compile(
+            stepped, "test",
+            llvm::cantFail(codegen::Target::lookup("host"))))));
+    return [executable](llvm::ArrayRef<const void *> inputs,
+                        llvm::ArrayRef<void *> outputs) {
       return llvm::cantFail(executable->invoke(inputs, outputs));
     };
   }
 
   llvm::Expected<Plan> choosePlan(const Request &request, bool calibrated) {
-    return llvm::cantFail(Calibration::create(*module, calibrated ? this : nullptr, [](const llvm::Twine &) {}))->choosePlan(request, nullptr);
+    return llvm::cantFail(Calibration::create(*module,
+                                              calibrated ? this : nullptr,
+                                              [](const llvm::Twine &) {}))
+        ->choosePlan(request, nullptr);
   }
 
   void choose(const Request &request, bool calibrated = true) {

@@ -1,7 +1,7 @@
 //===- CompensateTest.cpp - Holds rounding to real products ---------------===//
 
-#include "quantizer/Dense/Dense.h"
 #include "quantizer/Fit/Compensate.h"
+#include "quantizer/Dense/Dense.h"
 #include "tests/unit/Quantizer/Support.h"
 
 using namespace pq;
@@ -29,7 +29,8 @@ static std::optional<InputMoments> findMoments(llvm::ArrayRef<float> inputs,
 }
 
 /// The products' squared error, on inputs that the moments did not come from.
-static double measureNoise(const WeightMatrix &exact, const WeightMatrix &rounded,
+static double measureNoise(const WeightMatrix &exact,
+                           const WeightMatrix &rounded,
                            llvm::ArrayRef<float> biases) {
   const std::vector<float> inputs = drawInputs(200, 3);
   double noise = 0;
@@ -55,10 +56,11 @@ TEST(Compensate, CutsTheErrorOfProductsAndStaysOnTheGrid) {
     WeightMatrix rounded = exact;
     roundCompensating(rounded, encoding, ScaleKind::Any, moments);
 
-    const double corrected =
-        measureNoise(exact, nearest, findBiasCorrection(exact, nearest, moments));
+    const double corrected = measureNoise(
+        exact, nearest, findBiasCorrection(exact, nearest, moments));
     EXPECT_LT(corrected, measureNoise(exact, nearest, {}) / 1000);
-    EXPECT_LT(measureNoise(exact, rounded, findBiasCorrection(exact, rounded, moments)),
+    EXPECT_LT(measureNoise(exact, rounded,
+                           findBiasCorrection(exact, rounded, moments)),
               corrected / 4);
     WeightMatrix again = rounded;
     roundToNearest(again, encoding);
@@ -76,7 +78,8 @@ TEST(Compensate, TrustsNoMomentsOfFewOrUnusableInputs) {
 }
 
 TEST(Dense, EachBuildFactorsAProduct) {
-  for (const DenseRoutines &routines : {getPortableRoutines(), getDenseRoutines()}) {
+  for (const DenseRoutines &routines :
+       {getPortableRoutines(), getDenseRoutines()}) {
     std::vector<float> lower = {2, 1, 0, 3};
     std::vector<float> product(4);
     const MatrixView factor{lower.data(), 2, 2};

@@ -11,23 +11,32 @@ using namespace pq::quantizer;
 
 static constexpr int64_t size = 32768;
 
-static SearchSpace getSpace(unsigned width = 8, std::optional<unsigned> es = {}, Rounding rounding = Rounding::Nearest) {
-  return {.grids = listPositGrids(width, es, rounding, rounding == Rounding::Nearest), .fastAllowance = 1.41, .allowsOffset = true};
+static SearchSpace getSpace(unsigned width = 8, std::optional<unsigned> es = {},
+                            Rounding rounding = Rounding::Nearest) {
+  return {.grids = listPositGrids(width, es, rounding,
+                                  rounding == Rounding::Nearest),
+          .fastAllowance = 1.41,
+          .allowsOffset = true};
 }
 
 static Assignment toAssignment(const Fit &fit) {
   const Encoding &encoding = fit.encoding;
-  return {.format = *encoding.grid.getPosit(), .scales = encoding.scales, .offset = encoding.offset, .flush = encoding.grid.flushes()};
+  return {.format = *encoding.grid.getPosit(),
+          .scales = encoding.scales,
+          .offset = encoding.offset,
+          .flush = encoding.grid.flushes()};
 }
 
-static Fit fitStream(llvm::ArrayRef<float> values, const SearchSpace &space = getSpace()) {
+static Fit fitStream(llvm::ArrayRef<float> values,
+                     const SearchSpace &space = getSpace()) {
   Histogram histogram;
   histogram.add(values.take_front(values.size() / 2));
   histogram.add(values.drop_front(values.size() / 2));
   return fitActivation(histogram, space);
 }
 
-static Fit fitRow(llvm::ArrayRef<float> values, const SearchSpace &space = getSpace()) {
+static Fit fitRow(llvm::ArrayRef<float> values,
+                  const SearchSpace &space = getSpace()) {
   const WeightMatrix matrix(values, {std::ssize(values)}, std::nullopt);
   return WeightFitter().fit({matrix}, space);
 }
@@ -62,8 +71,7 @@ TEST(Fit, PredictsTheErrorOfEveryWidthAndRounding) {
     for (unsigned width : {3, 4, 6, 8, 12, 16, 20}) {
       SCOPED_TRACE(width);
       const SearchSpace space = getSpace(width, {}, rounding);
-      for (const Fit &fit :
-           {fitStream(values, space), fitRow(values, space)})
+      for (const Fit &fit : {fitStream(values, space), fitRow(values, space)})
         EXPECT_NEAR(fit.all.getDb().value_or(0),
                     measureDb(toAssignment(fit), {size}, values), 0.5);
     }
@@ -72,10 +80,9 @@ TEST(Fit, PredictsTheErrorOfEveryWidthAndRounding) {
 
 TEST(Fit, ComesCloseToAnExhaustiveSweep) {
   std::vector<float> values = drawNormal(size, 3);
-  for (const SearchSpace &space : {getSpace(4, 0), getSpace(8, 0),
-                            getSpace(8, 2), getSpace(16, 1)}) {
-    for (const Fit &fit :
-         {fitStream(values, space), fitRow(values, space)})
+  for (const SearchSpace &space :
+       {getSpace(4, 0), getSpace(8, 0), getSpace(8, 2), getSpace(16, 1)}) {
+    for (const Fit &fit : {fitStream(values, space), fitRow(values, space)})
       EXPECT_GT(measureDb(toAssignment(fit), {size}, values),
                 sweepScales(toAssignment(fit), values) - 0.3);
   }
@@ -84,7 +91,12 @@ TEST(Fit, ComesCloseToAnExhaustiveSweep) {
 TEST(Fit, PrefersTheFastFormatUnlessAnotherIsClearlyBetter) {
   auto chooseEs = [](unsigned width, double noiseOfOthers) {
     const SearchSpace space = getSpace(width);
-    return chooseGrid(space, [&](const Grid &grid) { return grid.getPosit()->es == 0 ? 1 : noiseOfOthers; }).getPosit()->es;
+    return chooseGrid(space,
+                      [&](const Grid &grid) {
+                        return grid.getPosit()->es == 0 ? 1 : noiseOfOthers;
+                      })
+        .getPosit()
+        ->es;
   };
   EXPECT_EQ(chooseEs(8, 0.8), 0U);
   EXPECT_EQ(chooseEs(8, 0.6), 1U);
@@ -118,7 +130,8 @@ TEST(FitWeight, GivesEachChannelABf16Scale) {
   for (size_t i = 0; i < values.size(); ++i)
     values[i] *= gains[i % gains.size()];
   const WeightMatrix matrix(values, {rows, 4}, 1);
-  Assignment assignment = toAssignment(WeightFitter().fit({matrix}, getSpace()));
+  Assignment assignment =
+      toAssignment(WeightFitter().fit({matrix}, getSpace()));
   assignment.scaleShape = {1, 4};
 
   ASSERT_EQ(assignment.scales.size(), 4U);
@@ -141,8 +154,7 @@ TEST(FitWeight, SeesALoneOutlierInAThinnedChannel) {
 TEST(Fit, GivesValidScalesAtTheEndsOfTheFloats) {
   for (float value : {0.0F, 1e-44F, 1e-38F, 3e38F}) {
     std::vector<float> values(4, value);
-    for (const Fit &fit :
-         {fitStream(values), fitRow(values)})
+    for (const Fit &fit : {fitStream(values), fitRow(values)})
       EXPECT_EQ(llvm::toString(verify(toAssignment(fit), {4})), "") << value;
   }
 }
@@ -159,7 +171,9 @@ TEST(FitWeight, GivesGroupsOnlyWhereTheyPayForTheirScales) {
     // Both halves matter alike to the layer's output.
     std::vector<float> importance(columns / 2, 1);
     importance.resize(columns, 1 / (gainOfSecondHalf * gainOfSecondHalf));
-    return WeightFitter().fit({matrix, importance, columns}, space).encoding.groups;
+    return WeightFitter()
+        .fit({matrix, importance, columns}, space)
+        .encoding.groups;
   };
   EXPECT_EQ(countGroups(1), 1);
   EXPECT_EQ(countGroups(8), 2);

@@ -13,8 +13,10 @@ using namespace pq::quantizer;
 static std::vector<float> drawWide() {
   std::vector<float> values = drawNormal(20000);
   for (auto [index, value] : llvm::enumerate(values))
-    value = std::bit_cast<float>(
-        std::bit_cast<uint32_t>(std::ldexp(value, static_cast<int>(index % 81) - 40)) | 1U);
+    value =
+        std::bit_cast<float>(std::bit_cast<uint32_t>(std::ldexp(
+                                 value, static_cast<int>(index % 81) - 40)) |
+                             1U);
   values.push_back(0);
   return values;
 }
@@ -30,7 +32,8 @@ TEST(Grid, RoundsAsThePositLibraryDoes) {
           const std::vector<float> expected = roundThrough(
               {.format = format, .flush = flush}, {std::ssize(values)}, values);
           for (auto [value, rounded] : llvm::zip(values, expected))
-            ASSERT_EQ(grid.round(value), rounded) << grid.getKey() << ": " << value;
+            ASSERT_EQ(grid.round(value), rounded)
+                << grid.getKey() << ": " << value;
         }
 }
 
@@ -48,8 +51,10 @@ TEST(Grid, RoundsBaselinesAsLlvmDoes) {
   const Grid fp16(Baseline::Fp16);
   const Grid bf16(Baseline::Bf16);
   for (float value : drawWide()) {
-    ASSERT_EQ(int8.round(value / 64) * 64, std::clamp(std::rint(value), -127.0F, 127.0F));
-    ASSERT_EQ(fp8.round(value / 64) * 64, roundByLlvm(value, llvm::APFloat::Float8E4M3FN()));
+    ASSERT_EQ(int8.round(value / 64) * 64,
+              std::clamp(std::rint(value), -127.0F, 127.0F));
+    ASSERT_EQ(fp8.round(value / 64) * 64,
+              roundByLlvm(value, llvm::APFloat::Float8E4M3FN()));
     ASSERT_EQ(fp16.round(value), roundByLlvm(value, llvm::APFloat::IEEEhalf()));
     ASSERT_EQ(bf16.round(value), roundByLlvm(value, llvm::APFloat::BFloat()));
   }
