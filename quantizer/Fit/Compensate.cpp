@@ -108,7 +108,10 @@ void Batch::roundBlock(const Block &block, MatrixView exact,
       for (int64_t row = 0; row < rows; ++row) {
         float weight = exact.at(row, column);
         float wanted = weight + (errors.at(row, k) * reciprocal);
-        float value = encoding.grid.round(wanted / scales[row]) * scales[row];
+        // A zero may be there by design, as in a pruned or a causal layer.
+        float value = weight == 0 ? 0
+                                  : encoding.grid.round(wanted / scales[row]) *
+                                        scales[row];
         float miss = (wanted - value) / attempt.scales[row] * pivot;
         attempt.losses[row] += miss * miss;
         attempt.values[(column * rows) + row] = value;
@@ -163,6 +166,8 @@ void Batch::polish(const Block &block, MatrixView moments,
     float *slope = &slopes[row * size];
     for (int64_t step = 0; step < polishSweeps * size; ++step) {
       const int64_t k = step % size;
+      if (exact.getRow(first + row)[block.order[k]] == 0)
+        continue;
       const float scale = getScale(row, block.order[k] / groupSize);
       float &value = matrix.getRow(first + row)[block.order[k]];
       float wanted = value + (slope[k] / moments.at(k, k));

@@ -13,8 +13,8 @@ namespace pq::quantizer {
 void roundToNearest(WeightMatrix &matrix, const Encoding &encoding);
 
 /// Moves each weight to a value under `encoding`, for the least error in the
-/// products with inputs of these moments. It may raise or lower a row's scales,
-/// as far as `kind` allows.
+/// products with inputs of these moments. Zeros stay. It may raise or lower a
+/// row's scales, as far as `kind` allows.
 void roundCompensating(WeightMatrix &matrix, Encoding &encoding, ScaleKind kind,
                        const InputMoments &moments);
 

@@ -68,6 +68,16 @@ TEST(Compensate, CutsTheErrorOfProductsAndStaysOnTheGrid) {
   }
 }
 
+TEST(Compensate, KeepsZeros) {
+  std::vector<float> values = drawRectified(rows * columns);
+  WeightMatrix matrix(values, {rows, columns}, 0);
+  Encoding encoding{Grid({4, 0}, /*flush=*/true), std::vector<float>(rows, 1)};
+  roundCompensating(matrix, encoding, ScaleKind::Any,
+                    *findMoments(drawInputs(2000, 2), columns));
+  for (auto [exact, rounded] : llvm::zip(values, matrix.toTensor()))
+    ASSERT_TRUE(exact != 0 || rounded == 0);
+}
+
 TEST(Compensate, TrustsNoMomentsOfFewOrUnusableInputs) {
   EXPECT_FALSE(findMoments(drawInputs(3, 1), columns));
   EXPECT_FALSE(findMoments(std::vector<float>(64 * columns), columns));
