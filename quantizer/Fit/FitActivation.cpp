@@ -41,13 +41,13 @@ static Energy predictEnergy(ArrayRef<Bin> bins, const Encoding &encoding) {
               scale};
 }
 
-/// Adds one imagined value, spread from `extreme` to its double, for what
+/// Adds one imagined value, up to `share` of `extreme` beyond it, for what
 /// calibration never saw. It weighs most where there were few samples.
-static void addHeadroom(std::vector<Bin> &bins, double extreme) {
+static void addHeadroom(std::vector<Bin> &bins, double extreme, double share) {
   constexpr int parts = 4;
   if (extreme == 0)
     return;
-  double width = extreme / parts;
+  double width = share * extreme / parts;
   for (int part = 0; part < parts; ++part)
     bins.push_back(
         {extreme + ((part + 0.5) * width), std::abs(width), 1.0 / parts});
@@ -84,8 +84,10 @@ Fit quantizer::fitActivation(const Histogram &histogram,
   double rms = std::sqrt(signal / count);
   double peak = std::max(-histogram.getMin(), histogram.getMax());
   std::vector<Bin> bins = seen;
-  addHeadroom(bins, histogram.getMin());
-  addHeadroom(bins, histogram.getMax());
+  // A posit's taper makes room cheap. As much would cost int8 most of a bit.
+  const double headroom = space.grids.front().getPosit() ? 1 : 0.125;
+  addHeadroom(bins, histogram.getMin(), headroom);
+  addHeadroom(bins, histogram.getMax(), headroom);
 
   auto fitScale = [&](const Grid &grid, float offset) {
     ScaleFit best =
