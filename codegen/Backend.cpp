@@ -2,6 +2,8 @@
 
 #include "codegen/Backend.h"
 
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -9,6 +11,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/IntegerDivision.h"
 
 #include <mutex>
 
@@ -55,6 +58,41 @@ codegen::createMachine(const Target &target) {
       target.isPositionIndependent() ? Reloc::PIC_ : Reloc::Static, model));
 }
 
+/// Replaces an operation on vectors with one for each lane, and returns those.
+static SmallVector<Value *> splitLanes(BinaryOperator *op) {
+  auto *type = dyn_cast<FixedVectorType>(op->getType());
+  if (!type)
+    return {op};
+  IRBuilder<> b(op);
+  SmallVector<Value *> lanes;
+  Value *result = PoisonValue::get(type);
+  for (unsigned lane = 0; lane < type->getNumElements(); ++lane) {
+    Value *left = b.CreateExtractElement(op->getOperand(0), lane);
+    Value *right = b.CreateExtractElement(op->getOperand(1), lane);
+    lanes.push_back(b.CreateBinOp(op->getOpcode(), left, right));
+    result = b.CreateInsertElement(result, lanes.back(), lane);
+  }
+  op->replaceAllUsesWith(result);
+  op->eraseFromParent();
+  return lanes;
+}
+
+/// LLVM would call the compiler's runtime to divide what is wider than a word.
+static void expandWideDivisions(Function &function) {
+  unsigned wordBits = function.getDataLayout().getPointerSizeInBits();
+  SmallVector<BinaryOperator *> divisions;
+  for (Instruction &op : instructions(function))
+    if (op.isIntDivRem() && op.getType()->getScalarSizeInBits() > wordBits)
+      divisions.push_back(cast<BinaryOperator>(&op));
+  for (BinaryOperator *whole : divisions) {
+    bool isRemainder = is_contained({Instruction::SRem, Instruction::URem},
+                                    whole->getOpcode());
+    for (Value *lane : splitLanes(whole))
+      if (auto *division = dyn_cast<BinaryOperator>(lane))
+        (isRemainder ? expandRemainder : expandDivision)(division);
+  }
+}
+
 Error codegen::optimize(Module &module, TargetMachine &machine) {
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());
@@ -88,6 +126,8 @@ Error codegen::optimize(Module &module, TargetMachine &machine) {
   if (Error error = builder.parsePassPipeline(passes, cleanupPipeline))
     return error;
   passes.run(module, modules);
+  for (Function &function : module)
+    expandWideDivisions(function);
   return Error::success();
 }
 

@@ -20,6 +20,9 @@ namespace pq::codegen {
 
 llvm::Expected<const llvm::Target &> findBackend(const llvm::Triple &triple);
 
+/// Whether the target has the feature that LLVM calls `name`.
+bool hasFeature(const Target &target, llvm::StringRef name);
+
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
 createMachine(const Target &target);
 

@@ -28,6 +28,7 @@ pq_add_library(PQCodegen
   Kernels/ExactSums.cpp
   Kernels/FixedPointRounding.cpp
   Kernels/Index.cpp
+  Kernels/InPlace.cpp
   Kernels/InputBand.cpp
   Kernels/IntegerEpilogue.cpp
   Kernels/IntegerSums.cpp

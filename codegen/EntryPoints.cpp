@@ -24,6 +24,7 @@ public:
   ArenaPlan emit();
 
 private:
+  std::optional<size_t> findSpentBuffer(const KernelCall &call);
   void planBuffers();
   func::FuncOp beginFunction(StringRef suffix, size_t pointers, Type result);
   Value constant(Type type, int64_t value);
@@ -57,6 +58,19 @@ private:
 enum TraceParameter : uint8_t { Arena, Inputs, Outputs, Observer, Context };
 } // namespace
 
+/// An operand that the kernel can update in place, and that no later one reads.
+std::optional<size_t>
+EntryPointEmitter::findSpentBuffer(const KernelCall &call) {
+  auto isLater = [&](Operation *user) {
+    return call.kernel->isBeforeInBlock(user);
+  };
+  for (const KernelArgument &argument : call.arguments)
+    if (argument.mayHoldResult && tensorBuffers.contains(argument.tensor) &&
+        llvm::none_of(argument.tensor.getUsers(), isLater))
+      return tensorBuffers[argument.tensor];
+  return std::nullopt;
+}
+
 void EntryPointEmitter::planBuffers() {
   for (OpOperand &result : network.front().getTerminator()->getOpOperands())
     outputNumbers[result.get()] = result.getOperandNumber();
@@ -72,7 +86,11 @@ void EntryPointEmitter::planBuffers() {
         buffers[tensorBuffers[argument.tensor]].last = step;
       }
     }
-    if (!outputNumbers.contains(kernel)) {
+    if (outputNumbers.contains(kernel))
+      continue;
+    if (std::optional<size_t> spent = findSpentBuffer(calls[step])) {
+      tensorBuffers[kernel] = *spent;
+    } else {
       tensorBuffers[kernel] = buffers.size();
       buffers.push_back({nn::getTensorBytes(kernel.getType()), step, step});
     }

@@ -70,7 +70,8 @@ public:
   func::FuncOp intern(OwningOpRef<func::FuncOp> candidate) {
     SmallVector<func::FuncOp> &namesakes = functions[candidate->getName()];
     for (func::FuncOp known : namesakes)
-      if (OperationEquivalence::isRegionEquivalentTo(
+      if (known.getAllArgAttrs() == candidate->getAllArgAttrs() &&
+          OperationEquivalence::isRegionEquivalentTo(
               &known.getBody(), &candidate->getBody(),
               OperationEquivalence::IgnoreLocations))
         return known;

@@ -56,7 +56,7 @@ struct LowerToLlvmPass : codegen::impl::LowerToLlvmBase<LowerToLlvmPass> {
     if (!target)
       return signalPassFailure();
     RewritePatternSet patterns(&getContext());
-    populateMathExpansions(patterns, *target->isa);
+    populateMathExpansions(patterns, *target);
     GreedyRewriteConfig config;
     config.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
     if (failed(applyPatternsGreedily(module, std::move(patterns), config)) ||

@@ -1,6 +1,8 @@
 //===- MathExpansions.cpp - Math ops as plain arithmetic ------------------===//
 
 #include "codegen/MathExpansions.h"
+#include "codegen/Backend.h"
+#include "codegen/VectorIsa.h"
 #include "dialect/Posit/Transforms/Lanes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -116,8 +118,40 @@ static LogicalResult splitFma(math::FmaOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Adding 2^23 rounds to a whole number, and from there on every f32 is one.
+template <typename Op>
+static LogicalResult expandRounding(Op op, PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Lanes x(b, op.getOperand());
+  if (!x.getElementType().isF32())
+    return failure();
+  auto withSign = [&](Lanes magnitude) {
+    return Lanes(b, math::CopySignOp::create(b, Value(magnitude), Value(x)));
+  };
+  constexpr double shifter = 1 << (FLT_MANT_DIG - 1);
+  Lanes size = x.abs();
+  Lanes nearest = (size + shifter) - shifter;
+  Lanes whole = size.unless(size < shifter, nearest);
+  if constexpr (!std::is_same_v<Op, math::RoundEvenOp>) {
+    constexpr bool isCeiling = std::is_same_v<Op, math::CeilOp>;
+    constexpr bool hasDirection = !std::is_same_v<Op, math::TruncOp>;
+    Lanes exact = hasDirection ? x : size;
+    whole = hasDirection ? withSign(whole) : whole;
+    Lanes next = whole + (isCeiling ? 1 : -1);
+    whole = whole.unless(isCeiling ? whole < exact : whole > exact, next);
+  }
+  rewriter.replaceOp(op, Value(withSign(whole)));
+  return success();
+}
+
+/// Arm has such instructions from version 8 on. For RISC-V firmware, which is
+/// optimized for size, LLVM would call libm.
+static bool canRoundToWhole(const Target &target) {
+  return target.floatAbi ? hasFeature(target, "fp-armv8d16sp") : target.hasOs;
+}
+
 void codegen::populateMathExpansions(RewritePatternSet &patterns,
-                                     const VectorIsa &isa) {
+                                     const Target &target) {
   populateMathPolynomialApproximationPatterns(patterns);
   arith::populateExpandBFloat16Patterns(patterns);
   const PatternBenefit beforeMlir = 2;
@@ -126,6 +160,11 @@ void codegen::populateMathExpansions(RewritePatternSet &patterns,
   patterns.add(normalizeLog, beforeMlir);
   patterns.add(expandPow);
   patterns.add(expandRemainder);
-  if (!isa.hasFma)
+  if (!canRoundToWhole(target))
+    patterns.add(expandRounding<math::FloorOp>)
+        .add(expandRounding<math::CeilOp>)
+        .add(expandRounding<math::TruncOp>)
+        .add(expandRounding<math::RoundEvenOp>);
+  if (!target.isa->hasFma)
     patterns.add(splitFma);
 }

@@ -3,7 +3,7 @@
 #ifndef PQ_CODEGEN_MATHEXPANSIONS_H
 #define PQ_CODEGEN_MATHEXPANSIONS_H
 
-#include "codegen/VectorIsa.h"
+#include "codegen/Target.h"
 
 #include "mlir/IR/PatternMatch.h"
 
@@ -11,7 +11,7 @@ namespace pq::codegen {
 
 /// Adds patterns for every math op that LLVM would turn into a library call.
 void populateMathExpansions(mlir::RewritePatternSet &patterns,
-                            const VectorIsa &isa);
+                            const Target &target);
 
 } // namespace pq::codegen
 

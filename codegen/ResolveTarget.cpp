@@ -48,6 +48,10 @@ static Expected<StringSet<>> listFeatures(const Machine &target) {
   return enabled;
 }
 
+bool codegen::hasFeature(const Machine &target, StringRef name) {
+  return cantFail(listFeatures(target)).contains(name);
+}
+
 static void addFeatures(Machine &target, StringRef features) {
   if (!target.features.empty() && !features.empty())
     target.features += ',';
@@ -202,9 +206,7 @@ Expected<Machine> Machine::resolve(const TargetRequest &request) {
     addFeatures(*target, "+strict-align");
   // LLVM would move integers through the FPU, which may be absent or off.
   if (isArm && target->usesPositArithmetic())
-    addFeatures(*target, cantFail(listFeatures(*target)).contains("mve")
-                             ? "-vfp2sp"
-                             : "-fpregs");
+    addFeatures(*target, hasFeature(*target, "mve") ? "-vfp2sp" : "-fpregs");
   return target;
 }
 

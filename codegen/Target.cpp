@@ -80,7 +80,6 @@ static constexpr VectorIsa thumb = {
     .integerTile = {1, 2, 6},
     .floatTile = {1, 4, 16},
     .depthwiseTile = {1, 2, 4},
-    .unrolledSteps = 4,
     .bandBytes = smallBandBytes,
     .bandPositions = smallBandPositions,
 };
@@ -89,7 +88,6 @@ static constexpr VectorIsa thumbDsp = [] {
   VectorIsa isa = thumb;
   isa.integerDot = DotProduct::WordPair;
   isa.dotIntrinsic = "llvm.arm.smlad";
-  isa.unrolledSteps = 2;
   return isa;
 }();
 

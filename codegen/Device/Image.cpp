@@ -15,7 +15,7 @@ using namespace pq;
 using namespace pq::codegen;
 
 /// Its code and variables, and the padding between sections.
-static constexpr uint64_t harnessBytes = 256 << 10;
+static constexpr uint64_t harnessBytes = 320 << 10;
 
 // QEMU is slow to write to a page that holds code, so the two lie apart.
 static constexpr const char *script = R"(
@@ -28,7 +28,7 @@ SECTIONS {{
     harnessCodeEnd = .;
     *(.text .text.*)
   }
-  .rodata : {{ *(.rodata .rodata.* .srodata .srodata.*) }
+  .rodata ALIGN(64K) : {{ *(.rodata .rodata.* .srodata .srodata.*) }
   .ARM.exidx : {{ *(.ARM.exidx .ARM.exidx.*) }
   .data ALIGN(64K) : {{ *(.data .data.* .sdata .sdata.* .got) }
   .bss ALIGN(64K) : {{

@@ -111,6 +111,8 @@ void ContractionEmitter::forEachBlock(int64_t total, int64_t size,
 }
 
 void ContractionEmitter::emit() {
+  if (shape.axes.front().output % plan.bandRows == 0)
+    memory.noteSinglePass(op);
   auto emitBand = [&](ArrayRef<Index> batch, const Index &group,
                       const Index &firstRow) {
     if (!shape.isDepthwise)

@@ -53,6 +53,17 @@ static bool canFault(nn::KernelOp kernel) {
       .wasInterrupted();
 }
 
+/// No two arguments overlap, but for the result and what it may overwrite.
+static void markDistinct(func::FuncOp function,
+                         ArrayRef<KernelArgument> arguments, Value result) {
+  bool mayOverwrite =
+      llvm::any_of(arguments, std::mem_fn(&KernelArgument::mayHoldResult));
+  for (auto [number, argument] : llvm::enumerate(arguments))
+    if (!argument.mayHoldResult && (!mayOverwrite || argument.tensor != result))
+      function.setArgAttr(number, LLVM::LLVMDialect::getNoAliasAttrName(),
+                          UnitAttr::get(function.getContext()));
+}
+
 FailureOr<KernelFunction> codegen::emitKernelFunction(nn::KernelOp kernel,
                                                       const Target &target,
                                                       WeightBlob &blob) {
@@ -77,8 +88,7 @@ FailureOr<KernelFunction> codegen::emitKernelFunction(nn::KernelOp kernel,
   function->setAttr(
       "llvm.linkage",
       LLVM::LinkageAttr::get(b.getContext(), LLVM::Linkage::Internal));
-  for (unsigned i = 0; i < entry->getNumArguments(); ++i)
-    function.setArgAttr(i, LLVM::LLVMDialect::getNoAliasAttrName(),
-                        b.getUnitAttr());
-  return KernelFunction{function, memory.finish(), canFault(kernel)};
+  SmallVector<KernelArgument> arguments = memory.finish();
+  markDistinct(function, arguments, kernel);
+  return KernelFunction{function, arguments, canFault(kernel)};
 }

@@ -1,6 +1,7 @@
 //===- KernelMemory.cpp - The memory that a kernel function is handed -----===//
 
 #include "codegen/Kernels/KernelMemory.h"
+#include "codegen/Kernels/InPlace.h"
 #include "dialect/Posit/IR/PositDialect.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -157,7 +158,18 @@ Buffer KernelMemory::allocateScratch(Type elementType, int64_t count) {
   return {start.pointer, elementType};
 }
 
+bool KernelMemory::storesEachElementOnce() {
+  return llvm::all_of(*kernel.getBody(), [&](Operation &op) {
+    return !nn::isContraction(&op) || singlePasses.contains(&op);
+  });
+}
+
 SmallVector<KernelArgument> KernelMemory::finish() {
+  if (storesEachElementOnce())
+    for (KernelArgument &argument : arguments)
+      argument.mayHoldResult = argument.kind == Kind::Tensor &&
+                               argument.tensor != kernel &&
+                               isReadInStep(kernel, argument.tensor);
   if (tablePointer)
     arguments[tablePointer.getArgNumber()].bytes =
         blob.addBytes(std::move(tableBytes));

@@ -18,6 +18,8 @@ struct KernelArgument {
   mlir::Value tensor = {};
   /// The size of the scratch, or the offset in the weight blob.
   int64_t bytes = 0;
+  /// Whether the result may be written over this operand.
+  bool mayHoldResult = false;
 };
 
 /// Adds parameters to a kernel function as its code asks for memory. Constants
@@ -50,6 +52,11 @@ public:
   /// Uninitialized memory. A vector load may start at its last element.
   Buffer allocateScratch(mlir::Type elementType, int64_t count);
 
+  /// Promises that the code for `contraction` computes no output twice.
+  void noteSinglePass(mlir::Operation *contraction) {
+    singlePasses.insert(contraction);
+  }
+
   /// Call once the code is complete.
   llvm::SmallVector<KernelArgument> finish();
 
@@ -63,6 +70,7 @@ private:
   mlir::Value getTensorPointer(mlir::Value tensor);
   Table addTable(llvm::ArrayRef<float> values);
   int64_t getSlackBytes() const;
+  bool storesEachElementOnce();
 
   Emitter &emitter;
   mlir::Block &entry;
@@ -72,6 +80,7 @@ private:
   llvm::DenseMap<mlir::Value, Buffer> held;
   llvm::DenseMap<mlir::Value, mlir::Value> tensorPointers;
   std::map<int64_t, mlir::Value> weightPointers;
+  llvm::DenseSet<mlir::Operation *> singlePasses;
   /// Scales and biases travel together, behind one pointer.
   std::vector<char> tableBytes;
   llvm::DenseMap<const void *, Table> tables;
