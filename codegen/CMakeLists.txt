@@ -4,6 +4,7 @@ pq_add_library(PQCodegen
   ArenaPlanner.cpp
   Backend.cpp
   Compile.cpp
+  EmulateMissingOps.cpp
   EntryPoints.cpp
   ExpandConversions.cpp
   GenerateKernels.cpp

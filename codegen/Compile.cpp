@@ -35,7 +35,9 @@ static Error lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
   const std::string target = model.target.getSpec();
   bool avoidsIeee = model.target.usesPositArithmetic();
   if (!run(createGenerateKernels({target, model.name}), stages.vector) ||
-      (avoidsIeee && !run(createLowerToIntegers({target}), nullptr)) ||
+      !run(avoidsIeee ? createLowerToIntegers({target})
+                      : createEmulateMissingOps({target}),
+           nullptr) ||
       !run(createExpandConversions({target}), nullptr) ||
       (avoidsIeee && !run(createVerifyNoIeee(), nullptr)) ||
       !run(createLowerToLlvm({target}), stages.lowered))

@@ -38,7 +38,7 @@ static LogicalResult checkFused(func::FuncOp network) {
 static LogicalResult checkTensorSizes(func::FuncOp network,
                                       const Target &target) {
   int64_t limit = llvm::maxIntN(target.pointerBits) / CHAR_BIT;
-  WalkResult walk = network.walk([&](Operation *op) -> WalkResult {
+  WalkResult walk = network.walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
     for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
                                         llvm::to_vector(op->getResultTypes())))
       if (auto tensor = dyn_cast<RankedTensorType>(type);

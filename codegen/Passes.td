@@ -42,6 +42,20 @@ def VerifyNoIeee : Pass<"posit-verify-no-ieee", "::mlir::ModuleOp"> {
   let summary = "Fails, naming the ONNX node, if any value is a float";
 }
 
+def EmulateMissingOps : Pass<"posit-emulate-missing-ops", "::mlir::ModuleOp"> {
+  let summary = "Gives the float ops that an FPU lacks an integer form";
+  let description = [{
+    On a core with no f64, no f16 or no 64-bit integers, LLVM would call the
+    compiler's runtime for an op that needs them. Each such op moves to a
+    function of its own, which is lowered as under posit arithmetic.
+  }];
+  let options = [TargetOption];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"];
+}
+
 def ExpandConversions : Pass<"posit-expand-conversions", "::mlir::ModuleOp"> {
   let summary = "Expands posit conversions into branch-free vector code";
   let description = [{

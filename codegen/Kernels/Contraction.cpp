@@ -189,6 +189,16 @@ static Lanes broadcastPair(Emitter &emitter, Lanes pair, int64_t pairs) {
       emitter, VectorType::get(2 * pairs, emitter.getI16Type()), words));
 }
 
+/// Keeps a sum's code where it stands. LLVM would start all the products of an
+/// unrolled loop first, and spill them.
+static Lanes pinInPlace(Emitter &emitter, Lanes sum) {
+  auto barrier = LLVM::InlineAsmOp::create(
+      emitter, sum.getType(), Value(sum), "", "=r,0", /*has_side_effects=*/true,
+      /*is_align_stack=*/false, LLVM::TailCallKind::None,
+      LLVM::AsmDialectAttr(), ArrayAttr());
+  return emitter.wrap(barrier.getRes());
+}
+
 /// LLVM picks the widening multiply-add of each machine from these forms.
 Lanes ContractionEmitter::multiplyAdd(Lanes input, Lanes weights, Lanes sum) {
   if (!plan.isExact)
@@ -205,6 +215,8 @@ Lanes ContractionEmitter::multiplyAdd(Lanes input, Lanes weights, Lanes sum) {
     return callIntrinsic({input, weights, sum});
   Lanes wide = input.broadcast(weights.size()).to(sum.getElementType());
   Lanes products = wide * weights.to(sum.getElementType());
+  if (emitter.getIsa().isScalar())
+    return pinInPlace(emitter, sum + products);
   if (plan.dot == DotProduct::Single)
     return sum + products;
   return sum + vector::ReductionOp::create(emitter, vector::CombiningKind::ADD,
@@ -294,7 +306,7 @@ SmallVector<Buffer> ContractionEmitter::sumSegment(const Panel &panel,
 
   nn::Shape runs = shape.getWindow();
   runs.back() /= segment.tapsPerRun;
-  emitter.loops(runs, [&](ArrayRef<Index> run) {
+  auto emitRun = [&](ArrayRef<Index> run) {
     Index start = band.getTapOffset(run) + repeat * segment.channels +
                   segment.firstChannel;
     Index firstStep = linearize(run, runs) * segment.stepsPerRun +
@@ -302,6 +314,17 @@ SmallVector<Buffer> ContractionEmitter::sumSegment(const Panel &panel,
     loopUnrolled(segment.stepsPerRun, [&](const Index &step) {
       emitStep(panel, windows, start + step * plan.getDepth(), firstStep + step,
                tile);
+    });
+  };
+  if (segment.stepsPerRun > 1) {
+    emitter.loops(runs, emitRun);
+    return tile;
+  }
+  emitter.loops(ArrayRef(runs).drop_back(), [&](ArrayRef<Index> outer) {
+    loopUnrolled(runs.back(), [&](const Index &last) {
+      Indices run(outer);
+      run.push_back(last);
+      emitRun(run);
     });
   });
   return tile;

@@ -134,6 +134,10 @@ void boardFault(uintptr_t cause, uintptr_t address) {
 }
 
 int main(void) {
+#ifdef __arm__
+  // Sets CCR.UNALIGN_TRP, as some firmware does.
+  *(volatile uint32_t *)0xE000ED14 |= 1U << 3;
+#endif
   // The console is QEMU's standard input in mode 0, and its output in mode 4.
   for (int direction = Receive; direction <= Send; ++direction) {
     const uintptr_t block[] = {(uintptr_t)":tt", 4 * direction, 3};

@@ -55,7 +55,7 @@ class Graph:
         inputs = {name: (x.dtype, x.shape) for name, x in self.inputs.items()}
         return make_model(nodes, inputs, outputs, self.weights, self.opset)
 
-    def check(self, scratch):
+    def check(self, scratch, *options):
         self.inputs["unused"] = np.zeros(1, np.float32)
         samples = {name: x[np.newaxis] for name, x in self.inputs.items()}
         reference = self.make_model(
@@ -66,7 +66,7 @@ class Graph:
             run_reference(reference, samples) if reference.graph.output else {}
         )
         model = self.make_model(self.nodes, self.outputs)
-        actual = compile_model(model, scratch, "--format", "fp32").run(samples)
+        actual = compile_model(model, scratch, "--format", "fp32", *options).run(samples)
         faults = [
             helper.printable_node(node)
             for node in self.nodes

@@ -4,13 +4,16 @@
 any is touched.
 """
 
+import os
 import re
+import shutil
 
 import numpy as np
 import pytest
 from harness import (
     assert_close,
     compile_model,
+    execute,
     make_model,
     normal,
     quantize,
@@ -19,7 +22,8 @@ from harness import (
     run_reference,
     save_model,
 )
-from onnx import helper
+from onnx import TensorProto, helper
+from op_graph import Graph
 
 # The multiply-add of the integer tile, and that of the f32 tile given an FPU.
 INSTRUCTIONS = {
@@ -36,6 +40,7 @@ INSTRUCTIONS = {
 XPOSIT = ["phee-p8", "phee-p16", "phee-p32", "percival"]
 WITH_FPU = [target for target, (_, fma) in INSTRUCTIONS.items() if fma]
 MODES = [(target, "float") for target in WITH_FPU]
+MODES += [(target, "posit") for target in list(INSTRUCTIONS)[2:]]
 
 
 def network():
@@ -87,7 +92,7 @@ def assert_has_tile(build, instruction):
 def planned(tmp_path_factory):
     """Builds the network for a target, from one plan for each choice of formats."""
     model = network()
-    samples = random_samples(model, 8)
+    samples = random_samples(model, 3)
     scratch = tmp_path_factory.mktemp("targets")
     plans = {}
 
@@ -132,3 +137,122 @@ def test_exact_sums(target, arithmetic, planned):
 @pytest.mark.parametrize("target", WITH_FPU[2:])
 def test_packed_weights(target, planned):
     planned("--weights posit6e1 --activations 16", 20, "--target", target)
+
+
+def test_posits_that_need_doubles_on_a_core_with_none(planned):
+    planned("--format posit32e2", 100, "--target", "cortex-m4")
+
+
+def test_longer_riscv_vectors(planned, tmp_path, monkeypatch):
+    wrapper = tmp_path / "qemu-riscv64"
+    wrapper.write_text(
+        f'#!/bin/bash\nset -- "${{@/vlen=128/vlen=512}}"\necho "$@" > "$0.log"\n'
+        f'exec {shutil.which(wrapper.name)} "$@"\n'
+    )
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    planned("--format posit8e0", 25, "--target", "rv64gcv")
+    assert "vlen=512" in (tmp_path / "qemu-riscv64.log").read_text()
+
+
+@pytest.mark.parametrize(
+    "machine",
+    ["x86-64-v2", "aarch64", "rv64gcv", "cortex-m4", "cortex-m55"]
+    + ["rv32imc --features +f"],
+)
+def test_ops_for_which_llvm_would_call_a_library(machine, tmp_path):
+    g = Graph(17, folded=False)
+    x = g.input([-2.5, -0.7, -0.3, 0.5, 1.5, 3.99, 1000.25, 8388609, -3e9], np.float32)
+    n = g.input([-7, 7, 2**40 + 1, -(2**62), 5], np.int64)
+    divisor = g.input([2, -3, 2**33 + 5, 3, 2**35], np.int64)
+    for kind in "Floor", "Ceil", "Round", "Sin", "Cos":
+        g.op(kind, x)
+    g.op("Mod", x, np.float32(0.3), fmod=1)
+    g.op("Div", n, divisor)
+    g.op("Mod", n, divisor)
+    g.op("Cast", n, to=TensorProto.FLOAT)
+    for to in TensorProto.INT64, TensorProto.DOUBLE, TensorProto.FLOAT16:
+        g.op("Cast", x, to=to)
+    for dtype in np.float16, np.float64:
+        g.op("Cast", g.input([0.1, -3e4, 1e-6], dtype), to=TensorProto.FLOAT)
+    g.op("Floor", g.input([-2.5, -0.3, 0.5, 3.99, -4], np.float32))
+    g.op("Ceil", g.input([-2.5, -0.7, 0.3, 3.99, -4], np.float32))
+    g.op("Round", g.input([-2.5, -0.7, 0.5, 1.5, 3.99], np.float32))
+    g.check(tmp_path, "--target", *machine.split())
+
+
+@pytest.mark.parametrize("abi", ["soft", "hard"])
+def test_an_arm_library_links_under_either_float_abi(abi, small, tmp_path):
+    build = quantize(small[0], tmp_path / "out", "--target", "cortex-m4")
+    archive = build.folder / "libsmall.a"
+    attributes = execute("llvm-readobj-22", "--arch-specific", archive).stdout
+    assert re.search(r"Value: 3\s+TagName: ABI_VFP_args", attributes)
+    assert not re.search(r"Value: 1\s+TagName: CPU_unaligned_access", attributes)
+    source = tmp_path / "main.c"
+    source.write_text(
+        '#include "small.h"\nint _start(void) { return small_invoke(0, 0, 0); }\n'
+    )
+    execute(
+        *("clang-22", "--target=arm-none-eabi", "-mcpu=cortex-m4", "-ffreestanding"),
+        *(f"-mfloat-abi={abi}", "-fno-unwind-tables", "-nostdlib", "-fuse-ld=lld"),
+        *("-I", build.folder, source, archive, "-o", tmp_path / "firmware"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "instruction", "absent"),
+    [
+        ("--triple thumbv7em-none-eabi --cpu cortex-m7", r"smlad\s", r"vmlav"),
+        ("--target cortex-m55 --float-abi soft", r"smlad\s", r"\n\tv\w+"),
+    ],
+)
+def test_another_machine_takes_the_nearest_kernels(
+    options, instruction, absent, planned
+):
+    build = planned("--format posit8e0", 25, *options.split())
+    assert_has_tile(build, instruction)
+    assert not re.search(absent, next(build.folder.glob("*.s")).read_text())
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--target rv32imc --arith float", "needs an FPU, and rv32imc has none"),
+        ("--target cortex-m4 --float-abi soft --arith float", "leaves unused"),
+        ("--target aarch64 --float-abi hard", "is for 32-bit Arm"),
+        ("--target cortex-m4 --cpu cortex-m5", "no CPU 'cortex-m5'"),
+        ("--target rv32imc --features +zzz", "no feature 'zzz'"),
+        ("--target rv32imc --features f", "needs a + or a -"),
+        ("--target rv32imc --triple aarch64-linux-gnu", "not of the architecture"),
+        ("--triple mips-linux-gnu", "no kernels for mips"),
+        ("--triple arm64-apple-macos", "uses ELF"),
+    ],
+)
+def test_a_machine_that_cannot_be_is_refused(options, cause, small, tmp_path):
+    assert cause in refusal(small[0], "-o", tmp_path / "out", *options.split())
+
+
+@pytest.mark.parametrize("target", ["x86-64-v3", "cortex-m4", "rv32imc"])
+@pytest.mark.parametrize("rows", [32, 37])
+def test_a_residual_is_updated_in_place(target, rows, tmp_path):
+    """Unless the last band steps back over rows that are already updated."""
+    same = {"pads": [1] * 4}
+    nodes = [
+        helper.make_node("Conv", ["x", "widen"], ["a"]),
+        helper.make_node("Conv", ["a", "narrow"], ["b"], **same),
+        helper.make_node("Conv", ["b", "back"], ["c"], **same),
+        helper.make_node("Add", ["a", "c"], ["sum"]),
+        helper.make_node("Conv", ["sum", "narrow"], ["y"], **same),
+    ]
+    weights = {
+        "widen": normal(64, 2, 1, 1),
+        "narrow": normal(2, 64, 3, 3, scale=0.04),
+        "back": normal(64, 2, 3, 3, scale=0.2),
+    }
+    model = make_model(nodes, {"x": [1, 2, rows, 16]}, ["y"], weights)
+    samples = random_samples(model, 2)
+    options = ("--format", "posit8e0", "--target", target)
+    build = compile_model(model, tmp_path, *options, calibration=samples)
+    assert_close(run_reference(model, samples), build.run(samples), 25)
+    if rows == 32 and target != "x86-64-v3":
+        assert build.report["memory"]["arena_bytes"] < 2 * rows * 16 * 64

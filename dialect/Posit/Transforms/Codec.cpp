@@ -19,12 +19,16 @@
 using namespace mlir;
 using namespace pq;
 
+bool posit::isConvertedInDoubles(PositFormat format) {
+  // Beyond these, f32 lacks the guard bits or the range.
+  return format.width > 22 || format.maxExponent() > 125;
+}
+
 namespace {
 /// The IEEE format in which a conversion works.
 struct Workspace {
   Workspace(Type like, PositFormat format, bool needsDouble) {
-    // Beyond these, f32 lacks the guard bits or the range.
-    wide = needsDouble || format.width > 22 || format.maxExponent() > 125;
+    wide = needsDouble || posit::isConvertedInDoubles(format);
     Builder b(like.getContext());
     floatType = wide ? Type(b.getF64Type()) : b.getF32Type();
     bitsType = b.getIntegerType(wide ? 64 : 32);

@@ -22,6 +22,9 @@ Lanes decodeToFixed(Lanes codes, PositFormat format, mlir::Type integerType);
 /// Computes posit.from_float.
 Lanes encodeFromFloat(Lanes values, PositFormat format, bool flush);
 
+/// Whether the code for this format computes in f64 even for an f32.
+bool isConvertedInDoubles(PositFormat format);
+
 } // namespace pq::posit
 
 #endif // PQ_DIALECT_POSIT_TRANSFORMS_CODEC_H
