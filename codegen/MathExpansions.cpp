@@ -7,6 +7,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 
@@ -134,13 +135,42 @@ static LogicalResult expandRounding(Op op, PatternRewriter &rewriter) {
   Lanes whole = size.unless(size < shifter, nearest);
   if constexpr (!std::is_same_v<Op, math::RoundEvenOp>) {
     constexpr bool isCeiling = std::is_same_v<Op, math::CeilOp>;
-    constexpr bool hasDirection = !std::is_same_v<Op, math::TruncOp>;
-    Lanes exact = hasDirection ? x : size;
-    whole = hasDirection ? withSign(whole) : whole;
+    whole = withSign(whole);
     Lanes next = whole + (isCeiling ? 1 : -1);
-    whole = whole.unless(isCeiling ? whole < exact : whole > exact, next);
+    whole = whole.unless(isCeiling ? whole < x : whole > x, next);
   }
   rewriter.replaceOp(op, Value(withSign(whole)));
+  return success();
+}
+
+static LogicalResult truncateByFloor(math::TruncOp op,
+                                     PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value size = Lanes(b, op.getOperand()).abs().apply<math::FloorOp>();
+  rewriter.replaceOpWithNewOp<math::CopySignOp>(op, size, op.getOperand());
+  return success();
+}
+
+/// Truncates first, so that the conversion may round as it likes.
+template <typename Op>
+static LogicalResult convertWholeNumber(Op op, PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  auto type = dyn_cast<VectorType>(op.getType());
+  if (!type)
+    return failure();
+  Lanes whole = Lanes(b, op.getIn()).apply<math::TruncOp>();
+  constexpr bool isSigned = std::is_same_v<Op, arith::FPToSIOp>;
+  if (!isSigned) {
+    Lanes wrapped = whole - 0x1p64;
+    whole = wrapped.unless(whole < 0x1p63, whole);
+  }
+  Type wide = b.getIntegerType(
+      isSigned && type.getElementTypeBitWidth() <= 32 ? 32 : 64);
+  auto call = LLVM::CallIntrinsicOp::create(b, type.clone(wide),
+                                            b.getStringAttr("llvm.lrint"),
+                                            ValueRange{Value(whole)});
+  rewriter.replaceOp(
+      op, Value(Lanes(b, call.getResult(0)).to(type.getElementType())));
   return success();
 }
 
@@ -160,10 +190,17 @@ void codegen::populateMathExpansions(RewritePatternSet &patterns,
   patterns.add(normalizeLog, beforeMlir);
   patterns.add(expandPow);
   patterns.add(expandRemainder);
+  // QEMU 7.2 aborts on RVV's conversions that round toward zero.
+  bool hasRvv =
+      StringRef(target.triple).starts_with("riscv") && !target.isa->isScalar();
+  if (hasRvv)
+    patterns.add(convertWholeNumber<arith::FPToSIOp>)
+        .add(convertWholeNumber<arith::FPToUIOp>);
+  if (hasRvv || !canRoundToWhole(target))
+    patterns.add(truncateByFloor);
   if (!canRoundToWhole(target))
     patterns.add(expandRounding<math::FloorOp>)
         .add(expandRounding<math::CeilOp>)
-        .add(expandRounding<math::TruncOp>)
         .add(expandRounding<math::RoundEvenOp>);
   if (!target.isa->hasFma)
     patterns.add(splitFma);

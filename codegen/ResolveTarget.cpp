@@ -91,6 +91,15 @@ static StringRef findNearestRow(const Triple &triple, const StringSet<> &has) {
   return has.contains("dsp") && has.contains("v6") ? "cortex-m4" : "cortex-m3";
 }
 
+/// The row whose board has all of a 32-bit Arm core's instructions.
+static StringRef findArmBoard(const StringSet<> &has) {
+  if (has.contains("v8m") || has.contains("fp-armv8d16sp") ||
+      has.contains("fp64"))
+    return "cortex-m55";
+  return has.contains("dsp") || has.contains("vfp2sp") ? "cortex-m4"
+                                                       : "cortex-m3";
+}
+
 static bool hasFpu(const Triple &triple, const StringSet<> &has) {
   if (triple.isRISCV())
     return has.contains("f");
@@ -150,7 +159,9 @@ static Error describeMachine(Machine &target) {
         "and for little-endian AArch64 with NEON, Arm and RISC-V");
   Machine row = cantFail(findRow(nearest));
   target.isa = row.isa;
-  if (target.emulator.program.empty())
+  if (triple.isARM() || triple.isThumb())
+    target.emulator = cantFail(findRow(findArmBoard(*has))).emulator;
+  else if (target.emulator.program.empty())
     target.emulator = row.emulator;
   target.pointerBits = triple.getArchPointerBitWidth();
   target.hasOs = triple.getOS() != Triple::UnknownOS;

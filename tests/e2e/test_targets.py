@@ -173,6 +173,8 @@ def test_ops_for_which_llvm_would_call_a_library(machine, tmp_path):
     g.op("Cast", n, to=TensorProto.FLOAT)
     for to in TensorProto.INT64, TensorProto.DOUBLE, TensorProto.FLOAT16:
         g.op("Cast", x, to=to)
+    g.op("Cast", g.input([0.9, 2.5, 4e9, 1.5e19], np.float32), to=TensorProto.UINT64)
+    g.op("Cast", g.input([-0.9, -2.5, 3.5, 127.9], np.float32), to=TensorProto.INT8)
     for dtype in np.float16, np.float64:
         g.op("Cast", g.input([0.1, -3e4, 1e-6], dtype), to=TensorProto.FLOAT)
     g.op("Floor", g.input([-2.5, -0.3, 0.5, 3.99, -4], np.float32))
