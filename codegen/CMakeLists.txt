@@ -28,6 +28,7 @@ pq_add_library(PQCodegen
   Kernels/Evaluator.cpp
   Kernels/ExactSums.cpp
   Kernels/FixedPointRounding.cpp
+  Kernels/FixedPointSum.cpp
   Kernels/Index.cpp
   Kernels/InPlace.cpp
   Kernels/InputBand.cpp
@@ -41,6 +42,7 @@ pq_add_library(PQCodegen
   Kernels/QuireContraction.cpp
   Kernels/QuireOperand.cpp
   Kernels/Sequential.cpp
+  Kernels/UnaryChain.cpp
   Kernels/VectorLoops.cpp
   LookupDecoders.cpp
   LowerToLlvm.cpp

@@ -1,6 +1,8 @@
 //===- Evaluator.cpp - Elements of views, maps and conversions ------------===//
 
 #include "codegen/Kernels/Evaluator.h"
+#include "codegen/Kernels/IntegerSums.h"
+#include "codegen/Kernels/UnaryChain.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -73,6 +75,10 @@ Lanes Evaluator::compute(Value tensor, At at) {
   };
   if (isa<BlockArgument>(tensor) || memory.isHeld(tensor))
     return load();
+  if (emitter.getTarget().usesPositArithmetic())
+    for (auto shortcut : {scaleStoredPosits, lookUpChain})
+      if (std::optional<Lanes> found = shortcut(*this, tensor, at))
+        return *found;
   return TypeSwitch<Operation *, Lanes>(tensor.getDefiningOp())
       .Case<nn::IotaOp, nn::ReshapeOp, nn::TransposeOp, nn::SliceOp,
             nn::ConcatOp, nn::GatherOp, nn::MapOp, nn::ReduceOp, nn::PoolOp,

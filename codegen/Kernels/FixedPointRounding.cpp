@@ -3,43 +3,11 @@
 #include "codegen/Kernels/FixedPointRounding.h"
 #include "codegen/Integer/Bits.h"
 
-#include <bit>
 #include <cmath>
 
 using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
-
-static constexpr int wordBits = 32;
-/// Beyond these the multipliers, or the biases, would lose bits that count.
-static constexpr int maxShortfall = 10;
-static constexpr int minBiasShift = 16;
-static constexpr int maxBiasShift = 27;
-/// Multipliers and biases stay under 2 to this power.
-static constexpr int factorBits = 31;
-/// The same for a residual's counts, once shifted.
-static constexpr int residualBits = 29;
-
-namespace {
-/// Each term has a table, from the last of these on.
-enum TableNumber : uint8_t { LowTable, HighTable, BiasTable, SumTable };
-} // namespace
-
-/// The least n for which every magnitude is under 2^n.
-static int countBits(const PerChannel &values) {
-  double largest = std::numeric_limits<double>::min();
-  for (double value : values)
-    largest = std::max(largest, std::abs(value));
-  return std::ilogb(largest) + 1;
-}
-
-static std::vector<int32_t> toIntegers(const PerChannel &values, int exponent) {
-  std::vector<int32_t> integers;
-  for (double value : values)
-    integers.push_back(static_cast<int32_t>(std::min<int64_t>(
-        std::llround(std::ldexp(value, exponent)), INT32_MAX)));
-  return integers;
-}
 
 static std::vector<int32_t> toQuarters(const PerChannel &bounds,
                                        PositFormat format) {
@@ -53,119 +21,117 @@ static std::vector<int32_t> toQuarters(const PerChannel &bounds,
   return quarters;
 }
 
-/// The total's upper word counts quarters of minpos.
-int FixedPointRounding::getFractionBits() const {
-  return wordBits + format.maxExponent() + 2;
+/// The value that `op` rounds, with `source` for its first term.
+static std::optional<LinearForm> findOutputForm(posit::QuantizeOp op,
+                                                Value source) {
+  std::optional<LinearForm> form = LinearForm::of(op.getInput(), source);
+  if (!form || form->terms.empty())
+    return std::nullopt;
+  for (LinearForm::Term &term : llvm::drop_begin(form->terms))
+    if (term.source == source)
+      std::swap(term, form->terms.front());
+  std::optional<PerChannel> scales =
+      readPerChannel(op.getScale(), std::ssize(form->constant));
+  if (!scales || !llvm::all_of(*scales, [](double each) { return each > 0; }))
+    return std::nullopt;
+
+  double offset = op.getOffset().convertToDouble();
+  for (auto [channel, scale] : llvm::enumerate(*scales)) {
+    for (PerChannel *values : {&form->constant, &form->low, &form->high})
+      (*values)[channel] = ((*values)[channel] / scale) - offset;
+    for (LinearForm::Term &term : form->terms)
+      term.factors[channel] /= scale;
+  }
+  return form;
 }
 
-/// `form` gives the posit's own value, and has the sum for its first term.
-bool FixedPointRounding::fit(const LinearForm &form) {
-  int exponent = getFractionBits();
-  for (const LinearForm::Term &term : form.terms) {
-    std::optional<StoredPosits> posits = StoredPosits::of(term.source);
-    int shift = posits ? residualBits - posits->getCountBits() : 0;
-    if (shift < 0 || posits.has_value() == terms.empty())
-      return false;
-    terms.push_back({term.source, shift, {}});
-    int power = exponent - shift + (posits ? 0 : assumedExponent);
-    shortfall =
-        std::max(shortfall, countBits(term.factors) + power - factorBits);
+/// Makes the first term of `form` the counts of `sum`.
+static LinearForm substitute(LinearForm form,
+                             const FixedPointRounding::Sum &sum) {
+  for (auto [channel, factor] : llvm::enumerate(form.terms.front().factors)) {
+    form.constant[channel] += factor * sum.biases[channel];
+    factor *= sum.units[channel];
   }
-  exponent -= shortfall;
-  biasShift =
-      std::max(minBiasShift, countBits(form.constant) + exponent - factorBits);
-  if (shortfall > maxShortfall || biasShift + shortfall > maxBiasShift)
-    return false;
+  return form;
+}
 
-  // The total stays under 2^62 + 2 * 2^60 + 2^58.
-  for (auto [term, exact] : llvm::zip(terms, form.terms))
-    term.multipliers = toIntegers(
-        exact.factors,
-        exponent - term.shift + (&term == terms.begin() ? assumedExponent : 0));
-  biases = toIntegers(form.constant, exponent - biasShift);
+bool FixedPointRounding::fitOutput(const LinearForm &form, bool hasExponent) {
+  int bits = format.maxExponent() + 2;
+  output = FixedPointSum::of(form, hasExponent, {bits, bits});
   lows = toQuarters(form.low, format);
   highs = toQuarters(form.high, format);
+  return output.has_value();
+}
+
+/// Whether a first term of this size takes `form` past `limit`, whatever the
+/// other terms are.
+static bool isBeyond(const LinearForm &form, double size, double limit) {
+  for (auto [channel, gain] : llvm::enumerate(form.terms.front().factors)) {
+    double rest = std::abs(form.constant[channel]);
+    for (const LinearForm::Term &term : llvm::drop_begin(form.terms)) {
+      std::optional<StoredPosits> posits = StoredPosits::of(term.source);
+      if (!posits)
+        return false;
+      rest +=
+          std::ldexp(std::abs(term.factors[channel]), posits->getCountBits());
+    }
+    if (gain != 0 && std::abs(gain) * size < limit + rest)
+      return false;
+  }
   return true;
+}
+
+/// Tries a table for the chain from the sum to `tensor`.
+bool FixedPointRounding::fitActivation(const Sum &sum, Value tensor) {
+  constexpr int tableBits = ActivationTable::fractionBits;
+  std::optional<LinearForm> form = findOutputForm(op, tensor);
+  if (!form)
+    return false;
+  double gain = std::numeric_limits<double>::min();
+  for (double factor : form->terms.front().factors)
+    gain = std::max(gain, std::abs(factor));
+  double maxpos = std::ldexp(1.0, format.maxExponent());
+  activation =
+      ActivationTable::fit(tensor, sum.tensor, 1 / (16 * maxpos * gain));
+  if (!activation || !isBeyond(*form, activation->getReach(), maxpos))
+    return false;
+
+  int needed = std::min(
+      format.maxExponent() + 3 + std::max(std::ilogb(gain), 0), tableBits - 1);
+  argument = FixedPointSum::of(
+      substitute(*LinearForm::of(sum.tensor, sum.tensor), sum), sum.hasExponent,
+      {needed, tableBits});
+  for (double &factor : form->terms.front().factors)
+    factor = std::ldexp(factor, -tableBits);
+  return argument && fitOutput(*form, /*hasExponent=*/false);
+}
+
+bool FixedPointRounding::fit(const Sum &sum) {
+  if (std::optional<LinearForm> form = findOutputForm(op, sum.tensor))
+    return fitOutput(substitute(*form, sum), sum.hasExponent);
+  // The earliest end leaves the most to the exact part.
+  for (Operation *later = sum.tensor.getDefiningOp(); later != op;
+       later = later->getNextNode())
+    if (isa<nn::MapOp>(later) &&
+        nn::getShape(later->getResult(0)) == nn::getShape(sum.tensor) &&
+        fitActivation(sum, later->getResult(0)))
+      return true;
+  return false;
 }
 
 std::optional<FixedPointRounding> FixedPointRounding::of(Value stored,
                                                          const Sum &sum) {
   while (auto reshape = stored.getDefiningOp<nn::ReshapeOp>())
     stored = reshape.getInput();
-  auto quantize = stored.getDefiningOp<posit::QuantizeOp>();
-  if (!quantize)
-    return std::nullopt;
   FixedPointRounding rounding;
-  rounding.format = quantize.getTargetFormat();
-  rounding.flush = quantize.getFlush();
-  std::optional<PerChannel> scales =
-      readPerChannel(quantize.getScale(), std::ssize(sum.units));
-  std::optional<LinearForm> form =
-      LinearForm::of(quantize.getInput(), sum.tensor);
-  if (rounding.format.es != 0 || rounding.format.width > CHAR_BIT || !scales ||
-      !form || form->terms.empty())
+  rounding.op = stored.getDefiningOp<posit::QuantizeOp>();
+  if (!rounding.op)
     return std::nullopt;
-  for (LinearForm::Term &term : llvm::drop_begin(form->terms))
-    if (term.source == sum.tensor)
-      std::swap(term, form->terms.front());
-
-  double offset = quantize.getOffset().convertToDouble();
-  PerChannel &factors = form->terms.front().factors;
-  for (auto [channel, scale] : llvm::enumerate(*scales)) {
-    form->constant[channel] += factors[channel] * sum.biases[channel];
-    factors[channel] *= sum.units[channel];
-    for (PerChannel *values : {&form->constant, &form->low, &form->high})
-      (*values)[channel] = ((*values)[channel] / scale) - offset;
-    double magnitudes = std::abs(form->constant[channel]);
-    for (LinearForm::Term &term : form->terms)
-      magnitudes += std::abs(term.factors[channel] /= scale);
-    if (scale <= 0 || !std::isfinite(magnitudes))
-      return std::nullopt;
-  }
-  if (sum.hasExponent)
-    rounding.assumedExponent =
-        factorBits - countBits(factors) - rounding.getFractionBits();
-  return rounding.fit(*form) ? std::optional(rounding) : std::nullopt;
-}
-
-Lanes FixedPointRounding::load(Evaluator &evaluator, int number,
-                               const Table &table, const Index &channel) const {
-  bool isUniform = llvm::all_equal(table);
-  const char *key =
-      static_cast<const char *>(terms.front().source.getAsOpaquePointer());
-  Lanes bits = evaluator.getMemory().loadTable(
-      key + number + 1, isUniform ? Index() : channel, [&] {
-        std::vector<float> patterns;
-        for (int32_t entry : ArrayRef(table).take_front(isUniform ? 1 : -1))
-          patterns.push_back(std::bit_cast<float>(entry));
-        return patterns;
-      });
-  return bits.bitcast(evaluator.getEmitter().getI32Type());
-}
-
-static Lanes multiplyWide(Emitter &emitter, Lanes left, Lanes right) {
-  right = right.broadcast(left.size());
-  Lanes wide = left.broadcast(right.size()).to(emitter.getI64Type());
-  return wide * right.to(emitter.getI64Type());
-}
-
-/// A lower exponent takes bits off the multiplier, which were worth too little
-/// to count. A higher one shifts the sum, and what overflows is beyond maxpos.
-Lanes FixedPointRounding::multiplySum(Evaluator &evaluator, Lanes counts,
-                                      std::optional<Lanes> exponent,
-                                      const Index &channel) const {
-  Emitter &emitter = evaluator.getEmitter();
-  Lanes multiplier =
-      load(evaluator, SumTable, terms.front().multipliers, channel);
-  if (exponent) {
-    Lanes excess = *exponent - assumedExponent;
-    Lanes down = clamp(excess.like(0) - excess, 0, wordBits - 1);
-    Lanes up = clamp(excess, 0, wordBits - 2);
-    Lanes limit = up.like(INT32_MAX) >> up;
-    multiplier = shiftRightSigned(emitter, multiplier, down);
-    counts = clamp(counts, limit.like(0) - limit, limit) << up;
-  }
-  return multiplyWide(emitter, counts, multiplier);
+  rounding.format = rounding.op.getTargetFormat();
+  rounding.flush = rounding.op.getFlush();
+  bool fits = rounding.format.es == 0 && rounding.format.width <= CHAR_BIT &&
+              rounding.fit(sum);
+  return fits ? std::optional(rounding) : std::nullopt;
 }
 
 /// Against a magnitude, the code is a line whose slope falls at each power of
@@ -211,13 +177,15 @@ Lanes FixedPointRounding::encode(Emitter &emitter, Lanes quarters) const {
 Lanes FixedPointRounding::clampAndEncode(Evaluator &evaluator, Lanes quarters,
                                          const Index &channel) const {
   Emitter &emitter = evaluator.getEmitter();
-  auto getBound = [&](const Table &bounds, int number) {
+  const char *key =
+      static_cast<const char *>(op->getResult(0).getAsOpaquePointer());
+  auto getBound = [&](ArrayRef<int32_t> bounds) {
     return llvm::all_equal(bounds)
                ? emitter.constant(emitter.getI32Type(), bounds.front())
-               : load(evaluator, number, bounds, channel);
+               : evaluator.getMemory().loadIntegers(++key, channel, bounds);
   };
-  Lanes low = getBound(lows, LowTable);
-  Lanes high = getBound(highs, HighTable);
+  Lanes low = getBound(lows);
+  Lanes high = getBound(highs);
   if (quarters.size() > 1 || !llvm::all_equal(lows))
     return encode(emitter, clamp(quarters, low, high));
   // After a ReLU half of all codes are one constant.
@@ -232,34 +200,15 @@ Lanes FixedPointRounding::emit(Evaluator &evaluator, Lanes counts,
                                std::optional<Lanes> exponent,
                                const Index &offset,
                                const Index &channel) const {
-  Emitter &emitter = evaluator.getEmitter();
-  Lanes total = multiplySum(evaluator, counts, exponent, channel);
-  Lanes hasNaR = emitter.constant(emitter.getI1Type(), 0);
-  int table = SumTable + 1;
-  for (const Term &term : llvm::drop_begin(terms)) {
-    StoredPosits posits = *StoredPosits::of(term.source);
-    Lanes codes =
-        evaluateCodes(evaluator, term.source,
-                      emitter.delinearize(offset, nn::getShape(term.source)));
-    hasNaR = hasNaR | codes.equals(llvm::minIntN(posits.type.getWidth()));
-    Lanes residual =
-        countWithOffset(emitter, codes, posits, emitter.getI32Type())
-        << term.shift;
-    total = total +
-            multiplyWide(emitter, residual,
-                         load(evaluator, table++, term.multipliers, channel));
+  if (activation) {
+    counts = activation->emit(
+        evaluator,
+        argument->emit(evaluator, counts, exponent, offset, channel).value);
+    exponent.reset();
   }
-  total = total +
-          (load(evaluator, BiasTable, biases, channel).to(emitter.getI64Type())
-           << biasShift);
-  if (shortfall > 0) {
-    int64_t limit = int64_t{1} << (61 - shortfall);
-    total = clamp(total, -limit, limit) << shortfall;
-  }
-
-  Lanes quarters = getHighWord(emitter, total);
-  quarters = quarters | isNonZero(getLowWord(emitter, total));
+  auto [quarters, hasNaR] =
+      output->emit(evaluator, counts, exponent, offset, channel);
   return clampAndEncode(evaluator, quarters, channel)
-      .to(emitter.getI8Type())
+      .to(evaluator.getEmitter().getI8Type())
       .unless(hasNaR, getNaR());
 }

@@ -3,14 +3,14 @@
 #ifndef PQ_CODEGEN_KERNELS_FIXEDPOINTROUNDING_H
 #define PQ_CODEGEN_KERNELS_FIXEDPOINTROUNDING_H
 
-#include "codegen/Kernels/LinearForm.h"
+#include "codegen/Kernels/FixedPointSum.h"
+#include "codegen/Kernels/UnaryChain.h"
 
 namespace pq::codegen {
 
-/// The usual end of a layer, with no Real: scales, a bias, residuals and a
-/// clamp, stored with es = 0 in at most 8 bits. All the constants fold into one
-/// int32 multiplier for each term and one bias, and the total is an exact
-/// int64.
+/// The usual end of a layer, with no Real: scales and a bias, perhaps an
+/// activation from a table, residuals and a clamp, stored with es = 0 in at
+/// most 8 bits.
 class FixedPointRounding {
 public:
   /// What one count of a sum is worth in each channel, and the bias to add.
@@ -33,37 +33,24 @@ public:
   int64_t getNaR() const { return llvm::minIntN(format.width); }
 
 private:
-  using Table = std::vector<int32_t>;
-  struct Term {
-    mlir::Value source;
-    /// Counts are shifted left by this, to keep the multipliers small.
-    int shift;
-    Table multipliers;
-  };
-
-  int getFractionBits() const;
-  bool fit(const LinearForm &form);
-  Lanes load(Evaluator &evaluator, int number, const Table &table,
-             const Index &channel) const;
-  Lanes multiplySum(Evaluator &evaluator, Lanes counts,
-                    std::optional<Lanes> exponent, const Index &channel) const;
+  bool fit(const Sum &sum);
+  bool fitActivation(const Sum &sum, mlir::Value tensor);
+  bool fitOutput(const LinearForm &form, bool hasExponent);
   Lanes clampAndEncode(Evaluator &evaluator, Lanes quarters,
                        const Index &channel) const;
   Lanes encode(Emitter &emitter, Lanes quarters) const;
 
+  posit::QuantizeOp op;
   PositFormat format;
   bool flush = false;
-  /// The sum comes first.
-  llvm::SmallVector<Term, 2> terms;
-  /// The multipliers of the sum are for this exponent.
-  int assumedExponent = 0;
-  Table biases;
-  int biasShift = 0;
-  /// The fraction bits that the total lacks, where its multipliers are large.
-  int shortfall = 0;
+  /// Both or neither.
+  std::optional<FixedPointSum> argument;
+  std::optional<ActivationTable> activation;
+  /// In quarters of minpos.
+  std::optional<FixedPointSum> output;
   /// In quarters of minpos, rounded to odd.
-  Table lows;
-  Table highs;
+  std::vector<int32_t> lows;
+  std::vector<int32_t> highs;
 };
 
 } // namespace pq::codegen

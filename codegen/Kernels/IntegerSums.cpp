@@ -4,6 +4,7 @@
 #include "codegen/Integer/Real.h"
 #include "codegen/Kernels/LinearForm.h"
 
+#include <bit>
 #include <cmath>
 
 using namespace mlir;
@@ -31,16 +32,75 @@ Lanes codegen::scaleCount(Emitter &emitter, Lanes count, Lanes unit) {
       emitter, {real.word, exponent.unless(real.isZero(), Real::zeroExponent)});
 }
 
-std::optional<Lanes>
-codegen::sumStoredPosits(Evaluator &evaluator, Value tensor,
-                         const std::optional<Index> &channel,
-                         const Reduction &reduction) {
+static std::optional<LinearForm::Term> findOnlyTerm(Value tensor) {
   std::optional<LinearForm> form = LinearForm::of(tensor);
   if (!form || form->terms.size() != 1 || form->isClamped() ||
       form->constant.empty() ||
       llvm::any_of(form->constant, [](double term) { return term != 0; }))
     return std::nullopt;
-  const LinearForm::Term &term = form->terms.front();
+  return form->terms.front();
+}
+
+/// The codes of `term` at a position in `tensor`.
+static Lanes evaluateTerm(Evaluator &evaluator, const LinearForm::Term &term,
+                          Value tensor, At at) {
+  Index offset = linearize(at, nn::getShape(tensor));
+  return evaluateCodes(
+      evaluator, term.source,
+      evaluator.getEmitter().delinearize(offset, nn::getShape(term.source)));
+}
+
+/// The exponent of the lowest bit that is set.
+static int findLowestBit(double value) {
+  constexpr int digits = std::numeric_limits<double>::digits;
+  int last = std::ilogb(value) - (digits - 1);
+  return last + std::countr_zero(
+                    static_cast<uint64_t>(std::ldexp(std::abs(value), -last)));
+}
+
+std::optional<Lanes> codegen::scaleStoredPosits(Evaluator &evaluator,
+                                                Value tensor, At at) {
+  if (!isa<nn::MapOp, posit::DequantizeOp>(tensor.getDefiningOp()))
+    return std::nullopt;
+  std::optional<LinearForm::Term> term = findOnlyTerm(tensor);
+  if (!term || !llvm::all_of(term->factors,
+                             [](double each) { return std::isnormal(each); }))
+    return std::nullopt;
+  StoredPosits posits = *StoredPosits::of(term->source);
+  if (llvm::all_equal(term->factors))
+    term->factors.resize(1);
+  int unit = INT_MAX;
+  for (double factor : term->factors)
+    unit = std::min(unit, findLowestBit(factor));
+  std::vector<int32_t> multipliers;
+  for (double factor : term->factors) {
+    if (std::ilogb(factor) - unit + 1 + posits.getCountBits() > 31)
+      return std::nullopt;
+    multipliers.push_back(static_cast<int32_t>(std::ldexp(factor, -unit)));
+  }
+
+  Emitter &emitter = evaluator.getEmitter();
+  KernelMemory &memory = evaluator.getMemory();
+  const char *key = static_cast<const char *>(tensor.getAsOpaquePointer());
+  Lanes codes = evaluateTerm(evaluator, *term, tensor, at);
+  Lanes counts = countWithOffset(emitter, codes, posits, emitter.getI32Type());
+  counts = counts * memory.loadIntegers(
+                        key + 1, multipliers.size() == 1 ? Index() : at.back(),
+                        multipliers);
+  Lanes value =
+      scaleCount(emitter, counts, memory.loadIntegers(key + 2, 0, unit));
+  return value.unless(codes.equals(llvm::minIntN(posits.type.getWidth())),
+                      double{NAN});
+}
+
+std::optional<Lanes>
+codegen::sumStoredPosits(Evaluator &evaluator, Value tensor,
+                         const std::optional<Index> &channel,
+                         const Reduction &reduction) {
+  std::optional<LinearForm::Term> found = findOnlyTerm(tensor);
+  if (!found)
+    return std::nullopt;
+  const LinearForm::Term &term = *found;
   std::vector<float> factors(term.factors.begin(), term.factors.end());
   bool isUniform = llvm::all_equal(factors);
   StoredPosits posits = *StoredPosits::of(term.source);
@@ -54,10 +114,7 @@ codegen::sumStoredPosits(Evaluator &evaluator, Value tensor,
   Emitter &emitter = evaluator.getEmitter();
   Type type = emitter.getIntegerType(totalBits <= 32 ? 32 : 64);
   Lanes total = reduction.fold(Combiner::Sum, type, [&](At at) {
-    Index offset = linearize(at, nn::getShape(tensor));
-    Lanes codes =
-        evaluateCodes(evaluator, term.source,
-                      emitter.delinearize(offset, nn::getShape(term.source)));
+    Lanes codes = evaluateTerm(evaluator, term, tensor, at);
     Lanes counts = countWithOffset(emitter, codes, posits, type);
     return counts.unless(codes.equals(llvm::minIntN(posits.type.getWidth())),
                          int64_t{1} << narBit);

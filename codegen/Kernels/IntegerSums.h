@@ -22,6 +22,11 @@ struct Reduction {
   llvm::function_ref<Lanes(nn::Combiner, mlir::Type, GetElement)> fold;
 };
 
+/// An element of narrow stored posits times a short constant for each channel,
+/// by one integer product. Nothing for any other tensor.
+std::optional<Lanes> scaleStoredPosits(Evaluator &evaluator, mlir::Value tensor,
+                                       llvm::ArrayRef<Index> at);
+
 /// Sums exactly, if `tensor` is narrow stored posits times a constant. That may
 /// differ between channels if the sum keeps to one `channel`.
 std::optional<Lanes> sumStoredPosits(Evaluator &evaluator, mlir::Value tensor,

@@ -115,16 +115,35 @@ KernelMemory::Table KernelMemory::addTable(ArrayRef<float> values) {
   return table;
 }
 
-Lanes KernelMemory::loadTable(const void *key, const Index &offset,
-                              function_ref<std::vector<float>()> compute) {
+Lanes KernelMemory::loadEntry(const Table &table, const Index &offset) {
   if (!tablePointer)
     tablePointer = cast<BlockArgument>(addParameter({Kind::Weights}));
-  if (!tables.contains(key))
-    tables[key] = addTable(compute());
-  Table table = tables.at(key);
   Buffer start =
       emitter.advance({tablePointer, emitter.getI8Type()}, table.offset);
-  Lanes loaded = emitter.load({start.pointer, table.elementType}, offset);
+  return emitter.load({start.pointer, table.elementType}, offset);
+}
+
+Lanes KernelMemory::loadIntegers(const void *key, const Index &offset,
+                                 ArrayRef<int32_t> values) {
+  if (!tables.contains(key)) {
+    int bits = CHAR_BIT;
+    while (!llvm::all_of(
+        values, [&](int32_t value) { return llvm::isIntN(bits, value); }))
+      bits *= 2;
+    tableBytes.resize(llvm::alignTo(tableBytes.size(), sizeof(int32_t)));
+    tables[key] = {std::ssize(tableBytes), emitter.getIntegerType(bits)};
+    for (int32_t value : values)
+      for (int bit = 0; bit < bits; bit += CHAR_BIT)
+        tableBytes.push_back(static_cast<char>(value >> bit));
+  }
+  return loadEntry(tables.at(key), offset).to(emitter.getI32Type());
+}
+
+Lanes KernelMemory::loadTable(const void *key, const Index &offset,
+                              function_ref<std::vector<float>()> compute) {
+  if (!tables.contains(key))
+    tables[key] = addTable(compute());
+  Lanes loaded = loadEntry(tables.at(key), offset);
   if (loaded.isFloat())
     return loaded;
   return (loaded.to(emitter.getI32Type()) << halfFloatBits)

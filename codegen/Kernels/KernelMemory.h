@@ -42,6 +42,10 @@ public:
   Lanes loadTable(const void *key, const Index &offset,
                   llvm::function_ref<std::vector<float>()> compute);
 
+  /// The same for a table of integers, which are loaded as i32.
+  Lanes loadIntegers(const void *key, const Index &offset,
+                     llvm::ArrayRef<int32_t> values);
+
   /// Places `count` elements of `data`, the value of `tensor`, shared with any
   /// kernel that asks for the same `layout` of it. `fill` must give each its
   /// getPackedWidth. A vector load may start at the last element.
@@ -69,6 +73,7 @@ private:
   mlir::Value addParameter(KernelArgument argument);
   mlir::Value getTensorPointer(mlir::Value tensor);
   Table addTable(llvm::ArrayRef<float> values);
+  Lanes loadEntry(const Table &table, const Index &offset);
   int64_t getSlackBytes() const;
   bool storesEachElementOnce();
 

@@ -1,6 +1,7 @@
 """Under --arith posit, a dot product is exact and is rounded once."""
 
 import bisect
+import functools
 import json
 from fractions import Fraction
 
@@ -18,7 +19,9 @@ def store(name):
 
 def build_unscaled(model, scratch, number_format, *options, **changes):
     """Builds with every scale 1. `changes` has fields for tensors, by name."""
-    first = compile_model(model, scratch, "--format", number_format)
+    first = compile_model(
+        model, scratch, "--format", number_format, "--compare", "none"
+    )
     plan = first.plan
     plan.pop("rounded_weights", None)
     for tensor in plan["tensors"]:
@@ -108,6 +111,7 @@ def test_a_depthwise_sum_is_exact(tmp_path):
     np.testing.assert_array_equal(actual[0, 0], np.vectorize(nearest_float32)(exact))
 
 
+@functools.cache
 def round_to_posit(value, width, es, rounding, flush):
     """Ties lie on the posits that are one bit wider."""
     finer = range(2**width)
@@ -175,3 +179,58 @@ def test_nan_is_not_lost(number_format, tmp_path):
     actual = build_unscaled(model, tmp_path, number_format).run({"x": x})["y"]
     assert np.isnan(actual[:2, ..., 1, :]).all()
     np.testing.assert_array_equal(actual[2], x[2] @ w)
+
+
+ACTIVATIONS = {
+    "HardSwish": lambda x: x * np.clip(x / 6 + 0.5, 0, 1),
+    "LeakyRelu": lambda x: np.where(x < 0, x * np.float32(0.01), x),
+    "Tanh": np.tanh,
+    "Softplus": lambda x: np.logaddexp(x, 0),
+    "Floor": np.floor,
+}
+
+
+@pytest.mark.parametrize("op", ACTIVATIONS)
+def test_an_activation_from_a_table_is_close(op, tmp_path):
+    """Floor jumps, and this leak is still in range where a table's argument ends."""
+    rng = np.random.default_rng(0)
+    x, w = draw_posits(rng, (1, 1, 300, 2), 8, 0), draw_posits(rng, (2, 19), 8, 0)
+    nodes = [
+        make_node("MatMul", ["stored_x", "w"], ["product"]),
+        make_node(op, ["product"], ["layer"]),
+        make_node("Conv", ["layer", "one"], ["y"]),
+    ]
+    model = make_stored_model(nodes, {"x": x.shape}, {"w": w})
+    build = build_unscaled(model, tmp_path, "posit8e0", "--emit", "asm")
+    (assembly,) = build.folder.glob("*.s")
+    assert ("real.to_p8e0" in assembly.read_text()) == (op in ("Floor", "LeakyRelu"))
+
+    exact = ACTIVATIONS[op](x.astype(np.float64) @ w)
+    lowest, highest = (
+        np.vectorize(round_to_posit)(exact + error, 8, 0, "nearest", True)
+        for error in (-(2.0**-10), 2.0**-10)
+    )
+    actual = build.run({"x": x[None]})["y"][0]
+    assert ((lowest <= actual) & (actual <= highest)).all()
+
+
+def test_a_function_of_codes_is_a_table(tmp_path):
+    x = draw_posits(np.random.default_rng(0), (1, 1, 50, 41), 8, 0)
+    nodes = [
+        make_node("Sin", ["stored_x"], ["y"]),
+        make_node("Exp", ["stored_x"], ["layer"]),
+        make_node("MaxPool", ["layer"], ["z"], kernel_shape=[2, 2]),
+    ]
+    weights = {"one": np.ones((1, 1, 1, 1), np.float32)}
+    model = make_model([store("x"), *nodes], {"x": x.shape}, ["y", "z"], weights)
+    build = build_unscaled(model, tmp_path, "posit8e0", "--emit", "asm")
+    (assembly,) = build.folder.glob("*.s")
+    assert "real.sin" not in assembly.read_text()
+    assert "real.exp" not in assembly.read_text()
+
+    actual = build.run({"x": x[None]})
+    wide = x.astype(np.float64)
+    np.testing.assert_array_equal(actual["y"][0], np.sin(wide).astype(np.float32))
+    stored = np.vectorize(round_to_posit)(np.exp(wide), 8, 0, "nearest", True)
+    windows = np.lib.stride_tricks.sliding_window_view(stored, (2, 2), (2, 3))
+    np.testing.assert_array_equal(actual["z"][0], windows.max((-1, -2)))
