@@ -231,7 +231,11 @@ Form FormFinder::find(Value tensor) {
 }
 
 Form LinearForm::of(Value tensor, Value sum) {
-  return FormFinder{sum, nn::getTensorType(tensor).getNumElements(),
-                    countChannels(sum ? sum : tensor)}
+  // A form takes memory for each channel, however plain it is.
+  constexpr int64_t maxChannels = 1 << 20;
+  int64_t channels = countChannels(sum ? sum : tensor);
+  if (channels > maxChannels)
+    return std::nullopt;
+  return FormFinder{sum, nn::getTensorType(tensor).getNumElements(), channels}
       .find(tensor);
 }
