@@ -90,6 +90,30 @@ def test_cancellation_equals_rational_arithmetic(width, es, target, operand, tmp
     np.testing.assert_array_equal(actual[0, 0, 0], np.vectorize(nearest_float32)(exact))
 
 
+@pytest.mark.parametrize(("width", "target"), [(4, "host"), (5, "rv32imc")])
+def test_packed_weights_with_group_scales_and_shifts(width, target, tmp_path):
+    rng = np.random.default_rng(0)
+    shifts = rng.integers(-3, 4, 48)
+    x = draw_posits(rng, (1, 1, 5, 48), 8, 0) * 4
+    scales = rng.integers(128, 256, (3, 11)) * 2.0 ** rng.integers(-12, 0, (3, 11))
+    w = draw_posits(rng, (48, 11), width, 0) * np.float32(scales.repeat(16, axis=0))
+    w *= np.float32(2.0 ** shifts[:, None])
+    nodes = [make_node("MatMul", ["stored_x", "w"], ["y"])]
+    model = make_stored_model(nodes, {"x": x.shape}, {"w": w})
+    grouped = {"scale_shape": [3, 11], "scales": scales.ravel().tolist()}
+    grouped.update(shifts=shifts.tolist(), shift_axis=0)
+    build = build_unscaled(
+        model,
+        tmp_path,
+        "posit16e1",
+        *("--target", target),
+        w={"format": f"posit<{width},0>", **grouped},
+        stored_x={"format": "posit<8,0>", "shifts": [2]},
+    )
+    exact = np.vectorize(nearest_float32)(as_fractions(x[0, 0]) @ as_fractions(w))
+    np.testing.assert_array_equal(build.run({"x": x[None]})["y"][0, 0, 0], exact)
+
+
 def test_a_depthwise_sum_is_exact(tmp_path):
     rng = np.random.default_rng(0)
     x = draw_posits(rng, (1, 1, 6, 11), 16, 1)
