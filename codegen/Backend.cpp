@@ -47,6 +47,7 @@ codegen::createMachine(const Target &target) {
     return backend.takeError();
   TargetOptions options;
   options.FunctionSections = true;
+  options.EmitStackSizeSection = true;
   options.AllowFPOpFusion = FPOpFusion::Strict;
   options.MCOptions.ABIName = target.abi;
   // Firmware for RV64 lies above the 2 GiB that the small model reaches.
@@ -108,6 +109,9 @@ Error codegen::optimize(Module &module, TargetMachine &machine) {
     function.setDoesNotThrow();
     if (triple.getOS() == Triple::UnknownOS)
       function.addFnAttr(Attribute::OptimizeForSize);
+    // A realigned frame would be larger than LLVM says.
+    if (!triple.isX86())
+      function.addFnAttr("no-realign-stack");
     // Two models in one process may share a name, and must not share code.
     function.setDSOLocal(true);
   }
@@ -161,16 +165,4 @@ Error codegen::checkSelfContained(StringRef object, StringRef allowed) {
                                *name + "'");
   }
   return Error::success();
-}
-
-Expected<int64_t> codegen::countAllocatedBytes(StringRef object) {
-  auto file = object::ObjectFile::createELFObjectFile(
-      MemoryBufferRef(object, "object"));
-  if (!file)
-    return file.takeError();
-  int64_t bytes = 0;
-  for (object::ELFSectionRef section : (*file)->sections())
-    if (section.getFlags() & ELF::SHF_ALLOC)
-      bytes += static_cast<int64_t>(section.getSize());
-  return bytes;
 }

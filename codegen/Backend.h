@@ -37,9 +37,6 @@ llvm::Expected<std::string> emitMachineCode(llvm::Module &module,
 /// compiler's runtime unasked.
 llvm::Error checkSelfContained(llvm::StringRef object, llvm::StringRef allowed);
 
-/// The bytes of the sections of an ELF `object` that a program loads.
-llvm::Expected<int64_t> countAllocatedBytes(llvm::StringRef object);
-
 } // namespace pq::codegen
 
 #endif // PQ_CODEGEN_BACKEND_H

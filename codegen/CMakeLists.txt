@@ -5,6 +5,9 @@ pq_add_library(PQCodegen
   Backend.cpp
   Compile.cpp
   EmulateMissingOps.cpp
+  Entries/AddExtras.cpp
+  Entries/EntryCloner.cpp
+  Entries/Selftest.cpp
   EntryPoints.cpp
   ExpandConversions.cpp
   GenerateKernels.cpp
@@ -47,6 +50,7 @@ pq_add_library(PQCodegen
   LookupDecoders.cpp
   LowerToLlvm.cpp
   MathExpansions.cpp
+  ObjectUsage.cpp
   ResolveTarget.cpp
   Target.cpp
   TargetRequest.cpp

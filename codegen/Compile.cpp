@@ -2,7 +2,9 @@
 
 #include "codegen/Compile.h"
 #include "codegen/Backend.h"
+#include "codegen/Entries/AddExtras.h"
 #include "codegen/Integer/IeeeChecks.h"
+#include "codegen/ObjectUsage.h"
 #include "codegen/Passes.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Signature.h"
@@ -34,8 +36,10 @@ static Error lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
   };
   const std::string target = model.target.getSpec();
   bool avoidsIeee = model.target.usesPositArithmetic();
-  if (!run(createGenerateKernels({target, model.name}), stages.vector) ||
-      !run(avoidsIeee ? createLowerToIntegers({target})
+  if (!run(createGenerateKernels({target, model.name}), stages.vector))
+    return llvm::createStringError("code generation failed");
+  addRawConverters(module, model);
+  if (!run(avoidsIeee ? createLowerToIntegers({target})
                       : createEmulateMissingOps({target}),
            nullptr) ||
       !run(createExpandConversions({target}), nullptr) ||
@@ -61,6 +65,32 @@ static llvm::StringMap<std::string> listOrigins(ModuleOp module) {
   return origins;
 }
 
+static Error measureObject(CompiledModel &model) {
+  llvm::Expected<ObjectUsage> usage =
+      ObjectUsage::read(model.object, model.target);
+  if (!usage)
+    return usage.takeError();
+  auto name = [&](StringRef suffix) {
+    return (model.name + "_" + suffix).str();
+  };
+  std::vector<std::string> kept = {name("arena_bytes"), name("invoke"),
+                                   name("run")};
+  model.codeBytes = usage->countBytes(kept);
+  kept.emplace_back();
+  for (const char *suffix : {"invoke_raw", "invoke_uint8", "selftest", "trace"})
+    if (usage->defines(kept.back() = name(suffix)))
+      model.optionalBytes[suffix] = usage->countBytes(kept) - model.codeBytes;
+
+  model.stackBytes = usage->findWorstStack(name("run"));
+  for (const char *suffix : {"invoke_raw", "invoke_uint8"})
+    if (model.stackBytes && usage->defines(name(suffix))) {
+      const std::optional<int64_t> own = usage->findWorstStack(name(suffix));
+      model.stackBytes = own ? std::max(own, model.stackBytes) : own;
+    }
+  model.selftestStackBytes = usage->findWorstStack(name("selftest"));
+  return Error::success();
+}
+
 static Error emitObject(ModuleOp module, CompiledModel &model,
                         const StageOutputs &stages) {
   registerBuiltinDialectTranslation(*module.getContext());
@@ -75,6 +105,9 @@ static Error emitObject(ModuleOp module, CompiledModel &model,
   if (Error error = createMachine(model.target).moveInto(machine))
     return error;
   describeRoutines(*ir);
+  ir->setDataLayout(machine->createDataLayout());
+  if (Error error = addExtras(*ir, model))
+    return error;
   if (Error error = optimize(*ir, *machine))
     return error;
   if (model.target.usesPositArithmetic())
@@ -92,7 +125,7 @@ static Error emitObject(ModuleOp module, CompiledModel &model,
           emitMachineCode(*ir, *machine, llvm::CodeGenFileType::ObjectFile)
               .moveInto(model.object))
     return error;
-  if (Error error = countAllocatedBytes(model.object).moveInto(model.codeBytes))
+  if (Error error = measureObject(model))
     return error;
   std::string weights = model.name + "_weights";
   if (model.target.usesPositArithmetic())
@@ -104,8 +137,10 @@ static Error emitObject(ModuleOp module, CompiledModel &model,
 
 llvm::Expected<CompiledModel> codegen::compile(ModuleOp module, StringRef name,
                                                const Target &target,
-                                               const StageOutputs &stages) {
+                                               const StageOutputs &stages,
+                                               Extras extras) {
   CompiledModel model;
+  model.extras = std::move(extras);
   model.name = name.str();
   model.target = target;
   model.signature = nn::getSignature(nn::getNetwork(module));

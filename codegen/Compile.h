@@ -3,12 +3,14 @@
 #ifndef PQ_CODEGEN_COMPILE_H
 #define PQ_CODEGEN_COMPILE_H
 
+#include "codegen/Entries/Extras.h"
 #include "codegen/Library/StateLink.h"
 #include "codegen/Target.h"
 #include "dialect/NN/IR/TensorSpec.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
+#include <map>
 #include <memory>
 
 namespace pq::codegen {
@@ -30,8 +32,15 @@ struct CompiledModel {
   Signature signature;
   /// A relocatable ELF object.
   std::string object;
-  /// The object's code and its constants. Flash holds these and the weights.
+  /// The code and constants of NAME_invoke and NAME_run. Flash holds these and
+  /// the weights.
   int64_t codeBytes = 0;
+  /// What each other entry point adds if a program uses it, by its suffix.
+  std::map<std::string, int64_t> optionalBytes;
+  /// The most that a call can use, if that is known. NAME_trace is left out.
+  std::optional<int64_t> stackBytes;
+  std::optional<int64_t> selftestStackBytes;
+  Extras extras;
   /// What `NAME_weights` must hold, at an alignment of 64 bytes.
   llvm::ArrayRef<char> weights;
   std::shared_ptr<const void> weightsOwner;
@@ -54,10 +63,9 @@ struct StageOutputs {
 
 /// Compiles a network of constants and kernels, in FP32 or with posits, and
 /// leaves `module` as it was. `name` is a C identifier.
-llvm::Expected<CompiledModel> compile(mlir::ModuleOp module,
-                                      llvm::StringRef name,
-                                      const Target &target,
-                                      const StageOutputs &stages = {});
+llvm::Expected<CompiledModel>
+compile(mlir::ModuleOp module, llvm::StringRef name, const Target &target,
+        const StageOutputs &stages = {}, Extras extras = {});
 
 } // namespace pq::codegen
 

@@ -29,16 +29,16 @@ private:
   func::FuncOp beginFunction(StringRef suffix, size_t pointers, Type result);
   Value constant(Type type, int64_t value);
   Value offset(Value pointer, Type elementType, int64_t count);
-  Value locate(Value tensor, func::FuncOp trace);
-  void emitCall(const KernelCall &call, int64_t step, func::FuncOp trace,
+  Value locate(Value tensor, func::FuncOp entry);
+  void emitCall(const KernelCall &call, int64_t step, func::FuncOp entry,
                 Value weights);
   void emitIf(Value condition, function_ref<void(Block *next)> then);
   void emitIfNotNull(Value pointer, function_ref<void()> then);
   void emitObservation(const KernelCall &call, int64_t step,
-                       func::FuncOp trace);
+                       func::FuncOp entry);
   bool isStepwise() const { return network->hasAttr(nn::stepwiseAttrName); }
-  func::FuncOp emitTrace();
-  func::FuncOp emitInvoke(func::FuncOp trace);
+  void emitCalls(func::FuncOp entry, LLVM::GlobalOp blob);
+  func::FuncOp emitTraceAndInvoke();
   void emitRun(func::FuncOp invoke);
 
   func::FuncOp network;
@@ -54,7 +54,7 @@ private:
   DenseMap<int64_t, size_t> scratchBuffers;
 };
 
-/// The parameters of NAME_trace.
+/// The parameters of NAME_trace; NAME_invoke has the first three.
 enum TraceParameter : uint8_t { Arena, Inputs, Outputs, Observer, Context };
 } // namespace
 
@@ -118,14 +118,14 @@ Value EntryPointEmitter::offset(Value pointer, Type elementType,
                              constant(b.getI64Type(), count));
 }
 
-Value EntryPointEmitter::locate(Value tensor, func::FuncOp trace) {
+Value EntryPointEmitter::locate(Value tensor, func::FuncOp entry) {
   if (tensorBuffers.contains(tensor))
-    return offset(trace.getArgument(Arena), b.getI8Type(),
+    return offset(entry.getArgument(Arena), b.getI8Type(),
                   arena.offsets[tensorBuffers[tensor]]);
   auto input = dyn_cast<BlockArgument>(tensor);
   return LLVM::LoadOp::create(
       b, pointerType,
-      offset(trace.getArgument(input ? Inputs : Outputs), pointerType,
+      offset(entry.getArgument(input ? Inputs : Outputs), pointerType,
              input ? input.getArgNumber() : outputNumbers[tensor]));
 }
 
@@ -142,15 +142,15 @@ void EntryPointEmitter::emitIf(Value condition,
 }
 
 void EntryPointEmitter::emitCall(const KernelCall &call, int64_t step,
-                                 func::FuncOp trace, Value weights) {
+                                 func::FuncOp entry, Value weights) {
   SmallVector<Value> pointers;
   for (const KernelArgument &argument : call.arguments) {
     if (argument.kind == Kind::Tensor)
-      pointers.push_back(locate(argument.tensor, trace));
+      pointers.push_back(locate(argument.tensor, entry));
     else if (argument.kind == Kind::Weights)
       pointers.push_back(offset(weights, b.getI8Type(), argument.bytes));
     else
-      pointers.push_back(offset(trace.getArgument(Arena), b.getI8Type(),
+      pointers.push_back(offset(entry.getArgument(Arena), b.getI8Type(),
                                 arena.offsets[scratchBuffers[step]]));
   }
   Value status = func::CallOp::create(b, call.callee, pointers).getResult(0);
@@ -171,48 +171,52 @@ void EntryPointEmitter::emitIfNotNull(Value pointer,
 }
 
 void EntryPointEmitter::emitObservation(const KernelCall &call, int64_t step,
-                                        func::FuncOp trace) {
-  Value observer = trace.getArgument(Observer);
+                                        func::FuncOp entry) {
+  Value observer = entry.getArgument(Observer);
   emitIfNotNull(observer, [&] {
     auto type =
         LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
                                     {pointerType, b.getI32Type(), pointerType});
     LLVM::CallOp::create(b, type,
-                         ValueRange{observer, trace.getArgument(Context),
+                         ValueRange{observer, entry.getArgument(Context),
                                     constant(b.getI32Type(), step),
-                                    locate(call.kernel->getResult(0), trace)});
+                                    locate(call.kernel->getResult(0), entry)});
   });
 }
 
-func::FuncOp EntryPointEmitter::emitTrace() {
+void EntryPointEmitter::emitCalls(func::FuncOp entry, LLVM::GlobalOp blob) {
+  Value weights = LLVM::AddressOfOp::create(b, blob);
+  for (int64_t step = 0; step < std::ssize(calls); ++step) {
+    const KernelCall &call = calls[step];
+    if (isStepwise()) {
+      emitIfNotNull(locate(call.kernel->getResult(0), entry),
+                    [&] { emitCall(call, step, entry, weights); });
+      continue;
+    }
+    emitCall(call, step, entry, weights);
+    if (entry.getNumArguments() > Observer)
+      emitObservation(call, step, entry);
+  }
+  func::ReturnOp::create(b, constant(b.getI32Type(), 0));
+}
+
+/// NAME_invoke makes its own calls, so that a linker can drop NAME_trace.
+func::FuncOp EntryPointEmitter::emitTraceAndInvoke() {
   b.setInsertionPoint(network);
   auto blob = LLVM::GlobalOp::create(
       b, LLVM::LLVMArrayType::get(b.getI8Type(), 0), /*isConstant=*/true,
       LLVM::Linkage::External, (prefix + "_weights").str(), Attribute(),
       abiAlignment);
   func::FuncOp trace = beginFunction("_trace", Context + 1, b.getI32Type());
-  Value weights = LLVM::AddressOfOp::create(b, blob);
-  for (auto [step, call] : llvm::enumerate(calls)) {
-    if (!isStepwise()) {
-      emitCall(call, static_cast<int64_t>(step), trace, weights);
-      emitObservation(call, static_cast<int64_t>(step), trace);
-      continue;
-    }
-    emitIfNotNull(locate(call.kernel->getResult(0), trace), [&] {
-      emitCall(call, static_cast<int64_t>(step), trace, weights);
-    });
-  }
-  func::ReturnOp::create(b, constant(b.getI32Type(), 0));
-  return trace;
-}
-
-func::FuncOp EntryPointEmitter::emitInvoke(func::FuncOp trace) {
+  if (isStepwise())
+    func::ReturnOp::create(
+        b, func::CallOp::create(b, (prefix + "_invoke").str(), b.getI32Type(),
+                                trace.getArguments().take_front(Observer))
+               .getResults());
+  else
+    emitCalls(trace, blob);
   func::FuncOp invoke = beginFunction("_invoke", Outputs + 1, b.getI32Type());
-  SmallVector<Value> arguments(invoke.getArguments());
-  arguments.resize(trace.getNumArguments(),
-                   LLVM::ZeroOp::create(b, pointerType));
-  func::ReturnOp::create(
-      b, func::CallOp::create(b, trace, arguments).getResults());
+  emitCalls(invoke, blob);
   return invoke;
 }
 
@@ -233,7 +237,7 @@ void EntryPointEmitter::emitRun(func::FuncOp invoke) {
 
 ArenaPlan EntryPointEmitter::emit() {
   planBuffers();
-  func::FuncOp invoke = emitInvoke(emitTrace());
+  func::FuncOp invoke = emitTraceAndInvoke();
   if (!isStepwise())
     emitRun(invoke);
   beginFunction("_arena_bytes", 0, b.getI64Type());

@@ -33,7 +33,9 @@ Json eval::toJson(const Footprint &footprint) {
           {"arena_bytes", footprint.arenaBytes},
           {"arena_lower_bound", footprint.arenaLowerBound},
           {"code_bytes", orNull(footprint.codeBytes)},
-          {"flash_bytes", orNull(footprint.getFlashBytes())}};
+          {"flash_bytes", orNull(footprint.getFlashBytes())},
+          {"optional_flash_bytes", footprint.optionalBytes},
+          {"stack_bytes", orNull(footprint.stackBytes)}};
 }
 
 Json eval::toJson(const Storage &storage, const Footprint &footprint) {

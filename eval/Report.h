@@ -21,6 +21,10 @@ struct Footprint {
   int64_t arenaLowerBound = 0;
   /// Absent in a folder from before it was recorded.
   std::optional<int64_t> codeBytes = std::nullopt;
+  /// The most that a call can use; absent where that depends on the core.
+  std::optional<int64_t> stackBytes = std::nullopt;
+  /// What each other entry point adds to the flash if it is used.
+  std::map<std::string, int64_t> optionalBytes = {};
 
   std::optional<int64_t> getFlashBytes() const {
     return codeBytes ? std::optional(*codeBytes + weightBytes) : std::nullopt;

@@ -112,8 +112,15 @@ static void printTotals(const Report &report, raw_ostream &os) {
   if (bytes.codeBytes)
     table.addRow({"flash bytes", formatCount(*bytes.getFlashBytes()), "",
                   formatCount(*bytes.codeBytes) + " of code"});
+  for (const auto &[entry, added] : bytes.optionalBytes)
+    if (entry != "trace")
+      table.addRow(
+          {"", "+" + formatCount(added), "", "if " + entry + " is used"});
   table.addRow({"arena bytes", formatCount(bytes.arenaBytes), "",
                 "lower bound " + formatCount(bytes.arenaLowerBound)});
+  if (bytes.stackBytes)
+    table.addRow(
+        {"stack bytes", formatCount(*bytes.stackBytes), "", "at worst"});
   table.print(os);
 }
 

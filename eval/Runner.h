@@ -19,6 +19,8 @@ public:
   const Signature &getSignature() const { return signature; }
   llvm::ArrayRef<codegen::StateLink> getStates() const { return states; }
 
+  codegen::Executable &getExecutable() const { return *executable; }
+
   /// Sample 0 starts a sequence; a later one takes its state from the last run.
   /// A fault of the model is a SampleError that gives `index`.
   llvm::Error run(const Sample &sample, int64_t index,

@@ -125,7 +125,7 @@ Expected<Image> Image::link(StringRef archivePath, const Target &target,
   }
   arguments.emplace_back("-T");
   if (Error error =
-          add(formatv(script, board.boot, board.memory.origin,
+          add(formatv(script, board.flash.origin, board.memory.origin,
                       files.front().getPath(), stackBytes, workspaceBytes)
                   .str()))
     return error;

@@ -10,26 +10,50 @@ using namespace pq::codegen;
 
 static constexpr uint64_t mebibyte = 1 << 20;
 
-static constexpr MemoryRegion mps2Psram = {0x2100'0000, 16 * mebibyte};
-static constexpr MemoryRegion mps3Ddr = {0x6000'0000, 1024 * mebibyte};
-/// QEMU puts a device tree at the end of the 1 GiB.
-static constexpr MemoryRegion virtRam = {0x8000'1000, 1000 * mebibyte};
-static constexpr MemoryRegion userSpace = {0x80'0000, 2000 * mebibyte};
+static constexpr Board describeMps2(StringRef machine) {
+  return {.program = "qemu-system-arm",
+          .machine = machine,
+          .package = "qemu-system-arm",
+          .family = "arm",
+          .startup = "cortex-m",
+          .memory = {0x2100'0000, 16 * mebibyte},
+          .flash = {0, 4 * mebibyte},
+          .ram = {0x2000'0000, 4 * mebibyte}};
+}
 
-static constexpr std::array<Board, 7> boards = {{
-    {"qemu-system-arm", "mps2-an385", "qemu-system-arm", "arm", "cortex-m", 0,
-     mps2Psram},
-    {"qemu-system-arm", "mps2-an386", "qemu-system-arm", "arm", "cortex-m", 0,
-     mps2Psram},
-    {"qemu-system-arm", "mps3-an547", "qemu-system-arm", "arm", "cortex-m", 0,
-     mps3Ddr},
-    {"qemu-system-riscv32", "virt", "qemu-system-misc", "rv32", "riscv",
-     0x8000'0000, virtRam},
-    {"qemu-system-riscv64", "virt", "qemu-system-misc", "rv64", "riscv",
-     0x8000'0000, virtRam},
-    {"qemu-aarch64", "", "qemu-user", "aarch64-linux", "", 0, userSpace},
-    {"qemu-riscv64", "", "qemu-user", "rv64-linux", "", 0, userSpace},
-}};
+static constexpr Board describeMps3() {
+  Board board = describeMps2("mps3-an547");
+  board.memory = {0x6000'0000, 1024 * mebibyte};
+  board.flash = {0, mebibyte / 2};
+  board.ram = {0x2100'0000, 4 * mebibyte};
+  return board;
+}
+
+/// QEMU puts a device tree at the end of the 1 GiB.
+static constexpr Board describeVirt(StringRef program, StringRef family) {
+  return {.program = program,
+          .machine = "virt",
+          .package = "qemu-system-misc",
+          .family = family,
+          .startup = "riscv",
+          .memory = {0x8000'1000, 1000 * mebibyte},
+          .flash = {0x8000'0000, 768 * mebibyte},
+          .ram = {0xB000'0000, 240 * mebibyte}};
+}
+
+static constexpr Board describeLinux(StringRef program, StringRef family) {
+  return {program, "", "qemu-user", family, "", {0x80'0000, 2000 * mebibyte}};
+}
+
+static constexpr std::array boards = {
+    describeMps2("mps2-an385"),
+    describeMps2("mps2-an386"),
+    describeMps3(),
+    describeVirt("qemu-system-riscv32", "rv32"),
+    describeVirt("qemu-system-riscv64", "rv64"),
+    describeLinux("qemu-aarch64", "aarch64-linux"),
+    describeLinux("qemu-riscv64", "rv64-linux"),
+};
 
 static bool isCortexM(const pq::codegen::Target &target) {
   const Triple triple(target.triple);
@@ -69,7 +93,9 @@ std::vector<std::string> Board::getCommand(const Target &target) const {
       machine == "mps3-an547" && target.floatAbi != FloatAbi::Soft;
   if (family == "arm" && !needsFpu && !usesMve)
     add({"-global", "armv7m.vfp=false"});
-  add({"-display", "none", "-monitor", "none", "-serial", "none", "-nic",
-       "none", "-semihosting-config", "enable=on,target=native", "-kernel"});
+  // The Arm boards warn if their network chip is connected to nothing.
+  add({"-nic", family == "arm" ? "user,restrict=on" : "none"});
+  add({"-display", "none", "-monitor", "none", "-serial", "none",
+       "-semihosting-config", "enable=on,target=native", "-kernel"});
   return words;
 }

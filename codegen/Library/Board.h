@@ -24,10 +24,12 @@ struct Board {
   llvm::StringRef family;
   /// The stem of its start-up code there; empty in user mode.
   llvm::StringRef startup;
-  /// Where the core starts, or finds its vectors.
-  uint64_t boot;
-  /// The largest memory, in which the tool puts all else.
+  /// The largest memory, in which the tool puts all but the vectors.
   MemoryRegion memory;
+  /// For the example, which is laid out as on a microcontroller. The core
+  /// starts from `flash`.
+  MemoryRegion flash = {};
+  MemoryRegion ram = {};
 
   /// Null if QEMU cannot run the target's code.
   static const Board *find(const Target &target);

@@ -4,6 +4,7 @@ pq_add_library(PQLibrary
   Board.cpp
   CNames.cpp
   EmitExample.cpp
+  EmitFirmware.cpp
   EmitHeader.cpp
   Executable.cpp
   Library.cpp

@@ -5,12 +5,23 @@
 
 #include "llvm/Support/raw_ostream.h"
 
+#include <map>
+
 namespace pq::codegen {
 
+struct Board;
 struct CompiledModel;
 
 void emitHeader(const CompiledModel &model, llvm::raw_ostream &os);
 void emitExample(const CompiledModel &model, llvm::raw_ostream &os);
+
+/// Declares an example's inputs and outputs, and returns them as further
+/// arguments of a call.
+std::string declareBuffers(const CompiledModel &model, llvm::raw_ostream &os);
+
+/// The example for a core with no OS and all that builds it, by file name.
+std::map<std::string, std::string> emitFirmware(const CompiledModel &model,
+                                                const Board &board);
 
 } // namespace pq::codegen
 

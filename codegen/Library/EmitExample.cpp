@@ -86,10 +86,8 @@ static std::pair<StringRef, StringRef> getConversion(DataType type) {
   return {"%llu", "unsigned long long"};
 }
 
-/// Declares the buffers, and returns them as further arguments of a call.
-static std::string declareBuffers(StringRef name, StringRef kind,
-                                  ArrayRef<TensorSpec> tensors,
-                                  raw_ostream &os) {
+static std::string declareAll(StringRef name, StringRef kind,
+                              ArrayRef<TensorSpec> tensors, raw_ostream &os) {
   std::string arguments;
   for (auto [i, tensor] : enumerate(tensors)) {
     std::string buffer = (kind + Twine(i)).str();
@@ -104,11 +102,17 @@ static std::string declareBuffers(StringRef name, StringRef kind,
   return arguments;
 }
 
+std::string codegen::declareBuffers(const CompiledModel &model,
+                                    raw_ostream &os) {
+  const std::string inputs =
+      declareAll(model.name, "input", model.signature.inputs, os);
+  return inputs + declareAll(model.name, "output", model.signature.outputs, os);
+}
+
 void codegen::emitExample(const CompiledModel &model, raw_ostream &os) {
   const auto &[inputs, outputs] = model.signature;
   os << formatv(opening, model.name);
-  std::string arguments = declareBuffers(model.name, "input", inputs, os);
-  arguments += declareBuffers(model.name, "output", outputs, os);
+  const std::string arguments = declareBuffers(model, os);
   if (!inputs.empty())
     os << loadFunction;
 

@@ -47,11 +47,40 @@ int {0}_run({1});
 int {0}_trace(void *arena,
     const void *const inputs[], void *const outputs[],
     void (*observer)(void *context, int kernel, void *result), void *context);
+)";
 
+static constexpr const char *rawFunction = R"(
+/* {0}_invoke, with each tensor in its RAW_TYPE. */
+int {0}_invoke_raw(void *arena,
+    const void *const inputs[], void *const outputs[]);
+)";
+
+static constexpr const char *byteFunction = R"(
+/* {0}_invoke, with one uint8_t for each element of the inputs that have a
+   UINT8_CHANNELS. */
+int {0}_invoke_uint8(void *arena,
+    const void *const inputs[], void *const outputs[]);
+)";
+
+static constexpr const char *selftestFunction = R"(
+/* Checks the weights, and runs a stored sample. Returns {0}_OK if every layer
+   has the bits that it had when the library was built, and otherwise
+   {0}_ERROR_SELFTEST. */
+int {0}_selftest(void *arena);
+)";
+
+static constexpr const char *functionsEnd = R"(
 #ifdef __cplusplus
 }
 #endif
 )";
+
+/// A literal of exactly this value.
+static std::string formatFloat(float value) {
+  std::string text;
+  raw_string_ostream(text) << format("%#.9gf", value);
+  return value < 0 ? "(" + text + ")" : text;
+}
 
 namespace {
 class HeaderEmitter {
@@ -64,11 +93,12 @@ public:
     comment("The arena is the caller's, and may hold anything on entry.");
     define("ARENA_BYTES", Twine(model.arenaBytes));
     define("ARENA_ALIGNMENT", Twine(abiAlignment));
+    defineStack();
     defineStatuses();
     defineTensors("INPUT", model.signature.inputs);
     defineTensors("OUTPUT", model.signature.outputs);
     defineStates();
-    os << formatv(functions, model.name, formatParameters());
+    declareFunctions();
     defineUpperCaseAliases();
     os << "\n#endif\n";
   }
@@ -81,12 +111,68 @@ private:
     os << "#define " << macros.back() << ' ' << value << '\n';
   }
 
+  void declareFunctions() {
+    os << formatv(functions, model.name, formatParameters());
+    if (!model.extras.raw.empty())
+      os << formatv(rawFunction, model.name);
+    if (!model.extras.bytes.empty())
+      os << formatv(byteFunction, model.name);
+    if (model.extras.selftest)
+      os << formatv(selftestFunction, model.name);
+    os << functionsEnd;
+  }
+
+  void defineStack() {
+    if (!model.stackBytes)
+      return;
+    comment("The most stack that a call uses, without interrupts, observers "
+            "or hooks.");
+    define("STACK_BYTES", Twine(*model.stackBytes));
+    if (model.selftestStackBytes)
+      define("SELFTEST_STACK_BYTES", Twine(*model.selftestStackBytes));
+  }
+
+  void defineRaw(const std::string &prefix, const TensorSpec &tensor,
+                 const std::optional<RawCoding> &coding) {
+    if (!coding) {
+      os << "/* In raw calls it has the same type. */\n";
+      define(prefix + "_RAW_TYPE", getInfo(tensor.type).cType);
+      return;
+    }
+    const PositFormat format = coding->format;
+    os << formatv("/* In raw calls: sign-extended codes of posit<{0},{1}>, "
+                  "times the scale. */\n",
+                  format.width, format.es);
+    define(prefix + "_RAW_TYPE", "int" + Twine(format.storageWidth()) + "_t");
+    define(prefix + "_RAW_WIDTH", Twine(format.width));
+    define(prefix + "_RAW_ES", Twine(format.es));
+    define(prefix + "_RAW_SCALE", formatFloat(coding->scale));
+  }
+
+  void defineBytes(const std::string &prefix, const ByteCoding &coding) {
+    auto list = [&](float ByteMapping::*field) {
+      return "{" +
+             join(map_range(coding.mappings,
+                            [&](const ByteMapping &mapping) {
+                              return formatFloat(mapping.*field);
+                            }),
+                  ", ") +
+             "}";
+    };
+    os << "/* In uint8 calls: byte * scale + offset, for each channel. */\n";
+    define(prefix + "_UINT8_CHANNELS", Twine(coding.mappings.size()));
+    define(prefix + "_UINT8_SCALES", list(&ByteMapping::scale));
+    define(prefix + "_UINT8_OFFSETS", list(&ByteMapping::offset));
+  }
+
   void defineStatuses() {
     comment("Statuses. After an error the outputs are not meaningful.");
     define("OK", "0");
     for (uint32_t code = 1; code <= nn::getMaxEnumValForFault(); ++code)
       if (std::optional<nn::Fault> fault = nn::symbolizeFault(code))
         define("ERROR_" + nn::stringifyFault(*fault).upper(), Twine(code));
+    if (model.extras.selftest)
+      define("ERROR_SELFTEST", Twine(selftestFailure));
   }
 
   void defineTensors(StringRef kind, ArrayRef<TensorSpec> tensors) {
@@ -107,6 +193,13 @@ private:
       define(prefix + "_SHAPE", "{" + sizes + "}");
       define(prefix + "_ELEMENTS", Twine(tensor.getNumElements()));
       define(prefix + "_BYTES", Twine(tensor.getBytes()));
+      const Extras &extras = model.extras;
+      const bool isInput = kind == "INPUT";
+      if (!extras.raw.empty())
+        defineRaw(prefix, tensor,
+                  extras.raw[isInput ? i : model.signature.inputs.size() + i]);
+      if (isInput && !extras.bytes.empty() && extras.bytes[i])
+        defineBytes(prefix, *extras.bytes[i]);
     }
   }
 

@@ -3,6 +3,7 @@
 #include "codegen/Library/Library.h"
 
 #include "codegen/Compile.h"
+#include "codegen/Library/Board.h"
 #include "codegen/Library/CSources.h"
 #include "codegen/Library/Linker.h"
 #include "codegen/Library/WeightsObject.h"
@@ -57,6 +58,21 @@ static Error linkSharedLibrary(const std::string &archive,
   return Error::success();
 }
 
+static std::map<std::string, std::string>
+emitSources(const CompiledModel &model) {
+  std::map<std::string, std::string> files;
+  const Board *board = Board::find(model.target);
+  if (!model.target.hasOs && board && board->isBareMetal()) {
+    files = emitFirmware(model, *board);
+  } else {
+    raw_string_ostream example(files["example.c"]);
+    emitExample(model, example);
+  }
+  raw_string_ostream header(files[model.name + ".h"]);
+  emitHeader(model, header);
+  return files;
+}
+
 Error codegen::writeLibrary(const CompiledModel &model, StringRef folder) {
   if (Error error = checkLibraryName(model.name))
     return error;
@@ -65,17 +81,12 @@ Error codegen::writeLibrary(const CompiledModel &model, StringRef folder) {
   if (std::error_code code = sys::fs::make_absolute(root))
     return createFileError(folder, code);
   auto locate = [&](const Twine &file) { return (root + "/" + file).str(); };
-  auto writeSource = [&](const Twine &file, auto emit) {
-    return writeFile(locate(file), [&](raw_ostream &os) {
-      emit(model, os);
-      return Error::success();
-    });
-  };
-
-  if (Error error = writeSource(model.name + ".h", emitHeader))
-    return error;
-  if (Error error = writeSource("example.c", emitExample))
-    return error;
+  for (const auto &[file, text] : emitSources(model))
+    if (Error error = writeFile(locate(file), [&](raw_ostream &os) {
+          os << text;
+          return Error::success();
+        }))
+      return error;
   std::string archive = locate("lib" + model.name + ".a");
   if (Error error = writeFile(archive, [&](raw_ostream &os) {
         return writeStaticLibrary(model, os);

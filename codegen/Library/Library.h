@@ -12,8 +12,9 @@ namespace pq::codegen {
 
 struct CompiledModel;
 
-/// Writes NAME.h, libNAME.a, libNAME.so and example.c into `folder`, which must
-/// exist. It runs no other program, and equal models give equal bytes.
+/// Writes NAME.h, libNAME.a and example.c into `folder`, which must exist, with
+/// libNAME.so or, where there is no OS, start-up code. It runs no other
+/// program, and equal models give equal bytes.
 llvm::Error writeLibrary(const CompiledModel &model, llvm::StringRef folder);
 
 /// The default NAME for the model file at `path`; `checkLibraryName` accepts

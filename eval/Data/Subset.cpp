@@ -22,3 +22,14 @@ Error Subset::forEach(function_ref<Error(const Sample &)> visit) {
   consumeError(std::move(error));
   return Error::success();
 }
+
+Expected<Sample> pq::eval::readFirstSample(SampleSource &source) {
+  Sample first;
+  if (Error error =
+          Subset::takeFirst(source, 1).forEach([&](const Sample &own) {
+            first = own;
+            return Error::success();
+          }))
+    return error;
+  return first;
+}

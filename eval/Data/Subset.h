@@ -34,6 +34,8 @@ private:
   int64_t span;
 };
 
+llvm::Expected<Sample> readFirstSample(SampleSource &source);
+
 } // namespace pq::eval
 
 #endif // PQ_EVAL_DATA_SUBSET_H

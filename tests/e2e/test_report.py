@@ -68,7 +68,9 @@ def test_bytes_match_the_files(fashion):
     assert 0 < memory["arena_lower_bound"] <= memory["arena_bytes"]
     assert memory["weight_bytes"] < (build.folder / "libfashion.a").stat().st_size
     sizes = execute("size", "--totals", build.folder / "libfashion.a").stdout
-    assert memory["flash_bytes"] == pytest.approx(int(sizes.split()[-3]), abs=64)
+    total = memory["flash_bytes"] + memory["optional_flash_bytes"]["trace"]
+    # Unlike size, the report counts the padding that aligns each function.
+    assert 0 <= total - int(sizes.split()[-3]) < 16 * len(build.plan["tensors"])
     assert memory["flash_bytes"] == memory["code_bytes"] + memory["weight_bytes"]
     # Folding the batch norms removes a few hundred of the file's weights.
     stored = sum(

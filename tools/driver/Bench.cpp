@@ -1,5 +1,6 @@
 //===- Bench.cpp - Times a built library, or counts its work --------------===//
 
+#include "eval/Data/Subset.h"
 #include "eval/Data/Synthetic.h"
 #include "eval/SampleError.h"
 #include "tools/driver/BuiltLibrary.h"
@@ -17,16 +18,7 @@ static Expected<eval::Sample> readFirstSample(StringRef path,
                      : openSamples(path, manifest, /*readLabels=*/false);
   if (!samples)
     return samples.takeError();
-  std::optional<eval::Sample> first;
-  // An error is the one way to stop a visit.
-  Error stop = (*samples)->forEach([&](const eval::Sample &sample) {
-    first = sample;
-    return createStringError("enough");
-  });
-  if (!first)
-    return stop;
-  consumeError(std::move(stop));
-  return std::move(*first);
+  return eval::readFirstSample(**samples);
 }
 
 static Expected<BenchResult>

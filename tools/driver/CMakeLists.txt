@@ -5,6 +5,7 @@ pq_add_library(PQDriver
   BuiltLibrary.cpp
   CalibrationRunner.cpp
   CompareBuild.cpp
+  Entries.cpp
   Evaluate.cpp
   Files.cpp
   Inspect.cpp

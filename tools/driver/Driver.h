@@ -12,6 +12,7 @@
 #include "eval/SweepReport.h"
 #include "importer/Importer.h"
 #include "quantizer/Request.h"
+#include "tools/driver/EntryOptions.h"
 #include "tools/driver/Stage.h"
 
 #include <functional>
@@ -52,6 +53,7 @@ struct QuantizeOptions : ModelOptions {
   /// A saved plan, which takes the place of all of `request` but its budget.
   std::string planPath;
   std::set<Stage> stages;
+  EntryOptions entries;
 };
 
 struct QuantizeResult {

@@ -31,9 +31,11 @@ static std::vector<TensorSpec> readTensors(const Json &list) {
 static Manifest fromJson(const Json &document) {
   const Json &target = document.at("target");
   const Json &memory = document.at("memory");
-  std::optional<int64_t> codeBytes;
-  if (memory.contains("code_bytes"))
-    codeBytes = memory.at("code_bytes").get<int64_t>();
+  auto readOptional = [&](const char *key) -> std::optional<int64_t> {
+    if (memory.value(key, Json()).is_null())
+      return std::nullopt;
+    return memory.at(key).get<int64_t>();
+  };
   return {.name = document.at("name"),
           .target = target.at("name"),
           .triple = target.at("triple"),
@@ -48,7 +50,11 @@ static Manifest fromJson(const Json &document) {
                         .fp32WeightBytes = memory.at("fp32_weight_bytes"),
                         .arenaBytes = memory.at("arena_bytes"),
                         .arenaLowerBound = memory.at("arena_lower_bound"),
-                        .codeBytes = codeBytes},
+                        .codeBytes = readOptional("code_bytes"),
+                        .stackBytes = readOptional("stack_bytes"),
+                        .optionalBytes =
+                            memory.value("optional_flash_bytes",
+                                         std::map<std::string, int64_t>())},
           .work = document.value("work", int64_t{0}),
           .layers = document.at("layers"),
           .files = document.at("files")};

@@ -121,7 +121,9 @@ Network::getFootprint(const codegen::CompiledModel &compiled) const {
           .fp32WeightBytes = getWeightBytes(),
           .arenaBytes = compiled.arenaBytes,
           .arenaLowerBound = compiled.arenaLowerBound,
-          .codeBytes = compiled.codeBytes};
+          .codeBytes = compiled.codeBytes,
+          .stackBytes = compiled.stackBytes,
+          .optionalBytes = compiled.optionalBytes};
 }
 
 bool driver::usesPosits(const quantizer::Plan &plan) {
@@ -136,7 +138,8 @@ bool driver::runsOnHost(const codegen::Target &target) {
 
 Expected<codegen::CompiledModel> Network::compile(const quantizer::Plan &plan,
                                                   const codegen::Target &target,
-                                                  StageFiles &stages) {
+                                                  StageFiles &stages,
+                                                  codegen::Extras extras) {
   const OwningOpRef<ModuleOp> quantized = module->clone();
   if (Error error = quantizer::applyPlan(*quantized, plan))
     return error;
@@ -145,8 +148,9 @@ Expected<codegen::CompiledModel> Network::compile(const quantizer::Plan &plan,
     return takeDiagnostic("the check of the quantized network");
   stages.print(Stage::Quantized, *quantized);
 
-  Expected<codegen::CompiledModel> compiled = codegen::compile(
-      *quantized, plan.name, target, stages.getCodegenOutputs());
+  Expected<codegen::CompiledModel> compiled =
+      codegen::compile(*quantized, plan.name, target,
+                       stages.getCodegenOutputs(), std::move(extras));
   if (!compiled)
     return compiled;
   compiled->states = states;

@@ -38,7 +38,8 @@ public:
   /// Compiles a copy of the network in the formats of `plan`.
   llvm::Expected<codegen::CompiledModel> compile(const quantizer::Plan &plan,
                                                  const codegen::Target &target,
-                                                 StageFiles &stages);
+                                                 StageFiles &stages,
+                                                 codegen::Extras extras = {});
 
   /// The FP32 build, compiled at most once: for `target` if this machine can
   /// run that, and otherwise for this machine.

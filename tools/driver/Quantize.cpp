@@ -6,6 +6,7 @@
 #include "tools/driver/Budgets.h"
 #include "tools/driver/BuiltLibrary.h"
 #include "tools/driver/CompareBuild.h"
+#include "tools/driver/Entries.h"
 #include "tools/driver/OutputFolder.h"
 #include "tools/driver/PlanFiles.h"
 #include "tools/driver/Reporting.h"
@@ -31,6 +32,7 @@ private:
   Error makePlan();
   Error writeLibrary();
   Error linkTwin();
+  Error sealSelftest();
   Error savePlan();
   Error compare();
   Error judge();
@@ -48,6 +50,9 @@ private:
   std::unique_ptr<OutputFolder> folder;
   StageFiles stages;
   Manifest manifest;
+  codegen::Extras extras;
+  /// Kept only until its selftest is complete.
+  std::optional<codegen::CompiledModel> unsealed;
   std::unique_ptr<codegen::Executable> twin;
   QuantizeResult result;
 };
@@ -84,6 +89,11 @@ Error Build::prepareFolder() {
 Error Build::importModel() {
   if (Error error = session.import(stages))
     return error;
+  if (Error error =
+          chooseExtras(options.entries, session.getNetwork().getSignature(),
+                       session.getTarget())
+              .moveInto(extras))
+    return error;
   return checkBudgetApplies(session);
 }
 
@@ -118,7 +128,10 @@ Error Build::writeLibrary() {
   const codegen::Target &target = session.getTarget();
   Network &network = session.getNetwork();
   listener.progress("compiling for " + target.name);
-  auto compiled = network.compile(plan, target, stages);
+  if (options.entries.selftest)
+    if (Error error = addSelftest(extras, session, network.getLayers(plan)))
+      return error;
+  auto compiled = network.compile(plan, target, stages, std::move(extras));
   if (!compiled)
     return compiled.takeError();
   manifest = {.name = plan.name,
@@ -135,12 +148,14 @@ Error Build::writeLibrary() {
               .files = {}};
   if (Error error = stages.close())
     return error;
+  if (options.entries.selftest)
+    unsealed = *compiled;
   return codegen::writeLibrary(*compiled, folder->getStagingPath().string());
 }
 
 Error Build::linkTwin() {
   const codegen::Target &target = session.getTarget();
-  if (!hasHostTwin(target) || errorToBool(checkCanRun(target)))
+  if (!hasHostTwin(target) || (!unsealed && errorToBool(checkCanRun(target))))
     return Error::success();
   Expected<codegen::Target> host = getStandInTarget(target);
   if (!host)
@@ -151,6 +166,24 @@ Error Build::linkTwin() {
   if (!compiled)
     return compiled.takeError();
   return codegen::Executable::link(*compiled).moveInto(twin);
+}
+
+Error Build::sealSelftest() {
+  if (!unsealed)
+    return Error::success();
+  const Path &staging = folder->getStagingPath();
+  std::optional<BuiltLibrary> library;
+  if (!twin) {
+    if (Error error = BuiltLibrary::load(manifest, staging).moveInto(library))
+      return createStringError("--selftest has to run the library: " +
+                               toString(std::move(error)));
+    library->describeLayers(session.getNetwork().getLayers(plan));
+  }
+  if (Error error = completeSelftest(
+          *unsealed, twin ? *twin : library->runner.getExecutable()))
+    return error;
+  return codegen::writeLibrary(*std::exchange(unsealed, std::nullopt),
+                               staging.string());
 }
 
 Error Build::savePlan() {
@@ -228,10 +261,10 @@ Error Build::publish() {
 }
 
 Expected<QuantizeResult> Build::run() {
-  for (auto step :
-       {&Build::openModel, &Build::prepareFolder, &Build::importModel,
-        &Build::makePlan, &Build::writeLibrary, &Build::linkTwin,
-        &Build::savePlan, &Build::compare, &Build::judge, &Build::publish})
+  for (auto step : {&Build::openModel, &Build::prepareFolder,
+                    &Build::importModel, &Build::makePlan, &Build::writeLibrary,
+                    &Build::linkTwin, &Build::sealSelftest, &Build::savePlan,
+                    &Build::compare, &Build::judge, &Build::publish})
     if (Error error = (this->*step)())
       return error;
   return std::move(result);

@@ -2,6 +2,7 @@
 
 #include "tools/driver/Session.h"
 
+#include "eval/Data/Subset.h"
 #include "eval/Data/Synthetic.h"
 #include "tools/driver/States.h"
 
@@ -121,6 +122,17 @@ Session::choosePlan(const quantizer::Request &request) {
   if (plan)
     plan->model = record;
   return plan;
+}
+
+Expected<eval::Sample> Session::readFirstSample() const {
+  const Signature signature = network->getSignature();
+  auto source =
+      calibrationData
+          ? calibrationData->bind(signature, {.readLabels = false})
+          : eval::makeSyntheticSamples(signature, 1, /*seed=*/0, record.states);
+  if (!source)
+    return source.takeError();
+  return eval::readFirstSample(**source);
 }
 
 eval::DataRole Session::getDataRole() const {

@@ -35,6 +35,8 @@ public:
   /// The samples for comparisons: those of --eval, or of --calib, or synthetic.
   eval::SampleSource &getSamples() { return *samples; }
   eval::DataRole getDataRole() const;
+  /// That of --calib, or else a synthetic one.
+  llvm::Expected<eval::Sample> readFirstSample() const;
   /// Empty for synthetic samples.
   const std::string &getDataPath() const {
     return evaluationData ? options.evaluationPath : options.calibrationPath;

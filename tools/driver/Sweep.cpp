@@ -44,6 +44,15 @@ measure(Session &session, const SweepEntry &entry, eval::Yardstick &yardstick) {
   auto compiled = network.compile(*plan, session.getTarget(), noStages);
   if (!compiled)
     return compiled.takeError();
+  const eval::Footprint footprint = network.getFootprint(*compiled);
+  if (hasHostTwin(session.getTarget())) {
+    Expected<codegen::Target> host = getStandInTarget(session.getTarget());
+    if (!host)
+      return host.takeError();
+    compiled = network.compile(*plan, *host, noStages);
+    if (!compiled)
+      return compiled.takeError();
+  }
   auto executable = codegen::Executable::link(*compiled);
   if (!executable)
     return executable.takeError();
@@ -52,8 +61,8 @@ measure(Session &session, const SweepEntry &entry, eval::Yardstick &yardstick) {
   Expected<eval::Accuracy> accuracy = yardstick.measure(library);
   if (!accuracy)
     return accuracy.takeError();
-  return eval::SweepRow{entry.name, eval::Storage::of(*plan),
-                        network.getFootprint(*compiled), std::move(*accuracy)};
+  return eval::SweepRow{entry.name, eval::Storage::of(*plan), footprint,
+                        std::move(*accuracy)};
 }
 
 static Expected<eval::SweepReport> measureAll(Session &session,
@@ -94,8 +103,11 @@ Expected<eval::SweepReport> driver::sweep(const SweepOptions &options,
   Session session(options, listener);
   if (Error error = session.open(/*saved=*/nullptr))
     return error;
-  if (Error error = session.getTarget().checkRunsOnHost())
-    return error;
+  if (!hasHostTwin(session.getTarget()))
+    if (Error error = session.getTarget().checkRunsOnHost())
+      return createStringError(toString(std::move(error)) +
+                               "; sweep takes another machine's target only "
+                               "under --arith posit in software");
   StageFiles noStages;
   if (Error error = session.import(noStages))
     return error;

@@ -214,6 +214,18 @@ static void addNetwork(CLI::App &app, driver::ModelOptions &options) {
       [&](StringRef text) { return readState(text, options.states); }));
 }
 
+static void addEntries(CLI::App &app, driver::EntryOptions &entries) {
+  repeatable(
+      addOption(app, "--uint8-input", "INPUT=SCALE,OFFSET",
+                "Add NAME_invoke_uint8, which takes it as bytes",
+                [&](StringRef text) { return readByteInput(text, entries); }));
+  repeatable(addOption(
+      app, "--raw", "TENSOR=F[,SCALE]", "Its format in NAME_invoke_raw",
+      [&](StringRef text) { return readRawTensor(text, entries); }));
+  app.add_flag("--selftest", entries.selftest,
+               "Add NAME_selftest, which checks a stored sample");
+}
+
 static void describe(CLI::App &app, driver::QuantizeOptions &options) {
   addOption(app, "-o", "DIR", "The output folder (default: NAME.posit)",
             store(options.outputFolder));
@@ -226,6 +238,7 @@ static void describe(CLI::App &app, driver::QuantizeOptions &options) {
   addData(app, options);
   addRequest(app, options);
   addNetwork(app, options);
+  addEntries(app, options.entries);
   repeatable(addOption(
       app, "--emit", "STAGE", "Also write a stage:\n" + listStages(),
       [&](StringRef text) { return readStage(text, options.stages); }));

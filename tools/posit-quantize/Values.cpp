@@ -241,6 +241,55 @@ Error cli::readBytes(StringRef text, std::optional<int64_t> &bytes) {
   return Error::success();
 }
 
+static std::optional<float> parseFraction(StringRef text) {
+  const auto [top, bottom] = text.split('/');
+  double numerator = 0;
+  double denominator = 1;
+  if (top.getAsDouble(numerator) ||
+      (text.contains('/') && bottom.getAsDouble(denominator)))
+    return std::nullopt;
+  const auto value = static_cast<float>(numerator / denominator);
+  return std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+static std::optional<std::vector<codegen::ByteMapping>>
+parseByteMappings(StringRef text) {
+  const auto numbers = map_to_vector(split(text, ','), parseFraction);
+  if (numbers.size() % 2 != 0 || is_contained(numbers, std::nullopt))
+    return std::nullopt;
+  std::vector<codegen::ByteMapping> mappings;
+  for (size_t i = 0; i < numbers.size(); i += 2)
+    mappings.push_back({*numbers[i], *numbers[i + 1]});
+  return mappings;
+}
+
+Error cli::readByteInput(StringRef text, driver::EntryOptions &entries) {
+  return readPin(text, "INPUT=SCALE,OFFSET, as in image=1/255,0", entries.bytes,
+                 parseByteMappings);
+}
+
+static std::optional<codegen::RawCoding> parseRawCoding(StringRef text) {
+  constexpr int maxExponent = 64;
+  // posit<8,1> has a comma of its own.
+  const size_t comma = text.find(',', text.contains('>') ? text.find('>') : 0);
+  const auto format = expectedToOptional(
+      quantizer::FormatRequest::parse(text.substr(0, comma)));
+  const std::optional<float> scale =
+      comma == StringRef::npos ? 1 : parseFraction(text.substr(comma + 1));
+  int exponent = 0;
+  if (!format || !format->es || !scale ||
+      std::frexp(*scale, &exponent) != 0.5F || std::abs(exponent) > maxExponent)
+    return std::nullopt;
+  return codegen::RawCoding{{format->width, *format->es}, *scale};
+}
+
+Error cli::readRawTensor(StringRef text, driver::EntryOptions &entries) {
+  return readPin(text,
+                 "NAME=F[,SCALE] with a fixed format and a power of two, as in "
+                 "image=posit8e0,1/4",
+                 entries.raw, parseRawCoding);
+}
+
 Error cli::readStage(StringRef text, std::set<driver::Stage> &stages) {
   bool known = false;
   for (const driver::StageInfo &info : driver::allStages) {

@@ -47,6 +47,13 @@ llvm::Error readDecibels(llvm::StringRef text, std::optional<double> &decibels);
 /// Reads 4096, 64K, 1.5MiB or 200kB, with the suffixes of GNU's tools.
 llvm::Error readBytes(llvm::StringRef text, std::optional<int64_t> &bytes);
 
+/// Reads INPUT=SCALE,OFFSET, with a further pair for each further channel. A
+/// number may be a fraction, as in 1/255.
+llvm::Error readByteInput(llvm::StringRef text, driver::EntryOptions &entries);
+
+/// Reads NAME=F or NAME=F,SCALE.
+llvm::Error readRawTensor(llvm::StringRef text, driver::EntryOptions &entries);
+
 llvm::Error readStage(llvm::StringRef text, std::set<driver::Stage> &stages);
 
 /// The words that `readStage` accepts.
