@@ -5,7 +5,6 @@ import subprocess
 import sys
 
 import networks
-import numpy as np
 import pytest
 from firmware import macro
 from harness import (

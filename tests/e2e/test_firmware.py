@@ -32,7 +32,12 @@ def measure_sections(program):
 def test_the_example_builds_and_runs_as_it_stands(tmp_path, target):
     target, *abi = target.split()
     model = networks.residual()
-    options = ("--target", target, "--selftest", *(("--float-abi", *abi) if abi else ()))
+    options = (
+        "--target",
+        target,
+        "--selftest",
+        *(("--float-abi", *abi) if abi else ()),
+    )
     build = compile_model(model, tmp_path, *options, calibration=random_samples(model))
     scores = build.run({"x": np.zeros((1, 1, 12, 12, 3), np.float32)})["y"]
     words = " ".join(f"{word:08x}" for word in scores.view(np.uint32).ravel())
@@ -72,7 +77,9 @@ def test_flash_is_what_a_linker_keeps(tmp_path, target):
     assert plain.get(".data", 0) == 0
     # RISC-V's linker shortens calls, and Arm's merges unwind tables.
     slack = 64 + 0.02 * memory["code_bytes"]
-    assert count(plain) - count(link()) == pytest.approx(memory["flash_bytes"], abs=slack)
+    assert count(plain) - count(link()) == pytest.approx(
+        memory["flash_bytes"], abs=slack
+    )
     for entry in "invoke_uint8", "selftest":
         added = count(link("run", entry)) - count(plain)
         assert added > 1024
