@@ -119,7 +119,7 @@ CFLAGS = -Os -g -Wall -Wextra -ffreestanding -ffunction-sections -fdata-sections
 
 example.elf: $(wildcard *.c *.o) lib{0}.a {0}.h link.ld
 	$($(TOOLCHAIN)) $(CORE) $(CFLAGS) -nostdlib -T link.ld -Wl,--gc-sections \
-	    $(filter %.c %.o %.a,$^) -o $@
+	    -Wl,-z,noexecstack $(filter %.c %.o %.a,$^) -o $@
 
 .PHONY: run
 run: example.elf
