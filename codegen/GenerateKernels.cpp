@@ -38,17 +38,19 @@ static LogicalResult checkFused(func::FuncOp network) {
 static LogicalResult checkTensorSizes(func::FuncOp network,
                                       const Target &target) {
   int64_t limit = llvm::maxIntN(target.pointerBits) / CHAR_BIT;
-  WalkResult walk = network.walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
-    for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
-                                        llvm::to_vector(op->getResultTypes())))
-      if (auto tensor = dyn_cast<RankedTensorType>(type);
-          tensor && nn::getTensorBytes(tensor) > limit)
-        return op->emitError("a tensor takes ")
-               << nn::getTensorBytes(tensor) << " bytes, and the "
-               << target.pointerBits << "-bit offsets of " << target.name
-               << " allow " << limit;
-    return WalkResult::advance();
-  });
+  WalkResult walk =
+      network.walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
+        for (Type type :
+             llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
+                                llvm::to_vector(op->getResultTypes())))
+          if (auto tensor = dyn_cast<RankedTensorType>(type);
+              tensor && nn::getTensorBytes(tensor) > limit)
+            return op->emitError("a tensor takes ")
+                   << nn::getTensorBytes(tensor) << " bytes, and the "
+                   << target.pointerBits << "-bit offsets of " << target.name
+                   << " allow " << limit;
+        return WalkResult::advance();
+      });
   return failure(walk.wasInterrupted());
 }
 

@@ -77,9 +77,10 @@ static constexpr VectorIsa riscvScalar = {
 /// Thumb has 14 registers for sums, operands and addresses together.
 static constexpr VectorIsa thumb = {
     .registerBytes = 4,
-    .integerTile = {1, 2, 6},
+    .integerTile = {1, 2, 4},
     .floatTile = {1, 4, 16},
     .depthwiseTile = {1, 2, 4},
+    .unrolledSteps = 4,
     .bandBytes = smallBandBytes,
     .bandPositions = smallBandPositions,
 };

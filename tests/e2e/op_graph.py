@@ -66,7 +66,9 @@ class Graph:
             run_reference(reference, samples) if reference.graph.output else {}
         )
         model = self.make_model(self.nodes, self.outputs)
-        actual = compile_model(model, scratch, "--format", "fp32", *options).run(samples)
+        actual = compile_model(model, scratch, "--format", "fp32", *options).run(
+            samples
+        )
         faults = [
             helper.printable_node(node)
             for node in self.nodes

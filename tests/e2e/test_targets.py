@@ -20,7 +20,6 @@ from harness import (
     random_samples,
     refusal,
     run_reference,
-    save_model,
 )
 from onnx import TensorProto, helper
 from op_graph import Graph
@@ -39,8 +38,9 @@ INSTRUCTIONS = {
 # These sum in their quire, and have tests of their own.
 XPOSIT = ["phee-p8", "phee-p16", "phee-p32", "percival"]
 WITH_FPU = [target for target, (_, fma) in INSTRUCTIONS.items() if fma]
+CROSS = [target for target in INSTRUCTIONS if not target.startswith("x86")]
 MODES = [(target, "float") for target in WITH_FPU]
-MODES += [(target, "posit") for target in list(INSTRUCTIONS)[2:]]
+MODES += [(target, "posit") for target in CROSS]
 
 
 def network():
@@ -80,7 +80,10 @@ def find_inner_loops(build):
     """The assembly from each label to a branch back to it, with no other loop between."""
     (path,) = build.folder.glob("*.s")
     pattern = r"^(\.LBB\w+):((?:(?!^\.LBB).)*?)\1$"
-    return [body for _, body in re.findall(pattern, path.read_text(), re.M | re.S)]
+    return [
+        body
+        for _, body in re.findall(pattern, path.read_text(), re.MULTILINE | re.DOTALL)
+    ]
 
 
 def assert_has_tile(build, instruction):
@@ -134,7 +137,7 @@ def test_exact_sums(target, arithmetic, planned):
     assert_has_tile(build, INSTRUCTIONS[target][0])
 
 
-@pytest.mark.parametrize("target", WITH_FPU[2:])
+@pytest.mark.parametrize("target", [t for t in WITH_FPU if t in CROSS])
 def test_packed_weights(target, planned):
     planned("--weights posit6e1 --activations 16", 20, "--target", target)
 
@@ -157,8 +160,7 @@ def test_longer_riscv_vectors(planned, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "machine",
-    ["x86-64-v2", "aarch64", "rv64gcv", "cortex-m4", "cortex-m55"]
-    + ["rv32imc --features +f"],
+    [*WITH_FPU, "rv32imc --features +f"],
 )
 def test_ops_for_which_llvm_would_call_a_library(machine, tmp_path):
     g = Graph(17, folded=False)
