@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 using namespace llvm;
 using namespace pq::eval;
@@ -77,10 +78,15 @@ static std::vector<double> findMargins(ArrayRef<double> scores,
   return margins;
 }
 
-void Margins::add(ArrayRef<double> scores) {
-  if (samples.size() < maxSamples)
-    samples.push_back(
-        findMargins(scores, rankClasses(scores), areProbabilities(scores)));
+void Margins::add(ArrayRef<double> scores, std::optional<int64_t> label) {
+  if (samples.size() == maxSamples)
+    return;
+  std::vector<size_t> classes = rankClasses(scores);
+  if (label && !classes.empty() && std::cmp_not_equal(classes.front(), *label))
+    erase_if(classes, [&, chosen = classes.front()](size_t index) {
+      return index != chosen && std::cmp_not_equal(index, *label);
+    });
+  samples.push_back(findMargins(scores, classes, areProbabilities(scores)));
 }
 
 double Margins::predictFlips(double variance) const {

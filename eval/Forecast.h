@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/ArrayRef.h"
 
+#include <optional>
 #include <vector>
 
 namespace pq::eval {
@@ -28,8 +29,9 @@ private:
 /// How far FP32's choice of class is ahead of its nearest rivals, in logits.
 class Margins {
 public:
-  /// Adds one sample. Past some thousands, more are ignored.
-  void add(llvm::ArrayRef<double> scores);
+  /// Adds one sample. With a label, a change from one wrong class to another
+  /// does not count. Past some thousands of samples, more are ignored.
+  void add(llvm::ArrayRef<double> scores, std::optional<int64_t> label);
 
   /// The share of samples whose choice would change if normal noise of this
   /// variance were added to each margin. Unlike a count of those that did, it

@@ -1,6 +1,7 @@
 //===- ExactSums.cpp - Proves that a contraction is exact in int32 --------===//
 
 #include "codegen/Kernels/ExactSums.h"
+#include "dialect/Posit/IR/Counts.h"
 #include "dialect/Posit/IR/PositOps.h"
 #include "posit/Convert.h"
 
@@ -26,10 +27,6 @@ struct Part {
 using Parts = SmallVector<Part, 2>;
 } // namespace
 
-static bool fitsInt16(PositFormat format) {
-  return 2 * format.maxExponent() < 15;
-}
-
 static bool join(Part &part, const Part &other) {
   if (part.unit != other.unit && part.unit != 0 && other.unit != 0)
     return false;
@@ -42,7 +39,7 @@ static Parts describeCodes(posit::DequantizeOp op, int64_t channels) {
   PositFormat format =
       posit::getPositElementType(op.getInput().getType()).getFormat();
   std::optional<nn::ConstantData> scale = nn::ConstantData::of(op.getScale());
-  if (!fitsInt16(format) || !scale || !scale->isSplat())
+  if (!posit::countsFitInt16(format) || !scale || !scale->isSplat())
     return {};
   int exponent = format.maxExponent();
   double offset = std::ldexp(op.getOffset().convertToDouble(), exponent);
@@ -171,7 +168,7 @@ static bool appendSafely(SmallVectorImpl<Segment> &segments, Segment segment,
 SmallVector<Segment, 1>
 codegen::findExactSegments(Value input, const PackedWeights &weights,
                            const ContractionShape &shape, bool roundsInput) {
-  if (!weights.posit || !fitsInt16(weights.posit.getFormat()))
+  if (!weights.posit || !posit::countsFitInt16(weights.posit.getFormat()))
     return {};
   Parts parts = roundsInput ? Parts{{nn::getShape(input).back(), 1,
                                      llvm::maxIntN(roundedInputBits + 1)}}

@@ -11,9 +11,9 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-/// Of the samples whose class changes, some were wrong before and some become
-/// right. With labels, the drop is taken as this share of them, which leaves
-/// room for the luck of another set.
+/// Of the samples that change between right and wrong, nearly half become
+/// right. The drop is taken as this share of them, which leaves room for the
+/// luck of another set.
 static constexpr double labelledDropPerFlip = 0.5;
 /// Without labels every change counts, and luck again needs room.
 static constexpr double unlabelledDropPerFlip = 1.5;
@@ -64,8 +64,8 @@ Error LibraryJudge::findMargins(eval::Runner &reference, size_t output) {
   margins.emplace();
   return run(
       &reference, [](int64_t) { return true; },
-      [&](const eval::Sample &, int64_t) {
-        margins->add(readOutput(reference, output));
+      [&](const eval::Sample &sample, int64_t) {
+        margins->add(readOutput(reference, output), sample.label);
         return Error::success();
       });
 }
