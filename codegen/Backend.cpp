@@ -94,7 +94,8 @@ static void expandWideDivisions(Function &function) {
   }
 }
 
-Error codegen::optimize(Module &module, TargetMachine &machine) {
+Error codegen::optimize(Module &module, TargetMachine &machine,
+                        StringRef pipeline) {
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());
   const Triple &triple = machine.getTargetTriple();
@@ -127,7 +128,8 @@ Error codegen::optimize(Module &module, TargetMachine &machine) {
   builder.registerModuleAnalyses(modules);
   builder.crossRegisterProxies(loops, functions, components, modules);
   ModulePassManager passes;
-  if (Error error = builder.parsePassPipeline(passes, cleanupPipeline))
+  if (Error error = builder.parsePassPipeline(
+          passes, pipeline.empty() ? StringRef(cleanupPipeline) : pipeline))
     return error;
   passes.run(module, modules);
   for (Function &function : module)
@@ -147,7 +149,8 @@ Expected<std::string> codegen::emitMachineCode(Module &module,
   return std::string(bytes);
 }
 
-Error codegen::checkSelfContained(StringRef object, StringRef allowed) {
+Error codegen::checkSelfContained(StringRef object,
+                                  ArrayRef<std::string> allowed) {
   auto file =
       object::ObjectFile::createObjectFile(MemoryBufferRef(object, "object"));
   if (!file)
@@ -159,7 +162,8 @@ Error codegen::checkSelfContained(StringRef object, StringRef allowed) {
     Expected<StringRef> name = symbol.getName();
     if (!name)
       return name.takeError();
-    if ((*flags & object::SymbolRef::SF_Undefined) && *name != allowed)
+    if ((*flags & object::SymbolRef::SF_Undefined) &&
+        !is_contained(allowed, *name))
       return createStringError("on this target the model would need the "
                                "library function '" +
                                *name + "'");

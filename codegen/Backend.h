@@ -26,8 +26,10 @@ bool hasFeature(const Target &target, llvm::StringRef name);
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
 createMachine(const Target &target);
 
-/// Cleans up after the kernel generator, whose loops stay as it shaped them.
-llvm::Error optimize(llvm::Module &module, llvm::TargetMachine &machine);
+/// With no `pipeline`, cleans up after the kernel generator, whose loops stay
+/// as it shaped them.
+llvm::Error optimize(llvm::Module &module, llvm::TargetMachine &machine,
+                     llvm::StringRef pipeline = {});
 
 llvm::Expected<std::string> emitMachineCode(llvm::Module &module,
                                             llvm::TargetMachine &machine,
@@ -35,7 +37,8 @@ llvm::Expected<std::string> emitMachineCode(llvm::Module &module,
 
 /// Fails if `object` needs any symbol but `allowed`. LLVM calls libm and the
 /// compiler's runtime unasked.
-llvm::Error checkSelfContained(llvm::StringRef object, llvm::StringRef allowed);
+llvm::Error checkSelfContained(llvm::StringRef object,
+                               llvm::ArrayRef<std::string> allowed);
 
 } // namespace pq::codegen
 

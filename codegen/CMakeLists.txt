@@ -11,6 +11,14 @@ pq_add_library(PQCodegen
   EntryPoints.cpp
   ExpandConversions.cpp
   GenerateKernels.cpp
+  Hardware/CoreCodes.cpp
+  Hardware/HardwareContraction.cpp
+  Hardware/HardwareSums.cpp
+  Hardware/Hooks.cpp
+  Hardware/LowerQuire.cpp
+  Hardware/OpenSum.cpp
+  Hardware/StagedOperand.cpp
+  Hardware/StandIn.cpp
   Integer/Bits.cpp
   Integer/CheckObject.cpp
   Integer/FloatIdioms.cpp
@@ -55,7 +63,7 @@ pq_add_library(PQCodegen
   Target.cpp
   TargetRequest.cpp
   WeightBlob.cpp
-  LINK PQNNDialect PQPositTransforms)
+  LINK PQDeviceFiles PQNNDialect PQPositTransforms)
 
 add_subdirectory(Library)
 add_subdirectory(Device)

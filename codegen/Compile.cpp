@@ -3,6 +3,7 @@
 #include "codegen/Compile.h"
 #include "codegen/Backend.h"
 #include "codegen/Entries/AddExtras.h"
+#include "codegen/Hardware/Hooks.h"
 #include "codegen/Integer/IeeeChecks.h"
 #include "codegen/ObjectUsage.h"
 #include "codegen/Passes.h"
@@ -39,7 +40,8 @@ static Error lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
   if (!run(createGenerateKernels({target, model.name}), stages.vector))
     return llvm::createStringError("code generation failed");
   addRawConverters(module, model);
-  if (!run(avoidsIeee ? createLowerToIntegers({target})
+  if (!run(createLowerQuire({target}), nullptr) ||
+      !run(avoidsIeee ? createLowerToIntegers({target})
                       : createEmulateMissingOps({target}),
            nullptr) ||
       !run(createExpandConversions({target}), nullptr) ||
@@ -127,12 +129,15 @@ static Error emitObject(ModuleOp module, CompiledModel &model,
     return error;
   if (Error error = measureObject(model))
     return error;
-  std::string weights = model.name + "_weights";
+  std::vector<std::string> imports = {model.name + "_weights"};
+  if (model.target.hooks)
+    for (Hook hook : allHooks)
+      imports.push_back(getHookName(hook, *model.target.hooks));
   if (model.target.usesPositArithmetic())
     if (Error error = checkFreeOfIeee(model.object, model.target, *machine,
-                                      listOrigins(module), weights))
+                                      listOrigins(module), imports))
       return error;
-  return checkSelfContained(model.object, weights);
+  return checkSelfContained(model.object, imports);
 }
 
 llvm::Expected<CompiledModel> codegen::compile(ModuleOp module, StringRef name,

@@ -103,10 +103,6 @@ struct GenerateKernelsPass
     if (!target || failed(checkFused(network)) ||
         failed(checkTensorSizes(network, *target)))
       return signalPassFailure();
-    if (target->positUnit || target->hooks) {
-      module.emitError("posit hardware is not supported yet");
-      return signalPassFailure();
-    }
 
     WeightBlob blob(*target);
     KernelTable table(network);

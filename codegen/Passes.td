@@ -23,6 +23,17 @@ def GenerateKernels : Pass<"posit-generate-kernels", "::mlir::ModuleOp"> {
     "::mlir::vector::VectorDialect", "::pq::posit::PositDialect"];
 }
 
+def LowerQuire : Pass<"posit-lower-quire", "::mlir::ModuleOp"> {
+  let summary = "Lowers quire ops to Xposit instructions, or to calls of hooks";
+  let description = [{
+    The core has one quire, so a sum must be used only in the block that has it,
+    and before another is started. The ops become assembly or calls with side
+    effects, which keep that order. Other targets are left alone.
+  }];
+  let options = [TargetOption];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
 def LowerToIntegers : Pass<"posit-lower-to-integers", "::mlir::ModuleOp"> {
   let summary = "Gives the float ops of generated kernels an integer form";
   let description = [{

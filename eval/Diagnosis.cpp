@@ -73,15 +73,18 @@ static unsigned chooseWidth(const Culprit &culprit) {
   return width < 16 ? 16 : 32;
 }
 
-static std::string spellWidth(unsigned width) {
-  return width == 32 ? "fp32" : utostr(width);
+static std::string spellWidth(unsigned width,
+                              const quantizer::Request &request) {
+  const bool fits = !request.core || width <= request.core->format.width;
+  return width < 32 && fits ? utostr(width) : "fp32";
 }
 
 static void addOverride(std::vector<std::string> &options,
-                        const Culprit &culprit) {
+                        const Culprit &culprit,
+                        const quantizer::Request &request) {
   append_values(options, "--override",
                 escapeGlob(culprit.tensor) + '=' +
-                    spellWidth(chooseWidth(culprit)));
+                    spellWidth(chooseWidth(culprit), request));
 }
 
 static double sumShares(ArrayRef<Culprit> culprits) {
@@ -114,13 +117,13 @@ static void widenKind(std::vector<std::string> &options, TensorKind kind,
     for (const Culprit &culprit : make_filter_range(culprits, isOfKind))
       width = std::max(width, culprit.format.width);
   append_values(options, isWeight ? "--weights" : "--activations",
-                spellWidth(PowerOf2Ceil(width)));
+                spellWidth(PowerOf2Ceil(width), request));
   // Only a later override undoes one of the user's.
   for (const Culprit &culprit : ofKind)
     if (any_of(request.overrides, [&](const quantizer::Override &entry) {
           return entry.format.width == culprit.format.width;
         }))
-      addOverride(options, culprit);
+      addOverride(options, culprit, request);
 }
 
 Diagnosis eval::diagnose(std::string symptom, ArrayRef<Culprit> culprits,
@@ -129,7 +132,7 @@ Diagnosis eval::diagnose(std::string symptom, ArrayRef<Culprit> culprits,
                       takeMost(culprits).take_front(maxNamed).vec()};
   if (sumShares(diagnosis.culprits) >= leastShare) {
     for (const Culprit &culprit : diagnosis.culprits)
-      addOverride(diagnosis.options, culprit);
+      addOverride(diagnosis.options, culprit, request);
   } else {
     diagnosis.advice = "The error is spread over many tensors. ";
     for (const TensorKind kind : {TensorKind::Weight, TensorKind::Activation})

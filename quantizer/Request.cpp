@@ -2,6 +2,8 @@
 
 #include "quantizer/Request.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
 using namespace llvm;
 using namespace pq;
 using namespace pq::quantizer;
@@ -48,6 +50,20 @@ Expected<FormatRequest> FormatRequest::parse(StringRef text) {
   if (const char *reason = format.whyInvalid())
     return createStringError("'" + text + "' is not a valid format: " + reason);
   return *request;
+}
+
+Error Core::checkTakes(unsigned width, std::optional<unsigned> es,
+                       const Twine &subject) const {
+  const unsigned narrowest = std::max(PositFormat::minWidth, format.es + 2);
+  if (es.value_or(format.es) == format.es && width >= narrowest &&
+      width <= format.width)
+    return Error::success();
+  const std::string asked = es ? formatv("posit<{0},{1}>", width, *es).str()
+                               : formatv("{0} bits wide", width).str();
+  return createStringError(formatv(
+      "{0} is {1}, but the target's posit hardware computes in posit<{2},{3}>: "
+      "it takes es = {3} at {4} to {2} bits, or fp32",
+      subject.str(), asked, format.width, format.es, narrowest));
 }
 
 StringRef quantizer::toString(Rounding rounding) {

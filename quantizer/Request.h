@@ -71,6 +71,15 @@ struct Budget {
   bool limitsSize() const { return maxFlash || maxRam; }
 };
 
+/// Posit hardware. It takes posits of its own es, and widens narrower ones.
+struct Core {
+  PositFormat format;
+
+  /// `subject` is what has the width and the es, for the error to name.
+  llvm::Error checkTakes(unsigned width, std::optional<unsigned> es,
+                         const llvm::Twine &subject) const;
+};
+
 struct Request {
   FormatRequest weights;
   FormatRequest activations;
@@ -80,6 +89,8 @@ struct Request {
   ScaleKind scales = ScaleKind::Any;
   Techniques techniques = {};
   Budget budget = {};
+  /// Absent where posits are computed in software.
+  std::optional<Core> core = std::nullopt;
 };
 
 /// Reads `nearest` or `truncate`.

@@ -3,6 +3,7 @@
 #include "codegen/Device/EmulatedCore.h"
 
 #include "codegen/Device/Unavailable.h"
+#include "codegen/Hardware/Core.h"
 #include "runtime/device/DeviceFiles.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -22,9 +23,13 @@ Expected<std::string> EmulatedCore::findProgram(const Board &board) {
                                  board.package);
 }
 
-Error EmulatedCore::createCounter() {
-  const InstructionCounter start{cantFail(image.lookup("harnessCodeBegin")),
-                                 cantFail(image.lookup("harnessCodeEnd")), 0};
+Error EmulatedCore::createCounter(const Target &target) {
+  const InstructionCounter start{
+      cantFail(image.lookup("harnessCodeBegin")),
+      cantFail(image.lookup("harnessCodeEnd")), 0,
+      target.positUnit
+          ? xposit::getFields(getEncoding(*target.positUnit)).opcode
+          : 0};
   if (Error error = createMemoryFile(getDeviceFile("CountInstructions.so"))
                         .moveInto(plugin))
     return error;
@@ -45,7 +50,7 @@ Expected<EmulatedCore> EmulatedCore::start(Image image, const Target &target,
   command.push_back(core.image.getFile().getPath());
   SmallVector<int> files = {core.image.getFile().get()};
   if (counts) {
-    if (Error error = core.createCounter())
+    if (Error error = core.createCounter(target))
       return error;
     command.insert(command.begin() + 1,
                    {"-plugin", formatv("{0},counter={1}", core.plugin.getPath(),

@@ -47,7 +47,7 @@ private:
   EmulatedCore(Image image, const Board &board)
       : image(std::move(image)), board(&board) {}
 
-  llvm::Error createCounter();
+  llvm::Error createCounter(const Target &target);
   llvm::Error send(const DeviceRequest &request);
   llvm::Error describeTrap(uint64_t cause, uint64_t address) const;
 

@@ -3,6 +3,7 @@
 #include "codegen/Device/Image.h"
 
 #include "codegen/Device/Unavailable.h"
+#include "codegen/Hardware/StandIn.h"
 #include "codegen/Library/Linker.h"
 #include "runtime/device/DeviceFiles.h"
 
@@ -123,6 +124,12 @@ Expected<Image> Image::link(StringRef archivePath, const Target &target,
     if (Error error = add(copyWithFlags(object, *flags)))
       return error;
   }
+  Expected<StandIn> standIn = StandIn::of(target);
+  if (!standIn)
+    return standIn.takeError();
+  if (!standIn->object.empty())
+    if (Error error = add(copyWithFlags(standIn->object, *flags)))
+      return error;
   arguments.emplace_back("-T");
   if (Error error =
           add(formatv(script, board.flash.origin, board.memory.origin,

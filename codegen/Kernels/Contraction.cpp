@@ -1,6 +1,8 @@
 //===- Contraction.cpp - Convolutions and matrix products -----------------===//
 
 #include "codegen/Kernels/Contraction.h"
+#include "codegen/Hardware/Core.h"
+#include "codegen/Hardware/HardwareContraction.h"
 #include "codegen/Kernels/IntegerEpilogue.h"
 #include "codegen/Kernels/QuireContraction.h"
 #include "codegen/Kernels/VectorLoops.h"
@@ -349,6 +351,8 @@ void ContractionEmitter::emitTile(const Panel &panel,
 void codegen::emitContraction(Value tensor, Operation *contraction,
                               Buffer destination, Evaluator &evaluator) {
   const Target &target = evaluator.getEmitter().getTarget();
+  if (getCoreFormat(target))
+    return emitHardwareContraction(tensor, contraction, destination, evaluator);
   ContractionPlan plan = ContractionPlan::of(contraction, target);
   if (target.usesPositArithmetic() && !IntegerEpilogue::accepts(plan))
     return emitQuireContraction(tensor, contraction, plan, destination,

@@ -1,5 +1,6 @@
 //===- EvaluateReductions.cpp - Elements of reductions, pools and softmax -===//
 
+#include "codegen/Hardware/HardwareSums.h"
 #include "codegen/Kernels/Combiners.h"
 #include "codegen/Kernels/Evaluator.h"
 #include "codegen/Kernels/IntegerSums.h"
@@ -63,6 +64,8 @@ Lanes Evaluator::reduceAxes(Combiner combiner, Value tensor,
 }
 
 Lanes Evaluator::compute(nn::ReduceOp op, At at) {
+  if (std::optional<Lanes> sum = sumInHardware(op, at, *this))
+    return *sum;
   return reduceAxes(op.getCombiner(), op.getInput(), op.getAxes(), at);
 }
 
@@ -98,6 +101,8 @@ Lanes Evaluator::foldWindow(nn::PoolOp op, At at, Combiner combiner, Type type,
 }
 
 Lanes Evaluator::compute(nn::PoolOp op, At at) {
+  if (std::optional<Lanes> sum = sumInHardware(op, at, *this))
+    return *sum;
   auto fold = [&](Combiner combiner, Type type, GetElement getElement) {
     return foldWindow(op, at, combiner, type, getElement);
   };

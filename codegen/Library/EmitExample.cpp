@@ -12,7 +12,7 @@ using namespace pq::codegen;
 static constexpr const char *opening =
     R"(/* Runs {0} once and prints the start of each output.
 
-     cc example.c lib{0}.a -o example
+     cc example.c lib{0}.a{1} -o example
      ./example [FILE...]
 
    Give a file of raw bytes for each input, as NumPy's tofile writes them, or
@@ -111,7 +111,8 @@ std::string codegen::declareBuffers(const CompiledModel &model,
 
 void codegen::emitExample(const CompiledModel &model, raw_ostream &os) {
   const auto &[inputs, outputs] = model.signature;
-  os << formatv(opening, model.name);
+  os << formatv(opening, model.name,
+                model.target.hooks ? " reference_hooks.o" : "");
   const std::string arguments = declareBuffers(model, os);
   if (!inputs.empty())
     os << loadFunction;

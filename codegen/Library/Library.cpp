@@ -3,6 +3,8 @@
 #include "codegen/Library/Library.h"
 
 #include "codegen/Compile.h"
+#include "codegen/Hardware/Hooks.h"
+#include "codegen/Hardware/StandIn.h"
 #include "codegen/Library/Board.h"
 #include "codegen/Library/CSources.h"
 #include "codegen/Library/Linker.h"
@@ -46,12 +48,14 @@ static Error writeStaticLibrary(const CompiledModel &model, raw_ostream &os) {
                               /*Thin=*/false);
 }
 
-static Error linkSharedLibrary(const std::string &archive,
+static Error linkSharedLibrary(ArrayRef<std::string> inputs,
                                const std::string &soname, raw_ostream &os) {
   // Relaxing, lld writes a broken dynamic section once weights pass 2 GiB.
-  auto linked =
-      runLinker({"-shared", "--no-undefined", "-Bsymbolic", "--eh-frame-hdr",
-                 "--no-relax", "-soname", soname, "--whole-archive", archive});
+  std::vector<std::string> arguments = {
+      "-shared",    "--no-undefined", "-Bsymbolic", "--eh-frame-hdr",
+      "--no-relax", "-soname",        soname,       "--whole-archive"};
+  append_range(arguments, inputs);
+  auto linked = runLinker(arguments);
   if (!linked)
     return linked.takeError();
   os << (*linked)->getBuffer();
@@ -68,6 +72,8 @@ emitSources(const CompiledModel &model) {
     raw_string_ostream example(files["example.c"]);
     emitExample(model, example);
   }
+  if (model.target.hooks)
+    files[model.name + "_hooks.h"] = emitHooksHeader(*model.target.hooks);
   raw_string_ostream header(files[model.name + ".h"]);
   emitHeader(model, header);
   return files;
@@ -81,7 +87,13 @@ Error codegen::writeLibrary(const CompiledModel &model, StringRef folder) {
   if (std::error_code code = sys::fs::make_absolute(root))
     return createFileError(folder, code);
   auto locate = [&](const Twine &file) { return (root + "/" + file).str(); };
-  for (const auto &[file, text] : emitSources(model))
+  std::map<std::string, std::string> files = emitSources(model);
+  Expected<StandIn> standIn = StandIn::of(model.target);
+  if (!standIn)
+    return standIn.takeError();
+  if (!standIn->object.empty())
+    files[standIn->fileName.str()] = standIn->object;
+  for (const auto &[file, text] : files)
     if (Error error = writeFile(locate(file), [&](raw_ostream &os) {
           os << text;
           return Error::success();
@@ -92,10 +104,13 @@ Error codegen::writeLibrary(const CompiledModel &model, StringRef folder) {
         return writeStaticLibrary(model, os);
       }))
     return error;
+  std::vector<std::string> inputs = {archive};
+  if (!standIn->object.empty())
+    inputs.push_back(locate(standIn->fileName));
   if (!model.target.hasOs)
     return Error::success();
   std::string soname = "lib" + model.name + ".so";
   return writeFile(locate(soname), [&](raw_ostream &os) {
-    return linkSharedLibrary(archive, soname, os);
+    return linkSharedLibrary(inputs, soname, os);
   });
 }

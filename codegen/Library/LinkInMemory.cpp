@@ -1,6 +1,7 @@
 //===- LinkInMemory.cpp - Loads a model without writing files -------------===//
 
 #include "codegen/Compile.h"
+#include "codegen/Hardware/StandIn.h"
 #include "codegen/Library/Alignment.h"
 #include "codegen/Library/LoadedCode.h"
 #include "codegen/Library/WeightsObject.h"
@@ -39,6 +40,13 @@ public:
     if (Error error = jit->getMainJITDylib().define(orc::absoluteSymbols(
             {{jit->mangleAndIntern(getWeightsSymbol(model)), weights}})))
       return error;
+    Expected<StandIn> hooks = StandIn::of(model.target);
+    if (!hooks)
+      return hooks.takeError();
+    if (!hooks->object.empty())
+      if (Error error = jit->addObjectFile(
+              MemoryBuffer::getMemBufferCopy(hooks->object, hooks->fileName)))
+        return error;
     return jit->addObjectFile(
         MemoryBuffer::getMemBufferCopy(model.object, model.name));
   }

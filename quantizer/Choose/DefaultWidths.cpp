@@ -42,6 +42,7 @@ Widths quantizer::chooseDefaultWidths(const Evidence &evidence) {
     } else {
       choices[place] = {narrowWidth};
     }
+    choices[place] = planner.limitWidths(choices[place]);
   }
 
   const Frontier frontier(evidence.inventory, planner, evidence.noises,

@@ -1,12 +1,39 @@
 //===- Overrides.cpp - The format asked of each tensor --------------------===//
 
 #include "quantizer/Choose/Overrides.h"
+#include "quantizer/Choose/Planner.h"
 
 #include "llvm/Support/GlobPattern.h"
 
 using namespace llvm;
 using namespace pq;
 using namespace pq::quantizer;
+
+static Error checkFormats(const Request &request, const Core &core) {
+  auto check = [&](const FormatRequest &format, const Twine &subject) {
+    return format.kind == FormatRequest::Kind::Posit
+               ? core.checkTakes(format.width, format.es, subject)
+               : Error::success();
+  };
+  if (Error error = check(request.weights, "the weights' format"))
+    return error;
+  if (Error error = check(request.activations, "the activations' format"))
+    return error;
+  for (const Override &override : request.overrides)
+    if (Error error =
+            check(override.format, "the override '" + override.pattern + "'"))
+      return error;
+  return Error::success();
+}
+
+static void bindToCore(FormatRequest &format, const Core &core) {
+  if (format.kind == FormatRequest::Kind::Float)
+    return;
+  format.es = core.format.es;
+  if (format.kind == FormatRequest::Kind::Automatic &&
+      core.format.width < narrowWidth)
+    format = {FormatRequest::Kind::Posit, core.format.width, core.format.es};
+}
 
 Expected<std::vector<Wish>> quantizer::findWishes(const Inventory &inventory,
                                                   const Request &request) {
@@ -35,6 +62,12 @@ Expected<std::vector<Wish>> quantizer::findWishes(const Inventory &inventory,
           "the override '" + override.pattern +
           "' matches no stored tensor, and no node that computes or reads one; "
           "plan.json names the tensors, and report.json the nodes");
+  }
+  if (request.core) {
+    if (Error error = checkFormats(request, *request.core))
+      return error;
+    for (Wish &wish : wishes)
+      bindToCore(wish.format, *request.core);
   }
   return wishes;
 }

@@ -10,11 +10,19 @@ using Kind = FormatRequest::Kind;
 
 static constexpr unsigned floatWidth = 32;
 
+/// In a hardware quire, an offset would double the products.
+static Techniques getTechniques(const Request &request) {
+  Techniques techniques = request.techniques;
+  techniques.offsets &= !request.core;
+  return techniques;
+}
+
 Planner::Planner(const Inventory &inventory, const Survey &survey,
                  const Request &request, std::vector<Wish> wishes)
     : inventory(inventory),
-      encoder(inventory, survey, request.scales, request.techniques),
-      rounding(request.rounding), wishes(std::move(wishes)) {
+      encoder(inventory, survey, request.scales, getTechniques(request)),
+      rounding(request.rounding), core(request.core),
+      wishes(std::move(wishes)) {
   for (auto [tensor, wish] : llvm::enumerate(this->wishes)) {
     std::optional<size_t> source = inventory.findCodeSource(tensor);
     const bool follows = source && isPosit(*source) && isPosit(tensor) &&
@@ -47,6 +55,15 @@ bool Planner::isPosit(size_t tensor) const {
 bool Planner::isFree(size_t tensor) const {
   return wishes[tensor].format.kind == Kind::Automatic && isPosit(tensor) &&
          leaders[tensor] == tensor;
+}
+
+std::vector<unsigned> Planner::limitWidths(std::vector<unsigned> widths) const {
+  if (!core)
+    return widths;
+  for (unsigned &width : widths)
+    width = std::clamp(width, core->format.es + 2, core->format.width);
+  widths.erase(llvm::unique(widths), widths.end());
+  return widths;
 }
 
 unsigned Planner::getWidth(size_t tensor, const Widths &widths) const {

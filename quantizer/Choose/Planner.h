@@ -25,6 +25,9 @@ public:
   /// Whether the width of a tensor is left to choose.
   bool isFree(size_t tensor) const;
 
+  /// The nearest to each of the rising `widths` that the target takes.
+  std::vector<unsigned> limitWidths(std::vector<unsigned> widths) const;
+
   /// The bits that each element of a tensor has under `widths`.
   unsigned getWidth(size_t tensor, const Widths &widths) const;
 
@@ -62,6 +65,7 @@ private:
   const Inventory &inventory;
   Encoder encoder;
   Rounding rounding;
+  std::optional<Core> core;
   std::vector<Wish> wishes;
   std::vector<size_t> leaders;
   std::map<std::pair<size_t, unsigned>, Entry> entries;

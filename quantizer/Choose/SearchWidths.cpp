@@ -30,6 +30,7 @@ static std::vector<std::vector<unsigned>> listChoices(const Evidence &evidence,
     else
       // Narrow activations that were never seen could be ruined in silence.
       widths = {wideWidth};
+    widths = evidence.planner.limitWidths(widths);
     erase_if(widths, [&](unsigned width) { return width > ceiling; });
   }
   return choices;

@@ -47,6 +47,25 @@ pq_embed_objects(rv32 Harness.c board.c riscv.c)
 pq_embed_objects(rv64 Harness.c board.c riscv.c)
 pq_embed_objects(rv64-linux Harness.c)
 pq_embed_objects(aarch64-linux Harness.c)
+
+# What stands in for posit hardware. Inlining folds the format into the library.
+set(stand_in -c -std=c++20 -ffreestanding -nostdlibinc -fno-exceptions
+  -fno-stack-protector -fno-unwind-tables -ffunction-sections
+  -mllvm -inline-threshold=10000 -I${CMAKE_CURRENT_SOURCE_DIR}/../include
+  -include ${CMAKE_CURRENT_SOURCE_DIR}/../lib/Quire.cpp)
+macro(pq_embed_xposit family encoding width)
+  pq_embed_compiled(${family}-${encoding}${width}.o XpositTrap.cpp ${stand_in}
+    ${flags_${family}} -DXPOSIT_ENCODING=${encoding} -DXPOSIT_WIDTH=${width})
+endmacro()
+pq_embed_xposit(rv32 Phee 8)
+pq_embed_xposit(rv32 Phee 16)
+pq_embed_xposit(rv32 Phee 32)
+pq_embed_xposit(rv64 Percival 32)
+foreach(bits 32 64)
+  pq_embed_compiled(ReferenceHooks${bits}.bc ReferenceHooks.cpp ${stand_in}
+    ${flags_rv${bits}} -emit-llvm)
+endforeach()
+
 pq_embed_compiled(CountInstructions.so CountInstructions.c -shared -fPIC -s
   -fuse-ld=lld)
 

@@ -51,6 +51,8 @@ struct InstructionCounter {
   uint64_t begin;
   uint64_t end;
   uint64_t count;
+  /// The major opcode of the core's Xposit instructions, or 0.
+  uint64_t xpositOpcode;
 };
 
 #endif // PQ_RUNTIME_DEVICE_PROTOCOL_H

@@ -2,6 +2,7 @@
 
 #include "tools/driver/Network.h"
 
+#include "codegen/Hardware/Core.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Origin.h"
 #include "dialect/NN/IR/Signature.h"
@@ -9,6 +10,7 @@
 #include "dialect/Posit/IR/PositOps.h"
 #include "quantizer/Inventory.h"
 #include "quantizer/Quantizer.h"
+#include "quantizer/Request.h"
 #include "tools/driver/StageFiles.h"
 #include "tools/driver/States.h"
 
@@ -136,10 +138,23 @@ bool driver::runsOnHost(const codegen::Target &target) {
   return !llvm::errorToBool(target.checkRunsOnHost());
 }
 
+static Error checkFormats(const quantizer::Plan &plan, quantizer::Core core) {
+  for (const quantizer::TensorPlan &tensor : plan.tensors)
+    if (tensor.assignment)
+      if (Error error = core.checkTakes(tensor.assignment->format.width,
+                                        tensor.assignment->format.es,
+                                        "the plan's '" + tensor.name + "'"))
+        return error;
+  return Error::success();
+}
+
 Expected<codegen::CompiledModel> Network::compile(const quantizer::Plan &plan,
                                                   const codegen::Target &target,
                                                   StageFiles &stages,
                                                   codegen::Extras extras) {
+  if (std::optional<PositFormat> core = codegen::getCoreFormat(target))
+    if (Error error = checkFormats(plan, {*core}))
+      return error;
   const OwningOpRef<ModuleOp> quantized = module->clone();
   if (Error error = quantizer::applyPlan(*quantized, plan))
     return error;
@@ -197,12 +212,12 @@ Expected<codegen::Target>
 driver::getStandInTarget(const codegen::Target &target) {
   if (runsOnHost(target))
     return target;
-  return codegen::Target::resolve({.arithmetic = target.arithmetic});
+  return codegen::Target::resolve({.arithmetic = target.arithmetic,
+                                   .hooks = codegen::getCoreFormat(target)});
 }
 
 bool driver::hasHostTwin(const codegen::Target &target) {
-  return !runsOnHost(target) && target.usesPositArithmetic() &&
-         !target.positUnit && !target.hooks;
+  return !runsOnHost(target) && target.usesPositArithmetic();
 }
 
 importer::ImportOptions driver::getPins(const quantizer::ModelRecord &record) {

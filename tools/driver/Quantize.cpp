@@ -222,7 +222,8 @@ Error Build::judge() {
   listener.progress("looking for the tensors at fault");
   // A build that is done is not lost for want of advice.
   if (auto culprits = session.getPlanning().findCulprits(plan)) {
-    report.diagnosis = eval::diagnose(symptom, *culprits, options.request);
+    report.diagnosis = eval::diagnose(symptom, *culprits,
+                                      session.limitToTarget(options.request));
   } else {
     report.diagnosis->advice = "The tensors at fault are not known.";
     listener.warning("the search for the tensors at fault failed: " +

@@ -2,6 +2,7 @@
 
 #include "tools/driver/Session.h"
 
+#include "codegen/Hardware/Core.h"
 #include "eval/Data/Subset.h"
 #include "eval/Data/Synthetic.h"
 #include "tools/driver/States.h"
@@ -67,6 +68,13 @@ Error Session::openData(bool arePinsFixed) {
   return Error::success();
 }
 
+static bool truncates(const quantizer::Plan &plan) {
+  return any_of(plan.tensors, [](const quantizer::TensorPlan &tensor) {
+    return tensor.assignment &&
+           tensor.assignment->format.rounding == Rounding::Truncate;
+  });
+}
+
 Error Session::open(const quantizer::Plan *saved) {
   if (saved) {
     record = saved->model;
@@ -76,7 +84,12 @@ Error Session::open(const quantizer::Plan *saved) {
     record.outputs = options.outputs;
     record.states = options.states;
   }
-  if (Error error = codegen::Target::resolve(options.target).moveInto(target))
+  codegen::TargetRequest machine = options.target;
+  if (machine.hooks)
+    machine.hooks->rounding = saved && truncates(*saved)
+                                  ? Rounding::Truncate
+                                  : options.request.rounding;
+  if (Error error = codegen::Target::resolve(machine).moveInto(target))
     return error;
   if (Error error = loadModel(saved))
     return error;
@@ -111,10 +124,22 @@ Planning &Session::getPlanning() {
   return *planning;
 }
 
-Expected<quantizer::Plan>
-Session::choosePlan(const quantizer::Request &request) {
-  if (!calibrationData &&
-      request.activations.kind == quantizer::FormatRequest::Kind::Posit &&
+quantizer::Request Session::limitToTarget(quantizer::Request request) const {
+  if (std::optional<PositFormat> format = codegen::getCoreFormat(target))
+    request.core = {*format};
+  return request;
+}
+
+static bool mayHaveNarrowActivations(const quantizer::Request &request) {
+  using Kind = quantizer::FormatRequest::Kind;
+  if (request.activations.kind == Kind::Automatic)
+    return request.core && request.core->format.width < 16;
+  return request.activations.kind == Kind::Posit;
+}
+
+Expected<quantizer::Plan> Session::choosePlan(const quantizer::Request &asked) {
+  const quantizer::Request request = limitToTarget(asked);
+  if (!calibrationData && mayHaveNarrowActivations(request) &&
       !std::exchange(hasWarnedOfNoData, true))
     listener.warning("with no --calib, the scales of activations are not "
                      "fitted to data, which costs most in narrow formats");

@@ -22,7 +22,10 @@ public:
   llvm::Error import(StageFiles &stages);
 
   /// Fills in the plan's `model`, but not its `name`.
-  llvm::Expected<quantizer::Plan> choosePlan(const quantizer::Request &request);
+  llvm::Expected<quantizer::Plan> choosePlan(const quantizer::Request &asked);
+
+  /// Adds the formats that the target's posit hardware allows.
+  quantizer::Request limitToTarget(quantizer::Request request) const;
 
   const codegen::Target &getTarget() const { return target; }
   const quantizer::ModelRecord &getRecord() const { return record; }

@@ -143,7 +143,16 @@ static void addRequest(CLI::App &app, driver::QuantizeOptions &options) {
                                 "Take the formats from a plan.json instead",
                                 store(options.planPath));
   for (CLI::Option *option : choices)
-    plan->excludes(option);
+    if (!option->check_name("--rounding"))
+      plan->excludes(option);
+}
+
+/// Beside a plan, --rounding can only say what the hooks do.
+static void checkRounding(const CLI::App &app,
+                          const driver::QuantizeOptions &options) {
+  if (app.count("--rounding") && !options.planPath.empty() &&
+      !options.target.hooks)
+    throw CLI::ExcludesError("--rounding", "--plan");
 }
 
 /// The search for widths sees only --calib; a saved plan is only checked.
@@ -202,6 +211,9 @@ static void addTarget(CLI::App &app, codegen::TargetRequest &target) {
             [&](StringRef text) {
               return codegen::parseFloatAbi(text).moveInto(target.floatAbi);
             });
+  addOption(app, "--posit-hooks", "F",
+            "Call your C functions for a quire of format F",
+            [&](StringRef text) { return readHooks(text, target.hooks); });
 }
 
 static void addNetwork(CLI::App &app, driver::ModelOptions &options) {
@@ -243,6 +255,7 @@ static void describe(CLI::App &app, driver::QuantizeOptions &options) {
       app, "--emit", "STAGE", "Also write a stage:\n" + listStages(),
       [&](StringRef text) { return readStage(text, options.stages); }));
   app.callback([&] {
+    checkRounding(app, options);
     checkBudgetData(options);
     checkBaselineData(options);
   });

@@ -103,6 +103,18 @@ Error cli::readOverride(StringRef text,
   return Error::success();
 }
 
+Error cli::readHooks(StringRef text, std::optional<PositFormat> &format) {
+  auto request = quantizer::FormatRequest::parse(text);
+  if (!request)
+    return request.takeError();
+  if (!request->es)
+    return createStringError("expected a posit with its es, such as posit8e0 "
+                             "or posit16, but found '" +
+                             text + "'");
+  format = {request->width, *request->es};
+  return Error::success();
+}
+
 Error cli::readScales(StringRef text, quantizer::ScaleKind &scales) {
   using quantizer::ScaleKind;
   const auto kind = StringSwitch<std::optional<ScaleKind>>(text)

@@ -25,6 +25,8 @@ llvm::Error readConstant(llvm::StringRef text, importer::ImportOptions &pins);
 llvm::Error readOverride(llvm::StringRef text,
                          std::vector<quantizer::Override> &overrides);
 
+llvm::Error readHooks(llvm::StringRef text, std::optional<PositFormat> &format);
+
 llvm::Error readScales(llvm::StringRef text, quantizer::ScaleKind &scales);
 
 /// Turns off each technique in a list with commas between.

@@ -181,6 +181,21 @@ TEST_F(ChoosePlan, BindsEveryTensorToANamedFormat) {
             "w:0 loose:0 mask:0 dense:0 pool:0 masked:0 soft:0 tiny:0 ");
 }
 
+TEST_F(ChoosePlan, KeepsToWhatACoreTakes) {
+  dense = drawHeavyTailed(size);
+  for (PositFormat core : {PositFormat{6, 1}, {8, 2}, {12, 0}, {32, 2}}) {
+    choose({.weights = {}, .activations = {}, .core = Core{core}});
+    EXPECT_EQ(get("dense").format.width, std::min(core.width, 16U));
+    for (const TensorPlan &tensor : plan.tensors) {
+      if (!tensor.assignment)
+        continue;
+      EXPECT_EQ(tensor.assignment->format.es, core.es);
+      EXPECT_LE(tensor.assignment->format.width, core.width);
+      EXPECT_EQ(tensor.assignment->offset, 0);
+    }
+  }
+}
+
 TEST_F(ChoosePlan, NeedsNoData) {
   choose({}, /*calibrated=*/false);
   EXPECT_EQ(listWidths(),

@@ -6,6 +6,7 @@ pq_add_unit_tests(RuntimeTests
   ConvertTest.cpp
   QuireTest.cpp
   ValueTest.cpp
+  XpositTest.cpp
   LINK PQRuntime PQOracle Eigen3::Eigen)
 
 add_executable(RuntimeFromC FromC.c)
