@@ -76,4 +76,5 @@ add_custom_command(
   DEPENDS ${embedded} Embed.cmake
   VERBATIM)
 add_library(PQDeviceFiles STATIC DeviceFiles.cpp)
-target_include_directories(PQDeviceFiles PRIVATE .)
+# clang-tidy reads the cross-compiled C++ here with the flags of this target.
+target_include_directories(PQDeviceFiles PRIVATE . ../include)
