@@ -93,8 +93,9 @@ static StringRef findNearestRow(const Triple &triple, const StringSet<> &has) {
 
 /// The row whose board has all of a 32-bit Arm core's instructions.
 static StringRef findArmBoard(const StringSet<> &has) {
-  if (has.contains("v8m") || has.contains("fp-armv8d16sp") ||
-      has.contains("fp64"))
+  // To LLVM, Thumb-2 implies the baseline of Armv8-M.
+  const bool isV8 = has.contains(has.contains("v6t2") ? "v8m.main" : "v8m");
+  if (isV8 || has.contains("fp-armv8d16sp") || has.contains("fp64"))
     return "cortex-m55";
   return has.contains("dsp") || has.contains("vfp2sp") ? "cortex-m4"
                                                        : "cortex-m3";

@@ -182,7 +182,7 @@ TEST_F(ChoosePlan, BindsEveryTensorToANamedFormat) {
 }
 
 TEST_F(ChoosePlan, KeepsToWhatACoreTakes) {
-  dense = drawHeavyTailed(size);
+  input[7] = 1e7F;
   for (PositFormat core : {PositFormat{6, 1}, {8, 2}, {12, 0}, {32, 2}}) {
     choose({.weights = {}, .activations = {}, .core = Core{core}});
     EXPECT_EQ(get("dense").format.width, std::min(core.width, 16U));
