@@ -22,6 +22,10 @@ static constexpr int64_t callWork = 20'000;
 static constexpr int64_t minSamples = 2;
 static constexpr int64_t maxSamples = 32;
 
+/// Fewer output values than this can miss the samples on which rounding counts,
+/// such as a classifier's close calls.
+static constexpr int64_t minOutputValues = 64;
+
 double quantizer::getOwnNoise(const TensorPlan &entry) {
   return entry.assignment && entry.expectedDb
              ? std::pow(10, -*entry.expectedDb / 10)
@@ -55,6 +59,7 @@ public:
   /// Shares the noise out among the members, by their own.
   void report(MutableArrayRef<double> noises) const;
 
+  double getNoiseRatio() const { return distortion.getNoiseRatio(); }
   int64_t getWork() const { return work; }
 
 private:
@@ -165,6 +170,46 @@ static std::vector<size_t> listRounded(const Inventory &inventory,
   return {rounded.begin(), rounded.end()};
 }
 
+/// The `wanted` tests that suffer most when all activations are rounded.
+static llvm::Expected<DenseSet<int64_t>>
+findHardestSamples(const Inventory &inventory, const Simulator &simulator,
+                   Runner &runner, const Plan &plan, int64_t wanted) {
+  std::vector<size_t> activations = listRounded(inventory, plan);
+  llvm::erase_if(activations, [&](size_t tensor) {
+    return plan.tensors[tensor].kind != TensorKind::Activation;
+  });
+  const SampleSplit split(runner.countSamples());
+  Frame reference(simulator);
+  Frame trial(simulator);
+  std::vector<std::pair<double, int64_t>> noises;
+  int64_t current = 0;
+  if (llvm::Error error = runner.forEachSample(
+          [&](int64_t index) {
+            current = index;
+            return split.isTest(index);
+          },
+          [&](ArrayRef<const void *> inputs) {
+            reference.setInputs(inputs);
+            if (int status = reference.run())
+              return status;
+            Experiment experiment(inventory, plan, activations);
+            experiment.run(reference, trial);
+            noises.emplace_back(experiment.getNoiseRatio(), current);
+            return 0;
+          }))
+    return error;
+  llvm::sort(noises, std::greater<>());
+  DenseSet<int64_t> hardest;
+  hardest.insert_range(
+      llvm::make_second_range(ArrayRef(noises).take_front(wanted)));
+  return hardest;
+}
+
+static int64_t countOutputValues(func::FuncOp network) {
+  return llvm::sum_of(llvm::map_range(
+      network.front().getTerminator()->getOperands(), nn::countElements));
+}
+
 llvm::Expected<std::vector<double>>
 quantizer::measureSensitivity(const Inventory &inventory,
                               const Simulator &simulator, Runner &runner,
@@ -183,10 +228,20 @@ quantizer::measureSensitivity(const Inventory &inventory,
   const SampleSplit split(runner.countSamples());
   const int64_t wanted =
       std::clamp(static_cast<int64_t>(maxWork / work), minSamples, maxSamples);
+  DenseSet<int64_t> hardest;
+  if (wanted < split.countTests() &&
+      wanted * countOutputValues(inventory.getNetwork()) < minOutputValues)
+    if (llvm::Error error =
+            findHardestSamples(inventory, simulator, runner, plan, wanted)
+                .moveInto(hardest))
+      return error;
   Frame reference(simulator);
   Frame trial(simulator);
   if (llvm::Error error = runner.forEachSample(
-          [&](int64_t index) { return split.isTest(index, wanted); },
+          [&](int64_t index) {
+            return hardest.empty() ? split.isTest(index, wanted)
+                                   : hardest.contains(index);
+          },
           [&](ArrayRef<const void *> inputs) {
             reference.setInputs(inputs);
             if (int status = reference.run())
