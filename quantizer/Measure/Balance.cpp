@@ -221,6 +221,7 @@ void Balancer::addPlainReaders(size_t tensor) {
 
   const ChannelSizes &seen = *sizes[tensor];
   std::vector<double> squares;
+  squares.reserve(seen.countChannels());
   for (int64_t channel = 0; channel < seen.countChannels(); ++channel)
     squares.push_back(seen.getMeanSquare(channel));
   const double floor =
@@ -271,6 +272,7 @@ std::vector<int> Balancer::chooseShifts(size_t tensor) const {
                                : 0);
   const double middle = findMedian(squares);
   std::vector<int> shifts;
+  shifts.reserve(squares.size());
   for (double square : squares)
     shifts.push_back(square > 0
                          ? static_cast<int>(std::clamp<double>(
