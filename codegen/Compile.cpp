@@ -79,9 +79,12 @@ static Error measureObject(CompiledModel &model) {
                                    name("run")};
   model.codeBytes = usage->countBytes(kept);
   kept.emplace_back();
-  for (const char *suffix : {"invoke_raw", "invoke_uint8", "selftest", "trace"})
-    if (usage->defines(kept.back() = name(suffix)))
+  for (const char *suffix :
+       {"invoke_raw", "invoke_uint8", "selftest", "trace"}) {
+    kept.back() = name(suffix);
+    if (usage->defines(kept.back()))
       model.optionalBytes[suffix] = usage->countBytes(kept) - model.codeBytes;
+  }
 
   model.stackBytes = usage->findWorstStack(name("run"));
   for (const char *suffix : {"invoke_raw", "invoke_uint8"})
