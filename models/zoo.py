@@ -20,6 +20,7 @@ REPOSITORIES = {
     "minilm": "Xenova/all-MiniLM-L6-v2",
     "distilbert": "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
     "distilgpt2": "distilbert/distilgpt2",
+    "distilgpt2_token": "distilbert/distilgpt2",
     "whisper": "openai/whisper-tiny",
 }
 

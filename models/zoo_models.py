@@ -83,6 +83,12 @@ def prepare_windows(repository: str, data: Data) -> Samples:
     return {"input_ids": ids, "attention_mask": np.ones_like(ids)}
 
 
+def prepare_tokens(repository: str, data: Data) -> Samples:
+    """The first token of each window."""
+    windows = prepare_windows(repository, data)
+    return {name: array[:, :1].copy() for name, array in windows.items()}
+
+
 def prepare_sounds(repository: str, data: Data) -> Samples:
     extractor = transformers.AutoFeatureExtractor.from_pretrained(repository)
     features = extractor(data.sounds(), sampling_rate=SAMPLE_RATE, return_tensors="np")
@@ -177,6 +183,9 @@ RECIPES = {
     ),
     "distilgpt2": Recipe(
         prepare_windows, partial(export_transformer, load_gpt, dynamo=True)
+    ),
+    "distilgpt2_token": Recipe(
+        prepare_tokens, partial(export_transformer, load_gpt, dynamo=True)
     ),
     "whisper": Recipe(
         prepare_sounds,

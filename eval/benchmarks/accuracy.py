@@ -17,6 +17,7 @@ import onnxruntime
 from goals import Goals, Measurement, Result, Row, Section
 from int8_peer import Peer
 from side_by_side import DEFAULT_TOOL
+from tables import print_table
 from work_folder import WorkFolder
 
 # None stands for a measurement that failed.
@@ -120,12 +121,6 @@ def measure_all(needs: list[Measurement], work: WorkFolder, jobs: int) -> Result
             outcomes = pool.map(partial(measure_apart, work), group)
             results.update(zip(group, outcomes, strict=True))
     return results
-
-
-def print_table(title: str, columns: list[str], rows: list[list[str]]) -> None:
-    print(f"\n### {title}\n")
-    for cells in (columns, ["---"] * len(columns), *rows):
-        print("| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |")
 
 
 def judge(row: Row, width: int, results: Results) -> tuple[list[str], bool]:

@@ -10,8 +10,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import onnx
-from onnx import helper, numpy_helper
+from generated_models import save_perceptron
 from side_by_side import DEFAULT_TOOL
 from tool_runs import ToolError, run_tool
 
@@ -26,21 +25,8 @@ def measure(*command: object) -> tuple[float, int]:
 
 
 def generate_network(node_count: int, path: Path) -> None:
-    random = np.random.default_rng(0)
-    nodes, weights = [], []
-    value, width = "x", 16
-    for layer in range(node_count // 2):
-        columns = int(random.integers(16, 80))
-        matrix = random.standard_normal((width, columns)) / np.sqrt(width)
-        weights.append(numpy_helper.from_array(matrix.astype("f"), f"w{layer}"))
-        nodes.append(helper.make_node("MatMul", [value, f"w{layer}"], [f"p{layer}"]))
-        value, width = f"y{layer}", columns
-        nodes.append(helper.make_node("Tanh", [f"p{layer}"], [value]))
-    source = helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, [8, 16])
-    result = helper.make_empty_tensor_value_info(value)
-    graph = helper.make_graph(nodes, "chain", [source], [result], weights)
-    opsets = [helper.make_opsetid("", 17)]
-    onnx.save(helper.make_model(graph, opset_imports=opsets), path)
+    widths = np.random.default_rng(0).integers(16, 80, node_count // 2)
+    save_perceptron(8, [16, *map(int, widths)], "Tanh", path)
 
 
 def report_scaling(tool: Path, scratch: Path) -> None:

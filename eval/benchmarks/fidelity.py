@@ -11,9 +11,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from library import Library
 from side_by_side import (
     DEFAULT_TOOL,
-    Pair,
+    Session,
+    compare,
     name_model,
     write_first_samples,
     write_noise,
@@ -39,8 +41,10 @@ def measure(folder: Path, number_format: str, arguments: argparse.Namespace) -> 
         subprocess.run(
             [*command, "--format", number_format], stdout=subprocess.DEVNULL, check=True
         )
+        library = Library(output)
         data = test if test.exists() else calibration
-        return Pair(model, output).compare(data, arguments.samples)
+        samples = library.read_samples(data, arguments.samples)
+        return compare(Session(model, output), [library], samples)[0]
 
 
 def floor(text: str) -> tuple[str, float]:

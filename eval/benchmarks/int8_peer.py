@@ -14,9 +14,10 @@ from unittest import mock
 import onnx
 import onnx.version_converter
 import onnxruntime
+from library import Tensors
 from onnxruntime import quantization
 from scoring import Reference, Subject, read_feeds, session_runner
-from side_by_side import Tensors, open_session
+from side_by_side import open_session
 from work_folder import WorkFolder
 
 # The first opset with scales for each channel, and the IR version that goes with it.
@@ -38,6 +39,8 @@ class Recipe:
     method: str | None
     # Empty for all that ONNX Runtime can quantize.
     ops: tuple[str, ...] = ()
+    # Signed weights are the faster, but their sums saturate on an x86 without VNNI.
+    signed_weights: bool = False
 
 
 STATIC_RECIPES = [
@@ -88,6 +91,18 @@ def quiet_on_one_thread() -> Iterator[None]:
         logging.disable(logging.NOTSET)
 
 
+@contextlib.contextmanager
+def reporting_failure(recipe: str) -> Iterator[None]:
+    """A recipe that fails on a model is a finding, and the benchmark goes on."""
+    try:
+        yield
+    except (MemoryError, OSError):
+        # The machine's fault must not be kept as the recipe's.
+        raise
+    except Exception as error:  # noqa: BLE001 (its errors share no base class)
+        print(f"{recipe}: fails: {error!r}", file=sys.stderr)
+
+
 def prepare(source: Path, path: Path) -> None:
     """Raises the opset, and folds batch norms and constants as ONNX Runtime advises."""
     model = onnx.load(source)
@@ -113,12 +128,11 @@ def prepare(source: Path, path: Path) -> None:
 def quantize(
     model: Path, recipe: Recipe, samples: list[Tensors], step: int, path: Path
 ) -> None:
-    unsigned = quantization.QuantType.QUInt8
+    signed, unsigned = quantization.QuantType.QInt8, quantization.QuantType.QUInt8
     options = {
         "op_types_to_quantize": list(recipe.ops),
         "per_channel": True,
-        # With signed weights, sums saturate on an x86 without VNNI.
-        "weight_type": unsigned,
+        "weight_type": signed if recipe.signed_weights else unsigned,
     }
     with quiet_on_one_thread():
         if recipe.method is None:
@@ -200,18 +214,11 @@ class Peer:
         trials = {}
         for recipe in self.recipes:
             path = scratch / f"{recipe.name}.onnx"
-            try:
+            with reporting_failure(f"{self}, {recipe.name}"):
                 quantize(model, recipe, samples, step, path)
-                decibels = reference.closeness(
-                    session_runner(open_session(path)), tried
-                )
-            except (MemoryError, OSError):
-                # The machine's fault must not be kept as the recipe's.
-                raise
-            except Exception as error:  # noqa: BLE001 (its errors share no base class)
-                print(f"{self}, {recipe.name}: fails: {error!r}", file=sys.stderr)
-                continue
-            print(f"{self}, {recipe.name}: {decibels:.1f} dB", file=sys.stderr)
-            if not math.isnan(decibels):
-                trials[recipe.name] = decibels
+                run = session_runner(open_session(path))
+                decibels = reference.closeness(run, tried)
+                print(f"{self}, {recipe.name}: {decibels:.1f} dB", file=sys.stderr)
+                if not math.isnan(decibels):
+                    trials[recipe.name] = decibels
         return trials

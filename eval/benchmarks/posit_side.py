@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from library import Library
 from scoring import Reference, Subject
-from side_by_side import ErrorMeter, Library, worst_decibels, write_first_samples
+from side_by_side import ErrorMeter, worst_decibels, write_first_samples
 from tool_runs import run_tool
 from work_folder import WorkFolder, hash_file
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from side_by_side import ErrorMeter, Tensors, open_session, worst_decibels
+from library import Tensors
+from side_by_side import ErrorMeter, open_session, worst_decibels
 from tasks import Task
 from work_folder import WorkFolder, hash_file
 

@@ -1,129 +1,168 @@
-"""Times quantized models beside ONNX Runtime's FP32, on one thread, in one run.
+"""Times posit libraries beside ONNX Runtime's FP32 and int8, and prints Markdown.
 
-A calib.npz beside a model, or else noise, calibrates it and checks its outputs.
-The two sides take turns, so that other work on the machine slows them alike.
-A ratio above 1 means that the posit library is faster.
+Exits with 1 if a row cannot be measured or an output is wrong, and never for a time.
+docs/speed.md has the method.
 """
 
 import argparse
-import math
-import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import onnxruntime
-from side_by_side import DEFAULT_TOOL, Pair, name_model, write_noise
+from generated_models import save_perceptron
+from side_by_side import DEFAULT_TOOL, name_model
+from speed_sections import LARGE_MLP, SECTIONS, Bench, Row, Section
+from speed_subject import Formats, Subject, Workshop
+from tables import print_table
+from timing import Timer, name_processor
+from tool_runs import ToolError
+from work_folder import WorkFolder
 
-CHECKED_SAMPLES = 32
-TURN_SECONDS = 0.02
-
-
-def take_turn(call: Callable[[], None]) -> float:
-    """The median seconds of a call, after one that refills the caches."""
-    call()
-    seconds: list[float] = []
-    end = time.perf_counter() + TURN_SECONDS
-    while len(seconds) < 3 or time.perf_counter() < end:
-        start = time.perf_counter()
-        call()
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds)
+# 201 M weights, which take 101 MB even at 4 bits.
+LARGE_MLP_WIDTHS = [8192] * 4
+CLOCKS = {"wall": time.perf_counter, "cpu": time.thread_time}
 
 
-@dataclass
-class Measurement:
-    """The seconds of a call in each round, and the dB of the worst output."""
-
-    ours: list[float]
-    reference: list[float]
-    decibels: float
-
-    @property
-    def ratios(self) -> list[float]:
-        return [b / a for a, b in zip(self.ours, self.reference, strict=True)]
-
-
-def measure(model: Path, scratch: Path, arguments: argparse.Namespace) -> Measurement:
-    data = model.with_name("calib.npz")
-    if not data.exists():
-        data = scratch / "noise.npz"
-        write_noise(arguments.tool, model, data)
-    command = [arguments.tool, model, "--calib", data, "-o", scratch / "out"]
-    if arguments.format:
-        command += ["--format", arguments.format]
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-
-    pair = Pair(model, scratch / "out")
-    decibels = pair.compare(data, CHECKED_SAMPLES)
-    turns = [
-        (take_turn(pair.library), take_turn(pair.reference))
-        for _ in range(arguments.rounds)
-    ]
-    return Measurement(
-        ours=[ours for ours, _ in turns],
-        reference=[theirs for _, theirs in turns],
-        decibels=decibels,
-    )
-
-
-def print_row(*cells: str) -> None:
-    print("{:<22}{:>10}{:>10}{:>8}{:>16}{:>8}".format(*cells), flush=True)
-
-
-def parse_arguments() -> argparse.Namespace:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", type=Path, nargs="+", metavar="MODEL.onnx")
-    parser.add_argument("--format", help="as for posit-quantize; by default none")
-    parser.add_argument("--rounds", type=int, default=40, help="turns for each side")
-    parser.add_argument(
-        "--min-db", type=float, default=15, help="fail if an output is further off"
+    add = parser.add_argument
+    add(
+        "paths",
+        type=Path,
+        nargs="+",
+        metavar="PATH",
+        help="an ONNX file, a folder with model.onnx, or a folder of such folders; "
+        "of two models with one name, the later counts",
     )
-    parser.add_argument("--tool", type=Path, default=DEFAULT_TOOL)
-    arguments = parser.parse_args()
-    if arguments.rounds < 1:
-        parser.error("--rounds must be at least 1")
-    return arguments
+    add(
+        "--only",
+        nargs="+",
+        default=[],
+        metavar="NAME",
+        help=f"models, or sections: {', '.join(s.name for s in SECTIONS)}; "
+        "with both kinds, each of those models in each of those sections",
+    )
+    add(
+        "--plans",
+        type=Path,
+        metavar="DIR",
+        help="takes DIR/MODEL/plan.json if it exists",
+    )
+    add("--keep-plans", action="store_true", help="adds missing plans to --plans")
+    add("--work", type=Path, metavar="DIR", help="keeps int8 and generated models")
+    add("--format", help="as for posit-quantize; by default none")
+    add("--target", default="host", help="one that this machine runs")
+    add("--rounds", type=int, default=40, help="the most turns for each side")
+    add("--seconds", type=float, default=5, help="roughly the most for timing a row")
+    add("--clock", choices=CLOCKS, default="wall", help="cpu suits a busy machine")
+    add("--samples", type=int, default=4, help="how many to compare with FP32")
+    add("--min-db", type=float, default=15, help="fail if an output is further off")
+    add("--tool", type=Path, default=DEFAULT_TOOL)
+    return parser
+
+
+def find_models(paths: list[Path]) -> dict[str, Path]:
+    """Raises ValueError for a path that holds none."""
+    models = {}
+    for path in paths:
+        candidates = [path, path / "model.onnx", *sorted(path.glob("*/model.onnx"))]
+        found = {name_model(file): file for file in candidates if file.is_file()}
+        if not found:
+            raise ValueError(f"{path} holds no model")
+        models.update(found)
+    return models
+
+
+def choose_rows(models: list[str], only: list[str]) -> dict[type[Section], list[str]]:
+    """The models of each section. Raises ValueError for a wrong name."""
+    sections = [section for section in SECTIONS if section.name in only]
+    named = [name for name in [*models, LARGE_MLP] if name in only]
+    if unknown := set(only) - set(named) - {section.name for section in sections}:
+        raise ValueError(f"--only: {', '.join(sorted(unknown))} is no model or section")
+    if sections and named:
+        return dict.fromkeys(sections, named)
+    # Nobody who times one small model wants to wait for the MLP.
+    wants_mlp = bool(sections) or len(models) > 1
+    available = named or models + [LARGE_MLP] * wants_mlp
+    rows = {
+        section: [name for name in section.models or models if name in available]
+        for section in sections or SECTIONS
+    }
+    if empty := [section.name for section in sections if not rows[section]]:
+        raise ValueError(f"--only: name a model for {', '.join(empty)}")
+    return {section: names for section, names in rows.items() if names}
+
+
+def generate_large_mlp(work: WorkFolder) -> Path:
+    file = f"{LARGE_MLP}.onnx"
+
+    def fill(folder: Path) -> None:
+        save_perceptron(1, LARGE_MLP_WIDTHS, "Relu", folder / file)
+
+    return work.folder(LARGE_MLP, LARGE_MLP_WIDTHS, fill) / file
+
+
+def list_rows(section: Section, subjects: list[Subject]) -> Iterator[Row]:
+    for subject in subjects:
+        try:
+            for row in section.measure(subject):
+                yield [subject.name, *row]
+        except (ToolError, RuntimeError) as error:
+            section.bench.faults.append(f"{subject.name}: {error}")
+            yield [subject.name, "not measured"]
+    yield from section.summarize()
+
+
+def make_bench(arguments: argparse.Namespace) -> Bench:
+    formats = Formats()
+    if arguments.format:
+        formats = Formats(f"-format-{arguments.format}", ("--format", arguments.format))
+    timer = Timer(arguments.rounds, arguments.seconds, CLOCKS[arguments.clock])
+    return Bench(timer, formats, arguments.min_db)
 
 
 def main() -> None:
-    arguments = parse_arguments()
+    parser = make_parser()
+    arguments = parser.parse_args()
+    if min(arguments.rounds, arguments.samples) < 1:
+        parser.error("--rounds and --samples must be at least 1")
+    if arguments.keep_plans and not arguments.plans:
+        parser.error("--keep-plans needs --plans")
+    if arguments.plans and not (arguments.keep_plans or arguments.plans.is_dir()):
+        parser.error(f"--plans: {arguments.plans} is no folder")
+    try:
+        models = find_models(arguments.paths)
+        rows = choose_rows(list(models), arguments.only)
+    except ValueError as error:
+        parser.error(str(error))
+
     print(
-        f"ONNX Runtime {onnxruntime.__version__}; medians of {arguments.rounds} rounds"
+        f"{name_processor()}, `--target {arguments.target}`, ONNX Runtime "
+        f"{onnxruntime.__version__}. A ratio is of speeds: the median over the "
+        "rounds, and then the 10th and 90th percentiles."
     )
-    print_row("model", "posit ms", "FP32 ms", "ratio", "10% to 90%", "dB")
-    medians, wrong = [], []
-    for model in arguments.models:
-        name = name_model(model)
-        with tempfile.TemporaryDirectory() as scratch:
-            try:
-                result = measure(model, Path(scratch), arguments)
-            except subprocess.CalledProcessError:
-                sys.exit(f"posit-quantize failed on {model}")
-        low, median, high = np.percentile(result.ratios, [10, 50, 90])
-        medians.append(median)
-        print_row(
-            name,
-            f"{1000 * statistics.median(result.ours):.4f}",
-            f"{1000 * statistics.median(result.reference):.4f}",
-            f"{median:.2f}",
-            f"{low:.2f} to {high:.2f}",
-            f"{result.decibels:.1f}",
+    bench = make_bench(arguments)
+    with tempfile.TemporaryDirectory() as scratch:
+        workshop = Workshop(
+            tool=arguments.tool,
+            target=arguments.target,
+            samples=arguments.samples,
+            plans=arguments.plans,
+            keeps_plans=arguments.keep_plans,
+            work=WorkFolder(arguments.work or Path(scratch, "work")),
+            scratch=Path(scratch),
         )
-        if math.isnan(result.decibels) or result.decibels < arguments.min_db:
-            wrong.append(name)
-    print_row(
-        "geometric mean", "", "", f"{statistics.geometric_mean(medians):.2f}", "", ""
-    )
-    if wrong:
-        sys.exit(
-            f"under {arguments.min_db} dB against ONNX Runtime: {', '.join(wrong)}"
-        )
+        if any(LARGE_MLP in names for names in rows.values()):
+            models[LARGE_MLP] = generate_large_mlp(workshop.work)
+        subjects = {name: Subject(path, workshop) for name, path in models.items()}
+        for kind, names in rows.items():
+            lines = list_rows(kind(bench), [subjects[name] for name in names])
+            print_table(kind.title, ["Model", *kind.columns], lines)
+    if bench.faults:
+        sys.exit("\n".join(bench.faults))
 
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from library import Tensors
 from numpy.typing import NDArray
-from side_by_side import Tensors
 
 Array = NDArray[Any]
 

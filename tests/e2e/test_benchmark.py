@@ -1,6 +1,5 @@
 """The benchmarks run and check their outputs. Their times are not tested."""
 
-import re
 import sys
 
 import networks
@@ -13,6 +12,7 @@ from harness import (
     execute,
     make_model,
     normal,
+    quantize,
     random_samples,
     run_reference,
     save_model,
@@ -21,21 +21,64 @@ from harness import (
 from onnx.helper import make_node
 
 
-def benchmark(*arguments, status=0):
-    script = (sys.executable, ROOT / "eval/benchmarks/speed.py", "--rounds", 2)
+def run_script(name, *arguments, status=0):
+    script = (sys.executable, ROOT / "eval/benchmarks" / name)
     return execute(*script, "--tool", BIN / "posit-quantize", *arguments, status=status)
 
 
-def test_outputs_are_checked(small):
-    printed = benchmark(small[0], "--format", "16", "--min-db", 60).stdout
-    assert re.search(r"^small( +[\d.]+){4} to", printed, re.MULTILINE)
-    failed = benchmark(small[0], "--format", "8", "--min-db", 60, status=1)
-    assert "under 60.0 dB" in failed.stderr
+def speed(*arguments, status=0):
+    return run_script("speed.py", "--rounds", 2, *arguments, status=status)
+
+
+def read_rows(printed, label):
+    """The rows that start with a label, each as its cells by the column's name."""
+    rows = []
+    for table in printed.split("###")[1:]:
+        lines = [line for line in table.splitlines() if line.startswith("|")]
+        columns, *cells = ([c.strip() for c in x.split("|")[1:-1]] for x in lines)
+        rows += [dict(zip(columns, c, strict=True)) for c in cells if label in c[0]]
+    return rows
+
+
+def test_speed_checks_each_output(small):
+    sections = ("--only", "small", "models", "weight-bound", "arith", "memory")
+    printed = speed(small[0], "--format", "16", "--min-db", 10, *sections).stdout
+    models, eight, four, arithmetic, memory = read_rows(printed, "small")
+    assert float(models["Posit dB"]) > 60 > float(models["int8 dB"]) > 20
+    assert 60 > float(eight["Posit dB"]) > float(four["Posit dB"]) + 10
+    assert float(arithmetic["Posit dB"]) > 20
+    assert float(memory["Posit MB"]) < float(memory["FP32 MB"])
+    [mean] = read_rows(printed, "Geometric mean")
+    assert mean["Over FP32"].strip("*") == models["Over FP32"].split()[0]
+    failed = speed(small[0], "--format", "8", "--min-db", 60, status=1)
+    assert "small is under 60.0 dB" in failed.stderr
+
+
+def test_speed_takes_a_plan_in_place_of_calibrating(small, tmp_path):
+    plans = tmp_path / "plans"
+    quantize(small[0], plans / "small", "--format", "fp32")
+    result = speed(small[0], "--plans", plans, "--min-db", 100)
+    assert "calibrating" not in result.stderr
+    for calibrates in True, False:
+        result = speed(small[0], "--plans", plans, "--keep-plans", "--format", "8")
+        assert ("calibrating" in result.stderr) == calibrates
+
+
+def test_speed_refuses_an_unknown_name(small):
+    assert "smal is no model" in speed(small[0], "--only", "smal", status=2).stderr
+
+
+def test_kernels_agree_with_onnx_runtime_on_both_sides():
+    names = ["small-matmul", "convolution", "depthwise", "softmax", "layer-norm"]
+    options = ("--seconds", 0, "--formats", "posit8e0", "--only", *names, "codecs")
+    printed = run_script("kernels.py", *options).stdout
+    [matmul] = read_rows(printed, "Matmul")
+    assert matmul["Of the int16 limit"].endswith("%")
+    assert printed.count("| posit8e0 |") == len(names) + 2
 
 
 def fidelity(*arguments, status=0):
-    script = (sys.executable, ROOT / "eval/benchmarks/fidelity.py")
-    return execute(*script, "--tool", BIN / "posit-quantize", *arguments, status=status)
+    return run_script("fidelity.py", *arguments, status=status)
 
 
 def test_fidelity_measures_the_first_test_samples(tmp_path):
