@@ -57,6 +57,9 @@ static Error lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
       module->getAttrOfType<IntegerAttr>(arenaBytesAttrName).getInt();
   model.arenaLowerBound =
       module->getAttrOfType<IntegerAttr>(arenaBoundAttrName).getInt();
+  for (StringRef function : module->getAttrOfType<ArrayAttr>(functionsAttrName)
+                                .getAsValueRange<StringAttr>())
+    model.kernels.push_back({function.str()});
   return Error::success();
 }
 

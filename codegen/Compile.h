@@ -15,6 +15,11 @@
 
 namespace pq::codegen {
 
+struct CompiledKernel {
+  /// Its symbol, which gives the op, the shape and the format.
+  std::string function;
+};
+
 /// The object defines these, and needs no symbol but `NAME_weights`:
 ///
 ///   size_t NAME_arena_bytes(void);
@@ -41,6 +46,7 @@ struct CompiledModel {
   std::optional<int64_t> stackBytes;
   std::optional<int64_t> selftestStackBytes;
   Extras extras;
+  std::vector<CompiledKernel> kernels;
   /// What `NAME_weights` must hold, at an alignment of 64 bytes.
   llvm::ArrayRef<char> weights;
   std::shared_ptr<const void> weightsOwner;

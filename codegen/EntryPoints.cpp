@@ -16,8 +16,8 @@ namespace {
 class EntryPointEmitter {
 public:
   EntryPointEmitter(func::FuncOp network, ArrayRef<KernelCall> calls,
-                    StringRef prefix)
-      : network(network), calls(calls), prefix(prefix),
+                    StringRef prefix, const Target &target)
+      : network(network), calls(calls), prefix(prefix), target(target),
         b(UnknownLoc::get(network.getContext()), network.getContext()),
         pointerType(b.getType<LLVM::LLVMPointerType>()) {}
 
@@ -44,6 +44,7 @@ private:
   func::FuncOp network;
   ArrayRef<KernelCall> calls;
   StringRef prefix;
+  const Target &target;
   ImplicitLocOpBuilder b;
   Type pointerType;
 
@@ -240,13 +241,14 @@ ArenaPlan EntryPointEmitter::emit() {
   func::FuncOp invoke = emitTraceAndInvoke();
   if (!isStepwise())
     emitRun(invoke);
-  beginFunction("_arena_bytes", 0, b.getI64Type());
-  func::ReturnOp::create(b, constant(b.getI64Type(), arena.bytes));
+  Type sizeType = b.getIntegerType(target.pointerBits);
+  beginFunction("_arena_bytes", 0, sizeType);
+  func::ReturnOp::create(b, constant(sizeType, arena.bytes));
   return arena;
 }
 
 ArenaPlan codegen::emitEntryPoints(func::FuncOp network,
-                                   ArrayRef<KernelCall> calls,
-                                   StringRef prefix) {
-  return EntryPointEmitter(network, calls, prefix).emit();
+                                   ArrayRef<KernelCall> calls, StringRef prefix,
+                                   const Target &target) {
+  return EntryPointEmitter(network, calls, prefix, target).emit();
 }

@@ -21,7 +21,7 @@ struct KernelCall {
 /// `network`, which the caller then erases.
 ArenaPlan emitEntryPoints(mlir::func::FuncOp network,
                           llvm::ArrayRef<KernelCall> calls,
-                          llvm::StringRef prefix);
+                          llvm::StringRef prefix, const Target &target);
 
 } // namespace pq::codegen
 

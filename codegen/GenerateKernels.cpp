@@ -115,7 +115,7 @@ struct GenerateKernelsPass
       calls.push_back({kernel, table.intern(std::move(emitted->function)),
                        emitted->arguments, emitted->canFault});
     }
-    ArenaPlan arena = emitEntryPoints(network, calls, prefix);
+    ArenaPlan arena = emitEntryPoints(network, calls, prefix, *target);
     if (failed(checkTotalSize(module, arena.bytes + blob.getSize(), *target)))
       return signalPassFailure();
 
@@ -123,6 +123,10 @@ struct GenerateKernelsPass
     module->setAttr(weightsAttrName, blob.build(&getContext()));
     module->setAttr(arenaBytesAttrName, b.getI64IntegerAttr(arena.bytes));
     module->setAttr(arenaBoundAttrName, b.getI64IntegerAttr(arena.lowerBound));
+    SmallVector<Attribute> functions;
+    for (KernelCall &call : calls)
+      functions.push_back(call.callee.getNameAttr());
+    module->setAttr(functionsAttrName, b.getArrayAttr(functions));
     network.erase();
   }
 };

@@ -17,6 +17,8 @@ namespace pq::codegen {
 constexpr llvm::StringLiteral weightsAttrName = "posit.weights";
 constexpr llvm::StringLiteral arenaBytesAttrName = "posit.arena_bytes";
 constexpr llvm::StringLiteral arenaBoundAttrName = "posit.arena_lower_bound";
+/// For each kernel in turn, the name of its function.
+constexpr llvm::StringLiteral functionsAttrName = "posit.kernel_functions";
 
 /// What a pass's `target` option names, or nothing after a diagnostic on `op`.
 std::optional<Target> lookupTarget(llvm::StringRef spec, mlir::Operation *op);

@@ -31,8 +31,26 @@ Latency Latency::summarize(std::vector<double> milliseconds) {
           .p90Ms = milliseconds[((9 * count) - 1) / 10]};
 }
 
-static Error takeTurn(Runner &runner, const Sample &sample,
-                      std::vector<double> &milliseconds) {
+/// Takes turns for about `seconds`, and summarizes each of the `series` of
+/// times that they add to.
+static Expected<std::vector<Latency>>
+repeat(size_t series, double seconds,
+       function_ref<Error(MutableArrayRef<std::vector<double>>)> takeTurn) {
+  std::vector<std::vector<double>> times(series);
+  const Clock::time_point start = Clock::now();
+  for (int turn = 0; turn < maxTurns; ++turn) {
+    if (Error error = takeTurn(times))
+      return error;
+    if (millisecondsSince(start) >= 1000 * seconds)
+      break;
+  }
+  std::vector<Latency> latencies;
+  transform(times, std::back_inserter(latencies), Latency::summarize);
+  return latencies;
+}
+
+static Error timeCalls(Runner &runner, const Sample &sample,
+                       std::vector<double> &milliseconds) {
   for (int call = 0; call <= timedCallsPerTurn; ++call) {
     const Clock::time_point start = Clock::now();
     if (Error error = runner.run(sample, 0))
@@ -46,16 +64,23 @@ static Error takeTurn(Runner &runner, const Sample &sample,
 Expected<std::vector<Latency>>
 pq::eval::measureLatency(ArrayRef<Runner *> runners, const Sample &sample,
                          double seconds) {
-  std::vector<std::vector<double>> times(runners.size());
-  const Clock::time_point start = Clock::now();
-  for (int turn = 0; turn < maxTurns; ++turn) {
+  return repeat(runners.size(), seconds, [&](auto times) -> Error {
     for (auto [runner, milliseconds] : zip_equal(runners, times))
-      if (Error error = takeTurn(*runner, sample, milliseconds))
+      if (Error error = timeCalls(*runner, sample, milliseconds))
         return error;
-    if (millisecondsSince(start) >= 1000 * seconds)
-      break;
-  }
-  std::vector<Latency> latencies;
-  transform(times, std::back_inserter(latencies), Latency::summarize);
-  return latencies;
+    return Error::success();
+  });
+}
+
+Expected<std::vector<Latency>> pq::eval::measureKernels(Runner &runner,
+                                                        const Sample &sample,
+                                                        size_t kernels,
+                                                        double seconds) {
+  return repeat(kernels, seconds, [&](auto times) {
+    Clock::time_point start = Clock::now();
+    return runner.run(sample, 0, [&](int kernel, void *) {
+      times[kernel].push_back(millisecondsSince(start));
+      start = Clock::now();
+    });
+  });
 }

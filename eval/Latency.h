@@ -24,6 +24,13 @@ llvm::Expected<std::vector<Latency>>
 measureLatency(llvm::ArrayRef<Runner *> runners, const Sample &sample,
                double seconds);
 
+/// Times each of the runner's `kernels`, from one call of its observer to the
+/// next.
+llvm::Expected<std::vector<Latency>> measureKernels(Runner &runner,
+                                                    const Sample &sample,
+                                                    size_t kernels,
+                                                    double seconds);
+
 } // namespace pq::eval
 
 #endif // PQ_EVAL_LATENCY_H

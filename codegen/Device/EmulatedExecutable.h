@@ -45,6 +45,8 @@ public:
     int64_t stackBytes = 0;
   };
   const Measurement &getLastCall() const { return lastCall; }
+  /// Those of all calls so far; an observer may ask.
+  int64_t countInstructions() const { return core.countInstructions(); }
 
 private:
   EmulatedExecutable(EmulatedLibrary library, Workspace workspace,

@@ -9,6 +9,7 @@ from harness import (
     execute,
     make_model,
     normal,
+    parse_json,
     random_samples,
     refusal,
 )
@@ -153,6 +154,10 @@ def test_bytes_give_the_bits_of_their_floats(tmp_path, target, network, axis):
     actual = call(build, "invoke_uint8", [pixels], expected)
     assert [y.tobytes() for y in actual] == [y.tobytes() for y in expected]
     assert macro(build, "INPUT0_UINT8_CHANNELS") == "3"
+    manifest = parse_json((build.folder / "manifest.json").read_text())
+    assert manifest["uint8_inputs"]["x"][2] == pytest.approx(
+        {"scale": 0.02, "offset": 0.3}
+    )
 
 
 def decode(codes, width, es):

@@ -38,17 +38,72 @@ measure(BuiltLibrary &library, const eval::Sample &sample, double seconds) {
   return result;
 }
 
+static Error countKernels(BuiltLibrary &library, const eval::Sample &sample,
+                          MutableArrayRef<KernelProfile> profile) {
+  codegen::EmulatedExecutable &emulator = *library.emulator;
+  std::vector<int64_t> bytes;
+  for (const KernelProfile &entry : profile)
+    bytes.push_back(entry.kernel.storedBytes);
+  emulator.setResultBytes(std::move(bytes));
+  int64_t count = emulator.countInstructions();
+  return library.runner.run(sample, 0, [&](int kernel, void *) {
+    const int64_t before = std::exchange(count, emulator.countInstructions());
+    profile[kernel].instructions = count - before;
+  });
+}
+
+static Error timeKernels(BuiltLibrary &library, const eval::Sample &sample,
+                         double seconds,
+                         MutableArrayRef<KernelProfile> profile) {
+  auto latencies =
+      eval::measureKernels(library.runner, sample, profile.size(), seconds);
+  if (!latencies)
+    return latencies.takeError();
+  for (auto [entry, latency] : zip_equal(profile, *latencies))
+    entry.latency = latency;
+  return Error::success();
+}
+
+static Expected<std::vector<KernelProfile>>
+profileKernels(BuiltLibrary &library, const eval::Sample &sample,
+               double seconds) {
+  std::vector<KernelProfile> profile;
+  for (const KernelRecord &kernel : library.manifest.kernels)
+    profile.push_back({kernel});
+  if (Error error = library.emulator
+                        ? countKernels(library, sample, profile)
+                        : timeKernels(library, sample, seconds, profile))
+    return error;
+
+  auto getCost = [](const KernelProfile &entry) {
+    return entry.latency ? entry.latency->medianMs
+                         : static_cast<double>(entry.instructions);
+  };
+  const double total = sum_of(map_range(profile, getCost));
+  for (KernelProfile &entry : profile)
+    entry.share = total > 0 ? getCost(entry) / total : 0;
+  return profile;
+}
+
 Expected<BenchResult> driver::bench(const BenchOptions &options) {
   Expected<BuiltLibrary> library =
       BuiltLibrary::open(options.folder, /*measures=*/true);
   if (!library)
     return library.takeError();
   const Manifest &manifest = library->manifest;
+  if (options.profiles && manifest.kernels.empty())
+    return createStringError("'" + options.folder +
+                             "' does not list its kernels, as --profile needs; "
+                             "build again");
   auto sample = readFirstSample(options.inputPath, manifest);
   if (!sample)
     return sample.takeError();
 
   Expected<BenchResult> result = measure(*library, *sample, options.seconds);
+  if (result && options.profiles)
+    if (Error error = profileKernels(*library, *sample, options.seconds)
+                          .moveInto(result->profile))
+      return error;
   if (result || !result.errorIsA<eval::SampleError>())
     return result;
   if (!options.inputPath.empty())

@@ -13,6 +13,7 @@
 #include "importer/Importer.h"
 #include "quantizer/Request.h"
 #include "tools/driver/EntryOptions.h"
+#include "tools/driver/KernelRecord.h"
 #include "tools/driver/Stage.h"
 
 #include <functional>
@@ -128,6 +129,16 @@ struct BenchOptions {
   /// Its first sample is timed; by default a synthetic one is.
   std::string inputPath;
   double seconds = 1;
+  bool profiles = false;
+};
+
+struct KernelProfile {
+  KernelRecord kernel;
+  /// As in BenchResult, one or the other.
+  std::optional<eval::Latency> latency = std::nullopt;
+  int64_t instructions = 0;
+  /// Of all kernels' median times or instructions, from 0 to 1.
+  double share = 0;
 };
 
 struct BenchResult {
@@ -138,6 +149,8 @@ struct BenchResult {
   /// Of one call: instructions, and the stack that it was seen to use.
   int64_t instructions = 0;
   int64_t stackBytes = 0;
+  /// Empty unless it was asked for.
+  std::vector<KernelProfile> profile = {};
 };
 
 llvm::Expected<BenchResult> bench(const BenchOptions &options);

@@ -28,6 +28,41 @@ static std::vector<TensorSpec> readTensors(const Json &list) {
   return tensors;
 }
 
+static std::vector<KernelRecord> readKernels(const Json &list) {
+  std::vector<KernelRecord> kernels;
+  for (const Json &entry : list)
+    kernels.push_back({.name = entry.at("name"),
+                       .nodes = entry.at("nodes"),
+                       .function = entry.at("function"),
+                       .multiplyAdds = entry.at("multiply_adds"),
+                       .storedBytes = entry.at("stored_bytes")});
+  return kernels;
+}
+
+static Json describeKernels(const Manifest &manifest) {
+  Json list = Json::array();
+  for (const KernelRecord &kernel : manifest.kernels)
+    list.push_back(toJson(kernel));
+  return list;
+}
+
+static Json describeByteInputs(const Manifest &manifest) {
+  Json inputs = Json::object();
+  for (const auto &[input, mappings] : manifest.byteInputs)
+    for (const codegen::ByteMapping &mapping : mappings)
+      inputs[input].push_back(
+          {{"scale", mapping.scale}, {"offset", mapping.offset}});
+  return inputs;
+}
+
+Json driver::toJson(const KernelRecord &kernel) {
+  return {{"name", kernel.name},
+          {"nodes", kernel.nodes},
+          {"function", kernel.function},
+          {"multiply_adds", kernel.multiplyAdds},
+          {"stored_bytes", kernel.storedBytes}};
+}
+
 static Manifest fromJson(const Json &document) {
   const Json &target = document.at("target");
   const Json &memory = document.at("memory");
@@ -57,6 +92,7 @@ static Manifest fromJson(const Json &document) {
                                          std::map<std::string, int64_t>())},
           .work = document.value("work", int64_t{0}),
           .layers = document.at("layers"),
+          .kernels = readKernels(document.value("kernels", Json::array())),
           .files = document.at("files")};
 }
 
@@ -106,10 +142,12 @@ Error Manifest::write(const Path &folder) const {
                      {"spec", targetSpec}}},
                    {"inputs", eval::toJson(signature.inputs)},
                    {"outputs", eval::toJson(signature.outputs)},
+                   {"uint8_inputs", describeByteInputs(*this)},
                    {"states", states},
                    {"memory", eval::toJson(footprint)},
                    {"work", work},
                    {"layers", layers},
+                   {"kernels", describeKernels(*this)},
                    {"files", files}};
   const std::string seal = computeSeal(document);
   document["checksum"] = seal;

@@ -6,7 +6,9 @@
 #include "dialect/NN/IR/TensorSpec.h"
 #include "eval/Data/StateNames.h"
 #include "eval/Report.h"
+#include "tools/driver/EntryOptions.h"
 #include "tools/driver/Files.h"
+#include "tools/driver/KernelRecord.h"
 
 #include <map>
 
@@ -36,6 +38,10 @@ struct Manifest {
   int64_t work = 0;
   /// A checksum of the kernels' results, which a reference must share.
   std::string layers;
+  /// Empty in a folder from before they were recorded.
+  std::vector<KernelRecord> kernels;
+  /// What NAME_invoke_uint8 makes of bytes. Only written, for other programs.
+  std::map<std::string, std::vector<codegen::ByteMapping>> byteInputs = {};
   /// Every file that the build wrote, but for the manifest.
   FileList files;
 

@@ -88,6 +88,22 @@ std::vector<eval::Layer> Network::getLayers(const quantizer::Plan &plan) const {
   return layers;
 }
 
+std::vector<KernelRecord>
+Network::describeKernels(const quantizer::Plan &plan,
+                         const codegen::CompiledModel &compiled) const {
+  std::vector<KernelRecord> records;
+  for (auto [kernel, layer, code] :
+       llvm::zip_equal(nn::getNetwork(*module).getOps<nn::KernelOp>(),
+                       getLayers(plan), compiled.kernels))
+    records.push_back({.name = layer.tensor.name,
+                       .nodes = layer.nodes,
+                       .function = code.function,
+                       .multiplyAdds = quantizer::countWork(kernel) -
+                                       nn::countElements(kernel),
+                       .storedBytes = layer.getStoredBytes()});
+  return records;
+}
+
 int64_t Network::getWeightBytes() const {
   func::FuncOp network = nn::getNetwork(*module);
   auto removed = network->getAttrOfType<IntegerAttr>(nn::removedBytesName);

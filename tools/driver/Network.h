@@ -7,6 +7,7 @@
 #include "eval/Report.h"
 #include "importer/Importer.h"
 #include "quantizer/Plan.h"
+#include "tools/driver/KernelRecord.h"
 
 namespace pq::driver {
 
@@ -26,6 +27,10 @@ public:
 
   /// What each kernel stores under `plan`, in order.
   std::vector<eval::Layer> getLayers(const quantizer::Plan &plan) const;
+
+  std::vector<KernelRecord>
+  describeKernels(const quantizer::Plan &plan,
+                  const codegen::CompiledModel &compiled) const;
 
   /// The bytes of the network's constants.
   int64_t getWeightBytes() const;

@@ -145,6 +145,8 @@ Error Build::writeLibrary() {
               .footprint = network.getFootprint(*compiled),
               .work = network.estimateWork(),
               .layers = computeChecksum(network.getLayers(plan)),
+              .kernels = network.describeKernels(plan, *compiled),
+              .byteInputs = options.entries.bytes,
               .files = {}};
   if (Error error = stages.close())
     return error;

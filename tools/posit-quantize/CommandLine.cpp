@@ -313,6 +313,7 @@ static void describe(CLI::App &app, driver::BenchOptions &options) {
   addOption(app, "--input", "DATA",
             "Time its first sample (default: a synthetic one)",
             store(options.inputPath));
+  app.add_flag("--profile", options.profiles, "Also measure each kernel");
 }
 
 namespace {

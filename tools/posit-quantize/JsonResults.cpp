@@ -56,14 +56,23 @@ void cli::printJson(const driver::RunResult &result, raw_ostream &os) {
       {{"samples", result.samples}, {"outputs", eval::toJson(result.outputs)}});
 }
 
+/// A native run has a time, and an emulated one a count.
+template <typename Measured>
+static Json describeCost(const Measured &measured) {
+  const std::optional<eval::Latency> &latency = measured.latency;
+  return {{"latency", latency ? eval::toJson(*latency) : Json()},
+          {"instructions", latency ? Json() : Json(measured.instructions)}};
+}
+
 void cli::printJson(const driver::BenchResult &result, raw_ostream &os) {
-  auto ifEmulated = [&](int64_t count) {
-    return result.latency ? Json() : Json(count);
-  };
-  os << eval::dump(
-      {{"name", result.name},
-       {"target", result.target},
-       {"latency", result.latency ? eval::toJson(*result.latency) : Json()},
-       {"instructions", ifEmulated(result.instructions)},
-       {"stack_bytes_used", ifEmulated(result.stackBytes)}});
+  Json document = eval::merge(
+      {{"name", result.name}, {"target", result.target}}, describeCost(result));
+  document["stack_bytes_used"] =
+      result.latency ? Json() : Json(result.stackBytes);
+  for (const driver::KernelProfile &entry : result.profile) {
+    Json kernel = eval::merge(toJson(entry.kernel), describeCost(entry));
+    kernel["share"] = entry.share;
+    document["kernels"].push_back(std::move(kernel));
+  }
+  os << eval::dump(document);
 }

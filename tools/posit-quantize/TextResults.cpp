@@ -86,6 +86,44 @@ void cli::printText(const driver::RunResult &result, raw_ostream &os) {
   table.print(os);
 }
 
+static std::string formatNodes(const driver::KernelRecord &kernel) {
+  if (kernel.nodes.empty())
+    return eval::shorten(kernel.name);
+  std::string text = eval::shorten(kernel.nodes.front());
+  if (kernel.nodes.size() > 1)
+    text += formatv(" and {0} more", kernel.nodes.size() - 1);
+  return text;
+}
+
+/// Multiply-adds in each unit of `cost`.
+static std::string formatRate(int64_t multiplyAdds, double cost) {
+  if (multiplyAdds == 0 || cost == 0)
+    return "";
+  return eval::formatNumber("%.2f", static_cast<double>(multiplyAdds) / cost);
+}
+
+static void printProfile(const driver::BenchResult &result, raw_ostream &os) {
+  const bool isTimed = result.latency.has_value();
+  eval::Table table("rrrrrll");
+  table.addRow({"kernel", isTimed ? "median" : "instructions", "share",
+                "multiply-adds", isTimed ? "a ns" : "an instruction",
+                "function", "ONNX nodes"});
+  for (auto [number, entry] : enumerate(result.profile)) {
+    const int64_t work = entry.kernel.multiplyAdds;
+    table.addRow(
+        {utostr(number),
+         isTimed ? formatMilliseconds(entry.latency->medianMs)
+                 : formatCount(entry.instructions),
+         eval::formatNumber("%.1f%%", 100 * entry.share),
+         work == 0 ? "" : formatCount(work),
+         formatRate(work, isTimed ? 1e6 * entry.latency->medianMs
+                                  : static_cast<double>(entry.instructions)),
+         entry.kernel.function, formatNodes(entry.kernel)});
+  }
+  os << '\n';
+  table.print(os);
+}
+
 void cli::printText(const driver::BenchResult &result, raw_ostream &os) {
   os << makePrintable(result.name) << " for " << makePrintable(result.target);
   eval::Table table("lr");
@@ -100,4 +138,6 @@ void cli::printText(const driver::BenchResult &result, raw_ostream &os) {
     table.addRow({"stack bytes used", formatCount(result.stackBytes)});
   }
   table.print(os);
+  if (!result.profile.empty())
+    printProfile(result, os);
 }
