@@ -28,6 +28,9 @@ pq_add_library(PQCodegen
   Integer/RealFunctions.cpp
   Integer/Routines.cpp
   Integer/VerifyNoIeee.cpp
+  Kernels/Attention.cpp
+  Kernels/AttentionSlices.cpp
+  Kernels/AttentionTiles.cpp
   Kernels/BitPacking.cpp
   Kernels/Combiners.cpp
   Kernels/Contraction.cpp

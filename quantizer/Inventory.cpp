@@ -61,6 +61,11 @@ bool quantizer::takesChannelMaxima(nn::KernelOp kernel) {
              });
 }
 
+bool quantizer::storesProbabilities(nn::KernelOp kernel) {
+  return !kernel.getBody()->getOps<nn::SoftmaxOp>().empty() &&
+         kernel.getBody()->getOps<nn::MatMulOp>().empty();
+}
+
 static nn::KernelOp findOnlyReader(Value tensor) {
   return tensor.hasOneUse() ? dyn_cast<nn::KernelOp>(*tensor.user_begin())
                             : nullptr;

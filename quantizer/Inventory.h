@@ -54,6 +54,9 @@ int64_t countWork(nn::KernelOp kernel);
 /// Whether a kernel only takes maxima, with each channel in its place.
 bool takesChannelMaxima(nn::KernelOp kernel);
 
+/// Whether `kernel` has a softmax, and is not attention.
+bool storesProbabilities(nn::KernelOp kernel);
+
 /// Whether each output channel of a contraction reads one input channel.
 bool isDepthwise(mlir::Operation *contraction);
 

@@ -176,6 +176,7 @@ static ModelRecord readModel(Fields fields) {
   fields.readOptional("outputs", model.outputs);
   fields.readMap("states", model.states);
   fields.readOptional("keep_dead_channels", model.keepsDeadChannels);
+  fields.readOptional("store_scores", model.storesScores);
   fields.refuseOthers();
   return model;
 }
@@ -288,6 +289,8 @@ static Expected<ParsedPlan> parseText(StringRef text) {
     plan.model = readModel({*model, "model", fault});
   if (version == 1)
     plan.model.keepsDeadChannels = true;
+  if (version <= 2)
+    plan.model.storesScores = true;
   if (const Json *file = fields.find("rounded_weights"))
     parsed.roundedWeights = readReference({*file, "rounded_weights", fault});
   const Json *tensors = fields.require("tensors");

@@ -90,6 +90,8 @@ static void printModel(json::OStream &out, const ModelRecord &model) {
     });
   if (model.keepsDeadChannels)
     out.attribute("keep_dead_channels", true);
+  if (model.storesScores)
+    out.attribute("store_scores", true);
 }
 
 static void printAssignment(json::OStream &out, const Assignment &assignment) {

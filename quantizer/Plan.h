@@ -60,12 +60,14 @@ struct ModelRecord {
   std::map<std::string, std::string> states;
   /// Set for a plan that was made with the channels that import now removes.
   bool keepsDeadChannels = false;
+  /// Set for a plan in which attention stores its scores and weights.
+  bool storesScores = false;
 
   bool operator==(const ModelRecord &) const = default;
 };
 
 struct Plan {
-  static constexpr int64_t version = 2;
+  static constexpr int64_t version = 3;
 
   /// The prefix of the library's C names.
   std::string name;

@@ -24,10 +24,11 @@ static bool isPositArithmetic(Emitter &emitter, Value tensor) {
          getStorageType(tensor).isFloat();
 }
 
-/// `at` is 0 along `axes`. With `getWeight`, it combines weights from 0 to 1.
+/// `at` is 0 along `axes`. `getOther` may stand in for the elements, with
+/// weights from 0 to 1 if they are summed.
 Lanes Evaluator::reduceAxes(Combiner combiner, Value tensor,
                             ArrayRef<int64_t> axes, At at,
-                            function_ref<Lanes(Lanes)> getWeight) {
+                            GetElement getOther) {
   nn::Shape extents(at.size(), 1);
   for (int64_t axis : axes)
     extents[axis] = getShape(tensor)[axis];
@@ -45,14 +46,13 @@ Lanes Evaluator::reduceAxes(Combiner combiner, Value tensor,
                          });
   };
   auto getElement = [&](At source) {
-    Lanes element = evaluate(tensor, source);
-    return getWeight ? getWeight(element) : element;
+    return getOther ? getOther(source) : evaluate(tensor, source);
   };
   if (!isPosit || combiner != Combiner::Sum)
     return fold(combiner, getStorageType(tensor), getElement);
 
   Reduction reduction{ShapedType::getNumElements(extents), fold};
-  if (getWeight)
+  if (getOther)
     return sumFractions(emitter, reduction, getElement);
   std::optional<Index> channel;
   if (!at.empty() && extents.back() == 1)
@@ -124,40 +124,68 @@ Lanes Evaluator::compute(nn::PoolOp op, At at) {
 }
 
 /// exp of what is at most 0, and exactly 0 where that would be subnormal.
-static Lanes getWeight(Lanes shifted) {
+static Lanes weigh(Lanes shifted) {
   constexpr double lowest = -87;
   Lanes weight = shifted.apply<math::ExpOp>();
   return weight.unless(shifted < lowest, 0);
 }
 
-Evaluator::SoftmaxRow Evaluator::getSoftmaxRow(nn::SoftmaxOp op, At at) {
+/// Being finite, it keeps a row that is all masked from computing inf - inf.
+Lanes Evaluator::findMaximum(nn::SoftmaxOp op, At row, GetElement getInput) {
   auto axis = static_cast<int64_t>(op.getAxis());
-  Indices row(at);
-  row[axis] = 0;
-  Index where = linearize(row, getShape(op));
+  return reduceAxes(Combiner::Max, op.getInput(), axis, row, getInput)
+      .max(-double{FLT_MAX});
+}
 
-  // A finite maximum keeps a row that is all masked from computing inf - inf.
+Lanes Evaluator::findNormalizer(nn::SoftmaxOp op, At row, Lanes maximum,
+                                GetElement getWeight) {
+  auto axis = static_cast<int64_t>(op.getAxis());
+  Lanes sum = reduceAxes(Combiner::Sum, op.getInput(), axis, row, getWeight);
+  sum = sum.unless(sum.equals(0), 1);
+  // A sum of integers has lost the NaN that an infinite maximum makes.
+  if (isPositArithmetic(emitter, op))
+    sum = sum + (maximum - maximum);
+  return op.getLog() ? sum.apply<math::LogOp>() : sum.like(1) / sum;
+}
+
+Evaluator::SoftmaxRow Evaluator::getSoftmaxRow(nn::SoftmaxOp op, At at) {
+  Indices row(at);
+  row[op.getAxis()] = 0;
+  Index where = linearize(row, getShape(op));
   Lanes maximum = emitter.remember(&op->getOpOperand(0), where, [&] {
-    return reduceAxes(Combiner::Max, op.getInput(), axis, row)
-        .max(-double{FLT_MAX});
+    return findMaximum(op, row, nullptr);
   });
   Lanes normalizer = emitter.remember(op.getOperation(), where, [&] {
-    Lanes sum = reduceAxes(Combiner::Sum, op.getInput(), axis, row,
-                           [&](Lanes x) { return getWeight(x - maximum); });
-    sum = sum.unless(sum.equals(0), 1);
-    // A sum of integers has lost the NaN that an infinite maximum makes.
-    if (isPositArithmetic(emitter, op))
-      sum = sum + (maximum - maximum);
-    return op.getLog() ? sum.apply<math::LogOp>() : sum.like(1) / sum;
+    return findNormalizer(op, row, maximum, [&](At source) {
+      return weigh(evaluate(op.getInput(), source) - maximum);
+    });
   });
   return {maximum, normalizer};
+}
+
+Lanes Evaluator::weighRow(nn::SoftmaxOp op, At indices, Buffer weights) {
+  int64_t lanes = countLanes(indices);
+  auto locate = [&](At source) {
+    return source[op.getAxis()] * lanes + emitter.getLaneNumber(lanes);
+  };
+  // Storing rounds a real, so what is read back is what counts.
+  auto keep = [&](Lanes value, At source) {
+    emitter.store(value, weights, locate(source));
+    return emitter.load(weights, locate(source));
+  };
+  Lanes maximum = findMaximum(op, indices, [&](At source) {
+    return keep(evaluate(op.getInput(), source), source);
+  });
+  return findNormalizer(op, indices, maximum, [&](At source) {
+    return keep(weigh(emitter.load(weights, locate(source)) - maximum), source);
+  });
 }
 
 Lanes Evaluator::compute(nn::SoftmaxOp op, At at) {
   SoftmaxRow row = getSoftmaxRow(op, at);
   Lanes shifted = evaluate(op.getInput(), at) - row.maximum;
   return op.getLog() ? shifted - row.normalizer
-                     : getWeight(shifted) * row.normalizer;
+                     : weigh(shifted) * row.normalizer;
 }
 
 void Evaluator::prepareRow(nn::SoftmaxOp op, ArrayRef<Index> indices) {

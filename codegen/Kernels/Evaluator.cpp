@@ -106,6 +106,8 @@ Lanes Evaluator::compute(nn::SliceOp op, At at) {
   Indices source;
   for (auto [index, start, step] : llvm::zip(at, op.getStarts(), op.getSteps()))
     source.push_back(index * step + start);
+  for (auto [index, start] : llvm::zip(source, sliceStarts.lookup(op)))
+    index = index + start;
   return evaluate(op.getInput(), source);
 }
 

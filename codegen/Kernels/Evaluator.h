@@ -44,6 +44,17 @@ public:
   /// so that loops emitted after it find that done.
   void prepareRow(nn::SoftmaxOp op, llvm::ArrayRef<Index> indices);
 
+  /// Leaves that row's exponentials in `weights`, as [position][lane], and
+  /// returns what they must be multiplied by. Each input is evaluated once,
+  /// just before its place in `weights` is written.
+  Lanes weighRow(nn::SoftmaxOp op, llvm::ArrayRef<Index> indices,
+                 Buffer weights);
+
+  /// Has `slice` start at a position that is known only at run time.
+  void moveSlice(nn::SliceOp slice, Indices start) {
+    sliceStarts[slice] = std::move(start);
+  }
+
   Evaluator withOverride(Override other) const {
     Evaluator overridden = *this;
     overridden.overrides.push_back(other);
@@ -85,15 +96,20 @@ private:
   Lanes loadScaleOf(posit::DequantizeOp op, At at);
   Lanes reduceAxes(nn::Combiner combiner, mlir::Value tensor,
                    llvm::ArrayRef<int64_t> axes, At at,
-                   llvm::function_ref<Lanes(Lanes)> getWeight = nullptr);
+                   llvm::function_ref<Lanes(At)> getElement = nullptr);
   Lanes foldWindow(nn::PoolOp op, At at, nn::Combiner combiner, mlir::Type type,
                    llvm::function_ref<Lanes(At)> getElement);
+  Lanes findMaximum(nn::SoftmaxOp op, At row,
+                    llvm::function_ref<Lanes(At)> getInput);
+  Lanes findNormalizer(nn::SoftmaxOp op, At row, Lanes maximum,
+                       llvm::function_ref<Lanes(At)> getWeight);
   SoftmaxRow getSoftmaxRow(nn::SoftmaxOp op, At at);
 
   Emitter &emitter;
   KernelMemory &memory;
   Buffer status;
   llvm::SmallVector<Override, 2> overrides;
+  llvm::DenseMap<mlir::Operation *, Indices> sliceStarts;
 };
 
 /// The values of codes in their storage type, as f32.

@@ -1,6 +1,7 @@
 //===- Materialize.cpp - Stores any tensor of a kernel --------------------===//
 
 #include "codegen/Kernels/Materialize.h"
+#include "codegen/Kernels/Attention.h"
 #include "codegen/Kernels/Contraction.h"
 #include "codegen/Kernels/LoopNest.h"
 #include "codegen/Kernels/Sequential.h"
@@ -24,6 +25,14 @@ static void collectOps(Value tensor, const KernelMemory &memory, Ops &ops) {
   for (Value input : inputs)
     collectOps(input, memory, ops);
   ops.insert(op);
+}
+
+/// Nothing if the scores are in memory already.
+static std::optional<nn::Attention> findAttention(Operation *op,
+                                                  const Ops &ops) {
+  std::optional<nn::Attention> attention = nn::Attention::endingIn(op);
+  return attention && ops.contains(attention->scores) ? attention
+                                                      : std::nullopt;
 }
 
 static int64_t count(Operation *op) {
@@ -50,24 +59,33 @@ static SmallVector<Operation *> findLeaders(const Ops &ops) {
       leaders.push_back(op);
     else if (reduces)
       reduced.insert(op);
+    if (std::optional<nn::Attention> attention = findAttention(op, ops))
+      llvm::erase(leaders, attention->scores);
   }
   return leaders;
 }
 
-/// Whether each element of `contraction` bears only on the one at its position.
-static bool leadsElementwise(Operation *contraction, const Ops &ops) {
-  DenseSet<Operation *> followers = {contraction};
+/// Nothing unless each element of `leader` bears on just one of the last op's.
+/// Then the only transpose between them, or null if none moves it.
+static std::optional<nn::TransposeOp> followElements(Operation *leader,
+                                                     const Ops &ops) {
+  DenseMap<Operation *, nn::TransposeOp> followers = {{leader, nullptr}};
   for (Operation *op : ops) {
-    if (llvm::none_of(op->getOperands(), [&](Value input) {
-          return followers.contains(input.getDefiningOp());
-        }))
+    SmallVector<nn::TransposeOp> moves;
+    for (Value input : op->getOperands())
+      if (followers.contains(input.getDefiningOp()))
+        moves.push_back(followers.at(input.getDefiningOp()));
+    if (moves.empty())
       continue;
-    if (!isa<nn::MapOp, nn::ReshapeOp, posit::QuantizeOp>(op) ||
-        count(op) != count(contraction))
-      return false;
-    followers.insert(op);
+    if (isa<nn::TransposeOp>(op) && !moves.front())
+      followers[op] = cast<nn::TransposeOp>(op);
+    else if (isa<nn::MapOp, nn::ReshapeOp, posit::QuantizeOp>(op) &&
+             count(op) == count(leader) && llvm::all_equal(moves))
+      followers[op] = moves.front();
+    else
+      return std::nullopt;
   }
-  return true;
+  return followers.at(ops.back());
 }
 
 static void holdInScratch(Operation *op, Evaluator &evaluator) {
@@ -91,7 +109,11 @@ void codegen::materialize(Value tensor, Buffer destination,
   Operation *last = leaders.pop_back_val();
   for (Operation *earlier : leaders)
     holdInScratch(earlier, evaluator);
-  if (nn::isContraction(last) && leadsElementwise(last, ops))
+  std::optional<nn::TransposeOp> move = followElements(last, ops);
+  std::optional<nn::Attention> attention = findAttention(last, ops);
+  if (attention && move)
+    return emitAttention(tensor, *attention, *move, destination, evaluator);
+  if (nn::isContraction(last) && move && !*move)
     return emitContraction(tensor, last, destination, evaluator);
   if (last == tensor.getDefiningOp())
     return emitSequential(last, destination, evaluator);

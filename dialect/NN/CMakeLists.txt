@@ -6,6 +6,7 @@ pq_tablegen(IR/NNOps.td IR/NNOps.h.inc -gen-op-decls)
 pq_tablegen(IR/NNOps.td IR/NNOps.cpp.inc -gen-op-defs)
 
 pq_add_library(PQNNDialect
+  IR/Attention.cpp
   IR/BodyInterpreter.cpp
   IR/Builders.cpp
   IR/Constants.cpp

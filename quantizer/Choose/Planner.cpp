@@ -78,8 +78,7 @@ std::vector<Grid> Planner::listGrids(size_t tensor, unsigned width) const {
   auto kernel =
       inventory.getTensors()[tensor].value.getDefiningOp<nn::KernelOp>();
   const bool flush =
-      rounding == Rounding::Nearest ||
-      (kernel && !kernel.getBody()->getOps<nn::SoftmaxOp>().empty());
+      rounding == Rounding::Nearest || (kernel && storesProbabilities(kernel));
   return listPositGrids(width, wishes[tensor].format.es, rounding, flush);
 }
 

@@ -61,7 +61,8 @@ Network::import(const importer::OnnxModel &model,
   stages.print(Stage::Imported, *network->module);
 
   PassManager fusion(&network->context);
-  nn::buildFusionPipeline(fusion, record.keepsDeadChannels);
+  nn::buildFusionPipeline(fusion, record.keepsDeadChannels,
+                          record.storesScores);
   if (failed(fusion.run(*network->module)))
     return network->takeDiagnostic("fusion into kernels");
   stages.print(Stage::Fused, *network->module);

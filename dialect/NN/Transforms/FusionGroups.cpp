@@ -1,13 +1,15 @@
 //===- FusionGroups.cpp - Decides which ops share a kernel ----------------===//
 //
-// Each contraction first takes the elementwise ops after it. Then, from the
-// outputs backward, an op joins its users if they share one kernel and would
-// compute each of its elements about once.
+// Each contraction first takes the elementwise ops after it, and the last
+// product of an attention takes the rest of that. Then, from the outputs
+// backward, an op joins its users if they share one kernel and would compute
+// each of its elements about once.
 //
 //===----------------------------------------------------------------------===//
 
 #include "dialect/NN/Transforms/FusionGroups.h"
 
+#include "dialect/NN/IR/Attention.h"
 #include "dialect/NN/IR/Constants.h"
 
 #include "mlir/Interfaces/CastInterfaces.h"
@@ -56,11 +58,13 @@ struct Read {
 
 class Grouping {
 public:
-  DenseSet<Operation *> run(Block &network);
+  DenseSet<Operation *> run(Block &network, bool storeScores);
 
 private:
   void storeLargeViews(Block &network);
-  void growEpilogue(Operation *contraction);
+  Operation *growEpilogue(Operation *contraction);
+  Operation *growHeadMerge(Operation *last);
+  bool canFuse(Attention &attention) const;
   void collectReads(Value value, Read path, SmallVectorImpl<Read> &reads);
   Access classify(const Read &read);
   bool tryJoinUsers(Operation *op);
@@ -160,8 +164,9 @@ void Grouping::addMember(Operation *op, Group &group, Access access) {
         isContraction(op) || isa<PoolOp, ReduceOp, SoftmaxOp, KernelOp>(op);
 }
 
-/// Takes the longest run of elementwise ops that has a single way out.
-void Grouping::growEpilogue(Operation *contraction) {
+/// Takes the longest run of elementwise ops that has a single way out, and
+/// returns the last.
+Operation *Grouping::growEpilogue(Operation *contraction) {
   auto comesFirst = [](Operation *left, Operation *right) {
     return left->isBeforeInBlock(right);
   };
@@ -187,7 +192,40 @@ void Grouping::growEpilogue(Operation *contraction) {
   Group &group = groups.emplace_back();
   for (Operation *op : ArrayRef(run).take_front(closedLength))
     addMember(op, group, Access::Aligned);
-  stored.insert(run[closedLength - 1]);
+  return run[closedLength - 1];
+}
+
+/// Takes the transpose that puts attention's heads side by side, with the
+/// reshapes around it, so that the next layer reads plain rows.
+Operation *Grouping::growHeadMerge(Operation *last) {
+  SmallVector<Operation *> views;
+  bool merges = false;
+  for (Operation *op = last; op->hasOneUse() && !stored.contains(op) &&
+                             views.size() < maxViewsInTree;) {
+    op = *op->user_begin();
+    auto transpose = dyn_cast<TransposeOp>(op);
+    bool isMerge = transpose && !merges &&
+                   transpose.getPermutation().back() + 1 ==
+                       std::ssize(transpose.getPermutation());
+    if (members.contains(op) || !(isMerge || isa<ReshapeOp>(op)))
+      break;
+    merges |= isMerge;
+    views.push_back(op);
+  }
+  if (!merges)
+    return last;
+  Group &group = *members.at(last).group;
+  for (Operation *view : views)
+    addMember(view, group, Access::Aligned);
+  return views.back();
+}
+
+/// Constant keys or values are weights, and have better kernels of their own.
+bool Grouping::canFuse(Attention &attention) const {
+  return !attention.scores.getRhs().getDefiningOp<ConstantOp>() &&
+         !attention.mixture.getRhs().getDefiningOp<ConstantOp>() &&
+         llvm::none_of(attention.innerOps,
+                       [&](Operation *op) { return stored.contains(op); });
 }
 
 void Grouping::collectReads(Value value, Read path,
@@ -256,7 +294,7 @@ bool Grouping::tryJoinUsers(Operation *op) {
   return true;
 }
 
-DenseSet<Operation *> Grouping::run(Block &network) {
+DenseSet<Operation *> Grouping::run(Block &network, bool storeScores) {
   for (Value result : network.getTerminator()->getOperands())
     stored.insert(result.getDefiningOp());
   for (auto kernel : network.getOps<KernelOp>())
@@ -264,9 +302,18 @@ DenseSet<Operation *> Grouping::run(Block &network) {
   storeLargeViews(network);
 
   // Backward, so that a residual sum goes to the later of its two producers.
-  for (Operation &op : llvm::reverse(network))
-    if (isContraction(&op))
-      growEpilogue(&op);
+  for (Operation &op : llvm::reverse(network)) {
+    if (!isContraction(&op) || members.contains(&op))
+      continue;
+    Operation *last = growEpilogue(&op);
+    std::optional<Attention> attention = Attention::endingIn(&op);
+    if (attention && !storeScores && canFuse(*attention)) {
+      for (Operation *inner : attention->innerOps)
+        addMember(inner, *members.at(&op).group, Access::Scattered);
+      last = growHeadMerge(last);
+    }
+    stored.insert(last);
+  }
 
   for (Operation &op : llvm::reverse(network.without_terminator())) {
     if (isa<ConstantOp>(op) || members.contains(&op) ||
@@ -278,6 +325,6 @@ DenseSet<Operation *> Grouping::run(Block &network) {
   return stored;
 }
 
-DenseSet<Operation *> nn::chooseStoredOps(Block &network) {
-  return Grouping().run(network);
+DenseSet<Operation *> nn::chooseStoredOps(Block &network, bool storeScores) {
+  return Grouping().run(network, storeScores);
 }

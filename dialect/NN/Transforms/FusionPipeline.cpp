@@ -8,7 +8,8 @@
 using namespace mlir;
 using namespace pq;
 
-void nn::buildFusionPipeline(OpPassManager &pipeline, bool keepDeadChannels) {
+void nn::buildFusionPipeline(OpPassManager &pipeline, bool keepDeadChannels,
+                             bool storeScores) {
   OpPassManager &network = pipeline.nest<func::FuncOp>();
   network.addPass(createSinkTransposes());
   network.addPass(createReassembleSoftmax());
@@ -16,7 +17,7 @@ void nn::buildFusionPipeline(OpPassManager &pipeline, bool keepDeadChannels) {
   if (!keepDeadChannels)
     network.addPass(createRemoveDeadChannels());
   network.addPass(createSplitPools());
-  network.addPass(createFormKernels());
+  network.addPass(createFormKernels({storeScores}));
 }
 
 void nn::registerFusionPipeline() {

@@ -64,7 +64,12 @@ def FormKernels : Pass<"nn-form-kernels", "::mlir::func::FuncOp"> {
     Leaves a function of constants and kernels, with unique names, in which each
     result has a kernel of its own. Views are copied into the kernels that read
     them. Formats play no part: only what passes between kernels gets rounded.
+
+    Two products with a softmax between them form one kernel, unless their keys
+    or values are constants, or something else reads the scores or the weights.
   }];
+  let options = [Option<"storeScores", "store-scores", "bool", "false",
+                        "Give each product of an attention its own kernel">];
   let dependentDialects = ["::pq::nn::NNDialect"];
 }
 

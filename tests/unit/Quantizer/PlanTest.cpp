@@ -60,8 +60,8 @@ TEST(Plan, NamesThePlaceOfEachFault) {
   };
   for (const Edit &edit : std::initializer_list<Edit>{
            {R"("net",)", R"("net")", "not valid JSON: parse error at line 4"},
-           {R"("version": 2)", R"("version": 3)", "has version 3, but"},
-           {R"("version": 2,)", "", R"(the plan: "version" is missing)"},
+           {R"("version": 3)", R"("version": 4)", "has version 4, but"},
+           {R"("version": 3,)", "", R"(the plan: "version" is missing)"},
            {R"("abc")", "7", R"(model: "sha256" must be a string)"},
            {R"("n": 3)", R"("n": -3)", R"(model.dims: "n" must be a whole)"},
            {R"("name": "y",)", "", R"(tensors[1]: "name" is missing)"},
@@ -114,6 +114,7 @@ TEST(Plan, ReadsVersion1) {
                  "expected_db": 41.3}]})"));
   EXPECT_EQ(plan.tensors, std::vector{makePlan().tensors.front()});
   EXPECT_TRUE(plan.model.keepsDeadChannels);
+  EXPECT_TRUE(plan.model.storesScores);
   EXPECT_EQ(llvm::cantFail(parsePlan(printPlan(plan))), plan);
 }
 

@@ -1,0 +1,173 @@
+//===- AttentionTiles.cpp - Attention's products in f32 register tiles ----===//
+
+#include "codegen/Kernels/AttentionProducts.h"
+#include "codegen/Kernels/Blocks.h"
+#include "codegen/Kernels/VectorLoops.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+using nn::getShape;
+using At = ArrayRef<Index>;
+
+/// Each row of a tile takes an address register.
+static constexpr int64_t maxRows = 8;
+
+namespace {
+/// The right side of a product, decoded as [panel][step][column]. A panel is as
+/// wide as a tile, and the last is padded with zeros to whole registers.
+class DecodedMatrix {
+public:
+  DecodedMatrix(nn::MatMulOp product, Evaluator &evaluator);
+
+  void decode(const Index &head);
+  void multiply(RowBlock left, int64_t rows, RowBlock result);
+
+  int64_t getPaddedColumns() const { return pad(columns); }
+  int64_t getMostRows() const {
+    return std::min(limits.registers * limits.lanes / panelWidth, maxRows);
+  }
+
+private:
+  int64_t pad(int64_t width) const {
+    return llvm::divideCeilSigned(width, limits.lanes) * limits.lanes;
+  }
+  void forEachPanel(function_ref<void(const Index &first, int64_t width)> body);
+
+  nn::MatMulOp product;
+  Evaluator &evaluator;
+  Emitter &emitter;
+  TileLimits limits;
+  int64_t depth;
+  int64_t columns;
+  int64_t panelWidth;
+  Buffer panels;
+};
+
+class TiledProducts : public AttentionProducts {
+public:
+  TiledProducts(nn::Attention attention, Evaluator &evaluator);
+
+  void startHead(const Index &head) override {
+    keys.decode(head);
+    values.decode(head);
+  }
+  void score(const Index &head, const Index &firstRow) override;
+  void mix(const Index &) override { values.multiply(scores, rows, mixed); }
+
+private:
+  nn::MatMulOp product;
+  Evaluator &evaluator;
+  DecodedMatrix keys;
+  DecodedMatrix values;
+  RowBlock queries;
+};
+} // namespace
+
+DecodedMatrix::DecodedMatrix(nn::MatMulOp product, Evaluator &evaluator)
+    : product(product), evaluator(evaluator), emitter(evaluator.getEmitter()),
+      limits(emitter.getIsa().floatTile),
+      depth(getShape(product.getLhs()).back()),
+      columns(getShape(product).back()),
+      panelWidth(std::min(pad(columns), limits.rowRegisters * limits.lanes)),
+      panels(evaluator.getMemory().allocateScratch(emitter.getF32Type(),
+                                                   depth * pad(columns))) {}
+
+void DecodedMatrix::forEachPanel(
+    function_ref<void(const Index &, int64_t)> body) {
+  emitter.loop(columns / panelWidth, [&](const Index &panel) {
+    body(panel * panelWidth, panelWidth);
+  });
+  if (int64_t tail = columns % panelWidth)
+    body(columns - tail, tail);
+}
+
+void DecodedMatrix::decode(const Index &head) {
+  Indices source = locateHead(emitter, product, product.getRhs(), head);
+  forEachPanel([&](const Index &first, int64_t width) {
+    Buffer panel = emitter.advance(panels, first * depth);
+    int64_t stride = pad(width);
+    // What the arena held may be subnormal, and slow to multiply.
+    if (stride != width)
+      emitter.loop(depth, [&](const Index &step) {
+        emitter.store(emitter.constant(panel.elementType, 0), panel,
+                      (step + 1) * stride - limits.lanes +
+                          emitter.getLaneNumber(limits.lanes));
+      });
+    forEachVector(emitter, {depth, width}, evaluator.getLoopLanes(),
+                  [&](At at) {
+                    source[nn::getInputChannelAxis(product)] = at[0];
+                    source[nn::getOutputChannelAxis(product)] = first + at[1];
+                    emitter.store(evaluator.evaluate(product.getRhs(), source),
+                                  panel, at[0] * stride + at[1]);
+                  });
+  });
+}
+
+void DecodedMatrix::multiply(RowBlock left, int64_t rows, RowBlock result) {
+  int64_t lanes = limits.lanes;
+  auto locate = [&](int64_t column) {
+    return emitter.getLaneNumber(lanes) + (column * lanes);
+  };
+  forEachPanel([&](const Index &first, int64_t width) {
+    int64_t registers = pad(width) / lanes;
+    SmallVector<Buffer> tile;
+    for (int64_t i = 0; i < rows * registers; ++i)
+      tile.push_back(emitter.createVariable(
+          emitter.constant(panels.elementType, 0).broadcast(lanes)));
+
+    Buffer panel = emitter.advance(panels, first * depth);
+    emitter.loop(depth, [&](const Index &step) {
+      SmallVector<Lanes> right;
+      for (int64_t column : llvm::seq(registers))
+        right.push_back(
+            emitter.load(panel, step * pad(width) + locate(column)));
+      ArrayRef<Buffer> sums = tile;
+      for (int64_t row : llvm::seq(rows)) {
+        Lanes shared = emitter.load(left.buffer, step + (row * left.stride));
+        for (Lanes factor : right) {
+          Buffer sum = sums.consume_front();
+          emitter.write(sum, factor.fma(shared, emitter.read(sum)));
+        }
+      }
+    });
+    for (int64_t i = 0; i < rows * registers; ++i)
+      emitter.store(emitter.read(tile[i]), result.buffer,
+                    first + (i / registers * result.stride) +
+                        locate(i % registers));
+  });
+}
+
+TiledProducts::TiledProducts(nn::Attention attention, Evaluator &evaluator)
+    : product(attention.scores), evaluator(evaluator),
+      keys(attention.scores, evaluator), values(attention.mixture, evaluator) {
+  rows = balanceBlocks(getShape(product).drop_back().back(),
+                       std::min(keys.getMostRows(), values.getMostRows()));
+  auto allocate = [&](int64_t stride) {
+    return RowBlock{evaluator.getMemory().allocateScratch(
+                        evaluator.getEmitter().getF32Type(), rows * stride),
+                    stride};
+  };
+  queries = allocate(getShape(product.getLhs()).back());
+  scores = allocate(keys.getPaddedColumns());
+  mixed = allocate(values.getPaddedColumns());
+}
+
+void TiledProducts::score(const Index &head, const Index &firstRow) {
+  Emitter &emitter = evaluator.getEmitter();
+  Indices source = locateHead(emitter, product, product.getLhs(), head);
+  nn::Shape extents = {rows, queries.stride};
+  forEachVector(emitter, extents, evaluator.getLoopLanes(), [&](At at) {
+    source.end()[-2] = firstRow + at[0];
+    source.back() = at[1];
+    emitter.store(evaluator.evaluate(product.getLhs(), source), queries.buffer,
+                  linearize(at, extents));
+  });
+  keys.multiply(queries, rows, scores);
+}
+
+std::unique_ptr<AttentionProducts>
+codegen::createTiledProducts(nn::Attention attention, Evaluator &evaluator) {
+  return std::make_unique<TiledProducts>(attention, evaluator);
+}
