@@ -35,6 +35,7 @@ add_subdirectory(quantizer)
 add_subdirectory(codegen)
 add_subdirectory(eval)
 add_subdirectory(tools)
+add_subdirectory(scripts/tidy-scope)
 
 if(PQ_BUILD_TESTS)
   enable_testing()
