@@ -113,6 +113,9 @@ Error codegen::optimize(Module &module, TargetMachine &machine,
     // A realigned frame would be larger than LLVM says.
     if (!triple.isX86())
       function.addFnAttr("no-realign-stack");
+    // Most CPUs' tuning would split AVX-512's registers in two.
+    if (triple.isX86())
+      function.addFnAttr("prefer-vector-width", "512");
     // Two models in one process may share a name, and must not share code.
     function.setDSOLocal(true);
   }

@@ -58,6 +58,7 @@ pq_add_library(PQCodegen
   Kernels/Sequential.cpp
   Kernels/UnaryChain.cpp
   Kernels/VectorLoops.cpp
+  Kernels/WeightPanel.cpp
   LookupDecoders.cpp
   LowerToLlvm.cpp
   MathExpansions.cpp

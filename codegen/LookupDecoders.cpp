@@ -36,18 +36,30 @@ static Lanes widenHalves(ImplicitLocOpBuilder &b, Lanes halves) {
   return (halves.to(b.getI32Type()) << halfFloatBits).bitcast(b.getF32Type());
 }
 
+/// A constant of the type of `bytes`.
+static Value fillRegister(ImplicitLocOpBuilder &b, Lanes bytes,
+                          function_ref<int(int)> getLane) {
+  SmallVector<int8_t> lanes;
+  for (int lane = 0; lane < bytes.size(); ++lane)
+    lanes.push_back(static_cast<int8_t>(getLane(lane)));
+  return arith::ConstantOp::create(
+      b, DenseElementsAttr::get(cast<VectorType>(bytes.getType()),
+                                ArrayRef(lanes)));
+}
+
+static Lanes callLookup(ImplicitLocOpBuilder &b, StringRef intrinsic,
+                        ArrayRef<Value> operands) {
+  return {b, LLVM::CallIntrinsicOp::create(b, operands.front().getType(),
+                                           b.getStringAttr(intrinsic),
+                                           ValueRange(operands))
+                 .getResult(0)};
+}
+
 static Lanes lookUpBytes(ImplicitLocOpBuilder &b, const VectorIsa &isa,
                          Lanes indices, function_ref<int(int)> getEntry) {
-  SmallVector<int8_t> table;
-  for (int lane = 0; lane < isa.registerBytes; ++lane)
-    table.push_back(static_cast<int8_t>(getEntry(lane % lookupEntries)));
-  auto type = cast<VectorType>(indices.getType());
-  Value entries = arith::ConstantOp::create(
-      b, DenseElementsAttr::get(type, ArrayRef(table)));
-  return {b, LLVM::CallIntrinsicOp::create(b, type,
-                                           b.getStringAttr(isa.byteLookup),
-                                           ValueRange{entries, Value(indices)})
-                 .getResult(0)};
+  Value entries = fillRegister(
+      b, indices, [&](int lane) { return getEntry(lane % lookupEntries); });
+  return callLookup(b, isa.byteLookup, {entries, indices});
 }
 
 static Lanes joinBytes(ImplicitLocOpBuilder &b, Lanes low, Lanes high) {
@@ -160,6 +172,81 @@ static std::optional<Lanes> lookUpFloats(ImplicitLocOpBuilder &b,
   return widenHalves(b, tabulate(b, isa, codes, format, getUpperHalf));
 }
 
+/// Looks up the low byte of what `getEntry` makes of each code's value. Two
+/// registers hold every code of 7 bits, or every magnitude of 8 with NaR in
+/// place of 0.
+static Lanes lookUpWide(ImplicitLocOpBuilder &b, const VectorIsa &isa,
+                        Lanes bytes, PositFormat format,
+                        function_ref<int(double)> getEntry) {
+  bool isMagnitude = format.width == CHAR_BIT;
+  auto fill = [&](int64_t first) {
+    return fillRegister(b, bytes, [&](int lane) {
+      uint64_t code = (first + lane) & llvm::maxUIntN(format.width);
+      return getEntry(isMagnitude && code == 0 ? NAN
+                                               : positToDouble(format, code));
+    });
+  };
+  Value front = fill(0);
+  Value back = fill(isa.registerBytes);
+  return callLookup(b, isa.wideByteLookup,
+                    {front, isMagnitude ? bytes.abs() : bytes, back});
+}
+
+static Lanes lookUpWideCounts(ImplicitLocOpBuilder &b, const VectorIsa &isa,
+                              Lanes codes, PositFormat format) {
+  Lanes bytes = codes.to(b.getI8Type()).slice(0, isa.registerBytes);
+  auto lookUp = [&](int shift) {
+    return lookUpWide(b, isa, bytes, format, [&](double value) {
+      return countMinpos(value, format) >> shift;
+    });
+  };
+  Lanes low = lookUp(0);
+  if (2 * format.maxExponent() < CHAR_BIT - 1)
+    return low.slice(0, codes.size()).to(b.getI16Type());
+  Lanes counts = joinBytes(b, low, lookUp(CHAR_BIT)).slice(0, codes.size());
+  return format.width == CHAR_BIT ? applySigns(counts, codes) : counts;
+}
+
+static Lanes lookUpWideFloats(ImplicitLocOpBuilder &b, const VectorIsa &isa,
+                              Lanes codes, PositFormat format) {
+  Lanes bytes = codes.to(b.getI8Type()).slice(0, isa.registerBytes);
+  auto lookUp = [&](int shift) {
+    Lanes found = lookUpWide(b, isa, bytes, format, [&](double value) {
+      return getUpperHalf(value) >> shift;
+    });
+    return format.width == CHAR_BIT ? found.unless(bytes.equals(0), 0) : found;
+  };
+  Lanes low = lookUp(0);
+  Lanes high = lookUp(CHAR_BIT);
+  if (format.width == CHAR_BIT)
+    high = high | (bytes & INT8_MIN);
+
+  // One shuffle puts both bytes in the upper half, and a mask clears the rest.
+  SmallVector<int64_t> mask;
+  for (int64_t lane = 0; lane < codes.size(); ++lane)
+    mask.append({lane, lane, lane, lane + isa.registerBytes});
+  Value words = vector::BitCastOp::create(
+      b, withElementType(codes.getType(), b.getI32Type()),
+      vector::ShuffleOp::create(b, low, high, mask));
+  return (Lanes(b, words) & -(1 << halfFloatBits)).bitcast(b.getF32Type());
+}
+
+/// `codes` fill no more than a register, as bytes.
+static std::optional<Lanes> lookUpRegister(ImplicitLocOpBuilder &b,
+                                           const VectorIsa &isa, Lanes codes,
+                                           PositFormat format,
+                                           Type elementType) {
+  bool isWide = !isa.wideByteLookup.empty() && format.width <= CHAR_BIT;
+  if (elementType.isF32())
+    return isWide ? lookUpWideFloats(b, isa, codes, format)
+                  : lookUpFloats(b, isa, codes, format);
+  if (!elementType.isInteger(16))
+    return std::nullopt;
+  return isWide && 2 * format.maxExponent() < 15
+             ? lookUpWideCounts(b, isa, codes, format)
+             : lookUpCounts(b, isa, codes, format);
+}
+
 /// The address of a constant with an int16 for each code, from NaR upward.
 static Value getTable(ImplicitLocOpBuilder &b, StringRef kind,
                       PositFormat format, function_ref<int(double)> getEntry) {
@@ -238,8 +325,5 @@ std::optional<Lanes> codegen::decodeByLookup(ImplicitLocOpBuilder &b,
       type.isScalable() || codes.size() == 1 ||
       codes.size() > isa.registerBytes)
     return std::nullopt;
-  if (elementType.isInteger(16))
-    return lookUpCounts(b, isa, codes, format);
-  return elementType.isF32() ? lookUpFloats(b, isa, codes, format)
-                             : std::nullopt;
+  return lookUpRegister(b, isa, codes, format, elementType);
 }

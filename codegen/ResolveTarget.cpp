@@ -73,11 +73,21 @@ static Expected<Machine> findRow(StringRef name) {
                            "'; the targets are host" + known);
 }
 
+static StringRef findX86Row(const StringSet<> &has) {
+  if (!has.contains("avx2") || !has.contains("fma"))
+    return "x86-64-v2";
+  if (!has.contains("avx512bw") || !has.contains("avx512dq") ||
+      !has.contains("avx512vl"))
+    return "x86-64-v3";
+  return has.contains("avx512vnni") && has.contains("avx512vbmi")
+             ? "x86-64-v4-vnni"
+             : "x86-64-v4";
+}
+
 /// The row whose kernels a machine can run best, or an empty name.
 static StringRef findNearestRow(const Triple &triple, const StringSet<> &has) {
   if (triple.getArch() == Triple::x86_64 && has.contains("sse4.2"))
-    return has.contains("avx2") && has.contains("fma") ? "x86-64-v3"
-                                                       : "x86-64-v2";
+    return findX86Row(has);
   if (triple.getArch() == Triple::aarch64 && has.contains("neon"))
     return "aarch64";
   if (triple.getArch() == Triple::riscv64 && has.contains("64bit"))

@@ -11,6 +11,29 @@ using namespace pq::codegen;
 
 static constexpr int64_t kibibyte = 1024;
 
+static constexpr int64_t prefetchBytes = 2 * kibibyte;
+
+static constexpr VectorIsa avx512 = {
+    .registerBytes = 64,
+    .byteLookup = "llvm.x86.avx512.pshuf.b.512",
+    .integerDot = DotProduct::Pairs,
+    .dotIntrinsic = "llvm.x86.avx512.pmaddw.d.512",
+    .integerTile = {16, 4, 24},
+    .floatTile = {16, 4, 24},
+    .depthwiseTile = {16, 2, 16},
+    .prefetchBytes = prefetchBytes,
+    .bandBytes = 384 * kibibyte,
+    .bandPositions = 384,
+};
+
+static constexpr VectorIsa avx512Vnni = [] {
+  VectorIsa isa = avx512;
+  isa.wideByteLookup = "llvm.x86.avx512.vpermi2var.qi.512";
+  isa.integerDot = DotProduct::AddedPairs;
+  isa.dotIntrinsic = "llvm.x86.avx512.vpdpwssd.512";
+  return isa;
+}();
+
 static constexpr VectorIsa avx2 = {
     .registerBytes = 32,
     .byteLookup = "llvm.x86.avx2.pshuf.b",
@@ -19,6 +42,7 @@ static constexpr VectorIsa avx2 = {
     .integerTile = {8, 2, 12},
     .floatTile = {8, 2, 12},
     .depthwiseTile = {8, 2, 12},
+    .prefetchBytes = prefetchBytes,
     .bandBytes = 256 * kibibyte,
     .bandPositions = 384,
 };
@@ -114,6 +138,13 @@ static Target describeX86(StringRef level, StringRef features,
           .emulator = {"qemu-x86_64", "", "max"}};
 }
 
+static Target describeVnni() {
+  Target target =
+      describeX86("x86-64-v4", "+avx512vnni,+avx512vbmi", avx512Vnni);
+  target.name += "-vnni";
+  return target;
+}
+
 static Target describeCortexM(StringRef cpu, StringRef architecture,
                               const VectorIsa &isa, StringRef board) {
   return {.name = cpu.str(),
@@ -143,6 +174,8 @@ static Target describePhee(StringRef name, unsigned width) {
 /// `host` is the first row that this machine can run.
 ArrayRef<Target> Target::getTable() {
   static const std::vector<Target> table = {
+      describeVnni(),
+      describeX86("x86-64-v4", "", avx512),
       describeX86("x86-64-v3", "+avx2,+fma,+f16c,+bmi,+bmi2,+lzcnt,+movbe",
                   avx2),
       describeX86("x86-64-v2", "+ssse3,+sse4.2,+popcnt", sse4),

@@ -15,6 +15,8 @@ enum class DotProduct : uint8_t {
   Single,
   /// An intrinsic adds each pair of int16 products.
   Pairs,
+  /// The same, and it takes the sums too.
+  AddedPairs,
   /// An intrinsic adds the two products of two aligned words to a scalar.
   WordPair,
   /// A whole register of int16 products is added to a scalar.
@@ -41,6 +43,9 @@ struct VectorIsa {
   /// The intrinsic that looks bytes up in a 16-byte table and gives 0 for a
   /// negative index, or empty.
   llvm::StringRef byteLookup = {};
+  /// The intrinsic that looks bytes up in two whole registers, or empty. It
+  /// ignores the upper bits of an index.
+  llvm::StringRef wideByteLookup = {};
 
   DotProduct integerDot = DotProduct::Single;
   llvm::StringRef dotIntrinsic = {};
@@ -50,6 +55,8 @@ struct VectorIsa {
   TileLimits depthwiseTile;
   /// The most steps of a tile in one pass of its loop.
   int64_t unrolledSteps = 1;
+  /// How far ahead a stream of weights is fetched, if at all.
+  int64_t prefetchBytes = 0;
 
   /// How much decoded input a contraction may hold at once.
   int64_t bandBytes;

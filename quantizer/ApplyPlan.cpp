@@ -1,6 +1,7 @@
 //===- ApplyPlan.cpp - Stores a network's tensors as a plan says ----------===//
 
 #include "dialect/NN/IR/Constants.h"
+#include "dialect/NN/IR/InputRounding.h"
 #include "dialect/Posit/IR/PositOps.h"
 #include "quantizer/ApplyShifts.h"
 #include "quantizer/MatchPlan.h"
@@ -145,6 +146,9 @@ void PlanRewriter::run(ArrayRef<Match> matches) {
   for (const auto &[tensor, entry] : matches) {
     if (const std::optional<Assignment> &assignment = entry->assignment)
       (assignments[tensor.value] = *assignment).simplify();
+    if (entry->roundsInput)
+      tensor.contraction->setAttr(nn::roundsInputAttrName,
+                                  UnitAttr::get(network.getContext()));
     if (const std::optional<RoundedWeight> &rounded = entry->rounded;
         rounded && !rounded->biasCorrection.empty())
       editor.addToBias(tensor.contraction, rounded->biasCorrection);

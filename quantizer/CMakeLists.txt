@@ -26,6 +26,7 @@ pq_add_library(PQQuantizer
   Choose/DefaultWidths.cpp
   Choose/Encoder.cpp
   Choose/Frontier.cpp
+  Choose/InputRounding.cpp
   Choose/Overrides.cpp
   Choose/Planner.cpp
   Choose/SearchWidths.cpp

@@ -93,6 +93,10 @@ static llvm::Error checkEntry(const TensorPlan &entry,
     return llvm::createStringError(
         "the model has this " + describe(tensor.kind, shape) + ", not this " +
         describe(entry.kind, entry.shape));
+  if (entry.roundsInput && !tensor.contraction)
+    return llvm::createStringError(
+        "\"rounds_input\" is only for a weight that nothing reads but one "
+        "matrix product or convolution");
   if (!entry.assignment)
     return verifyRounded(entry);
   const Assignment &assignment = *entry.assignment;

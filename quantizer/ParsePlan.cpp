@@ -235,6 +235,7 @@ static TensorPlan readTensor(Fields fields) {
     fields.fail(R"("kind" must be "weight" or "activation")");
   fields.read("shape", tensor.shape);
   tensor.assignment = readAssignment(fields, tensor.shape);
+  fields.readOptional("rounds_input", tensor.roundsInput);
   fields.readOptional("expected_db", tensor.expectedDb);
   fields.readOptional("note", tensor.note);
   fields.refuseOthers();

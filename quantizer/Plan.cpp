@@ -119,6 +119,8 @@ static void printTensor(json::OStream &out, const TensorPlan &tensor) {
     printAssignment(out, *tensor.assignment);
   else
     printText(out, "format", "fp32");
+  if (tensor.roundsInput)
+    out.attribute("rounds_input", true);
   if (tensor.expectedDb)
     printRaw(out, "expected_db", printNumber(*tensor.expectedDb));
   if (!tensor.note.empty())

@@ -42,6 +42,9 @@ struct TensorPlan {
   std::string note;
   /// Absent for an activation, and for a weight that takes the nearest codes.
   std::optional<RoundedWeight> rounded = std::nullopt;
+  /// Whether the weight's contraction may round an input that is no narrow
+  /// posit to int16, to sum in integers.
+  bool roundsInput = false;
 
   bool operator==(const TensorPlan &) const = default;
 };

@@ -54,6 +54,8 @@ struct Techniques {
   bool offsets = true;
   /// Gives narrow weights a scale for each group of input channels.
   bool groups = true;
+  /// Lets a product of narrow weights round a wide input to int16.
+  bool inputRounding = true;
 };
 
 /// Limits for the choice of widths.

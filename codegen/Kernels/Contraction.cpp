@@ -5,7 +5,6 @@
 #include "codegen/Hardware/HardwareContraction.h"
 #include "codegen/Kernels/IntegerEpilogue.h"
 #include "codegen/Kernels/QuireContraction.h"
-#include "codegen/Kernels/VectorLoops.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -26,78 +25,43 @@ private:
   void forEachBlock(int64_t total, int64_t size,
                     function_ref<void(const Index &)> body);
   void emitPanel(const Panel &panel);
-  Lanes loadWeights(const Panel &panel, const Index &offset);
-  void decodePanel(const Panel &panel);
   void emitTile(const Panel &panel, const Index &firstPosition);
   SmallVector<Buffer> sumSegment(const Panel &panel, ArrayRef<Buffer> windows,
                                  const Segment &segment, const Index &repeat);
   void emitStep(const Panel &panel, ArrayRef<Buffer> windows,
                 const Index &inputOffset, const Index &step,
                 ArrayRef<Buffer> tile);
-  Lanes loadOperand(Buffer buffer, const Index &first, int64_t count);
-  SmallVector<Lanes> loadColumns(const Panel &panel, const Index &step);
   void loopUnrolled(int64_t count, function_ref<void(const Index &)> body);
-  Lanes multiplyAdd(Lanes input, Lanes weights, Lanes sum);
-
-  int64_t countRegisters(const Panel &panel) const {
-    return llvm::divideCeilSigned(panel.width, lanes);
-  }
+  Lanes multiplyAdd(Lanes input, Lanes column, Lanes sum);
 
   Value stored;
   Operation *op;
   Buffer destination;
-  Evaluator &evaluator;
   Emitter &emitter;
   KernelMemory &memory;
   ContractionPlan plan;
   const ContractionShape &shape;
   int64_t lanes;
   InputBand band;
+  WeightPanel weights;
   std::unique_ptr<ContractionEpilogue> epilogue;
-  PackedBuffer packed;
-  Buffer decoded;
 };
 } // namespace
-
-static PackedBuffer placeWeights(const ContractionPlan &plan,
-                                 const PackedWeights &weights,
-                                 KernelMemory &memory) {
-  const ContractionShape &shape = plan.shape;
-  std::vector<int64_t> layout = {shape.groups,
-                                 shape.outputChannels,
-                                 shape.weightInputStride,
-                                 shape.weightOutputStride,
-                                 plan.panelWidth,
-                                 plan.getDepth()};
-  for (const Segment &segment : plan.segments)
-    layout.insert(layout.end(),
-                  {segment.channels, segment.repeats, segment.tapsPerRun});
-  return memory.addWeights(
-      weights.tensor, weights.data, std::move(layout),
-      shape.groups * shape.outputChannels * plan.steps * plan.getDepth(),
-      [plan, width = getPackedWidth(weights.tensor)](
-          MutableArrayRef<char> out) { packWeights(plan, width, out); });
-}
 
 ContractionEmitter::ContractionEmitter(Value stored, Operation *op,
                                        ContractionPlan chosen,
                                        Buffer destination, Evaluator &evaluator)
-    : stored(stored), op(op), destination(destination), evaluator(evaluator),
+    : stored(stored), op(op), destination(destination),
       emitter(evaluator.getEmitter()), memory(evaluator.getMemory()),
       plan(std::move(chosen)), shape(plan.shape), lanes(plan.tileLanes),
-      band(plan, op->getOperand(0), evaluator) {
+      band(plan, op->getOperand(0), evaluator),
+      weights(plan, op->getOperand(1), evaluator) {
   if (emitter.getTarget().usesPositArithmetic())
     epilogue =
         std::make_unique<IntegerEpilogue>(plan, op, band, stored, evaluator);
   else
     epilogue = std::make_unique<ContractionEpilogue>(plan, op, band, evaluator,
                                                      emitter.getF32Type());
-  if (plan.weights)
-    packed = placeWeights(plan, *plan.weights, memory);
-  if (!plan.readsWeightsInPlace())
-    decoded = memory.allocateScratch(
-        plan.isExact ? Type(emitter.getI16Type()) : emitter.getF32Type(),
-        plan.steps * plan.panelWidth * plan.getDepth());
 }
 
 /// Covers `total` with blocks of one size. The last steps back over the one
@@ -142,43 +106,10 @@ void ContractionEmitter::emit() {
 void ContractionEmitter::emitPanel(const Panel &panel) {
   if (shape.isDepthwise)
     band.fill(panel.batch, panel.firstRow, panel.firstChannel, panel.width);
-  if (!plan.readsWeightsInPlace())
-    decodePanel(panel);
+  weights.prepare(panel);
   forEachBlock(plan.getBandPositions(), plan.tileRows,
                [&](const Index &first) { emitTile(panel, first); });
   epilogue->finishPanel(panel, stored, destination);
-}
-
-Lanes ContractionEmitter::loadWeights(const Panel &panel, const Index &offset) {
-  Lanes codes =
-      loadPacked(emitter, packed,
-                 panel.firstChannel * (plan.steps * plan.getDepth()) + offset);
-  posit::PositType posit = plan.weights ? plan.weights->posit : nullptr;
-  if (plan.isExact)
-    return countCodes(emitter, codes, posit, emitter.getI16Type());
-  return posit ? decodeCodes(emitter, codes, posit) : codes;
-}
-
-void ContractionEmitter::decodePanel(const Panel &panel) {
-  if (plan.weights) {
-    forEachVector(emitter, plan.steps * panel.width * plan.getDepth(),
-                  plan.isExact ? emitter.getIsa().getByteLanes()
-                               : evaluator.getLoopLanes(),
-                  [&](ArrayRef<Index> at) {
-                    emitter.store(loadWeights(panel, at[0]), decoded, at[0]);
-                  });
-    return;
-  }
-  nn::Shape extents = {shape.getTaps(), shape.getSummedChannels(), panel.width};
-  Index first = linearize(panel.batch, shape.weightBatch) *
-                (shape.inputChannels * shape.outputChannels);
-  forEachVector(
-      emitter, extents, evaluator.getLoopLanes(), [&](ArrayRef<Index> at) {
-        Index source = first + at[0] + at[1] * shape.weightInputStride +
-                       (panel.firstChannel + at[2]) * shape.weightOutputStride;
-        emitter.store(evaluator.evaluateFlat(op->getOperand(1), source),
-                      decoded, linearize(at, extents));
-      });
 }
 
 /// Repeats a pair of int16 across a register.
@@ -202,9 +133,9 @@ static Lanes pinInPlace(Emitter &emitter, Lanes sum) {
 }
 
 /// LLVM picks the widening multiply-add of each machine from these forms.
-Lanes ContractionEmitter::multiplyAdd(Lanes input, Lanes weights, Lanes sum) {
+Lanes ContractionEmitter::multiplyAdd(Lanes input, Lanes column, Lanes sum) {
   if (!plan.isExact)
-    return input.fma(weights, sum);
+    return input.fma(column, sum);
   auto callIntrinsic = [&](ArrayRef<Value> operands) {
     StringAttr name = emitter.getStringAttr(emitter.getIsa().dotIntrinsic);
     return emitter.wrap(LLVM::CallIntrinsicOp::create(
@@ -212,11 +143,13 @@ Lanes ContractionEmitter::multiplyAdd(Lanes input, Lanes weights, Lanes sum) {
                             .getResult(0));
   };
   if (plan.dot == DotProduct::Pairs)
-    return sum + callIntrinsic({input, weights});
+    return sum + callIntrinsic({input, column});
+  if (plan.dot == DotProduct::AddedPairs)
+    return callIntrinsic({sum, column, input});
   if (plan.dot == DotProduct::WordPair)
-    return callIntrinsic({input, weights, sum});
-  Lanes wide = input.broadcast(weights.size()).to(sum.getElementType());
-  Lanes products = wide * weights.to(sum.getElementType());
+    return callIntrinsic({input, column, sum});
+  Lanes wide = input.broadcast(column.size()).to(sum.getElementType());
+  Lanes products = wide * column.to(sum.getElementType());
   if (emitter.getIsa().isScalar())
     return pinInPlace(emitter, sum + products);
   if (plan.dot == DotProduct::Single)
@@ -226,53 +159,21 @@ Lanes ContractionEmitter::multiplyAdd(Lanes input, Lanes weights, Lanes sum) {
                    .getResult();
 }
 
-/// Loads `count` neighbouring elements in the form that `multiplyAdd` takes.
-Lanes ContractionEmitter::loadOperand(Buffer buffer, const Index &first,
-                                      int64_t count) {
-  if (plan.dot != DotProduct::WordPair)
-    return emitter.load(buffer, first + emitter.getLaneNumber(count));
-  return emitter.load(
-      {emitter.advance(buffer, first).pointer, emitter.getI32Type()}, 0);
-}
-
-/// The weights of one step, a register at a time. A narrow panel is read in
-/// whole registers, and the extra lanes go unused.
-SmallVector<Lanes> ContractionEmitter::loadColumns(const Panel &panel,
-                                                   const Index &step) {
-  int64_t registers = countRegisters(panel);
-  int64_t size = lanes * plan.getDepth();
-  Index row = step * (panel.width * plan.getDepth());
-  // Decoding is cheaper for a whole row of vectors at once.
-  std::optional<Lanes> whole;
-  if (plan.readsWeightsInPlace() && lanes > 1)
-    whole = loadWeights(panel, row + emitter.getLaneNumber(registers * size));
-  SmallVector<Lanes> columns;
-  for (int64_t first = 0; first < registers * size; first += size) {
-    if (whole)
-      columns.push_back(whole->slice(first, size));
-    else if (plan.readsWeightsInPlace())
-      columns.push_back(
-          loadWeights(panel, row + first + emitter.getLaneNumber(size)));
-    else
-      columns.push_back(loadOperand(decoded, row + first, size));
-  }
-  return columns;
-}
-
 void ContractionEmitter::emitStep(const Panel &panel, ArrayRef<Buffer> windows,
                                   const Index &inputOffset, const Index &step,
                                   ArrayRef<Buffer> tile) {
-  SmallVector<Lanes> columns = loadColumns(panel, step);
+  SmallVector<Lanes> columns = weights.loadColumns(panel, step);
   for (Buffer window : windows) {
     std::optional<Lanes> shared;
     if (!shape.isDepthwise)
-      shared = loadOperand(window, inputOffset, plan.getDepth());
-    if (shared && plan.dot == DotProduct::Pairs)
+      shared = loadOperand(emitter, plan, window, inputOffset, plan.getDepth());
+    if (shared &&
+        (plan.dot == DotProduct::Pairs || plan.dot == DotProduct::AddedPairs))
       shared = broadcastPair(emitter, *shared, lanes);
     for (int64_t i = 0; i < std::ssize(columns); ++i) {
-      Lanes input = shared
-                        ? *shared
-                        : loadOperand(window, inputOffset + i * lanes, lanes);
+      Lanes input = shared ? *shared
+                           : loadOperand(emitter, plan, window,
+                                         inputOffset + i * lanes, lanes);
       Buffer sum = tile.consume_front();
       emitter.write(sum, multiplyAdd(input, columns[i], emitter.read(sum)));
     }
@@ -302,7 +203,7 @@ SmallVector<Buffer> ContractionEmitter::sumSegment(const Panel &panel,
   Type sumType =
       plan.isExact ? Type(emitter.getI32Type()) : emitter.getF32Type();
   SmallVector<Buffer> tile;
-  for (int64_t i = 0; i < plan.tileRows * countRegisters(panel); ++i)
+  for (int64_t i = 0; i < plan.tileRows * plan.countRegisters(panel.width); ++i)
     tile.push_back(
         emitter.createVariable(emitter.constant(sumType, 0).broadcast(lanes)));
 

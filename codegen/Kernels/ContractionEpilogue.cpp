@@ -130,8 +130,10 @@ void ContractionEpilogue::finishPanel(const Panel &panel, Value stored,
                                       Buffer destination) {
   Index firstPosition = getFirstPosition(panel);
   auto emitElement = [&](ArrayRef<Index> at) {
-    storeSum(evaluator, op, plan.weights ? plan.weights->scale : Value(),
-             emitter.load(sums, at[0] * plan.panelWidth + at[1]),
+    Lanes sum = emitter.load(sums, at[0] * plan.panelWidth + at[1]);
+    if (std::optional<Lanes> unit = band.loadUnit(at[0]))
+      sum = sum * *unit;
+    storeSum(evaluator, op, plan.weights ? plan.weights->scale : Value(), sum,
              firstPosition + at[0], panel.firstChannel + at[1], stored,
              destination);
   };

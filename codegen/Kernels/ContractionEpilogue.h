@@ -4,16 +4,9 @@
 #define PQ_CODEGEN_KERNELS_CONTRACTIONEPILOGUE_H
 
 #include "codegen/Kernels/InputBand.h"
+#include "codegen/Kernels/WeightPanel.h"
 
 namespace pq::codegen {
-
-/// The outputs being computed: some channels of one band.
-struct Panel {
-  Indices batch;
-  Index firstRow;
-  Index firstChannel;
-  int64_t width = 0;
-};
 
 /// Applies `scale`, if any, the bias and the rest of the kernel to the sum of a
 /// contraction at one position and channel, and stores that part of `stored`.

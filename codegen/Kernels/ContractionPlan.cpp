@@ -4,6 +4,7 @@
 #include "codegen/Kernels/BitPacking.h"
 #include "codegen/Kernels/ExactSums.h"
 #include "codegen/Kernels/LinearForm.h"
+#include "dialect/NN/IR/InputRounding.h"
 #include "dialect/Posit/IR/PositOps.h"
 
 using namespace mlir;
@@ -120,6 +121,12 @@ static void chooseTile(ContractionPlan &plan, const VectorIsa &isa) {
   TileLimits limits = plan.isExact ? isa.integerTile : isa.floatTile;
   if (plan.shape.isDepthwise)
     limits = isa.depthwiseTile;
+  // So few sums would wait for each other, and leave the decoder idle.
+  if (isa.prefetchBytes != 0 && !plan.shape.isDepthwise &&
+      plan.shape.axes.size() == 1 &&
+      plan.shape.axes.front().output * limits.rowRegisters <=
+          limits.registers / 3)
+    limits.rowRegisters *= 2;
   int64_t registers = std::clamp<int64_t>(
       divideCeilSigned(plan.shape.outputChannels, limits.lanes), 1,
       limits.rowRegisters);
@@ -150,20 +157,36 @@ static void chooseDotProduct(ContractionPlan &plan, const VectorIsa &isa) {
     plan.depth = plan.dot == DotProduct::Register ? isa.registerBytes / 2 : 2;
 }
 
+static void findSegments(ContractionPlan &plan, Operation *contraction,
+                         const Target &target) {
+  auto findExact = [&](bool roundsInput) {
+    if (plan.weights)
+      plan.segments = findExactSegments(contraction->getOperand(0),
+                                        *plan.weights, plan.shape, roundsInput);
+    plan.isExact = !plan.segments.empty();
+  };
+  if (target.usesPositArithmetic()) {
+    plan.roundsInput = !isViewOfPosits(contraction->getOperand(0));
+    findExact(plan.roundsInput);
+  } else if (!plan.shape.isDepthwise) {
+    // A depthwise sum is so short that floats are quicker.
+    findExact(/*roundsInput=*/false);
+    if (!plan.isExact && contraction->hasAttr(nn::roundsInputAttrName) &&
+        nn::gainsByRoundingInput(contraction)) {
+      findExact(/*roundsInput=*/true);
+      plan.roundsInput = plan.isExact;
+    }
+  }
+  if (!plan.isExact)
+    plan.segments = {getFloatSegment(plan)};
+}
+
 ContractionPlan ContractionPlan::of(Operation *contraction,
                                     const Target &target) {
   ContractionPlan plan;
   plan.shape = ContractionShape::of(contraction);
   plan.weights = findPackedWeights(contraction, plan.shape);
-  plan.roundsInput = target.usesPositArithmetic() &&
-                     !isViewOfPosits(contraction->getOperand(0));
-  // A depthwise sum is so short that floats are quicker.
-  if (plan.weights && (!plan.shape.isDepthwise || target.usesPositArithmetic()))
-    plan.segments = findExactSegments(contraction->getOperand(0), *plan.weights,
-                                      plan.shape, plan.roundsInput);
-  plan.isExact = !plan.segments.empty();
-  if (!plan.isExact)
-    plan.segments = {getFloatSegment(plan)};
+  findSegments(plan, contraction, target);
   chooseTile(plan, *target.isa);
   chooseDotProduct(plan, *target.isa);
   layOutSteps(plan);

@@ -69,8 +69,9 @@ struct ContractionPlan {
   std::optional<PackedWeights> weights;
   /// Whether both operands are int16 counts of minpos, summed exactly in int32.
   bool isExact = false;
-  /// Whether the input is no posit, and is rounded to counts of a power of two
-  /// that its largest element sets. Only under posit arithmetic.
+  /// Whether the input is no narrow posit, and is rounded to counts of a unit
+  /// that its largest element sets: a power of two for the whole tensor under
+  /// posit arithmetic, and otherwise a float for each position.
   bool roundsInput = false;
   llvm::SmallVector<Segment, 1> segments;
   /// The steps of all segments.
@@ -87,6 +88,9 @@ struct ContractionPlan {
   int64_t depth = 1;
 
   int64_t getDepth() const { return depth; }
+  int64_t countRegisters(int64_t columns) const {
+    return llvm::divideCeilSigned(columns, tileLanes);
+  }
   /// Null unless the weights have them.
   const GroupScales *getGroupScales() const {
     return weights && weights->groupScales ? &*weights->groupScales : nullptr;

@@ -2,8 +2,10 @@
 
 #include "codegen/Kernels/InputBand.h"
 #include "codegen/Integer/Real.h"
+#include "codegen/Kernels/Combiners.h"
 #include "codegen/Kernels/VectorLoops.h"
 
+#include <bit>
 #include <cmath>
 
 using namespace mlir;
@@ -28,6 +30,12 @@ struct Interior {
 };
 } // namespace
 
+/// The row of the input that a band holds as `row`, which may be padding.
+static Index toInputRow(const WindowAxis &rows, const Index &firstRow,
+                        const Index &row) {
+  return (firstRow * rows.stride + row) * rows.sampling - rows.pad;
+}
+
 InputBand::InputBand(const ContractionPlan &plan, Value input,
                      Evaluator &evaluator)
     : plan(plan), input(input), evaluator(evaluator),
@@ -40,6 +48,12 @@ InputBand::InputBand(const ContractionPlan &plan, Value input,
   buffer = evaluator.getMemory().allocateScratch(
       plan.isExact ? Type(emitter.getI16Type()) : emitter.getF32Type(), size);
   narFlag = emitter.createVariable(emitter.constant(emitter.getI1Type(), 0));
+  if (plan.roundsInput && !emitter.getTarget().usesPositArithmetic()) {
+    KernelMemory &memory = evaluator.getMemory();
+    floats = memory.allocateScratch(emitter.getF32Type(), layout.back());
+    units =
+        memory.allocateScratch(emitter.getF32Type(), plan.getBandPositions());
+  }
 
   // Filling never writes to the padding at the sides, so it is cleared once.
   if (llvm::any_of(shape.axes,
@@ -99,11 +113,69 @@ Lanes InputBand::evaluateInput(const Index &offset) {
   return evaluator.withOverride(count).evaluateFlat(input, offset);
 }
 
+/// The offset in the input of what the band holds `at` a place.
+Index InputBand::locateInput(ArrayRef<Index> batch, const Index &firstRow,
+                             const Index &firstChannel,
+                             ArrayRef<Index> at) const {
+  const ContractionShape &shape = plan.shape;
+  const WindowAxis &rows = shape.axes.front();
+  Index source = linearize(batch, shape.inputBatch) * rows.input +
+                 toInputRow(rows, firstRow, at.front());
+  for (auto [axis, index] : llvm::drop_begin(llvm::zip(shape.axes, at)))
+    source = source * axis.input + index * axis.sampling - axis.pad;
+  return source * (shape.groups * shape.inputChannels) + firstChannel +
+         at.back();
+}
+
+/// Rounds the channels from `source` on, so that the largest fills an int16.
+void InputBand::roundPosition(const Index &position, const Index &source) {
+  Type word = emitter.getI32Type();
+  int64_t channels = layout.back();
+  // As integers, magnitudes keep their order, and NaN is the largest.
+  Lanes largest =
+      reduceToScalar(emitter, nn::Combiner::Max, word, channels, getLanes(),
+                     [&](ArrayRef<Index> at) {
+                       Lanes values =
+                           evaluator.evaluateFlat(input, source + at[0]);
+                       emitter.store(values, floats, at[0]);
+                       return values.bitcast(word) & INT32_MAX;
+                     })
+          .max(std::bit_cast<int32_t>(0x1p-110F))
+          .bitcast(emitter.getF32Type());
+  constexpr double fullScale = INT16_MAX;
+  Lanes nanIfInfinite = largest - largest;
+  emitter.store((largest * (1 / fullScale)) + nanIfInfinite, units, position);
+
+  Lanes factor = largest.like(fullScale) / largest;
+  forEachVector(emitter, channels, getLanes(), [&](ArrayRef<Index> at) {
+    // The sum holds the nearest integer in its low bits.
+    Lanes shifted = emitter.load(floats, at[0]).fma(factor, 0x1.8p23);
+    emitter.store(shifted.bitcast(word).to(buffer.elementType), buffer,
+                  position * channels + at[0]);
+  });
+}
+
+std::optional<Lanes> InputBand::loadUnit(const Index &position) {
+  if (!units.pointer)
+    return std::nullopt;
+  return emitter.load(units, position);
+}
+
 void InputBand::fill(ArrayRef<Index> batch, const Index &firstRow,
                      const Index &firstChannel, int64_t channelCount) {
   const ContractionShape &shape = plan.shape;
   const WindowAxis &rows = shape.axes.front();
   emitter.write(narFlag, emitter.constant(emitter.getI1Type(), 0));
+
+  if (units.pointer) {
+    nn::Shape positions = plan.getBandShape();
+    return emitter.loops(positions, [&](ArrayRef<Index> position) {
+      Indices at(position);
+      at.emplace_back();
+      roundPosition(linearize(position, positions),
+                    locateInput(batch, firstRow, firstChannel, at));
+    });
+  }
 
   Indices begin;
   nn::Shape extents;
@@ -114,20 +186,12 @@ void InputBand::fill(ArrayRef<Index> batch, const Index &firstRow,
   begin.emplace_back();
   extents.push_back(channelCount);
 
-  auto toInputRow = [&](const Index &row) {
-    return (firstRow * rows.stride + row) * rows.sampling - rows.pad;
-  };
   auto copy = [&](ArrayRef<Index> step) {
     Indices at;
     for (auto [first, distance] : llvm::zip(begin, step))
       at.push_back(first + distance);
-    Index source = linearize(batch, shape.inputBatch) * rows.input +
-                   toInputRow(at.front());
-    for (auto [axis, index] : llvm::drop_begin(llvm::zip(shape.axes, at)))
-      source = source * axis.input + index * axis.sampling - axis.pad;
-    source = source * (shape.groups * shape.inputChannels) + firstChannel +
-             at.back();
-    emitter.store(evaluateInput(source), buffer, linearize(at, layout));
+    emitter.store(evaluateInput(locateInput(batch, firstRow, firstChannel, at)),
+                  buffer, linearize(at, layout));
   };
 
   bool isOnlyBand = plan.bandRows == rows.output;
@@ -142,7 +206,7 @@ void InputBand::fill(ArrayRef<Index> batch, const Index &firstRow,
   emitter.loop(layout.front(), [&](const Index &row) {
     begin.front() = row;
     emitter.ifWithin(
-        toInputRow(row), rows.input,
+        toInputRow(rows, firstRow, row), rows.input,
         [&] { forEachVector(emitter, extents, getLanes(), copy); },
         [&] { clear(row * rowSize, rowSize); });
   });

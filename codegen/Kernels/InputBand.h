@@ -25,13 +25,21 @@ public:
   /// How far a tap lies from the start of its window.
   Index getTapOffset(llvm::ArrayRef<Index> tap) const;
 
-  /// For a plan that rounds its input: it will count 2^exponent.
+  /// What 1 counts for at a position, where each has a unit of its own. It is
+  /// NaN if the position has an element that is not finite.
+  std::optional<Lanes> loadUnit(const Index &position);
+
+  /// For a plan that rounds its input under posit arithmetic: it will count
+  /// 2^exponent.
   void setUnitExponent(Lanes exponent) { unitExponent = exponent; }
 
   /// Counts cannot hold NaR, so this tells whether the band had one.
   Lanes sawNaR() { return emitter.read(narFlag); }
 
 private:
+  Index locateInput(llvm::ArrayRef<Index> batch, const Index &firstRow,
+                    const Index &firstChannel, llvm::ArrayRef<Index> at) const;
+  void roundPosition(const Index &position, const Index &source);
   Lanes evaluateInput(const Index &offset);
   Lanes roundToCounts(Lanes values);
   std::optional<Lanes> countMinpos(mlir::Value tensor,
@@ -47,6 +55,9 @@ private:
   nn::Shape layout;
   Buffer buffer;
   Buffer narFlag;
+  /// One position's floats, and each position's unit, where there are such.
+  Buffer floats;
+  Buffer units;
   std::optional<Lanes> unitExponent;
 };
 

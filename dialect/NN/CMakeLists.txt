@@ -10,6 +10,7 @@ pq_add_library(PQNNDialect
   IR/BodyInterpreter.cpp
   IR/Builders.cpp
   IR/Constants.cpp
+  IR/InputRounding.cpp
   IR/NNDialect.cpp
   IR/Origin.cpp
   IR/Signature.cpp

@@ -2,6 +2,8 @@
 
 #include "quantizer/Choose/Encoder.h"
 
+#include "dialect/NN/IR/InputRounding.h"
+#include "quantizer/Choose/InputRounding.h"
 #include "quantizer/Fit/Compensate.h"
 #include "quantizer/Fit/FitActivation.h"
 
@@ -56,6 +58,13 @@ WeightMatrix Encoder::readWeight(size_t tensor) const {
                       nn::getShape(weight.value), weight.channelAxis);
   matrix.shift(getShifts(tensor), -1);
   return matrix;
+}
+
+bool Encoder::mayRoundInput(size_t tensor) const {
+  Operation *contraction = inventory.getTensors()[tensor].contraction;
+  return techniques.inputRounding && contraction &&
+         nn::gainsByRoundingInput(contraction) &&
+         toleratesRoundedInput(readWeight(tensor), survey[tensor].moments);
 }
 
 WeightProblem Encoder::pose(size_t tensor, const WeightMatrix &matrix) const {

@@ -39,6 +39,10 @@ public:
   /// The weight, divided by its shifts.
   WeightMatrix readWeight(size_t tensor) const;
 
+  /// Whether a weight's contraction would gain by rounding its input, and lose
+  /// little.
+  bool mayRoundInput(size_t tensor) const;
+
   /// Absent with no data.
   std::optional<Fit> fitActivation(size_t tensor,
                                    std::vector<Grid> grids) const;

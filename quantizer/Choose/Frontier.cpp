@@ -12,6 +12,9 @@ using namespace pq::quantizer;
 /// multiply-adds.
 static constexpr double elementWork = 8;
 
+/// The same for rounding an element to int16, which keeps its products fast.
+static constexpr double roundingWork = 24;
+
 /// No step is free, or a plan would fill with those that gain nothing.
 static constexpr double leastCost = 1e-3;
 
@@ -71,8 +74,13 @@ void Frontier::findTimeShares() {
     for (Operation *reader : readers) {
       std::optional<size_t> second =
           inventory.find(getOuterValue(reader->getOperand(1)));
-      if (second && !isDepthwise(reader) &&
-          inventory.getTensors()[*second].kind == TensorKind::Weight)
+      if (!second || isDepthwise(reader) ||
+          inventory.getTensors()[*second].kind != TensorKind::Weight)
+        continue;
+      if (*second != place && planner.roundsInput(*second))
+        work += roundingWork *
+                static_cast<double>(nn::countElements(reader->getOperand(0)));
+      else
         work += static_cast<double>(countMultiplyAdds(reader));
     }
     timeShares[planner.getLeader(place)] += work / total;

@@ -2,6 +2,8 @@
 
 #include "quantizer/Choose/Planner.h"
 
+#include "dialect/Posit/IR/Counts.h"
+
 using namespace mlir;
 using namespace pq;
 using namespace pq::quantizer;
@@ -14,6 +16,8 @@ static constexpr unsigned floatWidth = 32;
 static Techniques getTechniques(const Request &request) {
   Techniques techniques = request.techniques;
   techniques.offsets &= !request.core;
+  techniques.inputRounding &=
+      !request.core && request.activations.kind != Kind::Float;
   return techniques;
 }
 
@@ -29,6 +33,8 @@ Planner::Planner(const Inventory &inventory, const Survey &survey,
                          (wish.format.kind == Kind::Automatic ||
                           wish.format == this->wishes[*source].format);
     leaders.push_back(follows ? *source : tensor);
+    inputRounders.push_back(isPosit(tensor) && encoder.mayRoundInput(tensor) &&
+                            !hasNamedInput(tensor));
   }
 }
 
@@ -50,6 +56,19 @@ Planner::create(const Inventory &inventory, const Survey &survey,
 bool Planner::isPosit(size_t tensor) const {
   return wishes[tensor].format.kind != Kind::Float &&
          encoder.whyFloat(tensor).empty();
+}
+
+/// An activation whose whole format is named is multiplied as it is stored.
+bool Planner::hasNamedInput(size_t weight) const {
+  auto kernel = inventory.getTensors()[weight]
+                    .contraction->getParentOfType<nn::KernelOp>();
+  return llvm::any_of(kernel.getInputs(), [&](Value input) {
+    const std::optional<size_t> place = inventory.find(input);
+    return place &&
+           inventory.getTensors()[*place].kind == TensorKind::Activation &&
+           (wishes[*place].format.kind == Kind::Float ||
+            wishes[*place].format.es);
+  });
 }
 
 bool Planner::isFree(size_t tensor) const {
@@ -146,6 +165,8 @@ Planner::Entry Planner::planWeight(size_t tensor, unsigned width) {
       entry.assignment.emplace(toAssignment(weight.fit.encoding));
   assignment.format.rounding = rounding;
   assignment.flush = grids.front().flushes();
+  entry.roundsInput =
+      roundsInput(tensor) && posit::countsFitInt16(assignment.format);
   layOutScales(assignment, stored, weight.fit.encoding.groups);
   if (weight.rounded)
     entry.rounded = {

@@ -34,6 +34,9 @@ public:
   /// The tensor that `tensor` is stored like, which may be itself.
   size_t getLeader(size_t tensor) const { return leaders[tensor]; }
 
+  /// Whether a weight, while it is narrow, lets its product round a wide input.
+  bool roundsInput(size_t tensor) const { return inputRounders[tensor]; }
+
   /// About the noise of a tensor's own rounding at each of `widths`, as a share
   /// of its signal.
   std::vector<double> estimateNoise(size_t tensor,
@@ -56,6 +59,7 @@ private:
           const Request &request, std::vector<Wish> wishes);
 
   bool isPosit(size_t tensor) const;
+  bool hasNamedInput(size_t weight) const;
   std::vector<Grid> listGrids(size_t tensor, unsigned width) const;
   TensorPlan startEntry(size_t tensor) const;
   Entry planWeight(size_t tensor, unsigned width);
@@ -68,6 +72,7 @@ private:
   std::optional<Core> core;
   std::vector<Wish> wishes;
   std::vector<size_t> leaders;
+  std::vector<bool> inputRounders;
   std::map<std::pair<size_t, unsigned>, Entry> entries;
 };
 

@@ -145,6 +145,9 @@ std::optional<InputMoments> MomentSums::finish(bool centred) {
   if (!std::isnormal(unit))
     return std::nullopt;
 
+  for (double mean : moments.means)
+    moments.meanEnergy += mean * mean / unit;
+
   const double damping =
       leastDamping + (scarcityDamping * static_cast<double>(blocks[0].size) /
                       static_cast<double>(count));

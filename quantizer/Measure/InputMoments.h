@@ -23,6 +23,8 @@ struct InputMoments {
 
   /// What the second moments are taken about; zeros unless they are centred.
   std::vector<float> means;
+  /// The sum of their squares.
+  double meanEnergy = 0;
   /// The damped second moment of each column.
   std::vector<float> importance;
   std::vector<std::vector<Block>> groups;

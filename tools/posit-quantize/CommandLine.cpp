@@ -117,7 +117,8 @@ static OptionList addCalibration(CLI::App &app, quantizer::Request &request) {
               [&](StringRef text) { return readScales(text, request.scales); }),
           repeatable(addOption(app, "--without", "LIST",
                                "Calibrate with none of these: compensation,\n"
-                               "bias-correction, shifts, offsets, groups",
+                               "bias-correction, shifts, offsets, groups,\n"
+                               "input-rounding",
                                [&](StringRef text) {
                                  return readWithout(text, request.techniques);
                                }))};

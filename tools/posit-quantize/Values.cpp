@@ -137,11 +137,13 @@ Error cli::readWithout(StringRef text, quantizer::Techniques &techniques) {
                      .Case("shifts", &techniques.shifts)
                      .Case("offsets", &techniques.offsets)
                      .Case("groups", &techniques.groups)
+                     .Case("input-rounding", &techniques.inputRounding)
                      .Default(nullptr);
     if (!used)
       return createStringError("unknown technique '" + name +
                                "'; the techniques are compensation, "
-                               "bias-correction, shifts, offsets and groups");
+                               "bias-correction, shifts, offsets, groups and "
+                               "input-rounding");
     *used = false;
   }
   return Error::success();
