@@ -15,6 +15,7 @@ from harness import (
 from onnx.helper import make_node
 
 TARGETS = [
+    "x86-64-v3",
     "x86-64-v2",
     "aarch64",
     "rv64gcv",

@@ -7,9 +7,11 @@ any is touched.
 import os
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
+from assembly import find_inner_loops, read_assembly
 from harness import (
     assert_close,
     compile_model,
@@ -26,6 +28,8 @@ from op_graph import Graph
 
 # The multiply-add of the integer tile, and that of the f32 tile given an FPU.
 INSTRUCTIONS = {
+    "x86-64-v4-vnni": (r"vpdpwssd.*zmm", r"vfmadd\d+ps.*zmm"),
+    "x86-64-v4": (r"vpmaddwd.*zmm", r"vfmadd\d+ps.*zmm"),
     "x86-64-v3": (r"vpmaddwd.*ymm", r"vfmadd\d+ps.*ymm"),
     "x86-64-v2": (r"pmaddwd", r"mulps"),
     "aarch64": (r"smlal2?\s+v\d+\.4s", r"fmla\s+v\d+\.4s"),
@@ -37,7 +41,17 @@ INSTRUCTIONS = {
 }
 # These sum in their quire, and have tests of their own.
 XPOSIT = ["phee-p8", "phee-p16", "phee-p32", "percival"]
-WITH_FPU = [target for target, (_, fma) in INSTRUCTIONS.items() if fma]
+# QEMU has no AVX-512, so these run only on a machine with these flags.
+NATIVE_ONLY = {
+    "x86-64-v4-vnni": {"avx512_vnni", "avx512vbmi"},
+    "x86-64-v4": {"avx512bw"},
+}
+CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
+WITH_FPU = [
+    target
+    for target, (_, fma) in INSTRUCTIONS.items()
+    if fma and NATIVE_ONLY.get(target, set()) <= CPU_FLAGS
+]
 CROSS = [target for target in INSTRUCTIONS if not target.startswith("x86")]
 MODES = [(target, "float") for target in WITH_FPU]
 MODES += [(target, "posit") for target in CROSS]
@@ -76,19 +90,9 @@ def network():
     return make_model(nodes, {"x": [1, 3, 11, 9]}, [x], weights)
 
 
-def find_inner_loops(build):
-    """The assembly from each label to a branch back to it, with no other loop between."""
-    (path,) = build.folder.glob("*.s")
-    pattern = r"^(\.LBB\w+):((?:(?!^\.LBB).)*?)\1$"
-    return [
-        body
-        for _, body in re.findall(pattern, path.read_text(), re.MULTILINE | re.DOTALL)
-    ]
-
-
 def assert_has_tile(build, instruction):
-    counts = [len(re.findall(instruction, loop)) for loop in find_inner_loops(build)]
-    assert max(counts) >= 4
+    loops = find_inner_loops(read_assembly(build))
+    assert max(len(re.findall(instruction, loop)) for loop in loops) >= 4
 
 
 @pytest.fixture(scope="module")
@@ -215,7 +219,7 @@ def test_another_machine_takes_the_nearest_kernels(
 ):
     build = planned("--format posit8e0", 25, *options.split())
     assert_has_tile(build, instruction)
-    assert not re.search(absent, next(build.folder.glob("*.s")).read_text())
+    assert not re.search(absent, read_assembly(build))
 
 
 @pytest.mark.parametrize(
