@@ -37,6 +37,7 @@ pq_add_library(PQCodegen
   Kernels/ContractionEpilogue.cpp
   Kernels/ContractionPlan.cpp
   Kernels/ContractionShape.cpp
+  Kernels/CostEstimate.cpp
   Kernels/Emitter.cpp
   Kernels/EvaluateReductions.cpp
   Kernels/Evaluator.cpp
@@ -53,9 +54,11 @@ pq_add_library(PQCodegen
   Kernels/LinearForm.cpp
   Kernels/LoopNest.cpp
   Kernels/Materialize.cpp
+  Kernels/PanelSharing.cpp
   Kernels/QuireContraction.cpp
   Kernels/QuireOperand.cpp
   Kernels/Sequential.cpp
+  Kernels/Sharing.cpp
   Kernels/UnaryChain.cpp
   Kernels/VectorLoops.cpp
   Kernels/WeightPanel.cpp
@@ -63,9 +66,11 @@ pq_add_library(PQCodegen
   LowerToLlvm.cpp
   MathExpansions.cpp
   ObjectUsage.cpp
+  PortableBitcode.cpp
   ResolveTarget.cpp
   Target.cpp
   TargetRequest.cpp
+  ThreadPool.cpp
   WeightBlob.cpp
   LINK PQDeviceFiles PQNNDialect PQPositTransforms)
 

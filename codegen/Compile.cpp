@@ -7,6 +7,7 @@
 #include "codegen/Integer/IeeeChecks.h"
 #include "codegen/ObjectUsage.h"
 #include "codegen/Passes.h"
+#include "codegen/ThreadPool.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Signature.h"
 
@@ -57,9 +58,11 @@ static Error lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
       module->getAttrOfType<IntegerAttr>(arenaBytesAttrName).getInt();
   model.arenaLowerBound =
       module->getAttrOfType<IntegerAttr>(arenaBoundAttrName).getInt();
-  for (StringRef function : module->getAttrOfType<ArrayAttr>(functionsAttrName)
-                                .getAsValueRange<StringAttr>())
-    model.kernels.push_back({function.str()});
+  auto functions = module->getAttrOfType<ArrayAttr>(functionsAttrName);
+  auto threads = module->getAttrOfType<DenseI64ArrayAttr>(threadsAttrName);
+  for (auto [function, count] : llvm::zip_equal(
+           functions.getAsValueRange<StringAttr>(), threads.asArrayRef()))
+    model.kernels.push_back({function.str(), count});
   return Error::success();
 }
 
@@ -83,7 +86,7 @@ static Error measureObject(CompiledModel &model) {
   model.codeBytes = usage->countBytes(kept);
   kept.emplace_back();
   for (const char *suffix :
-       {"invoke_raw", "invoke_uint8", "selftest", "trace"}) {
+       {"invoke_raw", "invoke_threaded", "invoke_uint8", "selftest", "trace"}) {
     kept.back() = name(suffix);
     if (usage->defines(kept.back()))
       model.optionalBytes[suffix] = usage->countBytes(kept) - model.codeBytes;
@@ -165,6 +168,8 @@ llvm::Expected<CompiledModel> codegen::compile(ModuleOp module, StringRef name,
   Error error = lowerToLlvmDialect(*copy, model, stages);
   if (!error)
     error = emitObject(*copy, model, stages);
+  if (!error && target.isThreaded())
+    error = compilePool(name, target).moveInto(model.poolObject);
   if (!error)
     return model;
   if (cause.empty())

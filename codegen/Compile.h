@@ -18,6 +18,8 @@ namespace pq::codegen {
 struct CompiledKernel {
   /// Its symbol, which gives the op, the shape and the format.
   std::string function;
+  /// The most that share its work.
+  int64_t threads = 1;
 };
 
 /// The object defines these, and needs no symbol but `NAME_weights`:
@@ -31,12 +33,17 @@ struct CompiledKernel {
 ///
 /// They return 0 or an nn::Fault. The observer, if not null, sees each kernel's
 /// stored result in the order of the nn.kernel ops, and may change it.
+///
+/// For a threaded target it also has NAME_invoke_threaded and
+/// NAME_trace_threaded, which take a pool first.
 struct CompiledModel {
   std::string name;
   Target target;
   Signature signature;
   /// A relocatable ELF object.
   std::string object;
+  /// Another with the pool, for a threaded target.
+  std::string poolObject;
   /// The code and constants of NAME_invoke and NAME_run. Flash holds these and
   /// the weights.
   int64_t codeBytes = 0;

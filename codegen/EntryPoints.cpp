@@ -12,7 +12,25 @@ using namespace pq::codegen;
 
 using Kind = KernelArgument::Kind;
 
+/// Cores fetch lines of cache in pairs, which two threads should not share.
+static constexpr int64_t threadScratchAlignment = 128;
+
 namespace {
+/// The parameters of NAME_trace; NAME_invoke has the first three.
+enum TraceParameter : uint8_t { Arena, Inputs, Outputs, Observer, Context };
+
+/// The words that a threaded call gives its tasks, after those same three.
+enum JobWord : uint8_t { Parts = Outputs + 1, Status, JobWords };
+
+/// The words of NAME_pool.
+enum PoolWord : uint8_t { ParallelFor, PoolContext, Threads };
+
+/// Which of how many parts of a shared kernel to run.
+struct Part {
+  Value number;
+  Value count;
+};
+
 class EntryPointEmitter {
 public:
   EntryPointEmitter(func::FuncOp network, ArrayRef<KernelCall> calls,
@@ -29,17 +47,25 @@ private:
   func::FuncOp beginFunction(StringRef suffix, size_t pointers, Type result);
   Value constant(Type type, int64_t value);
   Value offset(Value pointer, Type elementType, int64_t count);
-  Value locate(Value tensor, func::FuncOp entry);
-  void emitCall(const KernelCall &call, int64_t step, func::FuncOp entry,
-                Value weights);
+  Value loadWord(Type type, Value words, int64_t number);
+  void storeWord(Value value, Value words, int64_t number);
+  Value locate(Value tensor, ValueRange frame);
+  Value locateScratch(int64_t step, ValueRange frame, Value part);
+  Value emitCall(int64_t step, ValueRange frame, Value weights,
+                 std::optional<Part> part = std::nullopt);
+  void emitIfFault(Value status, function_ref<void(Block *next)> then);
+  void emitStep(int64_t step, ValueRange frame, Value weights);
   void emitIf(Value condition, function_ref<void(Block *next)> then);
   void emitIfNotNull(Value pointer, function_ref<void()> then);
-  void emitObservation(const KernelCall &call, int64_t step,
-                       func::FuncOp entry);
+  void emitObservation(int64_t step, ValueRange frame);
   bool isStepwise() const { return network->hasAttr(nn::stepwiseAttrName); }
-  void emitCalls(func::FuncOp entry, LLVM::GlobalOp blob);
+  void emitCalls(ValueRange frame);
   func::FuncOp emitTraceAndInvoke();
   void emitRun(func::FuncOp invoke);
+  LLVM::LLVMFuncOp emitTask(int64_t step);
+  void emitSharedStep(int64_t step, Value pool, Value job);
+  func::FuncOp emitThreadedTrace();
+  void emitThreadedInvoke(func::FuncOp trace);
 
   func::FuncOp network;
   ArrayRef<KernelCall> calls;
@@ -47,16 +73,16 @@ private:
   const Target &target;
   ImplicitLocOpBuilder b;
   Type pointerType;
+  LLVM::GlobalOp blob;
 
   ArenaPlan arena;
   DenseMap<Value, int64_t> outputNumbers;
   /// Positions in the arena's plan.
   DenseMap<Value, size_t> tensorBuffers;
   DenseMap<int64_t, size_t> scratchBuffers;
+  /// What each thread has of the one buffer for all shared kernels' scratch.
+  int64_t threadScratchBytes = 0;
 };
-
-/// The parameters of NAME_trace; NAME_invoke has the first three.
-enum TraceParameter : uint8_t { Arena, Inputs, Outputs, Observer, Context };
 } // namespace
 
 /// An operand that the kernel can update in place, and that no later one reads.
@@ -77,10 +103,21 @@ void EntryPointEmitter::planBuffers() {
     outputNumbers[result.get()] = result.getOperandNumber();
 
   std::vector<Lifetime> buffers;
+  // A thread's scratch stays in one place, and so in its own core's cache.
+  if (target.isThreaded())
+    buffers.push_back({0, 0, std::ssize(calls) - 1});
+  int64_t threads = 1;
   for (int64_t step = 0; step < std::ssize(calls); ++step) {
     nn::KernelOp kernel = calls[step].kernel;
     for (const KernelArgument &argument : calls[step].arguments) {
-      if (argument.kind == Kind::Scratch) {
+      if (argument.kind == Kind::Scratch && calls[step].isShared()) {
+        scratchBuffers[step] = 0;
+        threads = std::max(threads, calls[step].maxParts);
+        threadScratchBytes = std::max<int64_t>(
+            threadScratchBytes,
+            llvm::alignTo(argument.bytes, threadScratchAlignment));
+        buffers.front().bytes = threads * threadScratchBytes;
+      } else if (argument.kind == Kind::Scratch) {
         scratchBuffers[step] = buffers.size();
         buffers.push_back({argument.bytes, step, step});
       } else if (tensorBuffers.contains(argument.tensor)) {
@@ -119,15 +156,34 @@ Value EntryPointEmitter::offset(Value pointer, Type elementType,
                              constant(b.getI64Type(), count));
 }
 
-Value EntryPointEmitter::locate(Value tensor, func::FuncOp entry) {
+/// Each word is as wide as a pointer, whatever it holds.
+Value EntryPointEmitter::loadWord(Type type, Value words, int64_t number) {
+  return LLVM::LoadOp::create(b, type, offset(words, pointerType, number));
+}
+
+void EntryPointEmitter::storeWord(Value value, Value words, int64_t number) {
+  LLVM::StoreOp::create(b, value, offset(words, pointerType, number));
+}
+
+/// A `frame` has the first few of the parameters of NAME_trace.
+Value EntryPointEmitter::locate(Value tensor, ValueRange frame) {
   if (tensorBuffers.contains(tensor))
-    return offset(entry.getArgument(Arena), b.getI8Type(),
+    return offset(frame[Arena], b.getI8Type(),
                   arena.offsets[tensorBuffers[tensor]]);
   auto input = dyn_cast<BlockArgument>(tensor);
-  return LLVM::LoadOp::create(
+  return loadWord(pointerType, frame[input ? Inputs : Outputs],
+                  input ? input.getArgNumber() : outputNumbers[tensor]);
+}
+
+Value EntryPointEmitter::locateScratch(int64_t step, ValueRange frame,
+                                       Value part) {
+  Value first =
+      offset(frame[Arena], b.getI8Type(), arena.offsets[scratchBuffers[step]]);
+  if (!part)
+    return first;
+  return LLVM::GEPOp::create(
       b, pointerType,
-      offset(entry.getArgument(input ? Inputs : Outputs), pointerType,
-             input ? input.getArgNumber() : outputNumbers[tensor]));
+      LLVM::LLVMArrayType::get(b.getI8Type(), threadScratchBytes), first, part);
 }
 
 /// `then` ends its own block.
@@ -142,23 +198,39 @@ void EntryPointEmitter::emitIf(Value condition,
   b.setInsertionPointToStart(next);
 }
 
-void EntryPointEmitter::emitCall(const KernelCall &call, int64_t step,
-                                 func::FuncOp entry, Value weights) {
-  SmallVector<Value> pointers;
+/// Returns the status. With no `part`, the call does all of the kernel.
+Value EntryPointEmitter::emitCall(int64_t step, ValueRange frame, Value weights,
+                                  std::optional<Part> part) {
+  const KernelCall &call = calls[step];
+  if (call.isShared() && !part)
+    part = {constant(b.getI64Type(), 0), constant(b.getI64Type(), 1)};
+  SmallVector<Value> operands;
   for (const KernelArgument &argument : call.arguments) {
     if (argument.kind == Kind::Tensor)
-      pointers.push_back(locate(argument.tensor, entry));
+      operands.push_back(locate(argument.tensor, frame));
     else if (argument.kind == Kind::Weights)
-      pointers.push_back(offset(weights, b.getI8Type(), argument.bytes));
+      operands.push_back(offset(weights, b.getI8Type(), argument.bytes));
     else
-      pointers.push_back(offset(entry.getArgument(Arena), b.getI8Type(),
-                                arena.offsets[scratchBuffers[step]]));
+      operands.push_back(
+          locateScratch(step, frame, part ? part->number : Value()));
   }
-  Value status = func::CallOp::create(b, call.callee, pointers).getResult(0);
-  if (call.canFault)
-    emitIf(LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, status,
-                                constant(b.getI32Type(), 0)),
-           [&](Block *) { func::ReturnOp::create(b, status); });
+  if (part)
+    llvm::append_values(operands, part->number, part->count);
+  return func::CallOp::create(b, call.callee, operands).getResult(0);
+}
+
+void EntryPointEmitter::emitIfFault(Value status,
+                                    function_ref<void(Block *next)> then) {
+  emitIf(LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, status,
+                              constant(b.getI32Type(), 0)),
+         then);
+}
+
+void EntryPointEmitter::emitStep(int64_t step, ValueRange frame,
+                                 Value weights) {
+  Value status = emitCall(step, frame, weights);
+  if (calls[step].canFault)
+    emitIfFault(status, [&](Block *) { func::ReturnOp::create(b, status); });
 }
 
 void EntryPointEmitter::emitIfNotNull(Value pointer,
@@ -171,32 +243,30 @@ void EntryPointEmitter::emitIfNotNull(Value pointer,
          });
 }
 
-void EntryPointEmitter::emitObservation(const KernelCall &call, int64_t step,
-                                        func::FuncOp entry) {
-  Value observer = entry.getArgument(Observer);
+void EntryPointEmitter::emitObservation(int64_t step, ValueRange frame) {
+  Value observer = frame[Observer];
   emitIfNotNull(observer, [&] {
     auto type =
         LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
                                     {pointerType, b.getI32Type(), pointerType});
-    LLVM::CallOp::create(b, type,
-                         ValueRange{observer, entry.getArgument(Context),
-                                    constant(b.getI32Type(), step),
-                                    locate(call.kernel->getResult(0), entry)});
+    LLVM::CallOp::create(
+        b, type,
+        ValueRange{observer, frame[Context], constant(b.getI32Type(), step),
+                   locate(calls[step].kernel->getResult(0), frame)});
   });
 }
 
-void EntryPointEmitter::emitCalls(func::FuncOp entry, LLVM::GlobalOp blob) {
+void EntryPointEmitter::emitCalls(ValueRange frame) {
   Value weights = LLVM::AddressOfOp::create(b, blob);
   for (int64_t step = 0; step < std::ssize(calls); ++step) {
-    const KernelCall &call = calls[step];
     if (isStepwise()) {
-      emitIfNotNull(locate(call.kernel->getResult(0), entry),
-                    [&] { emitCall(call, step, entry, weights); });
+      emitIfNotNull(locate(calls[step].kernel->getResult(0), frame),
+                    [&] { emitStep(step, frame, weights); });
       continue;
     }
-    emitCall(call, step, entry, weights);
-    if (entry.getNumArguments() > Observer)
-      emitObservation(call, step, entry);
+    emitStep(step, frame, weights);
+    if (frame.size() > Observer)
+      emitObservation(step, frame);
   }
   func::ReturnOp::create(b, constant(b.getI32Type(), 0));
 }
@@ -204,10 +274,10 @@ void EntryPointEmitter::emitCalls(func::FuncOp entry, LLVM::GlobalOp blob) {
 /// NAME_invoke makes its own calls, so that a linker can drop NAME_trace.
 func::FuncOp EntryPointEmitter::emitTraceAndInvoke() {
   b.setInsertionPoint(network);
-  auto blob = LLVM::GlobalOp::create(
-      b, LLVM::LLVMArrayType::get(b.getI8Type(), 0), /*isConstant=*/true,
-      LLVM::Linkage::External, (prefix + "_weights").str(), Attribute(),
-      abiAlignment);
+  blob = LLVM::GlobalOp::create(b, LLVM::LLVMArrayType::get(b.getI8Type(), 0),
+                                /*isConstant=*/true, LLVM::Linkage::External,
+                                (prefix + "_weights").str(), Attribute(),
+                                abiAlignment);
   func::FuncOp trace = beginFunction("_trace", Context + 1, b.getI32Type());
   if (isStepwise())
     func::ReturnOp::create(
@@ -215,9 +285,9 @@ func::FuncOp EntryPointEmitter::emitTraceAndInvoke() {
                                 trace.getArguments().take_front(Observer))
                .getResults());
   else
-    emitCalls(trace, blob);
+    emitCalls(trace.getArguments());
   func::FuncOp invoke = beginFunction("_invoke", Outputs + 1, b.getI32Type());
-  emitCalls(invoke, blob);
+  emitCalls(invoke.getArguments());
   return invoke;
 }
 
@@ -227,8 +297,7 @@ void EntryPointEmitter::emitRun(func::FuncOp invoke) {
   Value list = LLVM::AllocaOp::create(b, pointerType, pointerType,
                                       constant(b.getI64Type(), tensors));
   for (int64_t i = 0; i < tensors; ++i)
-    LLVM::StoreOp::create(b, run.getArgument(1 + i),
-                          offset(list, pointerType, i));
+    storeWord(run.getArgument(1 + i), list, i);
   auto call = func::CallOp::create(
       b, invoke,
       ValueRange{run.getArgument(Arena), list,
@@ -236,11 +305,116 @@ void EntryPointEmitter::emitRun(func::FuncOp invoke) {
   func::ReturnOp::create(b, call.getResults());
 }
 
+/// `void task(void *job, int part)`, for a pool to call.
+LLVM::LLVMFuncOp EntryPointEmitter::emitTask(int64_t step) {
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(network);
+  auto task = LLVM::LLVMFuncOp::create(
+      b, "task." + std::to_string(step),
+      LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
+                                  {pointerType, b.getI32Type()}),
+      LLVM::Linkage::Internal);
+  b.setInsertionPointToStart(task.addEntryBlock(b));
+  Value job = task.getArgument(0);
+  SmallVector<Value> frame;
+  for (TraceParameter parameter : {Arena, Inputs, Outputs})
+    frame.push_back(loadWord(pointerType, job, parameter));
+  auto widen = [&](Value number) -> Value {
+    return LLVM::ZExtOp::create(b, b.getI64Type(), number);
+  };
+  Part part{widen(task.getArgument(1)),
+            widen(loadWord(b.getI32Type(), job, Parts))};
+  Value status =
+      emitCall(step, frame, LLVM::AddressOfOp::create(b, blob), part);
+  // Parts that fault all have the same status.
+  if (calls[step].canFault)
+    emitIfFault(status, [&](Block *next) {
+      auto store = LLVM::StoreOp::create(
+          b, status, offset(job, pointerType, Status), sizeof(int32_t));
+      store.setOrdering(LLVM::AtomicOrdering::monotonic);
+      LLVM::BrOp::create(b, next);
+    });
+  LLVM::ReturnOp::create(b, ValueRange());
+  return task;
+}
+
+void EntryPointEmitter::emitSharedStep(int64_t step, Value pool, Value job) {
+  Type intType = b.getI32Type();
+  Value threads = loadWord(intType, pool, Threads);
+  Value parts =
+      LLVM::SMinOp::create(b, threads, constant(intType, calls[step].maxParts));
+  storeWord(parts, job, Parts);
+  auto call = LLVM::CallOp::create(
+      b,
+      LLVM::LLVMFunctionType::get(
+          b.getType<LLVM::LLVMVoidType>(),
+          {pointerType, pointerType, pointerType, intType}),
+      ValueRange{loadWord(pointerType, pool, ParallelFor),
+                 loadWord(pointerType, pool, PoolContext),
+                 LLVM::AddressOfOp::create(b, emitTask(step)), job, parts});
+  // RISC-V passes an int in a whole register.
+  Attribute plain = b.getDictionaryAttr({});
+  Attribute extended = b.getDictionaryAttr(
+      b.getNamedAttr(LLVM::LLVMDialect::getSExtAttrName(), b.getUnitAttr()));
+  call.setArgAttrsAttr(b.getArrayAttr({plain, plain, plain, extended}));
+  if (!calls[step].canFault)
+    return;
+  Value status = loadWord(intType, job, Status);
+  emitIfFault(status, [&](Block *) { func::ReturnOp::create(b, status); });
+}
+
+func::FuncOp EntryPointEmitter::emitThreadedTrace() {
+  Type intType = b.getI32Type();
+  func::FuncOp trace = beginFunction("_trace_threaded", Context + 2, intType);
+  Value pool = trace.getArgument(0);
+  ValueRange frame = trace.getArguments().drop_front();
+  Value job = LLVM::AllocaOp::create(b, pointerType, pointerType,
+                                     constant(b.getI64Type(), JobWords));
+  auto runAloneIf = [&](LLVM::ICmpPredicate relation, Value left, Value right) {
+    emitIf(LLVM::ICmpOp::create(b, relation, left, right), [&](Block *) {
+      auto alone =
+          func::CallOp::create(b, (prefix + "_trace").str(), intType, frame);
+      func::ReturnOp::create(b, alone.getResults());
+    });
+  };
+  runAloneIf(LLVM::ICmpPredicate::eq, pool,
+             LLVM::ZeroOp::create(b, pointerType));
+  Value threads = loadWord(intType, pool, Threads);
+  runAloneIf(LLVM::ICmpPredicate::sle, threads, constant(intType, 1));
+
+  for (TraceParameter parameter : {Arena, Inputs, Outputs})
+    storeWord(frame[parameter], job, parameter);
+  Value success = constant(intType, 0);
+  storeWord(success, job, Status);
+  Value weights = LLVM::AddressOfOp::create(b, blob);
+  for (int64_t step = 0; step < std::ssize(calls); ++step) {
+    if (calls[step].isShared())
+      emitSharedStep(step, pool, job);
+    else
+      emitStep(step, frame, weights);
+    emitObservation(step, frame);
+  }
+  func::ReturnOp::create(b, success);
+  return trace;
+}
+
+void EntryPointEmitter::emitThreadedInvoke(func::FuncOp trace) {
+  func::FuncOp invoke =
+      beginFunction("_invoke_threaded", Outputs + 2, b.getI32Type());
+  SmallVector<Value> operands(invoke.getArguments());
+  operands.resize(trace.getNumArguments(),
+                  LLVM::ZeroOp::create(b, pointerType));
+  func::ReturnOp::create(b,
+                         func::CallOp::create(b, trace, operands).getResults());
+}
+
 ArenaPlan EntryPointEmitter::emit() {
   planBuffers();
   func::FuncOp invoke = emitTraceAndInvoke();
   if (!isStepwise())
     emitRun(invoke);
+  if (target.isThreaded())
+    emitThreadedInvoke(emitThreadedTrace());
   Type sizeType = b.getIntegerType(target.pointerBits);
   beginFunction("_arena_bytes", 0, sizeType);
   func::ReturnOp::create(b, constant(sizeType, arena.bytes));

@@ -15,6 +15,9 @@ struct KernelCall {
   mlir::func::FuncOp callee;
   llvm::SmallVector<KernelArgument> arguments;
   bool canFault;
+  int64_t maxParts;
+
+  bool isShared() const { return maxParts > 1; }
 };
 
 /// Plans the arena and adds the functions that CompiledModel lists, after

@@ -113,7 +113,8 @@ struct GenerateKernelsPass
       if (failed(emitted))
         return signalPassFailure();
       calls.push_back({kernel, table.intern(std::move(emitted->function)),
-                       emitted->arguments, emitted->canFault});
+                       emitted->arguments, emitted->canFault,
+                       emitted->maxParts});
     }
     ArenaPlan arena = emitEntryPoints(network, calls, prefix, *target);
     if (failed(checkTotalSize(module, arena.bytes + blob.getSize(), *target)))
@@ -124,8 +125,12 @@ struct GenerateKernelsPass
     module->setAttr(arenaBytesAttrName, b.getI64IntegerAttr(arena.bytes));
     module->setAttr(arenaBoundAttrName, b.getI64IntegerAttr(arena.lowerBound));
     SmallVector<Attribute> functions;
-    for (KernelCall &call : calls)
+    SmallVector<int64_t> threads;
+    for (KernelCall &call : calls) {
       functions.push_back(call.callee.getNameAttr());
+      threads.push_back(call.maxParts);
+    }
+    module->setAttr(threadsAttrName, b.getDenseI64ArrayAttr(threads));
     module->setAttr(functionsAttrName, b.getArrayAttr(functions));
     network.erase();
   }

@@ -19,6 +19,8 @@ constexpr llvm::StringLiteral arenaBytesAttrName = "posit.arena_bytes";
 constexpr llvm::StringLiteral arenaBoundAttrName = "posit.arena_lower_bound";
 /// For each kernel in turn, the name of its function.
 constexpr llvm::StringLiteral functionsAttrName = "posit.kernel_functions";
+/// And the most threads that share it.
+constexpr llvm::StringLiteral threadsAttrName = "posit.kernel_threads";
 
 /// What a pass's `target` option names, or nothing after a diagnostic on `op`.
 std::optional<Target> lookupTarget(llvm::StringRef spec, mlir::Operation *op);

@@ -2,6 +2,7 @@
 
 #include "codegen/Backend.h"
 #include "codegen/Passes.h"
+#include "codegen/ThreadPool.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -219,6 +220,8 @@ Expected<Machine> Machine::resolve(const TargetRequest &request) {
   if (Error error = describeMachine(*target))
     return error;
   if (Error error = chooseArithmetic(*target, request))
+    return error;
+  if (Error error = checkThreads(*target))
     return error;
   if (isArm)
     target->floatAbi = request.floatAbi.value_or(

@@ -25,6 +25,7 @@ llvm::StringRef toString(Arithmetic arithmetic);
 llvm::StringRef toString(FloatAbi abi);
 llvm::Expected<Arithmetic> parseArithmetic(llvm::StringRef text);
 llvm::Expected<FloatAbi> parseFloatAbi(llvm::StringRef text);
+llvm::Expected<int> parseThreads(llvm::StringRef text);
 
 /// A core's Xposit unit.
 struct PositUnit {
@@ -54,10 +55,12 @@ struct TargetRequest {
   std::optional<Arithmetic> arithmetic = std::nullopt;
   std::optional<FloatAbi> floatAbi = std::nullopt;
   std::optional<PositFormat> hooks = std::nullopt;
+  /// The most that can share a kernel's work.
+  int threads = 1;
 
   /// One word, which manifests and the passes' `target` option hold: a name,
   /// and then any of `/triple=T`, `/cpu=C`, `/features=F`, `/arith=A`,
-  /// `/float-abi=A` and `/hooks=WIDTH,ES[,truncate]`.
+  /// `/float-abi=A`, `/hooks=WIDTH,ES[,truncate]` and `/threads=N`.
   std::string getSpec() const;
   static llvm::Expected<TargetRequest> parse(llvm::StringRef spec);
 };
@@ -96,6 +99,8 @@ struct Target {
   std::string getSpec() const { return request.getSpec(); }
 
   bool usesPositArithmetic() const { return arithmetic == Arithmetic::Posit; }
+  int getThreads() const { return request.threads; }
+  bool isThreaded() const { return getThreads() > 1; }
   /// Firmware is linked at fixed addresses.
   bool isPositionIndependent() const { return hasOs; }
 

@@ -33,6 +33,15 @@ Expected<FloatAbi> codegen::parseFloatAbi(StringRef text) {
   return createStringError("'" + text + "' is not soft, softfp or hard");
 }
 
+Expected<int> codegen::parseThreads(StringRef text) {
+  constexpr int limit = 256;
+  int threads = 0;
+  if (text.getAsInteger(10, threads) || threads < 1 || threads > limit)
+    return createStringError("'" + text + "' is not a number from 1 to " +
+                             Twine(limit));
+  return threads;
+}
+
 static Expected<PositFormat> parseHooks(StringRef text) {
   PositFormat format;
   StringRef rest = text;
@@ -63,6 +72,8 @@ std::string TargetRequest::getSpec() const {
            formatv("{0},{1}{2}", hooks->width, hooks->es,
                    hooks->rounding == Rounding::Truncate ? ",truncate" : "")
                .str());
+  if (threads > 1)
+    append("threads", itostr(threads));
   return spec;
 }
 
@@ -74,6 +85,8 @@ static Error readField(StringRef field, TargetRequest &request) {
     return parseFloatAbi(value).moveInto(request.floatAbi);
   if (key == "hooks")
     return parseHooks(value).moveInto(request.hooks);
+  if (key == "threads")
+    return parseThreads(value).moveInto(request.threads);
   if (key == "triple")
     request.triple = value;
   else if (key == "cpu")

@@ -7,7 +7,7 @@
 
 namespace pq::eval {
 
-/// The time of one call on one thread.
+/// The time of one call.
 struct Latency {
   int64_t runs = 0;
   double minMs = 0;

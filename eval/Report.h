@@ -113,6 +113,7 @@ struct Report {
 
   std::string name;
   std::string target;
+  int threads = 1;
   std::string modelPath;
   std::string modelHash;
   Storage storage;

@@ -74,6 +74,7 @@ std::string eval::formatJson(const Report &report) {
       {{"version", Report::formatVersion},
        {"name", report.name},
        {"target", report.target},
+       {"threads", report.threads},
        {"model", {{"path", report.modelPath}, {"sha256", report.modelHash}}}},
       toJson(report.storage, report.footprint));
   document["comparison"] =

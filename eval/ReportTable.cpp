@@ -199,8 +199,10 @@ static void printBudgets(ArrayRef<BudgetCheck> checks, raw_ostream &os) {
 }
 
 void eval::printTable(const Report &report, raw_ostream &os) {
-  os << makePrintable(report.name) << " for " << makePrintable(report.target)
-     << '\n';
+  os << makePrintable(report.name) << " for " << makePrintable(report.target);
+  if (report.threads > 1)
+    os << ", on " << report.threads << " threads";
+  os << '\n';
   Table formats("ll");
   formats.addRow({"weights", listFormats(report.storage.weightFormats)});
   formats.addRow(

@@ -108,6 +108,9 @@ Expected<Image> Image::link(StringRef archivePath, const Target &target,
   std::vector<Descriptor> files;
   std::vector<std::string> arguments = {"-static", "--no-relax",
                                         "--whole-archive"};
+  // The harness has no C library for the pool, and never starts one.
+  if (target.isThreaded())
+    arguments.emplace_back("--unresolved-symbols=ignore-all");
   auto add = [&](StringRef contents) {
     Error error = createMemoryFile(contents).moveInto(files.emplace_back());
     arguments.push_back(files.back().getPath());

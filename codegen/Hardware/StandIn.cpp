@@ -1,59 +1,27 @@
 //===- StandIn.cpp - Software that stands in for posit hardware -----------===//
 
 #include "codegen/Hardware/StandIn.h"
-#include "codegen/Backend.h"
 #include "codegen/Hardware/Core.h"
 #include "codegen/Hardware/Hooks.h"
+#include "codegen/PortableBitcode.h"
 #include "posit/PackedFormat.h"
 #include "runtime/device/DeviceFiles.h"
 
-#include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/IR/Constants.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 using namespace pq;
 using namespace pq::codegen;
 
-/// The bitcode is of integers and pointers only, so it suits any machine with
-/// pointers of its width.
-static void specialize(Module &module, PositFormat format) {
-  if (NamedMDNode *flags = module.getModuleFlagsMetadata())
-    flags->eraseFromParent();
-  for (Function &function : module) {
-    function.removeFnAttr("target-cpu");
-    function.removeFnAttr("target-features");
-    if (!function.isDeclaration())
-      function.setLinkage(GlobalValue::InternalLinkage);
-  }
-  for (Hook hook : allHooks) {
-    Function *function =
-        module.getFunction(("posit_hooks" + getHookSuffix(hook)).str());
-    function->setName(getHookName(hook, format));
-    function->setLinkage(GlobalValue::ExternalLinkage);
-  }
-  GlobalVariable *packed = module.getNamedGlobal("posit_hooks_format");
-  packed->setInitializer(
-      ConstantInt::get(packed->getValueType(), packFormat(format)));
-  packed->setLinkage(GlobalValue::InternalLinkage);
-}
-
 static Expected<std::string>
 compileReferenceHooks(const codegen::Target &target) {
   const std::string file = formatv("ReferenceHooks{0}.bc", target.pointerBits);
-  LLVMContext context;
-  auto module = parseBitcodeFile({getDeviceFile(file), file}, context);
-  if (!module)
-    return module.takeError();
-  specialize(**module, *target.hooks);
-  auto machine = createMachine(target);
-  if (!machine)
-    return machine.takeError();
-  if (Error error = optimize(**module, **machine, "default<O2>"))
-    return error;
-  return emitMachineCode(**module, **machine, CodeGenFileType::ObjectFile);
+  return compilePortableBitcode(file, target, [&](Module &module) {
+    for (Hook hook : allHooks)
+      exportFunction(module, "posit_hooks" + getHookSuffix(hook),
+                     getHookName(hook, *target.hooks));
+    defineConstant(module, "posit_hooks_format", packFormat(*target.hooks));
+  });
 }
 
 Expected<StandIn> StandIn::of(const Target &target) {

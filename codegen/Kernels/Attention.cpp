@@ -9,6 +9,7 @@
 #include "codegen/Kernels/Attention.h"
 #include "codegen/Kernels/AttentionProducts.h"
 #include "codegen/Kernels/Blocks.h"
+#include "codegen/Kernels/PanelSharing.h"
 #include "codegen/Kernels/VectorLoops.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -107,9 +108,18 @@ void codegen::emitAttention(Value tensor, nn::Attention attention,
     forEachVector(emitter, {products->rows, width}, evaluator.getLoopLanes(),
                   [&](At at) { storeMixed(firstRow, at); });
   };
-  emitter.loop(llvm::product_of(shape.drop_back(2)), [&](const Index &head) {
-    products->startHead(head);
-    forEachBlock(emitter, queries, products->rows,
-                 [&](const Index &first) { emitBlock(head, first); });
+  // To threads, a head is a product and a block is a band of one panel.
+  ContractionShape heads;
+  heads.batch = {llvm::product_of(shape.drop_back(2))};
+  heads.outputChannels = width;
+  PanelSharing sharing(emitter, evaluator.getMemory().share(tensor), heads,
+                       queries, products->rows, width);
+  emitter.loop(heads.batch.front(), [&](const Index &head) {
+    sharing.ifOwnsProduct(head, 0, [&] {
+      products->startHead(head);
+      forEachBlock(emitter, queries, products->rows, [&](const Index &first) {
+        sharing.ifOwnsBand(head, 0, first, [&] { emitBlock(head, first); });
+      });
+    });
   });
 }

@@ -4,6 +4,7 @@
 #include "codegen/Hardware/Core.h"
 #include "codegen/Hardware/HardwareContraction.h"
 #include "codegen/Kernels/IntegerEpilogue.h"
+#include "codegen/Kernels/PanelSharing.h"
 #include "codegen/Kernels/QuireContraction.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -79,14 +80,19 @@ void ContractionEmitter::forEachBlock(int64_t total, int64_t size,
 void ContractionEmitter::emit() {
   if (shape.axes.front().output % plan.bandRows == 0)
     memory.noteSinglePass(op);
+  PanelSharing sharing(emitter, memory.share(stored), shape,
+                       shape.axes.front().output, plan.bandRows,
+                       plan.panelWidth);
   auto emitBand = [&](ArrayRef<Index> batch, const Index &group,
                       const Index &firstRow) {
     if (!shape.isDepthwise)
       band.fill(batch, firstRow, group * shape.inputChannels,
                 shape.inputChannels);
     auto emitColumns = [&](const Index &first, int64_t width) {
-      emitPanel({Indices(batch), firstRow, group * shape.outputChannels + first,
-                 width});
+      sharing.ifOwnsPanel(first, [&] {
+        emitPanel({Indices(batch), firstRow,
+                   group * shape.outputChannels + first, width});
+      });
     };
     emitter.loop(shape.outputChannels / plan.panelWidth, [&](const Index &i) {
       emitColumns(i * plan.panelWidth, plan.panelWidth);
@@ -97,9 +103,13 @@ void ContractionEmitter::emit() {
   emitter.loops(shape.batch, [&](ArrayRef<Index> batch) {
     emitter.loop(shape.groups, [&](const Index &group) {
       forEachBlock(shape.axes.front().output, plan.bandRows,
-                   [&](const Index &row) { emitBand(batch, group, row); });
+                   [&](const Index &row) {
+                     sharing.ifOwnsBand(batch, group, row,
+                                        [&] { emitBand(batch, group, row); });
+                   });
     });
   });
+  // What this overwrites, every part overwrites alike after its own stores.
   epilogue->finish(destination);
 }
 

@@ -2,6 +2,7 @@
 
 #include "codegen/Kernels/KernelFunction.h"
 #include "codegen/Kernels/Materialize.h"
+#include "codegen/Kernels/Sharing.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/StringExtras.h"
@@ -43,14 +44,15 @@ static std::string describe(nn::KernelOp kernel) {
   return name;
 }
 
-static bool canFault(nn::KernelOp kernel) {
-  return kernel
-      .walk([](Operation *op) {
-        return isa<nn::GuardOp, nn::GatherOp, nn::ScatterOp>(op)
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
+static size_t countKindsOfFault(nn::KernelOp kernel) {
+  llvm::SmallDenseSet<nn::Fault> faults;
+  kernel.walk([&](Operation *op) {
+    if (auto guard = dyn_cast<nn::GuardOp>(op))
+      faults.insert(guard.getFault());
+    else if (isa<nn::GatherOp, nn::ScatterOp>(op))
+      faults.insert(nn::Fault::IndexOutOfRange);
+  });
+  return faults.size();
 }
 
 /// No two arguments overlap, but for the result and what it may overwrite.
@@ -75,11 +77,17 @@ FailureOr<KernelFunction> codegen::emitKernelFunction(nn::KernelOp kernel,
                                        b.getFunctionType({}, {}));
   Block *entry = function.addEntryBlock();
   Emitter emitter(kernel.getLoc(), *entry, target);
-  KernelMemory memory(emitter, *entry, kernel, blob);
+  size_t faults = countKindsOfFault(kernel);
+  // Which of two faults is reported depends on the order of the work.
+  std::unique_ptr<Sharing> sharing;
+  if (target.isThreaded() && faults <= 1)
+    sharing = std::make_unique<Sharing>(emitter, *entry);
+  KernelMemory memory(emitter, *entry, kernel, blob, sharing.get());
   Buffer status = emitter.createVariable(emitter.constant(b.getI32Type(), 0));
   Evaluator evaluator(emitter, memory, status);
   materialize(kernel.getStoredValue(), memory.getResult(), evaluator);
   func::ReturnOp::create(emitter, Value(emitter.read(status)));
+  int64_t maxParts = sharing ? sharing->finish() : 1;
 
   function.setType(
       b.getFunctionType(entry->getArgumentTypes(), b.getI32Type()));
@@ -90,5 +98,5 @@ FailureOr<KernelFunction> codegen::emitKernelFunction(nn::KernelOp kernel,
       LLVM::LinkageAttr::get(b.getContext(), LLVM::Linkage::Internal));
   SmallVector<KernelArgument> arguments = memory.finish();
   markDistinct(function, arguments, kernel);
-  return KernelFunction{function, arguments, canFault(kernel)};
+  return KernelFunction{function, arguments, faults != 0, maxParts};
 }

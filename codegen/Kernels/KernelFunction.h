@@ -16,6 +16,9 @@ struct KernelFunction {
   mlir::OwningOpRef<mlir::func::FuncOp> function;
   llvm::SmallVector<KernelArgument> arguments;
   bool canFault = false;
+  /// If more than 1, it also takes a part's number, and the number of parts up
+  /// to this.
+  int64_t maxParts = 1;
 };
 
 /// Reports a diagnostic if the kernel holds an op of another dialect.

@@ -2,6 +2,7 @@
 
 #include "codegen/Kernels/KernelMemory.h"
 #include "codegen/Kernels/InPlace.h"
+#include "codegen/Kernels/Sharing.h"
 #include "dialect/Posit/IR/PositDialect.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -44,8 +45,9 @@ static void packInOrder(const nn::ConstantData &data, int64_t width,
 }
 
 KernelMemory::KernelMemory(Emitter &emitter, Block &entry, nn::KernelOp kernel,
-                           WeightBlob &blob)
-    : emitter(emitter), entry(entry), kernel(kernel), blob(blob) {}
+                           WeightBlob &blob, Sharing *sharing)
+    : emitter(emitter), entry(entry), kernel(kernel), blob(blob),
+      sharing(sharing) {}
 
 Value KernelMemory::addParameter(KernelArgument argument) {
   arguments.push_back(argument);
@@ -68,6 +70,13 @@ int64_t KernelMemory::getSlackBytes() const {
 
 Buffer KernelMemory::getResult() {
   return {getTensorPointer(kernel), getStorageType(kernel)};
+}
+
+Sharing *KernelMemory::share(Value tensor) {
+  if (!sharing || tensor != kernel.getStoredValue())
+    return nullptr;
+  sharing->beginResult();
+  return sharing;
 }
 
 Lanes KernelMemory::load(Value tensor, const Index &offset) {

@@ -9,6 +9,8 @@
 
 namespace pq::codegen {
 
+class Sharing;
+
 /// What a caller must pass for one parameter of a kernel function.
 struct KernelArgument {
   enum class Kind : uint8_t { Tensor, Scratch, Weights };
@@ -26,10 +28,16 @@ struct KernelArgument {
 /// arrive by pointer, so layers that differ only in them get the same code.
 class KernelMemory {
 public:
+  /// `sharing` is null for a kernel that stays on one thread.
   KernelMemory(Emitter &emitter, mlir::Block &entry, nn::KernelOp kernel,
-               WeightBlob &blob);
+               WeightBlob &blob, Sharing *sharing);
 
   Buffer getResult();
+
+  /// Call before the loops that store `tensor`. Returns null unless threads may
+  /// divide them, as they may for the result alone. Code that does so must
+  /// store all of it in shared loops, and read none of it back.
+  Sharing *share(mlir::Value tensor);
 
   /// Records that `buffer` has the elements of `tensor`.
   void hold(mlir::Value tensor, Buffer buffer) { held[tensor] = buffer; }
@@ -81,6 +89,7 @@ private:
   mlir::Block &entry;
   nn::KernelOp kernel;
   WeightBlob &blob;
+  Sharing *sharing;
   llvm::SmallVector<KernelArgument> arguments;
   llvm::DenseMap<mlir::Value, Buffer> held;
   llvm::DenseMap<mlir::Value, mlir::Value> tensorPointers;

@@ -48,19 +48,26 @@ void codegen::emitLoopNest(Value tensor, ArrayRef<Operation *> ops,
   }
 
   int64_t lanes = chooseLanes(ops, evaluator);
-  forEachVector(emitter, rows, lanes, [&](ArrayRef<Index> row) {
-    if (softmax)
-      evaluator.prepareRow(softmax, row);
-    int64_t lanesLeft = countLanes(row) > 1 ? 1 : lanes;
-    forEachVector(emitter, rowShape, lanesLeft, [&](ArrayRef<Index> step) {
-      Indices at;
-      for (auto [outer, inner] : llvm::zip(row, step))
-        at.push_back(outer + inner);
-      Index offset = linearize(at, domain);
-      Lanes element = getShape(tensor) == domain
-                          ? evaluator.evaluate(tensor, at)
-                          : evaluator.evaluateFlat(tensor, offset);
-      emitter.store(element, destination, offset);
-    });
-  });
+  Sharing *sharing = evaluator.getMemory().share(tensor);
+  forEachVector(
+      emitter, rows, lanes,
+      [&](ArrayRef<Index> row) {
+        if (softmax)
+          evaluator.prepareRow(softmax, row);
+        int64_t lanesLeft = countLanes(row) > 1 ? 1 : lanes;
+        forEachVector(
+            emitter, rowShape, lanesLeft,
+            [&](ArrayRef<Index> step) {
+              Indices at;
+              for (auto [outer, inner] : llvm::zip(row, step))
+                at.push_back(outer + inner);
+              Index offset = linearize(at, domain);
+              Lanes element = getShape(tensor) == domain
+                                  ? evaluator.evaluate(tensor, at)
+                                  : evaluator.evaluateFlat(tensor, offset);
+              emitter.store(element, destination, offset);
+            },
+            sharing);
+      },
+      sharing);
 }

@@ -12,6 +12,7 @@
 #include "codegen/Kernels/Combiners.h"
 #include "codegen/Kernels/ContractionEpilogue.h"
 #include "codegen/Kernels/IntegerSums.h"
+#include "codegen/Kernels/PanelSharing.h"
 #include "codegen/Kernels/QuireOperand.h"
 #include "codegen/Kernels/VectorLoops.h"
 
@@ -77,6 +78,7 @@ private:
   void emitTile(const Index &firstRow);
   Lanes roundQuire(const Index &row, const Index &column);
   void finishPanel(const Block &block, const Index &firstChannel);
+  void emitPanel(const Block &block, const Index &column);
 
   Index locateSum(const Index &row, const Index &limb,
                   const Index &column) const {
@@ -398,24 +400,31 @@ void QuireEmitter::finishPanel(const Block &block, const Index &firstChannel) {
                 finish);
 }
 
+void QuireEmitter::emitPanel(const Block &block, const Index &column) {
+  Index firstChannel = block.group * shape.outputChannels + column;
+  if (shape.isDepthwise)
+    splitInput(block, firstChannel);
+  splitWeights(block, firstChannel);
+  forEachBlock(blockRows, tileRows, [&](const Index &row) { emitTile(row); });
+  finishPanel(block, firstChannel);
+}
+
 void QuireEmitter::emit() {
+  // Where two parts' panels overlap, both store the same bits.
+  PanelSharing sharing(emitter, evaluator.getMemory().share(stored), shape,
+                       positions, blockRows, width);
   auto emitBlock = [&](const Block &block) {
     if (!shape.isDepthwise)
       splitInput(block, block.group * shape.inputChannels);
     forEachBlock(shape.outputChannels, width, [&](const Index &column) {
-      Index firstChannel = block.group * shape.outputChannels + column;
-      if (shape.isDepthwise)
-        splitInput(block, firstChannel);
-      splitWeights(block, firstChannel);
-      forEachBlock(blockRows, tileRows,
-                   [&](const Index &row) { emitTile(row); });
-      finishPanel(block, firstChannel);
+      sharing.ifOwnsPanel(column, [&] { emitPanel(block, column); });
     });
   };
   emitter.loops(shape.batch, [&](At batch) {
     emitter.loop(shape.groups, [&](const Index &group) {
       forEachBlock(positions, blockRows, [&](const Index &first) {
-        emitBlock({Indices(batch), group, first});
+        sharing.ifOwnsBand(batch, group, first,
+                           [&] { emitBlock({Indices(batch), group, first}); });
       });
     });
   });

@@ -7,15 +7,19 @@
 
 namespace pq::codegen {
 
+class Sharing;
+
 /// Emits loops that run `body` once for every point of `extents`, up to
 /// `maxLanes` points at a time. Tails are shorter vectors, so nothing is read
 /// or written past an end.
 ///
 /// It emits the body under each choice of axes for the lanes and keeps the
 /// cheapest, so `body` must bear being called for code that is thrown away.
+/// With `sharing`, threads divide the points as shareLoops says.
 void forEachVector(Emitter &emitter, llvm::ArrayRef<int64_t> extents,
                    int64_t maxLanes,
-                   llvm::function_ref<void(llvm::ArrayRef<Index>)> body);
+                   llvm::function_ref<void(llvm::ArrayRef<Index>)> body,
+                   Sharing *sharing = nullptr);
 
 } // namespace pq::codegen
 

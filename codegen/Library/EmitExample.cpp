@@ -57,9 +57,19 @@ static constexpr const char *loadInput =
     return 1;
 )";
 
+static constexpr const char *callThreaded =
+    R"(  const void *const inputs[] = {{{1}};
+  void *const outputs[] = {{{2}};
+
+  /* Keep a pool for many calls. If it is null, they run on one thread. */
+  static unsigned char pool_memory[{0}_POOL_BYTES];
+  {0}_pool *pool = {0}_pool_create(pool_memory, {0}_THREADS);
+  int status = {0}_invoke_threaded(pool, arena, inputs, outputs);
+  {0}_pool_destroy(pool);)";
+
 static constexpr const char *runModel = R"(
   void *arena = memory + (-(uintptr_t)memory % {0}_ARENA_ALIGNMENT);
-  int status = {0}_run(arena{1});
+{1}
   if (status != {0}_OK) {{
     fprintf(stderr, "the model rejects these inputs: status %d\n", status);
     return 1;
@@ -109,10 +119,27 @@ std::string codegen::declareBuffers(const CompiledModel &model,
   return inputs + declareAll(model.name, "output", model.signature.outputs, os);
 }
 
+/// C has no empty initializer.
+static std::string listBuffers(StringRef kind, size_t count) {
+  std::string list = count == 0 ? "NULL" : "";
+  for (size_t i = 0; i < count; ++i)
+    list += formatv("{0}{1}{2}", i == 0 ? "" : ", ", kind, i);
+  return list;
+}
+
+static std::string formatCall(const CompiledModel &model, StringRef arguments) {
+  if (!model.target.isThreaded())
+    return formatv("  int status = {0}_run(arena{1});", model.name, arguments);
+  return formatv(callThreaded, model.name,
+                 listBuffers("input", model.signature.inputs.size()),
+                 listBuffers("output", model.signature.outputs.size()));
+}
+
 void codegen::emitExample(const CompiledModel &model, raw_ostream &os) {
   const auto &[inputs, outputs] = model.signature;
+  const char *threads = model.target.isThreaded() ? " -pthread" : "";
   os << formatv(opening, model.name,
-                model.target.hooks ? " reference_hooks.o" : "");
+                model.target.hooks ? " reference_hooks.o" : threads);
   const std::string arguments = declareBuffers(model, os);
   if (!inputs.empty())
     os << loadFunction;
@@ -120,7 +147,7 @@ void codegen::emitExample(const CompiledModel &model, raw_ostream &os) {
   os << formatv(mainOpening, model.name);
   for (size_t i = 0; i < inputs.size(); ++i)
     os << formatv(loadInput, model.name, i, i + 1);
-  os << formatv(runModel, model.name, arguments);
+  os << formatv(runModel, model.name, formatCall(model, arguments));
   for (auto [i, output] : enumerate(outputs)) {
     auto [conversion, type] = getConversion(output.type);
     os << formatv(printOutput, model.name, i, conversion, type);

@@ -5,6 +5,7 @@
 #include "codegen/Library/CNames.h"
 #include "codegen/Library/CSources.h"
 #include "dialect/NN/IR/NNOps.h"
+#include "runtime/device/ThreadPool.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -45,6 +46,37 @@ int {0}_run({1});
 /* The same, for debugging: an observer that is not null sees each kernel's
    stored result, and may change it. */
 int {0}_trace(void *arena,
+    const void *const inputs[], void *const outputs[],
+    void (*observer)(void *context, int kernel, void *result), void *context);
+)";
+
+static constexpr const char *threadedFunctions = R"(
+/* Threads to share a call's work. To use your own, fill one in: parallel_for
+   must call task(data, index) once for each index from 0 to count - 1, on any
+   threads and in any order, and return when all have. count <= threads. */
+typedef struct {0}_pool {{
+  void (*parallel_for)(void *context, void (*task)(void *data, int index),
+      void *data, int count);
+  void *context;
+  int threads;
+} {0}_pool;
+
+/* Returns {0}_POOL_BYTES. */
+size_t {0}_pool_bytes(void);
+
+/* Makes a pool within memory, which must stay in place until it is destroyed.
+   threads counts the calling one, and is cut to {0}_THREADS. Returns null if
+   they cannot be started. The pool serves one call at a time. */
+{0}_pool *{0}_pool_create(void *memory, int threads);
+
+/* Ends the threads of a pool from {0}_pool_create, unless it is null. */
+void {0}_pool_destroy({0}_pool *pool);
+
+/* {0}_invoke and {0}_trace on the pool's threads, with the same bits and the
+   same status. A null pool means one thread. */
+int {0}_invoke_threaded(const {0}_pool *pool, void *arena,
+    const void *const inputs[], void *const outputs[]);
+int {0}_trace_threaded(const {0}_pool *pool, void *arena,
     const void *const inputs[], void *const outputs[],
     void (*observer)(void *context, int kernel, void *result), void *context);
 )";
@@ -93,6 +125,7 @@ public:
     comment("The arena is the caller's, and may hold anything on entry.");
     define("ARENA_BYTES", Twine(model.arenaBytes));
     define("ARENA_ALIGNMENT", Twine(abiAlignment));
+    defineThreads();
     defineStack();
     defineStatuses();
     defineTensors("INPUT", model.signature.inputs);
@@ -113,6 +146,8 @@ private:
 
   void declareFunctions() {
     os << formatv(functions, model.name, formatParameters());
+    if (model.target.isThreaded())
+      os << formatv(threadedFunctions, model.name);
     if (!model.extras.raw.empty())
       os << formatv(rawFunction, model.name);
     if (!model.extras.bytes.empty())
@@ -120,6 +155,16 @@ private:
     if (model.extras.selftest)
       os << formatv(selftestFunction, model.name);
     os << functionsEnd;
+  }
+
+  void defineThreads() {
+    if (!model.target.isThreaded())
+      return;
+    const int threads = model.target.getThreads();
+    comment("The most threads that a call uses, and the memory for a pool of "
+            "them,\n   at any alignment.");
+    define("THREADS", Twine(threads));
+    define("POOL_BYTES", Twine(threads * PoolBytesForEachThread));
   }
 
   void defineStack() {

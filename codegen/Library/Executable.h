@@ -12,8 +12,8 @@ namespace pq::codegen {
 
 struct CompiledModel;
 
-/// Owns the code and an arena. The caller checks that this machine has the
-/// features of the model's target.
+/// Owns the code, an arena and any pool. The caller checks that this machine
+/// has the features of the model's target.
 class Executable {
 public:
   /// Sees, and may change, each kernel's stored result.
@@ -23,9 +23,9 @@ public:
   static llvm::Expected<std::unique_ptr<Executable>>
   link(const CompiledModel &model);
 
-  /// Opens `libNAME.so` in `folder`.
+  /// Opens `libNAME.so` in `folder`. Several `threads` need a threaded build.
   static llvm::Expected<std::unique_ptr<Executable>>
-  open(llvm::StringRef folder, llvm::StringRef name);
+  open(llvm::StringRef folder, llvm::StringRef name, int threads = 1);
 
   virtual ~Executable() = default;
 

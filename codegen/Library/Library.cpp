@@ -13,8 +13,6 @@
 #include "llvm/Object/ArchiveWriter.h"
 #include "llvm/Support/FileSystem.h"
 
-#include <array>
-
 using namespace llvm;
 using namespace pq;
 using namespace pq::codegen;
@@ -40,20 +38,27 @@ static Error writeStaticLibrary(const CompiledModel &model, raw_ostream &os) {
     return weights.takeError();
   std::string codeName = model.name + ".o";
   std::string weightsName = getWeightsSymbol(model) + ".o";
-  std::array<NewArchiveMember, 2> members = {
-      MemoryBufferRef(model.object, codeName),
-      MemoryBufferRef({weights->data(), weights->size()}, weightsName)};
+  std::string poolName = model.name + "_pool.o";
+  std::vector<NewArchiveMember> members;
+  members.emplace_back(MemoryBufferRef(model.object, codeName));
+  members.emplace_back(
+      MemoryBufferRef({weights->data(), weights->size()}, weightsName));
+  if (model.target.isThreaded())
+    members.emplace_back(MemoryBufferRef(model.poolObject, poolName));
   return writeArchiveToStream(os, members, SymtabWritingMode::NormalSymtab,
                               object::Archive::K_GNU, /*Deterministic=*/true,
                               /*Thin=*/false);
 }
 
 static Error linkSharedLibrary(ArrayRef<std::string> inputs,
-                               const std::string &soname, raw_ostream &os) {
+                               const std::string &soname, bool hasPool,
+                               raw_ostream &os) {
+  // The program's own C library gives a pool its threads.
+  const char *undefined = hasPool ? "-zundefs" : "--no-undefined";
   // Relaxing, lld writes a broken dynamic section once weights pass 2 GiB.
   std::vector<std::string> arguments = {
-      "-shared",    "--no-undefined", "-Bsymbolic", "--eh-frame-hdr",
-      "--no-relax", "-soname",        soname,       "--whole-archive"};
+      "-shared",    undefined, "-Bsymbolic", "--eh-frame-hdr",
+      "--no-relax", "-soname", soname,       "--whole-archive"};
   append_range(arguments, inputs);
   auto linked = runLinker(arguments);
   if (!linked)
@@ -111,6 +116,6 @@ Error codegen::writeLibrary(const CompiledModel &model, StringRef folder) {
     return Error::success();
   std::string soname = "lib" + model.name + ".so";
   return writeFile(locate(soname), [&](raw_ostream &os) {
-    return linkSharedLibrary(inputs, soname, os);
+    return linkSharedLibrary(inputs, soname, model.target.isThreaded(), os);
   });
 }

@@ -5,12 +5,14 @@
 #include "codegen/Library/Alignment.h"
 #include "codegen/Library/LoadedCode.h"
 #include "codegen/Library/WeightsObject.h"
+#include "codegen/ThreadPool.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Support/Allocator.h"
 #include "llvm/Support/TargetSelect.h"
 
+#include <dlfcn.h>
 #include <mutex>
 
 using namespace llvm;
@@ -23,7 +25,8 @@ public:
   Error load(const CompiledModel &model) {
     static std::once_flag once;
     std::call_once(once, InitializeNativeTarget);
-    // As in the library, nothing but the weights may come from outside.
+    // As in the library, only the weights and the pool's imports come from
+    // outside.
     if (Error error = orc::LLJITBuilder()
                           .setLinkProcessSymbolsByDefault(false)
                           .setPlatformSetUp(orc::setUpInactivePlatform)
@@ -40,6 +43,9 @@ public:
     if (Error error = jit->getMainJITDylib().define(orc::absoluteSymbols(
             {{jit->mangleAndIntern(getWeightsSymbol(model)), weights}})))
       return error;
+    if (model.target.isThreaded())
+      if (Error error = addPool(model))
+        return error;
     Expected<StandIn> hooks = StandIn::of(model.target);
     if (!hooks)
       return hooks.takeError();
@@ -62,6 +68,19 @@ public:
   }
 
 private:
+  Error addPool(const CompiledModel &model) {
+    orc::SymbolMap imports;
+    for (const char *name : poolImports)
+      imports[jit->mangleAndIntern(name)] = {
+          orc::ExecutorAddr::fromPtr(dlsym(RTLD_DEFAULT, name)),
+          JITSymbolFlags::Exported};
+    if (Error error = jit->getMainJITDylib().define(
+            orc::absoluteSymbols(std::move(imports))))
+      return error;
+    return jit->addObjectFile(
+        MemoryBuffer::getMemBufferCopy(model.poolObject, "pool"));
+  }
+
   const char *align(ArrayRef<char> weights) {
     Align alignment(abiAlignment);
     if (isAddrAligned(alignment, weights.data()))
@@ -85,5 +104,5 @@ Executable::link(const CompiledModel &model) {
   auto code = std::make_unique<JitCode>();
   if (Error error = code->load(model))
     return error;
-  return makeExecutable(std::move(code), model.name);
+  return makeExecutable(std::move(code), model.name, model.target.getThreads());
 }

@@ -15,9 +15,11 @@ public:
   virtual llvm::Expected<void *> lookup(const std::string &symbol) = 0;
 };
 
-/// Finds the entry points of the model called `name`, and gives it an arena.
+/// Finds the entry points of the model called `name`, and gives it an arena and
+/// its threads.
 llvm::Expected<std::unique_ptr<Executable>>
-makeExecutable(std::unique_ptr<LoadedCode> code, llvm::StringRef name);
+makeExecutable(std::unique_ptr<LoadedCode> code, llvm::StringRef name,
+               int threads);
 
 } // namespace pq::codegen
 

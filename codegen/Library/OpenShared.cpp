@@ -72,14 +72,14 @@ private:
 };
 } // namespace
 
-Expected<std::unique_ptr<Executable>> Executable::open(StringRef folder,
-                                                       StringRef name) {
+Expected<std::unique_ptr<Executable>>
+Executable::open(StringRef folder, StringRef name, int threads) {
   SmallString<256> path = folder;
   sys::path::append(path, "lib" + name + ".so");
   auto code = std::make_unique<SharedCode>();
   if (Error error = code->load(path))
     return createFileError(path, std::move(error));
-  auto executable = makeExecutable(std::move(code), name);
+  auto executable = makeExecutable(std::move(code), name, threads);
   if (!executable)
     return createFileError(path, executable.takeError());
   return executable;

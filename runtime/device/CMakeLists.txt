@@ -66,6 +66,10 @@ foreach(bits 32 64)
     ${flags_rv${bits}} -emit-llvm)
 endforeach()
 
+pq_embed_compiled(ThreadPool.bc ThreadPool.c -c -emit-llvm -std=c11 -fPIC
+  --target=riscv64-linux-gnu -march=rv64ima -mabi=lp64 -ffreestanding
+  -nostdlibinc -fno-stack-protector)
+
 pq_embed_compiled(CountInstructions.so CountInstructions.c -shared -fPIC -s
   -fuse-ld=lld)
 

@@ -34,6 +34,7 @@ measure(BuiltLibrary &library, const eval::Sample &sample, double seconds) {
   auto latencies = eval::measureLatency({&library.runner}, sample, seconds);
   if (!latencies)
     return latencies.takeError();
+  result.threads = library.manifest.threads;
   result.latency = latencies->front();
   return result;
 }
@@ -87,7 +88,7 @@ profileKernels(BuiltLibrary &library, const eval::Sample &sample,
 
 Expected<BenchResult> driver::bench(const BenchOptions &options) {
   Expected<BuiltLibrary> library =
-      BuiltLibrary::open(options.folder, /*measures=*/true);
+      BuiltLibrary::open(options.folder, /*measures=*/true, options.threads);
   if (!library)
     return library.takeError();
   const Manifest &manifest = library->manifest;

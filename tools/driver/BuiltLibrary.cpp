@@ -4,6 +4,7 @@
 
 #include "codegen/Target.h"
 #include "eval/Data/Dataset.h"
+#include "eval/Text.h"
 #include "tools/driver/Network.h"
 #include "tools/driver/States.h"
 
@@ -17,10 +18,16 @@ Error driver::checkCanRun(const codegen::Target &target) {
   return codegen::EmulatedExecutable::checkAvailable(target);
 }
 
-Expected<BuiltLibrary> BuiltLibrary::open(const Path &folder, bool measures) {
+Expected<BuiltLibrary> BuiltLibrary::open(const Path &folder, bool measures,
+                                          std::optional<int> threads) {
   Expected<Manifest> manifest = Manifest::read(folder);
   if (!manifest)
     return manifest.takeError();
+  if (threads > manifest->threads)
+    return createStringError("'" + folder.string() + "' was built for " +
+                             eval::formatCount(manifest->threads, "thread") +
+                             "; build it with --threads " + Twine(*threads));
+  manifest->threads = threads.value_or(manifest->threads);
   auto target = codegen::Target::lookup(manifest->targetSpec);
   if (!target)
     return target.takeError();
@@ -40,7 +47,8 @@ Expected<BuiltLibrary> BuiltLibrary::load(const Manifest &manifest,
   if (!states)
     return states.takeError();
   if (runsOnHost(*target)) {
-    auto native = codegen::Executable::open(folder.string(), manifest.name);
+    auto native = codegen::Executable::open(folder.string(), manifest.name,
+                                            manifest.threads);
     if (!native)
       return native.takeError();
     return BuiltLibrary{

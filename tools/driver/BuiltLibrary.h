@@ -18,9 +18,11 @@ struct BuiltLibrary {
   codegen::EmulatedExecutable *emulator;
 
   /// Refuses a library that has changed since its build, or that can run
-  /// neither here nor in QEMU. `measures` is for the emulator.
+  /// neither here nor in QEMU. `measures` is for the emulator. By default it
+  /// runs on all the `threads` that it was built for.
   static llvm::Expected<BuiltLibrary> open(const Path &folder,
-                                           bool measures = false);
+                                           bool measures = false,
+                                           std::optional<int> threads = {});
 
   /// The same for files that were just written.
   static llvm::Expected<BuiltLibrary>

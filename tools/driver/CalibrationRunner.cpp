@@ -63,6 +63,8 @@ Expected<quantizer::Program> CalibrationRunner::compile(mlir::ModuleOp module) {
   Expected<codegen::Target> machine = getRunnableTarget(target);
   if (!machine)
     return machine.takeError();
+  // Many such programs live at once, and each would keep a pool.
+  machine->request.threads = 1;
   auto compiled = codegen::compile(module, "calibration", *machine);
   if (!compiled)
     return compiled.takeError();

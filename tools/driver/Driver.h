@@ -130,6 +130,8 @@ struct BenchOptions {
   std::string inputPath;
   double seconds = 1;
   bool profiles = false;
+  /// By default all that the library was built for.
+  std::optional<int> threads;
 };
 
 struct KernelProfile {
@@ -144,6 +146,7 @@ struct KernelProfile {
 struct BenchResult {
   std::string name;
   std::string target;
+  int threads = 1;
   /// Absent for an emulated target, which has the counts instead.
   std::optional<eval::Latency> latency = std::nullopt;
   /// Of one call: instructions, and the stack that it was seen to use.

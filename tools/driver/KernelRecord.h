@@ -19,6 +19,8 @@ struct KernelRecord {
   std::string function;
   int64_t multiplyAdds = 0;
   int64_t storedBytes = 0;
+  /// The most that share its work.
+  int64_t threads = 1;
 };
 
 nlohmann::ordered_json toJson(const KernelRecord &kernel);

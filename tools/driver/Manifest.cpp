@@ -35,7 +35,8 @@ static std::vector<KernelRecord> readKernels(const Json &list) {
                        .nodes = entry.at("nodes"),
                        .function = entry.at("function"),
                        .multiplyAdds = entry.at("multiply_adds"),
-                       .storedBytes = entry.at("stored_bytes")});
+                       .storedBytes = entry.at("stored_bytes"),
+                       .threads = entry.value("threads", 1)});
   return kernels;
 }
 
@@ -60,7 +61,8 @@ Json driver::toJson(const KernelRecord &kernel) {
           {"nodes", kernel.nodes},
           {"function", kernel.function},
           {"multiply_adds", kernel.multiplyAdds},
-          {"stored_bytes", kernel.storedBytes}};
+          {"stored_bytes", kernel.storedBytes},
+          {"threads", kernel.threads}};
 }
 
 static Manifest fromJson(const Json &document) {
@@ -78,6 +80,7 @@ static Manifest fromJson(const Json &document) {
           .features = target.at("features"),
           .targetSpec =
               target.value("spec", target.at("name").get<std::string>()),
+          .threads = document.value("threads", 1),
           .signature = {readTensors(document.at("inputs")),
                         readTensors(document.at("outputs"))},
           .states = document.value("states", eval::StateNames()),
@@ -140,6 +143,7 @@ Error Manifest::write(const Path &folder) const {
                      {"cpu", cpu},
                      {"features", features},
                      {"spec", targetSpec}}},
+                   {"threads", threads},
                    {"inputs", eval::toJson(signature.inputs)},
                    {"outputs", eval::toJson(signature.outputs)},
                    {"uint8_inputs", describeByteInputs(*this)},

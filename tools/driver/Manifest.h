@@ -31,6 +31,7 @@ struct Manifest {
   std::string features;
   /// The same with the build's choices, for codegen::Target::lookup.
   std::string targetSpec;
+  int threads = 1;
   Signature signature;
   eval::StateNames states;
   eval::Footprint footprint;

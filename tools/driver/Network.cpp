@@ -89,6 +89,17 @@ std::vector<eval::Layer> Network::getLayers(const quantizer::Plan &plan) const {
   return layers;
 }
 
+/// Puts first the node of a convolution or a product, by which people know it.
+static std::vector<std::string> rankNodes(nn::KernelOp kernel,
+                                          std::vector<std::string> nodes) {
+  kernel.walk([&](Operation *op) {
+    const auto own = llvm::find(nodes, nn::Origin::of(op->getLoc()).node);
+    if (nn::isContraction(op) && own != nodes.end())
+      std::rotate(nodes.begin(), own, own + 1);
+  });
+  return nodes;
+}
+
 std::vector<KernelRecord>
 Network::describeKernels(const quantizer::Plan &plan,
                          const codegen::CompiledModel &compiled) const {
@@ -97,11 +108,12 @@ Network::describeKernels(const quantizer::Plan &plan,
        llvm::zip_equal(nn::getNetwork(*module).getOps<nn::KernelOp>(),
                        getLayers(plan), compiled.kernels))
     records.push_back({.name = layer.tensor.name,
-                       .nodes = layer.nodes,
+                       .nodes = rankNodes(kernel, layer.nodes),
                        .function = code.function,
                        .multiplyAdds = quantizer::countWork(kernel) -
                                        nn::countElements(kernel),
-                       .storedBytes = layer.getStoredBytes()});
+                       .storedBytes = layer.getStoredBytes(),
+                       .threads = code.threads});
   return records;
 }
 

@@ -140,6 +140,7 @@ Error Build::writeLibrary() {
               .cpu = target.cpu,
               .features = target.features,
               .targetSpec = target.getSpec(),
+              .threads = target.getThreads(),
               .signature = compiled->signature,
               .states = plan.model.states,
               .footprint = network.getFootprint(*compiled),

@@ -14,6 +14,7 @@ eval::Report driver::startReport(const Manifest &manifest,
   eval::Report report;
   report.name = manifest.name;
   report.target = manifest.target;
+  report.threads = manifest.threads;
   report.footprint = manifest.footprint;
   report.modelPath = plan.model.path;
   report.modelHash = plan.model.hash;

@@ -251,6 +251,11 @@ static void describe(CLI::App &app, driver::QuantizeOptions &options) {
   addData(app, options);
   addRequest(app, options);
   addNetwork(app, options);
+  addOption(app, "--threads", "N", "Let a call share its work among N threads",
+            [&](StringRef text) {
+              return codegen::parseThreads(text).moveInto(
+                  options.target.threads);
+            });
   addEntries(app, options.entries);
   repeatable(addOption(
       app, "--emit", "STAGE", "Also write a stage:\n" + listStages(),
@@ -314,6 +319,10 @@ static void describe(CLI::App &app, driver::BenchOptions &options) {
   addOption(app, "--input", "DATA",
             "Time its first sample (default: a synthetic one)",
             store(options.inputPath));
+  addOption(app, "--threads", "N", "Use fewer threads than it was built for",
+            [&](StringRef text) {
+              return codegen::parseThreads(text).moveInto(options.threads);
+            });
   app.add_flag("--profile", options.profiles, "Also measure each kernel");
 }
 

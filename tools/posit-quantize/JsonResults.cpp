@@ -65,8 +65,10 @@ static Json describeCost(const Measured &measured) {
 }
 
 void cli::printJson(const driver::BenchResult &result, raw_ostream &os) {
-  Json document = eval::merge(
-      {{"name", result.name}, {"target", result.target}}, describeCost(result));
+  Json document = eval::merge({{"name", result.name},
+                               {"target", result.target},
+                               {"threads", result.threads}},
+                              describeCost(result));
   document["stack_bytes_used"] =
       result.latency ? Json() : Json(result.stackBytes);
   for (const driver::KernelProfile &entry : result.profile) {

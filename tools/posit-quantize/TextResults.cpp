@@ -104,10 +104,11 @@ static std::string formatRate(int64_t multiplyAdds, double cost) {
 
 static void printProfile(const driver::BenchResult &result, raw_ostream &os) {
   const bool isTimed = result.latency.has_value();
-  eval::Table table("rrrrrll");
+  const bool isThreaded = result.threads > 1;
+  eval::Table table("rrrrrrll");
   table.addRow({"kernel", isTimed ? "median" : "instructions", "share",
                 "multiply-adds", isTimed ? "a ns" : "an instruction",
-                "function", "ONNX nodes"});
+                isThreaded ? "threads" : "", "function", "ONNX nodes"});
   for (auto [number, entry] : enumerate(result.profile)) {
     const int64_t work = entry.kernel.multiplyAdds;
     table.addRow(
@@ -118,6 +119,9 @@ static void printProfile(const driver::BenchResult &result, raw_ostream &os) {
          work == 0 ? "" : formatCount(work),
          formatRate(work, isTimed ? 1e6 * entry.latency->medianMs
                                   : static_cast<double>(entry.instructions)),
+         isThreaded
+             ? itostr(std::min<int64_t>(entry.kernel.threads, result.threads))
+             : "",
          entry.kernel.function, formatNodes(entry.kernel)});
   }
   os << '\n';
@@ -128,7 +132,10 @@ void cli::printText(const driver::BenchResult &result, raw_ostream &os) {
   os << makePrintable(result.name) << " for " << makePrintable(result.target);
   eval::Table table("lr");
   if (const std::optional<eval::Latency> &latency = result.latency) {
-    os << ", " << formatCount(latency->runs, "call") << " on one thread\n";
+    os << ", " << formatCount(latency->runs, "call") << " on "
+       << (result.threads == 1 ? "one thread"
+                               : formatCount(result.threads, "thread"))
+       << '\n';
     table.addRow({"median", formatMilliseconds(latency->medianMs)});
     table.addRow({"fastest", formatMilliseconds(latency->minMs)});
     table.addRow({"90th percentile", formatMilliseconds(latency->p90Ms)});
