@@ -1,128 +1,209 @@
-"""Prints what models cost on each target, and whether all compute the same bits.
+"""Prints what models cost on each machine as Markdown, and checks their bits.
 
-A folder holds model.onnx. Its calib.npz, or else noise, calibrates one plan, from
-which every target is built. Under --arith posit each must give the host's bits on
-the first samples. Counts are instructions in QEMU, and not cycles. RAM is the
-arena, the stack, and the inputs and outputs in the model's own types.
+A folder holds model.onnx. Its calib.npz, or else noise, calibrates it. The labels of
+its test.npz, if any, give the top-1. docs/targets.md explains the figures.
 """
 
 import argparse
 import json
 import math
+import re
 import sys
 import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from library import Library
 from side_by_side import DEFAULT_TOOL, name_model, write_first_samples, write_noise
+from tables import print_table
 from tool_runs import ToolError, run_tool
 
-# For each software target, whether it has an FPU.
-TARGETS = {
-    "rv32imc": False,
-    "cortex-m3": False,
-    "cortex-m4": True,
-    "cortex-m55": True,
-    "aarch64": True,
-    "rv64gcv": True,
+
+@dataclass(frozen=True)
+class Machine:
+    target: str
+    has_fpu: bool = False
+    # The format of its quire, if it has one.
+    quire: str | None = None
+    # What else calibration must know of it.
+    rounding: str = "nearest"
+    needs_hooks: bool = False
+
+    @property
+    def hooks(self) -> list[str]:
+        """What makes a host build do the same posit ops."""
+        return ["--posit-hooks", self.quire] if self.quire else []
+
+
+MACHINES = {
+    "rv32imc": Machine("rv32imc"),
+    "cortex-m3": Machine("cortex-m3"),
+    "cortex-m4": Machine("cortex-m4", has_fpu=True),
+    "cortex-m55": Machine("cortex-m55", has_fpu=True),
+    "aarch64": Machine("aarch64", has_fpu=True),
+    "rv64gcv": Machine("rv64gcv", has_fpu=True),
+    "phee-p16": Machine("phee-p16", quire="posit16"),
+    "percival": Machine("percival", quire="posit32"),
+    "hooks": Machine(
+        "rv32imc", quire="posit8e0", rounding="truncate", needs_hooks=True
+    ),
 }
-COLUMNS = ["flash", "arena", "stack", "RAM", "instructions", "bits"]
+COLUMNS = ["Machine", "Arithmetic", "Flash", "Arena", "Stack", "RAM", "RAM, 8-bit I/O"]
+COLUMNS += ["Instructions", "Top-1", "Bits"]
+
+
+@dataclass(frozen=True)
+class Twin:
+    """A host build under --arith posit, which a machine must match."""
+
+    folder: Path
+    outputs: dict[str, bytes]
+    top_one: str
+
+
+def read_manifest(folder: Path) -> Any:
+    return json.loads((folder / "manifest.json").read_text())
+
+
+def count_buffers(folder: Path, float_bytes: int) -> int:
+    """The outputs, and the inputs unless the arena has room for them."""
+    manifest = read_manifest(folder)
+
+    def count(tensors: list[dict[str, Any]]) -> int:
+        sizes = {"float32": float_bytes}
+        return sum(
+            math.prod(t["shape"]) * sizes.get(t["type"], np.dtype(t["type"]).itemsize)
+            for t in tensors
+        )
+
+    header = (folder / f"{manifest['name']}.h").read_text()
+    [room] = re.findall(r"_INPUT_ROOM_BYTES (\d+)", header)
+    inputs = count(manifest["inputs"])
+    return count(manifest["outputs"]) + (inputs if inputs > int(room) else 0)
+
+
+def score(folder: Path, test: Path) -> str:
+    if not test.exists():
+        return ""
+    with np.load(test) as arrays:
+        if "labels" not in arrays:
+            return ""
+        labels = arrays["labels"].ravel()
+    library = Library(folder)
+    first = next(iter(library.outputs))
+    samples = library.read_samples(test, len(labels))
+    answers = [library.run(sample)[first].argmax() for sample in samples]
+    return f"{100 * np.mean(answers == labels):.1f}"
 
 
 class Model:
-    """One plan, and what the host computes from it."""
-
     def __init__(self, folder: Path, scratch: Path, arguments: argparse.Namespace):
-        self.tool, self.scratch = arguments.tool, scratch
+        self.tool, self.format, self.scratch = arguments.tool, arguments.format, scratch
         self.path, self.samples = folder / "model.onnx", scratch / "samples.npz"
-        calibration = folder / "calib.npz"
-        if not calibration.exists():
-            calibration = scratch / "noise.npz"
-            write_noise(self.tool, self.path, calibration)
-        write_first_samples(calibration, arguments.samples, self.samples)
-        options = ["--calib", calibration, "--format", arguments.format]
-        self.host = self.build("host", "posit", *options, "--compare", "none")
-        self.expected = self.run(self.host)
+        self.calibration = folder / "calib.npz"
+        if not self.calibration.exists():
+            self.calibration = scratch / "noise.npz"
+            write_noise(self.tool, self.path, self.calibration)
+        write_first_samples(self.calibration, arguments.samples, self.samples)
+        self.twins: dict[tuple[str | None, str], Twin] = {}
 
-    def build(self, target: str, arithmetic: str, *options: object) -> Path:
-        folder = self.scratch / f"{target}-{arithmetic}"
-        options += ("--target", target, "--arith", arithmetic, "--eval", self.samples)
+    def build(self, *options: object) -> Path:
+        folder = Path(tempfile.mkdtemp(dir=self.scratch), "out")
+        options += ("--eval", self.samples, "--compare", "none")
         run_tool(self.tool, self.path, "-o", folder, *options)
         return folder
 
     def run(self, folder: Path) -> dict[str, bytes]:
-        output = self.scratch / "outputs.npz"
-        run_tool(self.tool, "run", folder, "--input", self.samples, "--output", output)
+        """Each sample runs twice, in a dirty arena between guard bytes."""
+        output, twice = self.scratch / "outputs.npz", self.scratch / "twice.npz"
+        with np.load(self.samples) as arrays:
+            doubled: dict[str, Any] = {n: arrays[n].repeat(2, axis=0) for n in arrays}
+        np.savez(twice, **doubled)
+        run_tool(self.tool, "run", folder, "--input", twice, "--output", output)
         with np.load(output) as arrays:
+            if any(a[0::2].tobytes() != a[1::2].tobytes() for a in arrays.values()):
+                raise ToolError(f"{self.path} gives two results for one sample")
             return {name: arrays[name].tobytes() for name in arrays}
 
-    def measure(self, target: str, arithmetic: str) -> list[str]:
-        folder = self.build(target, arithmetic, "--plan", self.host / "plan.json")
-        manifest = json.loads((folder / "manifest.json").read_text())
-        memory = manifest["memory"]
+    def find_twin(self, machine: Machine) -> Twin:
+        """Machines with no quire all share one plan."""
+        key = machine.quire, machine.rounding
+        if key not in self.twins:
+            folder = self.build(
+                *("--calib", self.calibration, "--format", self.format),
+                *("--arith", "posit", "--rounding", machine.rounding, *machine.hooks),
+            )
+            top_one = score(folder, self.path.with_name("test.npz"))
+            self.twins[key] = Twin(folder, self.run(folder), top_one)
+        return self.twins[key]
+
+    def measure(self, machine: Machine, arithmetic: str) -> list[str]:
+        twin = self.find_twin(machine)
+        options: list[object] = ["--plan", twin.folder / "plan.json"]
+        options += ["--target", machine.target, "--arith", arithmetic]
+        options += machine.hooks if machine.needs_hooks else []
+        host = read_manifest(twin.folder)
+        for tensor in host["inputs"] + host["outputs"]:
+            if tensor["type"] == "float32":
+                options += ["--raw", f"{tensor['name']}=posit8e0"]
+        folder = self.build(*options)
+
+        memory = read_manifest(folder)["memory"]
         bench = run_tool(self.tool, "bench", folder, "--input", self.samples, "--json")
         counts = json.loads(bench.output)
-        stack = memory["stack_bytes"] or counts["stack_bytes_used"]
-        buffers = sum(map(count_bytes, manifest["inputs"] + manifest["outputs"]))
+        flash = memory["flash_bytes"]
+        flash += memory["optional_flash_bytes"].get("invoke_raw", 0)
         arena = memory["arena_bytes"]
-        ram = arena + stack + buffers
-        figures = [memory["flash_bytes"], arena, stack, ram, counts["instructions"]]
-        bits = "-"
+        stack = memory["stack_bytes"] or counts["stack_bytes_used"]
+        rams = [arena + stack + count_buffers(folder, size) for size in (4, 1)]
+        figures = [flash, arena, stack, *rams, counts["instructions"]]
+        cells, outputs = [f"{figure:,}" for figure in figures], self.run(folder)
         if arithmetic == "posit":
-            bits = "identical" if self.run(folder) == self.expected else "DIFFERENT"
-        return [*(f"{figure:,}" for figure in figures), bits]
-
-
-def count_bytes(tensor: dict[str, Any]) -> int:
-    return int(math.prod(tensor["shape"]) * np.dtype(tensor["type"]).itemsize)
+            cells += [twin.top_one, "same" if outputs == twin.outputs else "DIFFERENT"]
+        return cells
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+", metavar="FOLDER")
-    parser.add_argument("--targets", nargs="+", choices=TARGETS, default=TARGETS)
+    parser.add_argument("--targets", nargs="+", choices=MACHINES, default=MACHINES)
     parser.add_argument("--format", default="8")
     parser.add_argument("--samples", type=int, default=4, help="how many to compare")
     parser.add_argument("--tool", type=Path, default=DEFAULT_TOOL)
     arguments = parser.parse_args()
     if arguments.samples < 1:
         parser.error("--samples must be at least 1")
+    for folder in arguments.folders:
+        if not (folder / "model.onnx").exists():
+            parser.error(f"{folder} has no model.onnx")
     return arguments
 
 
-def print_row(name: str, target: str, arithmetic: str, cells: list[str]) -> None:
-    figures = "".join(f" {cell:>12}" for cell in cells)
-    print(f"{name:<20} {target:<11}{arithmetic:<6}{figures}", flush=True)
-
-
-def report(folder: Path, scratch: Path, arguments: argparse.Namespace) -> list[str]:
-    """Prints a model's rows, and returns what went wrong."""
-    name, faults = name_model(folder / "model.onnx"), []
-    try:
-        model = Model(folder, scratch, arguments)
-    except ToolError as error:
-        return [str(error)]
-    for target in arguments.targets:
-        for arithmetic in ["posit", "float"] if TARGETS[target] else ["posit"]:
+def list_rows(model: Model, names: list[str], faults: list[str]) -> Iterator[list[str]]:
+    for name in names:
+        machine = MACHINES[name]
+        for arithmetic in ["posit", "float"] if machine.has_fpu else ["posit"]:
             try:
-                cells = model.measure(target, arithmetic)
+                cells = model.measure(machine, arithmetic)
             except ToolError as error:
                 cells = ["failed"]
                 faults.append(str(error))
             if "DIFFERENT" in cells:
-                faults.append(f"{name} on {target} does not have the host's bits")
-            print_row(name, target, arithmetic, cells)
-    return faults
+                faults.append(f"{model.path} on {name} does not have the host's bits")
+            yield [name, arithmetic, *cells]
 
 
 def main() -> None:
     arguments = parse_arguments()
-    print_row("model", "target", "arith", COLUMNS)
-    faults = []
+    faults: list[str] = []
     for folder in arguments.folders:
         with tempfile.TemporaryDirectory() as scratch:
-            faults += report(folder, Path(scratch), arguments)
+            model = Model(folder, Path(scratch), arguments)
+            rows = list_rows(model, arguments.targets, faults)
+            print_table(name_model(model.path), COLUMNS, rows)
     if faults:
         sys.exit("\n".join(faults))
 

@@ -101,3 +101,24 @@ def test_fidelity_fails_on_nan_with_no_floor(tmp_path):
     save_model(model, tmp_path / "model.onnx")
     save_samples({"x": normal(2, 1, 9)}, tmp_path / "calib.npz")
     assert "NaN" in fidelity(tmp_path, "--floors", "8", status=1).stderr
+
+
+def test_devices_give_the_bits_of_their_twins(tmp_path):
+    model = networks.perceptron()
+    save_model(model, tmp_path / "model.onnx")
+    samples = random_samples(model, 8)
+    save_samples(samples, tmp_path / "calib.npz")
+    labels = run_reference(model, samples)["y"].argmax(-1)
+    labels[:2] += 1
+    save_samples({**samples, "labels": labels}, tmp_path / "test.npz")
+    machines = ("--targets", "rv32imc", "cortex-m4", "phee-p16")
+    printed = run_script("devices.py", tmp_path, *machines).stdout
+    rows = read_rows(printed, "")[1:]
+    assert [
+        [r[c] for c in ("Machine", "Arithmetic", "Top-1", "Bits")] for r in rows
+    ] == [
+        ["rv32imc", "posit", "75.0", "same"],
+        ["cortex-m4", "posit", "75.0", "same"],
+        ["cortex-m4", "float", "", ""],
+        ["phee-p16", "posit", "75.0", "same"],
+    ]

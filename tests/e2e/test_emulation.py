@@ -2,24 +2,19 @@
 
 import os
 import subprocess
-import sys
 
 import networks
 import pytest
 from firmware import macro
 from harness import (
     BIN,
-    ROOT,
     assert_close,
     compile_model,
-    execute,
     make_model,
     normal,
     parse_json,
     random_samples,
     run_reference,
-    save_model,
-    save_samples,
     snapshot,
     tool,
 )
@@ -128,19 +123,3 @@ def test_nothing_is_left_behind(small, tmp_path, monkeypatch):
     with pytest.raises(ProcessLookupError):
         os.killpg(bench.pid, 0)
     assert snapshot(tmp_path) == before
-
-
-def test_the_benchmark_of_devices(tmp_path):
-    save_model(networks.perceptron(), tmp_path / "model.onnx")
-    save_samples({"x": normal(8, 24)}, tmp_path / "calib.npz")
-    printed = execute(
-        *(sys.executable, ROOT / "eval/benchmarks/devices.py", tmp_path),
-        *("--tool", BIN / "posit-quantize", "--targets", "rv32imc", "cortex-m4"),
-    ).stdout
-    rows = [line.split() for line in printed.splitlines()[1:]]
-    assert [row[1:3] for row in rows] == [
-        ["rv32imc", "posit"],
-        ["cortex-m4", "posit"],
-        ["cortex-m4", "float"],
-    ]
-    assert [row[-1] for row in rows] == ["identical", "identical", "-"]
