@@ -40,8 +40,27 @@ static ArenaPlan placeInOrder(ArrayRef<Lifetime> buffers,
   return plan;
 }
 
-ArenaPlan pq::codegen::planArena(ArrayRef<Lifetime> buffers,
-                                 int64_t alignment) {
+/// The largest range that no buffer takes in the first `steps`.
+static ArenaRange findUntouched(const ArenaPlan &plan,
+                                ArrayRef<Lifetime> buffers, int64_t steps) {
+  std::vector<ArenaRange> taken = {{plan.bytes, 0}};
+  for (auto [buffer, offset] : zip_equal(buffers, plan.offsets))
+    if (buffer.first < steps)
+      taken.push_back({offset, buffer.bytes});
+  std::ranges::sort(taken, {}, &ArenaRange::offset);
+
+  ArenaRange largest;
+  int64_t free = 0;
+  for (const ArenaRange &range : taken) {
+    if (range.offset - free > largest.bytes)
+      largest = {free, range.offset - free};
+    free = std::max(free, range.offset + range.bytes);
+  }
+  return largest;
+}
+
+ArenaPlan pq::codegen::planArena(ArrayRef<Lifetime> buffers, int64_t alignment,
+                                 int64_t inputSteps) {
   std::vector<Lifetime> aligned = buffers.vec();
   std::vector<int64_t> liveBytes(1);
   for (Lifetime &buffer : aligned) {
@@ -66,7 +85,9 @@ ArenaPlan pq::codegen::planArena(ArrayRef<Lifetime> buffers,
              std::pair(-priority(aligned[right]), right);
     });
     ArenaPlan plan = placeInOrder(aligned, order, std::ssize(liveBytes));
-    if (plan.bytes < best.bytes)
+    plan.inputRoom = findUntouched(plan, aligned, inputSteps);
+    if (std::pair(plan.bytes, -plan.inputRoom.bytes) <
+        std::pair(best.bytes, -best.inputRoom.bytes))
       best = std::move(plan);
   }
   best.lowerBound = *max_element(liveBytes);

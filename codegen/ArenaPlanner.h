@@ -17,14 +17,23 @@ struct Lifetime {
   int64_t last;
 };
 
+struct ArenaRange {
+  int64_t offset = 0;
+  int64_t bytes = 0;
+};
+
 struct ArenaPlan {
   std::vector<int64_t> offsets;
   int64_t bytes = 0;
   /// The most bytes, with alignment, that are live at any one step.
   int64_t lowerBound = 0;
+  /// The largest range that nothing touches until the inputs have been read.
+  ArenaRange inputRoom;
 };
 
-ArenaPlan planArena(llvm::ArrayRef<Lifetime> buffers, int64_t alignment);
+/// The model's inputs are read in the steps before `inputSteps`.
+ArenaPlan planArena(llvm::ArrayRef<Lifetime> buffers, int64_t alignment,
+                    int64_t inputSteps = 0);
 
 } // namespace pq::codegen
 

@@ -58,6 +58,8 @@ static Error lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
       module->getAttrOfType<IntegerAttr>(arenaBytesAttrName).getInt();
   model.arenaLowerBound =
       module->getAttrOfType<IntegerAttr>(arenaBoundAttrName).getInt();
+  const auto room = module->getAttrOfType<DenseI64ArrayAttr>(inputRoomAttrName);
+  model.inputRoom = {room[0], room[1]};
   auto functions = module->getAttrOfType<ArrayAttr>(functionsAttrName);
   auto threads = module->getAttrOfType<DenseI64ArrayAttr>(threadsAttrName);
   for (auto [function, count] : llvm::zip_equal(

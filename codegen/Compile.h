@@ -3,6 +3,7 @@
 #ifndef PQ_CODEGEN_COMPILE_H
 #define PQ_CODEGEN_COMPILE_H
 
+#include "codegen/ArenaPlanner.h"
 #include "codegen/Entries/Extras.h"
 #include "codegen/Library/StateLink.h"
 #include "codegen/Target.h"
@@ -60,6 +61,8 @@ struct CompiledModel {
   int64_t arenaBytes = 0;
   /// The most bytes that are live at once; no plan can go below it.
   int64_t arenaLowerBound = 0;
+  /// The part of the arena in which the caller may put the inputs.
+  ArenaRange inputRoom;
   /// For the header to describe; the code itself keeps no state.
   std::vector<StateLink> states;
 };

@@ -103,6 +103,7 @@ void EntryPointEmitter::planBuffers() {
     outputNumbers[result.get()] = result.getOperandNumber();
 
   std::vector<Lifetime> buffers;
+  int64_t inputSteps = 0;
   // A thread's scratch stays in one place, and so in its own core's cache.
   if (target.isThreaded())
     buffers.push_back({0, 0, std::ssize(calls) - 1});
@@ -122,6 +123,8 @@ void EntryPointEmitter::planBuffers() {
         buffers.push_back({argument.bytes, step, step});
       } else if (tensorBuffers.contains(argument.tensor)) {
         buffers[tensorBuffers[argument.tensor]].last = step;
+      } else if (isa_and_present<BlockArgument>(argument.tensor)) {
+        inputSteps = step + 1;
       }
     }
     if (outputNumbers.contains(kernel))
@@ -133,7 +136,7 @@ void EntryPointEmitter::planBuffers() {
       buffers.push_back({nn::getTensorBytes(kernel.getType()), step, step});
     }
   }
-  arena = planArena(buffers, abiAlignment);
+  arena = planArena(buffers, abiAlignment, inputSteps);
 }
 
 func::FuncOp EntryPointEmitter::beginFunction(StringRef suffix, size_t pointers,

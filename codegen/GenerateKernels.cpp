@@ -132,6 +132,9 @@ struct GenerateKernelsPass
     }
     module->setAttr(threadsAttrName, b.getDenseI64ArrayAttr(threads));
     module->setAttr(functionsAttrName, b.getArrayAttr(functions));
+    module->setAttr(inputRoomAttrName,
+                    b.getDenseI64ArrayAttr(
+                        {arena.inputRoom.offset, arena.inputRoom.bytes}));
     network.erase();
   }
 };

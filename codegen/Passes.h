@@ -17,6 +17,7 @@ namespace pq::codegen {
 constexpr llvm::StringLiteral weightsAttrName = "posit.weights";
 constexpr llvm::StringLiteral arenaBytesAttrName = "posit.arena_bytes";
 constexpr llvm::StringLiteral arenaBoundAttrName = "posit.arena_lower_bound";
+constexpr llvm::StringLiteral inputRoomAttrName = "posit.input_room";
 /// For each kernel in turn, the name of its function.
 constexpr llvm::StringLiteral functionsAttrName = "posit.kernel_functions";
 /// And the most threads that share it.

@@ -125,6 +125,10 @@ public:
     comment("The arena is the caller's, and may hold anything on entry.");
     define("ARENA_BYTES", Twine(model.arenaBytes));
     define("ARENA_ALIGNMENT", Twine(abiAlignment));
+    comment("To save RAM, inputs may lie in this part of the arena. A call "
+            "overwrites\n   them once it has read them.");
+    define("INPUT_ROOM_OFFSET", Twine(model.inputRoom.offset));
+    define("INPUT_ROOM_BYTES", Twine(model.inputRoom.bytes));
     defineThreads();
     defineStack();
     defineStatuses();

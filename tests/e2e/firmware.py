@@ -14,6 +14,7 @@ void boardPrintHex(uint32_t value);
 static char arena[{name}_ARENA_BYTES + 1] __attribute__((aligned(64)));
 {buffers}
 int main(void) {{
+  {prelude}
   int status = {name}_{entry}(arena, inputs, outputs);
   for (int i = 0; i < {name}_OUTPUT_COUNT; ++i)
     for (int at = 0; at < sizes[i]; ++at)
@@ -55,7 +56,7 @@ def declare(inputs, outputs):
     for i, array in enumerate(outputs):
         lines.append(f"static _Alignas(8) char out{i}[{array.nbytes}];")
     for declaration, items in (
-        ("const void *const inputs", [f"in{i}" for i in range(len(inputs))]),
+        ("const void *inputs", [f"in{i}" for i in range(len(inputs))]),
         ("void *const outputs", [f"out{i}" for i in range(len(outputs))]),
         ("const int sizes", [str(array.nbytes) for array in outputs]),
     ):
@@ -63,10 +64,12 @@ def declare(inputs, outputs):
     return "\n".join(lines)
 
 
-def call(build, entry, inputs, outputs):
+def call(build, entry, inputs, outputs, prelude=""):
     """Calls NAME_entry from C, and returns arrays like those of `outputs`."""
     folder, name = copy_folder(build), build.report["name"]
-    source = PROGRAM.format(name=name, entry=entry, buffers=declare(inputs, outputs))
+    source = PROGRAM.format(
+        name=name, entry=entry, buffers=declare(inputs, outputs), prelude=prelude
+    )
     if (folder / "Makefile").exists():
         (folder / "example.c").write_text(source)
         printed = make(folder, "run")

@@ -223,3 +223,30 @@ def test_raw_calls_keep_integers_and_outputs_that_are_read_again(tmp_path):
 def test_refusals(small, tmp_path, option, value, status, cause):
     arguments = (small[0], option, value, "-o", tmp_path / "out")
     assert cause in refusal(*arguments, status=status)
+
+
+@pytest.mark.parametrize("target", ["host", "cortex-m4"])
+@pytest.mark.parametrize("reads_late", [False, True])
+def test_an_input_may_lie_in_the_arena(tmp_path, target, reads_late):
+    """The room is what the wide layers will need, unless the input outlives them."""
+    net = networks.Layers()
+    x = net.conv_relu(net.conv_relu("x", 1, 2, 3), 2, 96, 1)
+    x = net.conv(net.conv_relu(x, 96, 96, 3, group=96), 96, 1, 1)
+    net.op("Add", x, "x" if reads_late else x, output="y")
+    model = net.model((1, 1, 12, 12))
+    samples = random_samples(model, 1)
+    options = ("--target", target, "--format", "posit8e0")
+    build = compile_model(model, tmp_path, *options, calibration=samples)
+    [x], [y] = samples["x"], build.run(samples)["y"]
+    assert (int(macro(build, "INPUT_ROOM_BYTES")) >= x.nbytes) != reads_late
+    if reads_late:
+        return
+    for start in "0", "model_INPUT_ROOM_BYTES - sizeof in0":
+        prelude = f"""
+          volatile char *room = arena + model_INPUT_ROOM_OFFSET + {start};
+          for (unsigned i = 0; i < sizeof in0; ++i)
+            room[i] = in0[i];
+          inputs[0] = (const void *)room;
+        """
+        [actual] = call(build, "invoke", [x], [y], prelude)
+        assert actual.tobytes() == y.tobytes()

@@ -36,3 +36,15 @@ TEST(ArenaPlanner, LiveBuffersNeverOverlap) {
                   plan.offsets[j] + buffers[j].bytes <= plan.offsets[i]);
   }
 }
+
+TEST(ArenaPlanner, InputsMayLieWhereOnlyLaterBuffersDo) {
+  const std::vector<Lifetime> chain = {{128, 0, 1}, {64, 1, 2}, {512, 2, 3}};
+  auto findRoom = [&](int64_t inputSteps) {
+    const ArenaRange room = planArena(chain, 64, inputSteps).inputRoom;
+    return std::pair(room.offset, room.bytes);
+  };
+  using Room = std::pair<int64_t, int64_t>;
+  EXPECT_EQ(findRoom(1), Room(128, 448));
+  EXPECT_EQ(findRoom(2), Room(128, 384));
+  EXPECT_EQ(findRoom(3), Room(0, 0));
+}
