@@ -90,7 +90,9 @@ private:
   Real takeExtreme(Real left, Real right, bool isMaximum, bool skipsNaN);
 
   Real getReal(Value value);
+  Real getNarrowed(Value value);
   Lanes getBits(Value value);
+  Real unpack(Lanes bits, Type type);
   Lanes pack(Real real, Type type);
   void define(Value value, Real real) { reals.try_emplace(value, real); }
   void replace(Operation *op, Value integer) {
@@ -121,14 +123,25 @@ Real Lowering::getReal(Value value) {
                    {b, vector::BroadcastOp::create(b, type, source.exponent)}});
     return reals.at(value);
   }
-  std::pair<IeeeFormat, StringRef> ieee = describeIeee(value.getType());
-  Values parts = routines.call("from_" + ieee.second, getBits(value),
-                               [&](ArrayRef<Lanes> in) {
-                                 Real real = unpackIeee(b, in[0], ieee.first);
-                                 return Values{real.word, real.exponent};
-                               });
-  define(value, {parts[0], parts[1]});
+  define(value, unpack(getBits(value), value.getType()));
   return reals.at(value);
+}
+
+/// For a step to a whole number, where the bits beyond the value's type would
+/// show: 0.7f * 10 is 7 as an f32, but its Real is just under.
+Real Lowering::getNarrowed(Value value) {
+  return patterns.contains(value) ? getReal(value)
+                                  : unpack(getBits(value), value.getType());
+}
+
+Real Lowering::unpack(Lanes bits, Type type) {
+  std::pair<IeeeFormat, StringRef> ieee = describeIeee(type);
+  Values parts =
+      routines.call("from_" + ieee.second, bits, [&](ArrayRef<Lanes> in) {
+        Real real = unpackIeee(b, in[0], ieee.first);
+        return Values{real.word, real.exponent};
+      });
+  return {parts[0], parts[1]};
 }
 
 Lanes Lowering::pack(Real real, Type type) {
@@ -268,7 +281,7 @@ bool Lowering::lowerConversion(Operation *op) {
   } else if (isa<arith::FPToSIOp, arith::FPToUIOp>(op)) {
     Type type = getElementTypeOrSelf(result);
     Type wide = b.getIntegerType(std::max(32U, type.getIntOrFloatBitWidth()));
-    replace(op, toFixed(getReal(input), 0, wide).to(type));
+    replace(op, toFixed(getNarrowed(input), 0, wide).to(type));
   } else if (isa<arith::ExtFOp>(op) && getElementTypeOrSelf(result).isF32()) {
     define(result, getReal(input));
   } else if (isa<arith::ExtFOp, arith::TruncFOp>(op)) {
@@ -321,7 +334,9 @@ std::optional<Real> Lowering::compute(Operation *op) {
     in.push_back(getReal(operand));
   Real x = in.front();
   Real y = in.back();
-  auto whole = [&](Toward way) { return routines.roundToWhole(x, way); };
+  auto whole = [&](Toward way) {
+    return routines.roundToWhole(getNarrowed(op->getOperand(0)), way);
+  };
   auto extreme = [&](bool isMaximum) {
     return takeExtreme(x, y, isMaximum,
                        isa<arith::MaxNumFOp, arith::MinNumFOp>(op));

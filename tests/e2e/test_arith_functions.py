@@ -162,3 +162,21 @@ def test_a_sum_keeps_small_terms_and_infinities(tmp_path):
         wide = x.astype(np.float64)
         np.testing.assert_allclose(actual["size"], abs(wide).sum(1), rtol=2.0**-23)
         np.testing.assert_allclose(actual["mean"], wide.mean(1), rtol=2.0**-22)
+
+
+def test_a_step_to_a_whole_number_sees_an_f32(tmp_path):
+    """Each exact product lies just beside a step, and its f32 on it."""
+    a, b = np.float32([0.7, 0.1, -0.7, 0.35, 0.05]), np.full(5, 10, np.float32)
+    steps = {"Floor": np.floor, "Ceil": np.ceil, "Round": np.rint, "Cast": np.int32}
+    nodes = []
+    for op in steps:
+        attributes = {"to": TensorProto.INT32} if op == "Cast" else {}
+        nodes.append(make_node("Mul", [f"{op}_a", "b"], [f"{op}_product"]))
+        nodes.append(make_node(op, [f"{op}_product"], [op], **attributes))
+    inputs = {"b": b, **{f"{op}_a": a for op in steps}}
+    model = make_model(nodes, dict.fromkeys(inputs, a.shape), list(steps))
+    built = compile_model(model, tmp_path, "--arith", "posit", "--format", "fp32")
+    actual = built.run({name: x[None] for name, x in inputs.items()})
+    for op, step in steps.items():
+        assert not np.array_equal(step(a * b), step(a.astype(np.float64) * b))
+        np.testing.assert_array_equal(actual[op][0], step(a * b))
