@@ -167,7 +167,7 @@ static Target describeRv32(StringRef name,
 }
 
 static Target describePhee(StringRef name, unsigned width) {
-  return describeRv32(name, PositUnit{{width, 2}, PositUnit::Encoding::Phee});
+  return describeRv32(name, PositUnit{{width, 2}, xposit::Encoding::Phee});
 }
 
 /// A row's FPU, OS, pointer width and ABI follow from its triple and features.
@@ -204,7 +204,7 @@ ArrayRef<Target> Target::getTable() {
        .features = "+m,+a,+c",
        .isa = &riscvScalar,
        .emulator = {"qemu-system-riscv64", "virt", "rv64,f=false,d=false"},
-       .positUnit = PositUnit{{32, 2}, PositUnit::Encoding::Percival}},
+       .positUnit = PositUnit{{32, 2}, xposit::Encoding::Percival}},
   };
   return table;
 }

@@ -4,6 +4,7 @@
 #define PQ_CODEGEN_TARGET_H
 
 #include "posit/Format.h"
+#include "posit/Xposit.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
@@ -29,10 +30,8 @@ llvm::Expected<int> parseThreads(llvm::StringRef text);
 
 /// A core's Xposit unit.
 struct PositUnit {
-  enum class Encoding : uint8_t { Percival, Phee };
-
   PositFormat format;
-  Encoding encoding;
+  xposit::Encoding encoding;
 };
 
 /// How QEMU runs a target's code.

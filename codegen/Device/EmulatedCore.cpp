@@ -3,7 +3,6 @@
 #include "codegen/Device/EmulatedCore.h"
 
 #include "codegen/Device/Unavailable.h"
-#include "codegen/Hardware/Core.h"
 #include "runtime/device/DeviceFiles.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -27,9 +26,8 @@ Error EmulatedCore::createCounter(const Target &target) {
   const InstructionCounter start{
       cantFail(image.lookup("harnessCodeBegin")),
       cantFail(image.lookup("harnessCodeEnd")), 0,
-      target.positUnit
-          ? xposit::getFields(getEncoding(*target.positUnit)).opcode
-          : 0};
+      target.positUnit ? xposit::getFields(target.positUnit->encoding).opcode
+                       : 0};
   if (Error error = createMemoryFile(getDeviceFile("CountInstructions.so"))
                         .moveInto(plugin))
     return error;

@@ -4,19 +4,12 @@
 #define PQ_CODEGEN_HARDWARE_CORE_H
 
 #include "codegen/Target.h"
-#include "posit/Xposit.h"
 
 namespace pq::codegen {
 
 /// The format of the posit unit or of the hooks, if there is either.
 inline std::optional<PositFormat> getCoreFormat(const Target &target) {
   return target.positUnit ? target.positUnit->format : target.hooks;
-}
-
-inline xposit::Encoding getEncoding(const PositUnit &unit) {
-  return unit.encoding == PositUnit::Encoding::Phee
-             ? xposit::Encoding::Phee
-             : xposit::Encoding::Percival;
 }
 
 } // namespace pq::codegen

@@ -267,8 +267,7 @@ struct LowerQuirePass : codegen::impl::LowerQuireBase<LowerQuirePass> {
 
     std::unique_ptr<QuireBackend> backend;
     if (target->positUnit)
-      backend =
-          std::make_unique<XpositBackend>(getEncoding(*target->positUnit));
+      backend = std::make_unique<XpositBackend>(target->positUnit->encoding);
     else
       backend = std::make_unique<HooksBackend>(module, *target);
     auto retype = [&](ValueRange values) {

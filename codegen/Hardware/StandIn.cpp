@@ -1,7 +1,6 @@
 //===- StandIn.cpp - Software that stands in for posit hardware -----------===//
 
 #include "codegen/Hardware/StandIn.h"
-#include "codegen/Hardware/Core.h"
 #include "codegen/Hardware/Hooks.h"
 #include "codegen/PortableBitcode.h"
 #include "posit/PackedFormat.h"
@@ -26,8 +25,7 @@ compileReferenceHooks(const codegen::Target &target) {
 
 Expected<StandIn> StandIn::of(const Target &target) {
   if (target.positUnit) {
-    const bool isPhee =
-        getEncoding(*target.positUnit) == xposit::Encoding::Phee;
+    const bool isPhee = target.positUnit->encoding == xposit::Encoding::Phee;
     const std::string file =
         formatv("rv{0}-{1}{2}.o", target.pointerBits,
                 isPhee ? "Phee" : "Percival", target.positUnit->format.width);
