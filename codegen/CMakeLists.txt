@@ -54,11 +54,14 @@ pq_add_library(PQCodegen
   Kernels/LinearForm.cpp
   Kernels/LoopNest.cpp
   Kernels/Materialize.cpp
+  Kernels/NormRows.cpp
   Kernels/PanelSharing.cpp
   Kernels/QuireContraction.cpp
   Kernels/QuireOperand.cpp
   Kernels/Sequential.cpp
   Kernels/Sharing.cpp
+  Kernels/Shuffles.cpp
+  Kernels/StoreLoops.cpp
   Kernels/UnaryChain.cpp
   Kernels/VectorLoops.cpp
   Kernels/WeightPanel.cpp

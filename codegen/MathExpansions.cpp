@@ -10,6 +10,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/IR/Matchers.h"
 
 #include <cfloat>
 #include <cmath>
@@ -18,6 +19,80 @@
 using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
+
+/// The coefficient of the highest power comes first.
+static Lanes evaluatePolynomial(Lanes x, ArrayRef<double> coefficients) {
+  Lanes sum = x.like(coefficients.front());
+  for (double coefficient : coefficients.drop_front())
+    sum = sum.fma(x, coefficient);
+  return sum;
+}
+
+/// Exactly 0 under -87, so that no result is subnormal.
+static Lanes computeExp(Lanes x) {
+  // Adding this rounds to a whole number n, and leaves the exponent field of
+  // 2^(n - 1) in the low bits. That is 0 at the lower bound, and still finite
+  // at the upper.
+  constexpr double shifter = 0x1.8p23 + 126;
+  x = x.max(-87.5).min(89);
+  Lanes shifted = x.fma(std::numbers::log2e, shifter);
+  Lanes whole = shifted - shifter;
+  Type word = IntegerType::get(x.getType().getContext(), 32);
+  Lanes power =
+      (shifted.bitcast(word) << (FLT_MANT_DIG - 1)).bitcast(x.getElementType());
+
+  // The first part of ln 2 is so short that its product is exact.
+  constexpr double shortLn2 = 355.0 / 512;
+  Lanes rest = whole.fma(-shortLn2, x);
+  rest = whole.fma(shortLn2 - std::numbers::ln2, rest);
+  // A minimax fit of 2 exp(rest), within 1e-7.
+  return evaluatePolynomial(rest, {0.0165805686, 0.0837962032, 0.333352744,
+                                   0.999982954, 1.9999994, 2}) *
+         power;
+}
+
+/// x P(x^2) / Q(x^2), for an odd function that is 1 from `limit` on.
+static Lanes computeStep(Lanes x, double limit, ArrayRef<double> numerator,
+                         ArrayRef<double> denominator) {
+  // Beside the fit's own error, the rounding of a reciprocal is nothing.
+  auto quotient = Value(x).getDefiningOp<arith::DivFOp>();
+  if (APFloat divisor(0.0F);
+      quotient && matchPattern(quotient.getRhs(), m_ConstantFloat(&divisor)) &&
+      std::isnormal(1 / divisor.convertToFloat()))
+    x = x.like(quotient.getLhs()) * (1 / divisor.convertToDouble());
+
+  x = x.max(-limit).min(limit);
+  Lanes square = x * x;
+  Lanes above = x * evaluatePolynomial(square, numerator);
+  return (above / evaluatePolynomial(square, denominator)).max(-1).min(1);
+}
+
+// These two are minimax fits, within 2e-8 before any rounding.
+
+static Lanes computeErf(Lanes x) {
+  return computeStep(x, 4.25,
+                     {2.07040898e-06, 0.000284564245, 0.00371657964,
+                      0.0526018217, 0.189160481, 1.12837923},
+                     {3.82844082e-05, 0.00115206104, 0.0148710553, 0.113610141,
+                      0.500972092, 1});
+}
+
+static Lanes computeTanh(Lanes x) {
+  return computeStep(
+      x, 9.25, {1.43330245e-08, 2.12993855e-05, 0.00353707862, 0.134158596, 1},
+      {8.17188834e-07, 0.000335377234, 0.0260344911, 0.467491865, 1});
+}
+
+/// MLIR's own forms of these take up to three times the instructions.
+template <typename Op, Lanes (*Compute)(Lanes)>
+static LogicalResult expandShortly(Op op, PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Lanes x(b, op.getOperand());
+  if (!x.getElementType().isF32())
+    return failure();
+  rewriter.replaceOp(op, Value(Compute(x)));
+  return success();
+}
 
 /// MLIR's own expansion has no negative bases and no zero exponents.
 static LogicalResult expandPow(math::PowFOp op, PatternRewriter &rewriter) {
@@ -187,6 +262,9 @@ void codegen::populateMathExpansions(RewritePatternSet &patterns,
   const PatternBenefit beforeMlir = 2;
   patterns.add(expandSine<math::SinOp>, beforeMlir);
   patterns.add(expandSine<math::CosOp>, beforeMlir);
+  patterns.add(expandShortly<math::ExpOp, computeExp>, beforeMlir);
+  patterns.add(expandShortly<math::ErfOp, computeErf>, beforeMlir);
+  patterns.add(expandShortly<math::TanhOp, computeTanh>, beforeMlir);
   patterns.add(normalizeLog, beforeMlir);
   patterns.add(expandPow);
   patterns.add(expandRemainder);

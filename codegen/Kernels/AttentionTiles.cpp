@@ -2,7 +2,7 @@
 
 #include "codegen/Kernels/AttentionProducts.h"
 #include "codegen/Kernels/Blocks.h"
-#include "codegen/Kernels/VectorLoops.h"
+#include "codegen/Kernels/StoreLoops.h"
 
 using namespace mlir;
 using namespace pq;
@@ -95,13 +95,14 @@ void DecodedMatrix::decode(const Index &head) {
                       (step + 1) * stride - limits.lanes +
                           emitter.getLaneNumber(limits.lanes));
       });
-    forEachVector(emitter, {depth, width}, evaluator.getLoopLanes(),
-                  [&](At at) {
-                    source[nn::getInputChannelAxis(product)] = at[0];
-                    source[nn::getOutputChannelAxis(product)] = first + at[1];
-                    emitter.store(evaluator.evaluate(product.getRhs(), source),
-                                  panel, at[0] * stride + at[1]);
-                  });
+    auto locate = [&](At at) { return at[0] * stride + at[1]; };
+    auto compute = [&](At at) {
+      source[nn::getInputChannelAxis(product)] = at[0];
+      source[nn::getOutputChannelAxis(product)] = first + at[1];
+      return evaluator.evaluate(product.getRhs(), source);
+    };
+    storeEach(emitter, evaluator.getMemory(), {depth, width},
+              evaluator.getLoopLanes(), {panel, locate, compute});
   });
 }
 
@@ -158,12 +159,14 @@ void TiledProducts::score(const Index &head, const Index &firstRow) {
   Emitter &emitter = evaluator.getEmitter();
   Indices source = locateHead(emitter, product, product.getLhs(), head);
   nn::Shape extents = {rows, queries.stride};
-  forEachVector(emitter, extents, evaluator.getLoopLanes(), [&](At at) {
+  auto locate = [&](At at) { return linearize(at, extents); };
+  auto compute = [&](At at) {
     source.end()[-2] = firstRow + at[0];
     source.back() = at[1];
-    emitter.store(evaluator.evaluate(product.getLhs(), source), queries.buffer,
-                  linearize(at, extents));
-  });
+    return evaluator.evaluate(product.getLhs(), source);
+  };
+  storeEach(emitter, evaluator.getMemory(), extents, evaluator.getLoopLanes(),
+            {queries.buffer, locate, compute});
   keys.multiply(queries, rows, scores);
 }
 

@@ -1,6 +1,7 @@
 //===- Emitter.cpp - Emits loops and memory accesses at symbolic indices --===//
 
 #include "codegen/Kernels/Emitter.h"
+#include "codegen/Kernels/Shuffles.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -106,6 +107,8 @@ static unsigned getAlignment(Buffer buffer) {
 }
 
 Lanes Emitter::load(Buffer buffer, const Index &offset) {
+  if (std::optional<Lanes> picked = loadByShuffles(*this, buffer, offset))
+    return *picked;
   int64_t lanes = offset.getLanes();
   Type type = buffer.elementType;
   if (lanes > 1)

@@ -124,10 +124,13 @@ Lanes Evaluator::compute(nn::PoolOp op, At at) {
 }
 
 /// exp of what is at most 0, and exactly 0 where that would be subnormal.
-static Lanes weigh(Lanes shifted) {
+static Lanes weigh(Emitter &emitter, Lanes shifted) {
   constexpr double lowest = -87;
   Lanes weight = shifted.apply<math::ExpOp>();
-  return weight.unless(shifted < lowest, 0);
+  // The exp of floats has that cut-off already.
+  return emitter.getTarget().usesPositArithmetic()
+             ? weight.unless(shifted < lowest, 0)
+             : weight;
 }
 
 /// Being finite, it keeps a row that is all masked from computing inf - inf.
@@ -157,7 +160,7 @@ Evaluator::SoftmaxRow Evaluator::getSoftmaxRow(nn::SoftmaxOp op, At at) {
   });
   Lanes normalizer = emitter.remember(op.getOperation(), where, [&] {
     return findNormalizer(op, row, maximum, [&](At source) {
-      return weigh(evaluate(op.getInput(), source) - maximum);
+      return weigh(emitter, evaluate(op.getInput(), source) - maximum);
     });
   });
   return {maximum, normalizer};
@@ -177,7 +180,8 @@ Lanes Evaluator::weighRow(nn::SoftmaxOp op, At indices, Buffer weights) {
     return keep(evaluate(op.getInput(), source), source);
   });
   return findNormalizer(op, indices, maximum, [&](At source) {
-    return keep(weigh(emitter.load(weights, locate(source)) - maximum), source);
+    return keep(weigh(emitter, emitter.load(weights, locate(source)) - maximum),
+                source);
   });
 }
 
@@ -185,7 +189,7 @@ Lanes Evaluator::compute(nn::SoftmaxOp op, At at) {
   SoftmaxRow row = getSoftmaxRow(op, at);
   Lanes shifted = evaluate(op.getInput(), at) - row.maximum;
   return op.getLog() ? shifted - row.normalizer
-                     : weigh(shifted) * row.normalizer;
+                     : weigh(emitter, shifted) * row.normalizer;
 }
 
 void Evaluator::prepareRow(nn::SoftmaxOp op, ArrayRef<Index> indices) {

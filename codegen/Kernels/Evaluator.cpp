@@ -2,6 +2,7 @@
 
 #include "codegen/Kernels/Evaluator.h"
 #include "codegen/Kernels/IntegerSums.h"
+#include "codegen/Kernels/Shuffles.h"
 #include "codegen/Kernels/UnaryChain.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -111,6 +112,43 @@ Lanes Evaluator::compute(nn::SliceOp op, At at) {
   return evaluate(op.getInput(), source);
 }
 
+namespace {
+/// Lanes that alternate across a seam, as those of a channel shuffle do.
+struct Alternation {
+  static std::optional<Alternation> of(const Index &index, int64_t seam);
+
+  /// The lanes of the other side repeat a lane of this one.
+  Index getSide(Emitter &emitter, bool back) const;
+
+  LanePattern pattern;
+  SmallVector<bool> isBack = {};
+};
+} // namespace
+
+std::optional<Alternation> Alternation::of(const Index &index, int64_t seam) {
+  std::optional<LanePattern> pattern = LanePattern::of(index);
+  if (!pattern || index.getLaneStride())
+    return std::nullopt;
+  Alternation alternation{*pattern};
+  for (int64_t offset : pattern->offsets) {
+    alternation.isBack.push_back(pattern->base.min() + offset >= seam);
+    if (alternation.isBack.back() != (pattern->base.max() + offset >= seam))
+      return std::nullopt;
+  }
+  if (llvm::all_equal(alternation.isBack))
+    return std::nullopt;
+  return alternation;
+}
+
+Index Alternation::getSide(Emitter &emitter, bool back) const {
+  LanePattern side = pattern;
+  int64_t own = pattern.offsets[llvm::find(isBack, back) - isBack.begin()];
+  for (auto [offset, isBeyond] : llvm::zip(side.offsets, isBack))
+    if (isBeyond != back)
+      offset = own;
+  return side.toIndex(emitter);
+}
+
 Lanes Evaluator::selectPart(ValueRange parts, size_t axis, At at) {
   if (parts.size() == 1)
     return evaluate(parts.front(), at);
@@ -118,21 +156,27 @@ Lanes Evaluator::selectPart(ValueRange parts, size_t axis, At at) {
   int64_t frontSize = 0;
   for (Value part : front)
     frontSize += getShape(part)[axis];
-  auto selectFront = [&] {
-    Indices inFront(at);
-    inFront[axis] = at[axis].within(frontSize);
-    return selectPart(front, axis, inFront);
+  auto select = [&](ValueRange side, const Index &index, int64_t size) {
+    Indices within(at);
+    within[axis] = index.within(size);
+    return selectPart(side, axis, within);
   };
+  ValueRange back = parts.drop_front(front.size());
   Index beyond = at[axis] - frontSize;
-  auto selectBack = [&] {
-    Indices inBack(at);
-    inBack[axis] = beyond.within(beyond.max() + 1);
-    return selectPart(parts.drop_front(front.size()), axis, inBack);
-  };
+  auto selectFront = [&] { return select(front, at[axis], frontSize); };
+  auto selectBack = [&] { return select(back, beyond, beyond.max() + 1); };
   if (beyond.max() < 0)
     return selectFront();
   if (beyond.min() >= 0)
     return selectBack();
+
+  if (std::optional<Alternation> lanes = Alternation::of(at[axis], frontSize);
+      lanes && shufflesFreely(emitter.getIsa())) {
+    Lanes first = select(front, lanes->getSide(emitter, false), frontSize);
+    Lanes second = select(back, lanes->getSide(emitter, true) - frontSize,
+                          beyond.max() + 1);
+    return blend(emitter, first, second, lanes->isBack);
+  }
 
   // Dividing by a power of two shows whether aligned vectors can straddle the
   // seam, and gives -1 before it and 0 after.

@@ -112,6 +112,14 @@ private:
   llvm::DenseMap<mlir::Operation *, Indices> sliceStarts;
 };
 
+/// Whether a kernel may keep a row of `length` floats in scratch memory just to
+/// be quicker. A microcontroller has none to spare, and a real would be
+/// rounded.
+inline bool holdsRows(const Target &target, int64_t length) {
+  return target.hasOs && !target.usesPositArithmetic() &&
+         length * int64_t{sizeof(float)} <= target.isa->bandBytes;
+}
+
 /// The values of codes in their storage type, as f32.
 Lanes decodeCodes(Emitter &emitter, Lanes codes, posit::PositType type);
 

@@ -3,6 +3,7 @@
 #include "codegen/Kernels/InputBand.h"
 #include "codegen/Integer/Real.h"
 #include "codegen/Kernels/Combiners.h"
+#include "codegen/Kernels/StoreLoops.h"
 #include "codegen/Kernels/VectorLoops.h"
 
 #include <bit>
@@ -186,29 +187,37 @@ void InputBand::fill(ArrayRef<Index> batch, const Index &firstRow,
   begin.emplace_back();
   extents.push_back(channelCount);
 
-  auto copy = [&](ArrayRef<Index> step) {
+  auto place = [&](ArrayRef<Index> step) {
     Indices at;
     for (auto [first, distance] : llvm::zip(begin, step))
       at.push_back(first + distance);
-    emitter.store(evaluateInput(locateInput(batch, firstRow, firstChannel, at)),
-                  buffer, linearize(at, layout));
+    return at;
+  };
+  auto locate = [&](ArrayRef<Index> step) {
+    return linearize(place(step), layout);
+  };
+  auto compute = [&](ArrayRef<Index> step) {
+    return evaluateInput(
+        locateInput(batch, firstRow, firstChannel, place(step)));
+  };
+  auto copy = [&] {
+    storeEach(emitter, evaluator.getMemory(), extents, getLanes(),
+              {buffer, locate, compute});
   };
 
   bool isOnlyBand = plan.bandRows == rows.output;
   if (isOnlyBand || !Interior(rows).isPadded) {
     if (!isOnlyBand)
       extents.front() = layout.front();
-    return forEachVector(emitter, extents, getLanes(), copy);
+    return copy();
   }
   // Which rows are padding differs from band to band.
   int64_t rowSize = ShapedType::getNumElements(ArrayRef(layout).drop_front());
   extents.front() = 1;
   emitter.loop(layout.front(), [&](const Index &row) {
     begin.front() = row;
-    emitter.ifWithin(
-        toInputRow(rows, firstRow, row), rows.input,
-        [&] { forEachVector(emitter, extents, getLanes(), copy); },
-        [&] { clear(row * rowSize, rowSize); });
+    emitter.ifWithin(toInputRow(rows, firstRow, row), rows.input, copy,
+                     [&] { clear(row * rowSize, rowSize); });
   });
 }
 

@@ -1,6 +1,8 @@
 //===- LoopNest.cpp - Stores a tensor element by element ------------------===//
 
 #include "codegen/Kernels/LoopNest.h"
+#include "codegen/Kernels/Shuffles.h"
+#include "codegen/Kernels/StoreLoops.h"
 #include "codegen/Kernels/VectorLoops.h"
 
 using namespace mlir;
@@ -8,6 +10,10 @@ using namespace pq;
 using namespace pq::codegen;
 
 using nn::getShape;
+using At = ArrayRef<Index>;
+
+/// The most weights of a softmax that are held for several rows at once.
+static constexpr int64_t maxHeldInLanes = 4096;
 
 /// The softmax whose rows are the tensor's, so that each is prepared just once.
 static nn::SoftmaxOp findSoftmax(Value tensor, ArrayRef<Operation *> ops) {
@@ -34,40 +40,101 @@ static int64_t chooseLanes(ArrayRef<Operation *> ops, Evaluator &evaluator) {
              : evaluator.getLoopLanes();
 }
 
+/// A reshape at the end may hide axes along which the work is regular.
+static ArrayRef<int64_t> chooseDomain(Value tensor) {
+  Value source = tensor;
+  while (
+      isa_and_present<posit::QuantizeOp, nn::ReshapeOp>(source.getDefiningOp()))
+    source = source.getDefiningOp()->getOperand(0);
+  return getShape(source.getDefiningOp<nn::TransposeOp>() ? source : tensor);
+}
+
+static Lanes evaluateIn(ArrayRef<int64_t> domain, At at, Value tensor,
+                        Evaluator &evaluator) {
+  return getShape(tensor) == domain
+             ? evaluator.evaluate(tensor, at)
+             : evaluator.evaluateFlat(tensor, linearize(at, domain));
+}
+
+/// Stores the elements of `tensor` at one row of the softmax in each lane.
+static void storeRow(Value tensor, nn::SoftmaxOp softmax, At row,
+                     Buffer destination, Evaluator &evaluator,
+                     Sharing *sharing) {
+  Emitter &emitter = evaluator.getEmitter();
+  ArrayRef<int64_t> domain = getShape(softmax);
+  size_t axis = softmax.getAxis();
+  Indices at(row);
+  bool hasLanes = countLanes(row) > 1;
+  if (hasLanes && domain[axis] <= maxUnrolledRun &&
+      llvm::product_of(domain.drop_front(axis + 1)) == 1 &&
+      shufflesFreely(emitter.getIsa())) {
+    SmallVector<Lanes> columns;
+    for (int64_t position : llvm::seq(domain[axis])) {
+      at[axis] = position;
+      columns.push_back(evaluateIn(domain, at, tensor, evaluator));
+    }
+    return storeInterleaved(emitter, columns, destination,
+                            linearize(row, domain));
+  }
+  auto store = [&](At position) {
+    at[axis] = position.front();
+    emitter.store(evaluateIn(domain, at, tensor, evaluator), destination,
+                  linearize(at, domain));
+  };
+  forEachVector(emitter, domain[axis], hasLanes ? 1 : evaluator.getLoopLanes(),
+                store, sharing);
+}
+
+static void emitSoftmax(Value tensor, nn::SoftmaxOp softmax, Buffer destination,
+                        Evaluator &evaluator, Sharing *sharing) {
+  Emitter &emitter = evaluator.getEmitter();
+  size_t axis = softmax.getAxis();
+  nn::Shape rows(getShape(softmax));
+  int64_t length = std::exchange(rows[axis], 1);
+
+  // With room for the exponentials, each is computed once.
+  int64_t mostLanes =
+      std::min(evaluator.getLoopLanes(), llvm::product_of(rows));
+  if (length * mostLanes > maxHeldInLanes)
+    mostLanes = 1;
+  Buffer weights;
+  if (!softmax.getLog() && holdsRows(emitter.getTarget(), length * mostLanes))
+    weights = evaluator.getMemory().allocateScratch(emitter.getF32Type(),
+                                                    length * mostLanes);
+
+  auto emitRow = [&](At row) {
+    int64_t lanes = countLanes(row);
+    if (!weights.pointer || lanes > mostLanes) {
+      evaluator.prepareRow(softmax, row);
+      return storeRow(tensor, softmax, row, destination, evaluator, sharing);
+    }
+    Lanes normalizer = evaluator.weighRow(softmax, row, weights);
+    auto supplyWeight = [&](Value other, At at) -> std::optional<Lanes> {
+      if (other != softmax)
+        return std::nullopt;
+      if (linearize(at, rows).getKey() != linearize(row, rows).getKey())
+        return std::nullopt;
+      return emitter.load(weights,
+                          at[axis] * lanes + emitter.getLaneNumber(lanes)) *
+             normalizer;
+    };
+    Evaluator inRow = evaluator.withOverride(supplyWeight);
+    storeRow(tensor, softmax, row, destination, inRow, sharing);
+  };
+  forEachVector(emitter, rows, evaluator.getLoopLanes(), emitRow, sharing);
+}
+
 void codegen::emitLoopNest(Value tensor, ArrayRef<Operation *> ops,
                            Buffer destination, Evaluator &evaluator) {
-  Emitter &emitter = evaluator.getEmitter();
-  // With no softmax, the whole tensor is one row.
-  nn::SoftmaxOp softmax = findSoftmax(tensor, ops);
-  ArrayRef<int64_t> domain = getShape(softmax ? softmax.getResult() : tensor);
-  nn::Shape rows(domain.size(), 1);
-  nn::Shape rowShape(domain);
-  if (softmax) {
-    std::swap(rows, rowShape);
-    std::swap(rows[softmax.getAxis()], rowShape[softmax.getAxis()]);
-  }
-
-  int64_t lanes = chooseLanes(ops, evaluator);
   Sharing *sharing = evaluator.getMemory().share(tensor);
-  forEachVector(
-      emitter, rows, lanes,
-      [&](ArrayRef<Index> row) {
-        if (softmax)
-          evaluator.prepareRow(softmax, row);
-        int64_t lanesLeft = countLanes(row) > 1 ? 1 : lanes;
-        forEachVector(
-            emitter, rowShape, lanesLeft,
-            [&](ArrayRef<Index> step) {
-              Indices at;
-              for (auto [outer, inner] : llvm::zip(row, step))
-                at.push_back(outer + inner);
-              Index offset = linearize(at, domain);
-              Lanes element = getShape(tensor) == domain
-                                  ? evaluator.evaluate(tensor, at)
-                                  : evaluator.evaluateFlat(tensor, offset);
-              emitter.store(element, destination, offset);
-            },
+  if (nn::SoftmaxOp softmax = findSoftmax(tensor, ops))
+    return emitSoftmax(tensor, softmax, destination, evaluator, sharing);
+  ArrayRef<int64_t> domain = chooseDomain(tensor);
+  auto locate = [&](At at) { return linearize(at, domain); };
+  auto compute = [&](At at) {
+    return evaluateIn(domain, at, tensor, evaluator);
+  };
+  storeEach(evaluator.getEmitter(), evaluator.getMemory(), domain,
+            chooseLanes(ops, evaluator), {destination, locate, compute},
             sharing);
-      },
-      sharing);
 }

@@ -4,6 +4,7 @@
 #include "codegen/Kernels/Attention.h"
 #include "codegen/Kernels/Contraction.h"
 #include "codegen/Kernels/LoopNest.h"
+#include "codegen/Kernels/NormRows.h"
 #include "codegen/Kernels/Sequential.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -96,6 +97,19 @@ static void holdInScratch(Operation *op, Evaluator &evaluator) {
   evaluator.getMemory().hold(tensor, scratch);
 }
 
+static void holdAll(ArrayRef<Operation *> leaders, Evaluator &evaluator) {
+  Ops ops;
+  for (Operation *leader : leaders)
+    collectOps(leader->getResult(0), evaluator.getMemory(), ops);
+  // A lone statistic reads its rows just once as it is.
+  if (leaders.size() > 1)
+    if (std::optional<NormRows> norm = NormRows::find(
+            leaders, ops.getArrayRef(), evaluator.getEmitter().getTarget()))
+      return norm->holdStatistics(evaluator);
+  for (Operation *leader : leaders)
+    holdInScratch(leader, evaluator);
+}
+
 void codegen::materialize(Value tensor, Buffer destination,
                           Evaluator &evaluator) {
   if (nn::getTensorType(tensor).getNumElements() == 0)
@@ -106,9 +120,13 @@ void codegen::materialize(Value tensor, Buffer destination,
   if (leaders.empty())
     return emitLoopNest(tensor, ops.getArrayRef(), destination, evaluator);
 
+  std::optional<NormRows> norm = NormRows::find(
+      leaders, ops.getArrayRef(), evaluator.getEmitter().getTarget());
+  if (norm && norm->countElements() == count(ops.back()))
+    return norm->store(tensor, destination, evaluator);
+
   Operation *last = leaders.pop_back_val();
-  for (Operation *earlier : leaders)
-    holdInScratch(earlier, evaluator);
+  holdAll(leaders, evaluator);
   std::optional<nn::TransposeOp> move = followElements(last, ops);
   std::optional<nn::Attention> attention = findAttention(last, ops);
   if (attention && move)

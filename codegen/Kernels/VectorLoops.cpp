@@ -10,6 +10,9 @@ using namespace pq::codegen;
 
 using Body = function_ref<void(ArrayRef<Index>)>;
 
+/// A later choice is less local in memory, so it has to win clearly.
+static constexpr double margin = 0.85;
+
 /// Emits into a block of its own, for the caller to keep or to drop.
 static std::unique_ptr<Block> emitAside(Emitter &emitter,
                                         function_ref<void()> emit) {
@@ -24,6 +27,16 @@ static std::unique_ptr<Block> emitAside(Emitter &emitter,
 static void keep(Emitter &emitter, Block &block) {
   emitter.getInsertionBlock()->getOperations().splice(
       emitter.getInsertionPoint(), block.getOperations());
+}
+
+void codegen::emitCheaper(Emitter &emitter, function_ref<void()> usual,
+                          function_ref<void()> other) {
+  std::unique_ptr<Block> first = emitAside(emitter, usual);
+  std::unique_ptr<Block> second = emitAside(emitter, other);
+  int64_t lanes = emitter.getIsa().getFloatLanes();
+  bool wins =
+      estimateCost(*second, lanes) < margin * estimateCost(*first, lanes);
+  keep(emitter, wins ? *second : *first);
 }
 
 /// Covers [begin, end) with vectors, and cuts the range wherever the body needs
@@ -107,8 +120,6 @@ void codegen::forEachVector(Emitter &emitter, ArrayRef<int64_t> extents,
   for (size_t axis : llvm::reverse(ArrayRef(axes).drop_back()))
     choices.emplace_back(axis, axis);
 
-  // A later choice is less local in memory, so it has to win clearly.
-  constexpr double margin = 0.85;
   std::unique_ptr<Block> best;
   double bestCost = 0;
   auto consider = [&](std::unique_ptr<Block> block) {

@@ -21,6 +21,10 @@ void forEachVector(Emitter &emitter, llvm::ArrayRef<int64_t> extents,
                    llvm::function_ref<void(llvm::ArrayRef<Index>)> body,
                    Sharing *sharing = nullptr);
 
+/// Keeps the code of `usual`, unless that of `other` is clearly cheaper.
+void emitCheaper(Emitter &emitter, llvm::function_ref<void()> usual,
+                 llvm::function_ref<void()> other);
+
 } // namespace pq::codegen
 
 #endif // PQ_CODEGEN_KERNELS_VECTORLOOPS_H

@@ -27,6 +27,7 @@ pq_add_library(PQNNTransforms
   Transforms/FusionGroups.cpp
   Transforms/FusionPipeline.cpp
   Transforms/Levels.cpp
+  Transforms/OrientScores.cpp
   Transforms/ReassembleSoftmax.cpp
   Transforms/RemoveDeadChannels.cpp
   Transforms/SinkTransposes.cpp

@@ -66,6 +66,22 @@ class Layers:
         return make_model(self.nodes, {"x": shape}, outputs, self.weights)
 
 
+class Branches(Layers):
+    """Unrelated networks in one model, which is quicker to compile than many."""
+
+    def __init__(self):
+        super().__init__()
+        self.inputs, self.outputs = {}, []
+
+    def input(self, *shape):
+        name = f"x{len(self.inputs)}"
+        self.inputs[name] = shape
+        return name
+
+    def join(self):
+        return make_model(self.nodes, self.inputs, self.outputs, self.weights)
+
+
 def perceptron(seed=0, shape=(1, 24)):
     net = Layers(seed)
     net.dense(net.op("Relu", net.dense("x", 24, 40)), 40, 5, output="y")

@@ -16,7 +16,7 @@ from harness import (
     save_samples,
     tool,
 )
-from networks import Layers
+from networks import Branches
 from onnx import helper
 
 SOFTMAX = {
@@ -72,18 +72,7 @@ def test_a_version_2_plan_still_stores_its_scores(tmp_path):
     tool("eval", build.folder, "--data", save_samples(samples, tmp_path / "data.npz"))
 
 
-class Spellings(Layers):
-    """Each form reads inputs of its own, and adds an output."""
-
-    def __init__(self):
-        super().__init__()
-        self.inputs, self.outputs = {}, []
-
-    def input(self, *shape):
-        name = f"x{len(self.inputs)}"
-        self.inputs[name] = shape
-        return name
-
+class Spellings(Branches):
     def reshape(self, x, *shape):
         return self.op("Reshape", x, self.constant(np.array(shape)))
 
@@ -127,8 +116,9 @@ class Spellings(Layers):
         self.mix(self.op("Softmax", self.op("MatMul", self.input(4, 1, 8), k)), v)
 
     def einsum(self):
+        """As Keras writes it, with the keys first."""
         q, k, v = (self.input(2, tokens, 3, 4) for tokens in (5, 7, 7))
-        scores = self.op("Einsum", q, k, equation="bqhd,bkhd->bhqk")
+        scores = self.op("Einsum", k, q, equation="bkhd,bqhd->bhqk")
         weights = self.op("Softmax", self.op("Tanh", scores))
         self.outputs.append(self.op("Einsum", weights, v, equation="bhqk,bkhd->bqhd"))
 
@@ -149,7 +139,7 @@ def test_spellings(options, tmp_path):
     net.merged_batch()
     net.one_token_with_a_past()
     net.einsum()
-    model = make_model(net.nodes, net.inputs, net.outputs, net.weights)
+    model = net.join()
     build = compile_model(model, tmp_path, "--compare", "none", *options)
     assert list_activations(build) == []
     samples = random_samples(model, 2)

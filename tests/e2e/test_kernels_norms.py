@@ -27,16 +27,17 @@ NORMS = {
 READERS = {
     "product": node("MatMul", ["normed", "w"], ["y"]),
     "transpose": node("Transpose", ["normed"], ["y"], perm=[2, 0, 1]),
+    "map": node("Relu", ["normed"], ["y"]),
 }
 
 
 @pytest.mark.parametrize("norm", NORMS)
 @pytest.mark.parametrize("reader", READERS)
-def test_one_kernel(norm, reader, tmp_path):
-    constants = {"gain": normal(37), "w": normal(37, 20, seed=1), "last": [-1]}
-    model = make_model(
-        [*NORMS[norm], READERS[reader]], {"x": [2, 9, 37]}, ["y"], constants
-    )
-    samples = {"x": normal(4, 2, 9, 37) + np.float32(6)}
+@pytest.mark.parametrize("width", [13, 77])
+def test_one_kernel(width, norm, reader, tmp_path):
+    constants = {"gain": normal(width), "w": normal(width, 20, seed=1), "last": [-1]}
+    nodes = [node("Abs", ["given"], ["x"]), *NORMS[norm], READERS[reader]]
+    model = make_model(nodes, {"given": [2, 9, width]}, ["y"], constants)
+    samples = {"given": normal(4, 2, 9, width) + np.float32(6)}
     build = check_model(model, tmp_path, "8", 35, samples)
     assert all(tensor["kind"] == "weight" for tensor in build.plan["tensors"])

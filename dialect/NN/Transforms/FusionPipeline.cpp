@@ -11,6 +11,8 @@ using namespace pq;
 void nn::buildFusionPipeline(OpPassManager &pipeline, bool keepDeadChannels,
                              bool storeScores) {
   OpPassManager &network = pipeline.nest<func::FuncOp>();
+  if (!storeScores)
+    network.addPass(createOrientScores());
   network.addPass(createSinkTransposes());
   network.addPass(createReassembleSoftmax());
   network.addPass(createFoldChannelOps());

@@ -5,6 +5,14 @@
 
 include "mlir/Pass/PassBase.td"
 
+def OrientScores : Pass<"nn-orient-scores", "::mlir::func::FuncOp"> {
+  let summary = "Computes attention's scores with a row for each query";
+  let description = [{
+    Keras multiplies keys by queries, and transposes the product on its way to
+    the softmax. With the operands swapped, the attention can be one kernel.
+  }];
+}
+
 def SinkTransposes : Pass<"nn-sink-transposes", "::mlir::func::FuncOp"> {
   let summary = "Moves transposes toward the outputs, where they cancel";
   let description = [{
