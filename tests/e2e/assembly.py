@@ -2,6 +2,9 @@
 
 import re
 
+# The instruction that multiplies pairs of int16 on x86, with VNNI or without.
+INTEGER_PRODUCT = re.compile("pmaddwd|pdpwssd")
+
 
 def read_assembly(build):
     (path,) = build.folder.glob("*.s")

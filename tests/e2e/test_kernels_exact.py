@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from assembly import INTEGER_PRODUCT
 from harness import compile_model, make_model, quantize
 from onnx import helper
 
@@ -34,7 +35,7 @@ def build_product(weights, rows, scratch):
     options = ("--plan", scratch / "plan.json", "--emit", "asm")
     build = quantize(first.folder.parent / "model.onnx", scratch / "exact", *options)
     (assembly,) = build.folder.glob("*.s")
-    assert "pmaddwd" in assembly.read_text()
+    assert INTEGER_PRODUCT.search(assembly.read_text())
     assert "gather" not in assembly.read_text()
     return build
 

@@ -12,11 +12,12 @@ import re
 
 import numpy as np
 import pytest
+from assembly import INTEGER_PRODUCT, read_assembly
 from harness import compile_model, make_model, quantize, save_model
 from numpy.lib.stride_tricks import sliding_window_view
 from onnx import helper
 
-TARGETS = ["x86-64-v3", "x86-64-v2"]
+TARGETS = ["x86-64-v3", "x86-64-v2", "host"]
 SAMPLES = 12
 POOL = 1024
 ROWS = 11
@@ -186,11 +187,6 @@ def draft_plan(layers, scratch):
     return DRAFTS[key]
 
 
-def read_assembly(build):
-    (path,) = build.folder.glob("*.s")
-    return path.read_text()
-
-
 def odd_layers(width, es, grouped):
     layers = Layers(width, es, grouped)
     layers.product(1, 54, 37, groups=3)
@@ -220,7 +216,7 @@ def test_narrow_formats_in_integers(width, es, target, tmp_path):
     layers = odd_layers(width, es, grouped)
     build = layers.build(tmp_path, "posit<8,0>", "--target", target)
     kernels = read_assembly(build).split("@function")
-    assert sum("pmaddwd" in kernel for kernel in kernels) == 4
+    assert sum(bool(INTEGER_PRODUCT.search(kernel)) for kernel in kernels) == 4
     layers.check(build)
 
 
@@ -230,7 +226,7 @@ def test_a_group_whose_sum_passes_int32_is_split(tmp_path):
     ((name, scales),) = layers.scales.items()
     layers.constants[name] = np.repeat(64 * scales, 450, 0).astype(np.float32)
     build = layers.build(tmp_path, "posit<8,0>")
-    assert "pmaddwd" in read_assembly(build)
+    assert INTEGER_PRODUCT.search(read_assembly(build))
     x = np.full((1, 1, 1, 1, POOL), 64, np.float32)
     (actual,) = build.run({"x": x, "z": x, "ids": np.zeros((1, 3), np.int64)}).values()
     np.testing.assert_array_equal(actual[0, 0], 64 * layers.constants[name].sum(0))

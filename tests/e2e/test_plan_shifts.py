@@ -7,6 +7,7 @@ import re
 import networks
 import numpy as np
 import pytest
+from assembly import INTEGER_PRODUCT
 from harness import (
     assert_close,
     compile_model,
@@ -122,7 +123,7 @@ def test_shifts_that_cancel_save_small_channels_for_nothing(tmp_path):
     (ir,) = result.folder.glob("*quantized*")
     assert len(re.findall(r"nn\.map", ir.read_text())) == 1, "more than the ReLU"
     (assembly,) = result.folder.glob("*.s")
-    assert re.search("pmaddwd|pdpwssd", assembly.read_text())
+    assert INTEGER_PRODUCT.search(assembly.read_text())
 
 
 def test_group_scales_save_small_weights(tmp_path):

@@ -14,7 +14,7 @@ namespace pq::check {
 /// An array of numbers as C stores them, padded for the widest vector.
 class Column {
 public:
-  static constexpr size_t padding = 32;
+  static constexpr size_t padding = 64;
 
   Column(const NumberType &type, size_t count)
       : stride(type.getStorageBytes()),

@@ -63,7 +63,7 @@ static ArrayRef<Lowering> getLowerings() {
       {"soft", {"host"}, {1, 8}, isSoftened, addSoftPasses},
       {"kernel",
        {"x86-64-v4-vnni", "x86-64-v4", "x86-64-v3", "x86-64-v2"},
-       {1, 3, 8, 16, 32},
+       {1, 3, 8, 16, 32, 64},
        isKernelConversion,
        addKernelPasses},
   };
