@@ -38,10 +38,12 @@ pq_add_library(PQCodegen
   Kernels/ContractionPlan.cpp
   Kernels/ContractionShape.cpp
   Kernels/CostEstimate.cpp
+  Kernels/DotProducts.cpp
   Kernels/Emitter.cpp
   Kernels/EvaluateReductions.cpp
   Kernels/Evaluator.cpp
   Kernels/ExactSums.cpp
+  Kernels/FixedPointEncoder.cpp
   Kernels/FixedPointRounding.cpp
   Kernels/FixedPointSum.cpp
   Kernels/Index.cpp

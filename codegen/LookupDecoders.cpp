@@ -1,6 +1,7 @@
 //===- LookupDecoders.cpp - Decodes narrow posits with tables -------------===//
 
 #include "codegen/LookupDecoders.h"
+#include "codegen/Integer/Bits.h"
 #include "posit/Convert.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -55,17 +56,16 @@ static Lanes callLookup(ImplicitLocOpBuilder &b, StringRef intrinsic,
                  .getResult(0)};
 }
 
-static Lanes lookUpBytes(ImplicitLocOpBuilder &b, const VectorIsa &isa,
-                         Lanes indices, function_ref<int(int)> getEntry) {
+Lanes codegen::lookUpBytes(ImplicitLocOpBuilder &b, const VectorIsa &isa,
+                           Lanes indices, function_ref<int(int)> getEntry) {
   Value entries = fillRegister(
       b, indices, [&](int lane) { return getEntry(lane % lookupEntries); });
   return callLookup(b, isa.byteLookup, {entries, indices});
 }
 
 static Lanes joinBytes(ImplicitLocOpBuilder &b, Lanes low, Lanes high) {
-  Value bytes = vector::InterleaveOp::create(b, low, high);
-  return {b, vector::BitCastOp::create(
-                 b, withElementType(low.getType(), b.getI16Type()), bytes)};
+  Lanes bytes(b, vector::InterleaveOp::create(b, low, high));
+  return reinterpret(b, bytes, b.getI16Type());
 }
 
 /// Looks up one byte of each entry. The second 16 entries are held as their
@@ -225,10 +225,9 @@ static Lanes lookUpWideFloats(ImplicitLocOpBuilder &b, const VectorIsa &isa,
   SmallVector<int64_t> mask;
   for (int64_t lane = 0; lane < codes.size(); ++lane)
     mask.append({lane, lane, lane, lane + isa.registerBytes});
-  Value words = vector::BitCastOp::create(
-      b, withElementType(codes.getType(), b.getI32Type()),
-      vector::ShuffleOp::create(b, low, high, mask));
-  return (Lanes(b, words) & -(1 << halfFloatBits)).bitcast(b.getF32Type());
+  Lanes words = reinterpret(
+      b, {b, vector::ShuffleOp::create(b, low, high, mask)}, b.getI32Type());
+  return (words & -(1 << halfFloatBits)).bitcast(b.getF32Type());
 }
 
 /// `codes` fill no more than a register, as bytes.

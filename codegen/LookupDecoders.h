@@ -16,6 +16,10 @@ std::optional<Lanes> decodeByLookup(mlir::ImplicitLocOpBuilder &b,
                                     const VectorIsa &isa, Lanes codes,
                                     PositFormat format, mlir::Type elementType);
 
+/// Looks up a register of bytes in a table of 16, by the machine's byteLookup.
+Lanes lookUpBytes(mlir::ImplicitLocOpBuilder &b, const VectorIsa &isa,
+                  Lanes indices, llvm::function_ref<int(int)> getEntry);
+
 } // namespace pq::codegen
 
 #endif // PQ_CODEGEN_LOOKUPDECODERS_H

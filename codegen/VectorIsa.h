@@ -23,6 +23,10 @@ enum class DotProduct : uint8_t {
   Register,
 };
 
+constexpr bool multipliesPairs(DotProduct dot) {
+  return dot == DotProduct::Pairs || dot == DotProduct::AddedPairs;
+}
+
 /// The most that a tile of sums may take.
 struct TileLimits {
   /// The sums in a register, or in a group of registers that is used as one.

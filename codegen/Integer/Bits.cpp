@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace pq;
@@ -40,6 +41,13 @@ Lanes codegen::extendUnsigned(IrBuilder &b, Lanes value, Type element) {
     return value;
   return {b, arith::ExtUIOp::create(
                  b, withElementType(value.getType(), element), value)};
+}
+
+Lanes codegen::reinterpret(IrBuilder &b, Lanes vector, Type element) {
+  int64_t lanes =
+      vector.size() * getWidth(vector) / element.getIntOrFloatBitWidth();
+  return {
+      b, vector::BitCastOp::create(b, VectorType::get(lanes, element), vector)};
 }
 
 Lanes codegen::isNonZero(Lanes value) { return value.unsignedMin(1); }

@@ -14,6 +14,9 @@ Lanes exclusiveOr(IrBuilder &b, Lanes left, Lanes::Operand right);
 Lanes isBelowUnsigned(IrBuilder &b, Lanes left, Lanes::Operand right);
 Lanes extendUnsigned(IrBuilder &b, Lanes value, mlir::Type element);
 
+/// The bits of a vector, as lanes of another width.
+Lanes reinterpret(IrBuilder &b, Lanes vector, mlir::Type element);
+
 /// 1 where `value` is not 0, and 0 elsewhere.
 Lanes isNonZero(Lanes value);
 Lanes negateWhere(Lanes condition, Lanes value);

@@ -2,6 +2,7 @@
 
 #include "codegen/Kernels/ContractionPlan.h"
 #include "codegen/Kernels/BitPacking.h"
+#include "codegen/Kernels/Blocks.h"
 #include "codegen/Kernels/ExactSums.h"
 #include "codegen/Kernels/LinearForm.h"
 #include "dialect/NN/IR/InputRounding.h"
@@ -104,7 +105,7 @@ static int64_t chooseBandRows(const ContractionPlan &plan,
   int64_t rows = divideCeilSigned(positions, rowPositions);
   while (rows > 1 && first.getSpan(rows) * rowBytes > isa.bandBytes)
     --rows;
-  return divideCeilSigned(first.output, divideCeilSigned(first.output, rows));
+  return balanceBlocks(first.output, rows);
 }
 
 /// The last tile overlaps the one before, so fewer rows may waste less.
@@ -146,8 +147,13 @@ static bool hasAlignedPairs(const ContractionPlan &plan) {
 }
 
 static void chooseDotProduct(ContractionPlan &plan, const VectorIsa &isa) {
-  if (!plan.isExact || plan.shape.isDepthwise)
+  if (!plan.isExact)
     return;
+  if (plan.shape.isDepthwise) {
+    if (multipliesPairs(isa.integerDot))
+      plan.dot = isa.integerDot;
+    return;
+  }
   // Weights that are decoded as they are used come one at a time.
   if (isa.integerDot == DotProduct::WordPair &&
       (!hasAlignedPairs(plan) || plan.readsWeightsInPlace()))

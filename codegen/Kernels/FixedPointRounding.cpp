@@ -2,6 +2,7 @@
 
 #include "codegen/Kernels/FixedPointRounding.h"
 #include "codegen/Integer/Bits.h"
+#include "codegen/Kernels/FixedPointEncoder.h"
 
 #include <cmath>
 
@@ -55,9 +56,10 @@ static LinearForm substitute(LinearForm form,
   return form;
 }
 
-bool FixedPointRounding::fitOutput(const LinearForm &form, bool hasExponent) {
+bool FixedPointRounding::fitOutput(const LinearForm &form,
+                                   const FixedPointSum::Source &source) {
   int bits = format.maxExponent() + 2;
-  output = FixedPointSum::of(form, hasExponent, {bits, bits});
+  output = FixedPointSum::of(form, source, {bits, bits});
   lows = toQuarters(form.low, format);
   highs = toQuarters(form.high, format);
   return output.has_value();
@@ -99,16 +101,16 @@ bool FixedPointRounding::fitActivation(const Sum &sum, Value tensor) {
   int needed = std::min(
       format.maxExponent() + 3 + std::max(std::ilogb(gain), 0), tableBits - 1);
   argument = FixedPointSum::of(
-      substitute(*LinearForm::of(sum.tensor, sum.tensor), sum), sum.hasExponent,
+      substitute(*LinearForm::of(sum.tensor, sum.tensor), sum), sum.source,
       {needed, tableBits});
   for (double &factor : form->terms.front().factors)
     factor = std::ldexp(factor, -tableBits);
-  return argument && fitOutput(*form, /*hasExponent=*/false);
+  return argument && fitOutput(*form, {});
 }
 
 bool FixedPointRounding::fit(const Sum &sum) {
   if (std::optional<LinearForm> form = findOutputForm(op, sum.tensor))
-    return fitOutput(substitute(*form, sum), sum.hasExponent);
+    return fitOutput(substitute(*form, sum), sum.source);
   // The earliest end leaves the most to the exact part.
   for (Operation *later = sum.tensor.getDefiningOp(); later != op;
        later = later->getNextNode())
@@ -134,46 +136,6 @@ std::optional<FixedPointRounding> FixedPointRounding::of(Value stored,
   return fits ? std::optional(rounding) : std::nullopt;
 }
 
-/// Against a magnitude, the code is a line whose slope falls at each power of
-/// two from 1 on. `position` is on the line of the binade before `binade`.
-static Lanes bendLine(Emitter &emitter, Lanes position, int binade, int binades,
-                      int fractionBits) {
-  if (binade == binades)
-    return position;
-  int64_t knee = ((int64_t{2} << binades) - (int64_t{1} << (binades - binade)))
-                 << fractionBits;
-  int shift = binade == 0 ? 1 : 2;
-  auto bend = [&] { return (position >> shift) + (knee - (knee >> shift)); };
-  if (position.size() > 1)
-    return bendLine(emitter, position.min(bend()), binade + 1, binades,
-                    fractionBits);
-  // Most values are near 1, so a scalar core does best to branch.
-  Buffer result = emitter.createVariable(position);
-  emitter.ifElse(position > knee, [&] {
-    emitter.write(result,
-                  bendLine(emitter, bend(), binade + 1, binades, fractionBits));
-  });
-  return emitter.read(result);
-}
-
-Lanes FixedPointRounding::encode(Emitter &emitter, Lanes quarters) const {
-  int binades = format.maxExponent();
-  int spare = 2 * binades;
-  int fractionBits = spare + 2;
-  Lanes magnitude = quarters.abs();
-  Lanes position =
-      bendLine(emitter, magnitude << spare, 0, binades, fractionBits);
-  if (format.rounding == Rounding::Nearest)
-    position = position + ((position >> fractionBits) & 1) +
-               llvm::maxIntN(fractionBits);
-  Lanes code = position >> fractionBits;
-  if (!flush)
-    code = code.max(isNonZero(magnitude));
-  else if (format.rounding == Rounding::Truncate)
-    code = code.unless(magnitude.equals(3), 1);
-  return negateWhere(quarters < 0, code);
-}
-
 Lanes FixedPointRounding::clampAndEncode(Evaluator &evaluator, Lanes quarters,
                                          const Index &channel) const {
   Emitter &emitter = evaluator.getEmitter();
@@ -184,31 +146,27 @@ Lanes FixedPointRounding::clampAndEncode(Evaluator &evaluator, Lanes quarters,
                ? emitter.constant(emitter.getI32Type(), bounds.front())
                : evaluator.getMemory().loadIntegers(++key, channel, bounds);
   };
+  auto encode = [&](Lanes clamped) {
+    return encodeQuarters(emitter, clamped, format, flush);
+  };
   Lanes low = getBound(lows);
   Lanes high = getBound(highs);
   if (quarters.size() > 1 || !llvm::all_equal(lows))
-    return encode(emitter, clamp(quarters, low, high));
+    return encode(clamp(quarters, low, high));
   // After a ReLU half of all codes are one constant.
-  Buffer code = emitter.createVariable(encode(emitter, low));
-  emitter.ifElse(quarters > low, [&] {
-    emitter.write(code, encode(emitter, quarters.min(high)));
-  });
+  Buffer code = emitter.createVariable(encode(low));
+  emitter.ifElse(quarters > low,
+                 [&] { emitter.write(code, encode(quarters.min(high))); });
   return emitter.read(code);
 }
 
-Lanes FixedPointRounding::emit(Evaluator &evaluator, Lanes counts,
-                               std::optional<Lanes> exponent,
+Lanes FixedPointRounding::emit(Evaluator &evaluator,
+                               FixedPointSum::Counts counts,
                                const Index &offset,
                                const Index &channel) const {
-  if (activation) {
-    counts = activation->emit(
-        evaluator,
-        argument->emit(evaluator, counts, exponent, offset, channel).value);
-    exponent.reset();
-  }
-  auto [quarters, hasNaR] =
-      output->emit(evaluator, counts, exponent, offset, channel);
-  return clampAndEncode(evaluator, quarters, channel)
-      .to(evaluator.getEmitter().getI8Type())
-      .unless(hasNaR, getNaR());
+  if (activation)
+    counts = {{activation->emit(
+        evaluator, argument->emit(evaluator, counts, offset, channel).value)}};
+  auto [quarters, hasNaR] = output->emit(evaluator, counts, offset, channel);
+  return clampAndEncode(evaluator, quarters, channel).unless(hasNaR, getNaR());
 }

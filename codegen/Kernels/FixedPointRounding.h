@@ -18,8 +18,7 @@ public:
     mlir::Value tensor;
     PerChannel units;
     PerChannel biases;
-    /// Whether the units have a further power of two, found at run time.
-    bool hasExponent;
+    FixedPointSum::Source source;
   };
 
   /// Nothing if `stored` has another form, or its constants do not fit.
@@ -27,7 +26,7 @@ public:
                                               const Sum &sum);
 
   /// The codes of the element at `offset`, whose sum is `counts`.
-  Lanes emit(Evaluator &evaluator, Lanes counts, std::optional<Lanes> exponent,
+  Lanes emit(Evaluator &evaluator, FixedPointSum::Counts counts,
              const Index &offset, const Index &channel) const;
 
   int64_t getNaR() const { return llvm::minIntN(format.width); }
@@ -35,10 +34,9 @@ public:
 private:
   bool fit(const Sum &sum);
   bool fitActivation(const Sum &sum, mlir::Value tensor);
-  bool fitOutput(const LinearForm &form, bool hasExponent);
+  bool fitOutput(const LinearForm &form, const FixedPointSum::Source &source);
   Lanes clampAndEncode(Evaluator &evaluator, Lanes quarters,
                        const Index &channel) const;
-  Lanes encode(Emitter &emitter, Lanes quarters) const;
 
   posit::QuantizeOp op;
   PositFormat format;

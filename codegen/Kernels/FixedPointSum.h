@@ -19,19 +19,32 @@ public:
     int result;
   };
 
-  /// The first term of `form` is the int32, and the rest are stored posits.
-  /// With `hasExponent` the int32 counts a further power of two, found at run
-  /// time. Nothing if the constants do not fit. The form's clamp is left out.
-  static std::optional<FixedPointSum> of(const LinearForm &form,
-                                         bool hasExponent, Precision precision);
+  /// How the first term of a form arrives: in parts, each an int32.
+  struct Source {
+    static constexpr size_t maxParts = 4;
+
+    /// What 1 in each part adds to the term; at most 1.
+    llvm::SmallVector<double, maxParts> shares = {1};
+    /// Whether the one part counts a further power of two, found at run time.
+    bool hasExponent = false;
+  };
+  struct Counts {
+    llvm::SmallVector<Lanes, Source::maxParts> parts;
+    std::optional<Lanes> exponent = std::nullopt;
+  };
+
+  /// The other terms of `form` are stored posits, and its clamp is left out.
+  /// Nothing if the constants do not fit.
+  static std::optional<FixedPointSum>
+  of(const LinearForm &form, const Source &source, Precision precision);
 
   struct Result {
     /// An i32, rounded to odd.
     Lanes value;
     Lanes hasNaR;
   };
-  Result emit(Evaluator &evaluator, Lanes counts, std::optional<Lanes> exponent,
-              const Index &offset, const Index &channel) const;
+  Result emit(Evaluator &evaluator, const Counts &counts, const Index &offset,
+              const Index &channel) const;
 
 private:
   struct Term {
@@ -43,10 +56,10 @@ private:
 
   Lanes load(Evaluator &evaluator, int number, llvm::ArrayRef<int32_t> table,
              const Index &channel) const;
-  Lanes multiplyCounts(Evaluator &evaluator, Lanes counts,
-                       std::optional<Lanes> exponent,
-                       const Index &channel) const;
+  void applyExponent(Emitter &emitter, Lanes exponent, Lanes &counts,
+                     Lanes &multiplier) const;
 
+  /// One for each part, and then the residuals.
   llvm::SmallVector<Term, 2> terms;
   /// The multipliers of the first term are for this exponent.
   int assumedExponent = 0;

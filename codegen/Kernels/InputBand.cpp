@@ -1,12 +1,13 @@
 //===- InputBand.cpp - A band of a contraction's input, decoded -----------===//
 
 #include "codegen/Kernels/InputBand.h"
-#include "codegen/Integer/Real.h"
 #include "codegen/Kernels/Combiners.h"
+#include "codegen/Kernels/LinearForm.h"
 #include "codegen/Kernels/StoreLoops.h"
 #include "codegen/Kernels/VectorLoops.h"
 
 #include <bit>
+#include <cfloat>
 #include <cmath>
 
 using namespace mlir;
@@ -93,9 +94,23 @@ std::optional<Lanes> InputBand::countMinpos(Value tensor, ArrayRef<Index> at) {
   return offset == 0 ? counts : counts + offset;
 }
 
+Real InputBand::openElement(Lanes values) {
+  if (!isViewOfFloats(input))
+    return openReal(emitter, values);
+  constexpr int fractionBits = FLT_MANT_DIG - 1;
+  Lanes bits = values.bitcast(emitter.getI32Type());
+  Lanes magnitude = bits & INT32_MAX;
+  Lanes binade = (magnitude >> fractionBits).max(1) - 1;
+  Lanes significand = (magnitude - (binade << fractionBits))
+                      << (Real::leadingBit - fractionBits);
+  Lanes exponent = binade + (FLT_MIN_EXP - 1);
+  return {significand | (bits & Real::signBit),
+          exponent.unless(exponent.equals(FLT_MAX_EXP), Real::nanExponent)};
+}
+
 /// To nearest, and away from zero at a tie.
 Lanes InputBand::roundToCounts(Lanes values) {
-  Real real = openReal(emitter, values);
+  Real real = openElement(values);
   Lanes distance = *unitExponent + (Real::leadingBit - 1) - real.exponent;
   Lanes halves = real.getSignificand() >> distance.min(31);
   Lanes magnitude =

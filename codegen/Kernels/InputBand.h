@@ -3,6 +3,7 @@
 #ifndef PQ_CODEGEN_KERNELS_INPUTBAND_H
 #define PQ_CODEGEN_KERNELS_INPUTBAND_H
 
+#include "codegen/Integer/Real.h"
 #include "codegen/Kernels/ContractionPlan.h"
 #include "codegen/Kernels/Evaluator.h"
 
@@ -32,6 +33,10 @@ public:
   /// For a plan that rounds its input under posit arithmetic: it will count
   /// 2^exponent.
   void setUnitExponent(Lanes exponent) { unitExponent = exponent; }
+
+  /// Elements of the input, as openReal gives them, except that zeros and
+  /// subnormals may keep the exponent of the least normal f32.
+  Real openElement(Lanes values);
 
   /// Counts cannot hold NaR, so this tells whether the band had one.
   Lanes sawNaR() { return emitter.read(narFlag); }

@@ -32,23 +32,63 @@ bool IntegerEpilogue::accepts(const ContractionPlan &plan) {
   return units / findCommonUnit(plan) <= INT32_MAX;
 }
 
-static Type getSumType(const ContractionPlan &plan, Emitter &emitter) {
-  bool isWhole = plan.segments.size() == 1 && plan.segments[0].repeats == 1;
-  return emitter.getIntegerType(isWhole ? 32 : 64);
+static bool hasAtMost(const ContractionPlan &plan, size_t sums) {
+  return plan.segments.size() <= sums &&
+         llvm::all_of(plan.segments,
+                      [](const Segment &each) { return each.repeats == 1; });
+}
+
+static std::optional<FixedPointRounding>
+planRounding(const ContractionPlan &plan, Operation *op, Value stored) {
+  using Source = FixedPointSum::Source;
+  if (!plan.weights ||
+      !hasAtMost(plan, plan.roundsInput ? 1 : Source::maxParts))
+    return std::nullopt;
+  int64_t channels = plan.shape.groups * plan.shape.outputChannels;
+  std::optional<nn::ConstantData> scales =
+      nn::ConstantData::of(plan.weights->scale);
+  std::optional<PerChannel> biases =
+      op->getNumOperands() > 2 ? readPerChannel(op->getOperand(2), channels)
+                               : PerChannel(channels, 0);
+  if (!scales || !biases)
+    return std::nullopt;
+
+  double largest = 0;
+  for (const Segment &segment : plan.segments)
+    largest = std::max<double>(largest, segment.unit);
+  Source source{{}, plan.roundsInput};
+  for (const Segment &segment : plan.segments)
+    source.shares.push_back(segment.unit / largest);
+  PerChannel units;
+  for (int64_t channel : llvm::seq(channels))
+    units.push_back(largest *
+                    scales->get<float>(scales->size() == 1 ? 0 : channel));
+  return FixedPointRounding::of(stored,
+                                {op->getResult(0), units, *biases, source});
 }
 
 IntegerEpilogue::IntegerEpilogue(const ContractionPlan &plan, Operation *op,
                                  InputBand &band, Value stored,
                                  Evaluator &evaluator)
+    : IntegerEpilogue(plan, op, band, evaluator,
+                      planRounding(plan, op, stored)) {}
+
+IntegerEpilogue::IntegerEpilogue(const ContractionPlan &plan, Operation *op,
+                                 InputBand &band, Evaluator &evaluator,
+                                 std::optional<FixedPointRounding> planned)
     : ContractionEpilogue(plan, op, band, evaluator,
-                          getSumType(plan, evaluator.getEmitter())),
+                          evaluator.getEmitter().getIntegerType(
+                              planned || hasAtMost(plan, 1) ? 32 : 64)),
       unit(findCommonUnit(plan)),
       inputExponent(plan.roundsInput ? std::optional(findInputExponent())
                                      : std::nullopt),
       hasNaR(inputExponent ? *inputExponent > Real::maxExponent : findNaR()),
-      rounding(planRounding(stored)) {
+      rounding(std::move(planned)), parts{sums} {
   if (inputExponent)
     band.setUnitExponent(*inputExponent);
+  while (rounding && parts.size() < plan.segments.size())
+    parts.push_back(memory.allocateScratch(
+        sums.elementType, plan.getBandPositions() * plan.panelWidth));
 }
 
 Lanes IntegerEpilogue::findInputExponent() {
@@ -56,7 +96,7 @@ Lanes IntegerEpilogue::findInputExponent() {
   Lanes top = reduceToScalar(
       emitter, nn::Combiner::Max, emitter.getI32Type(), nn::getShape(input),
       evaluator.getLoopLanes(), [&](At at) {
-        return openReal(emitter, evaluator.evaluate(input, at)).exponent;
+        return band.openElement(evaluator.evaluate(input, at)).exponent;
       });
   return top.max(Real::zeroExponent) + (1 - roundedInputBits);
 }
@@ -85,30 +125,16 @@ Lanes IntegerEpilogue::findNaR() {
       .equals(INT8_MIN);
 }
 
-std::optional<FixedPointRounding>
-IntegerEpilogue::planRounding(Value stored) const {
-  int64_t channels = shape.groups * shape.outputChannels;
-  std::optional<nn::ConstantData> scales =
-      nn::ConstantData::of(plan.weights->scale);
-  std::optional<PerChannel> biases =
-      op->getNumOperands() > 2 ? readPerChannel(op->getOperand(2), channels)
-                               : PerChannel(channels, 0);
-  if (!sums.elementType.isInteger(32) || !scales || !biases)
-    return std::nullopt;
-  PerChannel units;
-  for (int64_t channel : llvm::seq(channels))
-    units.push_back(double{unit} *
-                    scales->get<float>(scales->size() == 1 ? 0 : channel));
-  return FixedPointRounding::of(
-      stored, {op->getResult(0), units, *biases, plan.roundsInput});
-}
-
 void IntegerEpilogue::addSegment(const Panel &panel, const Index &firstPosition,
                                  size_t segment, const Index &,
                                  ArrayRef<Lanes> tile) {
   int64_t factor = std::llround(double{plan.segments[segment].unit} / unit);
   for (auto [part, offset] :
        llvm::zip(tile, locateTile(panel, firstPosition))) {
+    if (rounding) {
+      emitter.store(part, parts[segment], offset);
+      continue;
+    }
     Lanes sum = part.to(sums.elementType) * factor;
     if (segment > 0 || startsFromZero())
       sum = sum + emitter.load(sums, offset);
@@ -122,16 +148,19 @@ void IntegerEpilogue::finishPanel(const Panel &panel, Value stored,
   auto emitElement = [&](const Index &row, const Index &column) {
     Index position = firstPosition + row;
     Index channel = panel.firstChannel + column;
-    Lanes counts = emitter.load(sums, row * plan.panelWidth + column);
+    FixedPointSum::Counts counts{{}, inputExponent};
+    for (Buffer part : parts)
+      counts.parts.push_back(
+          emitter.load(part, row * plan.panelWidth + column));
     if (rounding) {
       Index offset = position * (shape.groups * shape.outputChannels) + channel;
-      return emitter.store(
-          rounding->emit(evaluator, counts, inputExponent, offset, channel),
-          destination, offset);
+      return emitter.store(rounding->emit(evaluator, counts, offset, channel),
+                           destination, offset);
     }
     Lanes factor = memory.loadTable(op, 0, [&] { return std::vector{unit}; });
-    Lanes sum = inputExponent ? scaleCount(emitter, counts, *inputExponent)
-                              : counts.to(emitter.getF32Type());
+    Lanes total = counts.parts.front();
+    Lanes sum = inputExponent ? scaleCount(emitter, total, *inputExponent)
+                              : total.to(emitter.getF32Type());
     storeSum(evaluator, op, plan.weights->scale,
              sum * factor.unless(hasNaR, double{NAN}), position, channel,
              stored, destination);
@@ -141,8 +170,13 @@ void IntegerEpilogue::finishPanel(const Panel &panel, Value stored,
   if (emitter.getIsa().isScalar())
     return emitter.loops({panel.width, positions},
                          [&](At at) { emitElement(at[1], at[0]); });
-  forEachVector(emitter, {positions, panel.width}, evaluator.getLoopLanes(),
-                [&](At at) { emitElement(at[0], at[1]); });
+  // So does a vector core, if a row's vectors are written out one by one.
+  int64_t lanes = evaluator.getLoopLanes();
+  int64_t step = rounding && panel.width == 2 * lanes ? lanes : panel.width;
+  forEachVector(emitter, {positions, step}, lanes, [&](At at) {
+    for (int64_t first = 0; first < panel.width; first += step)
+      emitElement(at[0], at[1] + first);
+  });
 }
 
 void IntegerEpilogue::finish(Buffer destination) {

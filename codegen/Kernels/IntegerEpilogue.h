@@ -27,9 +27,12 @@ public:
   void finish(Buffer destination) override;
 
 private:
+  IntegerEpilogue(const ContractionPlan &plan, mlir::Operation *op,
+                  InputBand &band, Evaluator &evaluator,
+                  std::optional<FixedPointRounding> planned);
+
   Lanes findNaR();
   Lanes findInputExponent();
-  std::optional<FixedPointRounding> planRounding(mlir::Value stored) const;
 
   /// Each segment's unit is a whole number of these.
   float unit;
@@ -37,6 +40,8 @@ private:
   std::optional<Lanes> inputExponent;
   Lanes hasNaR;
   std::optional<FixedPointRounding> rounding;
+  /// For `rounding`, the sums of each segment apart.
+  llvm::SmallVector<Buffer, 1> parts;
 };
 
 } // namespace pq::codegen

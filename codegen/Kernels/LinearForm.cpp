@@ -54,6 +54,13 @@ bool codegen::isViewOfPosits(Value tensor) {
   return isa_and_present<posit::DequantizeOp>(op);
 }
 
+bool codegen::isViewOfFloats(Value tensor) {
+  Operation *op = tensor.getDefiningOp();
+  if (isStaticView(op))
+    return llvm::all_of(op->getOperands(), isViewOfFloats);
+  return (!op || isa<nn::ConstantOp>(op)) && getStorageType(tensor).isF32();
+}
+
 Lanes codegen::evaluateCodes(Evaluator &evaluator, Value tensor,
                              ArrayRef<Index> at) {
   return evaluator.evaluateViews(

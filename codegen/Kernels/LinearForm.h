@@ -23,6 +23,9 @@ struct StoredPosits {
 /// Whether `tensor` is views of zeros and of posits, in any formats.
 bool isViewOfPosits(mlir::Value tensor);
 
+/// Whether `tensor` is views of f32 as they lie in memory.
+bool isViewOfFloats(mlir::Value tensor);
+
 /// The codes of an element of StoredPosits.
 Lanes evaluateCodes(Evaluator &evaluator, mlir::Value tensor,
                     llvm::ArrayRef<Index> at);

@@ -9,6 +9,7 @@
 
 #include "codegen/Kernels/QuireContraction.h"
 #include "codegen/Integer/Bits.h"
+#include "codegen/Kernels/Blocks.h"
 #include "codegen/Kernels/Combiners.h"
 #include "codegen/Kernels/ContractionEpilogue.h"
 #include "codegen/Kernels/IntegerSums.h"
@@ -60,8 +61,6 @@ public:
 
 private:
   void allocate(Planes &planes, int64_t lines);
-  void forEachBlock(int64_t total, int64_t size,
-                    function_ref<void(const Index &)> body);
   void forEachTap(const Block &block, const Index &row,
                   function_ref<void(const Index &, const Index &)> body);
   void storeLimbs(const Planes &planes, const Index &source, Lanes top,
@@ -142,8 +141,7 @@ QuireEmitter::QuireEmitter(Value stored, Operation *op,
                      input.operand.countLimbs(limbBits);
   int64_t mostRows = std::clamp<int64_t>(emitter.getIsa().bandBytes / rowBytes,
                                          1, maxBlockRows);
-  blockRows = llvm::divideCeilSigned(
-      positions, llvm::divideCeilSigned(positions, mostRows));
+  blockRows = balanceBlocks(positions, mostRows);
   tileRows = std::min<int64_t>(blockRows, emitter.getIsa().isScalar() ? 2 : 4);
 
   allocate(input, blockRows * inputWidth);
@@ -164,17 +162,6 @@ void QuireEmitter::allocate(Planes &planes, int64_t lines) {
   // A wide format's range is mostly unused.
   if (planes.limbs > 2)
     planes.uses = allocateWords(planes.limbs);
-}
-
-/// The last block steps back over the one before it.
-void QuireEmitter::forEachBlock(int64_t total, int64_t size,
-                                function_ref<void(const Index &)> body) {
-  emitter.loop(llvm::divideCeilSigned(total, size), [&](const Index &block) {
-    if (total % size == 0)
-      return body(block * size);
-    Lanes first = emitter.materialize(block * size).min(total - size);
-    body(emitter.getVariable(first, total - size + 1));
-  });
 }
 
 /// Gives each tap that is not padding its number, and the offset of its first
@@ -405,7 +392,8 @@ void QuireEmitter::emitPanel(const Block &block, const Index &column) {
   if (shape.isDepthwise)
     splitInput(block, firstChannel);
   splitWeights(block, firstChannel);
-  forEachBlock(blockRows, tileRows, [&](const Index &row) { emitTile(row); });
+  forEachBlock(emitter, blockRows, tileRows,
+               [&](const Index &row) { emitTile(row); });
   finishPanel(block, firstChannel);
 }
 
@@ -416,13 +404,14 @@ void QuireEmitter::emit() {
   auto emitBlock = [&](const Block &block) {
     if (!shape.isDepthwise)
       splitInput(block, block.group * shape.inputChannels);
-    forEachBlock(shape.outputChannels, width, [&](const Index &column) {
-      sharing.ifOwnsPanel(column, [&] { emitPanel(block, column); });
-    });
+    forEachBlock(
+        emitter, shape.outputChannels, width, [&](const Index &column) {
+          sharing.ifOwnsPanel(column, [&] { emitPanel(block, column); });
+        });
   };
   emitter.loops(shape.batch, [&](At batch) {
     emitter.loop(shape.groups, [&](const Index &group) {
-      forEachBlock(positions, blockRows, [&](const Index &first) {
+      forEachBlock(emitter, positions, blockRows, [&](const Index &first) {
         sharing.ifOwnsBand(batch, group, first,
                            [&] { emitBlock({Indices(batch), group, first}); });
       });

@@ -1,6 +1,7 @@
 //===- WeightPanel.cpp - A panel of a contraction's weights ---------------===//
 
 #include "codegen/Kernels/WeightPanel.h"
+#include "codegen/Kernels/DotProducts.h"
 #include "codegen/Kernels/VectorLoops.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -122,12 +123,4 @@ SmallVector<Lanes> WeightPanel::loadColumns(const Panel &panel,
       columns.push_back(weights.slice(lane, size));
   }
   return columns;
-}
-
-Lanes codegen::loadOperand(Emitter &emitter, const ContractionPlan &plan,
-                           Buffer buffer, const Index &first, int64_t count) {
-  if (plan.dot != DotProduct::WordPair)
-    return emitter.load(buffer, first + emitter.getLaneNumber(count));
-  return emitter.load(
-      {emitter.advance(buffer, first).pointer, emitter.getI32Type()}, 0);
 }

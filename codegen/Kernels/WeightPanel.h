@@ -41,10 +41,6 @@ private:
   Buffer decoded;
 };
 
-/// Loads `count` neighbouring elements as the plan's dot product takes them.
-Lanes loadOperand(Emitter &emitter, const ContractionPlan &plan, Buffer buffer,
-                  const Index &first, int64_t count);
-
 } // namespace pq::codegen
 
 #endif // PQ_CODEGEN_KERNELS_WEIGHTPANEL_H

@@ -193,6 +193,62 @@ def test_a_layer_is_rounded_once(width, es, rounding, flush, offset, target, tmp
     np.testing.assert_array_equal(actual, ((rounded + offset) * 2).astype(np.float32))
 
 
+@pytest.mark.parametrize(
+    ("width", "rounding", "flush", "target"),
+    [
+        (8, "nearest", True, "host"),
+        (8, "nearest", False, "x86-64-v3"),
+        (8, "truncate", True, "x86-64-v2"),
+        (8, "nearest", True, "aarch64"),
+        (7, "nearest", True, "host"),
+        (3, "nearest", False, "host"),
+    ],
+)
+def test_every_sum_finds_its_code(width, rounding, flush, target, tmp_path):
+    """The sums step through each quarter of minpos, from -maxpos to maxpos."""
+    whole = np.arange(-256, 256)
+    digits = [whole >> 6, whole >> 4 & 3, whole >> 2 & 3, whole & 3, whole * 0 + 1]
+    x = np.stack(digits, 1, dtype=np.float32)[None, None]
+    w = np.float32([[64], [16], [4], [1], [0]]).repeat(64, 1)
+    w[-1] = np.arange(64) / 64
+    nodes = [
+        make_node("MatMul", ["stored_x", "w"], ["layer"]),
+        make_node("Conv", ["layer", "one"], ["y"]),
+    ]
+    model = make_stored_model(nodes, {"x": x.shape}, {"w": w})
+    entry = {"format": f"posit<{width},0>", "scales": [4.0]}
+    entry.update(rounding=rounding, flush=flush)
+    build = build_unscaled(model, tmp_path, "posit8e0", "--target", target, layer=entry)
+    exact = x.astype(np.float64) @ w / 4
+    assert len(np.unique(exact)) == 2**15
+    rounded = np.vectorize(round_to_posit)(exact, width, 0, rounding, flush)
+    np.testing.assert_array_equal(build.run({"x": x[None]})["y"][0], rounded * 4)
+
+
+@pytest.mark.parametrize("target", ["host", "rv32imc"])
+def test_parts_with_their_own_scales_are_rounded_once(target, tmp_path):
+    rng = np.random.default_rng(0)
+    scales = {"a": 1.0, "b": 0.375, "c": 2.0**-5}
+    parts = {
+        name: draw_posits(rng, (1, 1, 90, 6), 8, 0) * np.float32(scale)
+        for name, scale in scales.items()
+    }
+    w = draw_posits(rng, (18, 37), 8, 0)
+    nodes = [
+        make_node("Concat", [f"stored_{name}" for name in parts], ["all"], axis=3),
+        make_node("MatMul", ["all", "w"], ["layer"]),
+        make_node("Conv", ["layer", "one"], ["y"]),
+    ]
+    model = make_stored_model(nodes, dict.fromkeys(parts, (1, 1, 90, 6)), {"w": w})
+    entries = {f"stored_{name}": {"scales": [scale]} for name, scale in scales.items()}
+    options = ("--target", target)
+    build = build_unscaled(model, tmp_path, "posit8e0", *options, **entries)
+    actual = build.run({name: part[None] for name, part in parts.items()})["y"][0]
+    exact = np.concatenate(list(parts.values()), 3, dtype=np.float64) @ w
+    rounded = np.vectorize(round_to_posit)(exact, 8, 0, "nearest", True)
+    np.testing.assert_array_equal(actual, rounded)
+
+
 @pytest.mark.parametrize("number_format", ["posit8e0", "posit16e1"])
 def test_nan_is_not_lost(number_format, tmp_path):
     nodes = [make_node("MatMul", ["stored_x", "w"], ["y"])]

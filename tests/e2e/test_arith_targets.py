@@ -29,10 +29,10 @@ TARGETS = [
 def convolutional():
     """A residual, a depthwise layer, a hard swish and a concatenation."""
     net = networks.Layers()
-    x = net.conv_relu("x", 3, 18, 3, strides=[2, 1])
-    branch = net.conv(net.conv_relu(x, 18, 18, 3, group=18), 18, 18, 1)
+    x = net.conv_relu("x", 3, 38, 3, strides=[2, 1])
+    branch = net.conv(net.conv_relu(x, 38, 38, 3, group=38), 38, 38, 1)
     x = net.op("Relu", net.op("Add", x, branch))
-    sides = net.op("HardSwish", net.conv(x, 18, 5, 1)), net.conv_relu(x, 18, 6, 3)
+    sides = net.op("HardSwish", net.conv(x, 38, 5, 1)), net.conv_relu(x, 38, 6, 3)
     x = net.conv_relu(net.op("Concat", *sides, axis=1), 11, 9, 1)
     net.pooled_head(x, 9)
     return net.model((1, 3, 23, 9))

@@ -1,0 +1,51 @@
+//===- DotProducts.h - One step of a tile, in a machine's instructions ----===//
+
+#ifndef PQ_CODEGEN_KERNELS_DOTPRODUCTS_H
+#define PQ_CODEGEN_KERNELS_DOTPRODUCTS_H
+
+#include "codegen/Kernels/ContractionPlan.h"
+#include "codegen/Kernels/Emitter.h"
+
+namespace pq::codegen {
+
+/// The sums of a tile, in variables.
+class DotProducts {
+public:
+  /// Starts from zero, with `columns` sums for each window.
+  DotProducts(Emitter &emitter, const ContractionPlan &plan,
+              llvm::ArrayRef<Buffer> windows, int64_t columns);
+
+  /// Adds the products of one step's weights with what lies `offset` into each
+  /// window.
+  void addStep(llvm::ArrayRef<Lanes> weights, const Index &offset);
+
+  /// As [window][register].
+  llvm::SmallVector<Lanes> readSums();
+
+private:
+  Lanes multiplyAdd(Lanes input, Lanes column, Lanes sum);
+  llvm::SmallVector<Lanes> arrangeWeights(llvm::ArrayRef<Lanes> weights);
+  llvm::SmallVector<Lanes> loadInputs(Buffer window, const Index &offset);
+  /// Depthwise products are not summed in pairs, so each is paired with a zero.
+  bool pairsWithZero() const {
+    return plan.shape.isDepthwise && multipliesPairs(plan.dot);
+  }
+  /// A whole register of int16 then goes to the sums of its even lanes, and to
+  /// those of its odd.
+  bool splitsByParity() const { return pairsWithZero() && registers == 2; }
+
+  Emitter &emitter;
+  const ContractionPlan &plan;
+  llvm::ArrayRef<Buffer> windows;
+  /// In one row of the tile.
+  int64_t registers;
+  llvm::SmallVector<Buffer> sums;
+};
+
+/// Loads `count` neighbouring elements as the plan's dot product takes them.
+Lanes loadOperand(Emitter &emitter, const ContractionPlan &plan, Buffer buffer,
+                  const Index &first, int64_t count);
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_KERNELS_DOTPRODUCTS_H
