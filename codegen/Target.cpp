@@ -68,6 +68,7 @@ static constexpr VectorIsa neon = {
     .floatTile = {8, 2, 10},
     .depthwiseTile = {8, 1, 8},
     .unrolledSteps = 4,
+    .multipliesByLane = true,
     .bandBytes = 128 * kibibyte,
     .bandPositions = 384,
 };

@@ -59,6 +59,9 @@ struct VectorIsa {
   TileLimits depthwiseTile;
   /// The most steps of a tile in one pass of its loop.
   int64_t unrolledSteps = 1;
+  /// Whether a multiply-add can take one lane of a register for all, so that
+  /// one load serves the steps of a pass.
+  bool multipliesByLane = false;
   /// How far ahead a stream of weights is fetched, if at all.
   int64_t prefetchBytes = 0;
 

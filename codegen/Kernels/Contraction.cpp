@@ -26,7 +26,8 @@ private:
   void emitTile(const Panel &panel, const Index &firstPosition);
   SmallVector<Lanes> sumSegment(const Panel &panel, ArrayRef<Buffer> windows,
                                 const Segment &segment, const Index &repeat);
-  void loopUnrolled(int64_t count, function_ref<void(const Index &)> body);
+  void loopUnrolled(int64_t count,
+                    function_ref<void(const Index &, int64_t)> body);
 
   Value stored;
   Operation *op;
@@ -102,19 +103,18 @@ void ContractionEmitter::emitPanel(const Panel &panel) {
   epilogue->finishPanel(panel, stored, destination);
 }
 
-/// As Emitter::loop, with as many steps in each pass as divide `count`.
-void ContractionEmitter::loopUnrolled(int64_t count,
-                                      function_ref<void(const Index &)> body) {
+/// Gives `body` the first step of each pass, and as many steps as divide
+/// `count`.
+void ContractionEmitter::loopUnrolled(
+    int64_t count, function_ref<void(const Index &, int64_t)> body) {
   // Beside decoding, a loop costs little, and its code is long.
   bool decodes =
       plan.readsWeightsInPlace() && plan.weights && plan.weights->posit;
   int64_t factor = decodes ? 1 : emitter.getIsa().unrolledSteps;
   while (count % factor != 0)
     --factor;
-  emitter.loop(count / factor, [&](const Index &pass) {
-    for (int64_t step : llvm::seq(factor))
-      body(pass * factor + step);
-  });
+  emitter.loop(count / factor,
+               [&](const Index &pass) { body(pass * factor, factor); });
 }
 
 /// Returns the sums, as [window][register].
@@ -130,9 +130,10 @@ SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
                   segment.firstChannel;
     Index firstStep = linearize(run, runs) * segment.stepsPerRun +
                       repeat * segment.stepsPerRepeat + segment.firstStep;
-    loopUnrolled(segment.stepsPerRun, [&](const Index &step) {
-      tile.addStep(weights.loadColumns(panel, firstStep + step),
-                   start + step * plan.getDepth());
+    loopUnrolled(segment.stepsPerRun, [&](const Index &first, int64_t count) {
+      tile.addSteps(start + first * plan.getDepth(), count, [&](int64_t step) {
+        return weights.loadColumns(panel, firstStep + first + step);
+      });
     });
   };
   if (segment.stepsPerRun > 1) {
@@ -140,10 +141,12 @@ SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
     return tile.readSums();
   }
   emitter.loops(ArrayRef(runs).drop_back(), [&](ArrayRef<Index> outer) {
-    loopUnrolled(runs.back(), [&](const Index &last) {
-      Indices run(outer);
-      run.push_back(last);
-      emitRun(run);
+    loopUnrolled(runs.back(), [&](const Index &first, int64_t count) {
+      for (int64_t step : llvm::seq(count)) {
+        Indices run(outer);
+        run.push_back(first + step);
+        emitRun(run);
+      }
     });
   });
   return tile.readSums();

@@ -94,8 +94,16 @@ SmallVector<Lanes> DotProducts::arrangeWeights(ArrayRef<Lanes> weights) {
 }
 
 /// One for each register of a row.
-SmallVector<Lanes> DotProducts::loadInputs(Buffer window, const Index &offset) {
+SmallVector<Lanes> DotProducts::loadInputs(Buffer window, const Index &first,
+                                           int64_t step, int64_t count) {
   int64_t lanes = plan.tileLanes;
+  if (emitter.getIsa().multipliesByLane && count > 1) {
+    Lanes all = loadOperand(emitter, plan, window, first, count);
+    Value one = vector::ShuffleOp::create(emitter, all, all,
+                                          SmallVector<int64_t>(lanes, step));
+    return SmallVector<Lanes>(registers, emitter.wrap(one));
+  }
+  Index offset = first + step * plan.getDepth();
   if (!plan.shape.isDepthwise || splitsByParity()) {
     Lanes shared = loadOperand(emitter, plan, window, offset,
                                splitsByParity() ? 2 * lanes : plan.getDepth());
@@ -114,15 +122,19 @@ SmallVector<Lanes> DotProducts::loadInputs(Buffer window, const Index &offset) {
   return inputs;
 }
 
-void DotProducts::addStep(ArrayRef<Lanes> weights, const Index &offset) {
-  SmallVector<Lanes> columns = arrangeWeights(weights);
-  ArrayRef<Buffer> rest = sums;
-  for (Buffer window : windows)
-    for (auto [input, column] :
-         llvm::zip_equal(loadInputs(window, offset), columns)) {
-      Buffer sum = rest.consume_front();
-      emitter.write(sum, multiplyAdd(input, column, emitter.read(sum)));
-    }
+void DotProducts::addSteps(
+    const Index &offset, int64_t count,
+    function_ref<SmallVector<Lanes>(int64_t)> loadWeights) {
+  for (int64_t step : llvm::seq(count)) {
+    SmallVector<Lanes> columns = arrangeWeights(loadWeights(step));
+    ArrayRef<Buffer> rest = sums;
+    for (Buffer window : windows)
+      for (auto [input, column] :
+           llvm::zip_equal(loadInputs(window, offset, step, count), columns)) {
+        Buffer sum = rest.consume_front();
+        emitter.write(sum, multiplyAdd(input, column, emitter.read(sum)));
+      }
+  }
 }
 
 SmallVector<Lanes> DotProducts::readSums() {

@@ -15,9 +15,11 @@ public:
   DotProducts(Emitter &emitter, const ContractionPlan &plan,
               llvm::ArrayRef<Buffer> windows, int64_t columns);
 
-  /// Adds the products of one step's weights with what lies `offset` into each
-  /// window.
-  void addStep(llvm::ArrayRef<Lanes> weights, const Index &offset);
+  /// Adds `count` steps, whose inputs follow one another from `offset` into
+  /// each window.
+  void
+  addSteps(const Index &offset, int64_t count,
+           llvm::function_ref<llvm::SmallVector<Lanes>(int64_t)> loadWeights);
 
   /// As [window][register].
   llvm::SmallVector<Lanes> readSums();
@@ -25,7 +27,8 @@ public:
 private:
   Lanes multiplyAdd(Lanes input, Lanes column, Lanes sum);
   llvm::SmallVector<Lanes> arrangeWeights(llvm::ArrayRef<Lanes> weights);
-  llvm::SmallVector<Lanes> loadInputs(Buffer window, const Index &offset);
+  llvm::SmallVector<Lanes> loadInputs(Buffer window, const Index &first,
+                                      int64_t step, int64_t count);
   /// Depthwise products are not summed in pairs, so each is paired with a zero.
   bool pairsWithZero() const {
     return plan.shape.isDepthwise && multipliesPairs(plan.dot);
