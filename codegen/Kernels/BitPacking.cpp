@@ -1,6 +1,7 @@
 //===- BitPacking.cpp - Constants that take only their own bits -----------===//
 
 #include "codegen/Kernels/BitPacking.h"
+#include "codegen/Integer/Bits.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -32,21 +33,12 @@ struct Run {
 };
 } // namespace
 
-static Lanes reinterpret(Emitter &emitter, Lanes vector, int64_t laneBits) {
-  int64_t bits =
-      vector.size() * vector.getElementType().getIntOrFloatBitWidth();
-  return emitter.wrap(vector::BitCastOp::create(
-      emitter,
-      VectorType::get(bits / laneBits, emitter.getIntegerType(laneBits)),
-      vector));
-}
-
 /// Widens each byte to two, and moves its upper half into the second.
 static Lanes spreadNibbles(Emitter &emitter, const Run &run) {
   Lanes bytes = emitter.load(run.bytes, emitter.getLaneNumber(run.lanes / 2));
-  Lanes pairs = emitter.wrap(arith::ExtUIOp::create(
-      emitter, withElementType(bytes.getType(), emitter.getI16Type()), bytes));
-  return reinterpret(emitter, pairs | (pairs << nibbleBits), CHAR_BIT)
+  Lanes pairs = extendUnsigned(emitter, bytes, emitter.getI16Type());
+  return reinterpret(emitter, pairs | (pairs << nibbleBits),
+                     emitter.getI8Type())
       .to(emitter.getIntegerType(nibbleBits));
 }
 
@@ -99,7 +91,8 @@ static Lanes loadWindows(Emitter &emitter, const Run &run, int64_t windowBits) {
   chunks.resize(llvm::PowerOf2Ceil(chunks.size()), chunks.back());
   Lanes joined = concatenate(emitter, chunks);
   Value windows = vector::ShuffleOp::create(emitter, joined, joined, mask);
-  return reinterpret(emitter, emitter.wrap(windows), windowBits);
+  return reinterpret(emitter, emitter.wrap(windows),
+                     emitter.getIntegerType(windowBits));
 }
 
 /// Shifts each element to the top of its window, and back down with its sign.

@@ -3,6 +3,7 @@
 #include "codegen/Kernels/CostEstimate.h"
 #include "dialect/Posit/IR/PositOps.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -21,8 +22,12 @@ static int64_t countPasses(scf::ForOp loop) {
 /// Roughly the instructions that `op` takes for one register of lanes.
 static double estimateUnitCost(Operation &op) {
   constexpr double expansion = 14;
-  if (op.hasTrait<OpTrait::ConstantLike>() || isa<posit::BitcastOp>(op))
+  if (op.hasTrait<OpTrait::ConstantLike>() ||
+      isa<posit::BitcastOp, LLVM::GEPOp>(op))
     return 0;
+  // Moving one lane takes a shuffle, and waits for the last.
+  if (isa<vector::FromElementsOp, vector::ExtractOp>(op))
+    return 3;
   // Unshared, a single pass needs no loop.
   if (op.hasAttr(sharedCountAttrName))
     return countPasses(cast<scf::ForOp>(op)) > 1 ? 1 : 0;

@@ -301,8 +301,8 @@ Lanes Evaluator::loadScale(Value scale, const Index &offset, bool inverted) {
   });
 }
 
-/// A vector along a row that is no longer than a block meets at most two
-/// scales, which saves a load for each lane.
+/// A vector along a row meets only a few blocks, which saves a load for each
+/// lane.
 Lanes Evaluator::loadScaleOf(posit::DequantizeOp op, At at) {
   Value scale = op.getScale();
   auto load = [&](At where) {
@@ -313,20 +313,23 @@ Lanes Evaluator::loadScaleOf(posit::DequantizeOp op, At at) {
     return load(at);
   int64_t lanes = at.back().getLanes();
   int64_t blockSize = getShape(op).back() / getShape(scale).back();
-  if (lanes > blockSize)
+  constexpr int64_t maxSeams = 4;
+  if (lanes > maxSeams * blockSize)
     return load(at);
 
   Index first = at.back() - emitter.getLaneNumber(lanes);
-  Indices end(at);
-  end.back() = first;
-  Lanes front = load(end);
-  end.back() = first + (lanes - 1);
-  Lanes back = load(end);
-  Index seam = emitter.floorDiv(end.back(), blockSize) * blockSize - first;
-  Lanes lane = emitter.materialize(emitter.getLaneNumber(lanes))
-                   .to(emitter.getI32Type());
-  return back.unless(lane < emitter.materialize(seam).to(emitter.getI32Type()),
-                     front);
+  Indices probe(at);
+  probe.back() = first;
+  Lanes scales = load(probe);
+  Type word = emitter.getI32Type();
+  Lanes lane = emitter.materialize(emitter.getLaneNumber(lanes)).to(word);
+  for (int64_t covered = 0; covered < lanes - 1; covered += blockSize) {
+    probe.back() = first + std::min(covered + blockSize, lanes - 1);
+    Lanes next = load(probe);
+    Index seam = emitter.floorDiv(probe.back(), blockSize) * blockSize - first;
+    scales = next.unless(lane < emitter.materialize(seam).to(word), scales);
+  }
+  return scales;
 }
 
 Lanes Evaluator::compute(posit::DequantizeOp op, At at) {

@@ -45,7 +45,9 @@ InputBand::InputBand(const ContractionPlan &plan, Value input,
   const ContractionShape &shape = plan.shape;
   for (auto [axis, outputs] : llvm::zip(shape.axes, plan.getBandShape()))
     layout.push_back(axis.getSpan(outputs));
-  layout.push_back(shape.isDepthwise ? plan.panelWidth : shape.inputChannels);
+  layout.push_back(shape.isDepthwise
+                       ? std::min(plan.panelWidth, shape.outputChannels)
+                       : shape.inputChannels);
   int64_t size = ShapedType::getNumElements(layout);
   buffer = evaluator.getMemory().allocateScratch(
       plan.isExact ? Type(emitter.getI16Type()) : emitter.getF32Type(), size);

@@ -43,8 +43,12 @@ static int64_t chooseLanes(ArrayRef<Operation *> ops, Evaluator &evaluator) {
 /// A reshape at the end may hide axes along which the work is regular.
 static ArrayRef<int64_t> chooseDomain(Value tensor) {
   Value source = tensor;
-  while (
-      isa_and_present<posit::QuantizeOp, nn::ReshapeOp>(source.getDefiningOp()))
+  auto keepsOrder = [](Operation *op) {
+    return isa_and_present<posit::QuantizeOp, nn::ReshapeOp>(op) ||
+           (isa_and_present<nn::MapOp>(op) && op->getNumOperands() == 1 &&
+            getShape(op->getOperand(0)) == getShape(op->getResult(0)));
+  };
+  while (keepsOrder(source.getDefiningOp()))
     source = source.getDefiningOp()->getOperand(0);
   return getShape(source.getDefiningOp<nn::TransposeOp>() ? source : tensor);
 }
