@@ -1,6 +1,7 @@
 //===- Combiners.cpp - Sums, products and extremes of many values ---------===//
 
 #include "codegen/Kernels/Combiners.h"
+#include "codegen/Kernels/Shuffles.h"
 #include "codegen/Kernels/VectorLoops.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -83,11 +84,14 @@ Lanes codegen::reduceToScalar(Emitter &emitter, Combiner combiner, Type type,
   Buffer total = emitter.createVariable(identity);
   forEachVector(emitter, extents, lanes, [&](ArrayRef<Index> at) {
     Lanes values = element(at).broadcast(countLanes(at));
-    if (values.size() == lanes)
-      accumulate(emitter, combiner, partial, values);
-    else
-      accumulate(emitter, combiner, total,
-                 combineLanes(emitter, combiner, values));
+    if (values.size() == 1 && lanes > 1)
+      return accumulate(emitter, combiner, total, values);
+    if (values.size() < lanes) {
+      SmallVector<bool> isPadding(values.size(), false);
+      isPadding.resize(lanes, true);
+      values = blend(emitter, values.slice(0, lanes), identity, isPadding);
+    }
+    accumulate(emitter, combiner, partial, values);
   });
   accumulate(emitter, combiner, total,
              combineLanes(emitter, combiner, emitter.read(partial)));

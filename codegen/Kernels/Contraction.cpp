@@ -24,7 +24,8 @@ public:
 private:
   void emitPanel(const Panel &panel);
   void emitTile(const Panel &panel, const Index &firstPosition);
-  SmallVector<Lanes> sumSegment(const Panel &panel, ArrayRef<Buffer> windows,
+  SmallVector<Lanes> sumSegment(const Panel &panel, const Index &firstPosition,
+                                ArrayRef<Buffer> windows,
                                 const Segment &segment, const Index &repeat);
   void loopUnrolled(int64_t count,
                     function_ref<void(const Index &, int64_t)> body);
@@ -119,6 +120,7 @@ void ContractionEmitter::loopUnrolled(
 
 /// Returns the sums, as [window][register].
 SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
+                                                  const Index &firstPosition,
                                                   ArrayRef<Buffer> windows,
                                                   const Segment &segment,
                                                   const Index &repeat) {
@@ -136,18 +138,24 @@ SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
       });
     });
   };
-  if (segment.stepsPerRun > 1) {
-    emitter.loops(runs, emitRun);
-    return tile.readSums();
-  }
-  emitter.loops(ArrayRef(runs).drop_back(), [&](ArrayRef<Index> outer) {
+  auto emitLine = [&](ArrayRef<Index> outer) {
+    auto emitAt = [&](const Index &last) {
+      Indices run(outer);
+      run.push_back(last);
+      emitRun(run);
+    };
+    if (segment.stepsPerRun > 1)
+      return emitter.loop(runs.back(), emitAt);
     loopUnrolled(runs.back(), [&](const Index &first, int64_t count) {
-      for (int64_t step : llvm::seq(count)) {
-        Indices run(outer);
-        run.push_back(first + step);
-        emitRun(run);
-      }
+      for (int64_t step : llvm::seq(count))
+        emitAt(first + step);
     });
+  };
+  emitter.loops(ArrayRef(runs).drop_back(), [&](ArrayRef<Index> outer) {
+    if (outer.empty())
+      return emitLine(outer);
+    band.unlessPadding(panel.firstRow, firstPosition, outer.front(),
+                       [&] { emitLine(outer); });
   });
   return tile.readSums();
 }
@@ -160,9 +168,9 @@ void ContractionEmitter::emitTile(const Panel &panel,
   epilogue->startTile(panel, firstPosition);
   for (size_t number = 0; number < plan.segments.size(); ++number)
     emitter.loop(plan.segments[number].repeats, [&](const Index &repeat) {
-      epilogue->addSegment(
-          panel, firstPosition, number, repeat,
-          sumSegment(panel, windows, plan.segments[number], repeat));
+      epilogue->addSegment(panel, firstPosition, number, repeat,
+                           sumSegment(panel, firstPosition, windows,
+                                      plan.segments[number], repeat));
     });
 }
 

@@ -246,6 +246,32 @@ Buffer InputBand::getWindow(const Index &position) {
   return emitter.advance(buffer, linearize(at, layout));
 }
 
+/// Whether enough of all taps fall on padding to pay for a test.
+static bool isMuchPadded(const WindowAxis &rows) {
+  int64_t padded = 0;
+  for (int64_t output : llvm::seq(rows.output))
+    for (int64_t tap : llvm::seq(rows.window)) {
+      int64_t row = toInputRow(rows, output, tap * rows.dilation).getConstant();
+      padded += row < 0 || row >= rows.input;
+    }
+  return 16 * padded > rows.output * rows.window;
+}
+
+void InputBand::unlessPadding(const Index &firstRow, const Index &firstPosition,
+                              const Index &tapRow, function_ref<void()> body) {
+  const WindowAxis &rows = plan.shape.axes.front();
+  if (!isMuchPadded(rows))
+    return body();
+  auto findRow = [&](const Index &position) {
+    Index output = emitter.delinearize(position, plan.getBandShape()).front();
+    return emitter.materialize(
+        toInputRow(rows, firstRow + output, tapRow * rows.dilation));
+  };
+  Lanes startsInTime = findRow(firstPosition) < rows.input;
+  emitter.ifElse(
+      startsInTime & (findRow(firstPosition + (plan.tileRows - 1)) > -1), body);
+}
+
 Index InputBand::getTapOffset(ArrayRef<Index> tap) const {
   Indices at;
   for (auto [index, axis] : llvm::zip(tap, plan.shape.axes))

@@ -26,6 +26,11 @@ public:
   /// How far a tap lies from the start of its window.
   Index getTapOffset(llvm::ArrayRef<Index> tap) const;
 
+  /// Runs `body`, or may skip it if one row of the windows of a tile is nothing
+  /// but padding.
+  void unlessPadding(const Index &firstRow, const Index &firstPosition,
+                     const Index &tapRow, llvm::function_ref<void()> body);
+
   /// What 1 counts for at a position, where each has a unit of its own. It is
   /// NaN if the position has an element that is not finite.
   std::optional<Lanes> loadUnit(const Index &position);

@@ -39,6 +39,19 @@ void codegen::emitCheaper(Emitter &emitter, function_ref<void()> usual,
   keep(emitter, wins ? *second : *first);
 }
 
+/// The first `position` at which `index` has another sign than before it, if
+/// the one follows from the other alone.
+static std::optional<int64_t> findChangeOfSign(const Index &index,
+                                               const Index &position) {
+  int64_t stride = index.getLaneStride().value_or(0);
+  Index atZero = index - position * stride;
+  if (stride == 0 || !atZero.isConstant())
+    return std::nullopt;
+  return stride > 0
+             ? llvm::divideCeilSigned(-atZero.getConstant(), stride)
+             : llvm::divideFloorSigned(atZero.getConstant(), -stride) + 1;
+}
+
 /// Covers [begin, end) with vectors, and cuts the range wherever the body needs
 /// the lanes to agree. Fails if no cut would make them.
 static bool emitRange(Emitter &emitter, int64_t begin, int64_t end,
@@ -52,9 +65,9 @@ static bool emitRange(Emitter &emitter, int64_t begin, int64_t end,
     for (const Index &index :
          llvm::drop_begin(emitter.getDivergences(), known)) {
       diverges = true;
-      Index zeroAt = position - index;
-      if (zeroAt.isConstant() && zeroAt.min() > begin && zeroAt.min() < end)
-        cut = zeroAt.min();
+      if (std::optional<int64_t> turn = findChangeOfSign(index, position);
+          turn && *turn > begin && *turn < end)
+        cut = turn;
     }
     emitter.getDivergences().truncate(known);
   };
