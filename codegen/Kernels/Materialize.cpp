@@ -40,6 +40,15 @@ static int64_t count(Operation *op) {
   return nn::getTensorType(op->getResult(0)).getNumElements();
 }
 
+/// Whether one of `ops` broadcasts each element of `op` more than so many
+/// times.
+static bool isRepeated(Operation *op, const Ops &ops, int64_t times) {
+  return llvm::any_of(op->getUsers(), [&](Operation *user) {
+    return isa<nn::MapOp, nn::SliceOp>(user) && ops.contains(user) &&
+           count(user) > times * count(op);
+  });
+}
+
 /// The ops that need loops of their own, in order. Among them is whatever comes
 /// of a reduction and is then broadcast, which would otherwise be reduced anew
 /// for every element.
@@ -51,12 +60,8 @@ static SmallVector<Operation *> findLeaders(const Ops &ops) {
                    llvm::any_of(op->getOperands(), [&](Value input) {
                      return reduced.contains(input.getDefiningOp());
                    });
-    bool isBroadcast = llvm::any_of(op->getUsers(), [&](Operation *user) {
-      return isa<nn::MapOp, nn::SliceOp>(user) && ops.contains(user) &&
-             count(user) > count(op);
-    });
     if (nn::isContraction(op) || nn::isSequential(op) ||
-        (reduces && isBroadcast))
+        (reduces && isRepeated(op, ops, 1)))
       leaders.push_back(op);
     else if (reduces)
       reduced.insert(op);
@@ -110,10 +115,30 @@ static void holdAll(ArrayRef<Operation *> leaders, Evaluator &evaluator) {
     holdInScratch(leader, evaluator);
 }
 
+/// Decodes once what is small and is broadcast, as a channel's gate is.
+static void holdRepeated(Value tensor, Evaluator &evaluator) {
+  constexpr int64_t manyTimes = 16;
+  Ops ops;
+  collectOps(tensor, evaluator.getMemory(), ops);
+  for (Operation *op : llvm::reverse(ops)) {
+    if (!isa<nn::MapOp, posit::DequantizeOp>(op) || count(op) <= 1 ||
+        !holdsRows(evaluator.getEmitter().getTarget(), count(op)) ||
+        !isRepeated(op, ops, manyTimes))
+      continue;
+    Ops sources;
+    collectOps(op->getResult(0), evaluator.getMemory(), sources);
+    if (llvm::any_of(sources, llvm::IsaPred<posit::DequantizeOp>) &&
+        llvm::none_of(sources, llvm::IsaPred<nn::ReduceOp>) &&
+        findLeaders(sources).empty())
+      holdInScratch(op, evaluator);
+  }
+}
+
 void codegen::materialize(Value tensor, Buffer destination,
                           Evaluator &evaluator) {
   if (nn::getTensorType(tensor).getNumElements() == 0)
     return;
+  holdRepeated(tensor, evaluator);
   Ops ops;
   collectOps(tensor, evaluator.getMemory(), ops);
   SmallVector<Operation *> leaders = findLeaders(ops);
