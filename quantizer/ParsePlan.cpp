@@ -175,6 +175,7 @@ static ModelRecord readModel(Fields fields) {
   fields.readMap("constants", model.constants);
   fields.readOptional("outputs", model.outputs);
   fields.readMap("states", model.states);
+  fields.readMap("preprocessing", model.preprocessing);
   fields.readOptional("keep_dead_channels", model.keepsDeadChannels);
   fields.readOptional("store_scores", model.storesScores);
   fields.refuseOthers();

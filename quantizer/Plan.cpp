@@ -88,6 +88,11 @@ static void printModel(json::OStream &out, const ModelRecord &model) {
       for (const auto &[input, output] : model.states)
         printText(out, toJsonText(input), output);
     });
+  if (!model.preprocessing.empty())
+    out.attributeObject("preprocessing", [&] {
+      for (const auto &[option, value] : model.preprocessing)
+        printText(out, toJsonText(option), value);
+    });
   if (model.keepsDeadChannels)
     out.attribute("keep_dead_channels", true);
   if (model.storesScores)

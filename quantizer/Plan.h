@@ -49,7 +49,7 @@ struct TensorPlan {
   bool operator==(const TensorPlan &) const = default;
 };
 
-/// What it takes to import the model again in the same way.
+/// What it takes to import and feed the model again in the same way.
 struct ModelRecord {
   std::string path;
   /// SHA-256, in hexadecimal.
@@ -65,6 +65,8 @@ struct ModelRecord {
   bool keepsDeadChannels = false;
   /// Set for a plan in which attention stores its scores and weights.
   bool storesScores = false;
+  /// What makes an input of a picture: the values of options, by their names.
+  std::map<std::string, std::string> preprocessing = {};
 
   bool operator==(const ModelRecord &) const = default;
 };

@@ -12,7 +12,8 @@ namespace pq::codegen {
 struct Board;
 struct CompiledModel;
 
-void emitHeader(const CompiledModel &model, llvm::raw_ostream &os);
+void emitHeader(const CompiledModel &model, llvm::StringRef preprocessing,
+                llvm::raw_ostream &os);
 void emitExample(const CompiledModel &model, llvm::raw_ostream &os);
 
 /// Declares an example's inputs and outputs, and returns them as further

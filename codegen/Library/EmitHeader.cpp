@@ -120,7 +120,7 @@ public:
   HeaderEmitter(const CompiledModel &model, raw_ostream &os)
       : model(model), os(os) {}
 
-  void emit() {
+  void emit(StringRef preprocessing) {
     os << formatv(opening, model.name);
     comment("The arena is the caller's, and may hold anything on entry.");
     define("ARENA_BYTES", Twine(model.arenaBytes));
@@ -132,6 +132,10 @@ public:
     defineThreads();
     defineStack();
     defineStatuses();
+    if (!preprocessing.empty())
+      comment(
+          "The caller makes the input from a picture, in these steps:\n     " +
+          join(split(preprocessing, "; "), "\n     "));
     defineTensors("INPUT", model.signature.inputs);
     defineTensors("OUTPUT", model.signature.outputs);
     defineStates();
@@ -290,6 +294,7 @@ private:
 };
 } // namespace
 
-void codegen::emitHeader(const CompiledModel &model, raw_ostream &os) {
-  HeaderEmitter(model, os).emit();
+void codegen::emitHeader(const CompiledModel &model, StringRef preprocessing,
+                         raw_ostream &os) {
+  HeaderEmitter(model, os).emit(preprocessing);
 }

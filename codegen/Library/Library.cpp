@@ -68,7 +68,7 @@ static Error linkSharedLibrary(ArrayRef<std::string> inputs,
 }
 
 static std::map<std::string, std::string>
-emitSources(const CompiledModel &model) {
+emitSources(const CompiledModel &model, StringRef preprocessing) {
   std::map<std::string, std::string> files;
   const Board *board = Board::find(model.target);
   if (!model.target.hasOs && board && board->isBareMetal()) {
@@ -80,11 +80,12 @@ emitSources(const CompiledModel &model) {
   if (model.target.hooks)
     files[model.name + "_hooks.h"] = emitHooksHeader(*model.target.hooks);
   raw_string_ostream header(files[model.name + ".h"]);
-  emitHeader(model, header);
+  emitHeader(model, preprocessing, header);
   return files;
 }
 
-Error codegen::writeLibrary(const CompiledModel &model, StringRef folder) {
+Error codegen::writeLibrary(const CompiledModel &model, StringRef folder,
+                            StringRef preprocessing) {
   if (Error error = checkLibraryName(model.name))
     return error;
   // lld would take a relative path that starts with '-' or '@' for an option.
@@ -92,7 +93,7 @@ Error codegen::writeLibrary(const CompiledModel &model, StringRef folder) {
   if (std::error_code code = sys::fs::make_absolute(root))
     return createFileError(folder, code);
   auto locate = [&](const Twine &file) { return (root + "/" + file).str(); };
-  std::map<std::string, std::string> files = emitSources(model);
+  std::map<std::string, std::string> files = emitSources(model, preprocessing);
   Expected<StandIn> standIn = StandIn::of(model.target);
   if (!standIn)
     return standIn.takeError();

@@ -14,8 +14,10 @@ struct CompiledModel;
 
 /// Writes NAME.h, libNAME.a and example.c into `folder`, which must exist, with
 /// libNAME.so or, where there is no OS, start-up code. It runs no other
-/// program, and equal models give equal bytes.
-llvm::Error writeLibrary(const CompiledModel &model, llvm::StringRef folder);
+/// program, and equal models give equal bytes. The header states the steps of
+/// `preprocessing`, which has semicolons between them.
+llvm::Error writeLibrary(const CompiledModel &model, llvm::StringRef folder,
+                         llvm::StringRef preprocessing = {});
 
 /// The default NAME for the model file at `path`; `checkLibraryName` accepts
 /// it.

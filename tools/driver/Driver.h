@@ -27,6 +27,8 @@ struct Listener {
 
   Callback progress = [](const llvm::Twine &) {};
   Callback warning = [](const llvm::Twine &) {};
+  /// A choice that was made for the user, and is likely right.
+  Callback note = [](const llvm::Twine &) {};
 };
 
 /// What `quantize` and `sweep` share. An empty string is an option that was not

@@ -73,30 +73,32 @@ static Manifest fromJson(const Json &document) {
       return std::nullopt;
     return memory.at(key).get<int64_t>();
   };
-  return {.name = document.at("name"),
-          .target = target.at("name"),
-          .triple = target.at("triple"),
-          .cpu = target.at("cpu"),
-          .features = target.at("features"),
-          .targetSpec =
-              target.value("spec", target.at("name").get<std::string>()),
-          .threads = document.value("threads", 1),
-          .signature = {readTensors(document.at("inputs")),
-                        readTensors(document.at("outputs"))},
-          .states = document.value("states", eval::StateNames()),
-          .footprint = {.weightBytes = memory.at("weight_bytes"),
-                        .fp32WeightBytes = memory.at("fp32_weight_bytes"),
-                        .arenaBytes = memory.at("arena_bytes"),
-                        .arenaLowerBound = memory.at("arena_lower_bound"),
-                        .codeBytes = readOptional("code_bytes"),
-                        .stackBytes = readOptional("stack_bytes"),
-                        .optionalBytes =
-                            memory.value("optional_flash_bytes",
-                                         std::map<std::string, int64_t>())},
-          .work = document.value("work", int64_t{0}),
-          .layers = document.at("layers"),
-          .kernels = readKernels(document.value("kernels", Json::array())),
-          .files = document.at("files")};
+  return {
+      .name = document.at("name"),
+      .target = target.at("name"),
+      .triple = target.at("triple"),
+      .cpu = target.at("cpu"),
+      .features = target.at("features"),
+      .targetSpec = target.value("spec", target.at("name").get<std::string>()),
+      .threads = document.value("threads", 1),
+      .signature = {readTensors(document.at("inputs")),
+                    readTensors(document.at("outputs"))},
+      .states = document.value("states", eval::StateNames()),
+      .preprocessing =
+          document.value("preprocessing", decltype(Manifest::preprocessing)()),
+      .footprint = {.weightBytes = memory.at("weight_bytes"),
+                    .fp32WeightBytes = memory.at("fp32_weight_bytes"),
+                    .arenaBytes = memory.at("arena_bytes"),
+                    .arenaLowerBound = memory.at("arena_lower_bound"),
+                    .codeBytes = readOptional("code_bytes"),
+                    .stackBytes = readOptional("stack_bytes"),
+                    .optionalBytes =
+                        memory.value("optional_flash_bytes",
+                                     std::map<std::string, int64_t>())},
+      .work = document.value("work", int64_t{0}),
+      .layers = document.at("layers"),
+      .kernels = readKernels(document.value("kernels", Json::array())),
+      .files = document.at("files")};
 }
 
 Expected<Manifest> Manifest::read(const Path &folder) {
@@ -148,6 +150,7 @@ Error Manifest::write(const Path &folder) const {
                    {"outputs", eval::toJson(signature.outputs)},
                    {"uint8_inputs", describeByteInputs(*this)},
                    {"states", states},
+                   {"preprocessing", preprocessing},
                    {"memory", eval::toJson(footprint)},
                    {"work", work},
                    {"layers", layers},

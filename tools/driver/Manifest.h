@@ -34,6 +34,8 @@ struct Manifest {
   int threads = 1;
   Signature signature;
   eval::StateNames states;
+  /// As in the plan.
+  std::map<std::string, std::string> preprocessing = {};
   eval::Footprint footprint;
   /// Network::estimateWork, or 0 in a folder from before it was recorded.
   int64_t work = 0;

@@ -143,6 +143,7 @@ Error Build::writeLibrary() {
               .threads = target.getThreads(),
               .signature = compiled->signature,
               .states = plan.model.states,
+              .preprocessing = plan.model.preprocessing,
               .footprint = network.getFootprint(*compiled),
               .work = network.estimateWork(),
               .layers = computeChecksum(network.getLayers(plan)),

@@ -30,6 +30,9 @@ static driver::Listener makeListener() {
   listener.warning = [](const Twine &message) {
     printMessage(WithColor::warning(errs(), "posit-quantize"), message.str());
   };
+  listener.note = [](const Twine &message) {
+    printMessage(WithColor::note(errs(), "posit-quantize"), message.str());
+  };
   if (errs().is_displayed())
     listener.progress = [](const Twine &message) {
       printMessage(errs(), (message + "...").str());
