@@ -63,6 +63,15 @@ Lanes codegen::lookUpBytes(ImplicitLocOpBuilder &b, const VectorIsa &isa,
   return callLookup(b, isa.byteLookup, {entries, indices});
 }
 
+Lanes codegen::lookUpWideBytes(ImplicitLocOpBuilder &b, const VectorIsa &isa,
+                               Lanes indices, function_ref<int(int)> getEntry) {
+  Value front = fillRegister(b, indices, getEntry);
+  Value back = fillRegister(b, indices, [&](int lane) {
+    return getEntry(lane + static_cast<int>(isa.registerBytes));
+  });
+  return callLookup(b, isa.wideByteLookup, {front, indices, back});
+}
+
 static Lanes joinBytes(ImplicitLocOpBuilder &b, Lanes low, Lanes high) {
   Lanes bytes(b, vector::InterleaveOp::create(b, low, high));
   return reinterpret(b, bytes, b.getI16Type());
@@ -179,17 +188,12 @@ static Lanes lookUpWide(ImplicitLocOpBuilder &b, const VectorIsa &isa,
                         Lanes bytes, PositFormat format,
                         function_ref<int(double)> getEntry) {
   bool isMagnitude = format.width == CHAR_BIT;
-  auto fill = [&](int64_t first) {
-    return fillRegister(b, bytes, [&](int lane) {
-      uint64_t code = (first + lane) & llvm::maxUIntN(format.width);
-      return getEntry(isMagnitude && code == 0 ? NAN
-                                               : positToDouble(format, code));
-    });
-  };
-  Value front = fill(0);
-  Value back = fill(isa.registerBytes);
-  return callLookup(b, isa.wideByteLookup,
-                    {front, isMagnitude ? bytes.abs() : bytes, back});
+  return lookUpWideBytes(
+      b, isa, isMagnitude ? bytes.abs() : bytes, [&](int index) {
+        uint64_t code = index & llvm::maxUIntN(format.width);
+        return getEntry(isMagnitude && code == 0 ? NAN
+                                                 : positToDouble(format, code));
+      });
 }
 
 static Lanes lookUpWideCounts(ImplicitLocOpBuilder &b, const VectorIsa &isa,

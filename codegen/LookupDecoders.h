@@ -20,6 +20,10 @@ std::optional<Lanes> decodeByLookup(mlir::ImplicitLocOpBuilder &b,
 Lanes lookUpBytes(mlir::ImplicitLocOpBuilder &b, const VectorIsa &isa,
                   Lanes indices, llvm::function_ref<int(int)> getEntry);
 
+/// The same in a table of two registers, by its wideByteLookup.
+Lanes lookUpWideBytes(mlir::ImplicitLocOpBuilder &b, const VectorIsa &isa,
+                      Lanes indices, llvm::function_ref<int(int)> getEntry);
+
 } // namespace pq::codegen
 
 #endif // PQ_CODEGEN_LOOKUPDECODERS_H

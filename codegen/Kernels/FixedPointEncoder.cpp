@@ -4,6 +4,8 @@
 #include "codegen/Integer/Bits.h"
 #include "codegen/LookupDecoders.h"
 
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
 #include <bit>
 
 using namespace mlir;
@@ -45,45 +47,90 @@ static Lanes roundOnLine(Emitter &emitter, Lanes magnitude,
   return position >> fractionBits;
 }
 
-/// Gives the same codes in int16 lanes, by looking up the piece of the line.
+namespace {
+/// Looks up an int16 for the piece of the line on which each magnitude lies. A
+/// table holds the low bytes of its entries, and then their high bytes.
+class Pieces {
+public:
+  Pieces(Emitter &emitter, Lanes magnitude, int binades);
+
+  Lanes lookUp(function_ref<int(int)> getEntry);
+
+private:
+  static constexpr int maxBinades = CHAR_BIT - 2;
+
+  Lanes findPlaces(Lanes magnitude);
+  Lanes asBytes(Lanes halves) {
+    return reinterpret(emitter, halves, emitter.getI8Type());
+  }
+  Lanes asHalves(Lanes bytes) {
+    return reinterpret(emitter, bytes, emitter.getI16Type());
+  }
+
+  Emitter &emitter;
+  const VectorIsa &isa;
+  int binades;
+  int64_t lanes;
+  /// A wide table has an entry for each whole part, and a narrow one for each
+  /// piece.
+  bool isWide;
+  int entries;
+  Lanes places;
+};
+} // namespace
+
+Pieces::Pieces(Emitter &emitter, Lanes magnitude, int binades)
+    : emitter(emitter), isa(emitter.getIsa()), binades(binades),
+      lanes(magnitude.size()), isWide(!isa.wideByteLookup.empty()),
+      entries(isWide ? 1 << maxBinades : CHAR_BIT),
+      places(findPlaces(magnitude.slice(0, isa.registerBytes / 2))) {}
+
+Lanes Pieces::findPlaces(Lanes magnitude) {
+  // Neighbouring pieces meet at a power of two, so it may go with the lower.
+  Lanes below = magnitude.unsignedMax(1) - 1;
+  if (isWide) {
+    Lanes bytes = asBytes(below << (maxBinades - binades));
+    SmallVector<int64_t> highBytes;
+    for (int64_t byte : llvm::seq(bytes.size()))
+      highBytes.push_back(byte | 1);
+    Value twice = vector::ShuffleOp::create(emitter, bytes, bytes, highBytes);
+    return asBytes(asHalves(emitter.wrap(twice)) | (entries << CHAR_BIT));
+  }
+  Lanes whole = below >> (binades + 2);
+  Lanes piece = asHalves(
+      lookUpBytes(emitter, isa, asBytes(whole >> 2),
+                  [](unsigned fours) { return std::bit_width(fours); }));
+  piece = piece + whole.unsignedMin(2);
+  return asBytes((piece * 0x101) + (entries << CHAR_BIT));
+}
+
+Lanes Pieces::lookUp(function_ref<int(int)> getEntry) {
+  auto getByte = [&](int place) {
+    int entry = place % entries;
+    int piece = isWide ? std::bit_width(static_cast<unsigned>(entry)) : entry;
+    return getEntry(std::min(piece, binades)) >> (place / entries * CHAR_BIT);
+  };
+  return asHalves(isWide ? lookUpWideBytes(emitter, isa, places, getByte)
+                         : lookUpBytes(emitter, isa, places, getByte))
+      .slice(0, lanes);
+}
+
+/// Gives the codes of roundOnLine, in int16 lanes.
 static Lanes roundByLookup(Emitter &emitter, Lanes magnitude,
                            PositFormat format) {
-  const VectorIsa &isa = emitter.getIsa();
-  Type half = emitter.getI16Type();
-  auto lookUp = [&](Lanes indices, function_ref<int(int)> getEntry) {
-    Lanes bytes = reinterpret(emitter, indices.slice(0, isa.registerBytes / 2),
-                              emitter.getI8Type());
-    return reinterpret(emitter, lookUpBytes(emitter, isa, bytes, getEntry),
-                       half)
-        .slice(0, indices.size());
-  };
-
-  // Neighbouring pieces meet at a power of two, so it may go with the lower.
   int binades = format.maxExponent();
-  Lanes whole = (magnitude.unsignedMax(1) - 1) >> (binades + 2);
-  Lanes binade = whole.unsignedMin(2) + lookUp(whole >> 2, [](unsigned fours) {
-                   return std::bit_width(fours);
-                 });
-  // A table holds the low bytes of eight int16, and then their high bytes.
-  constexpr int pieces = 8;
-  Lanes places = (binade * 0x101) + (pieces << CHAR_BIT);
-  auto lookUpPiece = [&](function_ref<int(int)> getEntry) {
-    return lookUp(places, [&](int place) {
-      return getEntry(std::min(place % pieces, binades)) >>
-             (place / pieces * CHAR_BIT);
-    });
-  };
+  Pieces pieces(emitter, magnitude, binades);
   constexpr int fractionBits = 16;
-  Lanes slope = lookUpPiece([](int piece) {
+  Lanes slope = pieces.lookUp([](int piece) {
     return 1 << (fractionBits - std::max(2, (2 * piece) + 1));
   });
-  Lanes intercept = lookUpPiece([&](int piece) {
+  Lanes intercept = pieces.lookUp([&](int piece) {
     return piece == 0 ? 0 : (2 << binades) - (3 << (binades - piece));
   });
 
   Lanes product = extendUnsigned(emitter, magnitude, emitter.getI32Type());
   product = product * extendUnsigned(emitter, slope, emitter.getI32Type());
-  Lanes code = (product >> fractionBits).to(half) + intercept;
+  Lanes code = (product >> fractionBits).to(emitter.getI16Type()) + intercept;
   if (format.rounding == Rounding::Truncate)
     return code;
   Lanes fraction = magnitude * slope;

@@ -10,6 +10,9 @@
 // and no variable shift. Encoding runs it backward, and rounding the distance
 // to an integer is rounding the posit's bit string.
 //
+// With es = 0 the part below 1 is a straight line. Each part is then computed
+// from an argument that is clamped to it, and no comparison has to choose.
+//
 //===----------------------------------------------------------------------===//
 
 #include "dialect/Posit/Transforms/Codec.h"
@@ -54,7 +57,28 @@ static int64_t getCodeOfOne(PositFormat format) {
   return int64_t{1} << (format.width - 2);
 }
 
+/// Narrower formats lack the room that NaR takes below.
+static bool hasStraightPart(PositFormat format) {
+  return format.es == 0 && format.width >= 5 &&
+         !posit::isConvertedInDoubles(format);
+}
+
+/// Multiplies the part up to 1 by the part from 1 on.
+static Lanes decodeByParts(Lanes codes, PositFormat format) {
+  Workspace work(codes.getType(), format, /*needsDouble=*/false);
+  auto one = static_cast<double>(getCodeOfOne(format));
+  Lanes code = codes.to(work.bitsType).to(work.floatType);
+  Lanes distance = (code.like(2 * one) - code.abs()).min(one);
+  Lanes logarithm = distance.bitcast(work.bitsType);
+  Lanes factor = logarithm.like(2 * work.powerOfTwo(0)) - logarithm;
+  Lanes value = code.max(-one).min(one) * factor.bitcast(work.floatType);
+  // NaR has overflowed, and this makes NaN of it.
+  return value.fma(0.0, value);
+}
+
 static Lanes decodeExactly(Lanes codes, PositFormat format) {
+  if (hasStraightPart(format))
+    return decodeByParts(codes, format);
   Workspace work(codes.getType(), format, /*needsDouble=*/false);
   int64_t one = getCodeOfOne(format);
   Lanes code = codes.to(IntegerType::get(work.bitsType.getContext(), 32));
@@ -101,7 +125,37 @@ static Lanes roundDistance(Lanes distance, Lanes isBelowOne, Rounding rounding,
   return ceiling.unless(isBelowOne, floor);
 }
 
+/// Adds the codes up to 1 to the codes from 1 on, to nearest and with a flush.
+/// One of the two is whole, so the sum is rounded once.
+static Lanes encodeByParts(Lanes values, PositFormat format) {
+  Workspace work(values.getType(), format, /*needsDouble=*/false);
+  auto one = static_cast<double>(getCodeOfOne(format));
+  Lanes bits = values.bitcast(work.bitsType);
+  Lanes magnitude = bits & work.magnitudeMask();
+  Lanes lower = magnitude.min(work.powerOfTwo(0)).bitcast(work.floatType);
+
+  // Doubling carries infinity and NaN into the sign bit, and so past both
+  // bounds. Their distance from NaR then rounds to 0.
+  Lanes doubled = magnitude + (int64_t{1} << work.fractionBits);
+  Lanes upper = doubled.min(work.powerOfTwo(format.maxExponent() + 1))
+                    .unsignedMax(work.powerOfTwo(1));
+  auto pivot = static_cast<int32_t>(work.powerOfTwo(1) +
+                                    work.powerOfTwo(format.width - 2));
+  Lanes distance = (upper.like(pivot) - upper).bitcast(work.floatType);
+
+  // Beside this, a whole number of either sign lies in the low bits.
+  constexpr double shifter = 0x1.8p23;
+  Lanes code = lower.fma(one, distance.like(shifter + one) - distance);
+  Lanes negated = code.like(2 * shifter) - code;
+  return code.unless(bits < 0, negated)
+      .bitcast(work.bitsType)
+      .to(IntegerType::get(work.bitsType.getContext(), format.width));
+}
+
 Lanes posit::encodeFromFloat(Lanes values, PositFormat format, bool flush) {
+  if (hasStraightPart(format) && values.getElementType().isF32() && flush &&
+      format.rounding == Rounding::Nearest)
+    return encodeByParts(values, format);
   Workspace work(values.getType(), format, values.getElementType().isF64());
   int maxExponent = format.maxExponent();
   Lanes bits = values.to(work.floatType).bitcast(work.bitsType);
