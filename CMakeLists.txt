@@ -37,6 +37,8 @@ add_subdirectory(eval)
 add_subdirectory(tools)
 add_subdirectory(scripts/tidy-scope)
 
+include(cmake/Install.cmake)
+
 if(PQ_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

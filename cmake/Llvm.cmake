@@ -5,8 +5,10 @@ find_package(MLIR REQUIRED CONFIG HINTS ${PQ_LLVM_ROOT}/lib/cmake/mlir)
 
 add_library(PQMlir INTERFACE)
 target_include_directories(PQMlir SYSTEM INTERFACE
-  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/generated)
-target_include_directories(PQMlir INTERFACE ${PROJECT_SOURCE_DIR})
+  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS}
+  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/generated>)
+target_include_directories(PQMlir INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(PQMlir INTERFACE MLIR LLVM)
 
 add_custom_target(PQGenerated)

@@ -8,7 +8,8 @@ add_library(PQRuntime STATIC
   lib/Trigonometric.cpp
   lib/Wide.cpp)
 set_target_properties(PQRuntime PROPERTIES OUTPUT_NAME posit-runtime)
-target_include_directories(PQRuntime PUBLIC include)
+target_include_directories(PQRuntime PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_options(PQRuntime PRIVATE
   -ffreestanding -fno-exceptions -fno-rtti -fno-stack-protector
   -ffunction-sections -fdata-sections)

@@ -16,10 +16,11 @@ list(TRANSFORM embedded PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 # pq_embed_compiled(OUTPUT SOURCE FLAGS...)
 function(pq_embed_compiled output source)
   set(path ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  # Bitcode records its source's path, which should not tell where the tree is.
+  file(RELATIVE_PATH input ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source})
   add_custom_command(
     OUTPUT ${path}
-    COMMAND ${PQ_CLANG} -O2 -Wall ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/${source}
-            -o ${path} -MD -MF ${path}.d
+    COMMAND ${PQ_CLANG} -O2 -Wall ${ARGN} ${input} -o ${path} -MD -MF ${path}.d
     DEPENDS ${source}
     DEPFILE ${path}.d
     COMMENT "Compiling ${output}")
