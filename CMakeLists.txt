@@ -29,6 +29,7 @@ include(cmake/Llvm.cmake)
 include(cmake/Components.cmake)
 
 add_subdirectory(runtime)
+add_subdirectory(support)
 add_subdirectory(dialect)
 add_subdirectory(importer)
 add_subdirectory(quantizer)

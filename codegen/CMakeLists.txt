@@ -77,7 +77,7 @@ pq_add_library(PQCodegen
   TargetRequest.cpp
   ThreadPool.cpp
   WeightBlob.cpp
-  LINK PQDeviceFiles PQNNDialect PQPositTransforms)
+  LINK PQDeviceFiles PQNNDialect PQPositTransforms PQSupport)
 
 add_subdirectory(Library)
 add_subdirectory(Device)

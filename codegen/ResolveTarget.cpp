@@ -3,6 +3,7 @@
 #include "codegen/Backend.h"
 #include "codegen/Passes.h"
 #include "codegen/ThreadPool.h"
+#include "support/Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -61,17 +62,20 @@ static void addFeatures(Machine &target, StringRef features) {
 
 static Expected<Machine> findRow(StringRef name) {
   std::string known;
+  Spelling spelling(name);
   for (const Machine &row : Machine::getTable()) {
     if (name == row.name ||
         (name == "host" && !errorToBool(row.checkRunsOnHost())))
       return row;
     known += ", " + row.name;
+    spelling.consider(row.name);
   }
   if (name == "host")
     return createStringError("no target runs on this machine; name one of " +
                              known.substr(2));
-  return createStringError("unknown target '" + name +
-                           "'; the targets are host" + known);
+  return createStringError("unknown target '" + name + "'" +
+                           spelling.consider("host").suggest() +
+                           "; the targets are host" + known);
 }
 
 static StringRef findX86Row(const StringSet<> &has) {

@@ -14,7 +14,8 @@ static constexpr int64_t maxKeptBytes = 8 << 20;
 
 Expected<Comparison> eval::compare(Runner &reference, Runner &library,
                                    ArrayRef<Layer> layers,
-                                   SampleSource &samples, bool times) {
+                                   SampleSource &samples, bool times,
+                                   const Advance &advance) {
   assert(samples.size() > 0 &&
          reference.getSignature() == library.getSignature());
   Expected<AccuracyMeter> meter = AccuracyMeter::create(reference, samples);
@@ -24,6 +25,7 @@ Expected<Comparison> eval::compare(Runner &reference, Runner &library,
   Sample firstSample;
   auto add = [&](const Sample &sample) -> Error {
     const int64_t index = meter->getSamples();
+    advance(index, samples.size());
     if (index == 0)
       firstSample = sample;
     if (Error error =
@@ -49,8 +51,8 @@ Expected<Comparison> eval::compare(Runner &reference, Runner &library,
                     latencies->front(), latencies->back()};
 }
 
-Yardstick::Yardstick(Runner &reference, SampleSource &samples)
-    : reference(reference), samples(samples) {
+Yardstick::Yardstick(Runner &reference, SampleSource &samples, Advance advance)
+    : reference(reference), samples(samples), advance(std::move(advance)) {
   for (const std::vector<char> &output : reference.getOutputs())
     totalBytes += samples.size() * std::ssize(output);
   if (totalBytes <= maxKeptBytes) {
@@ -70,6 +72,7 @@ Expected<Accuracy> Yardstick::measure(Runner &build) {
     kept.clear();
   auto add = [&](const Sample &sample) -> Error {
     const int64_t index = meter.getSamples();
+    advance(index, samples.size());
     if (replays)
       recall(index);
     else if (Error error = runReference(sample, index))

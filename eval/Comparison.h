@@ -6,6 +6,7 @@
 #include "eval/Accuracy.h"
 #include "eval/Latency.h"
 #include "eval/Layers.h"
+#include "support/Advance.h"
 
 namespace pq::eval {
 
@@ -21,13 +22,15 @@ struct Comparison : Accuracy {
 /// `layers`. A sample that either rejects is a SampleError.
 llvm::Expected<Comparison> compare(Runner &reference, Runner &library,
                                    llvm::ArrayRef<Layer> layers,
-                                   SampleSource &samples, bool times = true);
+                                   SampleSource &samples, bool times = true,
+                                   const Advance &advance = ignoreAdvance);
 
 /// Measures the outputs of one build after another on the same samples. It
 /// keeps those of the reference if they are small, and else computes them anew.
 class Yardstick {
 public:
-  Yardstick(Runner &reference, SampleSource &samples);
+  Yardstick(Runner &reference, SampleSource &samples,
+            Advance advance = ignoreAdvance);
 
   /// `build` may be the reference itself.
   llvm::Expected<Accuracy> measure(Runner &build);
@@ -38,6 +41,7 @@ private:
 
   Runner &reference;
   SampleSource &samples;
+  Advance advance;
   std::optional<AccuracyMeter> emptyMeter;
   /// Of all outputs of all samples.
   int64_t totalBytes = 0;

@@ -46,5 +46,5 @@ pq_add_library(PQImporter
   Ops/Window.cpp
   Scope.cpp
   Tensor.cpp
-  LINK PQNNDialect)
+  LINK PQNNDialect PQSupport)
 target_link_libraries(PQImporter PRIVATE onnx_proto)

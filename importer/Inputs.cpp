@@ -3,6 +3,7 @@
 #include "importer/Inputs.h"
 #include "dialect/NN/IR/Signature.h"
 #include "importer/Tensor.h"
+#include "support/Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -30,8 +31,9 @@ static void checkNames(ArrayRef<DeclaredInput> inputs,
                    StringRef option, StringRef what) {
     for (const std::string &name : llvm::make_first_range(given))
       if (name.empty() || !known.contains(name))
-        problems.push_back(llvm::formatv("{0}: the model has no {1} named {2}",
-                                         option, what, quote(name)));
+        problems.push_back(llvm::formatv(
+            "{0}: the model has no {1} named {2}{3}", option, what, quote(name),
+            Spelling(name).considerAll(known.keys()).suggest()));
   };
   check(options.dims, symbols, "--dim", "open size");
   check(options.shapes, names, "--shape", "input");

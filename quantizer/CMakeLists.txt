@@ -46,4 +46,4 @@ pq_add_library(PQQuantizer
   Measure/Sensitivity.cpp
   Measure/Simulator.cpp
   Measure/Survey.cpp
-  LINK PQDense PQNNDialect nlohmann_json::nlohmann_json)
+  LINK PQDense PQNNDialect PQSupport nlohmann_json::nlohmann_json)

@@ -12,12 +12,13 @@ using namespace pq;
 using namespace pq::quantizer;
 
 Expected<std::unique_ptr<Calibration>>
-Calibration::create(mlir::ModuleOp module, Runner *runner, Progress progress) {
+Calibration::create(mlir::ModuleOp module, Runner *runner, Progress progress,
+                    Advance advance) {
   Expected<mlir::func::FuncOp> network = getFusedNetwork(module);
   if (!network)
     return network.takeError();
-  return std::unique_ptr<Calibration>(
-      new Calibration(*network, runner, std::move(progress)));
+  return std::unique_ptr<Calibration>(new Calibration(
+      *network, runner, std::move(progress), std::move(advance)));
 }
 
 Error Calibration::prepareSimulator() {
@@ -34,7 +35,8 @@ Expected<const Survey &> Calibration::getSurvey(SurveyOptions options) {
   progress("calibrating");
   if (Error error = prepareSimulator())
     return error;
-  Expected<Survey> survey = takeSurvey(inventory, *simulator, *runner, options);
+  Expected<Survey> survey =
+      takeSurvey(inventory, *simulator, *runner, options, advance);
   if (!survey)
     return survey.takeError();
   return surveys[options] = std::move(*survey);
@@ -69,7 +71,7 @@ Expected<std::vector<double>> Calibration::findNoises(const Plan &plan) {
   progress("measuring what each tensor's rounding costs");
   if (Error error = prepareSimulator())
     return error;
-  return measureSensitivity(inventory, *simulator, *runner, plan);
+  return measureSensitivity(inventory, *simulator, *runner, plan, advance);
 }
 
 static double toDecibels(double noise) { return -10 * std::log10(noise); }
@@ -117,12 +119,12 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge) {
   Widths widths(wishes->size(), narrowWidth);
   if (none_of(seq(widths.size()),
               [&](size_t tensor) { return planner->isFree(tensor); }))
-    return planner->makePlan(widths);
+    return planner->makePlan(widths, advance);
 
   Evidence evidence{
       inventory, *planner, {}, runner ? runner->countSamples() : 0};
-  if (Error error =
-          findNoises(planner->makePlan(widths)).moveInto(evidence.noises))
+  if (Error error = findNoises(planner->makePlan(widths, advance))
+                        .moveInto(evidence.noises))
     return error;
   const Budget &budget = request.budget;
   if (!budget.limitsAccuracy() && !budget.limitsSize())
@@ -166,5 +168,5 @@ Expected<Simulation> Calibration::simulate(Baseline baseline,
                   getWidth(baseline) < minPlainWidth ? ScaleKind::Any
                                                      : ScaleKind::None,
                   techniques);
-  return simulateBaseline(baseline, inventory, *simulator, encoder);
+  return simulateBaseline(baseline, inventory, *simulator, encoder, advance);
 }

@@ -17,7 +17,8 @@ public:
   /// `module` holds a fused FP32 network, and `runner` is null where there is
   /// no calibration data. Both must outlive the result.
   static llvm::Expected<std::unique_ptr<Calibration>>
-  create(mlir::ModuleOp module, Runner *runner, Progress progress);
+  create(mlir::ModuleOp module, Runner *runner, Progress progress,
+         Advance advance = ignoreAdvance);
 
   /// Chooses a format for each stored tensor. `judge` serves a budget, and may
   /// be null without one. The caller fills in the plan's `name` and `model`.
@@ -34,8 +35,10 @@ public:
   int64_t getWork() const { return inventory.getWork(); }
 
 private:
-  Calibration(mlir::func::FuncOp network, Runner *runner, Progress progress)
+  Calibration(mlir::func::FuncOp network, Runner *runner, Progress progress,
+              Advance advance)
       : inventory(network), runner(runner), progress(std::move(progress)),
+        advance(std::move(advance)),
         blankSurvey(inventory.getTensors().size()) {}
 
   llvm::Error prepareSimulator();
@@ -45,6 +48,7 @@ private:
   Inventory inventory;
   Runner *runner;
   Progress progress;
+  Advance advance;
   std::unique_ptr<Simulator> simulator;
   std::map<SurveyOptions, Survey> surveys;
   Survey blankSurvey;

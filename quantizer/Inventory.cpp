@@ -172,3 +172,16 @@ Value quantizer::getOuterValue(Value value) {
       argument ? argument.getOwner()->getParentOp() : nullptr);
   return kernel ? kernel.getOperand(argument.getArgNumber()) : Value();
 }
+
+void Inventory::reportFitting(size_t tensor, const Advance &advance) const {
+  auto countWeights = [](ArrayRef<StoredTensor> some) {
+    int64_t count = 0;
+    for (const StoredTensor &each : some)
+      if (each.kind == TensorKind::Weight)
+        count += nn::countElements(each.value);
+    return count;
+  };
+  if (getTensors()[tensor].kind == TensorKind::Weight)
+    advance(countWeights(getTensors().take_front(tensor)),
+            countWeights(getTensors()));
+}

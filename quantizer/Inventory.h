@@ -5,6 +5,7 @@
 
 #include "quantizer/Masks.h"
 #include "quantizer/StoredTensors.h"
+#include "support/Advance.h"
 
 namespace pq::quantizer {
 
@@ -37,6 +38,9 @@ public:
 
   /// The multiply-adds of one sample, and the elements that it stores.
   int64_t getWork() const { return work; }
+
+  /// Tells `advance` that all tensors before this one are fitted.
+  void reportFitting(size_t tensor, const Advance &advance) const;
 
 private:
   mlir::func::FuncOp network;

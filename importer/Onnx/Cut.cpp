@@ -3,6 +3,7 @@
 #include "importer/Onnx/Cut.h"
 #include "importer/Onnx/Schedule.h"
 #include "importer/Tensor.h"
+#include "support/Spelling.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -22,7 +23,11 @@ static Error checkTensorExists(const onnx::GraphProto &graph, StringRef name) {
   if (node != graph.node().end() && !node->output().empty())
     return makeError("{0} is a node, not a tensor; its first output is {1}",
                      quote(name), quote(node->output(0)));
-  return makeError("it has no tensor named {0}", quote(name));
+  pq::Spelling spelling(name);
+  for (const onnx::NodeProto &each : graph.node())
+    spelling.considerAll(each.output());
+  return makeError("it has no tensor named {0}{1}", quote(name),
+                   spelling.suggest());
 }
 
 /// Keeps the order of what stays, and copies nothing.

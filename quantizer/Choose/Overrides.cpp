@@ -2,6 +2,7 @@
 
 #include "quantizer/Choose/Overrides.h"
 #include "quantizer/Choose/Planner.h"
+#include "support/Spelling.h"
 
 #include "llvm/Support/GlobPattern.h"
 
@@ -47,7 +48,9 @@ Expected<std::vector<Wish>> quantizer::findWishes(const Inventory &inventory,
     // What is no glob may still be a name.
     const std::optional<GlobPattern> glob =
         expectedToStdOptional(GlobPattern::create(override.pattern));
+    Spelling spelling(override.pattern);
     auto matches = [&](StringRef name) {
+      spelling.consider(name);
       return name == override.pattern || (glob && glob->match(name));
     };
     bool found = false;
@@ -60,8 +63,9 @@ Expected<std::vector<Wish>> quantizer::findWishes(const Inventory &inventory,
     if (!found)
       return createStringError(
           "the override '" + override.pattern +
-          "' matches no stored tensor, and no node that computes or reads one; "
-          "plan.json names the tensors, and report.json the nodes");
+          "' matches no stored tensor, and no node that computes or reads one" +
+          spelling.suggest() +
+          "; plan.json names the tensors, and report.json the nodes");
   }
   if (request.core) {
     if (Error error = checkFormats(request, *request.core))

@@ -205,9 +205,10 @@ const Planner::Entry &Planner::getEntry(size_t tensor, unsigned width) {
   return place->second;
 }
 
-Plan Planner::makePlan(const Widths &widths) {
+Plan Planner::makePlan(const Widths &widths, const Advance &advance) {
   Plan plan;
   for (auto [tensor, leader] : llvm::enumerate(leaders)) {
+    inventory.reportFitting(tensor, advance);
     TensorPlan entry = startEntry(tensor);
     if (leader != tensor) {
       entry.assignment = plan.tensors[leader].assignment;

@@ -5,6 +5,7 @@
 
 #include "quantizer/Choose/Encoder.h"
 #include "quantizer/Choose/Overrides.h"
+#include "support/Advance.h"
 
 namespace pq::quantizer {
 
@@ -47,7 +48,7 @@ public:
     return getEntry(tensor, width).bulkDb;
   }
 
-  Plan makePlan(const Widths &widths);
+  Plan makePlan(const Widths &widths, const Advance &advance = ignoreAdvance);
 
 private:
   struct Entry {

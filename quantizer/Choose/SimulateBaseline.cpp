@@ -72,7 +72,8 @@ int RoundedNetwork::run(ArrayRef<const void *> inputs,
 Simulation quantizer::simulateBaseline(Baseline baseline,
                                        const Inventory &inventory,
                                        const Simulator &simulator,
-                                       Encoder &encoder) {
+                                       Encoder &encoder,
+                                       const Advance &advance) {
   int64_t bytes = 0;
   for (auto constant : inventory.getNetwork().getOps<nn::ConstantOp>())
     bytes += nn::getTensorBytes(constant.getType());
@@ -80,6 +81,7 @@ Simulation quantizer::simulateBaseline(Baseline baseline,
   const Grid grid(baseline);
   auto network = std::make_shared<RoundedNetwork>(inventory, simulator);
   for (auto [place, tensor] : llvm::enumerate(inventory.getTensors())) {
+    inventory.reportFitting(place, advance);
     if (!encoder.whyFloat(place).empty())
       continue;
     if (tensor.kind == TensorKind::Activation)

@@ -17,7 +17,8 @@ struct Simulation {
 /// Rounds to `baseline` every tensor that could be a posit. The result needs
 /// `inventory` and `simulator`.
 Simulation simulateBaseline(Baseline baseline, const Inventory &inventory,
-                            const Simulator &simulator, Encoder &encoder);
+                            const Simulator &simulator, Encoder &encoder,
+                            const Advance &advance);
 
 } // namespace pq::quantizer
 

@@ -213,7 +213,7 @@ static int64_t countOutputValues(func::FuncOp network) {
 llvm::Expected<std::vector<double>>
 quantizer::measureSensitivity(const Inventory &inventory,
                               const Simulator &simulator, Runner &runner,
-                              const Plan &plan) {
+                              const Plan &plan, const Advance &advance) {
   const std::vector<size_t> rounded = listRounded(inventory, plan);
   const size_t together = llvm::divideCeil(rounded.size(), maxExperiments);
   std::vector<std::unique_ptr<Experiment>> experiments;
@@ -237,6 +237,9 @@ quantizer::measureSensitivity(const Inventory &inventory,
       return error;
   Frame reference(simulator);
   Frame trial(simulator);
+  const int64_t total =
+      std::min(wanted, split.countTests()) * std::llround(work);
+  int64_t done = 0;
   if (llvm::Error error = runner.forEachSample(
           [&](int64_t index) {
             return hardest.empty() ? split.isTest(index, wanted)
@@ -246,8 +249,11 @@ quantizer::measureSensitivity(const Inventory &inventory,
             reference.setInputs(inputs);
             if (int status = reference.run())
               return status;
-            for (const std::unique_ptr<Experiment> &experiment : experiments)
+            for (const std::unique_ptr<Experiment> &experiment : experiments) {
+              advance(done, total);
               experiment->run(reference, trial);
+              done += experiment->getWork();
+            }
             return 0;
           }))
     return error;

@@ -4,6 +4,7 @@
 #define PQ_QUANTIZER_MEASURE_SENSITIVITY_H
 
 #include "quantizer/Measure/Simulator.h"
+#include "support/Advance.h"
 
 namespace pq::quantizer {
 
@@ -12,7 +13,7 @@ namespace pq::quantizer {
 /// order.
 llvm::Expected<std::vector<double>>
 measureSensitivity(const Inventory &inventory, const Simulator &simulator,
-                   Runner &runner, const Plan &plan);
+                   Runner &runner, const Plan &plan, const Advance &advance);
 
 /// The noise of a tensor's own rounding, as a share of its signal.
 double getOwnNoise(const TensorPlan &entry);

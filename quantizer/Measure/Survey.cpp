@@ -161,7 +161,8 @@ static void addActivations(Survey &survey, const Inventory &inventory,
 
 Expected<Survey> quantizer::takeSurvey(const Inventory &inventory,
                                        const Simulator &simulator,
-                                       Runner &runner, SurveyOptions options) {
+                                       Runner &runner, SurveyOptions options,
+                                       const Advance &advance) {
   ArrayRef<StoredTensor> tensors = inventory.getTensors();
   Frame frame(simulator);
   std::vector<Balance> balances;
@@ -183,6 +184,7 @@ Expected<Survey> quantizer::takeSurvey(const Inventory &inventory,
 
   int64_t index = 0;
   auto visit = [&](ArrayRef<const void *> inputs) {
+    advance(index, runner.countSamples());
     frame.setInputs(inputs);
     if (int status = frame.run())
       return status;

@@ -6,6 +6,7 @@
 #include "quantizer/Measure/Histogram.h"
 #include "quantizer/Measure/InputMoments.h"
 #include "quantizer/Measure/Simulator.h"
+#include "support/Advance.h"
 
 namespace pq::quantizer {
 
@@ -39,7 +40,8 @@ using Survey = std::vector<Findings>;
 /// an activation is an error.
 llvm::Expected<Survey> takeSurvey(const Inventory &inventory,
                                   const Simulator &simulator, Runner &runner,
-                                  SurveyOptions options);
+                                  SurveyOptions options,
+                                  const Advance &advance);
 
 } // namespace pq::quantizer
 

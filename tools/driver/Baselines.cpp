@@ -67,7 +67,7 @@ Error driver::addBaselines(eval::Report &report, Session &session,
   eval::Subset subset = library.getStates().empty()
                             ? eval::Subset::takeSpread(all, count)
                             : eval::Subset::takeFirst(all, count);
-  eval::Yardstick yardstick(*reference, subset);
+  eval::Yardstick yardstick(*reference, subset, session.listener.advance);
   eval::Baselines baselines;
   if (Error error = yardstick.measure(*reference).moveInto(baselines.reference))
     return eval::blameFile(report.dataPath, std::move(error));

@@ -12,6 +12,7 @@
 #include "eval/SweepReport.h"
 #include "importer/Importer.h"
 #include "quantizer/Request.h"
+#include "support/Advance.h"
 #include "tools/driver/EntryOptions.h"
 #include "tools/driver/KernelRecord.h"
 #include "tools/driver/Stage.h"
@@ -26,6 +27,8 @@ struct Listener {
   using Callback = std::function<void(const llvm::Twine &)>;
 
   Callback progress = [](const llvm::Twine &) {};
+  /// Within the step that `progress` named last.
+  Advance advance = ignoreAdvance;
   Callback warning = [](const llvm::Twine &) {};
   /// A choice that was made for the user, and is likely right.
   Callback note = [](const llvm::Twine &) {};
@@ -113,7 +116,8 @@ struct RunResult {
 };
 
 /// Runs a built library on every sample, and writes its outputs as an .npz.
-llvm::Expected<RunResult> run(const RunOptions &options);
+llvm::Expected<RunResult> run(const RunOptions &options,
+                              const Listener &listener = {});
 
 struct EvaluateOptions {
   std::string folder;

@@ -47,9 +47,10 @@ Expected<quantizer::Calibration &> Planning::State::getCalibration() {
             CalibrationRunner::create(network, target, *data, dataPath)
                 .moveInto(runner))
       return error;
-  if (Error error = quantizer::Calibration::create(
-                        network.getModule(), runner.get(), listener.progress)
-                        .moveInto(calibration))
+  if (Error error =
+          quantizer::Calibration::create(network.getModule(), runner.get(),
+                                         listener.progress, listener.advance)
+              .moveInto(calibration))
     return error;
   return *calibration;
 }

@@ -63,8 +63,9 @@ Error driver::addComparison(eval::Report &report, eval::Runner &reference,
                             const Listener &listener) {
   listener.progress("comparing with FP32 on " +
                     eval::formatCount(samples.size(), "sample"));
-  Expected<eval::Comparison> comparison = eval::compare(
-      reference, library, layers, samples, /*times=*/!report.emulation);
+  Expected<eval::Comparison> comparison =
+      eval::compare(reference, library, layers, samples,
+                    /*times=*/!report.emulation, listener.advance);
   if (comparison) {
     warnOfFindings(*comparison, listener);
     report.comparison = std::move(*comparison);

@@ -9,7 +9,8 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-Expected<RunResult> driver::run(const RunOptions &options) {
+Expected<RunResult> driver::run(const RunOptions &options,
+                                const Listener &listener) {
   Expected<BuiltLibrary> library = BuiltLibrary::open(options.folder);
   if (!library)
     return library.takeError();
@@ -24,7 +25,9 @@ Expected<RunResult> driver::run(const RunOptions &options) {
     return writer.takeError();
 
   RunResult result{.outputs = signature.outputs};
+  listener.progress("running " + library->manifest.name);
   auto runOne = [&](const eval::Sample &sample) {
+    listener.advance(result.samples, (*samples)->size());
     if (Error error = library->runner.run(sample, result.samples++))
       return eval::blameFile(options.inputPath, std::move(error));
     return (*writer)->append(library->runner.getOutputs());

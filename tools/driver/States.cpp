@@ -3,6 +3,7 @@
 #include "tools/driver/States.h"
 
 #include "eval/Data/Messages.h"
+#include "support/Spelling.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -12,11 +13,14 @@ using namespace pq;
 template <typename Tensors>
 static Expected<size_t> findTensor(const Tensors &tensors, StringRef role,
                                    StringRef name) {
-  for (auto [index, tensor] : enumerate(tensors))
+  Spelling spelling(name);
+  for (auto [index, tensor] : enumerate(tensors)) {
     if (tensor.name == name)
       return index;
+    spelling.consider(tensor.name);
+  }
   return createStringError("--state OUTPUT=INPUT: the model has no " + role +
-                           " named '" + name + "'");
+                           " named '" + name + "'" + spelling.suggest());
 }
 
 static std::string describe(const TensorSpec &tensor) {

@@ -78,7 +78,9 @@ static Expected<eval::SweepReport> measureAll(Session &session,
   Expected<eval::Runner &> reference = session.getReference();
   if (!reference)
     return reference.takeError();
-  eval::Yardstick yardstick(*reference, session.getSamples());
+  eval::Yardstick yardstick(*reference, session.getSamples(),
+                            session.listener.advance);
+  session.listener.progress("running the FP32 reference");
   if (Error error = yardstick.measure(*reference).moveInto(report.reference))
     return eval::blameFile(
         report.dataPath.empty()

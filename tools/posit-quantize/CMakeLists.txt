@@ -3,6 +3,7 @@ find_package(CLI11 REQUIRED)
 pq_add_program(posit-quantize
   CommandLine.cpp
   JsonResults.cpp
+  ProgressLine.cpp
   TextResults.cpp
   Values.cpp
   posit-quantize.cpp

@@ -4,7 +4,10 @@
 
 #include "codegen/Library/Library.h"
 #include "codegen/Target.h"
+#include "support/Spelling.h"
 #include "tools/posit-quantize/Values.h"
+
+#include "llvm/Support/FileSystem.h"
 
 #include <CLI/CLI.hpp>
 
@@ -12,15 +15,11 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::cli;
 
-static constexpr const char *examples = R"(Examples:
+static constexpr StringLiteral mainExamples = R"(
   posit-quantize model.onnx --calib calib.npz --eval test.npz
   posit-quantize model.onnx --calib calib.npz --format 'posit<8,1>' -o out
-  posit-quantize model.onnx --plan out/plan.json --target x86-64-v3
-  posit-quantize model.onnx --calib calib.npz --max-drop 0.5 --max-flash 256K
-  posit-quantize sweep model.onnx --calib calib.npz --formats 4/8,6/8,8,auto
-  posit-quantize run out --input x.npy --output y.npz
-
-Exit status: 0 done, 1 refused or a budget missed, 2 wrong usage.)";
+  posit-quantize model.onnx --plan out/plan.json --target cortex-m4
+  posit-quantize model.onnx --calib calib.npz --max-drop 0.5 --max-flash 256K)";
 
 using Reader = std::function<Error(StringRef)>;
 
@@ -47,6 +46,11 @@ static Reader store(std::string &place) {
   };
 }
 
+/// --help lists the options that are added next under `title`.
+static void startGroup(CLI::App &app, const std::string &title) {
+  app.option_defaults()->group(title);
+}
+
 static CLI::Option *repeatable(CLI::Option *option) {
   return option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
@@ -58,6 +62,7 @@ static CLI::Option *lastWins(CLI::Option *option) {
 }
 
 static void addPins(CLI::App &app, importer::ImportOptions &pins) {
+  startGroup(app, "Shapes and graph");
   repeatable(addOption(app, "--dim", "NAME=N", "Pin an open size by its name",
                        [&](StringRef text) { return readDim(text, pins); }));
   repeatable(addOption(app, "--shape", "INPUT=1x3x224x224",
@@ -81,6 +86,7 @@ using OptionList = std::vector<CLI::Option *>;
 /// --activations override --format wherever they stand.
 static OptionList addFormats(CLI::App &app, quantizer::Request &request) {
   using quantizer::FormatRequest;
+  startGroup(app, "Formats");
   return {
       addOption(app, "--format", "F", "A width (8), a posit (posit8e1) or fp32",
                 [&](StringRef text) {
@@ -102,6 +108,7 @@ static OptionList addFormats(CLI::App &app, quantizer::Request &request) {
 }
 
 static OptionList addCalibration(CLI::App &app, quantizer::Request &request) {
+  startGroup(app, "Formats");
   return {repeatable(addOption(app, "--override", "PATTERN=F",
                                "The format of the tensors or nodes that match",
                                [&](StringRef text) {
@@ -125,6 +132,7 @@ static OptionList addCalibration(CLI::App &app, quantizer::Request &request) {
 }
 
 static void addBudgets(CLI::App &app, quantizer::Budget &budget) {
+  startGroup(app, "Budgets");
   addOption(app, "--max-drop", "POINTS", "Lose at most this much top-1",
             [&](StringRef text) { return readPoints(text, budget.maxDrop); });
   addOption(app, "--min-sqnr", "DB", "Keep every output this close to FP32",
@@ -139,13 +147,13 @@ static void addBudgets(CLI::App &app, quantizer::Budget &budget) {
 static void addRequest(CLI::App &app, driver::QuantizeOptions &options) {
   OptionList choices = addFormats(app, options.request);
   append_range(choices, addCalibration(app, options.request));
-  addBudgets(app, options.request.budget);
   CLI::Option *plan = addOption(app, "--plan", "FILE",
                                 "Take the formats from a plan.json instead",
                                 store(options.planPath));
   for (CLI::Option *option : choices)
     if (!option->check_name("--rounding"))
       plan->excludes(option);
+  addBudgets(app, options.request.budget);
 }
 
 /// Beside a plan, --rounding can only say what the hooks do.
@@ -179,6 +187,7 @@ static void checkBaselineData(const driver::ModelOptions &options) {
 static void addData(CLI::App &app, driver::ModelOptions &options) {
   addOption(app, "MODEL.onnx", "", "The model", store(options.modelPath))
       ->required();
+  startGroup(app, "Data");
   addOption(app, "--calib", "DATA", "Calibration samples, .npy or .npz",
             store(options.calibrationPath));
   addOption(app, "--eval", "DATA",
@@ -192,6 +201,7 @@ static void addData(CLI::App &app, driver::ModelOptions &options) {
 }
 
 static void addTarget(CLI::App &app, codegen::TargetRequest &target) {
+  startGroup(app, "Target");
   addOption(app, "--target", "T", "The machine to compile for (default: host)",
             [&](StringRef text) {
               target.name = text;
@@ -251,6 +261,7 @@ static void describe(CLI::App &app, driver::QuantizeOptions &options) {
   addData(app, options);
   addRequest(app, options);
   addNetwork(app, options);
+  startGroup(app, "The library");
   addOption(app, "--threads", "N", "Let a call share its work among N threads",
             [&](StringRef text) {
               return codegen::parseThreads(text).moveInto(
@@ -330,17 +341,33 @@ namespace {
 struct Command {
   StringLiteral name;
   StringLiteral summary;
+  StringLiteral examples;
   Expected<Invocation> (*parse)(CLI::App &, ArrayRef<const char *>);
 };
 } // namespace
+
+/// It is the likely cause of whatever else is wrong.
+static std::optional<std::string> findUnknownOption(const CLI::App &app) {
+  for (const std::string &word : app.remaining()) {
+    const StringRef name = StringRef(word).split('=').first;
+    if (!name.starts_with('-') || name.ltrim('-').empty())
+      continue;
+    Spelling spelling(name);
+    for (const CLI::Option *option : app.get_options())
+      for (const std::string &known : option->get_lnames())
+        spelling.consider("--" + known);
+    return formatv("unknown option '{0}'{1}", name, spelling.suggest());
+  }
+  return std::nullopt;
+}
 
 template <typename Options>
 static Expected<Invocation> parseAs(CLI::App &app,
                                     ArrayRef<const char *> arguments) {
   Options options;
   bool json = false;
-  describe(app, options);
   app.add_flag("--json", json, "Print the result as JSON");
+  describe(app, options);
   try {
     app.parse(static_cast<int>(arguments.size()), arguments.data());
   } catch (const CLI::CallForHelp &) {
@@ -348,7 +375,7 @@ static Expected<Invocation> parseAs(CLI::App &app,
   } catch (const CLI::CallForVersion &version) {
     return Invocation{ShowText{std::string(version.what()) + '\n'}};
   } catch (const CLI::ParseError &error) {
-    return createStringError(Twine(error.what()));
+    return createStringError(findUnknownOption(app).value_or(error.what()));
   }
   return Invocation{std::move(options), json};
 }
@@ -358,16 +385,39 @@ static Expected<Invocation> parseAs(CLI::App &app,
 static constexpr std::array<Command, 5> commands = {{
     {"inspect",
      "Show a model's inputs, outputs, ops and all that is unsupported",
+     "\n  posit-quantize inspect model.onnx --dim batch=1",
      parseAs<driver::InspectOptions>},
     {"run", "Run what was built, and write its outputs",
+     "\n  posit-quantize run out --input x.npy --output y.npz",
      parseAs<driver::RunOptions>},
     {"eval", "Compare what was built with FP32",
+     "\n  posit-quantize eval out --data test.npz --json",
      parseAs<driver::EvaluateOptions>},
     {"bench", "Measure latency, or count instructions in QEMU",
-     parseAs<driver::BenchOptions>},
+     "\n  posit-quantize bench out --profile", parseAs<driver::BenchOptions>},
     {"sweep", "Compare many formats: accuracy against size",
+     "\n  posit-quantize sweep model.onnx --calib calib.npz --formats "
+     "4/8,6/8,8,auto",
      parseAs<driver::SweepOptions>},
 }};
+
+static std::string makeFooter(StringRef examples) {
+  return formatv("Examples:{0}\n\nExit status: 0 done, 1 refused or a budget "
+                 "missed, 2 wrong usage.",
+                 examples);
+}
+
+/// A first word that is nearly a command's name is no model, unless it exists.
+static Error checkCommandSpelling(StringRef word) {
+  const std::string hint =
+      Spelling(word)
+          .considerAll(map_range(commands, std::mem_fn(&Command::name)))
+          .suggest();
+  if (hint.empty() || word.find_first_of("-./") != StringRef::npos ||
+      sys::fs::exists(word))
+    return Error::success();
+  return createStringError("unknown command '" + word + "'" + hint);
+}
 
 Expected<Invocation> cli::parseCommandLine(int argc, const char *const *argv) {
   const ArrayRef<const char *> arguments(argv, argc);
@@ -376,14 +426,18 @@ Expected<Invocation> cli::parseCommandLine(int argc, const char *const *argv) {
     if (argc > 1 && command.name == arguments[1]) {
       CLI::App app(command.summary.str(),
                    "posit-quantize " + command.name.str());
+      app.footer(makeFooter(command.examples));
       return command.parse(app, arguments.drop_front());
     }
     footer += formatv("  {0,-9}{1}\n", command.name, command.summary);
   }
+  if (argc > 1)
+    if (Error error = checkCommandSpelling(arguments[1]))
+      return error;
   CLI::App app("Compiles an ONNX model to a C library that stores posits",
                "posit-quantize");
   app.set_version_flag("--version", "posit-quantize " PQ_VERSION,
                        "Print the version and exit");
-  app.footer(footer + '\n' + examples);
+  app.footer(footer + '\n' + makeFooter(mainExamples));
   return parseAs<driver::QuantizeOptions>(app, arguments);
 }

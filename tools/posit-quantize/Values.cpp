@@ -2,6 +2,8 @@
 
 #include "tools/posit-quantize/Values.h"
 
+#include "support/Spelling.h"
+
 #include "llvm/ADT/StringSwitch.h"
 
 #include <charconv>
@@ -129,22 +131,28 @@ Error cli::readScales(StringRef text, quantizer::ScaleKind &scales) {
   return Error::success();
 }
 
+/// `known` has the names with ", " between them.
+static Error refuseName(StringRef noun, StringRef name, StringRef known) {
+  return createStringError(
+      formatv("unknown {0} '{1}'{2}; the {0}s are {3}", noun, name,
+              Spelling(name).considerAll(split(known, ", ")).suggest(), known));
+}
+
 Error cli::readWithout(StringRef text, quantizer::Techniques &techniques) {
+  const std::array<std::pair<StringRef, bool *>, 6> known = {{
+      {"compensation", &techniques.compensation},
+      {"bias-correction", &techniques.biasCorrection},
+      {"shifts", &techniques.shifts},
+      {"offsets", &techniques.offsets},
+      {"groups", &techniques.groups},
+      {"input-rounding", &techniques.inputRounding},
+  }};
   for (const StringRef name : split(text, ',')) {
-    bool *used = StringSwitch<bool *>(name.trim(' '))
-                     .Case("compensation", &techniques.compensation)
-                     .Case("bias-correction", &techniques.biasCorrection)
-                     .Case("shifts", &techniques.shifts)
-                     .Case("offsets", &techniques.offsets)
-                     .Case("groups", &techniques.groups)
-                     .Case("input-rounding", &techniques.inputRounding)
-                     .Default(nullptr);
-    if (!used)
-      return createStringError("unknown technique '" + name +
-                               "'; the techniques are compensation, "
-                               "bias-correction, shifts, offsets, groups and "
-                               "input-rounding");
-    *used = false;
+    const auto *found = find_if(
+        known, [&](const auto &each) { return each.first == name.trim(' '); });
+    if (found == known.end())
+      return refuseName("technique", name, join(make_first_range(known), ", "));
+    *found->second = false;
   }
   return Error::success();
 }
@@ -314,8 +322,7 @@ Error cli::readStage(StringRef text, std::set<driver::Stage> &stages) {
   }
   if (known)
     return Error::success();
-  return createStringError("unknown stage '" + text + "'; the stages are " +
-                           listStages());
+  return refuseName("stage", text, listStages());
 }
 
 std::string cli::listStages() {

@@ -2,6 +2,7 @@
 
 #include "eval/Text.h"
 #include "tools/posit-quantize/CommandLine.h"
+#include "tools/posit-quantize/ProgressLine.h"
 #include "tools/posit-quantize/Results.h"
 
 #include "llvm/Support/WithColor.h"
@@ -25,28 +26,33 @@ static ExitStatus fail(ExitStatus status, Error error) {
   return status;
 }
 
-static driver::Listener makeListener() {
-  driver::Listener listener;
-  listener.warning = [](const Twine &message) {
-    printMessage(WithColor::warning(errs(), "posit-quantize"), message.str());
-  };
-  listener.note = [](const Twine &message) {
-    printMessage(WithColor::note(errs(), "posit-quantize"), message.str());
-  };
-  if (errs().is_displayed())
-    listener.progress = [](const Twine &message) {
-      printMessage(errs(), (message + "...").str());
-    };
-  return listener;
-}
-
 namespace {
 /// Carries out whichever command the arguments name.
 struct Dispatch {
   bool json;
+  cli::ProgressLine &line;
+
+  driver::Listener::Callback
+  printAs(raw_ostream &(*label)(raw_ostream &, StringRef, bool)) const {
+    return [this, label](const Twine &message) {
+      line.clear();
+      printMessage(label(errs(), "posit-quantize", /*DisableColors=*/false),
+                   message.str());
+    };
+  }
+
+  driver::Listener makeListener() const {
+    return {
+        .progress = [this](const Twine &step) { line.beginStep(step.str()); },
+        .advance = [this](int64_t done,
+                          int64_t total) { line.advance(done, total); },
+        .warning = printAs(WithColor::warning),
+        .note = printAs(WithColor::note)};
+  }
 
   template <typename Result>
   ExitStatus show(Expected<Result> result) const {
+    line.clear();
     if (!result)
       return fail(Refused, result.takeError());
     if (json)
@@ -76,7 +82,7 @@ struct Dispatch {
     return show(driver::inspect(options));
   }
   ExitStatus operator()(const driver::RunOptions &options) const {
-    return show(driver::run(options));
+    return show(driver::run(options, makeListener()));
   }
   ExitStatus operator()(const driver::EvaluateOptions &options) const {
     return show(driver::evaluate(options, makeListener()));
@@ -93,7 +99,8 @@ int main(int argc, char **argv) {
     return fail(WrongUsage, createStringError(toString(invocation.takeError()) +
                                               "\nSee --help for the options."));
   try {
-    return std::visit(Dispatch{invocation->json}, invocation->command);
+    cli::ProgressLine line;
+    return std::visit(Dispatch{invocation->json, line}, invocation->command);
   } catch (const std::bad_alloc &) {
     return fail(Refused, createStringError("out of memory"));
   }

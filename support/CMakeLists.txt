@@ -1,0 +1,1 @@
+pq_add_library(PQSupport Spelling.cpp)
