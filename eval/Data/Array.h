@@ -23,6 +23,14 @@ public:
 
 using StreamOrError = llvm::Expected<std::unique_ptr<ByteStream>>;
 
+inline constexpr llvm::StringLiteral labelsName = "labels";
+
+struct LabelText {
+  std::string text;
+  /// Where it first occurs.
+  std::string place;
+};
+
 /// An array that stays in its file until it is read. A new form of data is a
 /// new subclass; `Dataset` applies the rules for names, shapes and types.
 class Array {
@@ -39,6 +47,17 @@ public:
 
   /// Streams the elements in row-major order and this machine's byte order.
   virtual StreamOrError open() const = 0;
+
+  /// For an array with one file for each sample, their paths within the folder.
+  virtual llvm::ArrayRef<std::string> getSampleFiles() const { return {}; }
+
+  /// The file or the line of a sample, for a message; may be empty.
+  virtual std::string locateSample(int64_t sample) const {
+    return getSampleFiles().empty() ? "" : getSampleFiles()[sample];
+  }
+
+  /// For labels as they were written, the text that each value stands for.
+  virtual llvm::ArrayRef<LabelText> getLabelTexts() const { return {}; }
 
 private:
   std::string name;

@@ -1,19 +1,35 @@
 # libzip's CMake package also demands its command-line tools.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
+find_library(CSV_LIBRARY csv REQUIRED)
 
 pq_add_library(PQData
+  ClassNames.cpp
   Dataset.cpp
   Elements.cpp
+  Folder.cpp
+  LabelFile.cpp
+  Labels.cpp
   Matching.cpp
+  MemoryArray.cpp
   Messages.cpp
   NpyArray.cpp
   NpyHeader.cpp
   NpzWriter.cpp
+  NumpyFolder.cpp
+  Profile.cpp
   ReadNpy.cpp
   ReadNpz.cpp
+  ReadRequest.cpp
   Readers.cpp
+  Series.cpp
   Subset.cpp
   Synthetic.cpp
+  Table/Columns.cpp
+  Table/Numbers.cpp
+  Table/ReadTable.cpp
+  Table/RowReader.cpp
+  Table/Sheet.cpp
+  TestDataSets.cpp
   TokenLayout.cpp
-  LINK PQNNDialect PkgConfig::libzip)
+  LINK PQImporter PQNNDialect PkgConfig::libzip ${CSV_LIBRARY})

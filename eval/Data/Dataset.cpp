@@ -3,10 +3,12 @@
 #include "eval/Data/Dataset.h"
 
 #include "eval/Data/Elements.h"
+#include "eval/Data/Labels.h"
 #include "eval/Data/Matching.h"
 #include "eval/Data/Messages.h"
 #include "eval/Data/Readers.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
@@ -43,13 +45,24 @@ public:
     stored.resize(feed.sample.getBytes());
     if (Error error = stream->read(stored))
       return error;
-    return convertElements(feed.sample.type, stored, type, result);
+    ++samplesRead;
+    return locate(convertElements(feed.sample.type, stored, type, result));
+  }
+
+  /// Adds the file or the line of the last sample to an error in its values.
+  Error locate(Error error) const {
+    if (!error)
+      return error;
+    const std::string place = feed.array->locateSample(samplesRead - 1);
+    return place.empty() ? std::move(error)
+                         : addContext(place, std::move(error));
   }
 
 private:
   const Feed &feed;
   std::unique_ptr<ByteStream> stream;
   std::vector<char> stored;
+  int64_t samplesRead = 0;
 };
 
 class FedSamples final : public SampleSource {
@@ -73,11 +86,12 @@ public:
         if (!feed.array || (feed.isState && i > 0))
           continue;
         if (Error error = readInput(cursor, input.type, bytes))
-          return locate(i, "input '" + input.name + "'", std::move(error));
+          return locate(path, i, "input '" + input.name + "'",
+                        std::move(error));
       }
       if (labels)
         if (Error error = readLabels(*labels, sample))
-          return locate(i, "the labels", std::move(error));
+          return locate(feeds.labelsPath, i, "the labels", std::move(error));
       if (Error error = visit(sample))
         return error;
     }
@@ -89,7 +103,8 @@ private:
                   std::vector<char> &bytes) const {
     if (Error error = cursor.readNext(type, bytes))
       return error;
-    return refuseNonFinite ? checkFinite(type, bytes) : Error::success();
+    return refuseNonFinite ? cursor.locate(checkFinite(type, bytes))
+                           : Error::success();
   }
 
   static Error readLabels(Cursor &cursor, Sample &sample) {
@@ -105,7 +120,8 @@ private:
     return Error::success();
   }
 
-  Error locate(int64_t sample, const Twine &part, Error error) const {
+  static Error locate(StringRef path, int64_t sample, const Twine &part,
+                      Error error) {
     return addContext(path + ": sample " + Twine(sample) + " of " + part,
                       std::move(error));
   }
@@ -117,46 +133,28 @@ private:
 };
 } // namespace
 
-static std::vector<DeclaredInput::Dim> getFixedDims(ArrayRef<int64_t> shape) {
-  std::vector<DeclaredInput::Dim> dims;
-  for (int64_t size : shape)
-    dims.push_back({size, ""});
-  return dims;
-}
-
-static DeclaredInput applyOptions(DeclaredInput input,
-                                  const ImportOptions &options) {
-  if (auto shape = options.shapes.find(input.name);
-      shape != options.shapes.end())
-    input.dims = getFixedDims(shape->second);
-  if (input.dims)
-    for (DeclaredInput::Dim &dim : *input.dims)
-      if (auto size = options.dims.find(dim.name);
-          !dim.size && size != options.dims.end())
-        dim.size = size->second;
-  return input;
-}
-
 static bool hasOpenSize(const DeclaredInput &input) {
   return !input.dims ||
          any_of(*input.dims, [](const auto &dim) { return !dim.size; });
 }
 
-Expected<Dataset> Dataset::open(StringRef path, const StateNames &states) {
-  Expected<ArrayList> arrays = readArrays(path.str());
+Expected<Dataset> Dataset::open(StringRef path, ReadRequest request) {
+  // Data is bound many times, and would repeat its warnings.
+  request.warn = [path = path.str(), warn = request.warn,
+                  said = std::make_shared<StringSet<>>()](const Twine &text) {
+    if (said->insert(text.str()).second)
+      warn(path + ": " + text);
+  };
+  Expected<ArrayList> arrays = readArrays(path.str(), request);
   if (!arrays)
     return addContext(path, arrays.takeError());
-  return Dataset(path, std::move(*arrays), states);
+  return Dataset(path, std::move(*arrays), std::move(request));
 }
 
 Expected<ImportOptions> Dataset::pinShapes(ArrayRef<DeclaredInput> inputs,
                                            const ImportOptions &options) const {
-  std::vector<DeclaredInput> fed;
-  for (const DeclaredInput &input : inputs)
-    if (!options.constants.contains(input.name))
-      fed.push_back(applyOptions(input, options));
-  Expected<Feeds> feeds =
-      matchArrays(arrays, fed, /*wantLabels=*/false, states);
+  const std::vector<DeclaredInput> fed = getFedInputs(inputs, options);
+  Expected<Feeds> feeds = matchArrays(arrays, fed, request.states);
   if (!feeds)
     return addContext(path, feeds.takeError());
 
@@ -167,16 +165,47 @@ Expected<ImportOptions> Dataset::pinShapes(ArrayRef<DeclaredInput> inputs,
   return pinned;
 }
 
+Error Dataset::addLabels(Feeds &feeds, const Signature &signature) const {
+  std::shared_ptr<const Array> labels = findArray(arrays, labelsName);
+  ArrayRef<std::string> files;
+  bool isInput = false;
+  for (const Feed &feed : feeds.inputs) {
+    // A model may have an input of this name.
+    isInput |= labels && feed.array == labels;
+    if (feed.array && files.empty())
+      files = feed.array->getSampleFiles();
+  }
+  std::string file = request.options.labelsPath;
+  if (file.empty() && isInput)
+    return Error::success();
+  if (file.empty())
+    if (Error error = findLabelFile(path).moveInto(file))
+      return addContext(path, std::move(error));
+  if (!file.empty())
+    if (Error error =
+            readLabelFile(file, files, feeds.samples, request).moveInto(labels))
+      return addContext(file, std::move(error));
+  if (!labels)
+    return Error::success();
+
+  feeds.labelsPath = file.empty() ? path : file;
+  if (Error error =
+          numberLabels(labels, request, signature.outputs).moveInto(labels))
+    return addContext(feeds.labelsPath, std::move(error));
+  return addContext(feeds.labelsPath, matchLabels(labels, feeds.samples,
+                                                  TokenLayout::find(signature))
+                                          .moveInto(feeds.labels));
+}
+
 Expected<std::unique_ptr<SampleSource>>
 Dataset::bind(const Signature &signature, const BindOptions &options) const {
-  std::vector<DeclaredInput> inputs;
-  inputs.reserve(signature.inputs.size());
-  for (const TensorSpec &input : signature.inputs)
-    inputs.push_back({input.name, input.type, getFixedDims(input.shape)});
-  Expected<Feeds> feeds = matchArrays(arrays, inputs, options.readLabels,
-                                      states, TokenLayout::find(signature));
+  Expected<Feeds> feeds =
+      matchArrays(arrays, getFedInputs(signature), request.states);
   if (!feeds)
     return addContext(path, feeds.takeError());
+  if (options.readLabels)
+    if (Error error = addLabels(*feeds, signature))
+      return error;
   return std::make_unique<FedSamples>(path, signature.inputs, std::move(*feeds),
                                       options.refuseNonFinite);
 }

@@ -3,22 +3,17 @@
 #ifndef PQ_EVAL_DATA_DATASET_H
 #define PQ_EVAL_DATA_DATASET_H
 
-#include "dialect/NN/IR/TensorSpec.h"
+#include "eval/Data/ReadRequest.h"
 #include "eval/Data/SampleSource.h"
-#include "eval/Data/StateNames.h"
 
 #include "llvm/ADT/ArrayRef.h"
 
 #include <memory>
 
-namespace pq::importer {
-struct DeclaredInput;
-struct ImportOptions;
-} // namespace pq::importer
-
 namespace pq::eval {
 
 class Array;
+struct Feeds;
 
 struct BindOptions {
   /// Refuses NaN and +infinity, as calibration must. A mask's -infinity passes.
@@ -31,11 +26,9 @@ struct BindOptions {
 /// `pinShapes` before the import, and `bind` after. Every error names the file.
 class Dataset {
 public:
-  /// Opens an .npy or .npz file and checks that it is whole. In every sample,
-  /// an input among `states` holds the first sample of its array, or else
-  /// zeros.
+  /// Opens a file or a folder in any of the forms that `readArrays` knows.
   static llvm::Expected<Dataset> open(llvm::StringRef path,
-                                      const StateNames &states = {});
+                                      ReadRequest request = {});
 
   /// Returns `options` with the shapes that this data gives to the inputs that
   /// `options` leaves open.
@@ -50,12 +43,15 @@ public:
 private:
   using Arrays = std::vector<std::shared_ptr<const Array>>;
 
-  Dataset(llvm::StringRef path, Arrays arrays, StateNames states)
-      : path(path), arrays(std::move(arrays)), states(std::move(states)) {}
+  Dataset(llvm::StringRef path, Arrays arrays, ReadRequest request)
+      : path(path), arrays(std::move(arrays)), request(std::move(request)) {}
+
+  /// Those of a file of labels, or else the data's own, if there are any.
+  llvm::Error addLabels(Feeds &feeds, const Signature &signature) const;
 
   std::string path;
   Arrays arrays;
-  StateNames states;
+  ReadRequest request;
 };
 
 } // namespace pq::eval

@@ -15,10 +15,8 @@ using namespace pq::eval;
 using importer::DeclaredInput;
 using Dim = DeclaredInput::Dim;
 
-static constexpr StringLiteral labelsName = "labels";
-
-static std::shared_ptr<const Array> findArray(const ArrayList &arrays,
-                                              StringRef name) {
+std::shared_ptr<const Array> eval::findArray(const ArrayList &arrays,
+                                             StringRef name) {
   auto found = find_if(
       arrays, [&](const auto &array) { return array->getName() == name; });
   return found == arrays.end() ? nullptr : *found;
@@ -72,21 +70,23 @@ static bool firstAxisCountsSamples(ArrayRef<Dim> dims) {
   return !dims.empty() && dims.front().size.value_or(1) == 1;
 }
 
+bool eval::fitsDims(ArrayRef<int64_t> shape, ArrayRef<Dim> dims) {
+  return std::ranges::equal(shape, dims, [](int64_t size, const Dim &dim) {
+    return dim.size.value_or(size) == size;
+  });
+}
+
 /// Cuts an array by its rank; absent if the samples then do not fit `dims`.
-static std::optional<Cut> cutByRank(ArrayRef<int64_t> shape,
-                                    ArrayRef<Dim> dims) {
+static std::optional<Cut> cutByRank(ArrayRef<int64_t> shape, ArrayRef<Dim> dims,
+                                    bool mayLackBatch) {
   Cut cut{1, shape.vec()};
   if (shape.size() == dims.size() + 1)
     cut = {shape.front(), shape.drop_front().vec()};
-  else if (shape.size() != dims.size())
-    return std::nullopt;
-  else if (firstAxisCountsSamples(dims))
+  else if (firstAxisCountsSamples(dims) && shape.size() == dims.size())
     std::swap(cut.samples, cut.shape.front());
-
-  for (auto [size, dim] : zip_equal(cut.shape, dims))
-    if (dim.size.value_or(size) != size)
-      return std::nullopt;
-  return cut;
+  else if (firstAxisCountsSamples(dims) && mayLackBatch)
+    cut.shape.insert(cut.shape.begin(), 1);
+  return fitsDims(cut.shape, dims) ? std::optional(cut) : std::nullopt;
 }
 
 static std::string formatDim(const Dim &dim) {
@@ -98,19 +98,28 @@ static std::string formatDim(const Dim &dim) {
 /// Says how to transpose the array, if moving its channels would make it fit.
 static std::optional<std::string> adviseLayout(ArrayRef<int64_t> shape,
                                                ArrayRef<Dim> dims) {
-  if (shape.size() < 3)
-    return std::nullopt;
-  std::vector<int64_t> moved = shape.vec();
-  auto moveLastAxisForward = [&] {
-    std::rotate(moved.end() - 3, moved.end() - 1, moved.end());
-    return cutByRank(moved, dims).has_value();
-  };
-  if (moveLastAxisForward())
-    return "it looks channels-last (NHWC) where the model is channels-first "
-           "(NCHW): save numpy.moveaxis(array, -1, -3)";
-  if (moveLastAxisForward())
-    return "it looks channels-first (NCHW) where the model is channels-last "
-           "(NHWC): save numpy.moveaxis(array, -3, -1)";
+  // Pictures come first, then signals and volumes.
+  for (StringRef space : {"HW", "W", "DHW"}) {
+    const size_t axes = space.size() + 1;
+    if (shape.size() < axes || dims.size() < std::max<size_t>(axes, 3))
+      continue;
+    std::vector<int64_t> forward = shape.vec(), back = shape.vec();
+    std::rotate(forward.end() - axes, forward.end() - 1, forward.end());
+    std::rotate(back.end() - axes, back.end() - axes + 1, back.end());
+    const std::string last = formatv("channels-last (N{0}C)", space);
+    const std::string first = formatv("channels-first (NC{0})", space);
+    const bool fitsBack = cutByRank(back, dims, true).has_value();
+    // Where either move fits, the channels are the shorter axis.
+    if (cutByRank(forward, dims, true) &&
+        (!fitsBack || shape.back() < shape[shape.size() - axes]))
+      return formatv("it looks {0} where the model is {1}: save "
+                     "numpy.moveaxis(array, -1, -{2})",
+                     last, first, axes);
+    if (fitsBack)
+      return formatv("it looks {0} where the model is {1}: save "
+                     "numpy.moveaxis(array, -{2}, -1)",
+                     first, last, axes);
+  }
   return std::nullopt;
 }
 
@@ -129,7 +138,7 @@ static Expected<TensorSpec> readSpec(const Array &array) {
 }
 
 static Expected<Feed> matchInput(const std::shared_ptr<const Array> &array,
-                                 const DeclaredInput &input) {
+                                 const DeclaredInput &input, bool isPart) {
   Expected<TensorSpec> spec = readSpec(*array);
   if (!spec)
     return spec.takeError();
@@ -142,7 +151,9 @@ static Expected<Feed> matchInput(const std::shared_ptr<const Array> &array,
                 found, input.name));
 
   ArrayRef<Dim> dims = *input.dims;
-  std::optional<Cut> cut = cutByRank(spec->shape, dims);
+  const bool isFixed = all_of(dims.drop_front(!dims.empty()),
+                              [](const Dim &dim) { return dim.size; });
+  std::optional<Cut> cut = cutByRank(spec->shape, dims, isPart || isFixed);
   if (!cut)
     return createStringError(
         formatv("{0}, which does not fit input '{1}' of shape {2}; {3}", found,
@@ -153,9 +164,9 @@ static Expected<Feed> matchInput(const std::shared_ptr<const Array> &array,
   return Feed{array, cut->samples, {spec->name, spec->type, cut->shape}};
 }
 
-static Expected<Feed> matchLabels(const std::shared_ptr<const Array> &array,
-                                  int64_t samples,
-                                  const std::optional<TokenLayout> &tokens) {
+Expected<Feed> eval::matchLabels(const std::shared_ptr<const Array> &array,
+                                 int64_t samples,
+                                 const std::optional<TokenLayout> &tokens) {
   Expected<TensorSpec> spec = readSpec(*array);
   if (!spec)
     return spec.takeError();
@@ -179,8 +190,7 @@ static Expected<Feed> matchLabels(const std::shared_ptr<const Array> &array,
 
 Expected<Feeds> eval::matchArrays(const ArrayList &arrays,
                                   ArrayRef<DeclaredInput> inputs,
-                                  bool wantLabels, const StateNames &states,
-                                  const std::optional<TokenLayout> &tokens) {
+                                  const StateNames &states, bool isPart) {
   if (inputs.empty())
     return createStringError("the model has no inputs to feed");
   // With nothing but state, only its arrays can give the number of steps.
@@ -195,7 +205,7 @@ Expected<Feeds> eval::matchArrays(const ArrayList &arrays,
   Feeds feeds;
   std::string counted;
   for (auto [array, input] : zip_equal(*found, inputs)) {
-    Expected<Feed> feed = array ? matchInput(array, input) : Feed();
+    Expected<Feed> feed = array ? matchInput(array, input, isPart) : Feed();
     if (!feed)
       return feed.takeError();
     feed->isState = states.contains(input.name);
@@ -210,12 +220,5 @@ Expected<Feeds> eval::matchArrays(const ArrayList &arrays,
     feeds.samples = feed->samples;
     counted = array->getName();
   }
-
-  // A model may have an input of this name.
-  std::shared_ptr<const Array> labels = findArray(arrays, labelsName);
-  if (wantLabels && labels && !is_contained(*found, labels))
-    if (Error error =
-            matchLabels(labels, feeds.samples, tokens).moveInto(feeds.labels))
-      return error;
   return feeds;
 }

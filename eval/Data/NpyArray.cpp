@@ -3,8 +3,10 @@
 #include "eval/Data/NpyArray.h"
 
 #include "eval/Data/NpyHeader.h"
+#include "eval/Data/PiecewiseStream.h"
 
 #include <algorithm>
+#include <cstring>
 
 using namespace llvm;
 using namespace pq;
@@ -36,28 +38,36 @@ private:
   int64_t elementBytes;
 };
 
+/// Yields long doubles as doubles. Like NumPy, it takes them for this
+/// machine's.
+class NarrowingStream final : public ByteStream {
+public:
+  explicit NarrowingStream(std::unique_ptr<ByteStream> source)
+      : source(std::move(source)) {}
+
+  Error read(MutableArrayRef<char> buffer) override {
+    std::vector<long double> wide(buffer.size() / sizeof(double));
+    if (Error error = source->read({reinterpret_cast<char *>(wide.data()),
+                                    wide.size() * sizeof(long double)}))
+      return error;
+    const std::vector<double> narrow(wide.begin(), wide.end());
+    std::memcpy(buffer.data(), narrow.data(), buffer.size());
+    return Error::success();
+  }
+
+private:
+  std::unique_ptr<ByteStream> source;
+};
+
 /// Yields a column-major array in row-major order. A row is a slice along the
 /// first axis, and each pass over the source gathers a block of rows.
-class TransposingStream final : public ByteStream {
+class TransposingStream final : public PiecewiseStream {
 public:
   TransposingStream(StreamOpener openElements, const NpyHeader &header,
                     int64_t gatherBytes)
       : openElements(std::move(openElements)), rows(header.shape.front()),
         row{"", header.type, ArrayRef(header.shape).drop_front().vec()},
         gatherBytes(gatherBytes) {}
-
-  Error read(MutableArrayRef<char> buffer) override {
-    while (!buffer.empty()) {
-      if (unread.empty())
-        if (Error error = gatherBlock())
-          return error;
-      size_t count = std::min(buffer.size(), unread.size());
-      llvm::copy(unread.take_front(count), buffer.begin());
-      unread = unread.drop_front(count);
-      buffer = buffer.drop_front(count);
-    }
-    return Error::success();
-  }
 
 private:
   /// The row-major place in a row of the element that is stored `column`th.
@@ -70,7 +80,7 @@ private:
     return place;
   }
 
-  Error gatherBlock() {
+  Error makePiece(std::vector<char> &block) override {
     if (nextRow == rows)
       return createStringError("it ends too early");
     StreamOrError source = openElements();
@@ -91,7 +101,6 @@ private:
                     &block[j * rowBytes + offset]);
     }
     nextRow += count;
-    unread = block;
     return Error::success();
   }
 
@@ -100,8 +109,6 @@ private:
   TensorSpec row;
   int64_t gatherBytes;
   int64_t nextRow = 0;
-  std::vector<char> block;
-  ArrayRef<char> unread;
 };
 } // namespace
 
@@ -115,7 +122,9 @@ static Expected<Pass> startPass(const StreamOpener &openBytes,
     return header.takeError();
   if (header->swapBytes)
     *stream = std::make_unique<SwappingStream>(std::move(*stream),
-                                               getInfo(header->type).bytes);
+                                               header->getStoredBytes());
+  if (header->isLongDouble)
+    *stream = std::make_unique<NarrowingStream>(std::move(*stream));
   return Pass{std::move(*header), std::move(*stream)};
 }
 

@@ -43,9 +43,13 @@ static Error parseType(StringRef descriptor, NpyHeader &header) {
     if (header.type != DataType::BFloat16 && code == getTypeCode(header.type))
       return Error::success();
   }
+  header.type = DataType::Float64;
+  header.isLongDouble = code == "f" + std::to_string(sizeof(long double));
+  if (header.isLongDouble)
+    return Error::success();
   return createStringError("its NumPy type is '" + descriptor +
                            "', but only booleans, integers and real numbers "
-                           "of up to 64 bits can be read");
+                           "can be read");
 }
 
 namespace {
@@ -134,7 +138,7 @@ private:
 
 static Error checkSize(const NpyHeader &header, uint64_t presentBytes) {
   // Empty axes count as 1 here, so that no partial product can overflow later.
-  std::optional<int64_t> bytes = getInfo(header.type).bytes;
+  std::optional<int64_t> bytes = header.getStoredBytes();
   for (int64_t size : header.shape)
     if (bytes)
       bytes = checkedMul(*bytes, std::max<int64_t>(size, 1));

@@ -15,6 +15,12 @@ struct NpyHeader {
   /// Whether the byte order differs from this machine's.
   bool swapBytes = false;
   bool fortranOrder = false;
+  /// These are read as `type`, which is then Float64.
+  bool isLongDouble = false;
+
+  int64_t getStoredBytes() const {
+    return isLongDouble ? int64_t{sizeof(long double)} : getInfo(type).bytes;
+  }
 };
 
 /// Leaves `stream` at the first element, and checks that the elements fill the

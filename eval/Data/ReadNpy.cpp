@@ -28,7 +28,8 @@ private:
 };
 } // namespace
 
-Expected<ArrayList> eval::readNpy(const std::string &path) {
+Expected<ArrayList> eval::readNpy(const std::string &path,
+                                  const std::string &name) {
   uint64_t bytes = 0;
   if (std::error_code code = sys::fs::file_size(path, bytes))
     return errorCodeToError(code);
@@ -38,7 +39,7 @@ Expected<ArrayList> eval::readNpy(const std::string &path) {
       return errorCodeToError(errnoAsErrorCode());
     return std::make_unique<FileStream>(std::move(file));
   };
-  auto array = std::make_shared<NpyArray>("", openFile, bytes);
+  auto array = std::make_shared<NpyArray>(name, openFile, bytes);
   if (Error error = array->getSpec().takeError())
     return error;
   return ArrayList{array};

@@ -95,6 +95,8 @@ Expected<ArrayList> eval::readNpz(const std::string &path) {
         [archive, i]() -> StreamOrError { return openMember(archive, i); },
         *bytes));
   }
+  if (zip_name_locate(archive.get(), "xl/workbook.xml", 0) >= 0)
+    return createStringError("it is a workbook; save the sheet as CSV");
   if (arrays.empty())
     return createStringError("the archive holds no .npy arrays");
   return arrays;

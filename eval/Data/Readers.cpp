@@ -3,6 +3,7 @@
 #include "eval/Data/Readers.h"
 
 #include "eval/Data/NpyHeader.h"
+#include "eval/Data/Table/RowReader.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -11,26 +12,67 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
 
-Expected<ArrayList> eval::readArrays(const std::string &path) {
+Expected<FileKind> eval::identifyFile(const std::string &path) {
   sys::fs::file_status status;
   if (std::error_code code = sys::fs::status(path, status))
     return errorCodeToError(code);
+  if (sys::fs::is_directory(status))
+    return createStringError("expected a file, but this is a folder");
   if (!sys::fs::is_regular_file(status))
     return createStringError(
-        Twine("expected an .npy or .npz file, but this is ") +
-        (sys::fs::is_directory(status) ? "a folder" : "a pipe or a device"));
+        "data is read more than once, so it cannot be a pipe or a device");
   if (status.getSize() == 0)
     return createStringError("the file is empty");
 
-  ErrorOr<std::unique_ptr<MemoryBuffer>> start = MemoryBuffer::getFileSlice(
-      path, std::min<uint64_t>(status.getSize(), npyMagic.size()), 0);
-  if (!start)
-    return errorCodeToError(start.getError());
-  StringRef magic = (*start)->getBuffer();
-  if (magic == npyMagic)
+  ErrorOr<std::unique_ptr<MemoryBuffer>> buffer = MemoryBuffer::getFileSlice(
+      path, std::min<uint64_t>(status.getSize(), 512), 0);
+  if (!buffer)
+    return errorCodeToError(buffer.getError());
+  StringRef start = (*buffer)->getBuffer();
+  if (start.starts_with(npyMagic))
+    return FileKind::Npy;
+  if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6"))
+    return FileKind::Npz;
+  return isStartOfText(start) ? FileKind::Text : FileKind::Other;
+}
+
+static Expected<ArrayList> readFolder(const std::string &path,
+                                      const ReadRequest &request) {
+  Expected<std::vector<FolderEntry>> entries = listFolder(path);
+  if (!entries)
+    return entries.takeError();
+  if (auto sets = readTestDataSets(path, *entries, request))
+    return std::move(*sets);
+  Expected<std::vector<Part>> parts = findNumpyParts(path, *entries, request);
+  if (!parts)
+    return parts.takeError();
+  if (!parts->empty())
+    return joinParts(std::move(*parts), request);
+  return createStringError("the folder holds no .npy or .npz files, and no "
+                           "test_data_set_N folders");
+}
+
+Expected<ArrayList> eval::readArrays(const std::string &path,
+                                     const ReadRequest &request) {
+  if (sys::fs::is_directory(path))
+    return readFolder(path, request);
+  Expected<FileKind> kind = identifyFile(path);
+  if (!kind)
+    return kind.takeError();
+  if (*kind == FileKind::Npy)
     return readNpy(path);
-  if (magic.starts_with("PK"))
+  if (*kind == FileKind::Npz)
     return readNpz(path);
-  return createStringError(
-      "not an .npy or .npz file; write it with numpy.save or numpy.savez");
+
+  const std::string name = StringRef(path).lower();
+  if (name.ends_with(".npy") || name.ends_with(".npz"))
+    return createStringError(
+        "not an .npy or .npz file; write it with numpy.save or numpy.savez");
+  // A protocol buffer has no mark of its own.
+  if (name.ends_with(".pb"))
+    return readTensorProto(path, request);
+  if (*kind == FileKind::Text)
+    return readTable(path, request);
+  return createStringError("not an .npy, .npz or .pb file, nor a table as "
+                           "text, such as CSV");
 }

@@ -3,6 +3,9 @@
 #include "importer/Onnx/TensorData.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Signature.h"
+#include "importer/TensorFile.h"
+
+#include "llvm/Support/MemoryBuffer.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -54,19 +57,9 @@ static Storage getStorage(const google::protobuf::RepeatedField<T> &field) {
       sizeof(T)};
 }
 
-static Expected<Storage> findStorage(const ModelFile &file,
-                                     const TensorProto &tensor, DataType type,
-                                     int64_t count) {
-  int64_t elementBytes = getInfo(type).bytes;
-  if (tensor.data_location() == TensorProto::EXTERNAL) {
-    Expected<StringRef> bytes =
-        file.getExternalData(tensor, count * elementBytes);
-    if (!bytes)
-      return bytes.takeError();
-    return Storage{*bytes, elementBytes};
-  }
+static Storage getOwnStorage(const TensorProto &tensor, DataType type) {
   if (tensor.has_raw_data())
-    return Storage{tensor.raw_data(), elementBytes};
+    return {tensor.raw_data(), getInfo(type).bytes};
   switch (type) {
   case DataType::Float32:
     return getStorage(tensor.float_data());
@@ -82,6 +75,38 @@ static Expected<Storage> findStorage(const ModelFile &file,
   }
 }
 
+static Expected<Storage> findStorage(const ModelFile &file,
+                                     const TensorProto &tensor, DataType type,
+                                     int64_t count) {
+  if (tensor.data_location() != TensorProto::EXTERNAL)
+    return getOwnStorage(tensor, type);
+  int64_t elementBytes = getInfo(type).bytes;
+  Expected<StringRef> bytes =
+      file.getExternalData(tensor, count * elementBytes);
+  if (!bytes)
+    return bytes.takeError();
+  return Storage{*bytes, elementBytes};
+}
+
+static llvm::Error checkSize(Storage storage, ArrayRef<int64_t> shape) {
+  int64_t needed = ShapedType::getNumElements(shape) * storage.stride;
+  if (std::ssize(storage.bytes) == needed)
+    return llvm::Error::success();
+  return makeError("it holds {0} bytes of data, but shape {1} needs {2}",
+                   storage.bytes.size(), formatList(shape), needed);
+}
+
+static void copyElements(Storage storage, DataType type,
+                         MutableArrayRef<char> bytes) {
+  int64_t elementBytes = getInfo(type).bytes;
+  for (int64_t i = 0, count = std::ssize(bytes) / elementBytes; i < count; ++i)
+    std::memcpy(&bytes[i * elementBytes],
+                storage.bytes.data() + (i * storage.stride), elementBytes);
+  if (type == DataType::Bool)
+    for (char &byte : bytes)
+      byte = static_cast<char>(byte != 0);
+}
+
 static ElementsAttr createElements(const ModelFile &file, Storage storage,
                                    RankedTensorType tensorType, DataType type) {
   int64_t elementBytes = getInfo(type).bytes;
@@ -95,12 +120,7 @@ static ElementsAttr createElements(const ModelFile &file, Storage storage,
                         {data, storage.bytes.size()}, elementBytes, keepAlive));
   }
   return nn::createElements(tensorType, [&](MutableArrayRef<char> bytes) {
-    for (int64_t i = 0, count = tensorType.getNumElements(); i < count; ++i)
-      std::memcpy(&bytes[i * elementBytes], data + (i * storage.stride),
-                  elementBytes);
-    if (type == DataType::Bool)
-      for (char &byte : bytes)
-        byte = static_cast<char>(byte != 0);
+    copyElements(storage, type, bytes);
   });
 }
 
@@ -120,9 +140,34 @@ Expected<TensorData> importer::readTensorData(MLIRContext *context,
   Expected<Storage> storage = findStorage(file, tensor, *type, count);
   if (!storage)
     return storage.takeError();
-  if (std::ssize(storage->bytes) != count * storage->stride)
-    return makeError("it holds {0} bytes of data, but shape {1} needs {2}",
-                     storage->bytes.size(), formatList(shape),
-                     count * storage->stride);
+  if (llvm::Error error = checkSize(*storage, shape))
+    return error;
   return TensorData{createElements(file, *storage, tensorType, *type), *type};
+}
+
+Expected<TensorFile> importer::readTensorFile(const std::string &path) {
+  auto buffer = llvm::MemoryBuffer::getFile(path);
+  if (!buffer)
+    return llvm::errorCodeToError(buffer.getError());
+  StringRef data = (*buffer)->getBuffer();
+  TensorProto tensor;
+  if (data.size() > std::numeric_limits<int>::max() ||
+      !tensor.ParseFromArray(data.data(), static_cast<int>(data.size())) ||
+      !tensor.has_data_type())
+    return makeError("it is not an ONNX tensor, or it is damaged");
+  if (tensor.data_location() == TensorProto::EXTERNAL)
+    return makeError("its data is in another file; save it with the tensor");
+  Expected<DataType> type = readDataType(tensor.data_type());
+  if (!type)
+    return type.takeError();
+  TensorSpec spec{
+      tensor.name(), *type, {tensor.dims().begin(), tensor.dims().end()}};
+  if (llvm::Error error = checkShape(spec.shape))
+    return error;
+  Storage storage = getOwnStorage(tensor, *type);
+  if (llvm::Error error = checkSize(storage, spec.shape))
+    return error;
+  std::vector<char> bytes(spec.getBytes());
+  copyElements(storage, *type, bytes);
+  return TensorFile{std::move(spec), std::move(bytes)};
 }

@@ -4,7 +4,7 @@ import functools
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "traps")
+pytest.register_assert_rewrite("echo", "harness", "traps")
 
 import harness
 import networks

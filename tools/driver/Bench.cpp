@@ -10,12 +10,15 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-static Expected<eval::Sample> readFirstSample(StringRef path,
-                                              const Manifest &manifest) {
+static Expected<eval::Sample> readFirstSample(const BenchOptions &options,
+                                              const Manifest &manifest,
+                                              const Listener &listener) {
+  const std::string &path = options.inputPath;
   auto samples = path.empty()
                      ? eval::makeSyntheticSamples(manifest.signature, 1,
                                                   /*seed=*/0, manifest.states)
-                     : openSamples(path, manifest, /*readLabels=*/false);
+                     : openSamples(path, manifest, options.data,
+                                   /*readLabels=*/false, listener);
   if (!samples)
     return samples.takeError();
   return eval::readFirstSample(**samples);
@@ -86,7 +89,8 @@ profileKernels(BuiltLibrary &library, const eval::Sample &sample,
   return profile;
 }
 
-Expected<BenchResult> driver::bench(const BenchOptions &options) {
+Expected<BenchResult> driver::bench(const BenchOptions &options,
+                                    const Listener &listener) {
   Expected<BuiltLibrary> library =
       BuiltLibrary::open(options.folder, /*measures=*/true, options.threads);
   if (!library)
@@ -96,7 +100,7 @@ Expected<BenchResult> driver::bench(const BenchOptions &options) {
     return createStringError("'" + options.folder +
                              "' does not list its kernels, as --profile needs; "
                              "build again");
-  auto sample = readFirstSample(options.inputPath, manifest);
+  auto sample = readFirstSample(options, manifest, listener);
   if (!sample)
     return sample.takeError();
 

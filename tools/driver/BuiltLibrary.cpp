@@ -79,8 +79,12 @@ void BuiltLibrary::describeLayers(ArrayRef<eval::Layer> layers) const {
 }
 
 Expected<std::unique_ptr<eval::SampleSource>>
-driver::openSamples(StringRef path, const Manifest &manifest, bool readLabels) {
-  Expected<eval::Dataset> data = eval::Dataset::open(path, manifest.states);
+driver::openSamples(StringRef path, const Manifest &manifest,
+                    const eval::DataOptions &options, bool readLabels,
+                    const Listener &listener) {
+  Expected<eval::Dataset> data =
+      eval::Dataset::open(path, {eval::getFedInputs(manifest.signature),
+                                 manifest.states, options, listener.warning});
   if (!data)
     return data.takeError();
   return data->bind(manifest.signature, {.readLabels = readLabels});

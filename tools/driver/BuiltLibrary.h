@@ -5,6 +5,7 @@
 
 #include "codegen/Device/EmulatedExecutable.h"
 #include "eval/Runner.h"
+#include "tools/driver/Driver.h"
 #include "tools/driver/Manifest.h"
 
 namespace pq::driver {
@@ -37,7 +38,9 @@ llvm::Error checkCanRun(const codegen::Target &target);
 
 /// Opens a data file for a library that is already built.
 llvm::Expected<std::unique_ptr<eval::SampleSource>>
-openSamples(llvm::StringRef path, const Manifest &manifest, bool readLabels);
+openSamples(llvm::StringRef path, const Manifest &manifest,
+            const eval::DataOptions &options, bool readLabels,
+            const Listener &listener);
 
 } // namespace pq::driver
 

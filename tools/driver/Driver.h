@@ -8,6 +8,7 @@
 #define PQ_TOOLS_DRIVER_DRIVER_H
 
 #include "codegen/Target.h"
+#include "eval/Data/DataOptions.h"
 #include "eval/Data/StateNames.h"
 #include "eval/SweepReport.h"
 #include "importer/Importer.h"
@@ -40,6 +41,10 @@ struct ModelOptions {
   std::string modelPath;
   std::string calibrationPath;
   std::string evaluationPath;
+  /// For both. Its file of labels is for the samples of the comparison.
+  eval::DataOptions data;
+  /// Those of the calibration data, which serve only a budget.
+  std::string calibrationLabelsPath;
   quantizer::Request request;
   importer::ImportOptions pins;
   /// The tensors at which to cut the graph; by default its own outputs.
@@ -107,6 +112,7 @@ struct RunOptions {
   std::string folder;
   std::string inputPath;
   std::string outputPath;
+  eval::DataOptions data = {};
 };
 
 struct RunResult {
@@ -124,6 +130,7 @@ struct EvaluateOptions {
   std::string dataPath;
   /// By default the path in the folder's plan.
   std::string modelPath;
+  eval::DataOptions data = {};
 };
 
 /// Compares a built library with FP32, and changes nothing in its folder.
@@ -138,6 +145,7 @@ struct BenchOptions {
   bool profiles = false;
   /// By default all that the library was built for.
   std::optional<int> threads;
+  eval::DataOptions data = {};
 };
 
 struct KernelProfile {
@@ -162,7 +170,8 @@ struct BenchResult {
   std::vector<KernelProfile> profile = {};
 };
 
-llvm::Expected<BenchResult> bench(const BenchOptions &options);
+llvm::Expected<BenchResult> bench(const BenchOptions &options,
+                                  const Listener &listener = {});
 
 } // namespace pq::driver
 

@@ -45,9 +45,16 @@ Expected<eval::Report> driver::evaluate(const EvaluateOptions &options,
   Expected<quantizer::Plan> plan = readBuiltPlan(manifest, options.folder);
   if (!plan)
     return plan.takeError();
-  auto samples = openSamples(options.dataPath, manifest, /*readLabels=*/true);
+  auto samples = openSamples(options.dataPath, manifest, options.data,
+                             /*readLabels=*/true, listener);
   if (!samples)
     return samples.takeError();
+
+  Expected<eval::DataRole> role =
+      reviewData(**samples, options.dataPath, manifest.signature,
+                 manifest.states, manifest.calibration, listener);
+  if (!role)
+    return role.takeError();
 
   listener.progress("compiling the FP32 reference");
   auto network = importModel(*plan, options.modelPath);
@@ -71,6 +78,7 @@ Expected<eval::Report> driver::evaluate(const EvaluateOptions &options,
   if (!options.modelPath.empty())
     report.modelPath = options.modelPath;
   report.dataPath = options.dataPath;
+  report.dataRole = *role;
   library->describeLayers(layers);
   if (library->emulator)
     report.emulation = {target->emulator.program.str(), (*samples)->size(),

@@ -4,7 +4,10 @@
 
 #include "eval/Json.h"
 
+#include "llvm/Support/Base64.h"
 #include "llvm/Support/FormatVariadic.h"
+
+#include <cstring>
 
 using namespace llvm;
 using namespace pq;
@@ -56,6 +59,35 @@ static Json describeByteInputs(const Manifest &manifest) {
   return inputs;
 }
 
+static Json describeCalibration(const std::optional<eval::DataProfile> &data) {
+  if (!data)
+    return nullptr;
+  Json ranges = Json::object();
+  for (const auto &[input, range] : data->ranges)
+    ranges[input] = {range.lowest, range.highest};
+  const StringRef bytes(
+      reinterpret_cast<const char *>(data->fingerprints.data()),
+      data->fingerprints.size() * sizeof(eval::Fingerprint));
+  return {{"samples", data->samples},
+          {"ranges", ranges},
+          {"fingerprints", encodeBase64(bytes)}};
+}
+
+static std::optional<eval::DataProfile> readCalibration(const Json &entry) {
+  std::vector<char> bytes;
+  if (entry.is_null() ||
+      errorToBool(
+          decodeBase64(entry.at("fingerprints").get<std::string>(), bytes)))
+    return std::nullopt;
+  eval::DataProfile data{entry.at("samples")};
+  for (const auto &[input, range] : entry.at("ranges").items())
+    data.ranges[input] = {range.at(0), range.at(1)};
+  data.fingerprints.resize(bytes.size() / sizeof(eval::Fingerprint));
+  std::memcpy(data.fingerprints.data(), bytes.data(),
+              data.fingerprints.size() * sizeof(eval::Fingerprint));
+  return data;
+}
+
 Json driver::toJson(const KernelRecord &kernel) {
   return {{"name", kernel.name},
           {"nodes", kernel.nodes},
@@ -98,6 +130,7 @@ static Manifest fromJson(const Json &document) {
       .work = document.value("work", int64_t{0}),
       .layers = document.at("layers"),
       .kernels = readKernels(document.value("kernels", Json::array())),
+      .calibration = readCalibration(document.value("calibration", Json())),
       .files = document.at("files")};
 }
 
@@ -155,6 +188,7 @@ Error Manifest::write(const Path &folder) const {
                    {"work", work},
                    {"layers", layers},
                    {"kernels", describeKernels(*this)},
+                   {"calibration", describeCalibration(calibration)},
                    {"files", files}};
   const std::string seal = computeSeal(document);
   document["checksum"] = seal;

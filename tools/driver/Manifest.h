@@ -4,7 +4,7 @@
 #define PQ_TOOLS_DRIVER_MANIFEST_H
 
 #include "dialect/NN/IR/TensorSpec.h"
-#include "eval/Data/StateNames.h"
+#include "eval/Data/Profile.h"
 #include "eval/Report.h"
 #include "tools/driver/EntryOptions.h"
 #include "tools/driver/Files.h"
@@ -45,6 +45,8 @@ struct Manifest {
   std::vector<KernelRecord> kernels;
   /// What NAME_invoke_uint8 makes of bytes. Only written, for other programs.
   std::map<std::string, std::vector<codegen::ByteMapping>> byteInputs = {};
+  /// Absent if the build had no such data.
+  std::optional<eval::DataProfile> calibration = std::nullopt;
   /// Every file that the build wrote, but for the manifest.
   FileList files;
 

@@ -149,6 +149,7 @@ Error Build::writeLibrary() {
               .layers = computeChecksum(network.getLayers(plan)),
               .kernels = network.describeKernels(plan, *compiled),
               .byteInputs = options.entries.bytes,
+              .calibration = session.getCalibrationProfile(),
               .files = {}};
   if (Error error = stages.close())
     return error;

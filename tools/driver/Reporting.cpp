@@ -22,6 +22,24 @@ eval::Report driver::startReport(const Manifest &manifest,
   return report;
 }
 
+Expected<eval::DataRole>
+driver::reviewData(eval::SampleSource &samples, StringRef path,
+                   const Signature &signature, const eval::StateNames &states,
+                   const std::optional<eval::DataProfile> &calibration,
+                   const Listener &listener) {
+  if (!calibration)
+    return eval::DataRole::Evaluation;
+  listener.progress("checking " + path);
+  Expected<eval::DataFindings> findings =
+      eval::compareWithCalibration(samples, signature, states, *calibration);
+  if (!findings)
+    return findings.takeError();
+  for (const std::string &warning : findings->warnings)
+    listener.warning(path + ": " + warning);
+  return findings->isCalibrationData ? eval::DataRole::Calibration
+                                     : eval::DataRole::Evaluation;
+}
+
 void driver::skipComparison(eval::Report &report, const Twine &reason,
                             const Listener &listener) {
   report.comparison.reset();

@@ -12,6 +12,14 @@ namespace pq::driver {
 /// A report of what was built, with no comparison yet.
 eval::Report startReport(const Manifest &manifest, const quantizer::Plan &plan);
 
+/// Warns if the samples of `path` repeat the calibration data, or lie far
+/// outside its range, and says what they are.
+llvm::Expected<eval::DataRole>
+reviewData(eval::SampleSource &samples, llvm::StringRef path,
+           const Signature &signature, const eval::StateNames &states,
+           const std::optional<eval::DataProfile> &calibration,
+           const Listener &listener);
+
 /// Adds the comparison on `samples`, whose role, path and emulation `report`
 /// already has. Synthetic samples that the model rejects only skip it.
 llvm::Error addComparison(eval::Report &report, eval::Runner &reference,

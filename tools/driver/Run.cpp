@@ -15,8 +15,8 @@ Expected<RunResult> driver::run(const RunOptions &options,
   if (!library)
     return library.takeError();
   const Signature &signature = library->manifest.signature;
-  auto samples =
-      openSamples(options.inputPath, library->manifest, /*readLabels=*/false);
+  auto samples = openSamples(options.inputPath, library->manifest, options.data,
+                             /*readLabels=*/false, listener);
   if (!samples)
     return samples.takeError();
   auto writer = eval::NpzWriter::create(options.outputPath, signature.outputs,

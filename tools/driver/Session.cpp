@@ -3,8 +3,10 @@
 #include "tools/driver/Session.h"
 
 #include "codegen/Hardware/Core.h"
+#include "eval/Data/Messages.h"
 #include "eval/Data/Subset.h"
 #include "eval/Data/Synthetic.h"
+#include "tools/driver/Reporting.h"
 #include "tools/driver/States.h"
 
 #include <filesystem>
@@ -47,20 +49,34 @@ Error Session::loadModel(const quantizer::Plan *saved) {
   return checkStateInputs(model->getInputs(), record.states);
 }
 
+/// With no --eval, the comparison and its --labels are for --calib.
+static StringRef getCalibrationLabels(const ModelOptions &options) {
+  if (options.calibrationLabelsPath.empty() && options.evaluationPath.empty())
+    return options.data.labelsPath;
+  return options.calibrationLabelsPath;
+}
+
 Error Session::openData(bool arePinsFixed) {
   importer::ImportOptions pins = arePinsFixed ? getPins(record) : options.pins;
-  auto open = [&](StringRef path, std::optional<eval::Dataset> &data) -> Error {
+  auto open = [&](StringRef path, StringRef labelsPath,
+                  std::optional<eval::Dataset> &data) -> Error {
     if (path.empty())
       return Error::success();
-    if (Error error = eval::Dataset::open(path, record.states).moveInto(data))
+    eval::ReadRequest request{eval::getFedInputs(model->getInputs(), pins),
+                              record.states, options.data, listener.warning};
+    request.options.labelsPath = labelsPath;
+    if (Error error =
+            eval::Dataset::open(path, std::move(request)).moveInto(data))
       return error;
     if (arePinsFixed)
       return Error::success();
     return data->pinShapes(model->getInputs(), pins).moveInto(pins);
   };
-  if (Error error = open(options.calibrationPath, calibrationData))
+  if (Error error = open(options.calibrationPath, getCalibrationLabels(options),
+                         calibrationData))
     return error;
-  if (Error error = open(options.evaluationPath, evaluationData))
+  if (Error error =
+          open(options.evaluationPath, options.data.labelsPath, evaluationData))
     return error;
   record.dims = pins.dims;
   record.shapes = pins.shapes;
@@ -96,20 +112,68 @@ Error Session::open(const quantizer::Plan *saved) {
   return openData(/*arePinsFixed=*/saved != nullptr);
 }
 
+/// Where a model leaves its channels open, data in the other layout fits the
+/// input, and fails only at a node.
+static Error suspectLayout(Error error,
+                           ArrayRef<importer::DeclaredInput> inputs,
+                           const ModelOptions &options,
+                           const quantizer::ModelRecord &record) {
+  std::string message = toString(std::move(error));
+  for (const importer::DeclaredInput &input : inputs) {
+    auto pinned = record.shapes.find(input.name);
+    if (pinned == record.shapes.end() || pinned->second.size() != 4 ||
+        options.pins.shapes.contains(input.name) || !input.dims ||
+        input.dims->size() != 4 || (*input.dims)[1].size ||
+        (*input.dims)[3].size)
+      continue;
+    const std::vector<int64_t> &shape = pinned->second;
+    constexpr int64_t mostColours = 4;
+    const bool isLast = shape[3] <= mostColours;
+    if (isLast != (shape[1] <= mostColours))
+      message += formatv(
+          "\nThe data gave input '{0}' the shape {1}, which looks {2}. If the "
+          "model takes the other layout, save numpy.moveaxis(array, {3}).",
+          input.name, eval::formatShape(shape),
+          isLast ? "channels-last (NHWC)" : "channels-first (NCHW)",
+          isLast ? "-1, -3" : "-3, -1");
+  }
+  return createStringError(message);
+}
+
 Error Session::import(StageFiles &stages) {
   listener.progress("importing " + options.modelPath);
   if (Error error = Network::import(*model, record, stages).moveInto(network))
-    return error;
+    return suspectLayout(std::move(error), model->getInputs(), options, record);
+  return bindData();
+}
+
+Error Session::bindData() {
   const Signature signature = network->getSignature();
-  // The labels of --calib serve only to confirm a budget.
-  const bool readLabels = options.request.budget.maxDrop && !evaluationData;
-  if (calibrationData)
+  // Unless they are named, the labels of --calib serve only a budget.
+  const bool readLabels = !getCalibrationLabels(options).empty() ||
+                          (options.request.budget.maxDrop && !evaluationData);
+  // With activations in FP32, the samples may serve only the comparison.
+  const bool refuseNonFinite =
+      options.request.activations.kind != quantizer::FormatRequest::Kind::Float;
+  if (calibrationData) {
     if (Error error =
-            calibrationData->bind(signature, {.readLabels = readLabels})
+            calibrationData->bind(signature, {refuseNonFinite, readLabels})
                 .moveInto(samples))
       return error;
-  if (evaluationData)
-    return evaluationData->bind(signature).moveInto(samples);
+    listener.progress("checking " + options.calibrationPath);
+    if (Error error =
+            eval::DataProfile::measure(*samples, signature, record.states)
+                .moveInto(calibrationProfile))
+      return error;
+    dataRole = eval::DataRole::Calibration;
+  }
+  if (evaluationData) {
+    if (Error error = evaluationData->bind(signature).moveInto(samples))
+      return error;
+    return reviewData(*samples, options.evaluationPath, signature,
+                      record.states, calibrationProfile, listener)
+        .moveInto(dataRole);
+  }
   if (!samples)
     samples = eval::makeSyntheticSamples(signature, syntheticSamples,
                                          /*seed=*/0, record.states);
@@ -158,15 +222,4 @@ Expected<eval::Sample> Session::readFirstSample() const {
   if (!source)
     return source.takeError();
   return eval::readFirstSample(**source);
-}
-
-eval::DataRole Session::getDataRole() const {
-  if (samples->isSynthetic())
-    return eval::DataRole::Synthetic;
-  std::error_code ignored;
-  if (!evaluationData ||
-      std::filesystem::equivalent(options.evaluationPath,
-                                  options.calibrationPath, ignored))
-    return eval::DataRole::Calibration;
-  return eval::DataRole::Evaluation;
 }

@@ -3,6 +3,7 @@
 #ifndef PQ_TOOLS_DRIVER_SESSION_H
 #define PQ_TOOLS_DRIVER_SESSION_H
 
+#include "eval/Data/Profile.h"
 #include "tools/driver/Planning.h"
 
 namespace pq::driver {
@@ -37,7 +38,10 @@ public:
 
   /// The samples for comparisons: those of --eval, or of --calib, or synthetic.
   eval::SampleSource &getSamples() { return *samples; }
-  eval::DataRole getDataRole() const;
+  eval::DataRole getDataRole() const { return dataRole; }
+  const std::optional<eval::DataProfile> &getCalibrationProfile() const {
+    return calibrationProfile;
+  }
   /// That of --calib, or else a synthetic one.
   llvm::Expected<eval::Sample> readFirstSample() const;
   /// Empty for synthetic samples.
@@ -51,6 +55,7 @@ public:
 private:
   llvm::Error loadModel(const quantizer::Plan *saved);
   llvm::Error openData(bool arePinsFixed);
+  llvm::Error bindData();
 
   codegen::Target target;
   quantizer::ModelRecord record;
@@ -60,6 +65,8 @@ private:
   std::unique_ptr<Network> network;
   std::optional<Planning> planning;
   std::unique_ptr<eval::SampleSource> samples;
+  std::optional<eval::DataProfile> calibrationProfile;
+  eval::DataRole dataRole = eval::DataRole::Synthetic;
   bool hasWarnedOfNoData = false;
 };
 

@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 
 pq_add_program(posit-quantize
   CommandLine.cpp
+  DataFlags.cpp
   JsonResults.cpp
   ProgressLine.cpp
   TextResults.cpp

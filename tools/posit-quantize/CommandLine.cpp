@@ -5,6 +5,7 @@
 #include "codegen/Library/Library.h"
 #include "codegen/Target.h"
 #include "support/Spelling.h"
+#include "tools/posit-quantize/DataFlags.h"
 #include "tools/posit-quantize/Values.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -177,7 +178,10 @@ static void checkBudgetData(const driver::QuantizeOptions &options) {
                                       "plan");
 }
 
-static void checkBaselineData(const driver::ModelOptions &options) {
+static void checkData(const driver::ModelOptions &options) {
+  if (!options.data.labelsPath.empty() && options.calibrationPath.empty() &&
+      options.evaluationPath.empty())
+    throw CLI::ValidationError("--labels needs --eval or --calib");
   if (options.baselines && !options.baselines->empty() &&
       options.calibrationPath.empty())
     throw CLI::ValidationError("--compare needs --calib, to fit the formats "
@@ -188,7 +192,7 @@ static void addData(CLI::App &app, driver::ModelOptions &options) {
   addOption(app, "MODEL.onnx", "", "The model", store(options.modelPath))
       ->required();
   startGroup(app, "Data");
-  addOption(app, "--calib", "DATA", "Calibration samples, .npy or .npz",
+  addOption(app, "--calib", "DATA", "Calibration samples: a file or a folder",
             store(options.calibrationPath));
   addOption(app, "--eval", "DATA",
             "Samples for the comparison, with any labels",
@@ -198,6 +202,12 @@ static void addData(CLI::App &app, driver::ModelOptions &options) {
       "Simulate these, on every sample: none, all,\n"
       "or some of int8, fp8-e4m3, fp16, bf16",
       [&](StringRef text) { return readBaselines(text, options.baselines); });
+  addLabelFlags(app, options.data);
+  addOption(app, "--calib-labels", "FILE", "Those of --calib, for --max-drop",
+            store(options.calibrationLabelsPath))
+      ->needs("--calib")
+      ->group(app.get_option("--labels")->get_group());
+  addDataFlags(app, options.data);
 }
 
 static void addTarget(CLI::App &app, codegen::TargetRequest &target) {
@@ -274,7 +284,7 @@ static void describe(CLI::App &app, driver::QuantizeOptions &options) {
   app.callback([&] {
     checkRounding(app, options);
     checkBudgetData(options);
-    checkBaselineData(options);
+    checkData(options);
   });
 }
 
@@ -291,7 +301,7 @@ static void describe(CLI::App &app, driver::SweepOptions &options) {
   addData(app, options);
   addCalibration(app, options.request);
   addNetwork(app, options);
-  app.callback([&] { checkBaselineData(options); });
+  app.callback([&] { checkData(options); });
 }
 
 static void describe(CLI::App &app, driver::InspectOptions &options) {
@@ -307,12 +317,13 @@ static void addFolder(CLI::App &app, std::string &folder) {
 
 static void describe(CLI::App &app, driver::RunOptions &options) {
   addFolder(app, options.folder);
-  addOption(app, "--input", "DATA", "The samples, .npy or .npz",
+  addOption(app, "--input", "DATA", "The samples: a file or a folder",
             store(options.inputPath))
       ->required();
   addOption(app, "--output", "Y.npz", "Where to write the outputs",
             store(options.outputPath))
       ->required();
+  addDataFlags(app, options.data);
 }
 
 static void describe(CLI::App &app, driver::EvaluateOptions &options) {
@@ -323,6 +334,8 @@ static void describe(CLI::App &app, driver::EvaluateOptions &options) {
   addOption(app, "--model", "MODEL.onnx",
             "The model (default: the path in the plan)",
             store(options.modelPath));
+  addLabelFlags(app, options.data);
+  addDataFlags(app, options.data);
 }
 
 static void describe(CLI::App &app, driver::BenchOptions &options) {
@@ -335,6 +348,7 @@ static void describe(CLI::App &app, driver::BenchOptions &options) {
               return codegen::parseThreads(text).moveInto(options.threads);
             });
   app.add_flag("--profile", options.profiles, "Also measure each kernel");
+  addDataFlags(app, options.data);
 }
 
 namespace {

@@ -88,7 +88,7 @@ struct Dispatch {
     return show(driver::evaluate(options, makeListener()));
   }
   ExitStatus operator()(const driver::BenchOptions &options) const {
-    return show(driver::bench(options));
+    return show(driver::bench(options, makeListener()));
   }
 };
 } // namespace

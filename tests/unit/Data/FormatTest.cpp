@@ -85,7 +85,7 @@ TEST(FortranOrder, IsTransposedInBlocksOfAnySize) {
 
 TEST_F(Formats, RefusesWhatIsNoNumpyFile) {
   EXPECT_EQ(refusal(locate("none.npz"), pair), "No such file or directory");
-  EXPECT_THAT(refusal(folder, pair), HasSubstr("this is a folder"));
+  EXPECT_THAT(refusal(folder, pair), HasSubstr("the folder holds no"));
   EXPECT_EQ(refusal(write("a.npy", ""), pair), "the file is empty");
   EXPECT_THAT(refusal(write("a.npy", "1,2\n"), pair),
               HasSubstr("not an .npy or .npz file"));
