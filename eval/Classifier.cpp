@@ -2,6 +2,7 @@
 
 #include "eval/Classifier.h"
 
+#include "eval/Data/ClassOutputs.h"
 #include "eval/Metrics.h"
 #include "eval/SampleError.h"
 
@@ -11,19 +12,6 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
-
-using Kind = DataTypeInfo::Kind;
-
-static bool isRowOfScores(const TensorSpec &output) {
-  const int64_t elements = output.getNumElements();
-  return getInfo(output.type).kind == Kind::Float && elements > 1 &&
-         is_contained(output.shape, elements);
-}
-
-static bool isClassNumber(const TensorSpec &output) {
-  return getInfo(output.type).kind != Kind::Float &&
-         output.getNumElements() == 1;
-}
 
 static std::optional<int64_t> chooseClass(ArrayRef<double> output) {
   if (output.size() == 1)

@@ -12,6 +12,8 @@
 
 namespace pq::eval {
 
+struct Preprocessing;
+
 class ByteStream {
 public:
   virtual ~ByteStream() = default;
@@ -58,6 +60,16 @@ public:
 
   /// For labels as they were written, the text that each value stands for.
   virtual llvm::ArrayRef<LabelText> getLabelTexts() const { return {}; }
+
+  /// Null unless the array is made from pictures.
+  virtual const Preprocessing *getPreprocessing() const { return nullptr; }
+
+  /// The labels that the places of its files imply for a model with these
+  /// outputs; empty if they imply none.
+  virtual llvm::Expected<std::vector<int64_t>>
+  inferLabels(llvm::ArrayRef<TensorSpec> outputs) const {
+    return std::vector<int64_t>();
+  }
 
 private:
   std::string name;

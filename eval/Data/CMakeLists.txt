@@ -1,6 +1,8 @@
 # libzip's CMake package also demands its command-line tools.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
+pkg_check_modules(pictures REQUIRED IMPORTED_TARGET GLOBAL
+  libjpeg libpng libexif)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 pq_add_library(PQData
@@ -8,6 +10,15 @@ pq_add_library(PQData
   Dataset.cpp
   Elements.cpp
   Folder.cpp
+  Images/ClassFolders.cpp
+  Images/DecodeJpeg.cpp
+  Images/DecodePng.cpp
+  Images/PictureFile.cpp
+  Images/PictureInput.cpp
+  Images/PictureList.cpp
+  Images/Preprocessing.cpp
+  Images/ReadImages.cpp
+  Images/Resample.cpp
   LabelFile.cpp
   Labels.cpp
   Matching.cpp
@@ -32,4 +43,5 @@ pq_add_library(PQData
   Table/Sheet.cpp
   TestDataSets.cpp
   TokenLayout.cpp
-  LINK PQImporter PQNNDialect PkgConfig::libzip ${CSV_LIBRARY})
+  LINK PQImporter PQNNDialect PkgConfig::libzip PkgConfig::pictures
+       ${CSV_LIBRARY})

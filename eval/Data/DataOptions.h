@@ -3,6 +3,8 @@
 #ifndef PQ_EVAL_DATA_DATAOPTIONS_H
 #define PQ_EVAL_DATA_DATAOPTIONS_H
 
+#include "eval/Data/Images/PreprocessingOptions.h"
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +24,7 @@ struct DataOptions {
   std::optional<char> separator = std::nullopt;
   std::optional<char> decimalMark = std::nullopt;
   std::optional<bool> hasHeader = std::nullopt;
+  PreprocessingOptions preprocessing = {};
 };
 
 } // namespace pq::eval

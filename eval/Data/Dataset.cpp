@@ -140,11 +140,12 @@ static bool hasOpenSize(const DeclaredInput &input) {
 
 Expected<Dataset> Dataset::open(StringRef path, ReadRequest request) {
   // Data is bound many times, and would repeat its warnings.
-  request.warn = [path = path.str(), warn = request.warn,
-                  said = std::make_shared<StringSet<>>()](const Twine &text) {
-    if (said->insert(text.str()).second)
-      warn(path + ": " + text);
-  };
+  for (auto *tell : {&request.warn, &request.note})
+    *tell = [path = path.str(), tell = *tell,
+             said = std::make_shared<StringSet<>>()](const Twine &text) {
+      if (said->insert(text.str()).second)
+        tell(path + ": " + text);
+    };
   Expected<ArrayList> arrays = readArrays(path.str(), request);
   if (!arrays)
     return addContext(path, arrays.takeError());
@@ -163,6 +164,10 @@ Expected<ImportOptions> Dataset::pinShapes(ArrayRef<DeclaredInput> inputs,
     if (feed.array && hasOpenSize(input))
       pinned.shapes[input.name] = feed.sample.shape;
   return pinned;
+}
+
+const Preprocessing *Dataset::getPreprocessing() const {
+  return arrays.empty() ? nullptr : arrays.front()->getPreprocessing();
 }
 
 Error Dataset::addLabels(Feeds &feeds, const Signature &signature) const {
@@ -185,8 +190,12 @@ Error Dataset::addLabels(Feeds &feeds, const Signature &signature) const {
     if (Error error =
             readLabelFile(file, files, feeds.samples, request).moveInto(labels))
       return addContext(file, std::move(error));
-  if (!labels)
-    return Error::success();
+  if (!labels) {
+    auto inferred = arrays.front()->inferLabels(signature.outputs);
+    if (!inferred || inferred->empty())
+      return addContext(path, inferred.takeError());
+    labels = makeLabelArray(*inferred);
+  }
 
   feeds.labelsPath = file.empty() ? path : file;
   if (Error error =

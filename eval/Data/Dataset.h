@@ -14,6 +14,7 @@ namespace pq::eval {
 
 class Array;
 struct Feeds;
+struct Preprocessing;
 
 struct BindOptions {
   /// Refuses NaN and +infinity, as calibration must. A mask's -infinity passes.
@@ -39,6 +40,9 @@ public:
   /// The result has at least one sample, and may outlive this object.
   llvm::Expected<std::unique_ptr<SampleSource>>
   bind(const Signature &signature, const BindOptions &options = {}) const;
+
+  /// Null unless the data is pictures.
+  const Preprocessing *getPreprocessing() const;
 
 private:
   using Arrays = std::vector<std::shared_ptr<const Array>>;

@@ -20,6 +20,7 @@ struct ReadRequest {
   StateNames states = {};
   DataOptions options = {};
   std::function<void(const llvm::Twine &)> warn = [](const llvm::Twine &) {};
+  std::function<void(const llvm::Twine &)> note = [](const llvm::Twine &) {};
 
   /// Those that every sample feeds: all but the states, unless all are states.
   std::vector<importer::DeclaredInput> getSampledInputs() const;

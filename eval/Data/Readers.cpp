@@ -2,6 +2,8 @@
 
 #include "eval/Data/Readers.h"
 
+#include "eval/Data/Images/PictureFile.h"
+#include "eval/Data/Images/ReadImages.h"
 #include "eval/Data/NpyHeader.h"
 #include "eval/Data/Table/RowReader.h"
 
@@ -46,10 +48,15 @@ static Expected<ArrayList> readFolder(const std::string &path,
   Expected<std::vector<Part>> parts = findNumpyParts(path, *entries, request);
   if (!parts)
     return parts.takeError();
-  if (!parts->empty())
-    return joinParts(std::move(*parts), request);
-  return createStringError("the folder holds no .npy or .npz files, and no "
-                           "test_data_set_N folders");
+  if (parts->empty())
+    return readImages(path, request);
+  // Either kind may be a stray among the other: a mean, or a plot.
+  const size_t pictures = countPictures(path);
+  if (pictures > parts->size())
+    return readImages(path, request);
+  if (pictures != 0)
+    request.warn("only its arrays are read, and not its pictures");
+  return joinParts(std::move(*parts), request);
 }
 
 Expected<ArrayList> eval::readArrays(const std::string &path,
@@ -64,6 +71,9 @@ Expected<ArrayList> eval::readArrays(const std::string &path,
   if (*kind == FileKind::Npz)
     return readNpz(path);
 
+  if (expectedToOptional(isPictureFile(path)).value_or(false))
+    return readImages(path, request);
+
   const std::string name = StringRef(path).lower();
   if (name.ends_with(".npy") || name.ends_with(".npz"))
     return createStringError(
@@ -73,6 +83,6 @@ Expected<ArrayList> eval::readArrays(const std::string &path,
     return readTensorProto(path, request);
   if (*kind == FileKind::Text)
     return readTable(path, request);
-  return createStringError("not an .npy, .npz or .pb file, nor a table as "
-                           "text, such as CSV");
+  return createStringError("not an .npy, .npz or .pb file, a picture, "
+                           "nor a table as text, such as CSV");
 }

@@ -5,6 +5,7 @@
 #include "eval/SampleError.h"
 #include "tools/driver/BuiltLibrary.h"
 #include "tools/driver/Driver.h"
+#include "tools/driver/PictureSteps.h"
 
 using namespace llvm;
 using namespace pq;
@@ -14,6 +15,10 @@ static Expected<eval::Sample> readFirstSample(const BenchOptions &options,
                                               const Manifest &manifest,
                                               const Listener &listener) {
   const std::string &path = options.inputPath;
+  if (path.empty())
+    if (Error error =
+            PictureSteps(options.data.preprocessing, {}, listener).checkUsed())
+      return error;
   auto samples = path.empty()
                      ? eval::makeSyntheticSamples(manifest.signature, 1,
                                                   /*seed=*/0, manifest.states)

@@ -6,6 +6,7 @@
 #include "eval/Data/Dataset.h"
 #include "eval/Text.h"
 #include "tools/driver/Network.h"
+#include "tools/driver/PictureSteps.h"
 #include "tools/driver/States.h"
 
 using namespace llvm;
@@ -82,10 +83,17 @@ Expected<std::unique_ptr<eval::SampleSource>>
 driver::openSamples(StringRef path, const Manifest &manifest,
                     const eval::DataOptions &options, bool readLabels,
                     const Listener &listener) {
-  Expected<eval::Dataset> data =
-      eval::Dataset::open(path, {eval::getFedInputs(manifest.signature),
-                                 manifest.states, options, listener.warning});
+  PictureSteps pictures(options.preprocessing, manifest.preprocessing,
+                        listener);
+  eval::ReadRequest request{eval::getFedInputs(manifest.signature),
+                            manifest.states, options, listener.warning,
+                            listener.note};
+  request.options.preprocessing = pictures.getOptions();
+  Expected<eval::Dataset> data = eval::Dataset::open(path, std::move(request));
   if (!data)
     return data.takeError();
+  pictures.adopt(*data);
+  if (Error error = pictures.checkUsed())
+    return error;
   return data->bind(manifest.signature, {.readLabels = readLabels});
 }

@@ -13,6 +13,7 @@ pq_add_library(PQDriver
   Manifest.cpp
   Network.cpp
   OutputFolder.cpp
+  PictureSteps.cpp
   PlanFiles.cpp
   Planning.cpp
   Quantize.cpp

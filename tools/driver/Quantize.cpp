@@ -1,6 +1,7 @@
 //===- Quantize.cpp - From an ONNX file to an output folder ---------------===//
 
 #include "codegen/Library/Library.h"
+#include "eval/Data/Messages.h"
 #include "eval/Diagnosis.h"
 #include "quantizer/RoundedWeights.h"
 #include "tools/driver/Budgets.h"
@@ -8,6 +9,7 @@
 #include "tools/driver/CompareBuild.h"
 #include "tools/driver/Entries.h"
 #include "tools/driver/OutputFolder.h"
+#include "tools/driver/PictureSteps.h"
 #include "tools/driver/PlanFiles.h"
 #include "tools/driver/Reporting.h"
 #include "tools/driver/StageFiles.h"
@@ -47,6 +49,8 @@ private:
   const Listener &listener;
   Session session;
   quantizer::Plan plan;
+  /// That of the plan, in words.
+  std::string preprocessing;
   std::unique_ptr<OutputFolder> folder;
   StageFiles stages;
   Manifest manifest;
@@ -63,9 +67,14 @@ Error Build::openModel() {
     if (Error error = quantizer::readPlan(options.planPath, listener.warning)
                           .moveInto(plan))
       return error;
+  if (Error error = describePreprocessing(plan.model.preprocessing).takeError())
+    return eval::addContext(options.planPath, std::move(error));
   if (Error error = session.open(hasSavedPlan() ? &plan : nullptr))
     return error;
   plan.model = session.getRecord();
+  if (Error error = describePreprocessing(plan.model.preprocessing)
+                        .moveInto(preprocessing))
+    return error;
   if (!options.name.empty())
     plan.name = options.name;
   if (plan.name.empty())
@@ -155,7 +164,8 @@ Error Build::writeLibrary() {
     return error;
   if (options.entries.selftest)
     unsealed = *compiled;
-  return codegen::writeLibrary(*compiled, folder->getStagingPath().string());
+  return codegen::writeLibrary(*compiled, folder->getStagingPath().string(),
+                               preprocessing);
 }
 
 Error Build::linkTwin() {
@@ -188,7 +198,7 @@ Error Build::sealSelftest() {
           *unsealed, twin ? *twin : library->runner.getExecutable()))
     return error;
   return codegen::writeLibrary(*std::exchange(unsealed, std::nullopt),
-                               staging.string());
+                               staging.string(), preprocessing);
 }
 
 Error Build::savePlan() {

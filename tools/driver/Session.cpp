@@ -6,6 +6,7 @@
 #include "eval/Data/Messages.h"
 #include "eval/Data/Subset.h"
 #include "eval/Data/Synthetic.h"
+#include "tools/driver/PictureSteps.h"
 #include "tools/driver/Reporting.h"
 #include "tools/driver/States.h"
 
@@ -58,16 +59,21 @@ static StringRef getCalibrationLabels(const ModelOptions &options) {
 
 Error Session::openData(bool arePinsFixed) {
   importer::ImportOptions pins = arePinsFixed ? getPins(record) : options.pins;
+  PictureSteps pictures(options.data.preprocessing, record.preprocessing,
+                        listener);
   auto open = [&](StringRef path, StringRef labelsPath,
                   std::optional<eval::Dataset> &data) -> Error {
     if (path.empty())
       return Error::success();
     eval::ReadRequest request{eval::getFedInputs(model->getInputs(), pins),
-                              record.states, options.data, listener.warning};
+                              record.states, options.data, listener.warning,
+                              listener.note};
+    request.options.preprocessing = pictures.getOptions();
     request.options.labelsPath = labelsPath;
     if (Error error =
             eval::Dataset::open(path, std::move(request)).moveInto(data))
       return error;
+    pictures.adopt(*data);
     if (arePinsFixed)
       return Error::success();
     return data->pinShapes(model->getInputs(), pins).moveInto(pins);
@@ -81,7 +87,8 @@ Error Session::openData(bool arePinsFixed) {
   record.dims = pins.dims;
   record.shapes = pins.shapes;
   record.constants = pins.constants;
-  return Error::success();
+  record.preprocessing = pictures.getOptions();
+  return pictures.checkUsed();
 }
 
 static bool truncates(const quantizer::Plan &plan) {

@@ -36,6 +36,21 @@ addChoice(CLI::App &app, const std::string &name, const std::string &valueName,
       ->group(group);
 }
 
+static void addPictureFlags(CLI::App &app, eval::PreprocessingOptions &values) {
+  for (const auto &option : eval::listPreprocessingOptions()) {
+    const std::string name = option.name.str();
+    app.add_option_function<std::string>(
+           "--" + name,
+           [name, &values](const std::string &value) { values[name] = value; },
+           option.description.str())
+        ->check([name](const std::string &value) {
+          return toString(eval::checkPreprocessingOption(name, value));
+        })
+        ->option_text(option.valueName.str())
+        ->group("Preprocessing pictures");
+  }
+}
+
 void cli::addDataFlags(CLI::App &app, eval::DataOptions &options) {
   addText(app, "--label-column", "COLUMN",
           "A table's labels: a name, a number from 1,\nfirst or last",
@@ -60,6 +75,7 @@ void cli::addDataFlags(CLI::App &app, eval::DataOptions &options) {
   addChoice(app, "--decimal", "point|comma",
             "A table's decimal mark (default: detected)",
             {{"point", '.'}, {"comma", ','}}, options.decimalMark);
+  addPictureFlags(app, options.preprocessing);
 }
 
 void cli::addLabelFlags(CLI::App &app, eval::DataOptions &options) {
