@@ -315,6 +315,26 @@ static std::optional<Lanes> loadFromTable(ImplicitLocOpBuilder &b, Lanes codes,
   return loadEntries(b, table, codes).to(elementType);
 }
 
+/// LLVM takes a gather apart into scalars if its result passes one register, or
+/// one group of them.
+static std::optional<Lanes> loadByRegisters(ImplicitLocOpBuilder &b,
+                                            const VectorIsa &isa, Lanes codes,
+                                            PositFormat format,
+                                            Type elementType) {
+  int64_t lanes = isa.floatTile.lanes * (elementType.isInteger(16) ? 2 : 1);
+  if (codes.size() <= lanes || !llvm::isPowerOf2_64(codes.size()))
+    return loadFromTable(b, codes, format, elementType);
+  SmallVector<Lanes> parts;
+  for (int64_t first = 0; first < codes.size(); first += lanes) {
+    std::optional<Lanes> part =
+        loadFromTable(b, codes.slice(first, lanes), format, elementType);
+    if (!part)
+      return std::nullopt;
+    parts.push_back(*part);
+  }
+  return concatenate(b, parts);
+}
+
 std::optional<Lanes> codegen::decodeByLookup(ImplicitLocOpBuilder &b,
                                              const VectorIsa &isa, Lanes codes,
                                              PositFormat format,
@@ -322,7 +342,7 @@ std::optional<Lanes> codegen::decodeByLookup(ImplicitLocOpBuilder &b,
   auto type = dyn_cast<VectorType>(codes.getType());
   if (isa.isScalar() || isa.hasGather)
     return !type || (type.getRank() == 1 && !type.isScalable())
-               ? loadFromTable(b, codes, format, elementType)
+               ? loadByRegisters(b, isa, codes, format, elementType)
                : std::nullopt;
   if (isa.byteLookup.empty() || !type || type.getRank() != 1 ||
       type.isScalable() || codes.size() == 1 ||

@@ -50,6 +50,16 @@ Lanes codegen::reinterpret(IrBuilder &b, Lanes vector, Type element) {
       b, vector::BitCastOp::create(b, VectorType::get(lanes, element), vector)};
 }
 
+Lanes codegen::concatenate(IrBuilder &b, ArrayRef<Lanes> parts) {
+  if (parts.size() == 1)
+    return parts.front();
+  Lanes front = concatenate(b, parts.take_front(parts.size() / 2));
+  Lanes back = concatenate(b, parts.drop_front(parts.size() / 2));
+  return {b, vector::ShuffleOp::create(
+                 b, front, back,
+                 llvm::to_vector(llvm::seq<int64_t>(2 * front.size())))};
+}
+
 Lanes codegen::isNonZero(Lanes value) { return value.unsignedMin(1); }
 
 Lanes codegen::negateWhere(Lanes condition, Lanes value) {

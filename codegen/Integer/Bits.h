@@ -17,6 +17,9 @@ Lanes extendUnsigned(IrBuilder &b, Lanes value, mlir::Type element);
 /// The bits of a vector, as lanes of another width.
 Lanes reinterpret(IrBuilder &b, Lanes vector, mlir::Type element);
 
+/// Joins a power of two of vectors of one type.
+Lanes concatenate(IrBuilder &b, llvm::ArrayRef<Lanes> parts);
+
 /// 1 where `value` is not 0, and 0 elsewhere.
 Lanes isNonZero(Lanes value);
 Lanes negateWhere(Lanes condition, Lanes value);

@@ -55,17 +55,6 @@ static int64_t chooseWindowBits(const Run &run) {
       static_cast<int64_t>(llvm::PowerOf2Ceil(lead + run.width)));
 }
 
-/// Joins a power of two of vectors of one type.
-static Lanes concatenate(Emitter &emitter, ArrayRef<Lanes> parts) {
-  if (parts.size() == 1)
-    return parts.front();
-  Lanes front = concatenate(emitter, parts.take_front(parts.size() / 2));
-  Lanes back = concatenate(emitter, parts.drop_front(parts.size() / 2));
-  return emitter.wrap(vector::ShuffleOp::create(
-      emitter, front, back,
-      llvm::to_vector(llvm::seq<int64_t>(2 * front.size()))));
-}
-
 /// Gives each lane the bytes from the one in which its element starts.
 static Lanes loadWindows(Emitter &emitter, const Run &run, int64_t windowBits) {
   int64_t windowBytes = windowBits / CHAR_BIT;

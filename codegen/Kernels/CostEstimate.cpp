@@ -1,6 +1,7 @@
 //===- CostEstimate.cpp - Roughly what emitted code costs -----------------===//
 
 #include "codegen/Kernels/CostEstimate.h"
+#include "codegen/Kernels/Shuffles.h"
 #include "dialect/Posit/IR/PositOps.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -20,14 +21,15 @@ static int64_t countPasses(scf::ForOp loop) {
 }
 
 /// Roughly the instructions that `op` takes for one register of lanes.
-static double estimateUnitCost(Operation &op) {
+static double estimateUnitCost(Operation &op, const VectorIsa &machine) {
   constexpr double expansion = 14;
   if (op.hasTrait<OpTrait::ConstantLike>() ||
       isa<posit::BitcastOp, LLVM::GEPOp>(op))
     return 0;
-  // Moving one lane takes a shuffle, and waits for the last.
+  // Moving one lane waits for the last, which counts on a core that would
+  // otherwise run several instructions at once.
   if (isa<vector::FromElementsOp, vector::ExtractOp>(op))
-    return 3;
+    return shufflesFreely(machine) ? 3 : 1;
   // Unshared, a single pass needs no loop.
   if (op.hasAttr(sharedCountAttrName))
     return countPasses(cast<scf::ForOp>(op)) > 1 ? 1 : 0;
@@ -39,13 +41,13 @@ static double estimateUnitCost(Operation &op) {
   return 1;
 }
 
-double codegen::estimateCost(Block &block, int64_t registerLanes) {
+double codegen::estimateCost(Block &block, const VectorIsa &machine) {
   double cost = 0;
   for (Operation &op : block) {
     double inner = 0;
     for (Region &region : op.getRegions())
       for (Block &nested : region)
-        inner = std::max(inner, estimateCost(nested, registerLanes));
+        inner = std::max(inner, estimateCost(nested, machine));
     if (auto loop = dyn_cast<scf::ForOp>(op))
       inner *= static_cast<double>(countPasses(loop));
 
@@ -55,8 +57,9 @@ double codegen::estimateCost(Block &block, int64_t registerLanes) {
         registers = isa<vector::FromElementsOp>(op)
                         ? vector.getNumElements()
                         : llvm::divideCeilSigned(vector.getNumElements(),
-                                                 registerLanes);
-    cost += inner + (estimateUnitCost(op) * static_cast<double>(registers));
+                                                 machine.getFloatLanes());
+    cost += inner +
+            (estimateUnitCost(op, machine) * static_cast<double>(registers));
   }
   return cost;
 }

@@ -3,6 +3,8 @@
 #ifndef PQ_CODEGEN_KERNELS_COSTESTIMATE_H
 #define PQ_CODEGEN_KERNELS_COSTESTIMATE_H
 
+#include "codegen/VectorIsa.h"
+
 #include "mlir/IR/Block.h"
 
 namespace pq::codegen {
@@ -12,7 +14,7 @@ inline constexpr llvm::StringLiteral sharedCountAttrName = "posit.shared_count";
 
 /// Roughly the instructions that running `block` takes. Sharing a loop does not
 /// change it, so a threaded build makes the same choices as any other.
-double estimateCost(mlir::Block &block, int64_t registerLanes);
+double estimateCost(mlir::Block &block, const VectorIsa &machine);
 
 } // namespace pq::codegen
 

@@ -79,10 +79,7 @@ SmallVector<Lanes> DotProducts::arrangeWeights(ArrayRef<Lanes> weights) {
   Type word = emitter.getI32Type();
   SmallVector<Lanes> words;
   if (splitsByParity()) {
-    Lanes both = emitter.wrap(vector::ShuffleOp::create(
-        emitter, weights[0], weights[1],
-        llvm::to_vector(llvm::seq(2 * plan.tileLanes))));
-    Lanes pairs = reinterpret(emitter, both, word);
+    Lanes pairs = reinterpret(emitter, concatenate(emitter, weights), word);
     words = {pairs & UINT16_MAX, pairs & ~UINT16_MAX};
   } else {
     for (Lanes column : weights)

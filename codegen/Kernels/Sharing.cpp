@@ -21,7 +21,7 @@ Sharing::Sharing(Emitter &emitter, Block &entry)
       parts(LLVM::PoisonOp::create(emitter, emitter.getOffsetType())) {}
 
 double Sharing::estimateCostSoFar() const {
-  return estimateCost(entry, emitter.getIsa().getFloatLanes());
+  return estimateCost(entry, emitter.getIsa());
 }
 
 void Sharing::beginResult() { repeatedCost = estimateCostSoFar(); }

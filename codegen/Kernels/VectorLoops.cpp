@@ -33,9 +33,8 @@ void codegen::emitCheaper(Emitter &emitter, function_ref<void()> usual,
                           function_ref<void()> other) {
   std::unique_ptr<Block> first = emitAside(emitter, usual);
   std::unique_ptr<Block> second = emitAside(emitter, other);
-  int64_t lanes = emitter.getIsa().getFloatLanes();
-  bool wins =
-      estimateCost(*second, lanes) < margin * estimateCost(*first, lanes);
+  const VectorIsa &isa = emitter.getIsa();
+  bool wins = estimateCost(*second, isa) < margin * estimateCost(*first, isa);
   keep(emitter, wins ? *second : *first);
 }
 
@@ -136,7 +135,7 @@ void codegen::forEachVector(Emitter &emitter, ArrayRef<int64_t> extents,
   std::unique_ptr<Block> best;
   double bestCost = 0;
   auto consider = [&](std::unique_ptr<Block> block) {
-    double cost = estimateCost(*block, emitter.getIsa().getFloatLanes());
+    double cost = estimateCost(*block, emitter.getIsa());
     if (!best || cost < margin * bestCost) {
       best = std::move(block);
       bestCost = cost;
