@@ -103,6 +103,11 @@ def test_fidelity_fails_on_nan_with_no_floor(tmp_path):
     assert "NaN" in fidelity(tmp_path, "--floors", "8", status=1).stderr
 
 
+def test_compile_cost_has_a_line_for_a_model(small):
+    [line] = run_script("compile_cost.py", small[0]).stdout.splitlines()
+    assert line.startswith(f"{small[0]}: ") and line.endswith("times its file")
+
+
 def test_devices_give_the_bits_of_their_twins(tmp_path):
     model = networks.perceptron()
     save_model(model, tmp_path / "model.onnx")
