@@ -58,6 +58,9 @@ public:
     return getSampleFiles().empty() ? "" : getSampleFiles()[sample];
   }
 
+  /// For an array from a table, the heading of each element of a sample.
+  virtual std::vector<std::string> getHeadings() const { return {}; }
+
   /// For labels as they were written, the text that each value stands for.
   virtual llvm::ArrayRef<LabelText> getLabelTexts() const { return {}; }
 

@@ -20,6 +20,9 @@ struct DataOptions {
   /// A table's columns: names in its header, numbers from 1, first or last.
   std::string labelColumn = {};
   std::vector<std::string> ignoredColumns = {};
+  /// Those that fed calibration. A table that has them all feeds them in this
+  /// order, and no others.
+  std::vector<std::string> inputColumns = {};
   /// What a table may leave unclear.
   std::optional<char> separator = std::nullopt;
   std::optional<char> decimalMark = std::nullopt;

@@ -152,6 +152,17 @@ Expected<Dataset> Dataset::open(StringRef path, ReadRequest request) {
   return Dataset(path, std::move(*arrays), std::move(request));
 }
 
+std::vector<std::string> Dataset::getInputColumns() const {
+  std::vector<std::string> columns;
+  for (const std::shared_ptr<const Array> &array : arrays)
+    append_range(columns, array->getHeadings());
+  StringSet<> seen = {""};
+  for (const std::string &name : columns)
+    if (!seen.insert(name).second)
+      return {};
+  return columns;
+}
+
 Expected<ImportOptions> Dataset::pinShapes(ArrayRef<DeclaredInput> inputs,
                                            const ImportOptions &options) const {
   const std::vector<DeclaredInput> fed = getFedInputs(inputs, options);

@@ -37,6 +37,10 @@ public:
   pinShapes(llvm::ArrayRef<importer::DeclaredInput> inputs,
             const importer::ImportOptions &options) const;
 
+  /// The columns that feed the inputs; empty unless this is a table with a
+  /// header that tells them apart.
+  std::vector<std::string> getInputColumns() const;
+
   /// The result has at least one sample, and may outlive this object.
   llvm::Expected<std::unique_ptr<SampleSource>>
   bind(const Signature &signature, const BindOptions &options = {}) const;

@@ -38,6 +38,10 @@ Expected<std::string> eval::findLabelFile(const std::string &folder) {
                        : (StringRef(folder).rtrim('/') + "/" + found).str();
 }
 
+static bool isFileName(StringRef cell) {
+  return sys::path::has_extension(cell) && !isNumber(cell);
+}
+
 namespace {
 /// Finds a sample by the ways in which people name its file.
 class FileIndex {
@@ -90,7 +94,7 @@ private:
   FileIndex index;
   int64_t samples;
   const ReadRequest &request;
-  /// The columns that hold anything.
+  /// Those that most rows fill.
   std::vector<size_t> columns;
   std::optional<size_t> fileColumn;
   std::optional<size_t> labelColumn;
@@ -126,7 +130,7 @@ void LabelTable::findHeader() {
 void LabelTable::findFileColumn() {
   size_t most = 0;
   for (size_t column : columns) {
-    if (column == labelColumn || columns.size() == 1)
+    if (column == labelColumn || (columns.size() == 1 && !labelColumn))
       continue;
     DenseSet<size_t> named;
     for (const Row &row : rows)
@@ -188,6 +192,8 @@ Error LabelTable::matchByOrder() {
   else
     body = body.drop_while(
         [&](const Row &row) { return row.getCell(*labelColumn).empty(); });
+  if (body.empty())
+    return createStringError(formatv("column {0} is empty", *labelColumn + 1));
   // pandas calls a column with no name 0.
   const bool isPandasHeader = body.front().cells.size() == 2 &&
                               body.front().cells[0].empty() &&
@@ -196,9 +202,9 @@ Error LabelTable::matchByOrder() {
       (request.options.hasHeader == true && std::ssize(body) == samples + 1))
     body = body.drop_front();
 
-  if (const size_t key = columns.front(); key != labelColumn) {
+  if (const size_t key = columns.front(); key < labelColumn) {
     const Row &last = body.back();
-    if (!files.empty() && !sys::path::extension(last.getCell(key)).empty())
+    if (!files.empty() && isFileName(last.getCell(key)))
       return createStringError(
           formatv("line {0} names {1}, but the samples are files such as {2}",
                   last.line, quoteCell(last.getCell(key)), files.front()));
@@ -229,12 +235,18 @@ Expected<std::shared_ptr<const Array>> LabelTable::read() {
       labels.add(rows.front(), column);
     return labels.makeArray();
   }
-  const std::vector<std::string> &last = rows.back().cells;
-  for (auto [column, cell] : enumerate(last))
-    if (!cell.empty())
+  std::vector<size_t> filled;
+  for (const Row &row : rows) {
+    filled.resize(std::max(filled.size(), row.cells.size()));
+    for (auto [count, cell] : zip(filled, row.cells))
+      count += !cell.empty();
+  }
+  const size_t most = *max_element(filled);
+  for (auto [column, count] : enumerate(filled))
+    if (2 * count > most)
       columns.push_back(column);
   if (!labelColumn && !request.options.labelColumn.empty())
-    labelColumn = findColumn(std::vector<std::string>(last.size()),
+    labelColumn = findColumn(std::vector<std::string>(columns.back() + 1),
                              request.options.labelColumn);
   findFileColumn();
   if (Error error = findLabelColumn())
@@ -271,7 +283,7 @@ static Expected<std::vector<Row>> readLabelRows(const std::string &path,
   Row last = rows->back();
   splitAtSpaces(last);
   if (isNumber(last.cells.back()) ||
-      (!files.empty() && sys::path::has_extension(last.cells.front())))
+      (!files.empty() && isFileName(last.cells.front())))
     for_each(*rows, splitAtSpaces);
   return rows;
 }

@@ -27,6 +27,8 @@ struct DataProfile {
   std::map<std::string, Range> ranges = {};
   /// Of all samples, or of some that are spread over a large set. Sorted.
   std::vector<Fingerprint> fingerprints = {};
+  /// For a table, as in Dataset::getInputColumns.
+  std::vector<std::string> columns = {};
 
   static llvm::Expected<DataProfile> measure(SampleSource &source,
                                              const Signature &signature,

@@ -134,6 +134,8 @@ def test_class_names(echo, array, tmp_path):
         (lines("{n}") + "1\n", "it has 9 labels, from line 1 on, but the data has 8"),
         (lines("{n}").replace("1\n", "1.5\n", 1), "line 3, column 1: the label '1.5'"),
         (lines("{name}", names="aab"), "line 1, column 1: the label 'b' is a name"),
+        ("id,label\n" + lines("{i},"), "column 2 is empty"),
+        (lines("s {i}.npy,{n}")[:-2], "line 8, column 2: the label is missing"),
         (lines("{x}"), "choose the labels with --label-column"),
         (lines("s {i}.npy,{n}", 2), "no line gives the label of s 1.npy"),
         (lines("s {i}.npy,{n}") + "s 0.npy,1\n", "lines 1 and 9 give different labels"),

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from echo import Echo, save_echo_model
-from harness import refusal
+from harness import quantize, refusal
 
 X = np.array(
     [[0.5, -1.25, 3, 1234.5], [2e-5, 7, -0.125, 8], [9.75, 0, 1, -2], [4, 3, 2, 1.5]],
@@ -77,6 +77,8 @@ VARIATIONS = {
     "pandas names and label": "0,1,2,3,label\n" + each_line("{},{odd}"),
     "R": '"a","b","c","d"\n'
     + "".join(f'"{i + 1}",{row}\n' for i, row in enumerate(CLEAN.split())),
+    "id among the others": "a,b,c,d,id\n" + each_line("{},{i}"),
+    "notes": "a,b,c,d,notes,label\n" + each_line("{},fine,1"),
     "id and time": "ID,time,a,b,c,d\n" + each_line("1{i},12:0{i},{}"),
 }
 
@@ -105,7 +107,24 @@ def test_options(echo, write, text, options):
     echo.check(write(text), {"x": X}, *options.split())
 
 
+def test_later_tables_feed_the_columns_that_calibration_read(write, tmp_path):
+    echo = Echo({"x": [1, 2, 2]}, tmp_path, "--calib", write(HEADED))
+    backwards = "".join(
+        ",".join(row.split(",")[::-1]) + ",9\n" for row in HEADED.split()
+    )
+    echo.check(write(backwards), {"x": X}, "--header", "yes")
+    echo.check(write("a,b,c,e\n" + CLEAN), {"x": X}, warning="read a column 'd'")
+
+    (calib := tmp_path / "calib.csv").write_text(HEADED)
+    data = ("--calib", calib, "--eval", write(backwards.replace(",9", ",e", 1)))
+    build = quantize(echo.model, tmp_path / "both", *data)
+    assert build.report["comparison"]["data"] == "calibration"
+
+
 def test_a_guess_is_told(echo, write):
+    echo.check(write(each_line("{},cat")), {"x": X}, warning="column 5 has no numbers")
+    expected = {"x": np.array([[1, 2], [3, 1.234]], np.float32)}
+    echo.check(write("1\t2\t3\t1.234\n"), expected, warning="grouped thousands")
     echo.check(
         write(each_line("{i},{}")), {"x": X}, warning="column 1 numbers the rows"
     )

@@ -70,6 +70,7 @@ static Json describeCalibration(const std::optional<eval::DataProfile> &data) {
       data->fingerprints.size() * sizeof(eval::Fingerprint));
   return {{"samples", data->samples},
           {"ranges", ranges},
+          {"columns", data->columns},
           {"fingerprints", encodeBase64(bytes)}};
 }
 
@@ -82,6 +83,7 @@ static std::optional<eval::DataProfile> readCalibration(const Json &entry) {
   eval::DataProfile data{entry.at("samples")};
   for (const auto &[input, range] : entry.at("ranges").items())
     data.ranges[input] = {range.at(0), range.at(1)};
+  data.columns = entry.value("columns", data.columns);
   data.fingerprints.resize(bytes.size() / sizeof(eval::Fingerprint));
   std::memcpy(data.fingerprints.data(), bytes.data(),
               data.fingerprints.size() * sizeof(eval::Fingerprint));

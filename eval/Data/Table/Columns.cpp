@@ -5,6 +5,7 @@
 #include "eval/Data/Messages.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -31,7 +32,9 @@ private:
   Error findDemands();
   Error applyOptions();
   Error findLabels();
-  void dropIndex();
+  bool selectKnownColumns();
+  bool isIndex(size_t column) const;
+  void dropSpareColumns();
   Expected<bool> assignByName();
   Error assignInOrder();
   Error feed(const Demand &demand, ArrayRef<size_t> columns);
@@ -126,24 +129,69 @@ Error Assigner::findLabels() {
   return Error::success();
 }
 
-void Assigner::dropIndex() {
-  while (unused.size() > 1 && !request.hasInput(getName(unused.front()))) {
-    const Sheet::Column &column = sheet.columns[unused.front()];
-    const std::string name = StringRef(column.name).lower();
-    const bool counts = column.counts && sheet.rows >= 3;
-    const bool isUnnamed =
-        (sheet.hasHeader && name.empty()) || name.starts_with("unnamed: ");
-    const bool hasIndexName = is_contained(
-        {"index", "idx", "id", "#", "no", "no.", "nr", "row", "sample"}, name);
-    // An open size leaves no count to confirm a guess.
-    const bool isSpare = hasSurplus() && (hasIndexName || !column.hasNumbers ||
-                                          (counts && !isOpen()));
-    if (!isUnnamed && !isSpare && !(hasIndexName && counts))
-      return;
-    if (counts && name.empty() && !sheet.hasHeader)
-      request.warn("column 1 numbers the rows, and is left out");
-    unused.erase(unused.begin());
+bool Assigner::selectKnownColumns() {
+  const std::vector<std::string> &known = request.options.inputColumns;
+  StringMap<size_t> places;
+  for (size_t column : unused)
+    places.try_emplace(getName(column), column);
+  std::vector<size_t> selected;
+  const std::string *missing = nullptr;
+  for (const std::string &name : known)
+    if (auto place = places.find(name); place != places.end())
+      selected.push_back(place->second);
+    else if (!missing)
+      missing = &name;
+  if (selected.empty())
+    return false;
+  if (missing) {
+    request.warn("calibration read a column " + quoteCell(*missing) +
+                 ", which is not here, so the columns go by position");
+    return false;
   }
+  if (getName(unused.back()).equals_insensitive("y") && !roles.labels &&
+      !is_contained(selected, unused.back()))
+    selected.push_back(unused.back());
+  unused = std::move(selected);
+  return true;
+}
+
+bool Assigner::isIndex(size_t index) const {
+  const Sheet::Column &column = sheet.columns[index];
+  if (request.hasInput(column.name))
+    return false;
+  const std::string name = StringRef(column.name).lower();
+  const bool counts = column.counts && sheet.rows >= 3;
+  const bool hasIndexName = is_contained(
+      {"index", "idx", "id", "#", "no", "no.", "nr", "row", "sample"}, name);
+  if (hasIndexName && counts)
+    return true;
+  if (index != unused.front())
+    return false;
+  if ((sheet.hasHeader && name.empty()) || name.starts_with("unnamed: "))
+    return true;
+  // An open size leaves no count to confirm a guess.
+  return hasSurplus() &&
+         (hasIndexName || !column.hasNumbers || (counts && !isOpen()));
+}
+
+void Assigner::dropSpareColumns() {
+  for (size_t column : std::vector(unused)) {
+    if (unused.size() == 1 || !isIndex(column))
+      continue;
+    if (!sheet.hasHeader && sheet.columns[column].counts)
+      request.warn(sheet.describeColumn(column) +
+                   " numbers the rows, and is left out");
+    llvm::erase(unused, column);
+  }
+  auto hasNumbers = [&](size_t c) { return sheet.columns[c].hasNumbers; };
+  if (count_if(unused, hasNumbers) != needed || isOpen())
+    return;
+  for (size_t column : make_filter_range(unused, std::not_fn(hasNumbers)))
+    if (!roles.labels && sheet.columns[column].hasText)
+      request.warn(sheet.describeColumn(column) +
+                   " has no numbers, and is left out; if it holds the labels, "
+                   "name it with --label-column");
+  erase_if(unused, std::not_fn(hasNumbers));
 }
 
 Error Assigner::feed(const Demand &demand, ArrayRef<size_t> columns) {
@@ -238,7 +286,8 @@ Expected<ColumnRoles> Assigner::assign() {
        {&Assigner::findDemands, &Assigner::applyOptions, &Assigner::findLabels})
     if (Error error = (this->*step)())
       return error;
-  dropIndex();
+  if (!selectKnownColumns())
+    dropSpareColumns();
   Expected<bool> isNamed = demands.size() > 1 ? assignByName() : false;
   if (!isNamed)
     return isNamed.takeError();

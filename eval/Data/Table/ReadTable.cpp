@@ -90,6 +90,14 @@ public:
     return std::make_unique<ColumnStream>(sheet, input, std::move(*reader));
   }
 
+  std::vector<std::string> getHeadings() const override {
+    std::vector<std::string> headings;
+    headings.reserve(input.columns.size());
+    for (size_t column : input.columns)
+      headings.push_back(sheet->columns[column].name);
+    return headings;
+  }
+
   std::string locateSample(int64_t sample) const override {
     std::string place;
     consumeError(sheet->forEachRow([&](const Row &row) {

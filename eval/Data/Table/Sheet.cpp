@@ -236,7 +236,7 @@ public:
     return true;
   }
 
-  Expected<char> decide(const Sheet &sheet) const {
+  Expected<char> decide(const Sheet &sheet, const ReadRequest &request) const {
     if (point && comma) {
       auto [first, second] = std::minmax(*point, *comma);
       return sheet.makeError(
@@ -246,14 +246,19 @@ public:
     }
     if (point || comma || !either)
       return comma ? ',' : '.';
+    const Row row{either->line, {}};
+    const std::string doubt = quoteCell(either->text) +
+                              " may have decimals or grouped thousands; give "
+                              "--decimal point or --decimal comma";
     // Semicolons are what spreadsheets write where the mark is a comma.
     const char usual = sheet.separator == ';' ? ',' : '.';
-    if (StringRef(either->text).contains(usual))
-      return usual;
-    return sheet.makeError({either->line, {}}, either->column,
-                           quoteCell(either->text) +
-                               " may have decimals or grouped thousands; give "
-                               "--decimal point or --decimal comma");
+    if (!StringRef(either->text).contains(usual))
+      return sheet.makeError(row, either->column, doubt);
+    // They write tabs with either mark.
+    if (sheet.separator == '\t')
+      request.warn(toString(sheet.makeError(row, either->column, doubt)) +
+                   ". It is read with decimals");
+    return usual;
   }
 
 private:
@@ -305,7 +310,7 @@ static bool isSummary(const Row &row) {
                       first.lower());
 }
 
-static Error readBody(Sheet &sheet, const DataOptions &options) {
+static Error readBody(Sheet &sheet, const ReadRequest &request) {
   MarkEvidence evidence;
   std::vector<int64_t> firstNumbers(sheet.columns.size());
   auto addRow = [&](const Row &row) -> Error {
@@ -331,9 +336,9 @@ static Error readBody(Sheet &sheet, const DataOptions &options) {
   };
   if (Error error = sheet.forEachRow(addRow))
     return error;
-  if (!options.decimalMark)
-    return evidence.decide(sheet).moveInto(sheet.decimalMark);
-  sheet.decimalMark = *options.decimalMark;
+  if (!request.options.decimalMark)
+    return evidence.decide(sheet, request).moveInto(sheet.decimalMark);
+  sheet.decimalMark = *request.options.decimalMark;
   return Error::success();
 }
 
@@ -344,7 +349,7 @@ Expected<Sheet> Sheet::scan(const std::string &path,
   sheet.separator = separator ? *separator : detectSeparator(path);
   if (Error error = readHead(sheet, request))
     return error;
-  if (Error error = readBody(sheet, request.options))
+  if (Error error = readBody(sheet, request))
     return error;
   return sheet;
 }
