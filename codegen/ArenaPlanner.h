@@ -22,6 +22,13 @@ struct ArenaRange {
   int64_t bytes = 0;
 };
 
+/// A lifetime, with its place and its use.
+struct ArenaBuffer : Lifetime {
+  int64_t offset = 0;
+  /// Otherwise it holds the result of step `first`.
+  bool isScratch = false;
+};
+
 struct ArenaPlan {
   std::vector<int64_t> offsets;
   int64_t bytes = 0;

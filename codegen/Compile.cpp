@@ -62,9 +62,15 @@ static Error lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
   model.inputRoom = {room[0], room[1]};
   auto functions = module->getAttrOfType<ArrayAttr>(functionsAttrName);
   auto threads = module->getAttrOfType<DenseI64ArrayAttr>(threadsAttrName);
-  for (auto [function, count] : llvm::zip_equal(
-           functions.getAsValueRange<StringAttr>(), threads.asArrayRef()))
-    model.kernels.push_back({function.str(), count});
+  auto sizes = module->getAttrOfType<DenseI64ArrayAttr>(weightBytesAttrName);
+  for (auto [function, count, bytes] :
+       llvm::zip_equal(functions.getAsValueRange<StringAttr>(),
+                       threads.asArrayRef(), sizes.asArrayRef()))
+    model.kernels.push_back({function.str(), count, bytes});
+  for (auto fields : module->getAttrOfType<ArrayAttr>(buffersAttrName)
+                         .getAsRange<DenseI64ArrayAttr>())
+    model.buffers.push_back(
+        {{fields[0], fields[1], fields[2]}, fields[3], fields[4] != 0});
   return Error::success();
 }
 
@@ -86,6 +92,9 @@ static Error measureObject(CompiledModel &model) {
   std::vector<std::string> kept = {name("arena_bytes"), name("invoke"),
                                    name("run")};
   model.codeBytes = usage->countBytes(kept);
+  llvm::DenseSet<size_t> counted;
+  for (CompiledKernel &kernel : model.kernels)
+    kernel.codeBytes = usage->countNewBytes(kernel.function, counted);
   kept.emplace_back();
   for (const char *suffix :
        {"invoke_raw", "invoke_threaded", "invoke_uint8", "selftest", "trace"}) {

@@ -21,6 +21,9 @@ struct CompiledKernel {
   std::string function;
   /// The most that share its work.
   int64_t threads = 1;
+  /// Its part of the flash. What kernels share counts for the first of them.
+  int64_t weightBytes = 0;
+  int64_t codeBytes = 0;
 };
 
 /// The object defines these, and needs no symbol but `NAME_weights`:
@@ -61,6 +64,8 @@ struct CompiledModel {
   int64_t arenaBytes = 0;
   /// The most bytes that are live at once; no plan can go below it.
   int64_t arenaLowerBound = 0;
+  /// Their steps count the kernels.
+  std::vector<ArenaBuffer> buffers;
   /// The part of the arena in which the caller may put the inputs.
   ArenaRange inputRoom;
   /// For the header to describe; the code itself keeps no state.

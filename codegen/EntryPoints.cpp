@@ -39,7 +39,7 @@ public:
         b(UnknownLoc::get(network.getContext()), network.getContext()),
         pointerType(b.getType<LLVM::LLVMPointerType>()) {}
 
-  ArenaPlan emit();
+  ArenaLayout emit();
 
 private:
   std::optional<size_t> findSpentBuffer(const KernelCall &call);
@@ -75,7 +75,7 @@ private:
   Type pointerType;
   LLVM::GlobalOp blob;
 
-  ArenaPlan arena;
+  ArenaLayout arena;
   DenseMap<Value, int64_t> outputNumbers;
   /// Positions in the arena's plan.
   DenseMap<Value, size_t> tensorBuffers;
@@ -136,7 +136,11 @@ void EntryPointEmitter::planBuffers() {
       buffers.push_back({nn::getTensorBytes(kernel.getType()), step, step});
     }
   }
-  arena = planArena(buffers, abiAlignment, inputSteps);
+  arena = {planArena(buffers, abiAlignment, inputSteps)};
+  for (auto [lifetime, offset] : llvm::zip_equal(buffers, arena.offsets))
+    arena.buffers.push_back({lifetime, offset});
+  for (size_t buffer : llvm::make_second_range(scratchBuffers))
+    arena.buffers[buffer].isScratch = true;
 }
 
 func::FuncOp EntryPointEmitter::beginFunction(StringRef suffix, size_t pointers,
@@ -411,7 +415,7 @@ void EntryPointEmitter::emitThreadedInvoke(func::FuncOp trace) {
                          func::CallOp::create(b, trace, operands).getResults());
 }
 
-ArenaPlan EntryPointEmitter::emit() {
+ArenaLayout EntryPointEmitter::emit() {
   planBuffers();
   func::FuncOp invoke = emitTraceAndInvoke();
   if (!isStepwise())
@@ -424,8 +428,8 @@ ArenaPlan EntryPointEmitter::emit() {
   return arena;
 }
 
-ArenaPlan codegen::emitEntryPoints(func::FuncOp network,
-                                   ArrayRef<KernelCall> calls, StringRef prefix,
-                                   const Target &target) {
+ArenaLayout codegen::emitEntryPoints(func::FuncOp network,
+                                     ArrayRef<KernelCall> calls,
+                                     StringRef prefix, const Target &target) {
   return EntryPointEmitter(network, calls, prefix, target).emit();
 }

@@ -20,11 +20,15 @@ struct KernelCall {
   bool isShared() const { return maxParts > 1; }
 };
 
+struct ArenaLayout : ArenaPlan {
+  std::vector<ArenaBuffer> buffers = {};
+};
+
 /// Plans the arena and adds the functions that CompiledModel lists, after
 /// `network`, which the caller then erases.
-ArenaPlan emitEntryPoints(mlir::func::FuncOp network,
-                          llvm::ArrayRef<KernelCall> calls,
-                          llvm::StringRef prefix, const Target &target);
+ArenaLayout emitEntryPoints(mlir::func::FuncOp network,
+                            llvm::ArrayRef<KernelCall> calls,
+                            llvm::StringRef prefix, const Target &target);
 
 } // namespace pq::codegen
 

@@ -107,7 +107,9 @@ struct GenerateKernelsPass
     WeightBlob blob(*target);
     KernelTable table(network);
     SmallVector<KernelCall, 0> calls;
+    SmallVector<int64_t> weightBytes;
     for (auto kernel : network.getOps<nn::KernelOp>()) {
+      const int64_t earlierBytes = blob.getSize();
       FailureOr<KernelFunction> emitted =
           emitKernelFunction(kernel, *target, blob);
       if (failed(emitted))
@@ -115,8 +117,9 @@ struct GenerateKernelsPass
       calls.push_back({kernel, table.intern(std::move(emitted->function)),
                        emitted->arguments, emitted->canFault,
                        emitted->maxParts});
+      weightBytes.push_back(blob.getSize() - earlierBytes);
     }
-    ArenaPlan arena = emitEntryPoints(network, calls, prefix, *target);
+    ArenaLayout arena = emitEntryPoints(network, calls, prefix, *target);
     if (failed(checkTotalSize(module, arena.bytes + blob.getSize(), *target)))
       return signalPassFailure();
 
@@ -132,6 +135,13 @@ struct GenerateKernelsPass
     }
     module->setAttr(threadsAttrName, b.getDenseI64ArrayAttr(threads));
     module->setAttr(functionsAttrName, b.getArrayAttr(functions));
+    module->setAttr(weightBytesAttrName, b.getDenseI64ArrayAttr(weightBytes));
+    SmallVector<Attribute> buffers;
+    for (const ArenaBuffer &buffer : arena.buffers)
+      buffers.push_back(
+          b.getDenseI64ArrayAttr({buffer.bytes, buffer.first, buffer.last,
+                                  buffer.offset, buffer.isScratch ? 1 : 0}));
+    module->setAttr(buffersAttrName, b.getArrayAttr(buffers));
     module->setAttr(inputRoomAttrName,
                     b.getDenseI64ArrayAttr(
                         {arena.inputRoom.offset, arena.inputRoom.bytes}));

@@ -4,7 +4,6 @@
 
 #include "codegen/Backend.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/LEB128.h"
@@ -100,15 +99,25 @@ Expected<ObjectUsage> ObjectUsage::read(StringRef object,
 }
 
 int64_t ObjectUsage::countBytes(ArrayRef<std::string> functions) const {
-  SetVector<size_t> kept;
-  for (const std::string &function : functions)
-    if (defines(function))
-      kept.insert(symbols.at(function));
+  DenseSet<size_t> counted;
   int64_t bytes = 0;
-  for (size_t next = 0; next < kept.size(); ++next) {
-    const Section &section = sections[kept[next]];
-    bytes += section.bytes;
-    kept.insert_range(section.needs);
+  for (const std::string &function : functions)
+    bytes += countNewBytes(function, counted);
+  return bytes;
+}
+
+int64_t ObjectUsage::countNewBytes(StringRef function,
+                                   DenseSet<size_t> &counted) const {
+  if (!defines(function))
+    return 0;
+  int64_t bytes = 0;
+  for (SmallVector<size_t> pending = {symbols.at(function)};
+       !pending.empty();) {
+    const size_t section = pending.pop_back_val();
+    if (!counted.insert(section).second)
+      continue;
+    bytes += sections[section].bytes;
+    append_range(pending, sections[section].needs);
   }
   return bytes;
 }

@@ -5,6 +5,7 @@
 
 #include "codegen/Target.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringMap.h"
 
 #include <set>
@@ -28,6 +29,10 @@ public:
 
   /// The code and constants that `functions` need together.
   int64_t countBytes(llvm::ArrayRef<std::string> functions) const;
+
+  /// What `function` needs beyond the sections in `counted`, which it extends.
+  int64_t countNewBytes(llvm::StringRef function,
+                        llvm::DenseSet<size_t> &counted) const;
 
   /// The most stack that a call can use, not counting functions from outside.
   /// Absent if that depends on the core, as on its length of vectors.

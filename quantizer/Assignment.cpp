@@ -2,6 +2,7 @@
 
 #include "quantizer/Assignment.h"
 #include "quantizer/RoundingError.h"
+#include "quantizer/ScaleStream.h"
 
 #include "posit/Convert.h"
 #include "posit/PackedFormat.h"
@@ -13,7 +14,6 @@
 #include <array>
 #include <cmath>
 #include <map>
-#include <utility>
 
 using namespace llvm;
 using namespace pq;
@@ -102,120 +102,6 @@ Error quantizer::verify(const Assignment &assignment, ArrayRef<int64_t> shape) {
   return verifyShifts(assignment, shape);
 }
 
-static constexpr size_t blockSize = 1024;
-
-namespace {
-
-/// Hands out `scale * 2^shift` for every element in order, a block at a time,
-/// so that the loops over elements are flat whatever the scales' layout.
-class ScaleStream {
-public:
-  /// Takes the index of a block's first element, and its elements' scales.
-  using Visitor = function_ref<void(size_t, ArrayRef<float>)>;
-
-  ScaleStream(const Assignment &assignment, ArrayRef<int64_t> fullShape);
-
-  void run(size_t size, Visitor visitor);
-
-private:
-  int64_t countScales(size_t axis) const {
-    return assignment.scaleShape.empty() ? 1 : assignment.scaleShape[axis];
-  }
-  bool hasShifts(size_t axis) const {
-    return !powers.empty() && std::cmp_equal(axis, assignment.shiftAxis);
-  }
-  void walk(size_t axis, int64_t outerScale, float outerPower);
-  void repeatRow(size_t size);
-  void append(float scale);
-  void flush();
-
-  const Assignment &assignment;
-  /// Without the last axes, along which nothing changes.
-  ArrayRef<int64_t> shape;
-  Visitor visit;
-  std::vector<float> powers;
-  /// The elements in those last axes.
-  size_t runLength = 1;
-  std::array<float, blockSize> block{};
-  size_t filled = 0;
-  size_t visited = 0;
-};
-
-} // namespace
-
-ScaleStream::ScaleStream(const Assignment &assignment,
-                         ArrayRef<int64_t> fullShape)
-    : assignment(assignment), shape(fullShape) {
-  for (int shift : assignment.shifts)
-    powers.push_back(std::ldexp(1.0F, shift));
-  while (!shape.empty() && countScales(shape.size() - 1) == 1 &&
-         !hasShifts(shape.size() - 1))
-    runLength *= shape.consume_back();
-}
-
-void ScaleStream::run(size_t size, Visitor visitor) {
-  visit = visitor;
-  if (!powers.empty() && runLength == 1 && assignment.scales.size() == 1) {
-    repeatRow(size);
-    return;
-  }
-  if (shape.empty()) {
-    runLength = size;
-    append(assignment.scales.front());
-  } else {
-    walk(0, 0, 1);
-  }
-  flush();
-}
-
-/// Every row of an activation is alike, so each block is a slice of one list.
-void ScaleStream::repeatRow(size_t size) {
-  std::vector<float> rows;
-  while (rows.size() < blockSize + powers.size())
-    for (float power : powers)
-      rows.push_back(assignment.scales.front() * power);
-  for (size_t first = 0; first < size; first += blockSize)
-    visit(first, ArrayRef(rows).slice(first % powers.size(),
-                                      std::min(blockSize, size - first)));
-}
-
-void ScaleStream::flush() {
-  visit(visited, ArrayRef(block).take_front(filled));
-  visited += std::exchange(filled, 0);
-}
-
-inline void ScaleStream::append(float scale) {
-  if (runLength == 1 && filled < blockSize) {
-    block[filled++] = scale;
-    return;
-  }
-  for (size_t left = runLength; left > 0;) {
-    if (filled == blockSize)
-      flush();
-    size_t count = std::min(left, blockSize - filled);
-    std::fill_n(block.begin() + filled, count, scale);
-    filled += count;
-    left -= count;
-  }
-}
-
-void ScaleStream::walk(size_t axis, int64_t outerScale, float outerPower) {
-  const int64_t groups = countScales(axis);
-  const int64_t groupSize = shape[axis] / groups;
-  const bool isShifted = hasShifts(axis);
-  const bool isLast = axis + 1 == shape.size();
-  for (int64_t group = 0; group < groups; ++group) {
-    int64_t scale = (outerScale * groups) + group;
-    for (int64_t i = group * groupSize; i < (group + 1) * groupSize; ++i) {
-      float power = isShifted ? powers[i] : outerPower;
-      if (isLast)
-        append(assignment.scales[scale] * power);
-      else
-        walk(axis + 1, scale, power);
-    }
-  }
-}
-
 template <typename Code>
 static void roundBlock(PositFormat format, ArrayRef<float> values,
                        Code *codes) {
@@ -238,7 +124,7 @@ void quantizer::encode(const Assignment &assignment, ArrayRef<int64_t> shape,
   const float offset = assignment.offset;
   const auto flushLimit =
       static_cast<float>(getFlushLimit(format, assignment.flush));
-  std::array<float, blockSize> scaled{};
+  std::array<float, ScaleStream::blockSize> scaled{};
   auto encodeBlock = [&](size_t first, ArrayRef<float> scales) {
     const float *source = values.data() + first;
     const size_t count = scales.size();

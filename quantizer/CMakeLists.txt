@@ -21,6 +21,7 @@ pq_add_library(PQQuantizer
   Request.cpp
   RoundedWeights.cpp
   RoundingError.cpp
+  ScaleStream.cpp
   StoredTensors.cpp
   VerifyBoundaries.cpp
   Choose/DefaultWidths.cpp
