@@ -84,6 +84,8 @@ Json eval::toJson(const Accuracy &accuracy) {
     Json entry = merge({{"name", output.name}}, toJson(output.error));
     entry["channels"] = output.channels ? describe(*output.channels) : Json();
     document["outputs"].push_back(std::move(entry));
+    if (&output == &accuracy.getWorstOutput())
+      document["worst_output"] = document["outputs"].size() - 1;
   }
   return document;
 }

@@ -1,4 +1,5 @@
 add_subdirectory(Data)
+add_subdirectory(Html)
 add_subdirectory(benchmarks)
 
 find_package(nlohmann_json REQUIRED)

@@ -52,6 +52,18 @@ std::string eval::findSymptom(const Report &report) {
   return "";
 }
 
+std::string eval::describeHolding(const Accuracy &accuracy) {
+  std::string text = formatNumber(
+      "Accuracy is taken to hold if no output is under %g dB", leastDecibels);
+  if (accuracy.getLabelledTopOne())
+    text +=
+        formatNumber(", and top-1 drops by at most %g points", mostDropPoints);
+  if (accuracy.perplexity)
+    text += formatNumber(", and perplexity rises by at most %g%%",
+                         mostPerplexityPercent);
+  return text + '.';
+}
+
 /// A pattern that matches `name`, and that a terminal can show.
 static std::string escapeGlob(StringRef name) {
   const bool isPrintable = makePrintable(name) == name;

@@ -11,6 +11,9 @@ namespace pq::eval {
 /// Says how accuracy fell, in a report with its budgets; empty if it held.
 std::string findSymptom(const Report &report);
 
+/// What it means that findSymptom finds none, with no budget for accuracy.
+std::string describeHolding(const Accuracy &accuracy);
+
 /// Picks the chief of `culprits`, which come the worst first, and the options
 /// that would widen them if added to `request`.
 Diagnosis diagnose(std::string symptom,

@@ -15,8 +15,10 @@ struct Accuracy;
 class ErrorMeter;
 struct Footprint;
 struct Latency;
+struct Report;
 struct Simulated;
 struct Storage;
+struct SweepReport;
 
 using Json = nlohmann::ordered_json;
 
@@ -32,7 +34,9 @@ Json toJson(const Accuracy &accuracy);
 Json toJson(const ErrorMeter &error);
 Json toJson(const Footprint &footprint);
 Json toJson(const Latency &latency);
+Json toJson(const Report &report);
 Json toJson(const Simulated &simulated);
+Json toJson(const SweepReport &report);
 
 /// The fields `formats` and `memory`.
 Json toJson(const Storage &storage, const Footprint &footprint);

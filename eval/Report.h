@@ -132,6 +132,9 @@ struct Report {
   std::vector<BudgetCheck> budgets;
 };
 
+/// Says how the simulated int8 wins; empty if it does not.
+std::string describeInt8Win(const Report &report);
+
 /// The text of report.json.
 std::string formatJson(const Report &report);
 

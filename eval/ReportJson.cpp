@@ -69,7 +69,7 @@ static Json describe(const BudgetCheck &check) {
           {"is_bound", check.isBound},    {"met", check.met}};
 }
 
-std::string eval::formatJson(const Report &report) {
+Json eval::toJson(const Report &report) {
   Json document = merge(
       {{"version", Report::formatVersion},
        {"name", report.name},
@@ -88,5 +88,9 @@ std::string eval::formatJson(const Report &report) {
   Json &budgets = document["budgets"] = Json::array();
   for (const BudgetCheck &check : report.budgets)
     budgets.push_back(describe(check));
-  return dump(document);
+  return document;
+}
+
+std::string eval::formatJson(const Report &report) {
+  return dump(toJson(report));
 }

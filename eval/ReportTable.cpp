@@ -124,27 +124,30 @@ static void printTotals(const Report &report, raw_ostream &os) {
   table.print(os);
 }
 
-static void printVerdict(const Report &report, raw_ostream &os) {
+std::string eval::describeInt8Win(const Report &report) {
+  if (!report.baselines)
+    return "";
   const Accuracy &library = report.baselines->library;
   const Simulated *int8 =
       report.baselines->findWinningInt8(report.footprint.weightBytes);
   if (!int8)
-    return;
-  os << formatv("\nSimulated int8 wins here: it is closer to FP32 ({0} against "
-                "{1} dB), with {2}\nof weights against {3}.",
-                formatDecibels(int8->accuracy.getWorstDecibels()),
-                formatDecibels(library.getWorstDecibels()),
-                formatCount(int8->weightBytes, "byte"),
-                formatCount(report.footprint.weightBytes));
+    return "";
+  std::string text =
+      formatv("Simulated int8 wins here: it is closer to FP32 ({0} against "
+              "{1} dB), with {2}\nof weights against {3}.",
+              formatDecibels(int8->accuracy.getWorstDecibels()),
+              formatDecibels(library.getWorstDecibels()),
+              formatCount(int8->weightBytes, "byte"),
+              formatCount(report.footprint.weightBytes));
   if (const PairedCounts *ours = library.getLabelledTopOne()) {
     const Interval left = ours->getInterval();
     const Interval right = int8->accuracy.getLabelledTopOne()->getInterval();
     if (right.low > left.high)
-      os << " Its top-1 is higher too.";
+      text += " Its top-1 is higher too.";
     else if (right.high >= left.low)
-      os << " The intervals of their top-1 overlap.";
+      text += " The intervals of their top-1 overlap.";
   }
-  os << '\n';
+  return text;
 }
 
 static void printBaselines(const Report &report, raw_ostream &os) {
@@ -164,7 +167,8 @@ static void printBaselines(const Report &report, raw_ostream &os) {
                   formatCount(entry.weightBytes)},
                  entry.accuracy);
   table.print(os);
-  printVerdict(report, os);
+  if (const std::string win = describeInt8Win(report); !win.empty())
+    os << '\n' << win << '\n';
 }
 
 static void printDiagnosis(const Diagnosis &diagnosis, raw_ostream &os) {

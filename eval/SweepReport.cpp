@@ -27,7 +27,7 @@ bool SweepReport::isUnbeaten(int64_t weightBytes,
          });
 }
 
-std::string eval::formatJson(const SweepReport &report) {
+Json eval::toJson(const SweepReport &report) {
   Json rows = Json::array();
   auto add = [&](Json row, int64_t weightBytes, const Accuracy &accuracy) {
     row["worst_sqnr_db"] = accuracy.getWorstDecibels();
@@ -48,14 +48,18 @@ std::string eval::formatJson(const SweepReport &report) {
         row.footprint.weightBytes, row.accuracy);
   for (const Simulated &row : report.simulated)
     add(toJson(row), row.weightBytes, row.accuracy);
-  return dump(
-      {{"version", SweepReport::formatVersion},
-       {"target", report.target},
-       {"model", {{"path", report.modelPath}, {"sha256", report.modelHash}}},
-       {"data", getName(report.dataRole)},
-       {"data_path", report.dataPath.empty() ? Json() : Json(report.dataPath)},
-       {"samples", report.reference.samples},
-       {"rows", std::move(rows)}});
+  return {
+      {"version", SweepReport::formatVersion},
+      {"target", report.target},
+      {"model", {{"path", report.modelPath}, {"sha256", report.modelHash}}},
+      {"data", getName(report.dataRole)},
+      {"data_path", report.dataPath.empty() ? Json() : Json(report.dataPath)},
+      {"samples", report.reference.samples},
+      {"rows", std::move(rows)}};
+}
+
+std::string eval::formatJson(const SweepReport &report) {
+  return dump(toJson(report));
 }
 
 void eval::printTable(const SweepReport &report, raw_ostream &os) {

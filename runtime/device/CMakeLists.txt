@@ -77,8 +77,9 @@ pq_embed_compiled(CountInstructions.so CountInstructions.c -shared -fPIC -s
 add_custom_command(
   OUTPUT DeviceFiles.cpp
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=DeviceFiles.cpp "-DFILES=${embedded}"
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/Embed.cmake
-  DEPENDS ${embedded} Embed.cmake
+          -DHEADER=DeviceFiles.h -DFUNCTION=pq::getDeviceFile
+          -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+  DEPENDS ${embedded} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
   VERBATIM)
 add_library(PQDeviceFiles STATIC DeviceFiles.cpp)
 # clang-tidy reads the cross-compiled C++ here with the flags of this target.

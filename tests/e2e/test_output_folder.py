@@ -10,7 +10,7 @@ import networks
 import pytest
 from harness import BIN, quantize, refusal, snapshot, tool
 
-SHARED = {"example.c", "plan.json", "report.json", "manifest.json"}
+SHARED = {"example.c", "plan.json", "report.json", "report.html", "manifest.json"}
 
 
 def files_of(name):

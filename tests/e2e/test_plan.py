@@ -8,9 +8,9 @@ from harness import normal, quantize, refusal, save_model, save_samples, snapsho
 
 
 def products(build):
-    """The report holds times, and the manifest the report's checksum."""
+    """The reports hold times, and the manifest their checksums."""
     files = snapshot(build.folder)
-    del files["report.json"], files["manifest.json"]
+    del files["report.json"], files["report.html"], files["manifest.json"]
     return files
 
 

@@ -166,7 +166,7 @@ def test_bare_command_needs_no_data(tmp_path):
     folder = tmp_path / "my_net.posit"
     assert set(snapshot(folder)) == {
         *("my_net.h", "libmy_net.a", "libmy_net.so", "example.c"),
-        *("plan.json", "report.json", "manifest.json"),
+        *("plan.json", "report.json", "report.html", "manifest.json"),
     }
     build = Build(folder)
     assert build.report["comparison"]["data"] == "synthetic"

@@ -13,6 +13,7 @@ pq_add_library(PQDriver
   Manifest.cpp
   Network.cpp
   OutputFolder.cpp
+  PageDetails.cpp
   PictureSteps.cpp
   PlanFiles.cpp
   Planning.cpp
@@ -24,4 +25,4 @@ pq_add_library(PQDriver
   StageFiles.cpp
   States.cpp
   Sweep.cpp
-  LINK PQCodegen PQDevice PQEval PQImporter PQNNTransforms PQQuantizer)
+  LINK PQCodegen PQDevice PQEval PQHtml PQImporter PQNNTransforms PQQuantizer)

@@ -91,7 +91,7 @@ struct SweepEntry {
 struct SweepOptions : ModelOptions {
   /// Each takes the place of the formats of `request`.
   std::vector<SweepEntry> formats;
-  /// Where to write the result as JSON, if anywhere.
+  /// Where to write the result, if anywhere: a page for .html, and else JSON.
   std::string outputPath;
 };
 

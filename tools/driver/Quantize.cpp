@@ -3,12 +3,14 @@
 #include "codegen/Library/Library.h"
 #include "eval/Data/Messages.h"
 #include "eval/Diagnosis.h"
+#include "eval/Html/Page.h"
 #include "quantizer/RoundedWeights.h"
 #include "tools/driver/Budgets.h"
 #include "tools/driver/BuiltLibrary.h"
 #include "tools/driver/CompareBuild.h"
 #include "tools/driver/Entries.h"
 #include "tools/driver/OutputFolder.h"
+#include "tools/driver/PageDetails.h"
 #include "tools/driver/PictureSteps.h"
 #include "tools/driver/PlanFiles.h"
 #include "tools/driver/Reporting.h"
@@ -23,7 +25,8 @@ namespace {
 class Build {
 public:
   Build(const QuantizeOptions &options, const Listener &listener)
-      : options(options), listener(listener), session(options, listener) {}
+      : options(options), listener(keepWarnings(listener, details.warnings)),
+        session(options, this->listener) {}
 
   Expected<QuantizeResult> run();
 
@@ -38,6 +41,7 @@ private:
   Error savePlan();
   Error compare();
   Error judge();
+  Error writeReports();
   Error publish();
 
   bool hasSavedPlan() const { return !options.planPath.empty(); }
@@ -46,7 +50,8 @@ private:
   }
 
   const QuantizeOptions &options;
-  const Listener &listener;
+  eval::Details details;
+  const Listener listener;
   Session session;
   quantizer::Plan plan;
   /// That of the plan, in words.
@@ -160,6 +165,7 @@ Error Build::writeLibrary() {
               .byteInputs = options.entries.bytes,
               .calibration = session.getCalibrationProfile(),
               .files = {}};
+  addLayout(details, network, plan, *compiled);
   if (Error error = stages.close())
     return error;
   if (options.entries.selftest)
@@ -257,11 +263,17 @@ static Path addSuffix(Path folder, const char *suffix) {
   return folder += suffix;
 }
 
-Error Build::publish() {
+Error Build::writeReports() {
   const Path &staging = folder->getStagingPath();
   if (Error error =
           writeFile(staging / "report.json", eval::formatJson(result.report)))
     return error;
+  addTensors(details, session, plan);
+  return writeFile(staging / "report.html",
+                   eval::formatHtml(result.report, details));
+}
+
+Error Build::publish() {
   const std::string misses = describeMisses(result.report.budgets);
   if (misses.empty())
     return folder->commit(manifest);
@@ -277,10 +289,11 @@ Error Build::publish() {
 }
 
 Expected<QuantizeResult> Build::run() {
-  for (auto step : {&Build::openModel, &Build::prepareFolder,
-                    &Build::importModel, &Build::makePlan, &Build::writeLibrary,
-                    &Build::linkTwin, &Build::sealSelftest, &Build::savePlan,
-                    &Build::compare, &Build::judge, &Build::publish})
+  for (auto step :
+       {&Build::openModel, &Build::prepareFolder, &Build::importModel,
+        &Build::makePlan, &Build::writeLibrary, &Build::linkTwin,
+        &Build::sealSelftest, &Build::savePlan, &Build::compare, &Build::judge,
+        &Build::writeReports, &Build::publish})
     if (Error error = (this->*step)())
       return error;
   return std::move(result);

@@ -1,7 +1,9 @@
 //===- Sweep.cpp - Many formats from one calibration ----------------------===//
 
+#include "eval/Html/Page.h"
 #include "eval/SampleError.h"
 #include "tools/driver/Baselines.h"
+#include "tools/driver/PageDetails.h"
 #include "tools/driver/Reporting.h"
 #include "tools/driver/StageFiles.h"
 
@@ -97,12 +99,19 @@ static Expected<eval::SweepReport> measureAll(Session &session,
   return report;
 }
 
+static bool namesPage(StringRef path) {
+  return path.ends_with_insensitive(".html") ||
+         path.ends_with_insensitive(".htm");
+}
+
 Expected<eval::SweepReport> driver::sweep(const SweepOptions &options,
                                           const Listener &listener) {
   if (!options.outputPath.empty())
     if (Error error = checkOutputPath(options))
       return error;
-  Session session(options, listener);
+  std::vector<std::string> warnings;
+  const Listener keeper = keepWarnings(listener, warnings);
+  Session session(options, keeper);
   if (Error error = session.open(/*saved=*/nullptr))
     return error;
   if (!hasHostTwin(session.getTarget()))
@@ -115,7 +124,10 @@ Expected<eval::SweepReport> driver::sweep(const SweepOptions &options,
     return error;
   Expected<eval::SweepReport> report = measureAll(session, options.formats);
   if (report && !options.outputPath.empty())
-    if (Error error = writeFile(options.outputPath, eval::formatJson(*report)))
+    if (Error error = writeFile(options.outputPath,
+                                namesPage(options.outputPath)
+                                    ? eval::formatHtml(*report, warnings)
+                                    : eval::formatJson(*report)))
       return error;
   return report;
 }

@@ -296,7 +296,9 @@ static void describe(CLI::App &app, driver::SweepOptions &options) {
                          return readSweepEntries(text, options.formats);
                        }))
       ->required();
-  addOption(app, "-o", "FILE.json", "Also write the result as JSON",
+  addOption(app, "-o", "FILE",
+            "Also write the result: a page of charts\nfor FILE.html, and "
+            "otherwise JSON",
             store(options.outputPath));
   addData(app, options);
   addCalibration(app, options.request);

@@ -1,7 +1,8 @@
-# Writes OUTPUT, a C++ file that defines getDeviceFile for the list FILES.
+# Writes OUTPUT, a C++ file that defines the FUNCTION of HEADER, which gives the
+# bytes of each of the list FILES by its name.
 
-set(text "#include \"DeviceFiles.h\"\n\n")
-string(APPEND text "std::string_view pq::getDeviceFile(std::string_view name) {\n")
+set(text "#include \"${HEADER}\"\n\n")
+string(APPEND text "std::string_view ${FUNCTION}(std::string_view name) {\n")
 foreach(path IN LISTS FILES)
   get_filename_component(name ${path} NAME)
   file(SIZE ${path} size)

@@ -1,0 +1,27 @@
+//===- PageDetails.h - Gathers what only report.html shows ----------------===//
+
+#ifndef PQ_TOOLS_DRIVER_PAGEDETAILS_H
+#define PQ_TOOLS_DRIVER_PAGEDETAILS_H
+
+#include "eval/Html/Details.h"
+#include "tools/driver/Session.h"
+
+namespace pq::driver {
+
+/// Fills in the layers and the buffers.
+void addLayout(eval::Details &details, const Network &network,
+               const quantizer::Plan &plan,
+               const codegen::CompiledModel &compiled);
+
+/// Fills in the tensors. The activations' values are FP32's, on as many of the
+/// session's samples as is cheap.
+void addTensors(eval::Details &details, Session &session,
+                const quantizer::Plan &plan);
+
+/// A listener that passes everything on, and keeps the warnings too.
+Listener keepWarnings(const Listener &listener,
+                      std::vector<std::string> &warnings);
+
+} // namespace pq::driver
+
+#endif // PQ_TOOLS_DRIVER_PAGEDETAILS_H
