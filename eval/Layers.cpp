@@ -30,8 +30,9 @@ void LayerMeter::keepReference(int kernel, const void *stored) {
                             bytes + errors[kernel].layer.tensor.getBytes());
 }
 
-void LayerMeter::measure(int kernel, const void *stored) {
-  auto &[layer, error] = errors[kernel];
+ErrorMeter LayerMeter::measure(int kernel, const void *stored) {
+  auto &[layer, total] = errors[kernel];
+  ErrorMeter error;
   const int64_t size = layer.tensor.getNumElements();
   DataType type = layer.tensor.type;
   if (layer.assignment) {
@@ -59,4 +60,6 @@ void LayerMeter::measure(int kernel, const void *stored) {
     readElements(type, stored, first, {actual.data(), count});
     error.add({expected.data(), count}, {actual.data(), count});
   }
+  total.merge(error);
+  return error;
 }

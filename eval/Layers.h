@@ -35,7 +35,9 @@ public:
   explicit LayerMeter(llvm::ArrayRef<Layer> layers);
 
   void keepReference(int kernel, const void *stored);
-  void measure(int kernel, const void *stored);
+  /// Adds the error of one sample, and returns it. Merging these in order gives
+  /// the total to the last bit, wherever they were measured.
+  ErrorMeter measure(int kernel, const void *stored);
 
   const std::vector<LayerError> &getErrors() const { return errors; }
 

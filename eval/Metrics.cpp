@@ -67,6 +67,15 @@ void ErrorMeter::addFloats(ArrayRef<float> reference, ArrayRef<float> values) {
       SmallVector<double, 8>(values.drop_front(done)));
 }
 
+void ErrorMeter::merge(const ErrorMeter &other) {
+  signal += other.signal;
+  energy += other.energy;
+  noise += other.noise;
+  largestError = std::max(largestError, other.largestError);
+  nans += other.nans;
+  mismatches += other.mismatches;
+}
+
 void ErrorMeter::addWithNonFinite(ArrayRef<double> reference,
                                   ArrayRef<double> values) {
   for (auto [expected, value] : zip_equal(reference, values)) {

@@ -20,6 +20,9 @@ public:
   /// Faster, and good to about six digits for a run of a thousand.
   void addFloats(llvm::ArrayRef<float> reference, llvm::ArrayRef<float> values);
 
+  /// Adds all that `other` has seen.
+  void merge(const ErrorMeter &other);
+
   /// 10 log10(sum of reference squared / sum of error squared). It is infinity
   /// if there is no error, and minus infinity if there is a non-finite mismatch
   /// or an error in an all-zero reference.

@@ -70,12 +70,14 @@ const Simulated *Baselines::findWinningInt8(int64_t weightBytes) const {
 std::string BudgetCheck::formatLimit() const {
   if (unit == "bytes")
     return formatCount(static_cast<int64_t>(limit), "byte");
-  return formatNumber("%.12g ", limit) + unit;
+  return formatNumber("%.12g", limit) + (unit.empty() ? "" : " ") + unit;
 }
 
 std::string BudgetCheck::formatMeasured() const {
   if (unit == "bytes")
     return formatCount(static_cast<int64_t>(measured), "byte");
+  if (unit.empty())
+    return formatNumber("%.12g", measured);
   if (std::isinf(measured) && measured > 0)
     return "exact";
   const bool isClose = measured != limit && std::abs(measured - limit) < 0.01;

@@ -75,7 +75,7 @@ struct Diagnosis {
 struct BudgetCheck {
   /// As in "--max-drop".
   std::string option;
-  /// "points", "dB" or "bytes".
+  /// "points", "dB" or "bytes"; empty for the caller's own metric.
   std::string unit;
   double limit = 0;
   double measured = 0;

@@ -31,6 +31,10 @@ ArrayRef<DeclaredInput> OnnxModel::getInputs() const {
 
 std::string OnnxModel::computeHash() const { return file->computeHash(); }
 
+std::vector<std::string> OnnxModel::listExternalFiles() const {
+  return file->listExternalFiles();
+}
+
 llvm::Expected<OwningOpRef<ModuleOp>>
 OnnxModel::import(MLIRContext &context, const ImportOptions &options) const {
   ImportedGraph graph = importGraph(context, *file, options);

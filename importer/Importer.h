@@ -67,6 +67,9 @@ public:
   /// The SHA-256 of the model and its external data, in hexadecimal.
   std::string computeHash() const;
 
+  /// The files of external data, by their paths from the model's folder.
+  std::vector<std::string> listExternalFiles() const;
+
   /// Builds a module whose one function, with its signature recorded, holds nn
   /// ops. The module may outlive this object. An error lists every problem.
   llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>

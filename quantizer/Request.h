@@ -68,8 +68,10 @@ struct Budget {
   std::optional<int64_t> maxFlash;
   /// In bytes of arena.
   std::optional<int64_t> maxRam;
+  /// Of a figure that the caller computes, of which more is better.
+  std::optional<double> minMetric;
 
-  bool limitsAccuracy() const { return maxDrop || minSqnr; }
+  bool limitsAccuracy() const { return maxDrop || minSqnr || minMetric; }
   bool limitsSize() const { return maxFlash || maxRam; }
 };
 

@@ -59,6 +59,9 @@ public:
   /// Runs the chosen calibration samples.
   virtual llvm::Expected<Accuracy> measureAccuracy(const Plan &plan,
                                                    SampleFilter filter) = 0;
+
+  /// The figure that Budget::minMetric limits.
+  virtual llvm::Expected<double> measureMetric(const Plan &plan) = 0;
 };
 
 } // namespace pq::quantizer

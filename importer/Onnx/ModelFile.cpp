@@ -224,6 +224,11 @@ Expected<StringRef> ModelFile::getExternalData(const onnx::TensorProto &tensor,
   return data.substr(offset, length);
 }
 
+std::vector<std::string> ModelFile::listExternalFiles() const {
+  const auto locations = make_first_range(externalFiles);
+  return {locations.begin(), locations.end()};
+}
+
 std::string ModelFile::computeHash() const {
   SHA256 hash = ownHash;
   for (const auto &[location, file] : externalFiles)

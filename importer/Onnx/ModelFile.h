@@ -49,6 +49,8 @@ public:
   /// Covers the model's file, then its external files in name order.
   std::string computeHash() const;
 
+  std::vector<std::string> listExternalFiles() const;
+
 private:
   llvm::Error read(llvm::StringRef path);
   llvm::Error readInputs();

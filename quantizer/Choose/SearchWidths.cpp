@@ -48,6 +48,8 @@ public:
   Expected<Widths> run();
 
 private:
+  Expected<bool> isCloseToFloats(const Widths &widths, bool onAllSamples);
+  Expected<bool> meetsMetric(const Widths &widths);
   Expected<bool> isAccurate(size_t steps, bool onAllSamples);
   Expected<size_t> countStepsNeeded();
   Expected<bool> tighten(const Widths &widths, int round);
@@ -59,11 +61,14 @@ private:
   Frontier frontier;
   Allowance allowance;
   std::map<std::pair<Widths, bool>, bool> verdicts;
+  std::map<Widths, double> metrics;
 };
 } // namespace
 
-Expected<bool> BudgetSearch::isAccurate(size_t steps, bool onAllSamples) {
-  const Widths widths = frontier.walk(steps, allowance);
+Expected<bool> BudgetSearch::isCloseToFloats(const Widths &widths,
+                                             bool onAllSamples) {
+  if (!budget.minSqnr && !budget.maxDrop)
+    return true;
   auto [verdict, isNew] = verdicts.try_emplace({widths, onAllSamples});
   if (!isNew)
     return verdict->second;
@@ -80,6 +85,25 @@ Expected<bool> BudgetSearch::isAccurate(size_t steps, bool onAllSamples) {
       (!budget.minSqnr || accuracy->decibels >= *budget.minSqnr) &&
       (!budget.maxDrop || drop <= *budget.maxDrop);
   return verdict->second;
+}
+
+Expected<bool> BudgetSearch::meetsMetric(const Widths &widths) {
+  if (!budget.minMetric)
+    return true;
+  auto [metric, isNew] = metrics.try_emplace(widths);
+  if (isNew)
+    if (Error error = judge.measureMetric(planner.makePlan(widths))
+                          .moveInto(metric->second))
+      return error;
+  return metric->second >= *budget.minMetric;
+}
+
+Expected<bool> BudgetSearch::isAccurate(size_t steps, bool onAllSamples) {
+  const Widths widths = frontier.walk(steps, allowance);
+  Expected<bool> isClose = isCloseToFloats(widths, onAllSamples);
+  if (!isClose || !*isClose)
+    return isClose;
+  return meetsMetric(widths);
 }
 
 /// Bisects on the samples that rounding never saw, and then goes on until the

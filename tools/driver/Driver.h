@@ -35,6 +35,11 @@ struct Listener {
   Callback note = [](const llvm::Twine &) {};
 };
 
+class Workers;
+
+/// Scores a library, which it must not keep. More is better.
+using Metric = std::function<double(eval::Runner &)>;
+
 /// What `quantize` and `sweep` share. An empty string is an option that was not
 /// given.
 struct ModelOptions {
@@ -54,6 +59,15 @@ struct ModelOptions {
   /// The formats to simulate, on every sample. By default all of them, on as
   /// many samples as is cheap.
   std::optional<std::vector<quantizer::Baseline>> baselines;
+  /// What the budget's `minMetric` limits.
+  Metric metric;
+  /// What plans and reports call the files that are only temporary.
+  std::map<std::string, std::string> aliases;
+
+  const std::string &getAlias(const std::string &path) const {
+    const auto found = aliases.find(path);
+    return found == aliases.end() ? path : found->second;
+  }
 };
 
 struct QuantizeOptions : ModelOptions {
@@ -93,6 +107,8 @@ struct SweepOptions : ModelOptions {
   std::vector<SweepEntry> formats;
   /// Where to write the result, if anywhere: a page for .html, and else JSON.
   std::string outputPath;
+  /// If there are any, each format is a task for them.
+  Workers *workers = nullptr;
 };
 
 /// Compiles a library in memory for each format, and compares it with FP32.
@@ -131,6 +147,8 @@ struct EvaluateOptions {
   /// By default the path in the folder's plan.
   std::string modelPath;
   eval::DataOptions data = {};
+  /// If there are any, they run the samples.
+  Workers *workers = nullptr;
 };
 
 /// Compares a built library with FP32, and changes nothing in its folder.

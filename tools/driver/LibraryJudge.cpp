@@ -41,6 +41,27 @@ LibraryJudge::measureSize(const quantizer::Plan &plan) {
               compiled->arenaBytes};
 }
 
+Expected<eval::Runner> LibraryJudge::link(const quantizer::Plan &plan) {
+  Expected<codegen::Target> machine = getStandInTarget(target);
+  if (!machine)
+    return machine.takeError();
+  Expected<codegen::CompiledModel> compiled = compile(plan, *machine);
+  if (!compiled)
+    return compiled.takeError();
+  auto executable = codegen::Executable::link(*compiled);
+  if (!executable)
+    return executable.takeError();
+  return eval::Runner(std::move(*executable), compiled->signature,
+                      network.getStates());
+}
+
+Expected<double> LibraryJudge::measureMetric(const quantizer::Plan &plan) {
+  Expected<eval::Runner> library = link(plan);
+  if (!library)
+    return library.takeError();
+  return metric(*library);
+}
+
 Error LibraryJudge::run(ArrayRef<eval::Runner *> runners,
                         quantizer::SampleFilter filter, Visitor visit) {
   auto samples =
@@ -87,22 +108,14 @@ LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
                               quantizer::SampleFilter filter) {
   if (!data)
     return createStringError("a budget of accuracy needs --calib");
-  Expected<codegen::Target> machine = getStandInTarget(target);
-  if (!machine)
-    return machine.takeError();
-  Expected<codegen::CompiledModel> compiled = compile(plan, *machine);
-  if (!compiled)
-    return compiled.takeError();
-  auto executable = codegen::Executable::link(*compiled);
-  if (!executable)
-    return executable.takeError();
-  eval::Runner library(std::move(*executable), compiled->signature,
-                       network.getStates());
+  Expected<eval::Runner> library = link(plan);
+  if (!library)
+    return library.takeError();
   Expected<eval::Runner &> reference = network.getReference(target);
   if (!reference)
     return reference.takeError();
 
-  ArrayRef<TensorSpec> outputs = compiled->signature.outputs;
+  ArrayRef<TensorSpec> outputs = library->getSignature().outputs;
   std::optional<eval::Classifier> classifier;
   if (judgesClasses)
     classifier = eval::Classifier::find(outputs, network.getStates());
@@ -117,7 +130,7 @@ LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
     ++samples;
     for (auto [output, forecast] : enumerate(forecasts)) {
       const std::vector<double> exact = readOutput(*reference, output);
-      const std::vector<double> values = readOutput(library, output);
+      const std::vector<double> values = readOutput(*library, output);
       forecast.add(exact, values);
       if (!classifier || output != classifier->getOutputIndex())
         continue;
@@ -127,7 +140,7 @@ LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
     }
     return Error::success();
   };
-  if (Error error = run({&*reference, &library}, filter, visit))
+  if (Error error = run({&*reference, &*library}, filter, visit))
     return error;
 
   Accuracy accuracy{INFINITY};

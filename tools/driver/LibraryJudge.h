@@ -17,14 +17,16 @@ public:
   /// `data` is null where there is no calibration data.
   LibraryJudge(Network &network, const codegen::Target &target,
                const eval::Dataset *data, llvm::StringRef dataPath,
-               bool judgesClasses, const Listener &listener)
+               bool judgesClasses, const Metric &metric,
+               const Listener &listener)
       : network(network), target(target), data(data), dataPath(dataPath),
-        judgesClasses(judgesClasses), listener(listener) {}
+        judgesClasses(judgesClasses), metric(metric), listener(listener) {}
 
   llvm::Expected<Size> measureSize(const quantizer::Plan &plan) override;
   llvm::Expected<Accuracy>
   measureAccuracy(const quantizer::Plan &plan,
                   quantizer::SampleFilter filter) override;
+  llvm::Expected<double> measureMetric(const quantizer::Plan &plan) override;
 
 private:
   using Visitor =
@@ -32,6 +34,8 @@ private:
 
   llvm::Expected<codegen::CompiledModel>
   compile(quantizer::Plan plan, const codegen::Target &machine);
+  /// A build that this machine runs.
+  llvm::Expected<eval::Runner> link(const quantizer::Plan &plan);
   /// Runs the chosen samples through `runners`, and then visits them.
   llvm::Error run(llvm::ArrayRef<eval::Runner *> runners,
                   quantizer::SampleFilter filter, Visitor visit);
@@ -42,6 +46,7 @@ private:
   const eval::Dataset *data;
   llvm::StringRef dataPath;
   bool judgesClasses;
+  const Metric &metric;
   const Listener &listener;
   int trials = 0;
   std::optional<eval::Margins> margins;

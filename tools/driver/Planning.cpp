@@ -63,13 +63,13 @@ Planning::Planning(Network &network, const codegen::Target &target,
 Planning::~Planning() = default;
 
 Expected<quantizer::Plan>
-Planning::choosePlan(const quantizer::Request &request) {
+Planning::choosePlan(const quantizer::Request &request, const Metric &metric) {
   Expected<quantizer::Calibration &> calibration = state->getCalibration();
   if (!calibration)
     return calibration.takeError();
   LibraryJudge judge(state->network, state->target, state->data,
                      state->dataPath, request.budget.maxDrop.has_value(),
-                     state->listener);
+                     metric, state->listener);
   return calibration->choosePlan(request, &judge);
 }
 

@@ -21,7 +21,8 @@ public:
 
   /// Under a budget that nothing meets, this is the nearest plan. The caller
   /// fills in its `name` and `model`.
-  llvm::Expected<quantizer::Plan> choosePlan(const quantizer::Request &request);
+  llvm::Expected<quantizer::Plan> choosePlan(const quantizer::Request &request,
+                                             const Metric &metric);
 
   /// The tensors that spoil the outputs under `plan`, which `choosePlan` made,
   /// the worst first. It needs data.

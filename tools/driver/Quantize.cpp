@@ -41,6 +41,7 @@ private:
   Error savePlan();
   Error compare();
   Error judge();
+  Error judgeMetric();
   Error writeReports();
   Error publish();
 
@@ -253,6 +254,20 @@ Error Build::judge() {
   return Error::success();
 }
 
+Error Build::judgeMetric() {
+  const std::optional<double> &limit = options.request.budget.minMetric;
+  if (!limit)
+    return Error::success();
+  listener.progress("scoring the library");
+  auto library = BuiltLibrary::load(manifest, folder->getStagingPath());
+  if (!library)
+    return library.takeError();
+  const double score = options.metric(library->runner);
+  result.report.budgets.push_back(
+      {"min_metric", "", *limit, score, score >= *limit});
+  return Error::success();
+}
+
 /// `out/` and `.` have no last name to extend.
 static Path addSuffix(Path folder, const char *suffix) {
   while (!folder.has_filename() && folder.has_relative_path())
@@ -264,6 +279,7 @@ static Path addSuffix(Path folder, const char *suffix) {
 }
 
 Error Build::writeReports() {
+  result.report.dataPath = options.getAlias(result.report.dataPath);
   const Path &staging = folder->getStagingPath();
   if (Error error =
           writeFile(staging / "report.json", eval::formatJson(result.report)))
@@ -293,7 +309,7 @@ Expected<QuantizeResult> Build::run() {
        {&Build::openModel, &Build::prepareFolder, &Build::importModel,
         &Build::makePlan, &Build::writeLibrary, &Build::linkTwin,
         &Build::sealSelftest, &Build::savePlan, &Build::compare, &Build::judge,
-        &Build::writeReports, &Build::publish})
+        &Build::judgeMetric, &Build::writeReports, &Build::publish})
     if (Error error = (this->*step)())
       return error;
   return std::move(result);

@@ -45,8 +45,8 @@ Error Session::loadModel(const quantizer::Plan *saved) {
       return error;
   std::error_code code;
   record.path = std::filesystem::canonical(options.modelPath, code);
-  if (code)
-    record.path = options.modelPath;
+  if (code || options.aliases.contains(options.modelPath))
+    record.path = options.getAlias(options.modelPath);
   return checkStateInputs(model->getInputs(), record.states);
 }
 
@@ -214,7 +214,8 @@ Expected<quantizer::Plan> Session::choosePlan(const quantizer::Request &asked) {
       !std::exchange(hasWarnedOfNoData, true))
     listener.warning("with no --calib, the scales of activations are not "
                      "fitted to data, which costs most in narrow formats");
-  Expected<quantizer::Plan> plan = getPlanning().choosePlan(request);
+  Expected<quantizer::Plan> plan =
+      getPlanning().choosePlan(request, options.metric);
   if (plan)
     plan->model = record;
   return plan;
