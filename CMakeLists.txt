@@ -9,6 +9,7 @@ endif()
 project(posit-quantize VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PQ_BUILD_TESTS "Build the tests" ON)
+option(PQ_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -37,6 +38,10 @@ add_subdirectory(codegen)
 add_subdirectory(eval)
 add_subdirectory(tools)
 add_subdirectory(scripts/tidy-scope)
+
+if(PQ_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 include(cmake/Install.cmake)
 

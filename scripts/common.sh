@@ -59,3 +59,8 @@ prepare_python() {
   [[ -x .venv/bin/pip ]] || python3 -m venv .venv
   .venv/bin/pip install --quiet --disable-pip-version-check -r requirements-dev.txt
 }
+
+build_for_tests() {
+  prepare_python
+  build -DPQ_BUILD_TESTS=ON -DPQ_BUILD_PYTHON=ON -DPython_EXECUTABLE="$PWD/.venv/bin/python"
+}

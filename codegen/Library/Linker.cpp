@@ -5,6 +5,7 @@
 #include "lld/Common/Driver.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/Signals.h"
 
 #include <mutex>
 
@@ -31,7 +32,11 @@ codegen::runLinker(ArrayRef<std::string> arguments) {
   std::scoped_lock lock(mutex);
   std::string messages;
   raw_string_ostream os(messages);
-  if (lld::lldMain(words, os, os, {{lld::Gnu, &lld::elf::link}}).retCode != 0)
+  const lld::Result result =
+      lld::lldMain(words, os, os, {{lld::Gnu, &lld::elf::link}});
+  // To guard its output file, lld takes over the signals of the whole process.
+  sys::unregisterHandlers();
+  if (result.retCode != 0)
     return createStringError(StringRef(messages).trim());
   return errorOrToExpected(MemoryBuffer::getFile(linked));
 }

@@ -1,6 +1,7 @@
 """Fixtures that the end-to-end tests share."""
 
 import functools
+import sys
 
 import pytest
 
@@ -9,6 +10,8 @@ pytest.register_assert_rewrite("echo", "harness", "traps")
 import harness
 import networks
 import traps
+
+sys.path.insert(0, str(harness.PACKAGES))
 
 
 def pytest_sessionstart(session):

@@ -18,6 +18,7 @@ from onnx import helper, numpy_helper
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("PQ_BUILD_DIR", ROOT / "build")).resolve() / "bin"
+PACKAGES = BIN.with_name("python")
 
 
 def execute(*command, status=0, cwd=None):

@@ -1,3 +1,5 @@
+find_package(cereal REQUIRED)
+
 pq_add_library(PQDriver
   Baselines.cpp
   Bench.cpp
@@ -21,8 +23,11 @@ pq_add_library(PQDriver
   Reporting.cpp
   Run.cpp
   Session.cpp
+  Shards.cpp
   SignalCleanup.cpp
   StageFiles.cpp
   States.cpp
   Sweep.cpp
+  Tasks.cpp
   LINK PQCodegen PQDevice PQEval PQHtml PQImporter PQNNTransforms PQQuantizer)
+target_link_libraries(PQDriver PRIVATE cereal::cereal)

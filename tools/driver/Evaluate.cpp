@@ -1,9 +1,11 @@
 //===- Evaluate.cpp - Compares a built library with FP32 ------------------===//
 
+#include "eval/SampleError.h"
 #include "tools/driver/BuiltLibrary.h"
 #include "tools/driver/Driver.h"
 #include "tools/driver/Network.h"
 #include "tools/driver/Reporting.h"
+#include "tools/driver/Shards.h"
 #include "tools/driver/StageFiles.h"
 
 using namespace llvm;
@@ -36,6 +38,42 @@ static Expected<quantizer::Plan> readBuiltPlan(const Manifest &manifest,
   return quantizer::readPlanWithoutCodes((folder / planFileName).string());
 }
 
+namespace {
+/// The FP32 build that a library is compared with.
+struct Reference {
+  std::unique_ptr<Network> network;
+  /// The network's.
+  eval::Runner *runner;
+  std::vector<eval::Layer> layers;
+  codegen::Target target;
+};
+} // namespace
+
+static Expected<Reference> buildReference(const EvaluateOptions &options,
+                                          const BuiltLibrary &library,
+                                          const quantizer::Plan &plan) {
+  const Manifest &manifest = library.manifest;
+  auto network = importModel(plan, options.modelPath);
+  if (!network)
+    return network.takeError();
+  std::vector<eval::Layer> layers = (*network)->getLayers(plan);
+  if ((*network)->getSignature() != manifest.signature ||
+      computeChecksum(layers) != manifest.layers)
+    return createStringError("'" + options.folder +
+                             "' has other kernels than this version of "
+                             "posit-quantize makes of its model; build again");
+  Expected<codegen::Target> target =
+      codegen::Target::lookup(manifest.targetSpec);
+  if (!target)
+    return target.takeError();
+  Expected<eval::Runner &> reference = (*network)->getReference(*target);
+  if (!reference)
+    return reference.takeError();
+  library.describeLayers(layers);
+  return Reference{std::move(*network), &*reference, std::move(layers),
+                   std::move(*target)};
+}
+
 Expected<eval::Report> driver::evaluate(const EvaluateOptions &options,
                                         const Listener &listener) {
   Expected<BuiltLibrary> library = BuiltLibrary::open(options.folder);
@@ -57,20 +95,7 @@ Expected<eval::Report> driver::evaluate(const EvaluateOptions &options,
     return role.takeError();
 
   listener.progress("compiling the FP32 reference");
-  auto network = importModel(*plan, options.modelPath);
-  if (!network)
-    return network.takeError();
-  const std::vector<eval::Layer> layers = (*network)->getLayers(*plan);
-  if ((*network)->getSignature() != manifest.signature ||
-      computeChecksum(layers) != manifest.layers)
-    return createStringError("'" + options.folder +
-                             "' has other kernels than this version of "
-                             "posit-quantize makes of its model; build again");
-  Expected<codegen::Target> target =
-      codegen::Target::lookup(manifest.targetSpec);
-  if (!target)
-    return target.takeError();
-  Expected<eval::Runner &> reference = (*network)->getReference(*target);
+  Expected<Reference> reference = buildReference(options, *library, *plan);
   if (!reference)
     return reference.takeError();
 
@@ -79,12 +104,36 @@ Expected<eval::Report> driver::evaluate(const EvaluateOptions &options,
     report.modelPath = options.modelPath;
   report.dataPath = options.dataPath;
   report.dataRole = *role;
-  library->describeLayers(layers);
   if (library->emulator)
-    report.emulation = {target->emulator.program.str(), (*samples)->size(),
-                        (*samples)->size()};
-  if (Error error = addComparison(report, *reference, library->runner, layers,
-                                  **samples, listener))
-    return error;
+    report.emulation = {reference->target.emulator.program.str(),
+                        (*samples)->size(), (*samples)->size()};
+  if (!options.workers) {
+    if (Error error = addComparison(report, *reference->runner, library->runner,
+                                    reference->layers, **samples, listener))
+      return error;
+    return report;
+  }
+  if (Error error =
+          compareInShards(*reference->runner, reference->layers, **samples,
+                          options.dataPath, *options.workers, listener)
+              .moveInto(report.comparison))
+    return eval::blameFile(options.dataPath, std::move(error));
+  warnOfFindings(*report.comparison, listener);
   return report;
+}
+
+Expected<ShardWorker> driver::startShardWorker(const EvaluateOptions &options) {
+  Expected<BuiltLibrary> library = BuiltLibrary::open(options.folder);
+  if (!library)
+    return library.takeError();
+  auto plan = readBuiltPlan(library->manifest, options.folder);
+  if (!plan)
+    return plan.takeError();
+  Expected<Reference> reference = buildReference(options, *library, *plan);
+  if (!reference)
+    return reference.takeError();
+  return [library = std::move(*library),
+          reference = std::move(*reference)](StringRef task) mutable {
+    return runShard(*reference.runner, library.runner, reference.layers, task);
+  };
 }

@@ -12,6 +12,7 @@
 using namespace pq::driver;
 
 static std::atomic<const char *> folderToRemove;
+static bool isDisabled = false;
 
 /// System calls alone, since readdir and the heap are unsafe in a handler.
 static void removeFolder(const char *path) {
@@ -38,9 +39,13 @@ static void cleanUpAndDie(int number) {
   raise(number);
 }
 
+void SignalCleanup::disable() { isDisabled = true; }
+
 SignalCleanup::SignalCleanup(std::string folder)
     : folder(std::move(folder)),
       outerFolder(folderToRemove.exchange(this->folder.c_str())) {
+  if (isDisabled)
+    return;
   struct sigaction action{};
   action.sa_handler = cleanUpAndDie;
   sigfillset(&action.sa_mask);
@@ -53,6 +58,8 @@ SignalCleanup::SignalCleanup(std::string folder)
 }
 
 SignalCleanup::~SignalCleanup() {
+  if (isDisabled)
+    return;
   for (auto [number, earlier] : llvm::zip_equal(signals, previous))
     sigaction(number, &earlier, nullptr);
   folderToRemove = outerFolder;

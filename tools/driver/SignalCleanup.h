@@ -19,6 +19,10 @@ public:
   SignalCleanup &operator=(const SignalCleanup &) = delete;
   ~SignalCleanup();
 
+  /// For a host whose signals are not ours, and which may build on several
+  /// threads. It must come before the first object.
+  static void disable();
+
 private:
   static constexpr std::array signals = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
 

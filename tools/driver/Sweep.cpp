@@ -6,6 +6,8 @@
 #include "tools/driver/PageDetails.h"
 #include "tools/driver/Reporting.h"
 #include "tools/driver/StageFiles.h"
+#include "tools/driver/Tasks.h"
+#include "tools/driver/Workers.h"
 
 #include <unistd.h>
 
@@ -67,8 +69,32 @@ measure(Session &session, const SweepEntry &entry, eval::Yardstick &yardstick) {
                         std::move(*accuracy)};
 }
 
+static Error blameFormat(const SweepEntry &entry, Error error) {
+  return createStringError("format " + entry.name + ": " +
+                           toString(std::move(error)));
+}
+
+static std::vector<eval::SweepRow> collectRows(const SweepOptions &options,
+                                               const Listener &listener) {
+  std::vector<eval::SweepRow> rows;
+  std::set<std::string> warnings;
+  for (const SweepEntry &entry : options.formats) {
+    listener.progress("waiting for " + entry.name);
+    auto answer = unpack<SweepAnswer>(options.workers->takeAnswer());
+    for (const std::string &warning : answer.warnings)
+      if (warnings.insert(warning).second)
+        listener.warning(warning);
+    rows.push_back(std::move(answer.row));
+  }
+  return rows;
+}
+
 static Expected<eval::SweepReport> measureAll(Session &session,
-                                              ArrayRef<SweepEntry> formats) {
+                                              const SweepOptions &options) {
+  if (options.workers)
+    for (const size_t entry : seq(options.formats.size()))
+      options.workers->submit(
+          pack(SweepTask{entry, session.getTarget().getSpec()}));
   eval::SweepReport report;
   report.target = session.getTarget().name;
   report.modelPath = session.getRecord().path;
@@ -90,12 +116,15 @@ static Expected<eval::SweepReport> measureAll(Session &session,
             : report.dataPath,
         std::move(error));
   warnOfFindings(report.reference, session.listener);
-  for (const SweepEntry &entry : formats)
-    if (Error error = measure(session, entry, yardstick)
-                          .moveInto(report.rows.emplace_back()))
-      return createStringError("format " + entry.name + ": " +
-                               toString(std::move(error)));
+  if (options.workers)
+    report.rows = collectRows(options, session.listener);
+  else
+    for (const SweepEntry &entry : options.formats)
+      if (Error error = measure(session, entry, yardstick)
+                            .moveInto(report.rows.emplace_back()))
+        return blameFormat(entry, std::move(error));
   report.simulated = simulateBaselines(session, yardstick);
+  report.dataPath = options.getAlias(report.dataPath);
   return report;
 }
 
@@ -122,7 +151,7 @@ Expected<eval::SweepReport> driver::sweep(const SweepOptions &options,
   StageFiles noStages;
   if (Error error = session.import(noStages))
     return error;
-  Expected<eval::SweepReport> report = measureAll(session, options.formats);
+  Expected<eval::SweepReport> report = measureAll(session, options);
   if (report && !options.outputPath.empty())
     if (Error error = writeFile(options.outputPath,
                                 namesPage(options.outputPath)
@@ -130,4 +159,36 @@ Expected<eval::SweepReport> driver::sweep(const SweepOptions &options,
                                     : eval::formatJson(*report)))
       return error;
   return report;
+}
+
+Expected<std::string> driver::answerSweepTask(SweepOptions options,
+                                              StringRef bytes) {
+  const auto task = unpack<SweepTask>(bytes);
+  if (Error error = codegen::TargetRequest::parse(task.targetSpec)
+                        .moveInto(options.target))
+    return error;
+  Listener listener;
+  Session session(options, listener);
+  if (Error error = session.open(/*saved=*/nullptr))
+    return error;
+  if (!hasHostTwin(session.getTarget()))
+    if (Error error = session.getTarget().checkRunsOnHost())
+      return error;
+  StageFiles noStages;
+  if (Error error = session.import(noStages))
+    return error;
+  Expected<eval::Runner &> reference = session.getReference();
+  if (!reference)
+    return reference.takeError();
+
+  // The sweep itself has taken the steps so far, and heard their warnings.
+  SweepAnswer answer;
+  listener.warning = [&](const Twine &message) {
+    answer.warnings.push_back(message.str());
+  };
+  eval::Yardstick yardstick(*reference, session.getSamples());
+  const SweepEntry &entry = options.formats.at(task.entry);
+  if (Error error = measure(session, entry, yardstick).moveInto(answer.row))
+    return blameFormat(entry, std::move(error));
+  return pack(answer);
 }

@@ -353,6 +353,17 @@ static void describe(CLI::App &app, driver::BenchOptions &options) {
   addDataFlags(app, options.data);
 }
 
+static std::vector<OptionInfo> listOptions(const CLI::App &app) {
+  std::vector<OptionInfo> options;
+  for (const CLI::Option *option : app.get_options())
+    if (option->nonpositional() && option != app.get_help_ptr() &&
+        option != app.get_version_ptr())
+      options.push_back({option->get_name(), option->get_option_text(),
+                         option->get_multi_option_policy() ==
+                             CLI::MultiOptionPolicy::TakeAll});
+  return options;
+}
+
 namespace {
 struct Command {
   StringLiteral name;
@@ -387,7 +398,7 @@ static Expected<Invocation> parseAs(CLI::App &app,
   try {
     app.parse(static_cast<int>(arguments.size()), arguments.data());
   } catch (const CLI::CallForHelp &) {
-    return Invocation{ShowText{app.help()}};
+    return Invocation{ShowText{app.help(), listOptions(app)}};
   } catch (const CLI::CallForVersion &version) {
     return Invocation{ShowText{std::string(version.what()) + '\n'}};
   } catch (const CLI::ParseError &error) {

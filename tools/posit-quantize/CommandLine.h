@@ -9,9 +9,19 @@
 
 namespace pq::cli {
 
+struct OptionInfo {
+  /// With its dashes.
+  std::string name;
+  /// As in "DATA"; empty for a flag.
+  std::string valueName;
+  bool repeats = false;
+};
+
 /// What --help and --version ask for.
 struct ShowText {
   std::string text;
+  /// Those that the help describes, for another front end.
+  std::vector<OptionInfo> options = {};
 };
 
 struct Invocation {

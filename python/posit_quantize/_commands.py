@@ -1,0 +1,144 @@
+"""The commands, as functions.
+
+Every other option of a command is a keyword, with underscores for its hyphens.
+"""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
+from contextlib import nullcontext
+from pathlib import Path
+from typing import SupportsFloat, TypeAlias
+
+from . import _core
+from ._call import Call, Model, Progress
+from ._data import Data
+from ._errors import BudgetError, UsageError
+from ._options import Option, spell_command
+from ._results import Build, Result, read_plan
+from ._session import Session
+from ._workers import EvaluationJob, SweepJob, TaskQueue
+
+Metric: TypeAlias = Callable[[Session], SupportsFloat]
+
+
+def _make_budget(
+    metric: Metric | None, limit: float | None
+) -> tuple[Callable[[_core.Library], float], float] | None:
+    if metric is None and limit is None:
+        return None
+    if metric is None or limit is None:
+        raise UsageError("'metric' and 'min_metric' each need the other")
+    if not math.isfinite(limit):
+        raise UsageError(f"'min_metric' must be finite, not {limit}")
+
+    def score(library: _core.Library) -> float:
+        value = float(metric(Session._of(library)))
+        # A plan whose outputs are NaN is a bad plan, and no reason to stop.
+        return -math.inf if math.isnan(value) else value
+
+    return score, float(limit)
+
+
+def quantize(
+    model: Model,
+    calib: Data | None = None,
+    eval: Data | None = None,
+    *,
+    output: str | os.PathLike[str] | None = None,
+    metric: Metric | None = None,
+    min_metric: float | None = None,
+    progress: Progress | None = None,
+    **options: Option,
+) -> Build:
+    """Calibrates, compiles, compares with FP32, and writes the folder `output`.
+
+    With `metric`, which scores a session, it searches for narrow widths that score
+    at least `min_metric`. A budget that is missed raises BudgetError.
+    """
+    budget = _make_budget(metric, min_metric)
+    if budget and calib is None and options.get("plan") is None:
+        raise UsageError("'metric' needs 'calib', to choose the widths")
+    with Call("quantize", progress) as call:
+        options["output"] = output
+        options["calib"] = call.place_data("calib", calib)
+        options["eval"] = call.place_data("eval", eval)
+        path = call.place_model(model)
+        words = call.prepare(path, options, _core.list_quantize_inputs)
+        printed, written, miss = _core.quantize(words, call, call.get_aliases(), budget)
+        result = call.make_result(printed)
+        folder = Path(written).absolute()
+        plan = read_plan(folder)
+        build = Build(result.report, result.text, folder, plan, call.model_bytes)
+        if miss:
+            error = BudgetError(miss)
+            error.nearest = build
+            raise error
+        return build
+
+
+def evaluate(
+    folder: str | os.PathLike[str],
+    data: Data,
+    *,
+    model: Model | None = None,
+    executor: Executor | None = None,
+    shard_size: int | None = None,
+    max_pending: int = 16,
+    progress: Progress | None = None,
+    **options: Option,
+) -> Result:
+    """Compares a Build, or the library in a folder, with FP32.
+
+    With `executor`, its workers run shards of `shard_size` samples, of which up to
+    `max_pending` are under way at once.
+    """
+    if max_pending < 1 or (shard_size is not None and shard_size < 1):
+        raise UsageError("'shard_size' and 'max_pending' must be at least 1")
+    if model is None and isinstance(folder, Build):
+        model = folder.model_bytes
+    with Call("eval", progress) as call:
+        path = os.fspath(folder)
+        model_path = None if model is None else call.place_model(model)
+        job = EvaluationJob(path, model_path, max_pending)
+        with nullcontext() if executor is None else TaskQueue(executor, job) as queue:
+            options |= {"model": model_path, "data": call.place_data("data", data)}
+            words = call.prepare(path, options, _core.list_evaluate_inputs)
+            printed = _core.evaluate(words, call, queue, shard_size, max_pending)
+        return call.make_result(printed)
+
+
+def sweep(
+    model: Model,
+    calib: Data | None = None,
+    eval: Data | None = None,
+    *,
+    formats: str | Iterable[str | int],
+    output: str | os.PathLike[str] | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+    **options: Option,
+) -> Result:
+    """Compares many formats. With `executor`, each is a task for its workers."""
+    # The workers spell the options again.
+    options = {
+        keyword: list(value) if isinstance(value, Iterator | set) else value
+        for keyword, value in (options | {"formats": formats, "output": output}).items()
+    }
+    with Call("sweep", progress) as call:
+        options["calib"] = call.place_data("calib", calib)
+        options["eval"] = call.place_data("eval", eval)
+        path = call.place_model(model)
+        job = SweepJob(path, options)
+        with nullcontext() if executor is None else TaskQueue(executor, job) as queue:
+            words = call.prepare(path, options, _core.list_sweep_inputs)
+            printed = _core.sweep(words, call, call.get_aliases(), queue)
+        return call.make_result(printed)
+
+
+def inspect(model: Model, **options: Option) -> Result:
+    """Describes a model. What would stop its import is in `report["problems"]`."""
+    with Call("inspect") as call:
+        words = spell_command("inspect", call.place_model(model), options)
+        return call.make_result(_core.inspect(words))
