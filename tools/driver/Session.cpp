@@ -70,6 +70,8 @@ Error Session::openData(bool arePinsFixed) {
                               listener.note};
     request.options.preprocessing = pictures.getOptions();
     request.options.labelsPath = labelsPath;
+    if (calibrationData)
+      request.options.inputColumns = calibrationData->getInputColumns();
     if (Error error =
             eval::Dataset::open(path, std::move(request)).moveInto(data))
       return error;
@@ -172,6 +174,7 @@ Error Session::bindData() {
             eval::DataProfile::measure(*samples, signature, record.states)
                 .moveInto(calibrationProfile))
       return error;
+    calibrationProfile->columns = calibrationData->getInputColumns();
     dataRole = eval::DataRole::Calibration;
   }
   if (evaluationData) {
