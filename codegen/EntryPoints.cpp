@@ -141,6 +141,9 @@ void EntryPointEmitter::planBuffers() {
     arena.buffers.push_back({lifetime, offset});
   for (size_t buffer : llvm::make_second_range(scratchBuffers))
     arena.buffers[buffer].isScratch = true;
+  // That of the threads may have no user.
+  if (target.isThreaded())
+    arena.buffers.front().isScratch = true;
 }
 
 func::FuncOp EntryPointEmitter::beginFunction(StringRef suffix, size_t pointers,

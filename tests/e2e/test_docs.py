@@ -11,7 +11,7 @@ import sys
 
 import networks
 import pytest
-from harness import BIN, ROOT, execute, make_model, normal, save_model, save_samples
+from harness import BIN, PACKAGES, ROOT, execute, make_model, normal, save_model, save_samples
 from onnx.helper import make_node
 
 PAGES = [ROOT / "README.md", ROOT / "models/README.md", *ROOT.glob("docs/*.md")]
@@ -83,6 +83,7 @@ class Reader:
             [str(BIN), os.path.dirname(sys.executable), os.environ["PATH"]]
         )
         settings = (f"PATH={path}", f"HOME={self.folder}", "EDITOR=true")
+        settings += (f"PYTHONPATH={PACKAGES}",)
         return execute("env", *settings, *command, cwd=self.folder)
 
     def sh(self, text):

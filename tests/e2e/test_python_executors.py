@@ -67,9 +67,9 @@ def test_a_sweep_passes_on_warnings_and_errors(executor):
     with pytest.warns(pq.QuantizeWarning, match="not fitted to data") as caught:
         pq.sweep(model, formats=[6, 8], executor=executor)
     assert len(caught) == 1
-    with pytest.raises(pq.Error, match="format 8: <calib>: sample 0 .*NaN"):
-        calib = np.full((2, 24), np.nan)
-        pq.sweep(model, calib, normal(2, 24), formats=[8], executor=executor)
+    with pytest.raises(pq.Error, match="format 8: .*'absent'"):
+        options = {"formats": [8], "override": {"absent": 16}}
+        pq.sweep(model, normal(2, 24), executor=executor, **options)
 
 
 def assert_shards_agree(build, data, executor, **options):
