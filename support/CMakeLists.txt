@@ -1,1 +1,1 @@
-pq_add_library(PQSupport Spelling.cpp)
+pq_add_library(PQSupport Spelling.cpp WriteFile.cpp)

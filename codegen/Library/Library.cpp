@@ -9,6 +9,7 @@
 #include "codegen/Library/CSources.h"
 #include "codegen/Library/Linker.h"
 #include "codegen/Library/WeightsObject.h"
+#include "support/WriteFile.h"
 
 #include "llvm/Object/ArchiveWriter.h"
 #include "llvm/Support/FileSystem.h"
@@ -16,21 +17,6 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::codegen;
-
-static Error writeFile(const std::string &path,
-                       function_ref<Error(raw_ostream &)> write) {
-  std::error_code code;
-  raw_fd_ostream os(path, code);
-  if (code)
-    return createFileError(path, code);
-  Error error = write(os);
-  os.close();
-  code = os.error();
-  os.clear_error();
-  if (error)
-    return createFileError(path, std::move(error));
-  return code ? createFileError(path, code) : Error::success();
-}
 
 static Error writeStaticLibrary(const CompiledModel &model, raw_ostream &os) {
   Expected<SmallVector<char, 0>> weights = emitWeightsObject(model);

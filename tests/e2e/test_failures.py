@@ -10,6 +10,7 @@ import pytest
 from harness import (
     BIN,
     compile_model,
+    execute,
     make_model,
     normal,
     quantize,
@@ -170,3 +171,18 @@ def test_an_output_name_is_never_garbled(tmp_path):
     output = tmp_path / "y.npz"
     assert "name" in refusal("run", build.folder, "--input", data, "--output", output)
     assert not output.exists()
+
+
+def test_a_sweep_that_cannot_be_written_leaves_the_earlier_one(small, tmp_path):
+    (page := tmp_path / "sweep.html").write_text("earlier")
+    before = snapshot(tmp_path)
+    limited = ("sh", "-c", 'trap "" XFSZ; ulimit -f 200; exec "$@"', "sh")
+    command = (BIN / "posit-quantize", "sweep", small[0], "--formats", "16")
+    assert "cannot write" in execute(*limited, *command, "-o", page, status=1).stderr
+    assert snapshot(tmp_path) == before
+
+
+def test_standard_output_on_a_full_disk(small):
+    command = ("sh", "-c", 'exec "$@" >/dev/full', "sh", BIN / "posit-quantize")
+    message = execute(*command, "inspect", small[0], status=1).stderr
+    assert "cannot write to standard output: No space" in message

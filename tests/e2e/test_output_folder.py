@@ -89,14 +89,18 @@ def test_of_rival_builds_one_wins_whole(small, tmp_path):
     tool("eval", folder, "--data", small[1])
 
 
+def wait_for_files(build, folder):
+    while not any(folder.parent.glob(".posit-quantize-*/*")):
+        assert build.poll() is None
+        time.sleep(0.001)
+
+
 def signal_a_build(folder, number, disposition):
     """Sends a signal once the hidden folder has files, and returns the exit status."""
     command = [BIN / "posit-quantize", networks.FASHION, "-o", folder, "--emit", "all"]
     command = ["env", f"--{disposition}-signal={number.name}", *command]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as build:
-        while not any(folder.parent.glob(".posit-quantize-*/*")):
-            assert build.poll() is None
-            time.sleep(0.001)
+        wait_for_files(build, folder)
         build.send_signal(number)
     return build.returncode
 
@@ -112,3 +116,15 @@ def test_an_interrupted_build_leaves_nothing(small, tmp_path, number):
 def test_an_ignored_signal_stays_ignored(tmp_path):
     assert signal_a_build(tmp_path / "out", signal.SIGHUP, "ignore") == 0
     assert os.listdir(tmp_path) == ["out"]
+
+
+def test_a_killed_build_leaves_the_earlier_one_whole(small, tmp_path):
+    folder = quantize(small[0], tmp_path / "out").folder
+    before = snapshot(folder)
+    command = [BIN / "posit-quantize", networks.FASHION, "-o", folder, "--emit", "all"]
+    with subprocess.Popen(command) as build:
+        wait_for_files(build, folder)
+        build.kill()
+    assert snapshot(folder) == before
+    quantize(small[0], folder, "--name", "next")
+    assert set(snapshot(folder)) == files_of("next")

@@ -1,4 +1,4 @@
-//===- Files.cpp - Whole files, with errors that name them ----------------===//
+//===- Files.cpp - Reads whole files, and their checksums -----------------===//
 
 #include "tools/driver/Files.h"
 
@@ -9,12 +9,6 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
-
-Error driver::makeFileError(StringRef verb, const Path &path,
-                            std::error_code code) {
-  return createStringError("cannot " + verb + " '" + path.string() +
-                           "': " + code.message());
-}
 
 static Expected<std::unique_ptr<MemoryBuffer>> mapFile(const Path &path) {
   auto buffer = MemoryBuffer::getFile(path.string(), /*IsText=*/false,
@@ -40,20 +34,4 @@ Expected<std::string> driver::computeFileChecksum(const Path &path) {
   if (!buffer)
     return buffer.takeError();
   return computeChecksum((*buffer)->getBuffer());
-}
-
-Error driver::writeFile(const Path &path, StringRef contents) {
-  std::error_code code;
-  raw_fd_ostream stream(path.string(), code);
-  if (code)
-    return makeFileError("write", path, code);
-  stream << contents;
-  return closeFile(stream, path);
-}
-
-Error driver::closeFile(raw_fd_ostream &stream, const Path &path) {
-  stream.close();
-  const std::error_code code = stream.error();
-  stream.clear_error();
-  return code ? makeFileError("write", path, code) : Error::success();
 }

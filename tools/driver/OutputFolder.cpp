@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 using namespace llvm;
+using namespace pq;
 using namespace pq::driver;
 
 namespace fs = std::filesystem;

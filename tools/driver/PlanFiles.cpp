@@ -9,15 +9,13 @@ using namespace pq;
 
 llvm::Error driver::writePlanFiles(const quantizer::Plan &plan,
                                    const Path &folder) {
-  if (quantizer::hasRoundedWeights(plan)) {
-    const Path path = folder / quantizer::roundedWeightsFileName.str();
-    std::error_code code;
-    llvm::raw_fd_ostream stream(path.string(), code);
-    if (code)
-      return makeFileError("write", path, code);
-    quantizer::writeRoundedWeights(plan, stream);
-    if (llvm::Error error = closeFile(stream, path))
+  if (quantizer::hasRoundedWeights(plan))
+    if (llvm::Error error =
+            writeFile(folder / quantizer::roundedWeightsFileName.str(),
+                      [&](llvm::raw_ostream &stream) {
+                        quantizer::writeRoundedWeights(plan, stream);
+                        return llvm::Error::success();
+                      }))
       return error;
-  }
   return writeFile(folder / planFileName, quantizer::printPlan(plan));
 }

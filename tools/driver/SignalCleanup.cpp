@@ -39,6 +39,11 @@ static void cleanUpAndDie(int number) {
   raise(number);
 }
 
+void SignalCleanup::removeNow() {
+  if (const char *folder = folderToRemove)
+    removeFolder(folder);
+}
+
 void SignalCleanup::disable() { isDisabled = true; }
 
 SignalCleanup::SignalCleanup(std::string folder)

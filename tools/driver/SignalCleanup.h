@@ -23,6 +23,9 @@ public:
   /// threads. It must come before the first object.
   static void disable();
 
+  /// For a program that is about to end with no destructor run.
+  static void removeNow();
+
 private:
   static constexpr std::array signals = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
 

@@ -153,10 +153,10 @@ Expected<eval::SweepReport> driver::sweep(const SweepOptions &options,
     return error;
   Expected<eval::SweepReport> report = measureAll(session, options);
   if (report && !options.outputPath.empty())
-    if (Error error = writeFile(options.outputPath,
-                                namesPage(options.outputPath)
-                                    ? eval::formatHtml(*report, warnings)
-                                    : eval::formatJson(*report)))
+    if (Error error = replaceFile(options.outputPath,
+                                  namesPage(options.outputPath)
+                                      ? eval::formatHtml(*report, warnings)
+                                      : eval::formatJson(*report)))
       return error;
   return report;
 }

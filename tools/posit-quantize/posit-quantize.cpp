@@ -1,6 +1,7 @@
 //===- posit-quantize.cpp - The command-line tool -------------------------===//
 
 #include "eval/Text.h"
+#include "tools/driver/SignalCleanup.h"
 #include "tools/posit-quantize/CommandLine.h"
 #include "tools/posit-quantize/ProgressLine.h"
 #include "tools/posit-quantize/Results.h"
@@ -13,6 +14,8 @@ using namespace pq;
 namespace {
 enum ExitStatus : uint8_t { Done = 0, Refused = 1, WrongUsage = 2 };
 } // namespace
+
+static constexpr const char *outOfMemory = "out of memory";
 
 /// A message may quote a model's names, and may have several lines.
 static void printMessage(raw_ostream &os, StringRef message) {
@@ -93,15 +96,37 @@ struct Dispatch {
 };
 } // namespace
 
+/// LLVM would abort, and leave the staged files behind.
+static void stopAtOnce(void *, const char *reason, bool) {
+  driver::SignalCleanup::removeNow();
+  WithColor::error(errs(), "posit-quantize") << reason << '\n';
+  std::_Exit(Refused);
+}
+
+static ExitStatus finishOutput(ExitStatus status) {
+  outs().flush();
+  const std::error_code code = outs().error();
+  outs().clear_error();
+  if (!code)
+    return status;
+  return fail(Refused, createStringError("cannot write to standard output: " +
+                                         code.message()));
+}
+
 int main(int argc, char **argv) {
+  install_fatal_error_handler(stopAtOnce);
+  install_bad_alloc_error_handler([](void *, const char *, bool) {
+    stopAtOnce(nullptr, outOfMemory, false);
+  });
   Expected<cli::Invocation> invocation = cli::parseCommandLine(argc, argv);
   if (!invocation)
     return fail(WrongUsage, createStringError(toString(invocation.takeError()) +
                                               "\nSee --help for the options."));
   try {
     cli::ProgressLine line;
-    return std::visit(Dispatch{invocation->json, line}, invocation->command);
+    return finishOutput(
+        std::visit(Dispatch{invocation->json, line}, invocation->command));
   } catch (const std::bad_alloc &) {
-    return fail(Refused, createStringError("out of memory"));
+    return fail(Refused, createStringError(outOfMemory));
   }
 }
