@@ -12,9 +12,6 @@ using namespace pq::importer;
 using llvm::Error;
 using llvm::Expected;
 
-static constexpr int maxDepth = 32;
-static constexpr int64_t maxInlinedNodes = 200'000;
-
 void ImportState::report(const std::string &where, Error error) {
   if (!error)
     return;
@@ -29,7 +26,9 @@ void ImportState::locate(StringRef tensor, StringRef role) {
 
 Scope::Scope(ImportState &state, Schedule schedule)
     : state(state), graph(state.file.getProto().graph()),
-      schedule(std::move(schedule)) {}
+      schedule(std::move(schedule)) {
+  state.nodes = graph.node_size();
+}
 
 Scope::Scope(const Scope &parent, const onnx::GraphProto &graph,
              const Twine &label, const Function *callee)
@@ -159,11 +158,11 @@ void Scope::addNodes() {
   for (const onnx::ValueInfoProto &input : graph.input())
     tensors.try_emplace(input.name());
   for (int index : schedule.nodes) {
-    if (parent && ++state.inlinedNodes > maxInlinedNodes)
+    if (parent && ++state.nodes > maxNodes)
       return state.report(
           "the model", makeError("its loops and functions expand to more than "
                                  "the limit of {0} nodes",
-                                 maxInlinedNodes));
+                                 maxNodes));
     state.report(describeNode(graph, index, prefix), addNode(index));
     for (const std::string &name : graph.node(index).output())
       tensors.try_emplace(name);
@@ -270,7 +269,7 @@ FailureOr<SmallVector<Tensor>> Scope::run(ArrayRef<Tensor> arguments) {
     return failure();
 
   // The graph counts as a node, since it may have none.
-  ++state.inlinedNodes;
+  ++state.nodes;
   addInitializers();
   for (auto [index, input] : llvm::enumerate(graph.input())) {
     if (index < arguments.size() && arguments[index])

@@ -18,7 +18,8 @@ struct Function;
 /// What all the scopes of one import share.
 struct ImportState {
   ImportState(const ModelFile &file, mlir::Location location, mlir::Block &body)
-      : file(file), b(location, &body, body.end()), folder(body) {}
+      : file(file), b(location, &body, body.end()),
+        folder(body, file.getStoredBytes()) {}
 
   /// Records a problem, once however often its node is reached.
   void report(const std::string &where, llvm::Error error);
@@ -37,7 +38,7 @@ struct ImportState {
   IntegerDoubles doubles;
   std::vector<std::string> problems;
   llvm::StringSet<> reported;
-  int64_t inlinedNodes = 0;
+  int64_t nodes = 0;
   /// These two let the copies of a body share their weights.
   llvm::DenseMap<const onnx::TensorProto *, Tensor> initializers;
   llvm::DenseMap<const onnx::NodeProto *, FoldedNode> foldedNodes;

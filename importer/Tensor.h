@@ -5,6 +5,7 @@
 
 #include "dialect/NN/IR/NNOps.h"
 #include "dialect/NN/IR/TensorSpec.h"
+#include "importer/Limits.h"
 
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -12,10 +13,6 @@
 namespace pq::importer {
 
 using nn::Shape;
-
-/// These keep every product of a few sizes, strides and pads within 64 bits.
-constexpr int64_t maxRank = 32;
-constexpr int64_t maxElements = int64_t{1} << 36;
 
 /// A value with its ONNX type, which says what the IR does not: the sign of an
 /// integer, and which float an f32 stands for. It is null after a failure.

@@ -12,7 +12,7 @@ namespace pq::eval {
 /// Starts a new pass over the same bytes.
 using StreamOpener = std::function<StreamOrError()>;
 
-class NpyArray final : public Array {
+class NpyArray : public Array {
 public:
   /// In Fortran order a sample is spread over the whole file, so samples are
   /// gathered in passes of about `gatherBytes` each.

@@ -25,17 +25,17 @@ public:
                                    : createStringError("it is truncated");
   }
 
-  /// Reads to the end, where libzip checks the CRC, and counts the bytes.
-  Expected<uint64_t> drain() {
+  /// Reads to the end, where libzip checks the CRC, but not far beyond `bytes`.
+  Error verify(uint64_t bytes) {
     std::vector<char> buffer(1 << 16);
-    for (uint64_t total = 0;;) {
-      Expected<uint64_t> count = readUpTo(buffer);
-      if (!count)
-        return count.takeError();
-      if (*count == 0)
-        return total;
-      total += *count;
-    }
+    uint64_t total = 0;
+    for (uint64_t count = 1; count != 0 && total <= bytes; total += count)
+      if (Error error = readUpTo(buffer).moveInto(count))
+        return error;
+    if (total == bytes)
+      return Error::success();
+    return createStringError("it does not unpack to the " + Twine(bytes) +
+                             " bytes that the archive declares");
   }
 
 private:
@@ -61,13 +61,37 @@ openMember(const std::shared_ptr<zip_t> &archive, int64_t index) {
   return std::make_unique<MemberStream>(archive, member);
 }
 
-static Expected<uint64_t> measureMember(const std::shared_ptr<zip_t> &archive,
-                                        int64_t index) {
-  Expected<std::unique_ptr<MemberStream>> member = openMember(archive, index);
-  if (!member)
-    return member.takeError();
-  return (*member)->drain();
-}
+namespace {
+/// Only its header is unpacked until its shape has been accepted.
+class MemberArray final : public NpyArray {
+public:
+  MemberArray(StringRef name, const std::shared_ptr<zip_t> &archive,
+              int64_t index, uint64_t bytes)
+      : NpyArray(
+            name.str(),
+            [=]() -> StreamOrError { return openMember(archive, index); },
+            bytes),
+        archive(archive), index(index), bytes(bytes) {}
+
+  StreamOrError open() const override {
+    if (!isVerified) {
+      auto member = openMember(archive, index);
+      if (!member)
+        return member.takeError();
+      if (Error error = (*member)->verify(bytes))
+        return addContext(describeArray(getName()), std::move(error));
+      isVerified = true;
+    }
+    return NpyArray::open();
+  }
+
+private:
+  std::shared_ptr<zip_t> archive;
+  int64_t index;
+  uint64_t bytes;
+  mutable bool isVerified = false;
+};
+} // namespace
 
 Expected<ArrayList> eval::readNpz(const std::string &path) {
   // No CRC covers the names, so their two copies are compared.
@@ -81,19 +105,18 @@ Expected<ArrayList> eval::readNpz(const std::string &path) {
   StringSet<> names;
   for (int64_t i = 0, end = zip_get_num_entries(archive.get(), 0); i < end;
        ++i) {
-    StringRef name = zip_get_name(archive.get(), i, 0);
+    zip_stat_t entry;
+    if (zip_stat_index(archive.get(), i, 0, &entry) != 0)
+      return createStringError("the .npz file is damaged (" +
+                               Twine(zip_strerror(archive.get())) + ")");
+    StringRef name = entry.name;
     // The Finder gives each file that it zips a twin with its attributes.
     if (!name.consume_back(".npy") || name.starts_with("__MACOSX/"))
       continue;
     if (!names.insert(name).second)
       return createStringError("it holds " + describeArray(name) + " twice");
-    Expected<uint64_t> bytes = measureMember(archive, i);
-    if (!bytes)
-      return addContext(describeArray(name), bytes.takeError());
-    arrays.push_back(std::make_shared<NpyArray>(
-        name.str(),
-        [archive, i]() -> StreamOrError { return openMember(archive, i); },
-        *bytes));
+    arrays.push_back(
+        std::make_shared<MemberArray>(name, archive, i, entry.size));
   }
   if (zip_name_locate(archive.get(), "xl/workbook.xml", 0) >= 0)
     return createStringError("it is a workbook; save the sheet as CSV");

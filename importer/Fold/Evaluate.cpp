@@ -20,8 +20,6 @@ using nn::Combiner;
 using nn::ConstantData;
 using nn::getShape;
 
-/// A result may be this large, or as large as the widening of its operands.
-static constexpr int64_t maxGrowthBytes = int64_t{1} << 30;
 /// Reductions and products of more steps are left to the compiled kernels.
 static constexpr int64_t maxSteps = int64_t{1} << 26;
 
@@ -354,19 +352,18 @@ static Error runEvaluator(Operation *op, const Evaluator &evaluator) {
           [&](auto typed) { return evaluator.run(typed); });
 }
 
-Expected<ElementsAttr> importer::evaluate(Operation *op) {
+Expected<ElementsAttr> importer::evaluate(Operation *op,
+                                          FoldingBudget &budget) {
   RankedTensorType type = nn::getTensorType(op->getResult(0));
   if (ElementsAttr value = evaluateEmpty(op, type))
     return value;
 
   SmallVector<ConstantData> operands;
-  int64_t storedElements = 0;
   for (Value operand : op->getOperands()) {
     std::optional<ConstantData> data = ConstantData::of(operand);
     if (!data)
       return ElementsAttr();
     operands.push_back(*data);
-    storedElements += data->isSplat() ? 1 : data->size();
   }
   if (isa<nn::ReshapeOp>(op))
     return reshapeElements(operands[0].getAttr(), type);
@@ -375,11 +372,11 @@ Expected<ElementsAttr> importer::evaluate(Operation *op) {
 
   bool isSplat = givesSplat(op, operands);
   RankedTensorType computed = isSplat ? type.clone(ArrayRef<int64_t>()) : type;
-  if (computed.getNumElements() > storedElements &&
-      nn::getTensorBytes(computed) > maxGrowthBytes)
-    return makeError("a constant of shape {0} is above the limit of {1} bytes "
-                     "for one that the model does not store",
-                     formatList(type.getShape()), maxGrowthBytes);
+  budget.used += nn::getTensorBytes(computed);
+  if (budget.used > budget.limit)
+    return makeError("with one of shape {0}, the constants that the model "
+                     "computes are above the limit of {1} bytes",
+                     formatList(type.getShape()), budget.limit);
 
   Error error = Error::success();
   ElementsAttr value =

@@ -9,9 +9,16 @@
 
 namespace pq::importer {
 
+/// The bytes that all the folded constants of one model may take.
+struct FoldingBudget {
+  int64_t limit;
+  int64_t used = 0;
+};
+
 /// The result of an op whose operands are constant, or whose result or summed
 /// axis is empty. Null for an op that is left to run on the device.
-llvm::Expected<mlir::ElementsAttr> evaluate(mlir::Operation *op);
+llvm::Expected<mlir::ElementsAttr> evaluate(mlir::Operation *op,
+                                            FoldingBudget &budget);
 
 } // namespace pq::importer
 

@@ -3,7 +3,6 @@
 #include "importer/Fold/Folder.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Origin.h"
-#include "importer/Fold/Evaluate.h"
 #include "importer/Fold/KnownIndices.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -71,7 +70,7 @@ Error Folder::fold(Operation *op, MutableArrayRef<Tensor> results) {
     return error;
   if (Error error = checkIndices(op))
     return error;
-  llvm::Expected<ElementsAttr> value = evaluate(op);
+  llvm::Expected<ElementsAttr> value = evaluate(op, budget);
   if (!value)
     return value.takeError();
   if (!*value) {

@@ -3,6 +3,7 @@
 #ifndef PQ_IMPORTER_FOLD_FOLDER_H
 #define PQ_IMPORTER_FOLD_FOLDER_H
 
+#include "importer/Fold/Evaluate.h"
 #include "importer/Tensor.h"
 
 namespace pq::importer {
@@ -10,7 +11,9 @@ namespace pq::importer {
 /// Folds a block while it grows, one ONNX node at a time.
 class Folder {
 public:
-  explicit Folder(mlir::Block &block) : block(block) {}
+  Folder(mlir::Block &block, int64_t storedBytes)
+      : block(block), budget{maxFoldedBytes + (maxFoldedGrowth * storedBytes)} {
+  }
 
   /// Folds the ops added since the last call, updates `results`, and erases
   /// the new ops that they do not need. After an error, all of them are gone.
@@ -31,6 +34,7 @@ private:
   void erase(mlir::Operation *op);
 
   mlir::Block &block;
+  FoldingBudget budget;
   mlir::Operation *lastFolded = nullptr;
   /// How many constants share each blob.
   llvm::DenseMap<mlir::AsmDialectResourceHandle, int> blobUsers;

@@ -27,16 +27,34 @@ static Expected<std::unique_ptr<MemoryBuffer>> mapFile(StringRef path) {
 }
 
 /// Says what a file that holds no model is instead.
-static StringRef describeMistake(StringRef bytes) {
+static std::string describeMistake(StringRef bytes) {
   if (bytes.empty())
     return "the file is empty";
-  if (bytes.starts_with("version https://git-lfs"))
-    return "it is a Git LFS pointer, not an ONNX model; run `git lfs pull`";
-  if (bytes.starts_with("PK\x03\x04"))
-    return "it is a zip archive, such as a PyTorch checkpoint, not an ONNX "
-           "model";
-  if (bytes.substr(4).starts_with("TFL3"))
-    return "it is a TFLite model, not an ONNX model";
+  struct Mark {
+    size_t offset;
+    StringRef text;
+    StringRef meaning;
+  };
+  static constexpr auto marks = std::to_array<Mark>(
+      {{0, "version https://git-lfs", "a Git LFS pointer (run `git lfs pull`)"},
+       {0, "PK\x03\x04", "a zip archive, such as a PyTorch checkpoint"},
+       {0, "\x80\x02", "a Python pickle, such as a PyTorch checkpoint"},
+       {0, "\x80\x04", "a Python pickle"},
+       {0, "\x80\x05", "a Python pickle"},
+       {0, "\x89HDF", "an HDF5 file, such as a Keras model"},
+       {0, "\x93NUMPY", "a NumPy array"},
+       {0, "\x1f\x8b", "compressed with gzip"},
+       {0, "GGUF", "a GGUF model"},
+       {0, "<", "a web page or XML, as a failed download leaves"},
+       {4, "TFL3", "a TFLite model"},
+       {4, "ORTM", "in ONNX Runtime's own format"},
+       {8, "{\"", "a safetensors file, with weights but no graph"}});
+  for (const Mark &mark : marks)
+    if (bytes.substr(mark.offset).starts_with(mark.text))
+      return ("it is " + mark.meaning + ", not an ONNX model").str();
+  if (bytes.size() > std::numeric_limits<int>::max())
+    return "it is above the limit of 2 GiB for a protocol buffer; save its "
+           "weights as external data";
   return "it is not an ONNX model, or it is truncated or damaged";
 }
 
@@ -71,7 +89,11 @@ Error ModelFile::read(StringRef path) {
       !proto->ParseFromArray(data.data(), static_cast<int>(data.size())) ||
       !proto->has_graph())
     return createStringError(describeMistake(data));
+  if (const int nodes = proto->graph().node_size(); nodes > maxNodes)
+    return makeError("it has {0} nodes, which is above the limit of {1}", nodes,
+                     maxNodes);
   ownHash.update(data);
+  storedBytes = std::ssize(data);
 
   for (const onnx::OperatorSetIdProto &opset : proto->opset_import())
     opsets[normalizeDomain(opset.domain())] = opset.version();
@@ -201,6 +223,7 @@ Error ModelFile::mapExternalFile(const onnx::TensorProto &tensor) {
   if (Error error = mapFileBeside(modelPath, location).moveInto(file))
     return makeError("external data {0} of tensor {1}: {2}", quote(location),
                      quote(tensor.name()), toString(std::move(error)));
+  storedBytes += std::ssize(file->getBuffer());
   return Error::success();
 }
 

@@ -51,6 +51,9 @@ public:
 
   std::vector<std::string> listExternalFiles() const;
 
+  /// Of the model's file and its external ones.
+  int64_t getStoredBytes() const { return storedBytes; }
+
 private:
   llvm::Error read(llvm::StringRef path);
   llvm::Error readInputs();
@@ -61,6 +64,7 @@ private:
   std::unique_ptr<onnx::ModelProto> proto;
   std::unique_ptr<FunctionTable> functions;
   std::string modelPath;
+  int64_t storedBytes = 0;
   /// Taken as the file is parsed, so that its bytes need not stay in memory.
   llvm::SHA256 ownHash;
   std::map<std::string, std::unique_ptr<llvm::MemoryBuffer>> externalFiles;

@@ -12,8 +12,6 @@ using namespace pq::importer;
 
 using Tensors = SmallVector<Tensor>;
 
-static constexpr int64_t maxTrips = 1024;
-
 /// Folds the node's ops so far, and erases those that `kept` does not need.
 static LogicalResult fold(Node &node, MutableArrayRef<Tensor> kept) {
   return node.check(node.getScope().getFolder().foldNewOps(kept));

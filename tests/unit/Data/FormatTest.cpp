@@ -126,8 +126,8 @@ TEST_F(Formats, ReportsAWrongCrcBeforeAnySample) {
   std::string file = read("data.npz");
   file[file.find(bytesOf<float>({3}))] ^= 1;
   write("data.npz", file);
-  EXPECT_EQ(messageOf(eval::Dataset::open(path).takeError()),
-            path + ": array 'x': it is damaged (CRC error)");
+  EXPECT_EQ(refusal(path, {floats("x", {2})}),
+            "sample 0 of input 'x': array 'x': it is damaged (CRC error)");
 }
 
 TEST_F(Formats, NeverMisreadsAnArchiveWithADamagedByte) {

@@ -84,7 +84,7 @@ TEST_F(Diagnostics, NameWhatIsWrongWithANode) {
       {"Reshape(x, n)", "input 'n' must be constant, since shapes are static"},
       {"Reshape(x, five)", "shape [1, 2, 4] cannot be reshaped to [5]"},
       {"Squeeze(m, zero)", "axis 0 of shape [2, 3] does not have size 1"},
-      {"ConstantOfShape(huge)", "is above the limit of 68719476736 elements"},
+      {"ConstantOfShape(huge)", "is above the limit of 1073741824 elements"},
       {"Range(zero, huge, five)", "must be one constant number"},
       {"Range(zero, five, zero)", "its step is 0"},
       {"Slice(x, zero, five, zero, zero)", "a step is 0"},

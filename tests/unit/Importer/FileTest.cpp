@@ -54,7 +54,7 @@ TEST_F(File, ThatIsNoModelSaysWhatItIs) {
   EXPECT_EQ(getLoadError(write("m", "some words")),
             "it is not an ONNX model, or it is truncated or damaged");
   EXPECT_EQ(getLoadError(write("m", "version https://git-lfs")),
-            "it is a Git LFS pointer, not an ONNX model; run `git lfs pull`");
+            "it is a Git LFS pointer (run `git lfs pull`), not an ONNX model");
 }
 
 TEST_F(File, IsRefusedWhereverItIsCut) {

@@ -32,7 +32,7 @@ TEST_F(Folding, SharesAReshapedWeightAndRenamesAComputedOne) {
 
 TEST_F(Folding, KeepsASplatOfAnySize) {
   ASSERT_EQ(import(R"(() => (float y) {
-                        shape = Constant<value_ints = [100000, 200000]>()
+                        shape = Constant<value_ints = [20000, 50000]>()
                         zeros = ConstantOfShape(shape)
                         ones = Exp(zeros)
                         y = Transpose(ones)
@@ -45,12 +45,12 @@ TEST_F(Folding, KeepsASplatOfAnySize) {
 
 TEST_F(Folding, RefusesToGrowWithoutBound) {
   onnx::ModelProto model = parse("() => (float y) { y = Add(row, column) }");
-  addWeight(model, "row", {100000});
-  addWeight(model, "column", {100000, 1});
-  EXPECT_EQ(import(model),
-            "node 'Add#0' (Add): a constant of shape [100000, 100000] is above "
-            "the limit of 1073741824 bytes for one that the model does not "
-            "store");
+  addWeight(model, "row", {30000});
+  addWeight(model, "column", {30000, 1});
+  const std::string message = import(model);
+  EXPECT_EQ(message.substr(0, message.rfind(" of ")),
+            "node 'Add#0' (Add): with one of shape [30000, 30000], the "
+            "constants that the model computes are above the limit");
 }
 
 TEST_F(Folding, LeavesNoOpWithAnEmptyOperand) {
