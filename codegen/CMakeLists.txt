@@ -6,6 +6,8 @@ pq_add_library(PQCodegen
   Compile.cpp
   EmulateMissingOps.cpp
   Entries/AddExtras.cpp
+  Entries/AddInputChecks.cpp
+  Entries/CheckedInputs.cpp
   Entries/EntryCloner.cpp
   Entries/Selftest.cpp
   EntryPoints.cpp

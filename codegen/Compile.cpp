@@ -3,6 +3,8 @@
 #include "codegen/Compile.h"
 #include "codegen/Backend.h"
 #include "codegen/Entries/AddExtras.h"
+#include "codegen/Entries/AddInputChecks.h"
+#include "codegen/Entries/CheckedInputs.h"
 #include "codegen/Hardware/Hooks.h"
 #include "codegen/Integer/IeeeChecks.h"
 #include "codegen/ObjectUsage.h"
@@ -130,6 +132,7 @@ static Error emitObject(ModuleOp module, CompiledModel &model,
   ir->setDataLayout(machine->createDataLayout());
   if (Error error = addExtras(*ir, model))
     return error;
+  addInputChecks(*ir, model);
   if (Error error = optimize(*ir, *machine))
     return error;
   if (model.target.usesPositArithmetic())
@@ -169,6 +172,7 @@ llvm::Expected<CompiledModel> codegen::compile(ModuleOp module, StringRef name,
   model.name = name.str();
   model.target = target;
   model.signature = nn::getSignature(nn::getNetwork(module));
+  model.checkedInputs = findCheckedInputs(nn::getNetwork(module));
 
   std::string cause;
   ScopedDiagnosticHandler handler(module.getContext(), [&](Diagnostic &found) {

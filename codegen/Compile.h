@@ -26,6 +26,9 @@ struct CompiledKernel {
   int64_t codeBytes = 0;
 };
 
+/// What a call returns if a checked input holds NaN or an infinity.
+inline constexpr int notFiniteStatus = 254;
+
 /// The object defines these, and needs no symbol but `NAME_weights`:
 ///
 ///   size_t NAME_arena_bytes(void);
@@ -35,8 +38,9 @@ struct CompiledKernel {
 ///                  void (*observer)(void *context, int kernel, void *result),
 ///                  void *context);
 ///
-/// They return 0 or an nn::Fault. The observer, if not null, sees each kernel's
-/// stored result in the order of the nn.kernel ops, and may change it.
+/// They return 0, an nn::Fault or `notFiniteStatus`. The observer, if not null,
+/// sees each kernel's stored result in the order of the nn.kernel ops, and may
+/// change it.
 ///
 /// For a threaded target it also has NAME_invoke_threaded and
 /// NAME_trace_threaded, which take a pool first.
@@ -44,6 +48,8 @@ struct CompiledModel {
   std::string name;
   Target target;
   Signature signature;
+  /// Whether each input must be finite.
+  std::vector<bool> checkedInputs;
   /// A relocatable ELF object.
   std::string object;
   /// Another with the pool, for a threaded target.

@@ -46,6 +46,7 @@ double DecibelForecast::getDecibels() const {
                              std::sqrt(std::max(residuals, 0.0)) / signal));
 }
 
+/// Unlike a distribution, the scores of separate sigmoids need not sum to 1.
 static bool areProbabilities(ArrayRef<double> scores) {
   return all_of(scores, [](double score) { return score >= 0 && score <= 1; });
 }

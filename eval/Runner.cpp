@@ -2,6 +2,7 @@
 
 #include "eval/Runner.h"
 
+#include "codegen/Compile.h"
 #include "dialect/NN/IR/NNOps.h"
 #include "eval/SampleError.h"
 
@@ -9,7 +10,14 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
 
+static bool isFloat(const TensorSpec &tensor) {
+  return getInfo(tensor.type).kind == DataTypeInfo::Kind::Float;
+}
+
 static const char *describeStatus(int status) {
+  if (status == codegen::notFiniteStatus)
+    return "an input holds NaN or an infinity, and an output is not a float, "
+           "so it cannot be NaN";
   switch (static_cast<nn::Fault>(status)) {
   case nn::Fault::IndexOutOfRange:
     return "an index is out of range";
@@ -45,7 +53,8 @@ Error Runner::run(const Sample &sample, int64_t index,
       executable->invoke(inputAddresses, outputAddresses, observer);
   if (!status)
     return status.takeError();
-  if (*status != 0)
+  wasNotFinite = *status == codegen::notFiniteStatus;
+  if (*status != 0 && !(wasNotFinite && all_of(signature.outputs, isFloat)))
     return make_error<SampleError>(index, Twine("the model rejects it: ") +
                                               describeStatus(*status));
   return Error::success();

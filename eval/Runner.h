@@ -29,6 +29,9 @@ public:
   /// The bytes of each output of the last run.
   llvm::ArrayRef<std::vector<char>> getOutputs() const { return outputs; }
 
+  /// Whether the last run's outputs are NaN because an input was not finite.
+  bool hadNonFiniteInput() const { return wasNotFinite; }
+
 private:
   std::unique_ptr<codegen::Executable> executable;
   Signature signature;
@@ -36,6 +39,7 @@ private:
   std::vector<std::vector<char>> outputs;
   /// A copy of each state, since inputs and outputs must not overlap.
   std::vector<std::vector<char>> carried;
+  bool wasNotFinite = false;
 };
 
 } // namespace pq::eval

@@ -224,6 +224,7 @@ private:
     for (uint32_t code = 1; code <= nn::getMaxEnumValForFault(); ++code)
       if (std::optional<nn::Fault> fault = nn::symbolizeFault(code))
         define("ERROR_" + nn::stringifyFault(*fault).upper(), Twine(code));
+    define("ERROR_NOT_FINITE", Twine(notFiniteStatus));
     if (model.extras.selftest)
       define("ERROR_SELFTEST", Twine(selftestFailure));
   }
@@ -248,6 +249,8 @@ private:
       define(prefix + "_BYTES", Twine(tensor.getBytes()));
       const Extras &extras = model.extras;
       const bool isInput = kind == "INPUT";
+      if (isInput)
+        define(prefix + "_CHECKED", model.checkedInputs[i] ? "1" : "0");
       if (!extras.raw.empty())
         defineRaw(prefix, tensor,
                   extras.raw[isInput ? i : model.signature.inputs.size() + i]);

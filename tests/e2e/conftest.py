@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-pytest.register_assert_rewrite("echo", "harness", "traps")
+pytest.register_assert_rewrite("echo", "guard_pages", "harness", "traps")
 
 import harness
 import networks

@@ -3,6 +3,7 @@
 Samples are a dict of arrays by ONNX name, each shaped (samples, tensor shape...).
 """
 
+import functools
 import json
 import math
 import os
@@ -11,6 +12,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import guard_pages
+import jsonschema
 import numpy as np
 import onnx
 import onnxruntime
@@ -66,6 +69,20 @@ def make_model(nodes, inputs, outputs, weights=None, opset=17):
     opsets = [helper.make_opsetid("", opset)]
     model = helper.make_model(graph, opset_imports=opsets)
     model.ir_version = max(4, helper.find_min_ir_version_for(opsets))
+    return model
+
+
+def admit_non_finite(model):
+    """Puts a Max that does nothing after each float input, so that NaN reaches the kernels."""
+    graph = model.graph
+    graph.initializer.append(numpy_helper.from_array(np.float32(-np.inf), "floor"))
+    for declared in graph.input:
+        if declared.type.tensor_type.elem_type != onnx.TensorProto.FLOAT:
+            continue
+        name, admitted = declared.name, f"admitted_{declared.name}"
+        for node in graph.node:
+            node.input[:] = [admitted if read == name else read for read in node.input]
+        graph.node.insert(0, helper.make_node("Max", [name, "floor"], [admitted]))
     return model
 
 
@@ -150,6 +167,24 @@ def parse_json(text):
     return json.loads(text, parse_constant=refuse)
 
 
+@functools.cache
+def load_schema(name):
+    schema = parse_json((ROOT / f"docs/schemas/{name}.schema.json").read_text())
+    return jsonschema.Draft202012Validator(schema)
+
+
+@functools.lru_cache(maxsize=8)
+def validate(name, text):
+    load_schema(name).validate(parse_json(text))
+
+
+def read_document(folder, name):
+    """A plan or a report, which must follow its schema."""
+    text = (folder / f"{name}.json").read_text()
+    validate(name, text)
+    return parse_json(text)
+
+
 @dataclass
 class Build:
     """An output folder, and what the command printed as it wrote it."""
@@ -160,19 +195,25 @@ class Build:
 
     @property
     def report(self):
-        return parse_json((self.folder / "report.json").read_text())
+        return read_document(self.folder, "report")
 
     @property
     def plan(self):
-        return parse_json((self.folder / "plan.json").read_text())
+        return read_document(self.folder, "plan")
 
     def run(self, samples):
         with tempfile.TemporaryDirectory() as scratch:
             source = save_samples(samples, Path(scratch, "input.npz"))
             result = Path(scratch, "output.npz")
             tool("run", self.folder, "--input", source, "--output", result)
+            self.check_guard_pages(samples)
             with np.load(result) as arrays:
                 return dict(arrays)
+
+    def check_guard_pages(self, samples):
+        if guard_pages.runs_here(guard_pages.read_manifest(self.folder)):
+            first = {name: array[0] for name, array in samples.items()}
+            guard_pages.get_status(self.folder, first)
 
 
 def quantize(model_path, folder, *options):

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from harness import compile_model, make_model, quantize
+from harness import admit_non_finite, compile_model, make_model, quantize
 from onnx.helper import make_node
 from test_kernels_packed import draw_posits, posit_value
 
@@ -256,6 +256,7 @@ def test_nan_is_not_lost(number_format, tmp_path):
     x = np.ones((3, 1, 1, 2, 10), np.float32)
     x[0, ..., 1, 3], x[1, ..., 1, 9] = np.nan, np.inf
     model = make_stored_model(nodes, {"x": x.shape[1:]}, {"w": w})
+    model = admit_non_finite(model)
     actual = build_unscaled(model, tmp_path, number_format).run({"x": x})["y"]
     assert np.isnan(actual[:2, ..., 1, :]).all()
     np.testing.assert_array_equal(actual[2], x[2] @ w)

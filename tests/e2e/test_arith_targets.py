@@ -4,6 +4,7 @@ import networks
 import numpy as np
 import pytest
 from harness import (
+    admit_non_finite,
     assert_close,
     compile_model,
     make_model,
@@ -73,7 +74,7 @@ def transformer():
 def on_host(request, tmp_path_factory):
     """The host's build, some samples and its outputs, which are near the reference."""
     make, number_format, floor = request.param
-    model = make()
+    model = admit_non_finite(make())
     samples = random_samples(model, 8)
     options = ("--format", number_format, "--arith", "posit", "--compare", "none")
     scratch = tmp_path_factory.mktemp("host")

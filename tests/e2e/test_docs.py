@@ -11,7 +11,16 @@ import sys
 
 import networks
 import pytest
-from harness import BIN, PACKAGES, ROOT, execute, make_model, normal, save_model, save_samples
+from harness import (
+    BIN,
+    PACKAGES,
+    ROOT,
+    execute,
+    make_model,
+    normal,
+    save_model,
+    save_samples,
+)
 from onnx.helper import make_node
 
 PAGES = [ROOT / "README.md", ROOT / "models/README.md", *ROOT.glob("docs/*.md")]
@@ -25,7 +34,7 @@ SHORTER_ELSEWHERE = {
     r"\S*python3? eval/conformance/node_tests.py": "test_conformance.py",
 }
 # These run the tests themselves, repeat the whole build, or fetch pretrained models.
-NOT_RUN = r"scripts/(quickstart|test)|\S*pip (install|wheel)|python3 models/zoo|check-posit( --quick)? +#"
+NOT_RUN = r"scripts/(quickstart|test|sanitize|fuzz)|\S*pip (install|wheel)|python3 models/zoo|check-posit( --quick)? +#"
 
 FLOAT_PROGRAM = """
 func.func @square(%x: f32) -> f32 {

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from harness import (
+    admit_non_finite,
     assert_close,
     compile_model,
     decibels,
@@ -38,7 +39,8 @@ def exact_weights(request, tmp_path_factory):
     scratch = tmp_path_factory.mktemp("rounding")
     weights = draw_posits(np.random.default_rng(0), (DEPTH, COLUMNS), 8, 0)
     weights = np.clip(weights, -4, 4)
-    first = compile_model(product(weights), scratch, "--weights", "posit8e0")
+    model = admit_non_finite(product(weights))
+    first = compile_model(model, scratch, "--weights", "posit8e0")
     plan = first.plan
     plan.pop("rounded_weights", None)
     plan["tensors"][0].update(scales=[1.0] * COLUMNS, rounds_input=True)

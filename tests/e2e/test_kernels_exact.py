@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from assembly import INTEGER_PRODUCT
-from harness import compile_model, make_model, quantize
+from harness import admit_non_finite, compile_model, make_model, quantize
 from onnx import helper
 
 
@@ -27,7 +27,7 @@ def build_product(weights, rows, scratch):
     ]
     constants = {"one": np.ones((1, 1, 1, 1), np.float32), "w": weights}
     model = make_model(nodes, {"x": [1, 1, rows, depth]}, ["y"], constants)
-    first = compile_model(model, scratch, "--format", "posit8e0")
+    first = compile_model(admit_non_finite(model), scratch, "--format", "posit8e0")
     plan = first.plan
     for tensor in plan["tensors"]:
         tensor.update(scales=[1.0] * len(tensor["scales"]), offset=0)

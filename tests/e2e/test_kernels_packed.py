@@ -13,7 +13,7 @@ import re
 import numpy as np
 import pytest
 from assembly import INTEGER_PRODUCT, read_assembly
-from harness import compile_model, make_model, quantize, save_model
+from harness import admit_non_finite, compile_model, make_model, quantize, save_model
 from numpy.lib.stride_tricks import sliding_window_view
 from onnx import helper
 
@@ -137,7 +137,9 @@ class Layers:
     def model(self):
         shape = [1, 1, 1, POOL]
         inputs = {"x": shape, "z": shape, "ids": (np.int64, [3])}
-        return make_model(self.nodes, inputs, self.references, self.constants)
+        return admit_non_finite(
+            make_model(self.nodes, inputs, self.references, self.constants)
+        )
 
     def build(self, scratch, activations, *options):
         model = self.model()

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import (
+    admit_non_finite,
     assert_close,
     compile_model,
     execute,
@@ -135,7 +136,8 @@ def sequences():
 def built(tmp_path_factory):
     @functools.cache
     def build(network, *options):
-        return compile_model(network(), tmp_path_factory.mktemp("threads"), *options)
+        model = admit_non_finite(network())
+        return compile_model(model, tmp_path_factory.mktemp("threads"), *options)
 
     return build
 

@@ -1,0 +1,232 @@
+//===- AddInputChecks.cpp - Makes the entry points refuse NaN and infinity ===//
+
+#include "codegen/Entries/AddInputChecks.h"
+
+#include "codegen/Compile.h"
+#include "codegen/VectorIsa.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::codegen;
+
+namespace {
+/// An element is not finite if its bits under `mask` are `pattern`.
+struct Coding {
+  APInt mask;
+  APInt pattern;
+  APInt nan;
+};
+
+/// What an entry point takes in place of floats.
+enum class Form : uint8_t { Floats, Raw, Bytes };
+
+class CheckEmitter {
+public:
+  CheckEmitter(Module &module, const CompiledModel &model)
+      : module(module), model(model), b(module.getContext()),
+        sizeType(b.getIntPtrTy(module.getDataLayout())) {}
+
+  /// The entry point's parameter `inputList` is followed by its outputs.
+  void protect(StringRef suffix, unsigned inputList, Form form);
+
+private:
+  std::optional<Coding> findCoding(size_t tensor, Form form) const;
+  BasicBlock *addBlock() {
+    return BasicBlock::Create(b.getContext(), "",
+                              b.GetInsertBlock()->getParent());
+  }
+  Value *getSize(int64_t size) { return ConstantInt::get(sizeType, size); }
+  Value *loadTensor(Value *list, size_t number) {
+    return b.CreateLoad(b.getPtrTy(),
+                        b.CreateConstGEP1_64(b.getPtrTy(), list, number));
+  }
+  Value *emitLoop(int64_t end, int64_t step, Value *initial,
+                  function_ref<Value *(Value *index, Value *carried)> body);
+  Value *emitSearch(Value *input, int64_t count, const Coding &coding);
+  void emitFill(Value *output, int64_t count, const Coding &coding);
+  Function *getHelper(StringRef name, Form form, Type *result,
+                      function_ref<Value *(Value *list)> body);
+  Value *emitInputSearches(Value *list, Form form);
+  void emitOutputFills(Value *list, Form form);
+
+  Module &module;
+  const CompiledModel &model;
+  IRBuilder<> b;
+  IntegerType *sizeType;
+};
+} // namespace
+
+static const fltSemantics *getSemantics(DataType type) {
+  switch (type) {
+  case DataType::Float16:
+    return &APFloat::IEEEhalf();
+  case DataType::BFloat16:
+    return &APFloat::BFloat();
+  case DataType::Float32:
+    return &APFloat::IEEEsingle();
+  case DataType::Float64:
+    return &APFloat::IEEEdouble();
+  default:
+    return nullptr;
+  }
+}
+
+/// Tensors count through the inputs and then the outputs. Integers have none.
+std::optional<Coding> CheckEmitter::findCoding(size_t tensor, Form form) const {
+  const auto &[inputs, outputs] = model.signature;
+  const bool isInput = tensor < inputs.size();
+  if (form == Form::Bytes && isInput && model.extras.bytes[tensor])
+    return std::nullopt;
+  if (form == Form::Raw)
+    if (const std::optional<RawCoding> &raw = model.extras.raw[tensor]) {
+      const unsigned bits = raw->format.storageWidth();
+      const APInt nar = APInt::getSignMask(raw->format.width);
+      return Coding{APInt::getLowBitsSet(bits, raw->format.width),
+                    nar.zext(bits), nar.sext(bits)};
+    }
+  const fltSemantics *semantics = getSemantics(
+      (isInput ? inputs[tensor] : outputs[tensor - inputs.size()]).type);
+  if (!semantics)
+    return std::nullopt;
+  const APInt exponent = APFloat::getInf(*semantics).bitcastToAPInt();
+  return Coding{exponent, exponent,
+                APFloat::getQNaN(*semantics).bitcastToAPInt()};
+}
+
+/// Runs at least once. Nothing is carried if `initial` is null.
+Value *CheckEmitter::emitLoop(int64_t end, int64_t step, Value *initial,
+                              function_ref<Value *(Value *, Value *)> body) {
+  BasicBlock *before = b.GetInsertBlock();
+  BasicBlock *loop = addBlock();
+  b.CreateBr(loop);
+  b.SetInsertPoint(loop);
+  PHINode *index = b.CreatePHI(sizeType, 2);
+  PHINode *carried = initial ? b.CreatePHI(initial->getType(), 2) : nullptr;
+  Value *result = body(index, carried);
+  Value *next = b.CreateAdd(index, getSize(step));
+  index->addIncoming(getSize(0), before);
+  index->addIncoming(next, loop);
+  if (carried) {
+    carried->addIncoming(initial, before);
+    carried->addIncoming(result, loop);
+  }
+  BasicBlock *after = addBlock();
+  b.CreateCondBr(b.CreateICmpULT(next, getSize(end)), loop, after);
+  b.SetInsertPoint(after);
+  return result;
+}
+
+/// The least difference from the pattern is 0 just if some element matches it.
+Value *CheckEmitter::emitSearch(Value *input, int64_t count,
+                                const Coding &coding) {
+  const int64_t bytes = coding.mask.getBitWidth() / CHAR_BIT;
+  const int64_t wanted = model.target.isa->getByteLanes() / bytes;
+  // Some machines compare vectors of 64-bit integers only as floats.
+  const bool isVector = wanted > 1 && count >= wanted && bytes < 8;
+  const int64_t lanes = isVector ? wanted : 1;
+  Type *element = b.getIntNTy(coding.mask.getBitWidth());
+  Type *type = isVector ? FixedVectorType::get(element, lanes) : element;
+  auto findDifference = [&](Value *index) {
+    Value *bits = b.CreateAlignedLoad(type, b.CreateGEP(element, input, index),
+                                      Align(bytes));
+    return b.CreateXor(b.CreateAnd(bits, coding.mask), coding.pattern);
+  };
+  // The last vector may overlap the one before it.
+  Value *least =
+      emitLoop(count - lanes, lanes, findDifference(getSize(count - lanes)),
+               [&](Value *index, Value *carried) {
+                 return b.CreateBinaryIntrinsic(Intrinsic::umin, carried,
+                                                findDifference(index));
+               });
+  return b.CreateIsNull(isVector ? b.CreateIntMinReduce(least) : least);
+}
+
+void CheckEmitter::emitFill(Value *output, int64_t count,
+                            const Coding &coding) {
+  Value *nan = b.getInt(coding.nan);
+  emitLoop(count, 1, nullptr, [&](Value *index, Value *) -> Value * {
+    b.CreateStore(nan, b.CreateGEP(nan->getType(), output, index));
+    return nullptr;
+  });
+}
+
+Value *CheckEmitter::emitInputSearches(Value *list, Form form) {
+  Value *found = b.getFalse();
+  for (auto [number, input] : enumerate(model.signature.inputs))
+    if (const std::optional<Coding> coding = findCoding(number, form);
+        coding && model.checkedInputs[number] && input.getNumElements() > 0)
+      found = b.CreateOr(
+          emitSearch(loadTensor(list, number), input.getNumElements(), *coding),
+          found);
+  return found;
+}
+
+void CheckEmitter::emitOutputFills(Value *list, Form form) {
+  for (auto [number, output] : enumerate(model.signature.outputs))
+    if (const std::optional<Coding> coding =
+            findCoding(model.signature.inputs.size() + number, form);
+        coding && output.getNumElements() > 0)
+      emitFill(loadTensor(list, number), output.getNumElements(), *coding);
+}
+
+/// A function of a list of tensors, which the entry points of one form share.
+Function *CheckEmitter::getHelper(StringRef name, Form form, Type *result,
+                                  function_ref<Value *(Value *)> body) {
+  const std::string symbol = (name + "." + Twine(to_underlying(form))).str();
+  if (Function *known = module.getFunction(symbol))
+    return known;
+  const IRBuilderBase::InsertPointGuard guard(b);
+  Function *helper =
+      Function::Create(FunctionType::get(result, b.getPtrTy(), false),
+                       Function::InternalLinkage, symbol, module);
+  b.SetInsertPoint(BasicBlock::Create(b.getContext(), "", helper));
+  b.CreateRet(body(helper->getArg(0)));
+  return helper;
+}
+
+void CheckEmitter::protect(StringRef suffix, unsigned inputList, Form form) {
+  Function *entry = module.getFunction((model.name + suffix).str());
+  if (!entry)
+    return;
+  SmallVector<ReturnInst *> returns;
+  for (BasicBlock &block : *entry)
+    if (auto *exit = dyn_cast<ReturnInst>(block.getTerminator()))
+      returns.push_back(exit);
+
+  // First, since an input may lie in the arena.
+  b.SetInsertPoint(entry->getEntryBlock().getFirstInsertionPt());
+  Value *found = b.CreateCall(
+      getHelper("find_non_finite", form, b.getInt1Ty(),
+                [&](Value *list) { return emitInputSearches(list, form); }),
+      entry->getArg(inputList));
+
+  BasicBlock *refusal = addBlock();
+  b.SetInsertPoint(refusal);
+  b.CreateRet(b.CreateCall(getHelper("fill_with_nan", form, b.getInt32Ty(),
+                                     [&](Value *list) {
+                                       emitOutputFills(list, form);
+                                       return b.getInt32(notFiniteStatus);
+                                     }),
+                           entry->getArg(inputList + 1)));
+  for (ReturnInst *exit : returns) {
+    BasicBlock *before = exit->getParent();
+    BasicBlock *after = before->splitBasicBlock(exit);
+    before->getTerminator()->eraseFromParent();
+    b.SetInsertPoint(before);
+    b.CreateCondBr(found, refusal, after);
+  }
+}
+
+void codegen::addInputChecks(Module &module, const CompiledModel &model) {
+  if (!is_contained(model.checkedInputs, true))
+    return;
+  CheckEmitter emitter(module, model);
+  emitter.protect("_invoke", 1, Form::Floats);
+  emitter.protect("_trace", 1, Form::Floats);
+  emitter.protect("_trace_threaded", 2, Form::Floats);
+  emitter.protect("_invoke_raw", 1, Form::Raw);
+  emitter.protect("_invoke_uint8", 1, Form::Bytes);
+}

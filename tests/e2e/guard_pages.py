@@ -1,0 +1,56 @@
+"""Calls a library with a forbidden page at each end of every buffer."""
+
+import functools
+import json
+import math
+import subprocess
+import tempfile
+from pathlib import Path
+
+import ml_dtypes  # noqa: F401 - it gives NumPy the name "bfloat16"
+import numpy as np
+
+SCRATCH = tempfile.TemporaryDirectory()
+
+
+@functools.cache
+def compile_caller():
+    program = Path(SCRATCH.name, "guarded_call")
+    source = Path(__file__).with_name("guarded_call.c")
+    subprocess.run(["cc", "-O1", source, "-o", program], check=True)
+    return program
+
+
+def read_manifest(folder):
+    return json.loads((folder / "manifest.json").read_text())
+
+
+def runs_here(manifest):
+    return manifest["target"]["triple"].startswith("x86_64")
+
+
+def count_bytes(tensor):
+    return math.prod(tensor["shape"]) * np.dtype(tensor["type"]).itemsize
+
+
+def call(folder, sample, manifest=None):
+    """Returns the finished process, which prints the status. An absent input is zeros."""
+    manifest = manifest or read_manifest(folder)
+    name, inputs = manifest["name"], manifest["inputs"]
+    sizes = [manifest["memory"]["arena_bytes"], len(inputs)]
+    sizes += map(count_bytes, inputs + manifest["outputs"])
+    given = b"".join(
+        np.asarray(sample[tensor["name"]]).astype(tensor["type"]).tobytes()
+        if tensor["name"] in sample
+        else bytes(count_bytes(tensor))
+        for tensor in inputs
+    )
+    command = [compile_caller(), folder / f"lib{name}.so", f"{name}_invoke"]
+    command += map(str, sizes)
+    return subprocess.run(command, input=given, capture_output=True, check=False)
+
+
+def get_status(folder, sample):
+    process = call(folder, sample)
+    assert process.returncode == 0, "the library strays, or reads what it never wrote"
+    return int(process.stdout)

@@ -1,0 +1,142 @@
+"""NaN or infinity in an input never passes for an answer."""
+
+import ctypes
+
+import guard_pages
+import networks
+import numpy as np
+import pytest
+from harness import (
+    assert_close,
+    compile_model,
+    make_model,
+    normal,
+    random_samples,
+    refusal,
+    run_reference,
+    save_samples,
+    tool,
+)
+from onnx import TensorProto
+from onnx.helper import make_node
+
+NOT_FINITE = 254
+WIDTH = 37
+
+
+def classifier(head="Softmax", prefix=lambda net: "x"):
+    """Its tanh would make a finite number of an infinity."""
+    net = networks.Layers()
+    hidden = net.op("Tanh", net.dense(prefix(net), WIDTH, 8))
+    net.op(head, net.dense(hidden, 8, 3), axis=1, output="y")
+    return net.model((1, WIDTH))
+
+
+def spoil(value):
+    """Sample i has `value` in place i, and the last sample is clean."""
+    x = normal(WIDTH + 1, 1, WIDTH)
+    x[range(WIDTH), 0, range(WIDTH)] = value
+    return x
+
+
+def is_checked(build):
+    return "_INPUT0_CHECKED 1" in (build.folder / "model.h").read_text()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--format fp32",
+        "--format 8",
+        "--format posit16 --threads 2",
+        "--arith posit",
+        "--arith posit --target x86-64-v2",
+        "--target cortex-m4",
+        "--target cortex-m55 --arith posit",
+        "--target aarch64 --arith posit",
+        "--target rv64gcv --arith posit",
+        "--target rv32imc",
+        "--target phee-p16",
+    ],
+)
+def test_every_output_is_nan(options, tmp_path):
+    model = classifier()
+    samples = random_samples(model, 16)
+    build = compile_model(model, tmp_path, *options.split(), calibration=samples)
+    assert is_checked(build)
+    x = np.stack([spoil(value) for value in (np.nan, -np.nan, np.inf, -np.inf)])
+    y = build.run({"x": x.reshape(-1, 1, WIDTH)})["y"].reshape(4, -1, 3)
+    assert np.isnan(y[:, :-1]).all()
+    np.testing.assert_allclose(y[:, -1].sum(-1), 1, atol=1e-4)
+
+
+@pytest.mark.parametrize("arithmetic", ["float", "posit"])
+@pytest.mark.parametrize("kind", ["float16", "bfloat16", "float32", "float64"])
+def test_the_status_for_each_type(arithmetic, kind, tmp_path):
+    model = classifier("ArgMax", lambda net: net.op("Cast", "x", to=TensorProto.FLOAT))
+    name = {"float32": "FLOAT", "float64": "DOUBLE"}.get(kind, kind.upper())
+    model.graph.input[0].type.tensor_type.elem_type = getattr(TensorProto, name)
+    folder = compile_model(model, tmp_path, "--arith", arithmetic).folder
+    for value, status in (np.nan, NOT_FINITE), (-np.inf, NOT_FINITE), (-6e4, 0):
+        for x in spoil(value)[[0, WIDTH - 1]]:
+            assert guard_pages.get_status(folder, {"x": x}) == status
+
+
+def test_nar_among_raw_posits(tmp_path):
+    raw = ("--raw", "x=posit12e1", "--raw", "y=posit8e0")
+    build = compile_model(classifier(), tmp_path, *raw)
+    library = ctypes.CDLL(str(build.folder / "libmodel.so"))
+    memory = np.empty(library.model_arena_bytes() + 64, np.uint8)
+    x, y = np.full(WIDTH, -2047, np.int16), np.zeros(3, np.int8)
+    lists = [(ctypes.c_void_p * 1)(array.ctypes.data) for array in (x, y)]
+    arena = memory[-memory.ctypes.data % 64 :].ctypes
+    assert library.model_invoke_raw(arena, *lists) == 0
+    assert (y > 0).all()
+    x[-1] = -2048
+    assert library.model_invoke_raw(arena, *lists) == NOT_FINITE
+    assert (y == -128).all()
+
+
+def test_run_warns_or_refuses(tmp_path):
+    x = normal(4, 1, WIDTH)
+    x[2:, 0, 5] = np.inf
+    data = ("--input", save_samples({"x": x}, tmp_path / "x.npz"))
+    data += ("--output", tmp_path / "y.npz")
+    scores = compile_model(classifier(), tmp_path).folder
+    assert "in 2 samples, first in sample 2" in tool("run", scores, *data).stderr
+    classes = compile_model(classifier("ArgMax"), tmp_path).folder
+    assert "sample 2: the model rejects it: an input holds NaN" in refusal(
+        "run", classes, *data
+    )
+
+
+def impute(net):
+    return net.op("Where", net.op("IsNaN", "x"), net.constant(np.float32(0)), "x")
+
+
+def clip(net):
+    return net.op("Clip", "x", *map(net.constant, np.float32([-3, 3])))
+
+
+@pytest.mark.parametrize(("prefix", "value"), [(impute, np.nan), (clip, np.inf)])
+def test_a_model_may_deal_with_them_itself(prefix, value, tmp_path):
+    model, samples = classifier(prefix=prefix), {"x": spoil(value)}
+    build = compile_model(model, tmp_path, "--format", "16")
+    assert not is_checked(build)
+    assert_close(run_reference(model, samples), build.run(samples), 50)
+
+
+def test_a_mask_is_not_checked(tmp_path):
+    nodes = [
+        make_node("MatMul", ["x", "w"], ["scores"]),
+        make_node("Add", ["scores", "mask"], ["masked"]),
+        make_node("Softmax", ["masked"], ["weights"]),
+        make_node("MatMul", ["weights", "w"], ["y"]),
+    ]
+    inputs = {"x": (1, 8), "mask": (1, 8)}
+    model = make_model(nodes, inputs, ["y"], {"w": normal(8, 8)})
+    samples = random_samples(model)
+    samples["mask"][..., 3:] = -np.inf
+    build = compile_model(model, tmp_path, "--format", "16", calibration=samples)
+    assert is_checked(build)
+    assert_close(run_reference(model, samples), build.run(samples), 50)
