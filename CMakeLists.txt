@@ -10,6 +10,7 @@ project(posit-quantize VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PQ_BUILD_TESTS "Build the tests" ON)
 option(PQ_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
+option(PQ_SANITIZE "Build with assertions, ASan and UBSan, and link the fuzzers" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -27,9 +28,15 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -ffp-contract=off)
 add_link_options(-fuse-ld=lld)
 
 include(cmake/Llvm.cmake)
+add_subdirectory(runtime)
+include(cmake/Sanitize.cmake)
 include(cmake/Components.cmake)
 
-add_subdirectory(runtime)
+add_custom_target(check-layers ALL COMMENT "Checking the order of the folders"
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}
+          -P ${PROJECT_SOURCE_DIR}/cmake/CheckLayers.cmake
+  VERBATIM)
+
 add_subdirectory(support)
 add_subdirectory(dialect)
 add_subdirectory(importer)

@@ -6,6 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Set JOBS to use fewer cores than the machine has.
 jobs=${JOBS:-$(nproc)}
+export PQ_BUILD_DIR=$PWD/build
 
 fail() {
   echo "error: $*" >&2
@@ -44,10 +45,10 @@ install_packages() {
     fail "apt could not install the packages; LLVM 22 needs Debian 12 with bookworm-security"
 }
 
-# build CMAKE_OPTION... configures and builds everything in build/.
+# build CMAKE_OPTION... configures and builds everything.
 build() {
-  cmake -G Ninja -S . -B build --log-level=WARNING "$@"
-  cmake --build build --parallel "$jobs"
+  cmake -G Ninja -S . -B "$PQ_BUILD_DIR" --log-level=WARNING "$@"
+  cmake --build "$PQ_BUILD_DIR" --parallel "$jobs"
 }
 
 quantize_bundled_model() {
@@ -63,4 +64,21 @@ prepare_python() {
 build_for_tests() {
   prepare_python
   build -DPQ_BUILD_TESTS=ON -DPQ_BUILD_PYTHON=ON -DPython_EXECUTABLE="$PWD/.venv/bin/python"
+}
+
+build_with_sanitizers() {
+  PQ_BUILD_DIR=$PWD/build-sanitize
+  # Debian's LLVM and protobuf are not instrumented, and would trip over the marks that
+  # their own headers leave. A finding must not pass for a refusal, whose status is 1.
+  export ASAN_OPTIONS=allow_user_poisoning=0:detect_container_overflow=0:exitcode=99
+  export UBSAN_OPTIONS=print_stacktrace=1:exitcode=99
+  prepare_python
+  build -DPQ_BUILD_TESTS=ON -DPQ_SANITIZE=ON
+}
+
+# run_tests PYTEST_OPTION...
+run_tests() {
+  ctest --test-dir "$PQ_BUILD_DIR" --parallel "$jobs" --output-on-failure --no-tests=error
+  # The tests of one file share their builds, so they stay in one process.
+  .venv/bin/pytest --numprocesses "$jobs" --dist loadfile "$@"
 }

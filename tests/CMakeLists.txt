@@ -1,3 +1,4 @@
+add_subdirectory(fuzz)
 add_subdirectory(unit)
 
 add_test(NAME lit COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit -v

@@ -1,0 +1,32 @@
+//===- Fuzz.cpp - libFuzzer's way into each fuzzer ------------------------===//
+
+#include "tests/fuzz/Fuzz.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <fstream>
+
+using namespace llvm;
+using namespace pq;
+
+std::string fuzz::saveFile(StringRef path, StringRef bytes) {
+  std::ignore = sys::fs::create_directories(sys::path::parent_path(path));
+  std::ofstream file(path.str(), std::ios::binary);
+  if (!(file << std::string_view(bytes) << std::flush))
+    reportFinding("cannot write " + path);
+  return path.str();
+}
+
+void fuzz::reportFinding(const Twine &message) {
+  errs() << "finding: " << message << '\n';
+  std::abort();
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  if (Error error = fuzz::tryInput(toStringRef(ArrayRef(data, size))))
+    if (const std::string message = toString(std::move(error));
+        message.empty() || StringRef(message).contains(": internal error: "))
+      fuzz::reportFinding("the refusal names no cause: " + message);
+  return 0;
+}
