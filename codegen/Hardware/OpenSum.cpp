@@ -11,6 +11,7 @@
 #include "codegen/Hardware/OpenSum.h"
 #include "codegen/Hardware/Core.h"
 #include "codegen/Kernels/Evaluator.h"
+#include "codegen/Kernels/NestLoops.h"
 #include "posit/Encoding.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -63,15 +64,7 @@ void OpenSum::loop(int64_t count, function_ref<void(const Index &)> body) {
 
 void OpenSum::loops(ArrayRef<int64_t> counts,
                     function_ref<void(ArrayRef<Index>)> body) {
-  if (counts.empty())
-    return body({});
-  loops(counts.drop_back(), [&](ArrayRef<Index> outer) {
-    loop(counts.back(), [&](const Index &inner) {
-      Indices indices(outer);
-      indices.push_back(inner);
-      body(indices);
-    });
-  });
+  nestLoops(*this, counts, body);
 }
 
 void OpenSum::unrolledLoop(int64_t count,

@@ -1,6 +1,7 @@
 //===- Emitter.cpp - Emits loops and memory accesses at symbolic indices --===//
 
 #include "codegen/Kernels/Emitter.h"
+#include "codegen/Kernels/NestLoops.h"
 #include "codegen/Kernels/Shuffles.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -170,15 +171,7 @@ void Emitter::loop(int64_t count, function_ref<void(const Index &)> body) {
 
 void Emitter::loops(ArrayRef<int64_t> counts,
                     function_ref<void(ArrayRef<Index>)> body) {
-  if (counts.empty())
-    return body({});
-  loops(counts.drop_back(), [&](ArrayRef<Index> outer) {
-    loop(counts.back(), [&](const Index &inner) {
-      Indices indices(outer);
-      indices.push_back(inner);
-      body(indices);
-    });
-  });
+  nestLoops(*this, counts, body);
 }
 
 void Emitter::ifElse(Lanes condition, function_ref<void()> then,
