@@ -1,17 +1,19 @@
 """Measures what compiling costs, in seconds and in peak memory.
 
-With models, it builds each from a plan. With none, it compiles a generated
-network of 200 nodes and one of 2,000, whose layers differ in width.
+With models, it builds each from a plan. With none, it calibrates and compiles
+generated networks, and then the same with ten times the nodes, weights or samples.
 """
 
 import argparse
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from generated_models import save_perceptron
+from generated_models import draw_weights, save_perceptron
 from side_by_side import DEFAULT_TOOL
+from tables import print_table
 from tool_runs import ToolError, run_tool
 
 
@@ -24,19 +26,36 @@ def measure(*command: object) -> tuple[float, int]:
     return run.seconds, run.peak_bytes
 
 
-def generate_network(node_count: int, path: Path) -> None:
-    widths = np.random.default_rng(0).integers(16, 80, node_count // 2)
-    save_perceptron(8, [16, *map(int, widths)], "Tanh", path)
+def measure_job(
+    tool: Path, scratch: Path, widths: list[int], samples: int
+) -> tuple[float, int]:
+    model, data = scratch / "chain.onnx", scratch / "calib.npy"
+    # In a process of its own, since a child's peak starts at its parent's.
+    with ProcessPoolExecutor(1) as process:
+        process.submit(save_perceptron, 1, widths, "Tanh", model).result()
+    np.save(data, draw_weights((samples, widths[0]), fan_in=1))
+    return measure(tool, model, "--calib", data, "-o", scratch / "out")
+
+
+def draw_widths(nodes: int) -> list[int]:
+    """They differ, so that few layers can share their code."""
+    return [int(n) for n in np.random.default_rng(0).integers(16, 80, nodes // 2 + 1)]
 
 
 def report_scaling(tool: Path, scratch: Path) -> None:
-    times = []
-    for node_count in (200, 2000):
-        generate_network(node_count, scratch / "chain.onnx")
-        seconds, peak = measure(tool, scratch / "chain.onnx", "-o", scratch / "out")
-        print(f"{node_count:5} nodes: {seconds:6.1f} s, {peak / 1e6:5.0f} MB")
-        times.append(seconds)
-    print(f"10 times the nodes take {times[1] / times[0]:.1f} times as long")
+    jobs = {
+        "200 nodes": [(draw_widths(200 * times), 64) for times in (1, 10)],
+        "5 million weights": [([1000] * (5 * times + 1), 64) for times in (1, 10)],
+        "2,000 samples": [([500] * 5, 2000 * times) for times in (1, 10)],
+    }
+    rows = []
+    for name, sizes in jobs.items():
+        costs = [measure_job(tool, scratch, *size) for size in sizes]
+        cells = [f"{seconds:.1f} s, {peak / 1e6:.0f} MB" for seconds, peak in costs]
+        ratios = [f"{large / small:.1f}" for small, large in zip(*costs, strict=True)]
+        rows.append([name, *cells, *ratios])
+    columns = ["Job", "Cost", "At ten times that", "Time, times", "Memory, times"]
+    print_table("Scaling", columns, rows)
 
 
 def report_rebuild(tool: Path, model: Path, scratch: Path) -> None:

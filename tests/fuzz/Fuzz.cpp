@@ -24,9 +24,14 @@ void fuzz::reportFinding(const Twine &message) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  if (Error error = fuzz::tryInput(toStringRef(ArrayRef(data, size))))
-    if (const std::string message = toString(std::move(error));
-        message.empty() || StringRef(message).contains(": internal error: "))
+  const StringRef bytes = toStringRef(ArrayRef(data, size));
+  if (Error error = fuzz::tryInput(bytes)) {
+    const std::string message = toString(std::move(error));
+    // A message may quote its input.
+    constexpr StringLiteral excuse = "internal error";
+    if (message.empty() ||
+        (StringRef(message).contains(excuse) && !bytes.contains(excuse)))
       fuzz::reportFinding("the refusal names no cause: " + message);
+  }
   return 0;
 }
