@@ -56,8 +56,9 @@ private:
   void emitIfFault(Value status, function_ref<void(Block *next)> then);
   void emitStep(int64_t step, ValueRange frame, Value weights);
   void emitIf(Value condition, function_ref<void(Block *next)> then);
-  void emitIfNotNull(Value pointer, function_ref<void()> then);
-  void emitObservation(int64_t step, ValueRange frame);
+  Value isNotNull(Value pointer);
+  Value chooseObserver(Value given);
+  void emitObservation(int64_t step, ValueRange frame, Value observer);
   bool isStepwise() const { return network->hasAttr(nn::stepwiseAttrName); }
   void emitCalls(ValueRange frame);
   func::FuncOp emitTraceAndInvoke();
@@ -74,6 +75,7 @@ private:
   ImplicitLocOpBuilder b;
   Type pointerType;
   LLVM::GlobalOp blob;
+  LLVM::LLVMFuncOp idleObserver;
 
   ArenaLayout arena;
   DenseMap<Value, int64_t> outputNumbers;
@@ -243,40 +245,53 @@ void EntryPointEmitter::emitStep(int64_t step, ValueRange frame,
     emitIfFault(status, [&](Block *) { func::ReturnOp::create(b, status); });
 }
 
-void EntryPointEmitter::emitIfNotNull(Value pointer,
-                                      function_ref<void()> then) {
-  Value null = LLVM::ZeroOp::create(b, pointerType);
-  emitIf(LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, pointer, null),
-         [&](Block *next) {
-           then();
-           LLVM::BrOp::create(b, next);
-         });
+Value EntryPointEmitter::isNotNull(Value pointer) {
+  return LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, pointer,
+                              LLVM::ZeroOp::create(b, pointerType));
 }
 
-void EntryPointEmitter::emitObservation(int64_t step, ValueRange frame) {
-  Value observer = frame[Observer];
-  emitIfNotNull(observer, [&] {
-    auto type =
+/// A null one becomes a function that does nothing. A test at every step would
+/// cost LLVM the square of their number.
+Value EntryPointEmitter::chooseObserver(Value given) {
+  if (!idleObserver) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPoint(network);
+    idleObserver = LLVM::LLVMFuncOp::create(
+        b, "observe.nothing",
         LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
-                                    {pointerType, b.getI32Type(), pointerType});
-    LLVM::CallOp::create(
-        b, type,
-        ValueRange{observer, frame[Context], constant(b.getI32Type(), step),
-                   locate(calls[step].kernel->getResult(0), frame)});
-  });
+                                    {pointerType, b.getI32Type(), pointerType}),
+        LLVM::Linkage::Internal);
+    b.setInsertionPointToStart(idleObserver.addEntryBlock(b));
+    LLVM::ReturnOp::create(b, ValueRange());
+  }
+  return LLVM::SelectOp::create(b, isNotNull(given), given,
+                                LLVM::AddressOfOp::create(b, idleObserver));
+}
+
+void EntryPointEmitter::emitObservation(int64_t step, ValueRange frame,
+                                        Value observer) {
+  LLVM::CallOp::create(
+      b, idleObserver.getFunctionType(),
+      ValueRange{observer, frame[Context], constant(b.getI32Type(), step),
+                 locate(calls[step].kernel->getResult(0), frame)});
 }
 
 void EntryPointEmitter::emitCalls(ValueRange frame) {
   Value weights = LLVM::AddressOfOp::create(b, blob);
+  Value observer =
+      frame.size() > Observer ? chooseObserver(frame[Observer]) : Value();
   for (int64_t step = 0; step < std::ssize(calls); ++step) {
     if (isStepwise()) {
-      emitIfNotNull(locate(calls[step].kernel->getResult(0), frame),
-                    [&] { emitStep(step, frame, weights); });
+      emitIf(isNotNull(locate(calls[step].kernel->getResult(0), frame)),
+             [&](Block *next) {
+               emitStep(step, frame, weights);
+               LLVM::BrOp::create(b, next);
+             });
       continue;
     }
     emitStep(step, frame, weights);
-    if (frame.size() > Observer)
-      emitObservation(step, frame);
+    if (observer)
+      emitObservation(step, frame, observer);
   }
   func::ReturnOp::create(b, constant(b.getI32Type(), 0));
 }
@@ -396,13 +411,14 @@ func::FuncOp EntryPointEmitter::emitThreadedTrace() {
     storeWord(frame[parameter], job, parameter);
   Value success = constant(intType, 0);
   storeWord(success, job, Status);
+  Value observer = chooseObserver(frame[Observer]);
   Value weights = LLVM::AddressOfOp::create(b, blob);
   for (int64_t step = 0; step < std::ssize(calls); ++step) {
     if (calls[step].isShared())
       emitSharedStep(step, pool, job);
     else
       emitStep(step, frame, weights);
-    emitObservation(step, frame);
+    emitObservation(step, frame, observer);
   }
   func::ReturnOp::create(b, success);
   return trace;

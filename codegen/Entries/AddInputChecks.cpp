@@ -47,8 +47,9 @@ private:
                   function_ref<Value *(Value *index, Value *carried)> body);
   Value *emitSearch(Value *input, int64_t count, const Coding &coding);
   void emitFill(Value *output, int64_t count, const Coding &coding);
-  Function *getHelper(StringRef name, Form form, Type *result,
-                      function_ref<Value *(Value *list)> body);
+  Value *callForTensor(StringRef job, Value *tensor, int64_t count,
+                       const Coding &coding, Type *result,
+                       function_ref<Value *(Value *tensor)> body);
   Value *emitInputSearches(Value *list, Form form);
   void emitOutputFills(Value *list, Form form);
 
@@ -153,38 +154,54 @@ void CheckEmitter::emitFill(Value *output, int64_t count,
   });
 }
 
+/// Equal tensors share a function, in every entry point.
+Value *CheckEmitter::callForTensor(StringRef job, Value *tensor, int64_t count,
+                                   const Coding &coding, Type *result,
+                                   function_ref<Value *(Value *)> body) {
+  const std::string symbol =
+      formatv("{0}.{1}.{2:x-}", job, count, coding.nan.getZExtValue());
+  Function *function = module.getFunction(symbol);
+  if (!function) {
+    const IRBuilderBase::InsertPointGuard guard(b);
+    function = Function::Create(FunctionType::get(result, b.getPtrTy(), false),
+                                Function::InternalLinkage, symbol, module);
+    b.SetInsertPoint(BasicBlock::Create(b.getContext(), "", function));
+    Value *returned = body(function->getArg(0));
+    b.Insert(ReturnInst::Create(b.getContext(), returned));
+  }
+  return b.CreateCall(function, tensor);
+}
+
 Value *CheckEmitter::emitInputSearches(Value *list, Form form) {
   Value *found = b.getFalse();
-  for (auto [number, input] : enumerate(model.signature.inputs))
-    if (const std::optional<Coding> coding = findCoding(number, form);
-        coding && model.checkedInputs[number] && input.getNumElements() > 0)
-      found = b.CreateOr(
-          emitSearch(loadTensor(list, number), input.getNumElements(), *coding),
-          found);
+  for (auto [number, input] : enumerate(model.signature.inputs)) {
+    const std::optional<Coding> coding = findCoding(number, form);
+    const int64_t count = input.getNumElements();
+    if (!coding || !model.checkedInputs[number] || count == 0)
+      continue;
+    Value *holds =
+        callForTensor("find_non_finite", loadTensor(list, number), count,
+                      *coding, b.getInt1Ty(), [&](Value *tensor) {
+                        return emitSearch(tensor, count, *coding);
+                      });
+    found = b.CreateOr(holds, found);
+  }
   return found;
 }
 
 void CheckEmitter::emitOutputFills(Value *list, Form form) {
-  for (auto [number, output] : enumerate(model.signature.outputs))
-    if (const std::optional<Coding> coding =
-            findCoding(model.signature.inputs.size() + number, form);
-        coding && output.getNumElements() > 0)
-      emitFill(loadTensor(list, number), output.getNumElements(), *coding);
-}
-
-/// A function of a list of tensors, which the entry points of one form share.
-Function *CheckEmitter::getHelper(StringRef name, Form form, Type *result,
-                                  function_ref<Value *(Value *)> body) {
-  const std::string symbol = (name + "." + Twine(to_underlying(form))).str();
-  if (Function *known = module.getFunction(symbol))
-    return known;
-  const IRBuilderBase::InsertPointGuard guard(b);
-  Function *helper =
-      Function::Create(FunctionType::get(result, b.getPtrTy(), false),
-                       Function::InternalLinkage, symbol, module);
-  b.SetInsertPoint(BasicBlock::Create(b.getContext(), "", helper));
-  b.CreateRet(body(helper->getArg(0)));
-  return helper;
+  const auto &[inputs, outputs] = model.signature;
+  for (auto [number, output] : enumerate(outputs)) {
+    const std::optional<Coding> coding =
+        findCoding(inputs.size() + number, form);
+    const int64_t count = output.getNumElements();
+    if (coding && count != 0)
+      callForTensor("fill_with_nan", loadTensor(list, number), count, *coding,
+                    b.getVoidTy(), [&](Value *tensor) -> Value * {
+                      emitFill(tensor, count, *coding);
+                      return nullptr;
+                    });
+  }
 }
 
 void CheckEmitter::protect(StringRef suffix, unsigned inputList, Form form) {
@@ -198,19 +215,12 @@ void CheckEmitter::protect(StringRef suffix, unsigned inputList, Form form) {
 
   // First, since an input may lie in the arena.
   b.SetInsertPoint(entry->getEntryBlock().getFirstInsertionPt());
-  Value *found = b.CreateCall(
-      getHelper("find_non_finite", form, b.getInt1Ty(),
-                [&](Value *list) { return emitInputSearches(list, form); }),
-      entry->getArg(inputList));
+  Value *found = emitInputSearches(entry->getArg(inputList), form);
 
   BasicBlock *refusal = addBlock();
   b.SetInsertPoint(refusal);
-  b.CreateRet(b.CreateCall(getHelper("fill_with_nan", form, b.getInt32Ty(),
-                                     [&](Value *list) {
-                                       emitOutputFills(list, form);
-                                       return b.getInt32(notFiniteStatus);
-                                     }),
-                           entry->getArg(inputList + 1)));
+  emitOutputFills(entry->getArg(inputList + 1), form);
+  b.CreateRet(b.getInt32(notFiniteStatus));
   for (ReturnInst *exit : returns) {
     BasicBlock *before = exit->getParent();
     BasicBlock *after = before->splitBasicBlock(exit);

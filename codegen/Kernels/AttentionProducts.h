@@ -34,8 +34,8 @@ public:
 };
 
 /// Decodes a head's keys and values once, and sums f32 tiles in registers.
-std::unique_ptr<AttentionProducts> createTiledProducts(nn::Attention attention,
-                                                       Evaluator &evaluator);
+std::unique_ptr<AttentionProducts>
+createTiledProducts(const nn::Attention &attention, Evaluator &evaluator);
 
 /// Makes each block an ordinary contraction, so that it has the target's own
 /// arithmetic, and needs no room for a whole head.

@@ -91,5 +91,5 @@ void SlicedProducts::multiply(nn::MatMulOp product, const Index &head,
 
 std::unique_ptr<AttentionProducts>
 codegen::createSlicedProducts(nn::Attention attention, Evaluator &evaluator) {
-  return std::make_unique<SlicedProducts>(attention, evaluator);
+  return std::make_unique<SlicedProducts>(std::move(attention), evaluator);
 }

@@ -47,7 +47,7 @@ private:
 
 class TiledProducts : public AttentionProducts {
 public:
-  TiledProducts(nn::Attention attention, Evaluator &evaluator);
+  TiledProducts(const nn::Attention &attention, Evaluator &evaluator);
 
   void startHead(const Index &head) override {
     keys.decode(head);
@@ -140,7 +140,8 @@ void DecodedMatrix::multiply(RowBlock left, int64_t rows, RowBlock result) {
   });
 }
 
-TiledProducts::TiledProducts(nn::Attention attention, Evaluator &evaluator)
+TiledProducts::TiledProducts(const nn::Attention &attention,
+                             Evaluator &evaluator)
     : product(attention.scores), evaluator(evaluator),
       keys(attention.scores, evaluator), values(attention.mixture, evaluator) {
   rows = balanceBlocks(getShape(product).drop_back().back(),
@@ -171,6 +172,7 @@ void TiledProducts::score(const Index &head, const Index &firstRow) {
 }
 
 std::unique_ptr<AttentionProducts>
-codegen::createTiledProducts(nn::Attention attention, Evaluator &evaluator) {
+codegen::createTiledProducts(const nn::Attention &attention,
+                             Evaluator &evaluator) {
   return std::make_unique<TiledProducts>(attention, evaluator);
 }

@@ -55,7 +55,7 @@ int64_t Sharing::finish() {
     if (Attribute count = loop->removeAttr(sharedCountAttrName))
       notePieces(cast<IntegerAttr>(count).getInt());
   });
-  int64_t most =
+  auto most =
       std::min<int64_t>({emitter.getTarget().getThreads(), pieces,
                          static_cast<int64_t>(sharedCost / leastCostOfPart)});
   bool pays = most > 1 && 3 * sharedCost > repeatedCost;

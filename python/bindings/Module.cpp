@@ -8,7 +8,7 @@ using namespace pq::python;
 
 nb::str python::toText(llvm::StringRef text) {
   PyObject *decoded =
-      PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape");
+      PyUnicode_DecodeUTF8(text.begin(), std::ssize(text), "surrogateescape");
   if (!decoded)
     throw nb::python_error();
   return nb::steal<nb::str>(decoded);

@@ -23,6 +23,7 @@ void fuzz::reportFinding(const Twine &message) {
   std::abort();
 }
 
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer names it.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const StringRef bytes = toStringRef(ArrayRef(data, size));
   if (Error error = fuzz::tryInput(bytes)) {

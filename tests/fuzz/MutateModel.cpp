@@ -13,6 +13,7 @@
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer names it.
 extern "C" size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t maxSize);
 
 namespace {
@@ -124,7 +125,7 @@ void Mutator::change(const Place &place) {
   const auto &[owner, field, index] = place;
   const auto &reflection = *owner->GetReflection();
   using Reflection = google::protobuf::Reflection;
-  auto set = [&](auto setOnly, auto setAmong, auto value) {
+  auto set = [&](auto setOnly, auto setAmong, const auto &value) {
     if (index < 0)
       (reflection.*setOnly)(owner, field, value);
     else
@@ -152,6 +153,7 @@ void Mutator::change(const Place &place) {
   }
 }
 
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer names it.
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size,
                                           size_t maxSize, unsigned seed) {
   Mutator mutator(seed);

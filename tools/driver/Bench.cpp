@@ -77,6 +77,7 @@ static Expected<std::vector<KernelProfile>>
 profileKernels(BuiltLibrary &library, const eval::Sample &sample,
                double seconds) {
   std::vector<KernelProfile> profile;
+  profile.reserve(library.manifest.kernels.size());
   for (const KernelRecord &kernel : library.manifest.kernels)
     profile.push_back({kernel});
   if (Error error = library.emulator

@@ -57,7 +57,7 @@ void PictureSteps::adopt(const eval::Dataset &data) {
   for (const auto &[name, value] : recorded)
     if (auto used = options.find(name);
         used != options.end() && used->second != value)
-      changed.push_back("--" + name + " " + value);
+      changed.push_back(formatv("--{0} {1}", name, value));
   if (!changed.empty())
     listener.warning("that differs from the plan, which has " +
                      join(changed, " "));

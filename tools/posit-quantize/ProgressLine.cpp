@@ -46,8 +46,8 @@ void ProgressLine::draw(StringRef status) {
   isDrawn = true;
 }
 
-void ProgressLine::beginStep(std::string name) {
-  step = eval::makePrintable(std::move(name));
+void ProgressLine::beginStep(const std::string &name) {
+  step = eval::makePrintable(name);
   origin.reset();
   draw("...");
 }

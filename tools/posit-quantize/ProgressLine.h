@@ -18,7 +18,7 @@ public:
   ProgressLine &operator=(const ProgressLine &) = delete;
   ~ProgressLine() { clear(); }
 
-  void beginStep(std::string name);
+  void beginStep(const std::string &name);
   void advance(int64_t done, int64_t total);
 
   /// Makes way for other text, until the next step or advance.

@@ -46,9 +46,9 @@ static Expected<ClassMap> mapByList(const PictureList &list,
       continue;
     const std::optional<int64_t> label = names->find(folder);
     if (!label)
-      return createStringError("the folder '" + folder +
-                               "' is not the name of one class in " +
-                               classesPath);
+      return createStringError(
+          formatv("the folder '{0}' is not the name of one class in {1}",
+                  folder, classesPath));
     map[folder] = *label;
   }
   return map;

@@ -104,7 +104,8 @@ static const Row *findTypicalRow(ArrayRef<Row> rows) {
   int64_t most = 1;
   for (const Row &row : rows) {
     const int64_t numbers = isComment(row) ? 0 : count_if(row.cells, isNumber);
-    if ((weights[numbers] += numbers) >= most) {
+    weights[numbers] += numbers;
+    if (weights[numbers] >= most) {
       most = weights[numbers];
       typical = &row;
     }
