@@ -23,6 +23,18 @@ as_root() {
   fi
 }
 
+# LLVM 22 is in Debian 12's security suite, which a root from debootstrap does not list.
+add_security_suite() {
+  local list=/etc/apt/sources.list.d/bookworm-security.list archive
+  # shellcheck disable=SC2016 # apt expands this.
+  archive=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Codename: bookworm')
+  archive=${archive%%$'\n'*}
+  [[ -n $archive && ! -e $list ]] || return 0
+  echo "Adding $list, for LLVM 22" >&2
+  as_root tee "$list" <<<"deb ${archive%/}-security bookworm-security main" >/dev/null
+  as_root apt-get update || as_root rm "$list"
+}
+
 # install_packages TASK... installs what is missing of debian-packages.txt.
 install_packages() {
   command -v apt-get >/dev/null ||
@@ -40,6 +52,7 @@ install_packages() {
   echo "Installing ${missing[*]}" >&2
   # An unrelated source may be out of reach; what matters is the install.
   as_root apt-get update || echo "warning: some package lists are out of date" >&2
+  apt-cache show libmlir-22-dev &>/dev/null || add_security_suite
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install --yes --no-install-recommends "${missing[@]}" ||
     fail "apt could not install the packages; LLVM 22 needs Debian 12 with bookworm-security"
