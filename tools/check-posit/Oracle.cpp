@@ -57,6 +57,7 @@ double readPositive(uint64_t code, int width, int es) {
 class BigFloat {
 public:
   explicit BigFloat(const mpq_class &value) {
+    thread_local const CacheOwner owner;
     mpfr_init2(number, 64);
     mpfr_set_q(number, value.get_mpq_t(), MPFR_RNDZ);
   }
@@ -67,6 +68,11 @@ public:
   mpfr_ptr get() { return number; }
 
 private:
+  /// MPFR keeps constants for each thread, and would leak them as it ends.
+  struct CacheOwner {
+    ~CacheOwner() { mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE); }
+  };
+
   mpfr_t number;
 };
 
