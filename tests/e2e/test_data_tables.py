@@ -164,6 +164,10 @@ def test_what_is_unclear_is_refused_by_place(echo, write, text, message):
     assert message in echo.refuse(write(text))
 
 
+def test_a_header_and_a_comment_are_no_table(echo, write):
+    assert "no rows of numbers" in echo.refuse(write("a 3 b\n# 0\n"), "--header", "yes")
+
+
 def test_the_decimal_mark_settles_thousands(echo, write):
     path = write("1;2;3;1.234\n")
     for mark, last in {"point": 1.234, "comma": 1234}.items():

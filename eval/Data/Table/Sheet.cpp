@@ -15,6 +15,8 @@ using namespace pq::eval;
 /// The top of a file is held in memory to work out its form.
 static constexpr size_t maxTopCells = 1 << 20;
 
+static constexpr const char *noRows = "it has no rows of numbers";
+
 static bool isComment(const Row &row) {
   return row.cells.front() == "#" || row.cells.front().starts_with("# ");
 }
@@ -283,7 +285,7 @@ static Error readHead(Sheet &sheet, const ReadRequest &request) {
     return rows.takeError();
   const Row *typical = findTypicalRow(*rows);
   if (!typical)
-    return createStringError("it has no rows of numbers");
+    return createStringError(noRows);
   const TopOfTable top(*rows, *typical, request);
   const size_t body = top.findBody();
   if (body == rows->size())
@@ -337,6 +339,8 @@ static Error readBody(Sheet &sheet, const ReadRequest &request) {
   };
   if (Error error = sheet.forEachRow(addRow))
     return error;
+  if (sheet.rows == 0)
+    return createStringError(noRows);
   if (!request.options.decimalMark)
     return evidence.decide(sheet, request).moveInto(sheet.decimalMark);
   sheet.decimalMark = *request.options.decimalMark;
