@@ -14,8 +14,10 @@ set(dialect_headers ${CMAKE_INSTALL_INCLUDEDIR}/posit-quantize)
 function(pq_install_targets part)
   while(ARGN)
     list(POP_FRONT ARGN target name)
+    # A path that is rewritten at install time is padded with an empty entry, by
+    # which a program in the build folder would load libraries from wherever it runs.
     set_target_properties(${target} PROPERTIES
-      EXPORT_NAME ${name} INSTALL_RPATH_USE_LINK_PATH ON)
+      EXPORT_NAME ${name} INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
     install(TARGETS ${target} EXPORT ${part})
   endwhile()
   install(EXPORT ${part} NAMESPACE PositQuantize:: DESTINATION ${package_folder})
@@ -68,6 +70,8 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 for a PC or an edge device, and compares that library with FP32.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# dpkg-shlibdeps may take this one for llvm-22-dev's link to it, and name no package.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libllvm22)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
   "qemu-user, qemu-system-arm, qemu-system-misc, libmlir-22-dev")
 include(CPack)

@@ -85,6 +85,11 @@ def test_nothing_points_back_at_the_checkout(prefix):
             assert bytes(ROOT) not in path.read_bytes(), path
 
 
+def test_no_library_is_loaded_from_the_working_folder(tmp_path):
+    (tmp_path / "libz.so.1").write_text("no library")
+    execute(BIN / "posit-quantize", "--version", cwd=tmp_path)
+
+
 def test_the_main_job_runs(prefix, tmp_path):
     for path in networks.FASHION, networks.FASHION_CALIB:
         shutil.copy(path, tmp_path)

@@ -54,9 +54,11 @@ def test_no_signal_handler_is_installed(small, tmp_path):
 def test_ctrl_c_raises_and_leaves_nothing(tmp_path):
     # The build would take minutes, and no Python code of the test runs within it.
     script = """
-        import functools, sys
+        import functools, signal, sys
         import numpy as np, posit_quantize as pq
 
+        # A job in a shell's background starts with this signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         images = np.tile(np.load(sys.argv[2])["image"], (50, 1, 1, 1))
         try:
             pq.quantize(sys.argv[1], images, compare="all",

@@ -18,7 +18,10 @@ FASHION = (networks.FASHION, "--calib", networks.FASHION_CALIB)
 
 def watch(*arguments, columns=80, interrupt_at=None):
     """Runs the tool with a terminal for its standard error, and returns what it got."""
-    reader, writer = pty.openpty()
+    try:
+        reader, writer = pty.openpty()
+    except OSError:
+        pytest.skip("there are no terminals, as in a chroot with no /dev/pts")
     termios.tcsetwinsize(writer, (24, columns))
     command = ["env", "--default-signal=INT", "TERM=xterm", BIN / "posit-quantize"]
     shown = b""
