@@ -7,7 +7,7 @@ pq_add_library(PQCodegen
   EmulateMissingOps.cpp
   Entries/AddExtras.cpp
   Entries/AddInputChecks.cpp
-  Entries/CheckedInputs.cpp
+  Entries/ChooseInputChecks.cpp
   Entries/EntryCloner.cpp
   Entries/Selftest.cpp
   EntryPoints.cpp

@@ -4,7 +4,7 @@
 #include "codegen/Backend.h"
 #include "codegen/Entries/AddExtras.h"
 #include "codegen/Entries/AddInputChecks.h"
-#include "codegen/Entries/CheckedInputs.h"
+#include "codegen/Entries/ChooseInputChecks.h"
 #include "codegen/Hardware/Hooks.h"
 #include "codegen/Integer/IeeeChecks.h"
 #include "codegen/ObjectUsage.h"
@@ -172,7 +172,7 @@ llvm::Expected<CompiledModel> codegen::compile(ModuleOp module, StringRef name,
   model.name = name.str();
   model.target = target;
   model.signature = nn::getSignature(nn::getNetwork(module));
-  model.checkedInputs = findCheckedInputs(nn::getNetwork(module));
+  model.inputChecks = chooseInputChecks(nn::getNetwork(module));
 
   std::string cause;
   ScopedDiagnosticHandler handler(module.getContext(), [&](Diagnostic &found) {

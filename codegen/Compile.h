@@ -5,6 +5,7 @@
 
 #include "codegen/ArenaPlanner.h"
 #include "codegen/Entries/Extras.h"
+#include "codegen/Entries/InputCheck.h"
 #include "codegen/Library/StateLink.h"
 #include "codegen/Target.h"
 #include "dialect/NN/IR/TensorSpec.h"
@@ -48,8 +49,8 @@ struct CompiledModel {
   std::string name;
   Target target;
   Signature signature;
-  /// Whether each input must be finite.
-  std::vector<bool> checkedInputs;
+  /// One for each input.
+  std::vector<InputCheck> inputChecks;
   /// A relocatable ELF object.
   std::string object;
   /// Another with the pool, for a threaded target.

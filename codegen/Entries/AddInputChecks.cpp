@@ -13,10 +13,13 @@ using namespace pq;
 using namespace pq::codegen;
 
 namespace {
-/// An element is not finite if its bits under `mask` are `pattern`.
+/// An element's rank is its bits under `mask`, with those of `flip` inverted.
+/// The infinities rank above all numbers, and NaN above them.
 struct Coding {
   APInt mask;
-  APInt pattern;
+  APInt flip;
+  APInt firstNotFinite;
+  APInt firstNan;
   APInt nan;
 };
 
@@ -45,7 +48,7 @@ private:
   }
   Value *emitLoop(int64_t end, int64_t step, Value *initial,
                   function_ref<Value *(Value *index, Value *carried)> body);
-  Value *emitSearch(Value *input, int64_t count, const Coding &coding);
+  Value *emitHighestRank(Value *input, int64_t count, const Coding &coding);
   void emitFill(Value *output, int64_t count, const Coding &coding);
   Value *callForTensor(StringRef job, Value *tensor, int64_t count,
                        const Coding &coding, Type *result,
@@ -85,16 +88,17 @@ std::optional<Coding> CheckEmitter::findCoding(size_t tensor, Form form) const {
     if (const std::optional<RawCoding> &raw = model.extras.raw[tensor]) {
       const unsigned bits = raw->format.storageWidth();
       const APInt nar = APInt::getSignMask(raw->format.width);
-      return Coding{APInt::getLowBitsSet(bits, raw->format.width),
-                    nar.zext(bits), nar.sext(bits)};
+      const APInt mask = APInt::getLowBitsSet(bits, raw->format.width);
+      return Coding{mask, mask ^ nar.zext(bits), mask, mask, nar.sext(bits)};
     }
   const fltSemantics *semantics = getSemantics(
       (isInput ? inputs[tensor] : outputs[tensor - inputs.size()]).type);
   if (!semantics)
     return std::nullopt;
-  const APInt exponent = APFloat::getInf(*semantics).bitcastToAPInt();
-  return Coding{exponent, exponent,
-                APFloat::getQNaN(*semantics).bitcastToAPInt()};
+  const APInt infinity = APFloat::getInf(*semantics).bitcastToAPInt();
+  const unsigned bits = infinity.getBitWidth();
+  return Coding{APInt::getSignedMaxValue(bits), APInt::getZero(bits), infinity,
+                infinity + 1, APFloat::getQNaN(*semantics).bitcastToAPInt()};
 }
 
 /// Runs at least once. Nothing is carried if `initial` is null.
@@ -120,9 +124,8 @@ Value *CheckEmitter::emitLoop(int64_t end, int64_t step, Value *initial,
   return result;
 }
 
-/// The least difference from the pattern is 0 just if some element matches it.
-Value *CheckEmitter::emitSearch(Value *input, int64_t count,
-                                const Coding &coding) {
+Value *CheckEmitter::emitHighestRank(Value *input, int64_t count,
+                                     const Coding &coding) {
   const int64_t bytes = coding.mask.getBitWidth() / CHAR_BIT;
   const int64_t wanted = model.target.isa->getByteLanes() / bytes;
   // Some machines compare vectors of 64-bit integers only as floats.
@@ -130,19 +133,19 @@ Value *CheckEmitter::emitSearch(Value *input, int64_t count,
   const int64_t lanes = isVector ? wanted : 1;
   Type *element = b.getIntNTy(coding.mask.getBitWidth());
   Type *type = isVector ? FixedVectorType::get(element, lanes) : element;
-  auto findDifference = [&](Value *index) {
+  auto getRank = [&](Value *index) {
     Value *bits = b.CreateAlignedLoad(type, b.CreateGEP(element, input, index),
                                       Align(bytes));
-    return b.CreateXor(b.CreateAnd(bits, coding.mask), coding.pattern);
+    return b.CreateXor(b.CreateAnd(bits, coding.mask), coding.flip);
   };
   // The last vector may overlap the one before it.
-  Value *least =
-      emitLoop(count - lanes, lanes, findDifference(getSize(count - lanes)),
+  Value *highest =
+      emitLoop(count - lanes, lanes, getRank(getSize(count - lanes)),
                [&](Value *index, Value *carried) {
-                 return b.CreateBinaryIntrinsic(Intrinsic::umin, carried,
-                                                findDifference(index));
+                 return b.CreateBinaryIntrinsic(Intrinsic::umax, carried,
+                                                getRank(index));
                });
-  return b.CreateIsNull(isVector ? b.CreateIntMinReduce(least) : least);
+  return isVector ? b.CreateIntMaxReduce(highest) : highest;
 }
 
 void CheckEmitter::emitFill(Value *output, int64_t count,
@@ -177,14 +180,17 @@ Value *CheckEmitter::emitInputSearches(Value *list, Form form) {
   for (auto [number, input] : enumerate(model.signature.inputs)) {
     const std::optional<Coding> coding = findCoding(number, form);
     const int64_t count = input.getNumElements();
-    if (!coding || !model.checkedInputs[number] || count == 0)
+    const InputCheck check = model.inputChecks[number];
+    if (!coding || check == InputCheck::None || count == 0)
       continue;
-    Value *holds =
-        callForTensor("find_non_finite", loadTensor(list, number), count,
-                      *coding, b.getInt1Ty(), [&](Value *tensor) {
-                        return emitSearch(tensor, count, *coding);
+    Value *firstRefused = b.getInt(
+        check == InputCheck::Nan ? coding->firstNan : coding->firstNotFinite);
+    Value *highest =
+        callForTensor("find_highest_rank", loadTensor(list, number), count,
+                      *coding, firstRefused->getType(), [&](Value *tensor) {
+                        return emitHighestRank(tensor, count, *coding);
                       });
-    found = b.CreateOr(holds, found);
+    found = b.CreateOr(b.CreateICmpUGE(highest, firstRefused), found);
   }
   return found;
 }
@@ -231,7 +237,8 @@ void CheckEmitter::protect(StringRef suffix, unsigned inputList, Form form) {
 }
 
 void codegen::addInputChecks(Module &module, const CompiledModel &model) {
-  if (!is_contained(model.checkedInputs, true))
+  if (all_of(model.inputChecks,
+             [](InputCheck check) { return check == InputCheck::None; }))
     return;
   CheckEmitter emitter(module, model);
   emitter.protect("_invoke", 1, Form::Floats);

@@ -11,9 +11,9 @@ namespace pq::codegen {
 
 struct CompiledModel;
 
-/// Each entry point first looks through `model.checkedInputs`. If it finds NaN,
-/// infinity or NaR, it ends by making every float output NaN, and returns
-/// `notFiniteStatus`. The kernels still run, for the sake of an observer.
+/// Each entry point first makes `model.inputChecks`. If one fails, it ends by
+/// making every float output NaN, and returns `notFiniteStatus`. The kernels
+/// still run, for the sake of an observer.
 void addInputChecks(llvm::Module &module, const CompiledModel &model);
 
 } // namespace pq::codegen

@@ -249,8 +249,12 @@ private:
       define(prefix + "_BYTES", Twine(tensor.getBytes()));
       const Extras &extras = model.extras;
       const bool isInput = kind == "INPUT";
-      if (isInput)
-        define(prefix + "_CHECKED", model.checkedInputs[i] ? "1" : "0");
+      if (isInput) {
+        const InputCheck check = model.inputChecks[i];
+        define(prefix + "_REFUSES_NAN", check != InputCheck::None ? "1" : "0");
+        define(prefix + "_REFUSES_INFINITY",
+               check == InputCheck::NanAndInfinity ? "1" : "0");
+      }
       if (!extras.raw.empty())
         defineRaw(prefix, tensor,
                   extras.raw[isInput ? i : model.signature.inputs.size() + i]);

@@ -39,8 +39,13 @@ def spoil(value):
     return x
 
 
-def is_checked(build):
-    return "_INPUT0_CHECKED 1" in (build.folder / "model.h").read_text()
+def get_refused(build, number=0):
+    header = (build.folder / "model.h").read_text()
+    return [
+        kind
+        for kind in ("NAN", "INFINITY")
+        if f"_INPUT{number}_REFUSES_{kind} 1" in header
+    ]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +68,7 @@ def test_every_output_is_nan(options, tmp_path):
     model = classifier()
     samples = random_samples(model, 16)
     build = compile_model(model, tmp_path, *options.split(), calibration=samples)
-    assert is_checked(build)
+    assert get_refused(build) == ["NAN", "INFINITY"]
     x = np.stack([spoil(value) for value in (np.nan, -np.nan, np.inf, -np.inf)])
     y = build.run({"x": x.reshape(-1, 1, WIDTH)})["y"].reshape(4, -1, 3)
     assert np.isnan(y[:, :-1]).all()
@@ -118,15 +123,30 @@ def clip(net):
     return net.op("Clip", "x", *map(net.constant, np.float32([-3, 3])))
 
 
-@pytest.mark.parametrize(("prefix", "value"), [(impute, np.nan), (clip, np.inf)])
-def test_a_model_may_deal_with_them_itself(prefix, value, tmp_path):
+@pytest.mark.parametrize(
+    ("prefix", "value", "refused"), [(impute, np.nan, []), (clip, np.inf, ["NAN"])]
+)
+def test_a_model_may_deal_with_them_itself(prefix, value, refused, tmp_path):
     model, samples = classifier(prefix=prefix), {"x": spoil(value)}
     build = compile_model(model, tmp_path, "--format", "16")
-    assert not is_checked(build)
+    assert get_refused(build) == refused
     assert_close(run_reference(model, samples), build.run(samples), 50)
 
 
-def test_a_mask_is_not_checked(tmp_path):
+@pytest.mark.parametrize("arithmetic", ["float", "posit"])
+@pytest.mark.parametrize("prefix", [clip, lambda net: net.op("LeakyRelu", "x")])
+def test_nan_does_not_pass_an_activation_to_become_a_class(
+    prefix, arithmetic, tmp_path
+):
+    folder = compile_model(
+        classifier("ArgMax", prefix), tmp_path, "--arith", arithmetic
+    ).folder
+    for value, status in (np.nan, NOT_FINITE), (-np.nan, NOT_FINITE), (-3e38, 0):
+        for x in spoil(value)[[0, WIDTH - 1]]:
+            assert guard_pages.get_status(folder, {"x": x}) == status
+
+
+def test_a_mask_may_hold_infinity(tmp_path):
     nodes = [
         make_node("MatMul", ["x", "w"], ["scores"]),
         make_node("Add", ["scores", "mask"], ["masked"]),
@@ -138,5 +158,5 @@ def test_a_mask_is_not_checked(tmp_path):
     samples = random_samples(model)
     samples["mask"][..., 3:] = -np.inf
     build = compile_model(model, tmp_path, "--format", "16", calibration=samples)
-    assert is_checked(build)
+    assert get_refused(build, 1) == ["NAN"]
     assert_close(run_reference(model, samples), build.run(samples), 50)

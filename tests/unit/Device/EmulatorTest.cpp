@@ -76,7 +76,7 @@ protected:
     model.target = take(Target::lookup(GetParam()));
     model.signature = {{{"x", DataType::UInt8, {1}}},
                        {{"y", DataType::UInt8, {1}}}};
-    model.checkedInputs = {false};
+    model.inputChecks = {codegen::InputCheck::None};
     ASSERT_EQ(llvm::sys::ExecuteAndWait(
                   PQ_CLANG, {PQ_CLANG, "-c", "-O1", "-fno-stack-protector",
                              "--target=" + model.target.triple,

@@ -55,7 +55,7 @@ protected:
     model.target.triple = llvm::sys::getProcessTriple();
     model.signature = {{{"x", DataType::Float32, {1, 2}}},
                        {{"y", DataType::Float32, {1, 2}}}};
-    model.checkedInputs = {false};
+    model.inputChecks = {codegen::InputCheck::None};
     model.weights = {reinterpret_cast<const char *>(weights.data()),
                      sizeof(weights)};
     model.arenaBytes = 8;

@@ -1,6 +1,6 @@
-//===- CheckedInputs.cpp - Which inputs must be finite --------------------===//
+//===- ChooseInputChecks.cpp - Which inputs must be numbers ---------------===//
 
-#include "codegen/Entries/CheckedInputs.h"
+#include "codegen/Entries/ChooseInputChecks.h"
 
 #include "dialect/NN/IR/NNOps.h"
 #include "dialect/NN/IR/Stepwise.h"
@@ -8,9 +8,11 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace pq;
+using namespace pq::codegen;
 
 static bool isPlainArithmetic(Operation &op) {
   return isa<posit::PositDialect>(op.getDialect()) ||
@@ -20,7 +22,7 @@ static bool isPlainArithmetic(Operation &op) {
              op);
 }
 
-static bool keepsNonFinite(Operation *op) {
+static bool keepsInfinity(Operation *op) {
   if (auto map = dyn_cast<nn::MapOp>(op))
     return llvm::all_of(*map.getBody(), isPlainArithmetic);
   if (auto reduce = dyn_cast<nn::ReduceOp>(op))
@@ -28,6 +30,16 @@ static bool keepsNonFinite(Operation *op) {
   if (auto pool = dyn_cast<nn::PoolOp>(op))
     return pool.getCombiner() == nn::Combiner::Sum;
   return nn::isView(op) || isPlainArithmetic(*op);
+}
+
+/// Only a choice by a condition, or a step to integers, is rid of a NaN.
+static bool keepsNan(Operation *op) {
+  auto isInteger = [](Type type) {
+    return getElementTypeOrSelf(type).isInteger();
+  };
+  const bool chooses =
+      isa<nn::MapOp>(op) && llvm::any_of(op->getOperandTypes(), isInteger);
+  return !chooses && llvm::none_of(op->getResultTypes(), isInteger);
 }
 
 /// Follows values forward, into kernels and recurrences and out again.
@@ -48,21 +60,28 @@ static DenseSet<Value> findReach(ValueRange sources,
   return {reach.begin(), reach.end()};
 }
 
-std::vector<bool> codegen::findCheckedInputs(func::FuncOp network) {
-  std::vector<bool> checked(network.getNumArguments());
+std::vector<InputCheck> codegen::chooseInputChecks(func::FuncOp network) {
+  std::vector<InputCheck> checks(network.getNumArguments(), InputCheck::None);
   if (network->hasAttr(nn::stepwiseAttrName))
-    return checked;
+    return checks;
   const DenseSet<Value> varying =
       findReach(network.getArguments(), [](Operation *) { return true; });
   auto isLayer = [&](Operation *op) {
     return nn::isContraction(op) && (!varying.contains(op->getOperand(0)) ||
                                      !varying.contains(op->getOperand(1)));
   };
-  for (BlockArgument input : network.getArguments())
-    checked[input.getArgNumber()] =
-        isa<FloatType>(nn::getTensorType(input).getElementType()) &&
-        llvm::any_of(findReach(input, keepsNonFinite), [&](Value value) {
-          return llvm::any_of(value.getUsers(), isLayer);
-        });
-  return checked;
+  auto reachesLayer = [&](Value input, function_ref<bool(Operation *)> passes) {
+    return llvm::any_of(findReach(input, passes), [&](Value value) {
+      return llvm::any_of(value.getUsers(), isLayer);
+    });
+  };
+  for (auto [input, check] : llvm::zip_equal(network.getArguments(), checks)) {
+    if (!isa<FloatType>(nn::getTensorType(input).getElementType()))
+      continue;
+    if (reachesLayer(input, keepsInfinity))
+      check = InputCheck::NanAndInfinity;
+    else if (reachesLayer(input, keepsNan))
+      check = InputCheck::Nan;
+  }
+  return checks;
 }
