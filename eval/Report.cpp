@@ -2,11 +2,10 @@
 
 #include "eval/Report.h"
 
+#include "dialect/NN/IR/Scales.h"
 #include "eval/Text.h"
 
 #include "llvm/Support/FormatVariadic.h"
-
-#include <bit>
 
 using namespace llvm;
 using namespace pq;
@@ -18,10 +17,8 @@ static constexpr double aboutTheSameBytes = 1.05;
 
 static int64_t countScaleBits(ArrayRef<float> scales) {
   int64_t bits = 0;
-  for (const float scale : scales) {
-    const bool isBfloat16 = (std::bit_cast<uint32_t>(scale) & 0xFFFF) == 0;
-    bits += isBfloat16 ? 16 : 32;
-  }
+  for (const float scale : scales)
+    bits += nn::isShortScale(scale) ? nn::shortScaleBits : 32;
   return bits;
 }
 

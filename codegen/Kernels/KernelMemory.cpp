@@ -3,6 +3,7 @@
 #include "codegen/Kernels/KernelMemory.h"
 #include "codegen/Kernels/InPlace.h"
 #include "codegen/Kernels/Sharing.h"
+#include "dialect/NN/IR/Scales.h"
 #include "dialect/Posit/IR/PositDialect.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -18,7 +19,6 @@ using Kind = KernelArgument::Kind;
 
 /// A larger float constant is placed apart, where kernels can share it.
 static constexpr int64_t maxTableSize = 4096;
-static constexpr int halfFloatBits = 16;
 
 Type codegen::getStorageType(Value tensor) {
   if (auto posit = posit::getPositElementType(tensor.getType()))
@@ -109,11 +109,7 @@ Lanes KernelMemory::load(Value tensor, const Index &offset) {
 }
 
 KernelMemory::Table KernelMemory::addTable(ArrayRef<float> values) {
-  // Floats that are exact in bf16, as weights' scales are, take two bytes.
-  bool isShort = values.size() > 1 && llvm::all_of(values, [](float value) {
-                   return std::countr_zero(std::bit_cast<uint32_t>(value)) >=
-                          halfFloatBits;
-                 });
+  bool isShort = values.size() > 1 && llvm::all_of(values, nn::isShortScale);
   tableBytes.resize(llvm::alignTo(tableBytes.size(), sizeof(float)));
   Table table{std::ssize(tableBytes),
               isShort ? Type(emitter.getI16Type()) : emitter.getF32Type()};
@@ -155,7 +151,7 @@ Lanes KernelMemory::loadTable(const void *key, const Index &offset,
   Lanes loaded = loadEntry(tables.at(key), offset);
   if (loaded.isFloat())
     return loaded;
-  return (loaded.to(emitter.getI32Type()) << halfFloatBits)
+  return (loaded.to(emitter.getI32Type()) << nn::droppedScaleBits)
       .bitcast(emitter.getF32Type());
 }
 

@@ -2,6 +2,8 @@
 
 #include "quantizer/Fit/FitWeight.h"
 
+#include "dialect/NN/IR/Scales.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/Parallel.h"
@@ -22,7 +24,6 @@ static constexpr int64_t maxVoters = 32;
 
 /// The input channels that a group may have.
 static constexpr std::array<int64_t, 4> groupSizes = {128, 64, 32, 16};
-static constexpr double scaleBits = 16;
 
 namespace {
 
@@ -181,7 +182,8 @@ Fit WeightFitter::fitVoters(const WeightProblem &problem,
   };
   // A bit spent on codes would cut the noise to a quarter.
   auto charge = [&](const Fit &fit) {
-    double bits = scaleBits * static_cast<double>(fit.encoding.groups) /
+    double bits = nn::shortScaleBits *
+                  static_cast<double>(fit.encoding.groups) /
                   static_cast<double>(problem.matrix.getColumns());
     return fit.all.noise * std::pow(4, bits);
   };

@@ -2,6 +2,7 @@
 
 #include "quantizer/Fit/Search.h"
 
+#include "dialect/NN/IR/Scales.h"
 #include "dialect/Posit/IR/Counts.h"
 
 using namespace pq;
@@ -29,10 +30,12 @@ std::optional<double> Energy::getDb() const {
 static int toScaleIndex(double value) {
   // The margin keeps each scale that is tried, and its reciprocal, normal.
   auto scale = static_cast<float>(std::clamp(value, 0x1p-120, 0x1p120));
-  return std::bit_cast<int32_t>(scale) >> 16;
+  return std::bit_cast<int32_t>(scale) >> nn::droppedScaleBits;
 }
 
-static float toScale(int index) { return std::bit_cast<float>(index << 16); }
+static float toScale(int index) {
+  return std::bit_cast<float>(index << nn::droppedScaleBits);
+}
 
 float quantizer::moveScale(float scale, int steps) {
   return toScale(toScaleIndex(scale) + steps);
