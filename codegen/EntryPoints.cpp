@@ -61,6 +61,7 @@ private:
   void emitObservation(int64_t step, ValueRange frame, Value observer);
   bool isStepwise() const { return network->hasAttr(nn::stepwiseAttrName); }
   void emitCalls(ValueRange frame);
+  void emitChosenCall(ValueRange frame);
   func::FuncOp emitTraceAndInvoke();
   void emitRun(func::FuncOp invoke);
   LLVM::LLVMFuncOp emitTask(int64_t step);
@@ -281,19 +282,34 @@ void EntryPointEmitter::emitCalls(ValueRange frame) {
   Value observer =
       frame.size() > Observer ? chooseObserver(frame[Observer]) : Value();
   for (int64_t step = 0; step < std::ssize(calls); ++step) {
-    if (isStepwise()) {
-      emitIf(isNotNull(locate(calls[step].kernel->getResult(0), frame)),
-             [&](Block *next) {
-               emitStep(step, frame, weights);
-               LLVM::BrOp::create(b, next);
-             });
-      continue;
-    }
     emitStep(step, frame, weights);
     if (observer)
       emitObservation(step, frame, observer);
   }
   func::ReturnOp::create(b, constant(b.getI32Type(), 0));
+}
+
+void EntryPointEmitter::emitChosenCall(ValueRange frame) {
+  Type intType = b.getI32Type();
+  Value weights = LLVM::AddressOfOp::create(b, blob);
+  Value chosen = LLVM::LoadOp::create(
+      b, intType, locate(network.getArguments().back(), frame));
+  Block *entry = b.getInsertionBlock();
+  SmallVector<int32_t> numbers;
+  SmallVector<Block *> cases;
+  auto beginBlock = [&] {
+    return b.createBlock(entry->getParent(), entry->getParent()->end());
+  };
+  for (auto [step, call] : llvm::enumerate(calls)) {
+    numbers.push_back(outputNumbers.at(call.kernel->getResult(0)));
+    cases.push_back(beginBlock());
+    func::ReturnOp::create(b, emitCall(step, frame, weights));
+  }
+  Block *none = beginBlock();
+  LLVM::UnreachableOp::create(b);
+  b.setInsertionPointToEnd(entry);
+  LLVM::SwitchOp::create(b, chosen, none, ValueRange(), numbers, cases,
+                         SmallVector<ValueRange>(cases.size()));
 }
 
 /// NAME_invoke makes its own calls, so that a linker can drop NAME_trace.
@@ -312,7 +328,10 @@ func::FuncOp EntryPointEmitter::emitTraceAndInvoke() {
   else
     emitCalls(trace.getArguments());
   func::FuncOp invoke = beginFunction("_invoke", Outputs + 1, b.getI32Type());
-  emitCalls(invoke.getArguments());
+  if (isStepwise())
+    emitChosenCall(invoke.getArguments());
+  else
+    emitCalls(invoke.getArguments());
   return invoke;
 }
 

@@ -18,6 +18,10 @@ Inventory::Inventory(func::FuncOp network)
   }
   for (auto [place, tensor] : llvm::enumerate(tensors)) {
     places[tensor.value] = place;
+    weightsBefore.push_back(weightsBefore.back() +
+                            (tensor.kind == TensorKind::Weight
+                                 ? nn::countElements(tensor.value)
+                                 : 0));
     auto kernel = tensor.value.getDefiningOp<nn::KernelOp>();
     if (!kernel || !(canWorkOnCodes(kernel) || takesChannelMaxima(kernel)))
       continue;
@@ -174,14 +178,6 @@ Value quantizer::getOuterValue(Value value) {
 }
 
 void Inventory::reportFitting(size_t tensor, const Advance &advance) const {
-  auto countWeights = [](ArrayRef<StoredTensor> some) {
-    int64_t count = 0;
-    for (const StoredTensor &each : some)
-      if (each.kind == TensorKind::Weight)
-        count += nn::countElements(each.value);
-    return count;
-  };
   if (getTensors()[tensor].kind == TensorKind::Weight)
-    advance(countWeights(getTensors().take_front(tensor)),
-            countWeights(getTensors()));
+    advance(weightsBefore[tensor], weightsBefore.back());
 }

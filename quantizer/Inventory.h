@@ -49,6 +49,8 @@ private:
   MaskAnalysis masks;
   llvm::DenseMap<mlir::Value, size_t> places;
   llvm::DenseMap<size_t, size_t> codeSources;
+  /// The elements of all weights before each tensor, and then their total.
+  std::vector<int64_t> weightsBefore = {0};
   int64_t work = 0;
 };
 

@@ -175,6 +175,8 @@ ModuleOp Simulator::Builder::build() {
     addWeight(weight);
   for (const StoredTensor &weight : weights)
     addProbe(weight);
+  addSlot(
+      RankedTensorType::get({}, IntegerType::get(function.getContext(), 32)));
 
   Block &body = function.front();
   body.getTerminator()->setOperands(results);
@@ -233,13 +235,13 @@ void Frame::resetWeight(const StoredTensor &weight) {
 
 int Frame::compute(size_t slot, std::vector<float> &memory) {
   const Simulator::Slot &described = simulator.slots[slot];
-  // Even an empty result needs an address, to say that its kernel is wanted.
+  // Even an empty result has an address.
   const size_t size = (described.bytes / sizeof(float)) + 1;
   memory.resize(std::max(memory.size(), size));
-  addresses[slot] = outputs[*described.step] = memory.data();
-  const int status = simulator.program(addresses, outputs);
-  outputs[*described.step] = nullptr;
-  return status;
+  chosen = static_cast<int32_t>(*described.step);
+  addresses.back() = &chosen;
+  addresses[slot] = outputs[chosen] = memory.data();
+  return simulator.program(addresses, outputs);
 }
 
 int Frame::step(nn::KernelOp kernel) {

@@ -98,6 +98,8 @@ private:
   std::vector<std::vector<float>> storage;
   std::vector<void *> outputs;
   std::vector<float> probed;
+  /// The last slot: the step that the program is to take.
+  int32_t chosen = 0;
 };
 
 } // namespace pq::quantizer

@@ -8,8 +8,8 @@
 namespace pq::nn {
 
 /// A unit attribute of a network in which each kernel reads only inputs and
-/// constants, and gives an output. A call then runs just the kernels whose
-/// outputs are not null.
+/// constants, and gives an output. Its last input is an i32, the number of an
+/// output, and a call computes that one alone.
 inline constexpr llvm::StringLiteral stepwiseAttrName = "nn.stepwise";
 
 } // namespace pq::nn
