@@ -16,6 +16,8 @@ constexpr int64_t maxNodes = 200'000;
 /// Of graphs and functions within each other.
 constexpr int maxDepth = 32;
 constexpr int64_t maxTrips = 1024;
+/// Of an elementwise node, which is never divided among kernels.
+constexpr int64_t maxMapInputs = 2048;
 
 /// These keep every product of a few sizes, strides and pads within 64 bits.
 constexpr int64_t maxRank = 32;

@@ -3,6 +3,7 @@
 #include "importer/Convert/Node.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Origin.h"
+#include "importer/Limits.h"
 #include "importer/Onnx/TensorData.h"
 #include "importer/Scope.h"
 
@@ -335,6 +336,9 @@ LogicalResult Node::setOutput(Tensor output, size_t index) {
 }
 
 LogicalResult Node::setMapOutput(ArrayRef<Tensor> operands, Body body) {
+  if (std::ssize(operands) > maxMapInputs)
+    return fail("its {0} inputs are above the limit of {1}", operands.size(),
+                maxMapInputs);
   Shape shape;
   for (Tensor operand : operands) {
     FailureOr<Shape> joint = joinShapes(shape, operand.getShape());

@@ -64,3 +64,14 @@ def test_no_vector_is_loaded_or_stored_lane_by_lane(tmp_path):
     assert "vector.shuffle" in code
     assert "vector.from_elements" not in code
     assert "vector.extract" not in code
+
+
+def test_a_wide_concatenation_is_shared_among_kernels(tmp_path):
+    net = Rearrangements()
+    x = net.input(1, 4)
+    parts = [net.op("Mul", x, net.constant(np.float32(i))) for i in range(600)]
+    net.give("Relu", net.op("Concat", *parts, axis=0))
+    build = net.check(tmp_path, "--emit", "fused")
+    code = (build.folder / "model.fused.mlir").read_text().splitlines()
+    operands = [line.count("%") - 1 for line in code if "nn.kernel" in line]
+    assert max(operands) <= 256

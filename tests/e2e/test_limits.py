@@ -60,6 +60,7 @@ def long_loop():
         many_nodes,
         long_loop,
         growing_tensor,
+        lambda: make_model([make_node("Sum", ["x"] * 2049, ["y"])], {"x": [1]}, ["y"]),
         lambda: unary([1] * 33),
         lambda: unary([2**30 + 1]),
         lambda: unary([2**62, 2**62]),

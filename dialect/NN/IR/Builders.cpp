@@ -71,6 +71,14 @@ Value nn::createConcat(ImplicitLocOpBuilder &b, ValueRange inputs,
   }
   if (parts.size() <= 1)
     return parts.empty() ? inputs.front() : parts.front();
+  if (parts.size() > maxConcatParts) {
+    SmallVector<Value> branches;
+    for (size_t first = 0; first < parts.size(); first += maxConcatParts)
+      branches.push_back(createConcat(
+          b, ArrayRef(parts).drop_front(first).take_front(maxConcatParts),
+          axis));
+    return createConcat(b, branches, axis);
+  }
   return ConcatOp::create(b, getTensorType(parts.front()).clone(shape), parts,
                           axis);
 }

@@ -36,6 +36,10 @@ mlir::Value createSlice(mlir::ImplicitLocOpBuilder &b, mlir::Value input,
                         llvm::ArrayRef<int64_t> steps,
                         llvm::ArrayRef<int64_t> shape);
 
+/// LLVM's time grows with the square of a kernel's operands.
+inline constexpr size_t maxConcatParts = 256;
+
+/// More than `maxConcatParts` inputs make a tree.
 mlir::Value createConcat(mlir::ImplicitLocOpBuilder &b, mlir::ValueRange inputs,
                          int64_t axis);
 

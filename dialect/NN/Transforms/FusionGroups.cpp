@@ -10,6 +10,7 @@
 #include "dialect/NN/Transforms/FusionGroups.h"
 
 #include "dialect/NN/IR/Attention.h"
+#include "dialect/NN/IR/Builders.h"
 #include "dialect/NN/IR/Constants.h"
 
 #include "mlir/Interfaces/CastInterfaces.h"
@@ -131,7 +132,7 @@ static bool isStatistic(Operation *op, int64_t size) {
 }
 
 /// Stores a view that would make its readers' index arithmetic unwieldy: a
-/// large tree, or a rearranged concatenation within another.
+/// large tree, a full concatenation, or a rearranged one within another.
 void Grouping::storeLargeViews(Block &network) {
   struct Tree {
     int views = 0;
@@ -140,7 +141,9 @@ void Grouping::storeLargeViews(Block &network) {
   DenseMap<Operation *, Tree> trees;
   for (Operation &op : llvm::make_filter_range(
            network, [](Operation &op) { return isFree(&op); })) {
-    Tree tree{1, isa<ConcatOp>(op)};
+    const bool isFull =
+        isa<ConcatOp>(op) && op.getNumOperands() >= maxConcatParts;
+    Tree tree{isFull ? maxViewsInTree : 1, isa<ConcatOp>(op)};
     for (Value input : op.getOperands()) {
       Operation *source = input.getDefiningOp();
       Tree below = stored.contains(source) ? Tree() : trees.lookup(source);
