@@ -98,6 +98,7 @@ private:
   std::vector<size_t> columns;
   std::optional<size_t> fileColumn;
   std::optional<size_t> labelColumn;
+  bool hadHeader = false;
   WrittenLabels labels;
 };
 } // namespace
@@ -123,6 +124,7 @@ void LabelTable::findHeader() {
     if (count_if(cells, namesLabels) == 1)
       labelColumn = column;
     rows.erase(rows.begin(), rows.begin() + i + 1);
+    hadHeader = true;
     return;
   }
 }
@@ -187,11 +189,13 @@ Error LabelTable::matchByOrder() {
   auto hasNumber = [&](const Row &row) {
     return isNumber(row.getCell(*labelColumn));
   };
-  if (hasNumber(body.back()))
-    body = body.drop_until(hasNumber);
-  else
-    body = body.drop_while(
-        [&](const Row &row) { return row.getCell(*labelColumn).empty(); });
+  auto hasLabel = [&](const Row &row) {
+    return hasNumber(rows.back()) ? hasNumber(row)
+                                  : !row.getCell(*labelColumn).empty();
+  };
+  // Under a header, a damaged first label stays to be reported.
+  if (!hadHeader || std::ssize(body) != samples)
+    body = body.drop_until(hasLabel);
   if (body.empty())
     return createStringError(formatv("column {0} is empty", *labelColumn + 1));
   // pandas calls a column with no name 0.
