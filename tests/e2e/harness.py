@@ -73,7 +73,7 @@ def make_model(nodes, inputs, outputs, weights=None, opset=17):
 
 
 def admit_non_finite(model):
-    """Puts a Max that does nothing after each float input, so that NaN reaches the kernels."""
+    """Puts a Where that does nothing after each float input, so that NaN reaches the kernels."""
     graph = model.graph
     graph.initializer.append(numpy_helper.from_array(np.float32(-np.inf), "floor"))
     for declared in graph.input:
@@ -82,7 +82,11 @@ def admit_non_finite(model):
         name, admitted = declared.name, f"admitted_{declared.name}"
         for node in graph.node:
             node.input[:] = [admitted if read == name else read for read in node.input]
-        graph.node.insert(0, helper.make_node("Max", [name, "floor"], [admitted]))
+        never = f"below_{name}"
+        graph.node.insert(0, helper.make_node("Less", [name, "floor"], [never]))
+        graph.node.insert(
+            1, helper.make_node("Where", [never, "floor", name], [admitted])
+        )
     return model
 
 
