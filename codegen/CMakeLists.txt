@@ -3,6 +3,7 @@ pq_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Codegen)
 pq_add_library(PQCodegen
   ArenaPlanner.cpp
   Backend.cpp
+  BufferPlan.cpp
   Compile.cpp
   EmulateMissingOps.cpp
   Entries/AddExtras.cpp

@@ -12,9 +12,6 @@ using namespace pq::codegen;
 
 using Kind = KernelArgument::Kind;
 
-/// Cores fetch lines of cache in pairs, which two threads should not share.
-static constexpr int64_t threadScratchAlignment = 128;
-
 namespace {
 /// The parameters of NAME_trace; NAME_invoke has the first three.
 enum TraceParameter : uint8_t { Arena, Inputs, Outputs, Observer, Context };
@@ -36,14 +33,13 @@ public:
   EntryPointEmitter(func::FuncOp network, ArrayRef<KernelCall> calls,
                     StringRef prefix, const Target &target)
       : network(network), calls(calls), prefix(prefix), target(target),
+        plan(network, calls, target),
         b(UnknownLoc::get(network.getContext()), network.getContext()),
         pointerType(b.getType<LLVM::LLVMPointerType>()) {}
 
   ArenaLayout emit();
 
 private:
-  std::optional<size_t> findSpentBuffer(const KernelCall &call);
-  void planBuffers();
   func::FuncOp beginFunction(StringRef suffix, size_t pointers, Type result);
   Value constant(Type type, int64_t value);
   Value offset(Value pointer, Type elementType, int64_t count);
@@ -73,81 +69,13 @@ private:
   ArrayRef<KernelCall> calls;
   StringRef prefix;
   const Target &target;
+  const BufferPlan plan;
   ImplicitLocOpBuilder b;
   Type pointerType;
   LLVM::GlobalOp blob;
   LLVM::LLVMFuncOp idleObserver;
-
-  ArenaLayout arena;
-  DenseMap<Value, int64_t> outputNumbers;
-  /// Positions in the arena's plan.
-  DenseMap<Value, size_t> tensorBuffers;
-  DenseMap<int64_t, size_t> scratchBuffers;
-  /// What each thread has of the one buffer for all shared kernels' scratch.
-  int64_t threadScratchBytes = 0;
 };
 } // namespace
-
-/// An operand that the kernel can update in place, and that no later one reads.
-std::optional<size_t>
-EntryPointEmitter::findSpentBuffer(const KernelCall &call) {
-  auto isLater = [&](Operation *user) {
-    return call.kernel->isBeforeInBlock(user);
-  };
-  for (const KernelArgument &argument : call.arguments)
-    if (argument.mayHoldResult && tensorBuffers.contains(argument.tensor) &&
-        llvm::none_of(argument.tensor.getUsers(), isLater))
-      return tensorBuffers[argument.tensor];
-  return std::nullopt;
-}
-
-void EntryPointEmitter::planBuffers() {
-  for (OpOperand &result : network.front().getTerminator()->getOpOperands())
-    outputNumbers[result.get()] = result.getOperandNumber();
-
-  std::vector<Lifetime> buffers;
-  int64_t inputSteps = 0;
-  // A thread's scratch stays in one place, and so in its own core's cache.
-  if (target.isThreaded())
-    buffers.push_back({0, 0, std::ssize(calls) - 1});
-  int64_t threads = 1;
-  for (int64_t step = 0; step < std::ssize(calls); ++step) {
-    nn::KernelOp kernel = calls[step].kernel;
-    for (const KernelArgument &argument : calls[step].arguments) {
-      if (argument.kind == Kind::Scratch && calls[step].isShared()) {
-        scratchBuffers[step] = 0;
-        threads = std::max(threads, calls[step].maxParts);
-        threadScratchBytes = std::max<int64_t>(
-            threadScratchBytes,
-            llvm::alignTo(argument.bytes, threadScratchAlignment));
-        buffers.front().bytes = threads * threadScratchBytes;
-      } else if (argument.kind == Kind::Scratch) {
-        scratchBuffers[step] = buffers.size();
-        buffers.push_back({argument.bytes, step, step});
-      } else if (tensorBuffers.contains(argument.tensor)) {
-        buffers[tensorBuffers[argument.tensor]].last = step;
-      } else if (isa_and_present<BlockArgument>(argument.tensor)) {
-        inputSteps = step + 1;
-      }
-    }
-    if (outputNumbers.contains(kernel))
-      continue;
-    if (std::optional<size_t> spent = findSpentBuffer(calls[step])) {
-      tensorBuffers[kernel] = *spent;
-    } else {
-      tensorBuffers[kernel] = buffers.size();
-      buffers.push_back({nn::getTensorBytes(kernel.getType()), step, step});
-    }
-  }
-  arena = {planArena(buffers, abiAlignment, inputSteps)};
-  for (auto [lifetime, offset] : llvm::zip_equal(buffers, arena.offsets))
-    arena.buffers.push_back({lifetime, offset});
-  for (size_t buffer : llvm::make_second_range(scratchBuffers))
-    arena.buffers[buffer].isScratch = true;
-  // That of the threads may have no user.
-  if (target.isThreaded())
-    arena.buffers.front().isScratch = true;
-}
 
 func::FuncOp EntryPointEmitter::beginFunction(StringRef suffix, size_t pointers,
                                               Type result) {
@@ -180,23 +108,24 @@ void EntryPointEmitter::storeWord(Value value, Value words, int64_t number) {
 
 /// A `frame` has the first few of the parameters of NAME_trace.
 Value EntryPointEmitter::locate(Value tensor, ValueRange frame) {
-  if (tensorBuffers.contains(tensor))
+  if (plan.tensorBuffers.contains(tensor))
     return offset(frame[Arena], b.getI8Type(),
-                  arena.offsets[tensorBuffers[tensor]]);
+                  plan.arena.offsets[plan.tensorBuffers.at(tensor)]);
   auto input = dyn_cast<BlockArgument>(tensor);
   return loadWord(pointerType, frame[input ? Inputs : Outputs],
-                  input ? input.getArgNumber() : outputNumbers[tensor]);
+                  input ? input.getArgNumber() : plan.outputNumbers.at(tensor));
 }
 
 Value EntryPointEmitter::locateScratch(int64_t step, ValueRange frame,
                                        Value part) {
-  Value first =
-      offset(frame[Arena], b.getI8Type(), arena.offsets[scratchBuffers[step]]);
+  Value first = offset(frame[Arena], b.getI8Type(),
+                       plan.arena.offsets[plan.scratchBuffers.at(step)]);
   if (!part)
     return first;
   return LLVM::GEPOp::create(
       b, pointerType,
-      LLVM::LLVMArrayType::get(b.getI8Type(), threadScratchBytes), first, part);
+      LLVM::LLVMArrayType::get(b.getI8Type(), plan.threadScratchBytes), first,
+      part);
 }
 
 /// `then` ends its own block.
@@ -301,7 +230,7 @@ void EntryPointEmitter::emitChosenCall(ValueRange frame) {
     return b.createBlock(entry->getParent(), entry->getParent()->end());
   };
   for (auto [step, call] : llvm::enumerate(calls)) {
-    numbers.push_back(outputNumbers.at(call.kernel->getResult(0)));
+    numbers.push_back(plan.outputNumbers.at(call.kernel->getResult(0)));
     cases.push_back(beginBlock());
     func::ReturnOp::create(b, emitCall(step, frame, weights));
   }
@@ -454,7 +383,6 @@ void EntryPointEmitter::emitThreadedInvoke(func::FuncOp trace) {
 }
 
 ArenaLayout EntryPointEmitter::emit() {
-  planBuffers();
   func::FuncOp invoke = emitTraceAndInvoke();
   if (!isStepwise())
     emitRun(invoke);
@@ -462,8 +390,8 @@ ArenaLayout EntryPointEmitter::emit() {
     emitThreadedInvoke(emitThreadedTrace());
   Type sizeType = b.getIntegerType(target.pointerBits);
   beginFunction("_arena_bytes", 0, sizeType);
-  func::ReturnOp::create(b, constant(sizeType, arena.bytes));
-  return arena;
+  func::ReturnOp::create(b, constant(sizeType, plan.arena.bytes));
+  return plan.arena;
 }
 
 ArenaLayout codegen::emitEntryPoints(func::FuncOp network,
