@@ -39,7 +39,7 @@ class Recipe:
     method: str | None
     # Empty for all that ONNX Runtime can quantize.
     ops: tuple[str, ...] = ()
-    # Signed weights are the faster, but their sums saturate on an x86 without VNNI.
+    # Signed weights are the faster, but get only 7 bits on an x86 without VNNI.
     signed_weights: bool = False
 
 
@@ -125,6 +125,11 @@ def prepare(source: Path, path: Path) -> None:
     onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
+def has_vnni() -> bool:
+    """Without it, sums of signed 8-bit weights saturate."""
+    return "_vnni" in Path("/proc/cpuinfo").read_text()
+
+
 def quantize(
     model: Path, recipe: Recipe, samples: list[Tensors], step: int, path: Path
 ) -> None:
@@ -133,6 +138,7 @@ def quantize(
         "op_types_to_quantize": list(recipe.ops),
         "per_channel": True,
         "weight_type": signed if recipe.signed_weights else unsigned,
+        "reduce_range": recipe.signed_weights and not has_vnni(),
     }
     with quiet_on_one_thread():
         if recipe.method is None:
