@@ -19,6 +19,8 @@ static constexpr size_t maxExperiments = 256;
 static constexpr double maxWork = 5e11;
 static constexpr int64_t elementWork = 64;
 static constexpr int64_t callWork = 20'000;
+/// Where weights are used only a few times, reading each takes this long.
+static constexpr double weightWork = 32;
 static constexpr int64_t minSamples = 2;
 static constexpr int64_t maxSamples = 32;
 
@@ -61,6 +63,7 @@ public:
 
   double getNoiseRatio() const { return distortion.getNoiseRatio(); }
   int64_t getWork() const { return work; }
+  int64_t countWeightsRead() const;
 
 private:
   struct Step {
@@ -106,6 +109,16 @@ Experiment::Experiment(const Inventory &inventory, const Plan &plan,
     if (changed.contains(kernel))
       steps.push_back({kernel, isRerun});
   }
+}
+
+int64_t Experiment::countWeightsRead() const {
+  int64_t count = 0;
+  for (Step step : steps)
+    for (Value input : step.kernel.getInputs())
+      if (std::optional<size_t> place = inventory.find(input);
+          step.isRerun && place && inventory.getTensors()[*place].contraction)
+        count += nn::countElements(input);
+  return count;
 }
 
 void Experiment::run(const Frame &reference, Frame &trial) {
@@ -218,16 +231,19 @@ quantizer::measureSensitivity(const Inventory &inventory,
   const size_t together = llvm::divideCeil(rounded.size(), maxExperiments);
   std::vector<std::unique_ptr<Experiment>> experiments;
   double work = 1;
+  double weightsRead = 0;
   for (size_t first = 0; first < rounded.size(); first += together) {
     experiments.push_back(std::make_unique<Experiment>(
         inventory, plan,
         ArrayRef(rounded).drop_front(first).take_front(together)));
     work += static_cast<double>(experiments.back()->getWork());
+    weightsRead += static_cast<double>(experiments.back()->countWeightsRead());
   }
 
   const SampleSplit split(runner.countSamples());
+  const double cost = std::max(work, weightWork * weightsRead);
   const int64_t wanted =
-      std::clamp(static_cast<int64_t>(maxWork / work), minSamples, maxSamples);
+      std::clamp(static_cast<int64_t>(maxWork / cost), minSamples, maxSamples);
   DenseSet<int64_t> hardest;
   if (wanted < split.countTests() &&
       wanted * countOutputValues(inventory.getNetwork()) < minOutputValues)
