@@ -158,5 +158,6 @@ def test_a_mask_may_hold_infinity(tmp_path):
     samples = random_samples(model)
     samples["mask"][..., 3:] = -np.inf
     build = compile_model(model, tmp_path, "--format", "16", calibration=samples)
+    assert get_refused(build) == ["NAN", "INFINITY"]
     assert get_refused(build, 1) == ["NAN"]
     assert_close(run_reference(model, samples), build.run(samples), 50)
