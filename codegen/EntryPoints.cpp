@@ -52,7 +52,6 @@ private:
   void emitIfFault(Value status, function_ref<void(Block *next)> then);
   void emitStep(int64_t step, ValueRange frame, Value weights);
   void emitIf(Value condition, function_ref<void(Block *next)> then);
-  Value isNotNull(Value pointer);
   Value chooseObserver(Value given);
   void emitObservation(int64_t step, ValueRange frame, Value observer);
   bool isStepwise() const { return network->hasAttr(nn::stepwiseAttrName); }
@@ -175,11 +174,6 @@ void EntryPointEmitter::emitStep(int64_t step, ValueRange frame,
     emitIfFault(status, [&](Block *) { func::ReturnOp::create(b, status); });
 }
 
-Value EntryPointEmitter::isNotNull(Value pointer) {
-  return LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, pointer,
-                              LLVM::ZeroOp::create(b, pointerType));
-}
-
 /// A null one becomes a function that does nothing. A test at every step would
 /// cost LLVM the square of their number.
 Value EntryPointEmitter::chooseObserver(Value given) {
@@ -194,7 +188,9 @@ Value EntryPointEmitter::chooseObserver(Value given) {
     b.setInsertionPointToStart(idleObserver.addEntryBlock(b));
     LLVM::ReturnOp::create(b, ValueRange());
   }
-  return LLVM::SelectOp::create(b, isNotNull(given), given,
+  Value isGiven = LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, given,
+                                       LLVM::ZeroOp::create(b, pointerType));
+  return LLVM::SelectOp::create(b, isGiven, given,
                                 LLVM::AddressOfOp::create(b, idleObserver));
 }
 

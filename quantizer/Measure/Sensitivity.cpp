@@ -49,6 +49,16 @@ static std::vector<float> getRoundedWeight(const StoredTensor &weight,
   return values;
 }
 
+/// Those of its contractions, which read them whole.
+static int64_t countWeights(const Inventory &inventory, nn::KernelOp kernel) {
+  int64_t count = 0;
+  for (Value input : kernel.getInputs())
+    if (std::optional<size_t> place = inventory.find(input);
+        place && inventory.getTensors()[*place].contraction)
+      count += nn::countElements(input);
+  return count;
+}
+
 namespace {
 /// Rounds some tensors, and runs only the kernels that this changes.
 class Experiment {
@@ -63,7 +73,7 @@ public:
 
   double getNoiseRatio() const { return distortion.getNoiseRatio(); }
   int64_t getWork() const { return work; }
-  int64_t countWeightsRead() const;
+  int64_t getWeightsRead() const { return weightsRead; }
 
 private:
   struct Step {
@@ -79,6 +89,7 @@ private:
   std::vector<Step> steps;
   Distortion distortion;
   int64_t work = 0;
+  int64_t weightsRead = 0;
 };
 } // namespace
 
@@ -105,20 +116,11 @@ Experiment::Experiment(const Inventory &inventory, const Plan &plan,
       changed.insert(kernel);
       work += countWork(kernel) + (elementWork * nn::countElements(kernel)) +
               callWork;
+      weightsRead += countWeights(inventory, kernel);
     }
     if (changed.contains(kernel))
       steps.push_back({kernel, isRerun});
   }
-}
-
-int64_t Experiment::countWeightsRead() const {
-  int64_t count = 0;
-  for (Step step : steps)
-    for (Value input : step.kernel.getInputs())
-      if (std::optional<size_t> place = inventory.find(input);
-          step.isRerun && place && inventory.getTensors()[*place].contraction)
-        count += nn::countElements(input);
-  return count;
 }
 
 void Experiment::run(const Frame &reference, Frame &trial) {
@@ -237,7 +239,7 @@ quantizer::measureSensitivity(const Inventory &inventory,
         inventory, plan,
         ArrayRef(rounded).drop_front(first).take_front(together)));
     work += static_cast<double>(experiments.back()->getWork());
-    weightsRead += static_cast<double>(experiments.back()->countWeightsRead());
+    weightsRead += static_cast<double>(experiments.back()->getWeightsRead());
   }
 
   const SampleSplit split(runner.countSamples());
