@@ -75,6 +75,14 @@ static StringRef convert(const Json &json, std::vector<T> &list) {
   return std::is_integral_v<T> ? "a list of sizes" : "a list of numbers";
 }
 
+static StringRef convert(const Json &json, std::pair<double, double> &range) {
+  std::vector<double> ends;
+  if (!convert(json, ends).empty() || ends.size() != 2 || ends[0] > ends[1])
+    return "two numbers, the lower first";
+  range = {ends[0], ends[1]};
+  return {};
+}
+
 namespace {
 
 /// Reads the fields of one object. The first fault, with its place, goes to a
@@ -176,6 +184,10 @@ static ModelRecord readModel(Fields fields) {
   fields.readOptional("outputs", model.outputs);
   fields.readMap("states", model.states);
   fields.readMap("preprocessing", model.preprocessing);
+  fields.readOptional("columns", model.columns);
+  fields.readOptional("label_column", model.labelColumn);
+  fields.readOptional("header", model.hasHeader);
+  fields.readMap("ranges", model.ranges);
   fields.readOptional("keep_dead_channels", model.keepsDeadChannels);
   fields.readOptional("store_scores", model.storesScores);
   fields.refuseOthers();

@@ -45,6 +45,10 @@ static std::string printFloat(float number) {
                                             : printNumber<double>(number);
 }
 
+static std::string printString(StringRef text) {
+  return formatv("{0}", json::Value(toJsonText(text)));
+}
+
 static void printText(json::OStream &out, StringRef key, StringRef text) {
   out.attribute(key, toJsonText(text));
 }
@@ -92,6 +96,20 @@ static void printModel(json::OStream &out, const ModelRecord &model) {
     out.attributeObject("preprocessing", [&] {
       for (const auto &[option, value] : model.preprocessing)
         printText(out, toJsonText(option), value);
+    });
+  if (!model.columns.empty())
+    printRaw(out, "columns",
+             "[" + join(map_range(model.columns, printString), ", ") + "]");
+  if (!model.labelColumn.empty())
+    printText(out, "label_column", model.labelColumn);
+  if (model.hasHeader)
+    out.attribute("header", *model.hasHeader);
+  if (!model.ranges.empty())
+    out.attributeObject("ranges", [&] {
+      for (const auto &[input, range] : model.ranges)
+        printRaw(out, toJsonText(input),
+                 "[" + printNumber(range.first) + ", " +
+                     printNumber(range.second) + "]");
     });
   if (model.keepsDeadChannels)
     out.attribute("keep_dead_channels", true);

@@ -67,12 +67,19 @@ struct ModelRecord {
   bool storesScores = false;
   /// What makes an input of a picture: the values of options, by their names.
   std::map<std::string, std::string> preprocessing = {};
+  /// The headings of the table's columns that fed the inputs, in that order.
+  std::vector<std::string> columns = {};
+  std::string labelColumn = {};
+  /// What --header said of that table.
+  std::optional<bool> hasHeader = std::nullopt;
+  /// For each input, round numbers below and above what calibration saw.
+  std::map<std::string, std::pair<double, double>> ranges = {};
 
   bool operator==(const ModelRecord &) const = default;
 };
 
 struct Plan {
-  static constexpr int64_t version = 3;
+  static constexpr int64_t version = 4;
 
   /// The prefix of the library's C names.
   std::string name;

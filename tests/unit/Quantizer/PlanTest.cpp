@@ -37,7 +37,13 @@ static llvm::Error parseEdited(const std::string &from, const std::string &to) {
 }
 
 TEST(Plan, ReadsBackWhatItPrints) {
-  EXPECT_EQ(llvm::cantFail(parsePlan(printPlan(makePlan()))), makePlan());
+  Plan plan = makePlan();
+  EXPECT_EQ(llvm::cantFail(parsePlan(printPlan(plan))), plan);
+  plan.model.columns = {"a \"b\"", "400"};
+  plan.model.labelColumn = "kind";
+  plan.model.hasHeader = false;
+  plan.model.ranges["x"] = {-0.125, 3e20};
+  EXPECT_EQ(llvm::cantFail(parsePlan(printPlan(plan))), plan);
 }
 
 TEST(Plan, KeepsEveryBitOfAScale) {
@@ -60,8 +66,8 @@ TEST(Plan, NamesThePlaceOfEachFault) {
   };
   for (const Edit &edit : std::initializer_list<Edit>{
            {R"("net",)", R"("net")", "not valid JSON: parse error at line 4"},
-           {R"("version": 3)", R"("version": 4)", "has version 4, but"},
-           {R"("version": 3,)", "", R"(the plan: "version" is missing)"},
+           {R"("version": 4)", R"("version": 5)", "has version 5, but"},
+           {R"("version": 4,)", "", R"(the plan: "version" is missing)"},
            {R"("abc")", "7", R"(model: "sha256" must be a string)"},
            {R"("n": 3)", R"("n": -3)", R"(model.dims: "n" must be a whole)"},
            {R"("name": "y",)", "", R"(tensors[1]: "name" is missing)"},
