@@ -13,6 +13,7 @@
 namespace pq::eval {
 
 struct Preprocessing;
+struct TableForm;
 
 class ByteStream {
 public:
@@ -58,8 +59,8 @@ public:
     return getSampleFiles().empty() ? "" : getSampleFiles()[sample];
   }
 
-  /// For an array from a table, the heading of each element of a sample.
-  virtual std::vector<std::string> getHeadings() const { return {}; }
+  /// Null unless the array is from a table.
+  virtual const TableForm *getTableForm() const { return nullptr; }
 
   /// For labels as they were written, the text that each value stands for.
   virtual llvm::ArrayRef<LabelText> getLabelTexts() const { return {}; }

@@ -29,6 +29,7 @@ pq_add_library(PQData
   NpzWriter.cpp
   NumpyFolder.cpp
   Profile.cpp
+  Ranges.cpp
   ReadNpy.cpp
   ReadNpz.cpp
   ReadRequest.cpp
@@ -37,7 +38,9 @@ pq_add_library(PQData
   Subset.cpp
   Synthetic.cpp
   Table/Columns.cpp
+  Table/Headings.cpp
   Table/Numbers.cpp
+  Table/ReadHead.cpp
   Table/ReadTable.cpp
   Table/RowReader.cpp
   Table/Sheet.cpp

@@ -4,6 +4,7 @@
 #define PQ_EVAL_DATA_DATAOPTIONS_H
 
 #include "eval/Data/Images/PreprocessingOptions.h"
+#include "eval/Data/TableForm.h"
 
 #include <optional>
 #include <string>
@@ -20,9 +21,8 @@ struct DataOptions {
   /// A table's columns: names in its header, numbers from 1, first or last.
   std::string labelColumn = {};
   std::vector<std::string> ignoredColumns = {};
-  /// Those that fed calibration. A table that has them all feeds them in this
-  /// order, and no others.
-  std::vector<std::string> inputColumns = {};
+  /// That of the table with which the model was built.
+  TableForm knownTable = {};
   /// What a table may leave unclear.
   std::optional<char> separator = std::nullopt;
   std::optional<char> decimalMark = std::nullopt;

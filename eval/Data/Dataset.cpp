@@ -152,15 +152,8 @@ Expected<Dataset> Dataset::open(StringRef path, ReadRequest request) {
   return Dataset(path, std::move(*arrays), std::move(request));
 }
 
-std::vector<std::string> Dataset::getInputColumns() const {
-  std::vector<std::string> columns;
-  for (const std::shared_ptr<const Array> &array : arrays)
-    append_range(columns, array->getHeadings());
-  StringSet<> seen = {""};
-  for (const std::string &name : columns)
-    if (!seen.insert(name).second)
-      return {};
-  return columns;
+const TableForm *Dataset::getTableForm() const {
+  return arrays.empty() ? nullptr : arrays.front()->getTableForm();
 }
 
 Expected<ImportOptions> Dataset::pinShapes(ArrayRef<DeclaredInput> inputs,

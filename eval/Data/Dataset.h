@@ -37,9 +37,8 @@ public:
   pinShapes(llvm::ArrayRef<importer::DeclaredInput> inputs,
             const importer::ImportOptions &options) const;
 
-  /// The columns that feed the inputs; empty unless this is a table with a
-  /// header that tells them apart.
-  std::vector<std::string> getInputColumns() const;
+  /// Null unless the data is a table.
+  const TableForm *getTableForm() const;
 
   /// The result has at least one sample, and may outlive this object.
   llvm::Expected<std::unique_ptr<SampleSource>>

@@ -140,9 +140,9 @@ static void warnOfUnpaddedNumbers(ArrayRef<Part> parts,
     return hasSameWords && StringRef(a.name).compare_numeric(b.name) > 0;
   });
   if (first != parts.end())
-    request.warn("files are read in name order, where " + first->name +
-                 " comes before " + std::next(first)->name +
-                 "; pad the numbers with zeros if their order matters");
+    request.warn("files are read in name order; pad their numbers with zeros "
+                 "if their order matters\n" +
+                 first->name + " comes before " + std::next(first)->name);
 }
 
 Expected<std::vector<Part>> eval::findNumpyParts(const std::string &folder,

@@ -13,12 +13,9 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
 
-using Range = DataProfile::Range;
-
 static constexpr int64_t maxFingerprints = 2048;
-static constexpr Range emptyRange = {INFINITY, -INFINITY};
 
-/// SplitMix64's finalizer. Stored fingerprints depend on it.
+/// SplitMix64's finalizer.
 static uint64_t scramble(uint64_t bits) {
   bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
   bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
@@ -87,72 +84,7 @@ private:
   double squares = 0;
   uint64_t elements = 0;
 };
-
-/// The values of one input, beside the range that calibration saw.
-class RangeCheck {
-public:
-  explicit RangeCheck(Range calibrated)
-      : calibrated(calibrated), span(calibrated.highest - calibrated.lowest) {}
-
-  void add(ArrayRef<double> values, int64_t sample);
-  std::optional<std::string> getWarning(StringRef input) const;
-
-private:
-  Range calibrated;
-  double span;
-  Range seen = emptyRange;
-  int64_t count = 0;
-  int64_t outliers = 0;
-  double worstExcess = 0;
-  int64_t worstSample = 0;
-};
 } // namespace
-
-static void widen(Range &range, ArrayRef<double> values) {
-  for (double value : values)
-    if (std::isfinite(value))
-      range = {std::min(range.lowest, value), std::max(range.highest, value)};
-}
-
-void RangeCheck::add(ArrayRef<double> values, int64_t sample) {
-  widen(seen, values);
-  count += std::ssize(values);
-  for (double value : values) {
-    const double excess =
-        std::max(calibrated.lowest - value, value - calibrated.highest);
-    if (excess <= span / 2 || !std::isfinite(value))
-      continue;
-    ++outliers;
-    if (excess > worstExcess) {
-      worstExcess = excess;
-      worstSample = sample;
-    }
-  }
-}
-
-static std::string formatRange(const Range &range) {
-  std::string text;
-  raw_string_ostream(text) << format("%.4g to %.4g", range.lowest,
-                                     range.highest);
-  return text;
-}
-
-std::optional<std::string> RangeCheck::getWarning(StringRef input) const {
-  // The tails of any distribution reach a little further in other samples.
-  if (outliers * 50 > count || worstExcess > 8 * span)
-    return formatv("input '{0}' lies far outside the calibrated range: it "
-                   "spans {1}, with the worst in sample {2}, and calibration "
-                   "saw {3}. Is the preprocessing the same?",
-                   input, formatRange(seen), worstSample,
-                   formatRange(calibrated));
-  const double seenSpan = seen.highest - seen.lowest;
-  if (count >= 100 && seenSpan > 0 && seenSpan * 50 < span)
-    return formatv("input '{0}' fills little of the calibrated range: it spans "
-                   "{1}, and calibration saw {2}. Is the preprocessing the "
-                   "same?",
-                   input, formatRange(seen), formatRange(calibrated));
-  return std::nullopt;
-}
 
 /// Visits the values of each input that is no state, and projects them all.
 static Projector
@@ -174,10 +106,10 @@ Expected<DataProfile> DataProfile::measure(SampleSource &source,
                                            const Signature &signature,
                                            const StateNames &states) {
   DataProfile profile;
+  std::map<std::string, RangeMeter> meters;
   auto addValues = [&](const TensorSpec &input, ArrayRef<double> values) {
     if (!isIndex(input.type))
-      widen(profile.ranges.try_emplace(input.name, emptyRange).first->second,
-            values);
+      meters[input.name].add(values);
   };
   const int64_t stride = divideCeilSigned(source.size(), maxFingerprints);
   if (Error error = source.forEach([&](const Sample &sample) {
@@ -188,9 +120,9 @@ Expected<DataProfile> DataProfile::measure(SampleSource &source,
         return Error::success();
       }))
     return error;
-  std::erase_if(profile.ranges, [](const auto &entry) {
-    return entry.second.lowest > entry.second.highest;
-  });
+  for (const auto &[input, meter] : meters)
+    if (std::optional<Range> outline = meter.getOutline())
+      profile.ranges[input] = *outline;
   llvm::sort(profile.fingerprints);
   return profile;
 }
@@ -267,29 +199,22 @@ Expected<DataFindings>
 eval::compareWithCalibration(SampleSource &source, const Signature &signature,
                              const StateNames &states,
                              const DataProfile &calibration) {
-  std::map<std::string, RangeCheck> ranges;
-  for (const auto &[input, range] : calibration.ranges)
-    // A constant, such as a mask with nothing masked, gives no scale to go by.
-    if (range.lowest < range.highest)
-      ranges.emplace(input, range);
+  RangeCheck ranges(calibration.ranges, signature.inputs);
   OverlapCheck overlap(calibration);
+  const bool knowsSamples = !calibration.fingerprints.empty();
   int64_t index = 0;
-  auto addValues = [&](const TensorSpec &input, ArrayRef<double> values) {
-    if (auto check = ranges.find(input.name); check != ranges.end())
-      check->second.add(values, index);
-  };
   if (Error error = source.forEach([&](const Sample &sample) {
-        overlap.add(readSample(sample, signature, states, addValues));
-        ++index;
+        ranges.add(sample, index++);
+        if (knowsSamples)
+          overlap.add(readSample(sample, signature, states,
+                                 [](const TensorSpec &, ArrayRef<double>) {}));
         return Error::success();
       }))
     return error;
 
-  DataFindings findings{overlap.isAllShared()};
-  if (std::optional<std::string> warning = overlap.getWarning())
+  DataFindings findings{knowsSamples && overlap.isAllShared()};
+  if (auto warning = knowsSamples ? overlap.getWarning() : std::nullopt)
     findings.warnings.push_back(*warning);
-  for (const auto &[input, check] : ranges)
-    if (std::optional<std::string> warning = check.getWarning(input))
-      findings.warnings.push_back(*warning);
+  append_range(findings.warnings, ranges.getWarnings());
   return findings;
 }

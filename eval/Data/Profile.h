@@ -3,8 +3,7 @@
 #ifndef PQ_EVAL_DATA_PROFILE_H
 #define PQ_EVAL_DATA_PROFILE_H
 
-#include "dialect/NN/IR/TensorSpec.h"
-#include "eval/Data/SampleSource.h"
+#include "eval/Data/Ranges.h"
 #include "eval/Data/StateNames.h"
 
 #include <array>
@@ -16,19 +15,13 @@ namespace pq::eval {
 using Fingerprint = std::array<float, 4>;
 
 struct DataProfile {
-  struct Range {
-    double lowest = 0;
-    double highest = 0;
-  };
-
   int64_t samples = 0;
-  /// Of the finite values of each input that measures something: no state, and
-  /// no integer wider than 16 bits, which tends to be an index.
-  std::map<std::string, Range> ranges = {};
-  /// Of all samples, or of some that are spread over a large set. Sorted.
+  /// Of each input that measures something: no state, and no integer wider than
+  /// 16 bits, which tends to be an index.
+  Ranges ranges = {};
+  /// Of all samples, or of some that are spread over a large set. Sorted. They
+  /// give samples away, and so are never written to a file.
   std::vector<Fingerprint> fingerprints = {};
-  /// For a table, as in Dataset::getInputColumns.
-  std::vector<std::string> columns = {};
 
   static llvm::Expected<DataProfile> measure(SampleSource &source,
                                              const Signature &signature,
@@ -42,7 +35,7 @@ struct DataFindings {
 };
 
 /// Looks for samples that lie far outside the range of the `calibration` data,
-/// or that repeat it.
+/// or that repeat it, if it has fingerprints.
 llvm::Expected<DataFindings>
 compareWithCalibration(SampleSource &source, const Signature &signature,
                        const StateNames &states,

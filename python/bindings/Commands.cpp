@@ -120,7 +120,8 @@ static Result carryOut(Expected<Result> (*command)(const Options &,
 
 using Aliases = std::vector<std::pair<nb::bytes, std::string>>;
 
-static void addAliases(driver::ModelOptions &options, const Aliases &aliases) {
+template <typename Options>
+static void addAliases(Options &options, const Aliases &aliases) {
   for (const auto &[path, alias] : aliases)
     options.aliases[view(path).str()] = alias;
 }
@@ -154,10 +155,12 @@ static nb::tuple sweep(const Words &words, nb::handle hearer,
 }
 
 static nb::tuple evaluate(const Words &words, nb::handle hearer,
+                          const Aliases &aliases,
                           const std::optional<nb::object> &queue,
                           std::optional<int64_t> shardSamples,
                           size_t maxPending) {
   auto options = parse<driver::EvaluateOptions>(words);
+  addAliases(options, aliases);
   std::optional<ExecutorWorkers> workers;
   if (queue) {
     options.workers = &workers.emplace(*queue);
@@ -245,6 +248,10 @@ static nb::list listExternalFiles(const nb::bytes &path) {
 
 static void defineWorkers(nb::module_ &module) {
   module.def("list_external_files", listExternalFiles);
+  module.def("find_model", [](const nb::bytes &folder) {
+    return toBytes(unwrap(
+        withoutGil([&] { return driver::findModel(view(folder).str()); })));
+  });
   module.def("answer_sweep_task",
              [](const Words &words, const nb::bytes &task) {
                const auto options = parse<driver::SweepOptions>(words);
@@ -277,8 +284,8 @@ void python::defineCommands(nb::module_ &module) {
   module.def("quantize", quantize, nb::arg(), nb::arg(), nb::arg(),
              nb::arg().none());
   module.def("sweep", sweep, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
-  module.def("evaluate", evaluate, nb::arg(), nb::arg(), nb::arg().none(),
-             nb::arg().none(), nb::arg());
+  module.def("evaluate", evaluate, nb::arg(), nb::arg(), nb::arg(),
+             nb::arg().none(), nb::arg().none(), nb::arg());
   module.def("inspect", inspect);
   defineWorkers(module);
 }

@@ -54,10 +54,25 @@ public:
       : signature(lent.getSignature()), runner(&lent) {}
   explicit Library(driver::BuiltLibrary built)
       : signature(built.manifest.signature), owned(std::move(built)),
-        runner(&owned->runner) {}
+        runner(&owned->runner) {
+    restartCheck();
+  }
 
   /// `index` is the sample's place in a batch, for messages.
   Expected<Buffers> run(ArrayRef<Input> inputs, int64_t index);
+
+  /// Of the samples since the last call. After one warning, there are no more.
+  std::vector<std::string> takeWarnings() {
+    const std::scoped_lock lock(mutex);
+    if (!ranges)
+      return {};
+    std::vector<std::string> warnings = ranges->getWarnings();
+    if (warnings.empty())
+      restartCheck();
+    else
+      ranges.reset();
+    return warnings;
+  }
 
   void close() {
     const std::scoped_lock lock(mutex);
@@ -67,7 +82,12 @@ public:
   const Signature signature;
 
 private:
+  void restartCheck() {
+    ranges.emplace(owned->manifest.calibration.ranges, signature.inputs);
+  }
+
   std::optional<driver::BuiltLibrary> owned;
+  std::optional<eval::RangeCheck> ranges;
   /// There is one arena. No thread waits for this while it holds the GIL.
   std::mutex mutex;
   eval::Runner *runner;
@@ -87,6 +107,8 @@ Expected<Buffers> Library::run(ArrayRef<Input> inputs, int64_t index) {
   if (!runner)
     return createStringError("this session was lent to a metric, and ended "
                              "when the metric returned");
+  if (ranges)
+    ranges->add(sample, index);
   // The caller feeds any state, as with ONNX Runtime.
   if (Error error =
           runner->run(sample, runner->getStates().empty() ? index : 0))
@@ -121,6 +143,14 @@ void python::defineLibrary(nb::module_ &module) {
       .def_prop_ro(
           "outputs",
           [](const Library &self) { return describe(self.signature.outputs); })
+      .def("take_warnings",
+           [](Library &self) {
+             nb::list warnings;
+             for (const std::string &warning :
+                  withoutGil([&] { return self.takeWarnings(); }))
+               warnings.append(toText(warning));
+             return warnings;
+           })
       .def("run",
            [](Library &self, const std::vector<Input> &inputs, int64_t index) {
              nb::list outputs;

@@ -105,7 +105,9 @@ def evaluate(
         with nullcontext() if executor is None else TaskQueue(executor, job) as queue:
             options |= {"model": model_path, "data": call.place_data("data", data)}
             words = call.prepare(path, options, _core.list_evaluate_inputs)
-            printed = _core.evaluate(words, call, queue, shard_size, max_pending)
+            printed = _core.evaluate(
+                words, call, call.get_aliases(), queue, shard_size, max_pending
+            )
         return call.make_result(printed)
 
 

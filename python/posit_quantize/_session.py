@@ -1,6 +1,7 @@
 """Runs a compiled model as ONNX Runtime's InferenceSession does."""
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._errors import Error
+from ._errors import Error, QuantizeWarning
 
 _ONNX_TYPE_NAMES = {"float32": "float", "float64": "double"}
 
@@ -90,6 +91,8 @@ class Session:
                 for index in range(samples)
             ]
             outputs = [np.concatenate(parts) for parts in zip(*results, strict=True)]
+        for message in self._library.take_warnings():
+            warnings.warn(message, QuantizeWarning, stacklevel=2)
         named = {t.name: array for t, array in zip(self._outputs, outputs, strict=True)}
         return [named[name] for name in output_names] if output_names else outputs
 

@@ -15,7 +15,6 @@ from typing import Any, Protocol, Self
 from . import _core
 from ._errors import Error
 from ._options import names_file, spell_command
-from ._results import read_plan
 
 
 @dataclass(frozen=True)
@@ -149,7 +148,7 @@ class EvaluationJob:
 
     @cached_property
     def _parcels(self) -> tuple[_Parcel, _Parcel]:
-        model = self._model or read_plan(Path(self._folder))["model"]["path"]
+        model = self._model or os.fsdecode(_core.find_model(os.fsencode(self._folder)))
         return _pack_build(self._folder), _pack_model(model)
 
     def start(self, executor: Executor, task: bytes, again: bool) -> Future[Any]:

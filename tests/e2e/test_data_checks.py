@@ -30,8 +30,9 @@ def echo(tmp_path_factory):
 
 
 def review(echo, path, samples):
-    """The role that the report gives to the samples, and the warnings."""
-    result = tool("eval", echo.folder, "--data", save(path, samples), "--json")
+    """The role that a build gives to the samples, and the warnings."""
+    data = ("--calib", echo.model.with_name("calib.npy"), "--eval", save(path, samples))
+    result = tool(echo.model, *data, "-o", path.with_name("reviewed"), "--json")
     return parse_json(result.stdout)["comparison"]["data"], result.stderr
 
 
@@ -102,13 +103,31 @@ def test_fresh_samples_draw_no_warning(tmp_path, kind):
     assert review(echo, tmp_path / "x.npy", make(rng, 500)) == ("evaluation", "")
 
 
-def test_another_range_is_warned_of(echo, tmp_path):
-    path, spike = tmp_path / "x.npy", FRESH.copy()
+@pytest.mark.parametrize("command", ["eval", "run"])
+def test_another_range_is_warned_of(echo, tmp_path, command):
+    plan = ("--plan", echo.folder / "plan.json")
+    rebuilt = quantize(echo.model, tmp_path / "rebuilt", *plan).folder
+
+    def warn(samples, folder=echo.folder):
+        path = save(tmp_path / "x.npy", samples)
+        run = ("--input", path, "--output", tmp_path / "y.npz")
+        options = run if command == "run" else ("--data", path)
+        return tool(command, folder, *options).stderr
+
+    spike = FRESH.copy()
     spike[150, 2] = 1000
-    assert "input 'x' lies far outside" in review(echo, path, FRESH * 255)[1]
-    assert "input 'x' lies far outside" in review(echo, path, FRESH - 8)[1]
-    assert "to 1000, with the worst in sample 150" in review(echo, path, spike)[1]
-    assert "input 'x' fills little" in review(echo, path, FRESH / 255)[1]
+    assert warn(FRESH) == ""
+    assert "input 'x' lies far outside" in warn(FRESH * 255)
+    assert "input 'x' lies far outside" in warn(FRESH - 8, rebuilt)
+    assert "to 1000, with the worst in sample 150" in warn(spike)
+    assert "input 'x' fills little" in warn(FRESH / 255)
+
+
+def test_eval_does_not_claim_that_samples_are_held_out(echo, tmp_path):
+    result = tool("eval", echo.folder, "--data", save(tmp_path / "a.npy", CALIB))
+    assert "held out only if calibration did not see" in result.stdout
+    result = tool("eval", echo.folder, "--data", echo.model.with_name("calib.npy"))
+    assert "if it is the same, the figures are not held out" in result.stderr
 
 
 def test_a_build_and_a_sweep_warn_too(echo, tmp_path):

@@ -113,7 +113,7 @@ def test_later_tables_feed_the_columns_that_calibration_read(write, tmp_path):
         ",".join(row.split(",")[::-1]) + ",9\n" for row in HEADED.split()
     )
     echo.check(write(backwards), {"x": X}, "--header", "yes")
-    echo.check(write("a,b,c,e\n" + CLEAN), {"x": X}, warning="read a column 'd'")
+    assert "a column 'd'" in echo.refuse(write("a,b,c,e\n" + CLEAN))
 
     (calib := tmp_path / "calib.csv").write_text(HEADED)
     data = ("--calib", calib, "--eval", write(backwards.replace(",9", ",e", 1)))
@@ -123,13 +123,11 @@ def test_later_tables_feed_the_columns_that_calibration_read(write, tmp_path):
 
 def test_a_guess_is_told(echo, write):
     echo.check(write(each_line("{},cat")), {"x": X}, warning="column 5 has no numbers")
-    expected = {"x": np.array([[1, 2], [3, 1.234]], np.float32)}
-    echo.check(write("1\t2\t3\t1.234\n"), expected, warning="grouped thousands")
     echo.check(
         write(each_line("{i},{}")), {"x": X}, warning="column 1 numbers the rows"
     )
     path, ramp = write("0,1,2,3\n4,5,6,7\n"), np.arange(8).reshape(2, 2, 2)
-    echo.check(path, {"x": ramp}, warning="line 1 is read as a sample")
+    assert "line 1 may be a sample or a header" in echo.refuse(path)
     echo.check(path, {"x": ramp}, "--header", "no")
     echo.check(path, {"x": ramp[1]}, "--header", "yes")
 
@@ -151,6 +149,7 @@ def test_a_guess_is_told(echo, write):
         (CLEAN.replace("9.75", "1e39"), "line 3, column 1: float32 cannot hold '1e39'"),
         (GERMAN.replace("9,75", "9.75"), "line 4, column 1 ('a'): '9.75' has another"),
         ("1;2;3;4\n5;1.234;7;8\n", "line 2, column 2: '1.234' may have decimals or"),
+        ("1\t2\t3\t1.234\n", "line 1, column 4: '1.234' may have decimals or"),
         (each_line("{},{odd}"), "5 columns of data, but input 'x' of shape (1, 2, 2)"),
         ("a,b,c,label\n" + CLEAN, "column 4 ('label') is the labels"),
         ("a,b,c,d,label,class\n" + each_line("{},1,2"), "may each hold the labels"),
@@ -188,6 +187,7 @@ def test_several_inputs_go_by_name_or_in_order(write, tmp_path):
     expected = {"ids": np.array([[big, 2], [3, 4]]), "age": np.array([0.5, 7])}
     echo.check(write(f"{big},2,0.5\n3,4.0,7\n"), expected)
     echo.check(write(f"age,z,ids_0,ids_1\n0.5,9,{big},2\n7,9,3,4\n"), expected)
+    echo.check(write(f"IDS_1,Age,IDS_0\n2,0.5,{big}\n4,7,3\n"), expected)
     assert "0 columns for input 'ids'" in echo.refuse(write("age,a,b\n1,2,3\n"))
     assert "int64 cannot hold '2.5'" in echo.refuse(write("1,2.5,3\n"))
 

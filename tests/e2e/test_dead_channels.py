@@ -177,8 +177,9 @@ def test_a_version_1_plan_keeps_the_channels_that_it_was_made_with(tmp_path):
     }
     (tmp_path / "plan.json").write_text(json.dumps(old))
     samples = random_samples(model)
+    path = build.folder.with_name("model.onnx")
     for plan in (tmp_path / "plan.json", tmp_path / "old/plan.json"):
-        build = quantize(old["model"]["path"], tmp_path / "old", "--plan", plan)
+        build = quantize(path, tmp_path / "old", "--plan", plan)
         assert_close(run_reference(model, samples), build.run(samples), 70)
     np.savez(tmp_path / "data.npz", **samples)
     tool("eval", build.folder, "--data", tmp_path / "data.npz")

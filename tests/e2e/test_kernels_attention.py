@@ -60,13 +60,14 @@ def test_padding_mask(spelling, tmp_path):
 
 def test_a_version_2_plan_still_stores_its_scores(tmp_path):
     model, samples = padded("whole")
-    new = compile_model(model, tmp_path, calibration=samples).plan
+    first = compile_model(model, tmp_path, calibration=samples)
+    new, path = first.plan, first.folder.with_name("model.onnx")
     stored = {"kind": "activation", "shape": [2, 19, 19], "format": "fp32"}
     tensors = [stored | {"name": "scores"}, stored | {"name": "weights"}]
     old = new | {"version": 2, "tensors": new["tensors"] + tensors}
     (tmp_path / "plan.json").write_text(json.dumps(old))
     for plan in (tmp_path / "plan.json", tmp_path / "old/plan.json"):
-        build = quantize(old["model"]["path"], tmp_path / "old", "--plan", plan)
+        build = quantize(path, tmp_path / "old", "--plan", plan)
         assert {"scores", "weights"} < set(list_activations(build))
     assert_close(run_reference(model, samples), build.run(samples), 120)
     tool("eval", build.folder, "--data", save_samples(samples, tmp_path / "data.npz"))

@@ -1,6 +1,7 @@
 """Sessions and the array conversions of the Python package."""
 
 import math
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import networks
@@ -140,3 +141,16 @@ def test_round():
 def test_refused_conversions(function, arguments, error):
     with pytest.raises(error):
         function(*arguments)
+
+
+def test_inputs_far_outside_the_calibrated_range_are_warned_of_once(small, tmp_path):
+    session = pq.quantize(*small, output=tmp_path / "out").session()
+    with warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("always")
+        session.run(None, {"x": normal(8, 24, seed=5)})
+        assert not heard
+        for _ in range(2):
+            session.run(None, {"x": normal(8, 24, scale=255)})
+    (warning,) = heard
+    assert warning.category is pq.QuantizeWarning
+    assert "input 'x' lies far outside" in str(warning.message)

@@ -1,11 +1,14 @@
 """What users stored or wrote with a release still works."""
 
+import json
+import shutil
 import sys
 from pathlib import Path
 
 import jsonschema
 import numpy as np
 import pytest
+from echo import save_echo_model
 from harness import (
     PACKAGES,
     assert_close,
@@ -67,3 +70,15 @@ def test_a_schema_is_valid_and_can_refuse(name):
     jsonschema.Draft202012Validator.check_schema(schema.schema)
     assert not schema.is_valid(document | {"version": 99})
     assert not schema.is_valid(document | {"model": {}})
+
+
+def test_a_folder_with_fingerprints_keeps_its_columns_and_sheds_them(tmp_path):
+    model = save_echo_model({"x": [1, 2]}, tmp_path / "echo.onnx")
+    build = quantize(model, tmp_path / "out")
+    plan, manifest = build.folder / "plan.json", build.folder / "manifest.json"
+    plan.write_text(json.dumps(build.plan | {"version": 3}))
+    shutil.copy(RELEASED / "manifest.json", manifest)
+    assert "fingerprints" in manifest.read_text()
+    quantize(model, build.folder, "--plan", plan)
+    assert build.plan["model"]["columns"] == ["age", "dose"]
+    assert "fingerprints" not in manifest.read_text()

@@ -42,7 +42,7 @@ static DataOptions chooseOptions(unsigned choice) {
       {},
       {.labelColumn = "last"},
       {.ignoredColumns = {"1", "id"}, .hasHeader = true},
-      {.inputColumns = {"d", "c", "b", "a"}},
+      {.knownTable = {{"d", "c", "b", "a"}}},
       {.separator = ';', .decimalMark = ',', .hasHeader = false},
       {.preprocessing = {{"preprocess", "imagenet"}}}};
   return options[choice % options.size()];

@@ -89,8 +89,7 @@ driver::openSamples(StringRef path, const Manifest &manifest,
                             manifest.states, options, listener.warning,
                             listener.note};
   request.options.preprocessing = pictures.getOptions();
-  if (manifest.calibration)
-    request.options.inputColumns = manifest.calibration->columns;
+  request.options.knownTable = manifest.table;
   Expected<eval::Dataset> data = eval::Dataset::open(path, std::move(request));
   if (!data)
     return data.takeError();

@@ -10,8 +10,6 @@
 
 namespace pq::driver {
 
-inline constexpr const char *planFileName = "plan.json";
-
 struct BuiltLibrary {
   Manifest manifest;
   eval::Runner runner;

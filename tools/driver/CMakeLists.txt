@@ -7,18 +7,22 @@ pq_add_library(PQDriver
   BuiltLibrary.cpp
   CalibrationRunner.cpp
   CompareBuild.cpp
+  EarlierBuild.cpp
   Entries.cpp
   Evaluate.cpp
   Files.cpp
   Inspect.cpp
   LibraryJudge.cpp
   Manifest.cpp
+  ModelTrail.cpp
   Network.cpp
   OutputFolder.cpp
+  Overwriting.cpp
   PageDetails.cpp
   PictureSteps.cpp
   PlanFiles.cpp
   Planning.cpp
+  PublicPaths.cpp
   Quantize.cpp
   Reporting.cpp
   Run.cpp
@@ -26,6 +30,7 @@ pq_add_library(PQDriver
   Shards.cpp
   SignalCleanup.cpp
   StageFiles.cpp
+  StagingFolder.cpp
   States.cpp
   Sweep.cpp
   Tasks.cpp

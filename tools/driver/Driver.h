@@ -30,6 +30,8 @@ struct Listener {
   Callback progress = [](const llvm::Twine &) {};
   /// Within the step that `progress` named last.
   Advance advance = ignoreAdvance;
+  /// Only the first line goes into a page, so a sample's values and the name
+  /// of its file must come after it.
   Callback warning = [](const llvm::Twine &) {};
   /// A choice that was made for the user, and is likely right.
   Callback note = [](const llvm::Twine &) {};
@@ -39,6 +41,9 @@ class Workers;
 
 /// Scores a library, which it must not keep. More is better.
 using Metric = std::function<double(eval::Runner &)>;
+
+/// What plans and reports call the files that are only temporary.
+using Aliases = std::map<std::string, std::string>;
 
 /// What `quantize` and `sweep` share. An empty string is an option that was not
 /// given.
@@ -61,12 +66,12 @@ struct ModelOptions {
   std::optional<std::vector<quantizer::Baseline>> baselines;
   /// What the budget's `minMetric` limits.
   Metric metric;
-  /// What plans and reports call the files that are only temporary.
-  std::map<std::string, std::string> aliases;
+  Aliases aliases;
 
-  const std::string &getAlias(const std::string &path) const {
-    const auto found = aliases.find(path);
-    return found == aliases.end() ? path : found->second;
+  /// Every file or folder that is named above.
+  std::vector<std::string> listInputs() const {
+    return {modelPath,       calibrationPath,  evaluationPath,
+            data.labelsPath, data.classesPath, calibrationLabelsPath};
   }
 };
 
@@ -144,9 +149,10 @@ llvm::Expected<RunResult> run(const RunOptions &options,
 struct EvaluateOptions {
   std::string folder;
   std::string dataPath;
-  /// By default the path in the folder's plan.
+  /// By default the one that the folder was built from.
   std::string modelPath;
   eval::DataOptions data = {};
+  Aliases aliases = {};
   /// If there are any, they run the samples.
   Workers *workers = nullptr;
 };
@@ -154,6 +160,9 @@ struct EvaluateOptions {
 /// Compares a built library with FP32, and changes nothing in its folder.
 llvm::Expected<eval::Report> evaluate(const EvaluateOptions &options,
                                       const Listener &listener = {});
+
+/// The path from which `evaluate` reads the model by default.
+llvm::Expected<std::string> findModel(const std::string &folder);
 
 struct BenchOptions {
   std::string folder;

@@ -109,6 +109,13 @@ Error driver::addSelftest(codegen::Extras &extras, Session &session,
   Expected<eval::Sample> sample = session.readFirstSample();
   if (!sample)
     return sample.takeError();
+  if (const std::string &data = session.options.calibrationPath; !data.empty())
+    session.listener.warning(
+        "--selftest stores the first sample of " + data +
+        " in the library, where anyone who has the library can read it");
+  else
+    session.listener.note(
+        "--selftest stores a synthetic sample in the library");
   codegen::Selftest &selftest = extras.selftest.emplace();
   const Signature signature = session.getNetwork().getSignature();
   for (auto [index, input] : enumerate(signature.inputs))

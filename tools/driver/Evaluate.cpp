@@ -4,6 +4,7 @@
 #include "tools/driver/BuiltLibrary.h"
 #include "tools/driver/Driver.h"
 #include "tools/driver/Network.h"
+#include "tools/driver/PublicPaths.h"
 #include "tools/driver/Reporting.h"
 #include "tools/driver/Shards.h"
 #include "tools/driver/StageFiles.h"
@@ -12,17 +13,21 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-/// Imports the model of `plan` again, from `path` if that is given.
+/// Imports the model of `plan` again.
 static Expected<std::unique_ptr<Network>>
-importModel(const quantizer::Plan &plan, StringRef path) {
+importModel(const EvaluateOptions &options, const Manifest &manifest,
+            const quantizer::Plan &plan) {
+  const std::string &path = options.modelPath;
   auto advise = [&](Error error) {
     if (!path.empty())
       return error;
     return createStringError(toString(std::move(error)) +
                              "; give the original model's path with --model");
   };
-  auto model = importer::OnnxModel::load(path.empty() ? plan.model.path : path,
-                                         plan.model.outputs);
+  auto model = importer::OnnxModel::load(
+      path.empty() ? manifest.model.findModel(options.folder, plan.model)
+                   : path,
+      plan.model.outputs);
   if (!model)
     return advise(model.takeError());
   if (Error error = plan.checkModel(model->computeHash()))
@@ -53,7 +58,7 @@ static Expected<Reference> buildReference(const EvaluateOptions &options,
                                           const BuiltLibrary &library,
                                           const quantizer::Plan &plan) {
   const Manifest &manifest = library.manifest;
-  auto network = importModel(plan, options.modelPath);
+  auto network = importModel(options, manifest, plan);
   if (!network)
     return network.takeError();
   std::vector<eval::Layer> layers = (*network)->getLayers(plan);
@@ -88,11 +93,18 @@ Expected<eval::Report> driver::evaluate(const EvaluateOptions &options,
   if (!samples)
     return samples.takeError();
 
+  const CalibrationSummary &calibration = manifest.calibration;
   Expected<eval::DataRole> role =
       reviewData(**samples, options.dataPath, manifest.signature,
-                 manifest.states, manifest.calibration, listener);
+                 manifest.states, {.ranges = calibration.ranges}, listener);
   if (!role)
     return role.takeError();
+  if (calibration.samples == (*samples)->size() &&
+      getLastName(calibration.file) == getLastName(options.dataPath))
+    listener.warning(
+        options.dataPath +
+        ": the calibration data had this name and as many "
+        "samples; if it is the same, the figures are not held out");
 
   listener.progress("compiling the FP32 reference");
   Expected<Reference> reference = buildReference(options, *library, *plan);
@@ -101,25 +113,36 @@ Expected<eval::Report> driver::evaluate(const EvaluateOptions &options,
 
   eval::Report report = startReport(manifest, *plan);
   if (!options.modelPath.empty())
-    report.modelPath = options.modelPath;
+    report.modelPath = getPublicName(options.aliases, options.modelPath);
   report.dataPath = options.dataPath;
   report.dataRole = *role;
   if (library->emulator)
     report.emulation = {reference->target.emulator.program.str(),
                         (*samples)->size(), (*samples)->size()};
-  if (!options.workers) {
-    if (Error error = addComparison(report, *reference->runner, library->runner,
-                                    reference->layers, **samples, listener))
-      return error;
-    return report;
+  if (options.workers) {
+    if (Error error =
+            compareInShards(*reference->runner, reference->layers, **samples,
+                            options.dataPath, *options.workers, listener)
+                .moveInto(report.comparison))
+      return eval::blameFile(options.dataPath, std::move(error));
+    warnOfFindings(*report.comparison, listener);
+  } else if (Error error =
+                 addComparison(report, *reference->runner, library->runner,
+                               reference->layers, **samples, listener)) {
+    return error;
   }
-  if (Error error =
-          compareInShards(*reference->runner, reference->layers, **samples,
-                          options.dataPath, *options.workers, listener)
-              .moveInto(report.comparison))
-    return eval::blameFile(options.dataPath, std::move(error));
-  warnOfFindings(*report.comparison, listener);
+  report.dataPath = getPublicName(options.aliases, options.dataPath);
   return report;
+}
+
+Expected<std::string> driver::findModel(const std::string &folder) {
+  Expected<Manifest> manifest = Manifest::read(folder);
+  if (!manifest)
+    return manifest.takeError();
+  Expected<quantizer::Plan> plan = readBuiltPlan(*manifest, folder);
+  if (!plan)
+    return plan.takeError();
+  return manifest->model.findModel(folder, plan->model);
 }
 
 Expected<ShardWorker> driver::startShardWorker(const EvaluateOptions &options) {

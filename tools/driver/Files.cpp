@@ -25,6 +25,18 @@ Expected<std::string> driver::readFile(const Path &path) {
   return (*buffer)->getBuffer().str();
 }
 
+Expected<std::vector<std::string>> driver::listNames(const Path &folder) {
+  std::vector<std::string> names;
+  std::error_code code;
+  for (std::filesystem::directory_iterator entry(folder, code), end;
+       !code && entry != end; entry.increment(code))
+    names.push_back(entry->path().filename());
+  if (code)
+    return makeFileError("read", folder, code);
+  sort(names);
+  return names;
+}
+
 std::string driver::computeChecksum(StringRef bytes) {
   return utohexstr(xxh3_64bits(bytes), /*LowerCase=*/true, /*Width=*/16);
 }

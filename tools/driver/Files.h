@@ -9,6 +9,9 @@ namespace pq::driver {
 
 llvm::Expected<std::string> readFile(const Path &path);
 
+/// Of all that a folder holds, sorted.
+llvm::Expected<std::vector<std::string>> listNames(const Path &folder);
+
 /// Notices damage and edits; it is no defence against forgery.
 std::string computeChecksum(llvm::StringRef bytes);
 llvm::Expected<std::string> computeFileChecksum(const Path &path);

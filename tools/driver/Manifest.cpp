@@ -4,10 +4,7 @@
 
 #include "eval/Json.h"
 
-#include "llvm/Support/Base64.h"
 #include "llvm/Support/FormatVariadic.h"
-
-#include <cstring>
 
 using namespace llvm;
 using namespace pq;
@@ -59,35 +56,37 @@ static Json describeByteInputs(const Manifest &manifest) {
   return inputs;
 }
 
-static Json describeCalibration(const std::optional<eval::DataProfile> &data) {
-  if (!data)
+static Json describe(const CalibrationSummary &data) {
+  if (data.samples == 0 && data.ranges.empty())
     return nullptr;
-  Json ranges = Json::object();
-  for (const auto &[input, range] : data->ranges)
-    ranges[input] = {range.lowest, range.highest};
-  const StringRef bytes(
-      reinterpret_cast<const char *>(data->fingerprints.data()),
-      data->fingerprints.size() * sizeof(eval::Fingerprint));
-  return {{"samples", data->samples},
-          {"ranges", ranges},
-          {"columns", data->columns},
-          {"fingerprints", encodeBase64(bytes)}};
+  return {
+      {"file", data.file}, {"samples", data.samples}, {"ranges", data.ranges}};
 }
 
-static std::optional<eval::DataProfile> readCalibration(const Json &entry) {
-  std::vector<char> bytes;
-  if (entry.is_null() ||
-      errorToBool(
-          decodeBase64(entry.at("fingerprints").get<std::string>(), bytes)))
-    return std::nullopt;
-  eval::DataProfile data{entry.at("samples")};
-  for (const auto &[input, range] : entry.at("ranges").items())
-    data.ranges[input] = {range.at(0), range.at(1)};
-  data.columns = entry.value("columns", data.columns);
-  data.fingerprints.resize(bytes.size() / sizeof(eval::Fingerprint));
-  std::memcpy(data.fingerprints.data(), bytes.data(),
-              data.fingerprints.size() * sizeof(eval::Fingerprint));
-  return data;
+static Json describe(const eval::TableForm &table) {
+  return {{"columns", table.columns},
+          {"label_column", table.labelColumn},
+          {"header", eval::orNull(table.hasHeader)}};
+}
+
+static CalibrationSummary readCalibration(const Json &entry) {
+  if (entry.is_null())
+    return {};
+  return {entry.value("file", ""), entry.at("samples"), entry.at("ranges")};
+}
+
+static eval::TableForm readTable(const Json &document) {
+  // The columns once stood with the calibration data.
+  const Json entry =
+      document.value("table", document.value("calibration", Json()));
+  eval::TableForm table;
+  if (entry.is_null())
+    return table;
+  table.columns = entry.value("columns", table.columns);
+  table.labelColumn = entry.value("label_column", "");
+  if (const Json header = entry.value("header", Json()); !header.is_null())
+    table.hasHeader = header.get<bool>();
+  return table;
 }
 
 Json driver::toJson(const KernelRecord &kernel) {
@@ -102,6 +101,7 @@ Json driver::toJson(const KernelRecord &kernel) {
 static Manifest fromJson(const Json &document) {
   const Json &target = document.at("target");
   const Json &memory = document.at("memory");
+  const Json model = document.value("model", Json::object());
   auto readOptional = [&](const char *key) -> std::optional<int64_t> {
     if (memory.value(key, Json()).is_null())
       return std::nullopt;
@@ -133,7 +133,10 @@ static Manifest fromJson(const Json &document) {
       .layers = document.at("layers"),
       .kernels = readKernels(document.value("kernels", Json::array())),
       .calibration = readCalibration(document.value("calibration", Json())),
-      .files = document.at("files")};
+      .table = readTable(document),
+      .model = {model.value("path", ""), model.value("link", "")},
+      .files = document.at("files"),
+      .adopted = document.value("adopted", FileList())};
 }
 
 Expected<Manifest> Manifest::read(const Path &folder) {
@@ -172,29 +175,40 @@ Expected<Manifest> Manifest::read(const Path &folder) {
 }
 
 Error Manifest::write(const Path &folder) const {
-  Json document = {{"version", formatVersion},
-                   {"name", name},
-                   {"target",
-                    {{"name", target},
-                     {"triple", triple},
-                     {"cpu", cpu},
-                     {"features", features},
-                     {"spec", targetSpec}}},
-                   {"threads", threads},
-                   {"inputs", eval::toJson(signature.inputs)},
-                   {"outputs", eval::toJson(signature.outputs)},
-                   {"uint8_inputs", describeByteInputs(*this)},
-                   {"states", states},
-                   {"preprocessing", preprocessing},
-                   {"memory", eval::toJson(footprint)},
-                   {"work", work},
-                   {"layers", layers},
-                   {"kernels", describeKernels(*this)},
-                   {"calibration", describeCalibration(calibration)},
-                   {"files", files}};
+  Json document = {
+      {"version", formatVersion},
+      {"name", name},
+      {"target",
+       {{"name", target},
+        {"triple", triple},
+        {"cpu", cpu},
+        {"features", features},
+        {"spec", targetSpec}}},
+      {"threads", threads},
+      {"inputs", eval::toJson(signature.inputs)},
+      {"outputs", eval::toJson(signature.outputs)},
+      {"uint8_inputs", describeByteInputs(*this)},
+      {"states", states},
+      {"preprocessing", preprocessing},
+      {"memory", eval::toJson(footprint)},
+      {"work", work},
+      {"layers", layers},
+      {"kernels", describeKernels(*this)},
+      {"calibration", describe(calibration)},
+      {"table", describe(table)},
+      {"model", {{"path", model.relativePath}, {"link", model.linkName}}},
+      {"files", files},
+      {"adopted", adopted}};
   const std::string seal = computeSeal(document);
   document["checksum"] = seal;
   return writeFile(folder / fileName.str(), eval::dump(document));
+}
+
+std::vector<Path> Manifest::listFiles(const Path &folder) const {
+  std::vector<Path> paths = {folder / fileName.str()};
+  for (const std::string &file : make_first_range(files))
+    paths.push_back(folder / file);
+  return paths;
 }
 
 Error Manifest::checkFile(const Path &folder, const std::string &file) const {

@@ -5,17 +5,29 @@
 
 #include "dialect/NN/IR/TensorSpec.h"
 #include "eval/Data/Profile.h"
+#include "eval/Data/TableForm.h"
 #include "eval/Report.h"
 #include "tools/driver/EntryOptions.h"
 #include "tools/driver/Files.h"
 #include "tools/driver/KernelRecord.h"
+#include "tools/driver/ModelTrail.h"
 
 #include <map>
 
 namespace pq::driver {
 
+inline constexpr const char *planFileName = "plan.json";
+
 /// Checksums by file name.
 using FileList = std::map<std::string, std::string>;
+
+/// Nothing in it can recover or confirm a sample.
+struct CalibrationSummary {
+  /// As in a report; empty if the build had no such data.
+  std::string file;
+  int64_t samples = 0;
+  eval::Ranges ranges;
+};
 
 /// With this a folder runs without its model, and a later build knows which
 /// files it may replace.
@@ -45,13 +57,20 @@ struct Manifest {
   std::vector<KernelRecord> kernels;
   /// What NAME_invoke_uint8 makes of bytes. Only written, for other programs.
   std::map<std::string, std::vector<codegen::ByteMapping>> byteInputs = {};
-  /// Absent if the build had no such data.
-  std::optional<eval::DataProfile> calibration = std::nullopt;
-  /// Every file that the build wrote, but for the manifest.
+  CalibrationSummary calibration = {};
+  eval::TableForm table = {};
+  ModelTrail model = {};
+  /// Every file that a build wrote, but for the manifest.
   FileList files;
+  /// Those that were written again from the user's own, and so hold their
+  /// edits. The checksums are of the user's.
+  FileList adopted = {};
 
   static llvm::Expected<Manifest> read(const Path &folder);
   llvm::Error write(const Path &folder) const;
+
+  /// With the manifest itself.
+  std::vector<Path> listFiles(const Path &folder) const;
 
   /// Fails if the file is missing or is not as the build wrote it.
   llvm::Error checkFile(const Path &folder, const std::string &file) const;

@@ -2,14 +2,10 @@
 
 #include "tools/driver/OutputFolder.h"
 
-#include "llvm/ADT/SmallString.h"
-#include "llvm/Support/FileSystem.h"
-
 #include <csignal>
 #include <cstdio>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -18,7 +14,9 @@ using namespace pq::driver;
 
 namespace fs = std::filesystem;
 
-using Names = std::vector<std::string>;
+/// A build is committed once it has this name within the output folder. Whoever
+/// finds it there moves its files into place.
+static constexpr const char *committedName = ".posit-quantize-committed";
 
 namespace {
 /// While it lives, other builds into `parent` wait, and so does Ctrl-C.
@@ -45,65 +43,64 @@ private:
 };
 } // namespace
 
-static Expected<Names> listNames(const Path &folder) {
-  Names names;
-  std::error_code code;
-  for (fs::directory_iterator entry(folder, code);
-       !code && entry != fs::directory_iterator(); entry.increment(code))
-    names.push_back(entry->path().filename());
-  if (code)
-    return makeFileError("read", folder, code);
-  sort(names);
-  return names;
+static Error makeFolderError(const Path &path, std::error_code code) {
+  return makeFileError("write the output folder", path, code);
 }
 
-/// A folder from which a rename can reach `path`: the nearest above it, or the
-/// folder itself if it is a mount point or its parent is read-only.
-static Path findStagingHome(const Path &path) {
-  struct stat above{};
-  Path home = path.parent_path();
-  while (stat(home.c_str(), &above) != 0 && home.has_relative_path())
-    home = home.parent_path();
-  struct stat own{};
-  if (stat(path.c_str(), &own) == 0 &&
-      (own.st_dev != above.st_dev || access(home.c_str(), W_OK) != 0))
-    return path;
-  return home;
-}
-
-Expected<std::unique_ptr<OutputFolder>> OutputFolder::create(const Path &path) {
-  auto fail = [&](std::error_code code) {
-    return makeFileError("write the output folder", path, code);
-  };
-  std::error_code code;
+static Path resolve(const Path &path, std::error_code &code) {
   Path resolved = absolute(path, code);
   if (!code)
     resolved = weakly_canonical(resolved, code);
-  if (code)
-    return fail(code);
-  if (!resolved.has_filename())
-    resolved = resolved.parent_path();
-  if (exists(resolved, code)) {
-    if (!is_directory(resolved, code))
-      return fail(std::make_error_code(std::errc::not_a_directory));
-    if (access(resolved.c_str(), W_OK) != 0)
-      return fail(errnoAsErrorCode());
-  }
-
-  SmallString<32> name;
-  sys::fs::createUniquePath(".posit-quantize-%%%%%%%%%%%%", name,
-                            /*MakeAbsolute=*/false);
-  const Path staging = findStagingHome(resolved) / name.c_str();
-  // Made first, so that no signal finds the hidden folder unguarded.
-  std::unique_ptr<OutputFolder> folder(new OutputFolder(resolved, staging));
-  if (mkdir(staging.c_str(), ACCESSPERMS) != 0)
-    return fail(errnoAsErrorCode());
-  return folder;
+  return resolved.has_filename() ? resolved : resolved.parent_path();
 }
 
-OutputFolder::~OutputFolder() {
+/// Needs a CommitGuard.
+static Error completeCommit(const Path &path, const Listener &listener) {
+  const Path committed = path / committedName;
+  std::error_code code;
+  if (exists(committed / Manifest::fileName.str(), code)) {
+    Expected<Manifest> manifest = Manifest::read(committed);
+    if (!manifest)
+      return manifest.takeError();
+    if (Error error =
+            EarlierBuild(path).replaceWith(committed, *manifest, listener))
+      return error;
+  }
+  remove(committed, code);
+  return code ? makeFileError("remove", committed, code) : Error::success();
+}
+
+Error OutputFolder::recover(const Path &path, const Listener &listener) {
   std::error_code ignored;
-  remove_all(staging, ignored);
+  const Path resolved = resolve(path, ignored);
+  StagingFolder::removeAbandoned(resolved);
+  if (!exists(resolved / committedName, ignored))
+    return Error::success();
+  const CommitGuard guard(resolved.parent_path());
+  return completeCommit(resolved, listener);
+}
+
+Expected<std::unique_ptr<OutputFolder>>
+OutputFolder::create(const Path &path, BuildInputs inputs,
+                     const Listener &listener) {
+  std::error_code code;
+  const Path resolved = resolve(path, code);
+  if (code)
+    return makeFolderError(path, code);
+  if (exists(resolved, code)) {
+    if (!is_directory(resolved, code))
+      return makeFolderError(path,
+                             std::make_error_code(std::errc::not_a_directory));
+    if (access(resolved.c_str(), W_OK) != 0)
+      return makeFolderError(path, errnoAsErrorCode());
+  }
+  if (Error error = recover(resolved, listener))
+    return error;
+  auto staging = StagingFolder::create(resolved);
+  if (!staging)
+    return makeFolderError(path, staging.getError());
+  return std::unique_ptr<OutputFolder>(new OutputFolder(
+      resolved, std::move(*staging), std::move(inputs), listener));
 }
 
 /// Swaps two folders in one step, where the system can.
@@ -117,104 +114,64 @@ static bool exchange(const Path &staging, const Path &path) {
                             RENAME_EXCHANGE) == 0;
 }
 
-/// Moves `outgoing` out of `path` and the staged files in, or else undoes it.
-static Error moveFiles(const Path &staging, const FileList &staged,
-                       const Path &path, const Names &outgoing) {
-  std::vector<std::pair<Path, Path>> moves;
-  for (const std::string &name : outgoing)
-    moves.emplace_back(path / name,
-                       staging / (".replaced" + Twine(moves.size())).str());
-  for (const std::string &name : make_first_range(staged))
-    moves.emplace_back(staging / name, path / name);
-
-  for (auto [done, move] : enumerate(moves)) {
-    std::error_code code;
-    fs::rename(move.first, move.second, code);
-    if (!code)
-      continue;
-    std::error_code ignored;
-    for (const auto &[from, to] : reverse(ArrayRef(moves).take_front(done)))
-      fs::rename(to, from, ignored);
-    return makeFileError("write the output folder", path, code);
-  }
-  return Error::success();
-}
-
-Error OutputFolder::replaceEarlierBuild(const FileList &staged) {
-  Expected<Names> present = listNames(path);
-  if (!present)
-    return present.takeError();
-  const std::optional<Manifest> earlier =
-      expectedToOptional(Manifest::read(path));
-
-  Names outgoing;
-  for (const std::string &name : *present) {
-    std::error_code code;
-    const bool ours =
-        earlier && !is_directory(symlink_status(path / name, code)) &&
-        (name == Manifest::fileName || earlier->files.contains(name));
-    if (staged.contains(name)) {
-      auto isThisFile = [&](const Path &file) {
-        return equivalent(path / name, file, code);
-      };
-      if (!ours && none_of(replaceable, isThisFile))
-        return createStringError(
-            "'" + (path / name).string() +
-            "' is in the way, and no earlier build is known to have written "
-            "it; move it, or choose another output folder");
-      outgoing.push_back(name);
-    } else if (ours && !errorToBool(earlier->checkFile(path, name))) {
-      // A stale file that the user has edited is theirs now, and stays.
-      outgoing.push_back(name);
-    }
-  }
-  if (outgoing.size() == present->size() && exchange(staging, path))
+Error OutputFolder::replaceEarlierBuild(Manifest &manifest) {
+  // A rival build may have been killed since this one began.
+  if (Error error = completeCommit(path, listener))
+    return error;
+  const Path &staged = getStagingPath();
+  const EarlierBuild earlier(path);
+  if (Error error = earlier.makeRoom(staged, manifest, inputs, listener))
+    return error;
+  if (Error error = manifest.write(staged))
+    return error;
+  if (earlier.isSuperseded(staged, manifest) && exchange(staged, path))
     return Error::success();
-  return moveFiles(staging, staged, path, outgoing);
+  std::error_code code;
+  fs::rename(staged, path / committedName, code);
+  return code ? makeFolderError(path, code) : completeCommit(path, listener);
 }
 
 Error OutputFolder::commitTo(const Path &other, Manifest manifest) {
-  Expected<Names> names = listNames(staging);
+  const Path &staged = getStagingPath();
+  Expected<std::vector<std::string>> names = listNames(staged);
   if (!names)
     return names.takeError();
-  Expected<std::unique_ptr<OutputFolder>> folder = create(other);
+  auto folder = create(other, inputs, listener);
   if (!folder)
     return folder.takeError();
   for (const std::string &name : *names) {
-    const Path moved = (*folder)->staging / name;
+    const Path moved = (*folder)->getStagingPath() / name;
     std::error_code code;
-    fs::rename(staging / name, moved, code);
+    fs::rename(staged / name, moved, code);
     if (code == std::errc::cross_device_link)
-      fs::copy_file(staging / name, moved, code);
+      fs::copy_file(staged / name, moved, code);
     if (code)
-      return makeFileError("write the output folder", other, code);
+      return makeFolderError(other, code);
   }
   std::error_code ignored;
-  remove_all(staging, ignored);
-  (*folder)->replaceable = replaceable;
+  remove_all(staged, ignored);
   return (*folder)->commit(std::move(manifest));
 }
 
 Error OutputFolder::commit(Manifest manifest) {
-  Expected<Names> names = listNames(staging);
+  const Path &staged = getStagingPath();
+  Expected<std::vector<std::string>> names = listNames(staged);
   if (!names)
     return names.takeError();
   for (const std::string &name : *names)
     if (Error error =
-            computeFileChecksum(staging / name).moveInto(manifest.files[name]))
+            computeFileChecksum(staged / name).moveInto(manifest.files[name]))
       return error;
-  if (Error error = manifest.write(staging))
-    return error;
-  FileList staged = std::move(manifest.files);
-  staged.try_emplace(Manifest::fileName.str());
 
   std::error_code code;
   create_directories(path.parent_path(), code);
   const CommitGuard guard(path.parent_path());
   if (!code && exists(path, code))
-    return replaceEarlierBuild(staged);
-  if (!code)
-    fs::rename(staging, path, code);
-  return code ? makeFileError("write the output folder", path, code)
-              : Error::success();
+    return replaceEarlierBuild(manifest);
+  if (code)
+    return makeFolderError(path, code);
+  if (Error error = manifest.write(staged))
+    return error;
+  fs::rename(staged, path, code);
+  return code ? makeFolderError(path, code) : Error::success();
 }

@@ -3,44 +3,43 @@
 #ifndef PQ_TOOLS_DRIVER_OUTPUTFOLDER_H
 #define PQ_TOOLS_DRIVER_OUTPUTFOLDER_H
 
-#include "tools/driver/Manifest.h"
-#include "tools/driver/SignalCleanup.h"
+#include "tools/driver/EarlierBuild.h"
+#include "tools/driver/StagingFolder.h"
 
 namespace pq::driver {
 
 /// Files gather in a hidden folder, which vanishes unless it is committed.
 class OutputFolder {
 public:
-  static llvm::Expected<std::unique_ptr<OutputFolder>> create(const Path &path);
+  static llvm::Expected<std::unique_ptr<OutputFolder>>
+  create(const Path &path, BuildInputs inputs, const Listener &listener);
 
-  OutputFolder(const OutputFolder &) = delete;
-  OutputFolder &operator=(const OutputFolder &) = delete;
-  ~OutputFolder();
+  /// Completes a commit to `path` that was cut short, and removes what killed
+  /// builds have left.
+  static llvm::Error recover(const Path &path, const Listener &listener);
 
-  const Path &getStagingPath() const { return staging; }
-
-  /// Lets a file be replaced although no earlier build wrote it.
-  void allowReplacing(const Path &file) { replaceable.push_back(file); }
+  const Path &getStagingPath() const { return staging->getPath(); }
 
   /// Commits to `other` instead, and leaves this folder as it was.
   llvm::Error commitTo(const Path &other, Manifest manifest);
 
   /// Lists the staged files in `manifest`, and puts them all in place of an
-  /// earlier build's. Any other file stays, and is an error if it is in the
-  /// way.
+  /// earlier build's. No edit to those is lost. Any other file stays, and is an
+  /// error if it is in the way.
   llvm::Error commit(Manifest manifest);
 
 private:
-  OutputFolder(Path path, Path staging)
+  OutputFolder(Path path, std::unique_ptr<StagingFolder> staging,
+               BuildInputs inputs, const Listener &listener)
       : path(std::move(path)), staging(std::move(staging)),
-        cleanup(this->staging) {}
+        inputs(std::move(inputs)), listener(listener) {}
 
-  llvm::Error replaceEarlierBuild(const FileList &staged);
+  llvm::Error replaceEarlierBuild(Manifest &manifest);
 
   Path path;
-  Path staging;
-  std::vector<Path> replaceable;
-  SignalCleanup cleanup;
+  std::unique_ptr<StagingFolder> staging;
+  BuildInputs inputs;
+  const Listener &listener;
 };
 
 } // namespace pq::driver

@@ -5,6 +5,7 @@
 #include "dialect/NN/IR/Signature.h"
 #include "eval/Data/Subset.h"
 #include "quantizer/StoredTensors.h"
+#include "tools/driver/PublicPaths.h"
 
 using namespace llvm;
 using namespace pq;
@@ -51,9 +52,18 @@ static Error addActivations(eval::Details &details, Session &session) {
                              ArrayRef(static_cast<const float *>(stored),
                                       product_of(tensor->plan->shape)));
   };
+  std::set<size_t> hashes;
   Error error = samples.forEach([&](const eval::Sample &sample) {
+    hash_code hash = 0;
+    for (const std::vector<char> &input : sample.inputs)
+      hash = hash_combine(hash, StringRef(input.data(), input.size()));
+    hashes.insert(hash);
     return reference->run(sample, details.samples++, observe);
   });
+  if (!error && std::ssize(hashes) < leastSamples &&
+      session.getDataRole() != eval::DataRole::Synthetic)
+    error =
+        createStringError("a histogram of so few samples would give them away");
   if (error) {
     details.samples = 0;
     for (eval::TensorDetails *tensor : make_second_range(results))
@@ -93,14 +103,18 @@ void driver::addTensors(eval::Details &details, Session &session,
   });
   // A build that is done is not lost for want of a chart.
   if (Error error = addActivations(details, session))
-    details.whyNoSamples = toString(std::move(error));
+    details.whyNoSamples =
+        hidePaths(session.options, toString(std::move(error)));
 }
 
 Listener driver::keepWarnings(const Listener &listener,
+                              const ModelOptions &options,
                               std::vector<std::string> &warnings) {
   Listener keeper = listener;
-  keeper.warning = [passOn = listener.warning, &warnings](const Twine &text) {
-    warnings.push_back(text.str());
+  keeper.warning = [passOn = listener.warning, &options,
+                    &warnings](const Twine &text) {
+    warnings.push_back(
+        StringRef(hidePaths(options, text.str())).split('\n').first.str());
     passOn(text);
   };
   return keeper;

@@ -18,8 +18,9 @@ void addLayout(eval::Details &details, const Network &network,
 void addTensors(eval::Details &details, Session &session,
                 const quantizer::Plan &plan);
 
-/// A listener that passes everything on, and keeps the warnings too.
-Listener keepWarnings(const Listener &listener,
+/// A listener that passes everything on, and keeps of each warning what a page
+/// may show: its first line, with no path that says where a file lies.
+Listener keepWarnings(const Listener &listener, const ModelOptions &options,
                       std::vector<std::string> &warnings);
 
 } // namespace pq::driver

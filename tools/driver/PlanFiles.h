@@ -1,12 +1,17 @@
-//===- PlanFiles.h - Writes a plan into a folder --------------------------===//
+//===- PlanFiles.h - Reads and writes the files of a plan -----------------===//
 
 #ifndef PQ_TOOLS_DRIVER_PLANFILES_H
 #define PQ_TOOLS_DRIVER_PLANFILES_H
 
 #include "quantizer/Plan.h"
+#include "tools/driver/Driver.h"
 #include "tools/driver/Files.h"
 
 namespace pq::driver {
+
+/// Reads the plan that --plan names, with its rounded weights.
+llvm::Expected<quantizer::Plan> readPlanFiles(const Path &path,
+                                              const Listener &listener);
 
 /// Writes plan.json, and the file of rounded weights if the plan has any.
 llvm::Error writePlanFiles(const quantizer::Plan &plan, const Path &folder);

@@ -13,6 +13,7 @@
 #include "tools/driver/PageDetails.h"
 #include "tools/driver/PictureSteps.h"
 #include "tools/driver/PlanFiles.h"
+#include "tools/driver/PublicPaths.h"
 #include "tools/driver/Reporting.h"
 #include "tools/driver/StageFiles.h"
 
@@ -25,7 +26,8 @@ namespace {
 class Build {
 public:
   Build(const QuantizeOptions &options, const Listener &listener)
-      : options(options), listener(keepWarnings(listener, details.warnings)),
+      : options(options),
+        listener(keepWarnings(listener, options, details.warnings)),
         session(options, this->listener) {}
 
   Expected<QuantizeResult> run();
@@ -70,8 +72,7 @@ private:
 
 Error Build::openModel() {
   if (hasSavedPlan())
-    if (Error error = quantizer::readPlan(options.planPath, listener.warning)
-                          .moveInto(plan))
+    if (Error error = readPlanFiles(options.planPath, listener).moveInto(plan))
       return error;
   if (Error error = describePreprocessing(plan.model.preprocessing).takeError())
     return eval::addContext(options.planPath, std::move(error));
@@ -88,16 +89,30 @@ Error Build::openModel() {
   return codegen::checkLibraryName(plan.name);
 }
 
+/// `out/` and `.` have no last name to extend.
+static Path getNearestFolder(Path folder) {
+  while (!folder.has_filename() && folder.has_relative_path())
+    folder = folder.parent_path();
+  std::error_code ignored;
+  if (folder.filename() == "." || folder.filename() == "..")
+    folder = weakly_canonical(absolute(folder, ignored), ignored);
+  return folder += ".nearest";
+}
+
 Error Build::prepareFolder() {
   result.outputFolder = options.outputFolder.empty() ? plan.name + ".posit"
                                                      : options.outputFolder;
-  if (Error error = OutputFolder::create(result.outputFolder).moveInto(folder))
+  BuildInputs inputs{session.listInputs(), options.planPath};
+  if (hasSavedPlan())
+    append_values(inputs.files, inputs.plan,
+                  inputs.plan.parent_path() /
+                      quantizer::roundedWeightsFileName.str());
+  if (Error error = OutputFolder::create(result.outputFolder, inputs, listener)
+                        .moveInto(folder))
     return error;
-  folder->allowReplacing(options.planPath);
-  // A plan under another name would stay, and so must its codes.
-  if (Path path = options.planPath; path.filename() == planFileName)
-    folder->allowReplacing(
-        path.replace_filename(quantizer::roundedWeightsFileName.str()));
+  if (Error error = OutputFolder::recover(getNearestFolder(result.outputFolder),
+                                          listener))
+    return error;
   return stages.open(options.stages, folder->getStagingPath(), plan.name);
 }
 
@@ -164,7 +179,8 @@ Error Build::writeLibrary() {
               .layers = computeChecksum(network.getLayers(plan)),
               .kernels = network.describeKernels(plan, *compiled),
               .byteInputs = options.entries.bytes,
-              .calibration = session.getCalibrationProfile(),
+              .calibration = session.summarizeCalibration(),
+              .table = session.getTableForm(),
               .files = {}};
   addLayout(details, network, plan, *compiled);
   if (Error error = stages.close())
@@ -268,18 +284,10 @@ Error Build::judgeMetric() {
   return Error::success();
 }
 
-/// `out/` and `.` have no last name to extend.
-static Path addSuffix(Path folder, const char *suffix) {
-  while (!folder.has_filename() && folder.has_relative_path())
-    folder = folder.parent_path();
-  std::error_code ignored;
-  if (folder.filename() == "." || folder.filename() == "..")
-    folder = weakly_canonical(absolute(folder, ignored), ignored);
-  return folder += suffix;
-}
-
 Error Build::writeReports() {
-  result.report.dataPath = options.getAlias(result.report.dataPath);
+  result.report.dataPath =
+      getPublicName(options.aliases, result.report.dataPath);
+  result.report.whySkipped = hidePaths(options, result.report.whySkipped);
   const Path &staging = folder->getStagingPath();
   if (Error error =
           writeFile(staging / "report.json", eval::formatJson(result.report)))
@@ -291,9 +299,13 @@ Error Build::writeReports() {
 
 Error Build::publish() {
   const std::string misses = describeMisses(result.report.budgets);
+  const Path nearest = getNearestFolder(result.outputFolder);
+  if (!options.aliases.contains(options.modelPath))
+    manifest.model =
+        ModelTrail::lay(misses.empty() ? Path(result.outputFolder) : nearest,
+                        options.modelPath, plan.model.hash);
   if (misses.empty())
     return folder->commit(manifest);
-  const Path nearest = addSuffix(result.outputFolder, ".nearest");
   if (Error error = folder->commitTo(nearest, manifest))
     return createStringError(misses + "; " + toString(std::move(error)));
   result.miss = formatv(

@@ -25,13 +25,13 @@ eval::Report driver::startReport(const Manifest &manifest,
 Expected<eval::DataRole>
 driver::reviewData(eval::SampleSource &samples, StringRef path,
                    const Signature &signature, const eval::StateNames &states,
-                   const std::optional<eval::DataProfile> &calibration,
+                   const eval::DataProfile &calibration,
                    const Listener &listener) {
-  if (!calibration)
+  if (calibration.ranges.empty() && calibration.fingerprints.empty())
     return eval::DataRole::Evaluation;
   listener.progress("checking " + path);
   Expected<eval::DataFindings> findings =
-      eval::compareWithCalibration(samples, signature, states, *calibration);
+      eval::compareWithCalibration(samples, signature, states, calibration);
   if (!findings)
     return findings.takeError();
   for (const std::string &warning : findings->warnings)

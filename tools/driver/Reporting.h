@@ -17,8 +17,7 @@ eval::Report startReport(const Manifest &manifest, const quantizer::Plan &plan);
 llvm::Expected<eval::DataRole>
 reviewData(eval::SampleSource &samples, llvm::StringRef path,
            const Signature &signature, const eval::StateNames &states,
-           const std::optional<eval::DataProfile> &calibration,
-           const Listener &listener);
+           const eval::DataProfile &calibration, const Listener &listener);
 
 /// Adds the comparison on `samples`, whose role, path and emulation `report`
 /// already has. Synthetic samples that the model rejects only skip it.

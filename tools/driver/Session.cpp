@@ -6,11 +6,11 @@
 #include "eval/Data/Messages.h"
 #include "eval/Data/Subset.h"
 #include "eval/Data/Synthetic.h"
+#include "tools/driver/Overwriting.h"
 #include "tools/driver/PictureSteps.h"
+#include "tools/driver/PublicPaths.h"
 #include "tools/driver/Reporting.h"
 #include "tools/driver/States.h"
-
-#include <filesystem>
 
 using namespace llvm;
 using namespace pq;
@@ -43,10 +43,7 @@ Error Session::loadModel(const quantizer::Plan *saved) {
   if (saved)
     if (Error error = saved->checkModel(record.hash))
       return error;
-  std::error_code code;
-  record.path = std::filesystem::canonical(options.modelPath, code);
-  if (code || options.aliases.contains(options.modelPath))
-    record.path = options.getAlias(options.modelPath);
+  record.path = getPublicName(options.aliases, options.modelPath);
   return checkStateInputs(model->getInputs(), record.states);
 }
 
@@ -70,12 +67,17 @@ Error Session::openData(bool arePinsFixed) {
                               listener.note};
     request.options.preprocessing = pictures.getOptions();
     request.options.labelsPath = labelsPath;
-    if (calibrationData)
-      request.options.inputColumns = calibrationData->getInputColumns();
+    request.options.knownTable = getTableForm();
     if (Error error =
             eval::Dataset::open(path, std::move(request)).moveInto(data))
       return error;
     pictures.adopt(*data);
+    if (const eval::TableForm *table = data->getTableForm();
+        table && record.columns.empty()) {
+      record.columns = table->columns;
+      record.labelColumn = table->labelColumn;
+      record.hasHeader = table->hasHeader ? table->hasHeader : record.hasHeader;
+    }
     if (arePinsFixed)
       return Error::success();
     return data->pinShapes(model->getInputs(), pins).moveInto(pins);
@@ -174,9 +176,12 @@ Error Session::bindData() {
             eval::DataProfile::measure(*samples, signature, record.states)
                 .moveInto(calibrationProfile))
       return error;
-    calibrationProfile->columns = calibrationData->getInputColumns();
     dataRole = eval::DataRole::Calibration;
   }
+  // A saved plan's formats were fitted to its own ranges.
+  if (record.ranges.empty())
+    record.ranges = calibrationProfile.ranges;
+  calibrationProfile.ranges = record.ranges;
   if (evaluationData) {
     if (Error error = evaluationData->bind(signature).moveInto(samples))
       return error;
@@ -188,6 +193,17 @@ Error Session::bindData() {
     samples = eval::makeSyntheticSamples(signature, syntheticSamples,
                                          /*seed=*/0, record.states);
   return Error::success();
+}
+
+CalibrationSummary Session::summarizeCalibration() const {
+  return {getPublicName(options.aliases, options.calibrationPath),
+          calibrationProfile.samples, record.ranges};
+}
+
+std::vector<Path> Session::listInputs() const {
+  std::vector<Path> paths = listModelFiles(options.modelPath, *model);
+  append_range(paths, options.listInputs());
+  return paths;
 }
 
 Planning &Session::getPlanning() {

@@ -3,7 +3,7 @@
 #ifndef PQ_TOOLS_DRIVER_SESSION_H
 #define PQ_TOOLS_DRIVER_SESSION_H
 
-#include "eval/Data/Profile.h"
+#include "tools/driver/Manifest.h"
 #include "tools/driver/Planning.h"
 
 namespace pq::driver {
@@ -39,9 +39,12 @@ public:
   /// The samples for comparisons: those of --eval, or of --calib, or synthetic.
   eval::SampleSource &getSamples() { return *samples; }
   eval::DataRole getDataRole() const { return dataRole; }
-  const std::optional<eval::DataProfile> &getCalibrationProfile() const {
-    return calibrationProfile;
+  CalibrationSummary summarizeCalibration() const;
+  eval::TableForm getTableForm() const {
+    return {record.columns, record.labelColumn, record.hasHeader};
   }
+  /// Every file and folder that it reads.
+  std::vector<Path> listInputs() const;
   /// That of --calib, or else a synthetic one.
   llvm::Expected<eval::Sample> readFirstSample() const;
   /// Empty for synthetic samples.
@@ -65,7 +68,7 @@ private:
   std::unique_ptr<Network> network;
   std::optional<Planning> planning;
   std::unique_ptr<eval::SampleSource> samples;
-  std::optional<eval::DataProfile> calibrationProfile;
+  eval::DataProfile calibrationProfile;
   eval::DataRole dataRole = eval::DataRole::Synthetic;
   bool hasWarnedOfNoData = false;
 };

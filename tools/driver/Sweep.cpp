@@ -3,7 +3,9 @@
 #include "eval/Html/Page.h"
 #include "eval/SampleError.h"
 #include "tools/driver/Baselines.h"
+#include "tools/driver/Overwriting.h"
 #include "tools/driver/PageDetails.h"
+#include "tools/driver/PublicPaths.h"
 #include "tools/driver/Reporting.h"
 #include "tools/driver/StageFiles.h"
 #include "tools/driver/Tasks.h"
@@ -16,14 +18,10 @@ using namespace pq;
 using namespace pq::driver;
 
 /// Before the slow steps, so that their results are not lost.
-static Error checkOutputPath(const SweepOptions &options) {
-  const Path path = options.outputPath;
+static Error checkOutputPath(const Path &path, const Session &session) {
+  if (Error error = checkMayOverwrite(path, session.listInputs()))
+    return error;
   std::error_code ignored;
-  for (const std::string &input :
-       {options.modelPath, options.calibrationPath, options.evaluationPath})
-    if (equivalent(path, input, ignored))
-      return createStringError("'" + input +
-                               "' is an input, and would be overwritten");
   if (is_directory(path, ignored))
     return makeFileError("write", path,
                          std::make_error_code(std::errc::is_a_directory));
@@ -124,7 +122,7 @@ static Expected<eval::SweepReport> measureAll(Session &session,
                             .moveInto(report.rows.emplace_back()))
         return blameFormat(entry, std::move(error));
   report.simulated = simulateBaselines(session, yardstick);
-  report.dataPath = options.getAlias(report.dataPath);
+  report.dataPath = getPublicName(options.aliases, report.dataPath);
   return report;
 }
 
@@ -135,14 +133,14 @@ static bool namesPage(StringRef path) {
 
 Expected<eval::SweepReport> driver::sweep(const SweepOptions &options,
                                           const Listener &listener) {
-  if (!options.outputPath.empty())
-    if (Error error = checkOutputPath(options))
-      return error;
   std::vector<std::string> warnings;
-  const Listener keeper = keepWarnings(listener, warnings);
+  const Listener keeper = keepWarnings(listener, options, warnings);
   Session session(options, keeper);
   if (Error error = session.open(/*saved=*/nullptr))
     return error;
+  if (!options.outputPath.empty())
+    if (Error error = checkOutputPath(options.outputPath, session))
+      return error;
   if (!hasHostTwin(session.getTarget()))
     if (Error error = session.getTarget().checkRunsOnHost())
       return createStringError(toString(std::move(error)) +

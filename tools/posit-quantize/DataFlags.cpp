@@ -53,7 +53,7 @@ static void addPictureFlags(CLI::App &app, eval::PreprocessingOptions &values) {
 
 void cli::addDataFlags(CLI::App &app, eval::DataOptions &options) {
   addText(app, "--label-column", "COLUMN",
-          "A table's labels: a name, a number from 1,\nfirst or last",
+          "A table's labels: a name, a number from 1,\nfirst, last or none",
           options.labelColumn);
   app.add_option("--ignore-columns", options.ignoredColumns,
                  "A table's columns that are no inputs")

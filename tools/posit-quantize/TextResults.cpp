@@ -30,6 +30,9 @@ static std::string formatShape(const importer::DeclaredInput &input) {
 
 void cli::printText(const eval::Report &result, raw_ostream &os) {
   eval::printTable(result, os);
+  os << "\nThese figures are held out only if calibration did not see the "
+        "samples. The\nfolder keeps no trace of those, so that is not "
+        "checked.\n";
 }
 
 void cli::printText(const eval::SweepReport &result, raw_ostream &os) {
@@ -37,7 +40,7 @@ void cli::printText(const eval::SweepReport &result, raw_ostream &os) {
 }
 
 void cli::printText(const driver::QuantizeResult &result, raw_ostream &os) {
-  printText(result.report, os);
+  eval::printTable(result.report, os);
   os << "\nWrote " << makePrintable(result.outputFolder) << '\n';
 }
 

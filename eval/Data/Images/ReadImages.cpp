@@ -102,7 +102,9 @@ StreamOrError PictureArray::open() const {
 Expected<Picture> PictureArray::load(size_t index) const {
   Expected<Picture> picture =
       loadPicture(list.getPath(index), [&](const Twine &flaw) {
-        request.warn(list.locate(index) + flaw);
+        const std::string place = list.locate(index);
+        request.warn((place.empty() ? "" : "a picture has a flaw\n") + place +
+                     flaw);
       });
   if (!picture)
     return picture;

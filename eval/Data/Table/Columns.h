@@ -7,6 +7,9 @@
 
 namespace pq::eval {
 
+/// What --label-column says of a table that has no labels.
+inline constexpr const char *noLabelColumn = "none";
+
 struct ColumnRoles {
   struct Input {
     TensorSpec sample;

@@ -73,9 +73,10 @@ private:
 
 class ColumnArray final : public Array {
 public:
-  ColumnArray(std::shared_ptr<const Sheet> sheet, ColumnRoles::Input input)
+  ColumnArray(std::shared_ptr<const Sheet> sheet,
+              std::shared_ptr<const TableForm> form, ColumnRoles::Input input)
       : Array(input.sample.name), sheet(std::move(sheet)),
-        input(std::move(input)) {}
+        form(std::move(form)), input(std::move(input)) {}
 
   Expected<TensorSpec> getSpec() const override {
     TensorSpec spec = input.sample;
@@ -90,13 +91,7 @@ public:
     return std::make_unique<ColumnStream>(sheet, input, std::move(*reader));
   }
 
-  std::vector<std::string> getHeadings() const override {
-    std::vector<std::string> headings;
-    headings.reserve(input.columns.size());
-    for (size_t column : input.columns)
-      headings.push_back(sheet->columns[column].name);
-    return headings;
-  }
+  const TableForm *getTableForm() const override { return form.get(); }
 
   std::string locateSample(int64_t sample) const override {
     std::string place;
@@ -110,6 +105,7 @@ public:
 
 private:
   std::shared_ptr<const Sheet> sheet;
+  std::shared_ptr<const TableForm> form;
   ColumnRoles::Input input;
 };
 } // namespace
@@ -125,6 +121,19 @@ static Expected<std::shared_ptr<const Array>> readLabels(const Sheet &sheet,
   return labels.makeArray();
 }
 
+static TableForm describeTable(const Sheet &sheet, const ColumnRoles &roles,
+                               const ReadRequest &request) {
+  TableForm form{.hasHeader = request.options.hasHeader};
+  if (!sheet.hasHeader)
+    return form;
+  for (const ColumnRoles::Input &input : roles.inputs)
+    for (size_t column : input.columns)
+      form.columns.push_back(sheet.columns[column].name);
+  if (roles.labels)
+    form.labelColumn = sheet.columns[*roles.labels].name;
+  return form;
+}
+
 Expected<ArrayList> eval::readTable(const std::string &path,
                                     const ReadRequest &request) {
   auto sheet = std::make_shared<Sheet>();
@@ -134,15 +143,19 @@ Expected<ArrayList> eval::readTable(const std::string &path,
   if (!roles)
     return roles.takeError();
 
+  const auto form =
+      std::make_shared<TableForm>(describeTable(*sheet, *roles, request));
   ArrayList arrays;
   for (ColumnRoles::Input &input : roles->inputs)
-    arrays.push_back(std::make_shared<ColumnArray>(sheet, std::move(input)));
+    arrays.push_back(
+        std::make_shared<ColumnArray>(sheet, form, std::move(input)));
   if (roles->labels) {
     if (!sheet->columns[*roles->labels].isEmpty())
       if (Error error = readLabels(*sheet, *roles->labels)
                             .moveInto(arrays.emplace_back()))
         return error;
-  } else if (!request.options.labelColumn.empty()) {
+  } else if (!request.options.labelColumn.empty() &&
+             request.options.labelColumn != noLabelColumn) {
     arrays.push_back(makeFaultyArray(
         labelsName, createStringError("it has no column " +
                                       quoteCell(request.options.labelColumn))));

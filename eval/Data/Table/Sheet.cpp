@@ -8,16 +8,13 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <cmath>
+
 using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
 
-/// The top of a file is held in memory to work out its form.
-static constexpr size_t maxTopCells = 1 << 20;
-
-static constexpr const char *noRows = "it has no rows of numbers";
-
-static bool isComment(const Row &row) {
+bool eval::isComment(const Row &row) {
   return row.cells.front() == "#" || row.cells.front().starts_with("# ");
 }
 
@@ -31,7 +28,7 @@ static std::vector<Row> tryReading(const std::string &path, char separator,
     return rows;
   }
   size_t cells = 0;
-  for (Row row; rows.size() < count && cells < maxTopCells &&
+  for (Row row; rows.size() < count && cells < Sheet::maxTopCells &&
                 expectedToOptional(reader->read(row)) == true;
        cells += row.cells.size())
     if (!isComment(row))
@@ -71,154 +68,7 @@ char eval::detectSeparator(const std::string &path) {
                                                                     : best;
 }
 
-bool eval::isLabelHeading(StringRef name) {
-  std::string letters;
-  for (char c : make_filter_range(name, isAlnum))
-    letters += toLower(c);
-  return is_contained({"label", "labels", "labelid", "class", "classid",
-                       "classindex", "classlabel", "target", "targets",
-                       "groundtruth", "ytrue"},
-                      letters);
-}
-
-std::optional<size_t> eval::findColumn(ArrayRef<std::string> names,
-                                       StringRef wanted) {
-  // A number is a position even under a header of numbers.
-  if (size_t number = 0; !wanted.getAsInteger(10, number))
-    return number >= 1 && number <= names.size() ? std::optional(number - 1)
-                                                 : std::nullopt;
-  const std::string *found = find(names, wanted);
-  if (found == names.end())
-    found = find_if(
-        names, [&](StringRef name) { return name.equals_insensitive(wanted); });
-  if (found != names.end())
-    return found - names.begin();
-  if (wanted == "first" || wanted == "last")
-    return wanted == "first" ? 0 : names.size() - 1;
-  return std::nullopt;
-}
-
-/// The last row that has the most usual count of numbers, or null if none has
-/// any.
-static const Row *findTypicalRow(ArrayRef<Row> rows) {
-  std::map<int64_t, int64_t> weights;
-  const Row *typical = nullptr;
-  int64_t most = 1;
-  for (const Row &row : rows) {
-    const int64_t numbers = isComment(row) ? 0 : count_if(row.cells, isNumber);
-    weights[numbers] += numbers;
-    if (weights[numbers] >= most) {
-      most = weights[numbers];
-      typical = &row;
-    }
-  }
-  return typical;
-}
-
-/// How many cells are 0, 1, 2 and so on, as pandas names columns; none if the
-/// row has other numbers too.
-static size_t countPandasNames(const Row &row) {
-  size_t count = 0;
-  for (const std::string &cell : make_filter_range(row.cells, isNumber))
-    if (cell != utostr(count++))
-      return 0;
-  return count;
-}
-
 namespace {
-/// Tells titles and a header from the body. A damaged first sample must stay in
-/// the body, to be reported.
-class TopOfTable {
-public:
-  TopOfTable(ArrayRef<Row> rows, const Row &typical, const ReadRequest &request)
-      : rows(rows), typical(typical), request(request) {}
-
-  size_t findBody() const {
-    size_t first =
-        find_if(rows, [&](const Row &row) { return isSample(row); }) -
-        rows.begin();
-    while (first > 0 && isDamagedSample(rows[first - 1]))
-      --first;
-    if (!request.options.hasHeader)
-      return first + isHeaderOfNumbers(first);
-    return first + (*request.options.hasHeader && !findHeader(first));
-  }
-
-  /// Of two, such as names and units, one that names the labels wins.
-  const Row *findHeader(size_t body) const {
-    const Row *header = nullptr;
-    for (const Row &row : reverse(rows.take_front(body))) {
-      if (getNames(row).size() < typical.cells.size())
-        break;
-      if (!header || any_of(row.cells, isLabelHeading))
-        header = &row;
-    }
-    return header;
-  }
-
-  std::vector<std::string> getNames(const Row &header) const {
-    std::vector<std::string> names = header.cells;
-    // numpy.savetxt makes its header a comment.
-    if (names.size() > typical.cells.size() && names.front() == "#")
-      names.erase(names.begin());
-    if (names.front().starts_with("# "))
-      names.front().erase(0, 2);
-    // R gives the column of row numbers no cell in the header.
-    if (names.size() > 1 && names.size() + 1 == typical.cells.size() &&
-        &header < &rows.back() && (&header)[1].cells.front() == "1" &&
-        rows.back().cells.front() == itostr(&rows.back() - &header))
-      names.insert(names.begin(), "");
-    return names;
-  }
-
-private:
-  bool isSample(const Row &row) const {
-    return !isComment(row) && all_of(enumerate(typical.cells), [&](auto cell) {
-      return !isNumber(cell.value()) || isNumber(row.getCell(cell.index()));
-    });
-  }
-
-  bool isDamagedSample(const Row &row) const {
-    if (isComment(row) || any_of(row.cells, isLabelHeading))
-      return false;
-    // A title may hold a number, but it starts with a word and is short.
-    if (row.cells.size() < typical.cells.size() && !isNumber(row.cells[0]) &&
-        !row.cells[0].empty() && !isPlaceholder(row.cells[0]) &&
-        2 * count_if(row.cells, isNumber) <= count_if(typical.cells, isNumber))
-      return false;
-    return any_of(row.cells, isNumber) || all_of(row.cells, [](StringRef cell) {
-             return cell.empty() || isPlaceholder(cell);
-           });
-  }
-
-  bool isHeaderOfNumbers(size_t first) const {
-    const Row &row = rows[first];
-    if (findHeader(first) || first + 1 == rows.size())
-      return false;
-    if (any_of(row.cells, isLabelHeading) &&
-        none_of(rows[first + 1].cells, isLabelHeading))
-      return true;
-    const size_t count = countPandasNames(row);
-    if (count > 0 && row.cells.front().empty() && !typical.cells[0].empty())
-      return true;
-    if (count < 2)
-      return false;
-    auto hasFraction = [](StringRef cell) {
-      return isNumber(cell) && cell.find_first_of(".,") != StringRef::npos;
-    };
-    if (count >= 4 && any_of(typical.cells, hasFraction))
-      return true;
-    request.warn(formatv("line {0} is read as a sample, but 0, 1, ... is also "
-                         "how pandas names columns; give --header yes or no",
-                         row.line));
-    return false;
-  }
-
-  ArrayRef<Row> rows;
-  const Row &typical;
-  const ReadRequest &request;
-};
-
 /// Gathers what the cells say about the decimal mark.
 class MarkEvidence {
 public:
@@ -239,7 +89,7 @@ public:
     return true;
   }
 
-  Expected<char> decide(const Sheet &sheet, const ReadRequest &request) const {
+  Expected<char> decide(const Sheet &sheet) const {
     if (point && comma) {
       auto [first, second] = std::minmax(*point, *comma);
       return sheet.makeError(
@@ -249,19 +99,15 @@ public:
     }
     if (point || comma || !either)
       return comma ? ',' : '.';
-    const Row row{either->line, {}};
-    const std::string doubt = quoteCell(either->text) +
-                              " may have decimals or grouped thousands; give "
-                              "--decimal point or --decimal comma";
-    // Semicolons are what spreadsheets write where the mark is a comma.
+    // Semicolons are what spreadsheets write where the mark is a comma. They
+    // write tabs with either mark.
     const char usual = sheet.separator == ';' ? ',' : '.';
-    if (!StringRef(either->text).contains(usual))
-      return sheet.makeError(row, either->column, doubt);
-    // They write tabs with either mark.
-    if (sheet.separator == '\t')
-      request.warn(toString(sheet.makeError(row, either->column, doubt)) +
-                   ". It is read with decimals");
-    return usual;
+    if (sheet.separator != '\t' && StringRef(either->text).contains(usual))
+      return usual;
+    return sheet.makeError({either->line, {}}, either->column,
+                           quoteCell(either->text) +
+                               " may have decimals or grouped thousands; give "
+                               "--decimal point or --decimal comma");
   }
 
 private:
@@ -278,32 +124,6 @@ private:
 };
 } // namespace
 
-static Error readHead(Sheet &sheet, const ReadRequest &request) {
-  Expected<std::vector<Row>> rows =
-      readRows(sheet.path, sheet.separator, /*maxRows=*/256, maxTopCells);
-  if (!rows)
-    return rows.takeError();
-  const Row *typical = findTypicalRow(*rows);
-  if (!typical)
-    return createStringError(noRows);
-  const TopOfTable top(*rows, *typical, request);
-  const size_t body = top.findBody();
-  if (body == rows->size())
-    return createStringError("it has a header, but no samples");
-  sheet.firstLine = (*rows)[body].line;
-  sheet.columns.resize(typical->cells.size());
-
-  const Row *header = top.findHeader(body);
-  if (!header || request.options.hasHeader == false)
-    return Error::success();
-  sheet.hasHeader = true;
-  const std::vector<std::string> names = top.getNames(*header);
-  sheet.columns.resize(names.size());
-  for (auto [column, name] : zip_equal(sheet.columns, names))
-    column.name = name;
-  return Error::success();
-}
-
 /// A spreadsheet's row of sums would pass for a sample.
 static bool isSummary(const Row &row) {
   const StringRef first = StringRef(row.cells.front()).rtrim(':');
@@ -311,6 +131,18 @@ static bool isSummary(const Row &row) {
          is_contained({"total", "totals", "grand total", "sum", "subtotal",
                        "mean", "average"},
                       first.lower());
+}
+
+static void addClass(Sheet::Column &column, StringRef cell) {
+  if (!column.classes)
+    return;
+  // Some count their classes from -1.
+  const double bit = parseNumber(cell, '.').value_or(-2) + 1;
+  if (bit >= 0 && bit < Sheet::Column::Classes().size() &&
+      bit == std::floor(bit))
+    column.classes->set(static_cast<size_t>(bit));
+  else
+    column.classes.reset();
 }
 
 static Error readBody(Sheet &sheet, const ReadRequest &request) {
@@ -333,6 +165,7 @@ static Error readBody(Sheet &sheet, const ReadRequest &request) {
       if (sheet.rows == 0)
         first = cell == "1";
       column.counts = column.counts && cell == itostr(first + sheet.rows);
+      addClass(column, cell);
     }
     ++sheet.rows;
     return Error::success();
@@ -340,9 +173,9 @@ static Error readBody(Sheet &sheet, const ReadRequest &request) {
   if (Error error = sheet.forEachRow(addRow))
     return error;
   if (sheet.rows == 0)
-    return createStringError(noRows);
+    return createStringError(Sheet::noRows);
   if (!request.options.decimalMark)
-    return evidence.decide(sheet, request).moveInto(sheet.decimalMark);
+    return evidence.decide(sheet).moveInto(sheet.decimalMark);
   sheet.decimalMark = *request.options.decimalMark;
   return Error::success();
 }

@@ -4,20 +4,32 @@
 #define PQ_EVAL_DATA_TABLE_SHEET_H
 
 #include "eval/Data/ReadRequest.h"
+#include "eval/Data/Table/Headings.h"
 #include "eval/Data/Table/RowReader.h"
+
+#include <bitset>
 
 namespace pq::eval {
 
 /// Delimited text, after one pass over all of it.
 struct Sheet {
+  /// The top of a file is held in memory to work out its form.
+  static constexpr size_t maxTopCells = 1 << 20;
+  static constexpr const char *noRows = "it has no rows of numbers";
+
   struct Column {
+    using Classes = std::bitset<16>;
+
     /// Empty where the header gives none.
     std::string name;
     bool hasNumbers = false;
     bool hasText = false;
     /// Whether it numbers the rows, from 0 or from 1.
     bool counts = true;
+    /// The small whole numbers that it holds; absent if it holds anything else.
+    std::optional<Classes> classes = Classes();
 
+    bool looksLikeLabels() const { return classes && classes->count() > 1; }
     bool isEmpty() const { return !hasNumbers && !hasText; }
   };
 
@@ -47,13 +59,10 @@ struct Sheet {
 /// The separator that yields the most numbers at the top of a file.
 char detectSeparator(const std::string &path);
 
-/// Whether a header by this name says that its column holds the labels.
-bool isLabelHeading(llvm::StringRef name);
+bool isComment(const Row &row);
 
-/// Finds what an option means: a name in either case, a number from 1, `first`
-/// or `last`.
-std::optional<size_t> findColumn(llvm::ArrayRef<std::string> names,
-                                 llvm::StringRef wanted);
+/// Finds the columns, their names and the first line of the body.
+llvm::Error readHead(Sheet &sheet, const ReadRequest &request);
 
 } // namespace pq::eval
 
