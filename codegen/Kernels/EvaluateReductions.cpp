@@ -21,7 +21,7 @@ static constexpr int64_t maxUnrolledTaps = 9;
 
 static bool isPositArithmetic(Emitter &emitter, Value tensor) {
   return emitter.getTarget().usesPositArithmetic() &&
-         getStorageType(tensor).isFloat();
+         getStorageType(tensor).isF32();
 }
 
 /// `at` is 0 along `axes`. `getOther` may stand in for the elements, with
@@ -33,9 +33,10 @@ Lanes Evaluator::reduceAxes(Combiner combiner, Value tensor,
   for (int64_t axis : axes)
     extents[axis] = getShape(tensor)[axis];
   bool isPosit = isPositArithmetic(emitter, tensor);
-  // A product is rounded at each step, so it keeps to one order.
-  int64_t maxLanes =
-      isPosit && combiner == Combiner::Product ? 1 : getLoopLanes();
+  // Products and doubles are rounded at each step, so they keep to one order.
+  bool isOrdered = (isPosit && combiner == Combiner::Product) ||
+                   getStorageType(tensor).isF64();
+  int64_t maxLanes = isOrdered ? 1 : getLoopLanes();
   auto fold = [&](Combiner how, Type type, GetElement getElement) {
     return reduceInLanes(emitter, how, type, extents, countLanes(at), maxLanes,
                          [&](At step) {
