@@ -5,6 +5,7 @@ pq_add_library(PQCodegen
   Backend.cpp
   BufferPlan.cpp
   Compile.cpp
+  DoubleFunctions.cpp
   EmulateMissingOps.cpp
   Entries/AddExtras.cpp
   Entries/AddInputChecks.cpp
@@ -30,6 +31,7 @@ pq_add_library(PQCodegen
   Integer/RealConversions.cpp
   Integer/RealFunctions.cpp
   Integer/Routines.cpp
+  Integer/SoftDouble.cpp
   Integer/VerifyNoIeee.cpp
   Kernels/Attention.cpp
   Kernels/AttentionSlices.cpp

@@ -1,6 +1,7 @@
 //===- EmulateMissingOps.cpp - Float ops that an FPU lacks ----------------===//
 
 #include "codegen/Backend.h"
+#include "codegen/DoubleFunctions.h"
 #include "codegen/Integer/LowerToIntegers.h"
 #include "codegen/Passes.h"
 #include "dialect/Posit/IR/PositOps.h"
@@ -40,10 +41,9 @@ public:
   }
 
   bool lacks(Operation *op) const;
-
-private:
   bool lacks(Type type) const;
 
+private:
   unsigned wordBits;
   bool hasDoubles = true;
   bool hasHalves = true;
@@ -60,10 +60,25 @@ bool Fpu::lacks(Type type) const {
   return (element.isF64() && !hasDoubles) || (element.isF16() && !hasHalves);
 }
 
+static bool isVectorOfDoubles(Value value) {
+  return isa<VectorType>(value.getType()) &&
+         getElementTypeOrSelf(value).isF64();
+}
+
 bool Fpu::lacks(Operation *op) const {
   // These are expanded in f64.
   if (isa<math::SinOp, math::CosOp, arith::RemFOp>(op))
     return !hasDoubles;
+  if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
+          arith::MaximumFOp, arith::MinimumFOp, math::SqrtOp>(op))
+    return lacks(op->getResult(0).getType());
+  // LLVM converts between vectors of f64 and of any integer by way of i64.
+  if (isa<arith::SIToFPOp, arith::UIToFPOp, arith::FPToSIOp, arith::FPToUIOp>(
+          op) &&
+      (isVectorOfDoubles(op->getOperand(0)) ||
+       isVectorOfDoubles(op->getResult(0))) &&
+      wordBits < 64)
+    return true;
   return isa<arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp, arith::UIToFPOp,
              arith::FPToSIOp, arith::FPToUIOp, arith::CmpFOp, posit::ToFloatOp,
              posit::FromFloatOp>(op) &&
@@ -127,6 +142,9 @@ struct EmulateMissingOpsPass
     if (!target)
       return signalPassFailure();
     Fpu fpu(*target);
+    SmallVector<func::FuncOp> routines = expandDoubleFunctions(module);
+    if (fpu.lacks(Float64Type::get(&getContext())))
+      lowerToIntegers(module, routines, *target->isa);
     SmallVector<Operation *> missing;
     module.walk([&](Operation *op) {
       if (fpu.lacks(op))

@@ -39,8 +39,9 @@ def LowerToIntegers : Pass<"posit-lower-to-integers", "::mlir::ModuleOp"> {
   let description = [{
     An `f32` that is computed with becomes two `i32`: a significand of 30 bits
     with its sign, and an exponent. Each op calls an internal function that all
-    kernels share. Floats in memory keep their bit patterns. An op that has no
-    integer form is left for `posit-verify-no-ieee` to report.
+    kernels share. Floats in memory keep their bit patterns, and so does every
+    `f64`, which is computed as IEEE 754 says. An op that has no integer form is
+    left for `posit-verify-no-ieee` to report.
   }];
   let options = [TargetOption];
   let dependentDialects = [
@@ -58,7 +59,8 @@ def EmulateMissingOps : Pass<"posit-emulate-missing-ops", "::mlir::ModuleOp"> {
   let description = [{
     On a core with no f64, no f16 or no 64-bit integers, LLVM would call the
     compiler's runtime for an op that needs them. Each such op moves to a
-    function of its own, which is lowered as under posit arithmetic.
+    function of its own, which is lowered as under posit arithmetic. On every
+    core, functions of `f64` such as `math.exp` become routines.
   }];
   let options = [TargetOption];
   let dependentDialects = [

@@ -107,7 +107,7 @@ Normalized codegen::shiftToTop(Lanes value) {
 }
 
 LoopState
-codegen::iterate(IrBuilder &b, int count, const LoopState &state,
+codegen::iterate(IrBuilder &b, Lanes::Operand count, const LoopState &state,
                  function_ref<LoopState(Lanes, const LoopState &)> step) {
   auto wrap = [&](ValueRange values) {
     LoopState wrapped;
@@ -115,9 +115,9 @@ codegen::iterate(IrBuilder &b, int count, const LoopState &state,
       wrapped.emplace_back(b, value);
     return wrapped;
   };
-  Lanes end(b, arith::ConstantOp::create(b, b.getI32IntegerAttr(count)));
-  Value first = end.like(0);
-  auto loop = scf::ForOp::create(b, first, Value(end), Value(end.like(1)),
+  Lanes first(b, arith::ConstantOp::create(b, b.getI32IntegerAttr(0)));
+  Value end = first.like(count);
+  auto loop = scf::ForOp::create(b, Value(first), end, Value(first.like(1)),
                                  llvm::to_vector_of<Value>(state));
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(loop.getBody());

@@ -46,7 +46,7 @@ Normalized shiftToTop(Lanes value);
 
 /// Runs `step` on `state` for each i32 from 0 to `count` - 1, in a loop.
 using LoopState = llvm::SmallVector<Lanes, 2>;
-LoopState iterate(IrBuilder &b, int count, const LoopState &state,
+LoopState iterate(IrBuilder &b, Lanes::Operand count, const LoopState &state,
                   llvm::function_ref<LoopState(Lanes, const LoopState &)> step);
 
 } // namespace pq::codegen

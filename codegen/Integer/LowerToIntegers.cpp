@@ -3,13 +3,16 @@
 // An f32 in a kernel stands for a real number. It becomes a Real wherever it is
 // computed with, and stays a bit pattern where it is only moved. Memory holds
 // IEEE bit patterns, but a variable holds a whole Real: whether a value passes
-// through one differs between targets, and must not change it.
+// through one differs between targets, and must not change it. An f64 has
+// more digits than a Real, and is always a bit pattern.
 //
 //===----------------------------------------------------------------------===//
 
 #include "codegen/Integer/LowerToIntegers.h"
+#include "codegen/DoubleFunctions.h"
 #include "codegen/Integer/RealConversions.h"
 #include "codegen/Integer/RealFunctions.h"
+#include "codegen/Integer/SoftDouble.h"
 #include "codegen/Passes.h"
 #include "dialect/Posit/IR/PositOps.h"
 
@@ -32,6 +35,10 @@ using namespace pq::codegen;
 using Values = Routines::Values;
 
 static bool isFloat(Type type) { return getElementTypeOrSelf(type).isFloat(); }
+
+static bool isDouble(Value value) {
+  return getElementTypeOrSelf(value).isF64();
+}
 
 static Type getBitsType(Type type) {
   unsigned width = getElementTypeOrSelf(type).getIntOrFloatBitWidth();
@@ -73,7 +80,8 @@ class Lowering {
 public:
   Lowering(ModuleOp module, const VectorIsa &isa)
       : b(module.getLoc(), module.getContext()),
-        routines(b, module, isa.getFloatLanes()), functions(routines) {}
+        routines(b, module, isa.getFloatLanes()), functions(routines),
+        doubles(b, module) {}
 
   /// Leaves any op that it does not know, for posit-verify-no-ieee to name.
   void run(func::FuncOp function);
@@ -87,6 +95,7 @@ private:
   void lowerFromInteger(Operation *op, bool isSigned);
   void lowerFromFloat(posit::FromFloatOp op);
   std::optional<Real> compute(Operation *op);
+  Value computeFromDoubles(Operation *op);
   Real takeExtreme(Real left, Real right, bool isMaximum, bool skipsNaN);
 
   Real getReal(Value value);
@@ -102,6 +111,7 @@ private:
   IrBuilder b;
   Routines routines;
   RealFunctions functions;
+  SoftDouble doubles;
   DenseMap<Value, Real> reals;
   /// Only of values that came as bit patterns.
   DenseMap<Value, Value> patterns;
@@ -127,8 +137,8 @@ Real Lowering::getReal(Value value) {
   return reals.at(value);
 }
 
-/// For a step to a whole number, where the bits beyond the value's type would
-/// show: 0.7f * 10 is 7 as an f32, but its Real is just under.
+/// For a step to a whole number or a double, where the bits beyond the value's
+/// type would show: 0.7f * 10 is 7 as an f32, but its Real is just under.
 Real Lowering::getNarrowed(Value value) {
   return patterns.contains(value) ? getReal(value)
                                   : unpack(getBits(value), value.getType());
@@ -235,13 +245,12 @@ bool Lowering::lowerMove(Operation *op) {
 void Lowering::lowerFromInteger(Operation *op, bool isSigned) {
   Lanes integer(b, op->getOperand(0));
   Value result = op->getResult(0);
-  bool isDouble = getElementTypeOrSelf(result).isF64();
   unsigned width = integer.getElementType().getIntOrFloatBitWidth();
-  bool fitsWord = !isDouble && width + (isSigned ? 0 : 1) <= 32;
+  bool fitsWord = !isDouble(result) && width + (isSigned ? 0 : 1) <= 32;
   Type type = b.getIntegerType(fitsWord ? 32 : 64);
   integer = isSigned ? integer.to(type) : extendUnsigned(b, integer, type);
-  if (isDouble) {
-    patterns[result] = convertToDouble(b, integer, isSigned);
+  if (isDouble(result)) {
+    patterns[result] = doubles.fromInteger(integer, isSigned);
     return;
   }
   Lanes zero = getLowWord(b, integer).like(0);
@@ -285,7 +294,8 @@ bool Lowering::lowerConversion(Operation *op) {
   } else if (isa<arith::ExtFOp>(op) && getElementTypeOrSelf(result).isF32()) {
     define(result, getReal(input));
   } else if (isa<arith::ExtFOp, arith::TruncFOp>(op)) {
-    Value bits = pack(getReal(input), result.getType());
+    Value bits = pack(isDouble(result) ? getNarrowed(input) : getReal(input),
+                      result.getType());
     patterns[result] = bits;
   } else if (isa<arith::BitcastOp>(op)) {
     if (isFloat(input.getType()))
@@ -381,8 +391,48 @@ std::optional<Real> Lowering::compute(Operation *op) {
       .Default([](Operation *) { return std::nullopt; });
 }
 
+/// The bits of the result of an op on f64, or null if it needs no arithmetic
+/// of doubles.
+Value Lowering::computeFromDoubles(Operation *op) {
+  if (op->getNumOperands() == 0 || !llvm::all_of(op->getOperands(), isDouble) ||
+      !isa<arith::ArithDialect, math::MathDialect>(op->getDialect()))
+    return {};
+  constexpr int64_t sign = INT64_MIN;
+  Lanes x = getBits(op->getOperands().front());
+  Lanes y = getBits(op->getOperands().back());
+  return TypeSwitch<Operation *, Value>(op)
+      .Case([&](arith::AddFOp) { return doubles.add(x, y); })
+      .Case([&](arith::SubFOp) { return doubles.add(x, y + sign); })
+      .Case([&](arith::MulFOp) { return doubles.multiply(x, y); })
+      .Case([&](arith::DivFOp) { return doubles.divide(x, y); })
+      .Case([&](math::SqrtOp) { return doubles.squareRoot(x); })
+      .Case([&](arith::NegFOp) { return x + sign; })
+      .Case([&](math::AbsFOp) { return x & ~sign; })
+      .Case([&](math::CopySignOp) {
+        Lanes size = x & ~sign;
+        return size | (y & sign);
+      })
+      .Case<arith::MaximumFOp, arith::MinimumFOp>([&](auto) {
+        return doubles.takeExtreme(x, y, isa<arith::MaximumFOp>(op));
+      })
+      .Case([&](arith::CmpFOp compare) {
+        return doubles.compare(x, y, getRelations(compare.getPredicate()));
+      })
+      .Case<arith::FPToSIOp, arith::FPToUIOp>([&](auto cast) {
+        return doubles.toInteger(x).to(getElementTypeOrSelf(cast.getType()));
+      })
+      .Default([](Operation *) { return Value(); });
+}
+
 /// Returns whether `op` has been replaced.
 bool Lowering::lower(Operation *op) {
+  if (Value bits = computeFromDoubles(op)) {
+    if (isDouble(op->getResult(0)))
+      patterns[op->getResult(0)] = bits;
+    else
+      replace(op, bits);
+    return true;
+  }
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
     return lowerConstant(constant);
   if (isa<LLVM::LoadOp, LLVM::StoreOp>(op))
@@ -463,6 +513,7 @@ struct LowerToIntegersPass
     std::optional<Target> target = lookupTarget(targetName, module);
     if (!target)
       return signalPassFailure();
+    expandDoubleFunctions(module);
     lowerToIntegers(module, llvm::to_vector(module.getOps<func::FuncOp>()),
                     *target->isa);
   }

@@ -69,14 +69,13 @@ Lanes codegen::packIeee(IrBuilder &b, Real real, IeeeFormat format) {
   return bits.to(b.getIntegerType(getWidth(format)));
 }
 
-Lanes codegen::convertToDouble(IrBuilder &b, Lanes integer, bool isSigned) {
-  Lanes sign = integer & (isSigned ? INT64_MIN : int64_t{0});
-  auto [bits, distance] = shiftToTop(negateWhere(sign < 0, integer));
+Lanes codegen::roundToDouble(IrBuilder &b, Lanes magnitude, Lanes unit) {
+  auto [bits, distance] = shiftToTop(magnitude);
   Lanes significand = bits >> 2;
   significand = significand | isNonZero(bits & 3);
-  Lanes exponent = (distance.like(63) - distance).to(b.getI32Type());
-  Lanes packed = packMagnitude(significand, exponent, ieeeF64) | sign;
-  return packed.unless(integer.equals(0), 0);
+  Lanes exponent = unit - getLowWord(b, distance) + 63;
+  Lanes packed = packMagnitude(significand, exponent, ieeeF64);
+  return packed.unless(magnitude.equals(0), 0);
 }
 
 Real codegen::decodePosit(IrBuilder &b, Lanes codes, PositFormat format) {

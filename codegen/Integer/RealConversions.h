@@ -18,8 +18,9 @@ Real unpackIeee(IrBuilder &b, Lanes bits, IeeeFormat format);
 /// Rounds to nearest even, with subnormals and overflow to infinity.
 Lanes packIeee(IrBuilder &b, Real real, IeeeFormat format);
 
-/// The bits of the f64 nearest to an i64, which may have more than a Real.
-Lanes convertToDouble(IrBuilder &b, Lanes integer, bool isSigned);
+/// The bits of the f64 nearest to magnitude * 2^unit. The magnitude is an
+/// unsigned i64, and the unit an i32.
+Lanes roundToDouble(IrBuilder &b, Lanes magnitude, Lanes unit);
 
 /// Exact. The codes are sign-extended to i32.
 Real decodePosit(IrBuilder &b, Lanes codes, PositFormat format);
