@@ -31,6 +31,7 @@ pq_add_library(PQImporter
   Ops/GatherScatter.cpp
   Ops/Indexing.cpp
   Ops/Interpolation.cpp
+  Ops/Logarithm.cpp
   Ops/Logic.cpp
   Ops/Loss.cpp
   Ops/Matrix.cpp
@@ -44,6 +45,7 @@ pq_add_library(PQImporter
   Ops/Shape.cpp
   Ops/Standardization.cpp
   Ops/Window.cpp
+  Outputs.cpp
   Scope.cpp
   Tensor.cpp
   LINK PQNNDialect PQSupport)

@@ -64,18 +64,8 @@ private:
   Error addOutput(const onnx::ValueInfoProto &info, Tensor output) {
     if (!output)
       return Error::success();
-    if (int code = info.type().tensor_type().elem_type()) {
-      Expected<DataType> declared = readDataType(code);
-      if (!declared)
-        return declared.takeError();
-      if (*declared != output.type &&
-          !(isFloat(*declared) && isFloat(output.type)))
-        return makeError("it is declared as {0}, but the graph computes {1}",
-                         getInfo(*declared).name, getInfo(output.type).name);
-      output.type = *declared;
-    }
     state.locate(info.name(), "Output");
-    output.value = state.doubles.leave(b, output);
+    output.value = b.leave(output);
     if (Error error = state.folder.foldNewOps(output))
       return error;
     results.push_back(output.value);

@@ -6,6 +6,7 @@
 #include "importer/GraphImporter.h"
 #include "importer/Onnx/Functions.h"
 #include "importer/Onnx/TensorData.h"
+#include "importer/Outputs.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -38,6 +39,7 @@ std::vector<std::string> OnnxModel::listExternalFiles() const {
 llvm::Expected<OwningOpRef<ModuleOp>>
 OnnxModel::import(MLIRContext &context, const ImportOptions &options) const {
   ImportedGraph graph = importGraph(context, *file, options);
+  checkOutputs(graph, *file, options);
   if (graph.problems.empty())
     return std::move(graph.module);
   if (graph.problems.size() == 1)
@@ -107,6 +109,7 @@ Inspection OnnxModel::inspect(const ImportOptions &options) const {
 
   MLIRContext context(MLIRContext::Threading::DISABLED);
   ImportedGraph graph = importGraph(context, *file, options);
+  checkOutputs(graph, *file, options);
   func::FuncOp network = nn::getNetwork(*graph.module);
   inspection.outputs = nn::getSignature(network).outputs;
   inspection.multiplyAdds = countMultiplyAdds(network);

@@ -134,26 +134,6 @@ static bool holdsGraph(const Attributes &attributes) {
                       std::mem_fn(&onnx::AttributeProto::has_g));
 }
 
-static bool isCast(const onnx::NodeProto &node) {
-  return node.op_type() == "Cast" || node.op_type() == "CastLike";
-}
-
-/// Refuses an exact result that is computed from inexact doubles.
-static Error checkDigits(const IntegerDoubles &doubles,
-                         const onnx::NodeProto &node, ArrayRef<Tensor> inputs,
-                         ArrayRef<Tensor> outputs) {
-  StringRef op = node.op_type();
-  if (op == "Shape" || op == "Size" ||
-      llvm::all_of(outputs, [](Tensor x) { return isFloat(x.type); }))
-    return Error::success();
-  for (auto [name, input] : llvm::zip(node.input(), inputs))
-    if (doubles.mayHaveLostDigits(input))
-      return makeError("input {0} may hold integers above 2^24, whose digits "
-                       "are lost since doubles are computed as float32",
-                       quote(name));
-  return Error::success();
-}
-
 void Scope::addNodes() {
   for (const onnx::ValueInfoProto &input : graph.input())
     tensors.try_emplace(input.name());
@@ -178,15 +158,13 @@ Error Scope::addNode(int index) {
   }
   if (const Function *callee = state.file.getFunctions().find(node))
     return inlineCall(index, *callee, *inputs);
-  if (isCast(node) && !inputs->empty())
-    inputs->front() = state.doubles.getExact(inputs->front());
   Error error = convertNode(index, *inputs);
   if (error)
     listUnsupportedOps(index);
   return error;
 }
 
-Error Scope::convertNode(int index, ArrayRef<Tensor> inputs) {
+Error Scope::convertNode(int index, MutableArrayRef<Tensor> inputs) {
   const onnx::NodeProto &node = graph.node(index);
   Expected<const Converter &> converter = ::findConverter(node, getOpsets());
   if (!converter)
@@ -198,6 +176,10 @@ Error Scope::convertNode(int index, ArrayRef<Tensor> inputs) {
       folded->second.attributes == attributes)
     return defineOutputs(node, folded->second.outputs);
 
+  bool isNarrowed = state.doubles.computesInFloats(node.op_type(), inputs);
+  if (isNarrowed)
+    if (Error error = state.doubles.narrow(inputs))
+      return error;
   std::string name = prefix + getNodeName(graph, index);
   int64_t opset = getOpsets().lookup(normalizeDomain(node.domain()));
   hasFailedSubgraph = false;
@@ -211,13 +193,11 @@ Error Scope::convertNode(int index, ArrayRef<Tensor> inputs) {
   }
   if (Error error = state.folder.foldNewOps(*outputs))
     return error;
-  if (holdsGraph(attributes))
-    return defineOutputs(node, *outputs);
-  if (Error error = checkDigits(state.doubles, node, inputs, *outputs))
-    return error;
-  if (isCast(node))
-    state.doubles.recordCast(inputs.front(), outputs->front());
-  if (parent && llvm::all_of(*outputs, std::mem_fn(&Tensor::isConstant)))
+  if (isNarrowed)
+    if (Error error = state.doubles.widen(node.op_type(), *outputs))
+      return error;
+  if (parent && !holdsGraph(attributes) &&
+      llvm::all_of(*outputs, std::mem_fn(&Tensor::isConstant)))
     state.foldedNodes[&node] = {values, attributes, *outputs};
   return defineOutputs(node, *outputs);
 }

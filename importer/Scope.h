@@ -35,7 +35,7 @@ struct ImportState {
   const ModelFile &file;
   TensorBuilder b;
   Folder folder;
-  IntegerDoubles doubles;
+  Doubles doubles{b, folder};
   std::vector<std::string> problems;
   llvm::StringSet<> reported;
   int64_t nodes = 0;
@@ -84,7 +84,7 @@ private:
 
   llvm::Error addInitializer(const onnx::TensorProto &tensor);
   llvm::Error addNode(int index);
-  llvm::Error convertNode(int index, llvm::ArrayRef<Tensor> inputs);
+  llvm::Error convertNode(int index, llvm::MutableArrayRef<Tensor> inputs);
   llvm::Error inlineCall(int index, const Function &callee,
                          llvm::ArrayRef<Tensor> inputs);
   llvm::Error defineOutputs(const onnx::NodeProto &node,

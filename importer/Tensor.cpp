@@ -10,7 +10,8 @@ using namespace mlir;
 using namespace pq;
 
 Type importer::getInnerType(MLIRContext *context, DataType type) {
-  return nn::getElementType(context, isFloat(type) ? DataType::Float32 : type);
+  bool isHalf = type == DataType::Float16 || type == DataType::BFloat16;
+  return nn::getElementType(context, isHalf ? DataType::Float32 : type);
 }
 
 llvm::Error importer::checkShape(ArrayRef<int64_t> shape) {

@@ -39,7 +39,14 @@ inline bool isSigned(DataType type) {
   return getInfo(type).kind == DataTypeInfo::Kind::Signed;
 }
 
-/// The element type between ops, where every float is an f32.
+/// Whether one op may take elements of both types, as it may any floats of up
+/// to 32 bits.
+inline bool areAlike(DataType x, DataType y) {
+  return x == y || (isFloat(x) && isFloat(y) && x != DataType::Float64 &&
+                    y != DataType::Float64);
+}
+
+/// The element type between ops, where a 16-bit float is an f32.
 mlir::Type getInnerType(mlir::MLIRContext *context, DataType type);
 
 /// Refuses a negative size, and a shape beyond the limits.

@@ -15,8 +15,8 @@ namespace pq::importer {
 
 class Node;
 
-/// What an op accepts as one input. Inputs of one kind other than `Index` and
-/// `Unrelated` must have one type, where all floats count as one.
+/// What an op accepts as one input. Inputs of one kind must have types that are
+/// alike, unless it is `Float`, `Index` or `Unrelated`.
 struct Operand {
   enum class Kind : uint8_t {
     Any,

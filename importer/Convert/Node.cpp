@@ -113,9 +113,9 @@ LogicalResult Node::checkInputTypes() {
     Operand::Kind kind = getOperand(converter, index).kind;
     DataType first = firstOfKind.try_emplace(kind, input.type).first->second;
     std::optional<StringRef> expected = findMismatch(kind, input.type);
-    if (!expected && kind != Operand::Kind::Index &&
-        kind != Operand::Kind::Unrelated && first != input.type &&
-        !(isFloat(first) && isFloat(input.type)))
+    if (!expected && kind != Operand::Kind::Float &&
+        kind != Operand::Kind::Index && kind != Operand::Kind::Unrelated &&
+        !areAlike(first, input.type))
       expected = getInfo(first).name;
     if (expected)
       return fail("{0} is {1}, but must be {2}", describeInput(index),
@@ -144,12 +144,18 @@ std::optional<Shape> Node::getConstantInts(size_t index) {
                              [&](int64_t i) { return data->getInteger(i); });
 }
 
+static double getReal(const nn::ConstantData &data, int64_t index) {
+  return data.getAttr().getElementType().isF64() ? data.get<double>(index)
+                                                 : data.get<float>(index);
+}
+
 SmallVector<float> Node::getConstantFloats(size_t index) {
   if (!isConstantList(index))
     return {};
   auto data = nn::ConstantData::of(inputs[index].value);
-  return llvm::map_to_vector(llvm::seq(data->size()),
-                             [&](int64_t i) { return data->get<float>(i); });
+  return llvm::map_to_vector(llvm::seq(data->size()), [&](int64_t i) {
+    return static_cast<float>(getReal(*data, i));
+  });
 }
 
 std::optional<double> Node::getConstantNumber(size_t index) {
@@ -161,7 +167,7 @@ std::optional<double> Node::getConstantNumber(size_t index) {
     return std::nullopt;
   }
   if (isFloat(inputs[index].type))
-    return data->get<float>(0);
+    return getReal(*data, 0);
   return static_cast<double>(data->getInteger(0));
 }
 

@@ -35,20 +35,25 @@ Scalar Scalar::adopt(Scalar other) const {
     return other;
   if (!isFloat(type))
     return getInteger(static_cast<int64_t>(other.number));
-  FloatAttr number = builder->getF32FloatAttr(static_cast<float>(other.number));
+  FloatAttr number = builder->getFloatAttr(value.getType(), other.number);
   return {*builder, ConstantOp::create(*builder, number), type};
 }
 
 void Scalar::unify(Scalar &x, Scalar &y) {
   x = y.adopt(x);
   y = x.adopt(y);
+  if (x.type == DataType::Float64 || y.type == DataType::Float64) {
+    x = x.castTo(DataType::Float64);
+    y = y.castTo(DataType::Float64);
+  }
 }
 
 Scalar Scalar::saturateTo(DataType target) const {
   int bits = static_cast<int>(8 * getInfo(target).bytes);
   float end = std::ldexp(1.0F, isSigned(target) ? bits - 1 : bits);
-  Scalar clamped = minimum(maximum(*this, isSigned(target) ? -end : 0),
-                           std::nextafter(end, 0.0F));
+  double last = type == DataType::Float64 ? std::nextafter(double{end}, 0.0)
+                                          : std::nextafter(end, 0.0F);
+  Scalar clamped = minimum(maximum(*this, isSigned(target) ? -end : 0), last);
   Value safe = select(isNan(*this), 0, clamped).value;
   Type inner = getInnerType(builder->getContext(), target);
   if (isSigned(target))
@@ -66,10 +71,8 @@ Scalar Scalar::castTo(DataType target) const {
 
   ImplicitLocOpBuilder &b = *builder;
   Type inner = getInnerType(b.getContext(), target);
-  Value result = getStored();
-  if (!isFloat(type))
-    result = convertScalarToDtype(b, b.getLoc(), result, inner,
-                                  /*isUnsignedCast=*/!isSigned(type));
+  Value result = convertScalarToDtype(b, b.getLoc(), getStored(), inner,
+                                      /*isUnsignedCast=*/!isSigned(type));
   if (target == DataType::Float16 || target == DataType::BFloat16) {
     Type half = nn::getElementType(b.getContext(), target);
     result =
@@ -191,7 +194,7 @@ Scalar isNan(Scalar x) {
 }
 
 Scalar power(Scalar x, double exponent) {
-  constexpr double maxExpanded = 8;
+  constexpr double maxExpanded = 63;
   if (exponent == 0.5)
     return sqrt(x);
   if (exponent == -0.5)
@@ -199,7 +202,8 @@ Scalar power(Scalar x, double exponent) {
   if (std::abs(exponent) > maxExpanded || exponent != std::floor(exponent))
     return x.apply<math::PowFOp>(exponent);
   if (exponent < 0)
-    return power(1 / x, -exponent);
+    return x.getType() == DataType::Float64 ? 1 / power(x, -exponent)
+                                            : power(1 / x, -exponent);
   if (exponent <= 1)
     return exponent == 1 ? x : x.adopt(1);
   Scalar root = power(x, std::floor(exponent / 2));

@@ -43,7 +43,7 @@ public:
   /// ONNX's Cast. A float beyond an integer type saturates, and NaN gives 0.
   Scalar castTo(DataType target) const;
 
-  /// Gives both the type of the one that is not a plain number.
+  /// Gives both the type of the one that is not a plain number, or is a double.
   static void unify(Scalar &x, Scalar &y);
 
 private:

@@ -22,9 +22,9 @@ Tensor TensorBuilder::integers(ArrayRef<int64_t> values) {
   return constant({nn::createElements(type, values), DataType::Int64});
 }
 
-Tensor TensorBuilder::reals(ArrayRef<float> values) {
-  auto type = RankedTensorType::get(std::ssize(values), getF32Type());
-  return constant({nn::createElements(type, values), DataType::Float32});
+Tensor TensorBuilder::reals(ArrayRef<double> values, DataType type) {
+  auto doubles = RankedTensorType::get(std::ssize(values), getF64Type());
+  return constant({nn::createElements(doubles, values), type});
 }
 
 Tensor TensorBuilder::splat(double value, DataType type,
@@ -32,7 +32,7 @@ Tensor TensorBuilder::splat(double value, DataType type,
   Type inner = getInnerType(getContext(), type);
   Attribute element =
       isFloat(type)
-          ? Attribute(getF32FloatAttr(static_cast<float>(value)))
+          ? Attribute(getFloatAttr(inner, value))
           : Attribute(getIntegerAttr(inner, static_cast<int64_t>(value)));
   auto one = DenseElementsAttr::get(RankedTensorType::get({}, inner), element);
   return broadcast({nn::createConstant(*this, "", one), type}, shape);
@@ -243,10 +243,30 @@ Tensor TensorBuilder::mean(Tensor input, ArrayRef<int64_t> axes) {
   double count = 1;
   for (int64_t axis : axes)
     count *= static_cast<double>(input.getShape()[axis]);
-  return scale(reduce(input, nn::Combiner::Sum, axes), 1 / count);
+  Tensor sum = reduce(input, nn::Combiner::Sum, axes);
+  if (input.type != DataType::Float64)
+    return scale(sum, 1 / count);
+  return map(sum, [&](Scalars s) { return s[0] / count; });
+}
+
+/// What nn.softmax gives, which takes no doubles.
+static Tensor spellOutSoftmax(TensorBuilder &b, Tensor input, int64_t axis,
+                              bool isLog) {
+  Tensor shifted =
+      b.map({input, b.reduce(input, nn::Combiner::Max, axis)}, [](Scalars s) {
+        return s[0] - maximum(s[1], std::numeric_limits<double>::lowest());
+      });
+  Tensor weights = b.map(shifted, [](Scalars s) { return exp(s[0]); });
+  Tensor total = b.map(b.reduce(weights, nn::Combiner::Sum, axis),
+                       [](Scalars s) { return maximum(s[0], 1); });
+  return b.map({isLog ? shifted : weights, total}, [&](Scalars s) {
+    return isLog ? s[0] - log(s[1]) : s[0] / s[1];
+  });
 }
 
 Tensor TensorBuilder::softmax(Tensor input, int64_t axis, bool isLog) {
+  if (input.type == DataType::Float64)
+    return spellOutSoftmax(*this, input, axis, isLog);
   return {nn::SoftmaxOp::create(*this, input.value.getType(), input.value, axis,
                                 isLog),
           input.type};

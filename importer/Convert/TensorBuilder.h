@@ -18,14 +18,15 @@ public:
 
   Tensor constant(const TensorData &data);
   Tensor integers(llvm::ArrayRef<int64_t> values);
-  Tensor reals(llvm::ArrayRef<float> values);
+  Tensor reals(llvm::ArrayRef<double> values, DataType type);
   Tensor splat(double value, DataType type, llvm::ArrayRef<int64_t> shape = {});
   /// The int64s from 0 up to `count`.
   Tensor iota(int64_t count);
   /// The same along one axis of a tensor of `rank`.
   Tensor positions(int64_t count, int64_t axis, int64_t rank);
 
-  /// Converts a value in the model's own type to the type between ops.
+  /// Converts a value, as one in the model's own type, to the type that `type`
+  /// has between ops.
   Tensor enter(mlir::Value value, DataType type);
   /// Converts back to the model's own type.
   mlir::Value leave(Tensor tensor);
@@ -73,7 +74,7 @@ public:
   /// Of floats. The axes keep size 1.
   Tensor mean(Tensor input, llvm::ArrayRef<int64_t> axes);
   Tensor softmax(Tensor input, int64_t axis, bool isLog = false);
-  /// As nn.matmul.
+  /// As nn.matmul, which takes no doubles.
   Tensor matmul(Tensor lhs, Tensor rhs, bool transposed = false,
                 Tensor bias = {});
 };

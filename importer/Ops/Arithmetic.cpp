@@ -2,6 +2,7 @@
 
 #include "dialect/NN/IR/Constants.h"
 #include "importer/Convert/Node.h"
+#include "importer/Ops/Logarithm.h"
 
 #include <numbers>
 
@@ -38,52 +39,75 @@ static Scalar cosh(Scalar x) {
 
 static Scalar sinh(Scalar x) { return tanh(x) * cosh(x); }
 
-/// Beyond this, 1 is lost beside the square of a float.
-static constexpr double large = 1e4;
+/// Whether 1 is lost beside the square of `x`.
+static Scalar isLarge(Scalar x) {
+  return x > (x.getType() == DataType::Float64 ? 1e8 : 1e4);
+}
 
 static Scalar asinh(Scalar x) {
   Scalar a = abs(x);
   Scalar square = a * a;
-  return withSignOf(select(a > large, log(a) + std::numbers::ln2,
+  return withSignOf(select(isLarge(a), log(a) + std::numbers::ln2,
                            log1p(a + (square / (1 + sqrt(1 + square))))),
                     x);
 }
 
 static Scalar acosh(Scalar x) {
   Scalar excess = x - 1;
-  return select(x > large, log(x) + std::numbers::ln2,
+  return select(isLarge(x), log(x) + std::numbers::ln2,
                 log1p(excess + (sqrt(excess) * sqrt(x + 1))));
 }
 
 static Scalar atanh(Scalar x) { return 0.5 * (log1p(x) - log1p(-x)); }
 
-/// Exact, by squaring. Only 1 and -1 have other powers than 0 outside the
-/// exponents from 0 to 63, short of overflow.
-static Scalar integerPower(Scalar base, Scalar exponent) {
-  constexpr int64_t end = 64;
-  Scalar count = exponent.castTo(DataType::Int64);
+static constexpr int64_t maxSquaredPower = 63;
+
+/// For a count from 0 to `maxSquaredPower`. It is exact if the result fits.
+static Scalar powerBySquaring(Scalar base, Scalar count) {
   Scalar result = base.adopt(1);
   Scalar square = base;
-  for (int64_t bit = 1; bit < end; bit *= 2) {
+  for (int64_t bit = 1; bit <= maxSquaredPower; bit *= 2) {
     if (bit > 1)
       square = square * square;
     result =
         select((count & count.getInteger(bit)) != 0, result * square, result);
   }
-  Scalar isInRange = count.castTo(DataType::UInt64) < end;
-  return select(isInRange | (abs(base) == 1), result, 0);
+  return result;
+}
+
+/// Only 1 and -1 have other powers than 0 outside the exponents from 0 to 63,
+/// short of overflow.
+static Scalar integerPower(Scalar base, Scalar exponent) {
+  Scalar count = exponent.castTo(DataType::Int64);
+  Scalar isInRange = count.castTo(DataType::UInt64) <= maxSquaredPower;
+  return select(isInRange | (abs(base) == 1), powerBySquaring(base, count), 0);
+}
+
+static Scalar isWhole(Scalar x) { return x == x.apply<math::FloorOp>(); }
+
+/// A kernel takes a power by way of a logarithm, which may leave 2^3 under 8.
+/// So whole numbers are multiplied out.
+static Scalar realPower(Scalar base, Scalar exponent) {
+  exponent = exponent.castTo(
+      base.getType() == DataType::Float64 ? base.getType() : DataType::Float32);
+  Scalar size = abs(exponent);
+  Scalar product = powerBySquaring(base, size.castTo(DataType::Int32));
+  return select(isWhole(base) & isWhole(size) & (size <= maxSquaredPower),
+                select(exponent < 0, 1 / product, product),
+                base.apply<math::PowFOp>(exponent));
 }
 
 static Scalar generalPower(Scalar base, Scalar exponent) {
-  bool isIntegerBase = !isFloat(base.getType());
-  if (isIntegerBase && !isFloat(exponent.getType()))
+  if (isFloat(base.getType()))
+    return realPower(base, exponent);
+  if (!isFloat(exponent.getType()))
     return integerPower(base, exponent);
-  Scalar real = base.castTo(isIntegerBase ? DataType::Float32 : base.getType())
-                    .apply<math::PowFOp>(exponent.castTo(DataType::Float32));
-  if (!isIntegerBase)
-    return real;
-  return select(exponent == exponent.apply<math::FloorOp>(),
-                integerPower(base, exponent), real.castTo(base.getType()));
+  // The margin keeps a root that is whole from being cut to the one below.
+  Scalar real = base.castTo(DataType::Float64)
+                    .apply<math::PowFOp>(exponent.castTo(DataType::Float64)) *
+                (1 + 0x1p-45);
+  return select(isWhole(exponent), integerPower(base, exponent),
+                real.castTo(base.getType()));
 }
 
 static LogicalResult convertPow(Node &node) {
@@ -114,6 +138,10 @@ static LogicalResult convertMod(Node &node) {
   return elementwise(floorRemainder)(node);
 }
 
+static LogicalResult convertLog(Node &node) {
+  return node.setOutput(takeLogarithm(node, node.getInput()));
+}
+
 static LogicalResult convertMean(Node &node) {
   return node.setMapOutput(node.getInputs(), [](Scalars x) {
     return std::accumulate(x.begin() + 1, x.end(), x[0]) /
@@ -139,7 +167,7 @@ std::vector<Converter> importer::getArithmeticConverters() {
       {"Erf", 9, {real}, unary<math::ErfOp>()},
       {"Exp", 6, {real}, unary<math::ExpOp>()},
       {"Floor", 6, {real}, unary<math::FloorOp>()},
-      {"Log", 6, {real}, unary<math::LogOp>()},
+      {"Log", 6, {real}, convertLog},
       {"Max", 6, {many(number)}, elementwise(maximum)},
       {"Mean", 6, {many(real)}, convertMean},
       {"Min", 6, {many(number)}, elementwise(minimum)},

@@ -72,8 +72,8 @@ static FailureOr<Tensor> applyMask(Node &node, Tensor scores, Tensor mask) {
     mask = node.castTo(mask, DataType::Float32);
   int64_t keys = scores.getShape().back();
   int64_t covered = mask.getRank() == 0 ? keys : mask.getShape().back();
-  // Before opset 24, a mask of one key could only be meant to broadcast.
-  if (covered < keys && (covered != 1 || node.getOpset() >= 24)) {
+  // Exporters mean a mask of one key to broadcast, as it does in PyTorch.
+  if (covered < keys && covered != 1) {
     mask = node.pad(mask, mask.getRank() - 1, 0, keys - covered,
                     node.splat(0, mask.type));
     scores = maskKeysFrom(node, scores, node.integers(covered));
@@ -88,18 +88,23 @@ static FailureOr<Tensor> applyMask(Node &node, Tensor scores, Tensor mask) {
 
 static FailureOr<Tensor> applyMasks(Node &node, Tensor scores) {
   ArrayRef<int64_t> shape = scores.getShape();
+  if (failed(node.requireShape(6, shape[0])))
+    return failure();
+  Tensor filled = node.getInput(6);
+  if (filled)
+    filled = node.alongAxis(node.castTo(filled, DataType::Int64), 0, 4);
   if (node.getFlag("is_causal")) {
+    // The queries follow the past keys, or are the last of the filled ones.
     Tensor pastKeys = node.getInput(4);
-    int64_t past = pastKeys ? pastKeys.getShape()[2] : 0;
-    scores = maskKeysFrom(
-        node, scores,
-        node.add(node.positions(shape[2], 2, 4), node.integers(past + 1)));
+    Tensor before = node.integers(pastKeys ? pastKeys.getShape()[2] : 0);
+    if (filled && !pastKeys)
+      before = node.add(filled, node.integers(-shape[2]));
+    scores = maskKeysFrom(node, scores,
+                          node.map({node.positions(shape[2], 2, 4), before},
+                                   [](Scalars s) { return s[0] + s[1] + 1; }));
   }
-  if (Tensor lengths = node.getInput(6)) {
-    if (failed(node.requireShape(6, shape[0])))
-      return failure();
-    scores = maskKeysFrom(node, scores, node.alongAxis(lengths, 0, 4));
-  }
+  if (filled)
+    scores = maskKeysFrom(node, scores, filled);
   Tensor mask = node.getInput(3);
   return mask ? applyMask(node, scores, mask) : scores;
 }
@@ -162,7 +167,7 @@ static LogicalResult convertAttention(Node &node) {
 static FailureOr<Tensor> readRotations(Node &node, size_t index,
                                        ArrayRef<int64_t> tokens,
                                        int64_t pairs) {
-  Tensor table = node.getInput(index);
+  Tensor table = node.enter(node.getInput(index).value, node.getInput().type);
   if (Tensor ids = node.getInput(3)) {
     if (failed(node.requireRank(table, 2)) ||
         failed(node.requireShape(index, {table.getShape()[0], pairs})))

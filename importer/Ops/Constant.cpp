@@ -12,7 +12,9 @@ static Tensor readConstant(Node &node) {
   if (node.hasAttribute("value_float"))
     return node.splat(node.getFloat("value_float", 0), DataType::Float32);
   if (node.hasAttribute("value_floats"))
-    return node.reals(node.getFloats("value_floats"));
+    return node.reals(
+        llvm::to_vector_of<double>(node.getFloats("value_floats")),
+        DataType::Float32);
   if (node.hasAttribute("value_int"))
     return node.reshape(node.integers(node.getInt("value_int")), {});
   if (std::optional<Shape> values = node.getInts("value_ints"))
@@ -58,6 +60,8 @@ static LogicalResult convertSize(Node &node) {
 /// The number of steps from a Range's start to its limit, perhaps negative.
 /// Integers are subtracted exactly, since a double holds too few digits.
 static double countSteps(Node &node, double start, double limit, double delta) {
+  if (node.getInput().type == DataType::Float64)
+    return std::ceil((limit - start) / delta);
   if (isFloat(node.getInput().type))
     return std::ceil(static_cast<float>(limit - start) / delta);
   auto read = [&](size_t index) {
@@ -87,13 +91,14 @@ static LogicalResult convertRange(Node &node) {
                      maxElements);
 
   Tensor positions = node.iota(static_cast<int64_t>(std::max(count, 0.0)));
-  return node.setMapOutput(
-      {positions, node.reshape(node.getInput(0), {}),
-       node.reshape(node.getInput(2), {})},
-      [&](Scalars x) {
-        return x[1] +
-               (x[0].castTo(isFloat(type) ? DataType::Float32 : type) * x[2]);
-      });
+  return node.setMapOutput({positions, node.reshape(node.getInput(0), {}),
+                            node.reshape(node.getInput(2), {})},
+                           [&](Scalars x) {
+                             DataType wide = areAlike(type, DataType::Float32)
+                                                 ? DataType::Float32
+                                                 : type;
+                             return x[1] + (x[0].castTo(wide) * x[2]);
+                           });
 }
 
 std::vector<Converter> importer::getConstantConverters() {

@@ -65,8 +65,7 @@ static FailureOr<Tensors> inlineBody(Node &node, const onnx::GraphProto &body,
 
 static LogicalResult requireAlike(Node &node, Tensor x, Tensor y,
                                   const Twine &what) {
-  if (x.getShape() == y.getShape() &&
-      (x.type == y.type || (isFloat(x.type) && isFloat(y.type))))
+  if (x.getShape() == y.getShape() && areAlike(x.type, y.type))
     return success();
   return node.fail("{0} is {1} {2} or {3} {4}, but shapes and types are static",
                    what.str(), getInfo(x.type).name, formatList(x.getShape()),
@@ -173,6 +172,10 @@ static FailureOr<Tensor> addTrip(Node &node, const onnx::GraphProto &body,
                                  int64_t trip, Tensor isTaken, Trips &trips) {
   Tensors arguments = {node.splat(static_cast<double>(trip), DataType::Int64),
                        node.splat(1, DataType::Bool)};
+  // Some exporters declare these two as lists of one element.
+  for (auto [argument, info] : llvm::zip(arguments, body.input()))
+    if (info.type().tensor_type().shape().dim_size() == 1)
+      argument = node.raiseRank(argument, 1);
   arguments.append(trips.carried);
   FailureOr<Tensors> results =
       inlineBody(node, body, Twine(trip), arguments, isTaken);
@@ -183,8 +186,7 @@ static FailureOr<Tensor> addTrip(Node &node, const onnx::GraphProto &body,
   if (isTaken.isConstant()) {
     if (isTrue(isTaken))
       trips.carried.assign(next);
-    // A Loop that is given no condition ignores its body's.
-    return node.getInput(1) ? readCondition(node, results->front()) : isTaken;
+    return readCondition(node, results->front());
   }
 
   FailureOr<Tensors> carried = choose(node, isTaken, next, trips.carried);

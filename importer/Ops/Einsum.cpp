@@ -181,7 +181,7 @@ static FailureOr<Term> contract(Node &node, Term x, Term y, StringRef needed,
                         shape);
   };
   Tensor product;
-  if (summed.empty() || !isFloat(x.tensor.type)) {
+  if (summed.empty() || !areAlike(x.tensor.type, DataType::Float32)) {
     product = node.multiply(view(x, {rows, "", summed}),
                             view(y, {"", columns, summed}));
     product = node.reduce(product, nn::Combiner::Sum, product.getRank() - 1);

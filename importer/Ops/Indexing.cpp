@@ -21,6 +21,9 @@ struct Run {
 static Run clampRun(int64_t start, int64_t end, int64_t step, int64_t length) {
   if (length == 0)
     return {0, 1, 0};
+  // The largest integer stands for an open end, also when going backward.
+  if (step < 0 && (end == INT32_MAX || end == INT64_MAX))
+    end = INT64_MIN;
   start += start < 0 ? length : 0;
   end += end < 0 ? length : 0;
   step = std::clamp(step, -length, length);

@@ -23,7 +23,7 @@ static double locate(const Interpolation &how, const ResizedAxis &axis,
   if (how.coordinates == "tf_half_pixel_for_nn")
     return unscale(x + 0.5);
   if (how.coordinates == "align_corners")
-    return position == 0 ? 0 : x * (input - 1) / (axis.exactLength - 1);
+    return position == 0 ? 0 : x * (input - 1) / (length - 1);
   if (how.crops())
     return std::lerp(axis.start, axis.end,
                      axis.length > 1 ? x / (length - 1) : 0.5) *
@@ -110,11 +110,11 @@ std::vector<Tap> importer::computeTaps(const Interpolation &how,
     }
     for (auto [tap, weight] : llvm::zip(taps, weights)) {
       tap.sources.push_back(std::clamp<int64_t>(first++, 0, last));
-      tap.weights.push_back(static_cast<float>(weight));
+      tap.weights.push_back(weight);
     }
   }
   auto isWeightless = [](const Tap &tap) {
-    return llvm::all_of(tap.weights, [](float weight) { return weight == 0; });
+    return llvm::all_of(tap.weights, [](double weight) { return weight == 0; });
   };
   if (!llvm::all_of(taps, isWeightless))
     llvm::erase_if(taps, isWeightless);

@@ -35,7 +35,7 @@ struct ResizedAxis {
 /// One term of the weighted sum, with an entry for each output position.
 struct Tap {
   std::vector<int64_t> sources;
-  std::vector<float> weights;
+  std::vector<double> weights;
 };
 
 /// The taps that have weight somewhere. Their sources lie within the input.

@@ -13,8 +13,8 @@ static LogicalResult refuseShapes(Node &node, Tensor lhs, Tensor rhs) {
                    formatList(lhs.getShape()), formatList(rhs.getShape()));
 }
 
-/// A sum of products, since nn.matmul takes only floats.
-static Tensor multiplyIntegers(Node &node, Tensor lhs, Tensor rhs) {
+/// For integers and doubles, which nn.matmul does not take.
+static Tensor sumProducts(Node &node, Tensor lhs, Tensor rhs) {
   int64_t rank = lhs.getRank();
   Shape left(lhs.getShape());
   Shape right(rhs.getShape());
@@ -28,9 +28,9 @@ static Tensor multiplyIntegers(Node &node, Tensor lhs, Tensor rhs) {
 
 static Tensor createMatMul(Node &node, Tensor lhs, Tensor rhs, Tensor bias = {},
                            bool transposed = false) {
-  if (!isFloat(lhs.type))
-    return multiplyIntegers(node, lhs,
-                            transposed ? node.transpose(rhs, {1, 0}) : rhs);
+  if (!areAlike(lhs.type, DataType::Float32))
+    return sumProducts(node, lhs,
+                       transposed ? node.transpose(rhs, {1, 0}) : rhs);
   return node.matmul(lhs, rhs, transposed, bias);
 }
 
@@ -94,7 +94,8 @@ static LogicalResult convertGemm(Node &node) {
       return failure();
     addend = node.scale(addend, beta);
     bool isPerColumn = addend.getRank() < 2 || addend.getShape()[0] == 1;
-    if (isPerColumn && alpha == 1 && depth != 0 && isFloat(lhs.type))
+    if (isPerColumn && alpha == 1 && depth != 0 &&
+        areAlike(lhs.type, DataType::Float32))
       bias = node.broadcast(node.alongAxis(addend, 0, 1), columns);
   }
   Tensor product =

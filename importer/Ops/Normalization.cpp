@@ -29,7 +29,8 @@ static LogicalResult convertBatchNormalization(Node &node) {
     if (parameter.getShape() != ArrayRef(expected))
       return node.fail("a parameter has shape {0}, but must have shape {1}",
                        formatList(parameter.getShape()), formatList(expected));
-    parameters.push_back(node.reshape(parameter, aligned));
+    parameters.push_back(
+        node.reshape(node.enter(parameter.value, x.type), aligned));
   }
 
   Tensor scale = parameters[0];

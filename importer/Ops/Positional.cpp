@@ -116,7 +116,7 @@ static ConvertFunction cosineWindow(std::array<double, 3> factors) {
     double step = 2 * std::numbers::pi / (isPeriodic ? *size : *size - 1);
     return node.setMapOutput(
         node.iota(static_cast<int64_t>(*size)), [&](Scalars s) {
-          Scalar angle = s[0].castTo(DataType::Float32) * step;
+          Scalar angle = s[0].castTo(DataType::Float64) * step;
           return (factors[0] + (factors[1] * angle.apply<math::CosOp>()) +
                   (factors[2] * (angle * 2).apply<math::CosOp>()))
               .castTo(type);

@@ -25,12 +25,15 @@ enum class Order : uint8_t {
 
 /// A signed integer with the order of a float, in which both zeros are equal.
 static Scalar getFloatKey(Scalar x, bool isNanLeast) {
-  constexpr int32_t largest = std::numeric_limits<int32_t>::max();
+  bool isDouble = x.getType() == DataType::Float64;
+  unsigned width = isDouble ? 64 : 32;
   ImplicitLocOpBuilder &b = x.getBuilder();
   Scalar magnitude(
-      b, arith::BitcastOp::create(b, b.getI32Type(), abs(x).getStored()),
-      DataType::Int32);
-  return select(isNan(x), isNanLeast ? -largest : largest,
+      b,
+      arith::BitcastOp::create(b, b.getIntegerType(width), abs(x).getStored()),
+      isDouble ? DataType::Int64 : DataType::Int32);
+  int64_t largest = llvm::maxIntN(width);
+  return select(isNan(x), magnitude.getInteger(isNanLeast ? -largest : largest),
                 select(x < 0, -magnitude, magnitude));
 }
 
@@ -92,7 +95,7 @@ static LogicalResult convertHardmax(Node &node) {
        node.positions(x.getShape()[axis], axis, x.getRank())},
       [](Scalars s) { return (s[0] == s[1]).castTo(DataType::Float32); });
   return node.setOutput(
-      node.reshape({marks.value, input.type}, input.getShape()));
+      node.reshape(node.enter(marks.value, input.type), input.getShape()));
 }
 
 static LogicalResult convertTopK(Node &node) {

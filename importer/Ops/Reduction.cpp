@@ -1,6 +1,7 @@
 //===- Reduction.cpp - The Reduce ops and the global pools ----------------===//
 
 #include "importer/Convert/Node.h"
+#include "importer/Ops/Logarithm.h"
 
 using namespace mlir;
 using namespace pq;
@@ -17,7 +18,7 @@ static Tensor applyToReals(Node &node, Tensor x, Scalar (*function)(Scalar)) {
   return node.map(x, [&](Scalars s) {
     return isFloat(x.type)
                ? function(s[0])
-               : function(s[0].castTo(DataType::Float32)).castTo(x.type);
+               : function(s[0].castTo(DataType::Float64)).castTo(x.type);
   });
 }
 
@@ -31,11 +32,16 @@ static Tensor combine(Node &node, Tensor x, Axes axes) {
 }
 
 static Tensor mean(Node &node, Tensor x, Axes axes) {
-  if (isFloat(x.type))
-    return node.mean(x, axes);
   int64_t count = 1;
   for (int64_t axis : axes)
     count *= x.getShape()[axis];
+  if (isFloat(x.type) && llvm::isPowerOf2_64(count))
+    return node.mean(x, axes);
+  // With a rounded reciprocal, the mean of 41 ones would be less than 1.
+  if (isFloat(x.type))
+    return node.map({node.reduce(x, Combiner::Sum, axes),
+                     node.splat(static_cast<double>(count), x.type)},
+                    [](Scalars s) { return s[0] / s[1]; });
   // Neither the sum nor the count need fit a narrow type.
   DataType wide = isSigned(x.type) ? DataType::Int64 : DataType::UInt64;
   Tensor widened = node.castTo(x, wide);
@@ -65,17 +71,9 @@ static Tensor l2Norm(Node &node, Tensor x, Axes axes) {
 }
 
 static Tensor logSum(Node &node, Tensor x, Axes axes) {
-  return applyToReals(node, node.reduce(x, Combiner::Sum, axes), importer::log);
-}
-
-static Tensor logSumExp(Node &node, Tensor x, Axes axes) {
-  // Subtracting an infinite maximum would give NaN.
-  Tensor shift = node.map(node.reduce(x, Combiner::Max, axes), [](Scalars s) {
-    return select(abs(s[0]) <= std::numeric_limits<float>::max(), s[0], 0);
-  });
-  Tensor terms =
-      node.map({x, shift}, [](Scalars s) { return exp(s[0] - s[1]); });
-  return node.add(logSum(node, terms, axes), shift);
+  Tensor sum = node.reduce(x, Combiner::Sum, axes);
+  return isFloat(x.type) ? takeLogarithm(node, sum)
+                         : applyToReals(node, sum, importer::log);
 }
 
 static LogicalResult convertReduce(Node &node, Reduction reduction,
@@ -150,7 +148,9 @@ std::vector<Converter> importer::getReductionConverters() {
       {"GlobalAveragePool",
        1,
        {real},
-       [](Node &node) { return convertGlobalPool(node, mean); }},
+       [](Node &node) {
+         return convertGlobalPool(node, std::mem_fn(&Node::mean));
+       }},
       {"GlobalLpPool", 2, {real}, convertGlobalLpPool},
       {"GlobalMaxPool",
        1,
@@ -176,7 +176,8 @@ std::vector<Converter> importer::getReductionConverters() {
   add("ReduceL1", number, l1Norm);
   add("ReduceL2", number, l2Norm);
   add("ReduceLogSum", number, logSum);
-  add("ReduceLogSumExp", real, logSumExp);
+  add("ReduceLogSumExp", real,
+      [](Node &node, Tensor x, Axes axes) { return logSumExp(node, x, axes); });
   add("ReduceMax", anything, combine<Combiner::Max>);
   add("ReduceMean", number, mean);
   add("ReduceMin", anything, combine<Combiner::Min>);

@@ -39,15 +39,16 @@ static Tensor sumManyTaps(Node &node, Tensor x, int64_t axis,
     return node.splitAxis(tensor, axis,
                           {std::ssize(taps), std::ssize(taps[0].sources)});
   };
-  Tensor terms = node.multiply(
-      byTap(node.take(x, axis, node.integers(all.sources))),
-      byTap(node.alongAxis(node.reals(all.weights), axis, x.getRank())));
+  Tensor terms =
+      node.multiply(byTap(node.take(x, axis, node.integers(all.sources))),
+                    byTap(node.alongAxis(node.reals(all.weights, x.type), axis,
+                                         x.getRank())));
   return node.squeeze(node.reduce(terms, nn::Combiner::Sum, axis), axis);
 }
 
 static Tensor sumTaps(Node &node, Tensor x, int64_t axis, ArrayRef<Tap> taps) {
   if (taps.size() == 1 &&
-      llvm::all_of(taps[0].weights, [](float weight) { return weight == 1; }))
+      llvm::all_of(taps[0].weights, [](double weight) { return weight == 1; }))
     return takeSources(node, x, axis, taps[0].sources);
   if (!isFloat(x.type))
     x = node.castTo(x, DataType::Float32);
@@ -57,7 +58,7 @@ static Tensor sumTaps(Node &node, Tensor x, int64_t axis, ArrayRef<Tap> taps) {
   for (const Tap &tap : taps)
     factors.append(
         {takeSources(node, x, axis, tap.sources),
-         node.alongAxis(node.reals(tap.weights), axis, x.getRank())});
+         node.alongAxis(node.reals(tap.weights, x.type), axis, x.getRank())});
   return node.map(factors, [](Scalars s) {
     Scalar sum = s[0] * s[1];
     for (size_t i = 2; i < s.size(); i += 2)
@@ -94,7 +95,13 @@ static LogicalResult resize(Node &node, const Interpolation &how,
   if (type == DataType::Bool && how.mode != "nearest")
     return node.fail("booleans cannot be interpolated");
 
-  llvm::erase_if(axes, [](const ResizedAxis &axis) {
+  // PyTorch and ONNX Runtime ignore scales that are too near 1 to change the
+  // shape, and with antialiasing do so for each axis.
+  bool goesByLength =
+      !how.crops() && (how.antialiases || x.getShape() == ArrayRef(shape));
+  llvm::erase_if(axes, [&](const ResizedAxis &axis) {
+    if (goesByLength)
+      return axis.length == axis.inputLength;
     return axis.exactLength == static_cast<double>(axis.inputLength) &&
            axis.start == 0 && axis.end == 1;
   });
@@ -143,10 +150,8 @@ static LogicalResult applyScales(Node &node, ResizedAxes &axes,
   for (auto [axis, scale] : llvm::zip(axes, scales)) {
     axis.exactLength = static_cast<double>(axis.inputLength) * scale;
     // Rounded to a float, 10 times 0.7 is the 7 that was meant.
-    double length = scale == 1 && axis.end - axis.start == 1
-                        ? axis.exactLength
-                        : static_cast<float>(axis.exactLength *
-                                             std::abs(axis.end - axis.start));
+    double length =
+        scale == 1 ? axis.exactLength : static_cast<float>(axis.exactLength);
     if (std::isnan(length) || scale <= 0 || length > maxElements)
       return node.fail("a scale of {0} is out of range", scale);
     axis.length = static_cast<int64_t>(length);

@@ -48,7 +48,7 @@ static Shape getAxesFrom(int64_t first, Tensor x) {
 
 /// The axes of a layer norm, after checking its scale and bias.
 static FailureOr<Shape> readLayerAxes(Node &node) {
-  // Statistics are always computed in f32.
+  // Statistics are computed in f32, or in f64 for doubles.
   node.ignore({"stash_type"});
   Tensor x = node.getInput();
   FailureOr<int64_t> axis =
@@ -69,7 +69,8 @@ static LogicalResult convertLayerNormalization(Node &node) {
   std::array statistics = {result.mean, result.inverseDeviation};
   for (auto [index, statistic] : llvm::enumerate(statistics))
     if (index + 1 < node.getNumOutputs())
-      (void)node.setOutput({statistic.value, DataType::Float32}, index + 1);
+      (void)node.setOutput(node.enter(statistic.value, DataType::Float32),
+                           index + 1);
   Tensor scaled = node.multiply(result.values, node.getInput(1));
   Tensor bias = node.getInput(2);
   return node.setOutput(bias ? node.add(scaled, bias) : scaled);
@@ -82,7 +83,8 @@ static LogicalResult convertRmsNormalization(Node &node) {
   Tensor x = node.getInput();
   Tensor scale = node.getInput(1);
   Tensor normalized = node.multiply(x, createInverseRms(node, x, *axes));
-  return node.setOutput({node.multiply(normalized, scale).value, scale.type});
+  return node.setOutput(
+      node.enter(node.multiply(normalized, scale).value, scale.type));
 }
 
 /// Standardizes `x` over all but its first two axes. The scale and the bias are

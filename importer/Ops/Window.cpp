@@ -40,7 +40,7 @@ static int64_t placeWindows(Windows &windows, size_t axis, int64_t length,
   if (autoPad == "VALID")
     before = after = 0;
   int64_t slack = before + length + after - span;
-  if (!roundsUp || autoPad == "VALID")
+  if (!roundsUp)
     return llvm::divideFloorSigned(slack, stride) + 1;
   // A last window that would start in the padding is dropped.
   int64_t last = llvm::divideCeilSigned(slack, stride);
@@ -221,7 +221,9 @@ static Tensor createReciprocalCounts(Node &node, const Windows &windows,
                      integer(windows.sizes[axis]));
     };
     Scalar count = countTapsBefore(end) - countTapsBefore(0);
-    return 1 / maximum(count, 1).castTo(DataType::Float32);
+    bool isDouble = node.getInput().type == DataType::Float64;
+    return 1 / maximum(count, 1).castTo(isDouble ? DataType::Float64
+                                                 : DataType::Float32);
   });
 }
 

@@ -130,6 +130,19 @@ def test_loop_stops_at_run_time(tmp_path):
     check_model(parse(early_exit(8)), tmp_path, samples=samples)
 
 
+@pytest.mark.parametrize("shape", ["", "[1]"])
+def test_loop_with_no_first_condition_heeds_its_body(shape, tmp_path):
+    model = parse(f"""g (float x) => (float y, int64{shape} last)
+        <int64 n = {{8}}, int64{shape} none = {{-1}}, float limit = {{10}}> {{
+      y, last = Loop(n, "", x, none) <body = b (int64{shape} i, bool c, float v,
+          int64{shape} before) => (bool d, float next, int64{shape} now) {{
+        next = Add(v, v)
+        now = Identity(i)
+        d = Less(next, limit) }}>
+    }}""")
+    check_model(model, tmp_path, samples={"x": np.float32([1, 20, 0.001])})
+
+
 def test_loops_with_no_static_form_are_refused(tmp_path):
     assert "limit of 1024 trips" in refuse(early_exit(2**63 - 1), tmp_path)
     model = parse(early_exit(3, "y, items", ", float item"))

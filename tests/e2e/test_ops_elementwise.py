@@ -2,7 +2,7 @@
 
 import numpy as np
 from harness import normal
-from onnx import helper
+from onnx import TensorProto, helper
 from op_graph import op_test
 
 f32 = np.float32
@@ -169,3 +169,17 @@ def test_a_cast_to_half_rounds(g):
         back = g.op("Cast", half, to=helper.TensorProto.FLOAT)
         with np.errstate(over="ignore"):
             g.expect(back, f32(np.float16(value)))
+
+
+@op_test(18)
+def test_whole_results_are_whole(g):
+    bases = g.input([[2], [3], [10], [-7]], np.float32)
+    g.op(
+        "Cast", g.op("Pow", bases, g.input(range(8), np.float32)), to=TensorProto.INT64
+    )
+    power = g.op("Pow", g.input([2, -3], np.float32), np.float32(13))
+    g.op("Cast", power, to=TensorProto.INT64)
+    g.op("Pow", g.input([49, 10**14, 10**14 - 10**6]), np.float32(0.5))
+    g.op("ReduceL2", g.input([[30000001, 0], [-3, -4]]), [1])
+    ones = g.input(np.ones(41), np.float32)
+    g.op("Equal", g.op("ReduceMean", ones), np.float32(1))

@@ -64,6 +64,24 @@ def test_resize(g):
     )
 
 
+@op_test(19)
+def test_resize_to_lengths_that_are_not_whole(g):
+    x = g.noise(1, 2, 7, 5)
+    for mode, scales in itertools.product(
+        ["nearest", "linear", "cubic"], [[0.5, 1.5], [0.2, 0.7], [1.1, 1.1], [1.1, 2]]
+    ):
+        for coordinates in "align_corners", "half_pixel":
+            how = {"mode": mode, "coordinate_transformation_mode": coordinates}
+            g.op("Resize", x, "", np.float32([1, 1, *scales]), **how)
+    g.op("Resize", x, "", np.float32([1, 1, 1.1, 0.5]), mode="linear", antialias=1)
+    g.op(
+        "Resize",
+        *(x, np.float32([0, 0, 0.2, 0.1, 1, 1, 0.7, 0.9]), np.float32([1, 1, 2, 0.8])),
+        mode="linear",
+        coordinate_transformation_mode="tf_crop_and_resize",
+    )
+
+
 @op_test(7, 9, 10)
 def test_upsample(g):
     x = g.noise(1, 2, 5, 4)

@@ -147,3 +147,10 @@ def test_reductions_at_the_edges(g):
     g.expect(g.op("ReduceMin", g.input(np.zeros(0, bool))), [True])
     huge = g.input([[1000, 1000], [-np.inf, -np.inf]], np.float32)
     g.expect(g.op("ReduceLogSumExp", huge, [1]), np.float32([[1000.6931], [-np.inf]]))
+
+
+@op_test(19)
+def test_valid_padding_heeds_ceil_mode(g):
+    for op in "MaxPool", "AveragePool":
+        window = {"kernel_shape": [3], "strides": [2], "ceil_mode": 1}
+        g.op(op, g.noise(1, 2, 6), auto_pad="VALID", **window)

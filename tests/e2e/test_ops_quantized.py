@@ -1,7 +1,7 @@
 """ONNX's quantized ops, integer products, and integers that pass through doubles."""
 
 import numpy as np
-from harness import compile_model, make_model, refusal, save_model
+from harness import compile_model, make_model
 from onnx import TensorProto
 from onnx.helper import make_node
 from op_graph import op_test
@@ -94,9 +94,3 @@ def test_a_cast_to_float_still_rounds(tmp_path):
     model.graph.node[0].attribute[0].i = TensorProto.FLOAT
     build = compile_model(model, tmp_path, "--format", "fp32")
     assert build.run({"x": np.array([[2**24 + 1, 3]])})["y"].tolist() == [[2**24, 3]]
-
-
-def test_arithmetic_that_would_lose_digits_is_refused(tmp_path):
-    model = through_double(make_node("Add", ["d", "d"], ["e"]))
-    message = refusal(save_model(model, tmp_path / "m.onnx"), "-o", tmp_path / "out")
-    assert "'back'" in message and "digits" in message

@@ -48,7 +48,7 @@ CASES = [
     ("Resize", [[True], "", "", [2]], {"mode": "linear"}, "cannot be interpolated"),
     ("ReverseSequence", ["m", [1]], {"time_axis": 1}, "and the other 1"),
     ("RotaryEmbedding", ["x", "m", "m"], {"rotary_embedding_dim": 3}, "in pairs"),
-    ("ScatterND", ["v", [[-5]], [1.0]], {}, "index -5 is outside"),
+    ("ScatterND", ["v", [[-5]], np.float32([1])], {}, "index -5 is outside"),
     ("SpaceToDepth", ["x"], {"blocksize": 2}, "cannot be cut into blocks"),
     ("TensorScatter", ["m", "m"], {}, "must not be the batch"),
     ("Tile", ["v", [-1]], {}, "must not be negative"),

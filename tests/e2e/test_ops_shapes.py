@@ -109,3 +109,9 @@ def test_constants_and_shape_arithmetic(g):
     g.op("Constant", value_floats=[1.5, 2.0])
     g.op("Constant", value_int=2**62 + 1)
     g.op("Constant", value_ints=[1, -2])
+
+
+@op_test(13)
+def test_the_largest_end_is_open_also_backward(g):
+    for end in 2**31 - 1, 2**63 - 1:
+        g.op("Slice", g.noise(5), [3], [end], [0], [-1])

@@ -46,6 +46,31 @@ def test_softcap_comes_before_the_mask(g):
     g.expect(y, weights / weights.sum(3, keepdims=True) @ v)
 
 
+def attend(q, k, v, visible):
+    weights = np.exp(q @ k.swapaxes(2, 3)) * visible
+    return weights / np.maximum(weights.sum(3, keepdims=True), 1e-30) @ v
+
+
+@op_test(24)
+def test_queries_are_the_last_of_a_static_cache(g):
+    q, k, v = normal(3, 2, 2, 4), normal(3, 1, 8, 4, seed=1), normal(3, 1, 8, 4, seed=2)
+    filled = np.array([5, 8, 1])
+    operands = *(g.input(x) for x in (q, k, v)), "", "", "", g.input(filled)
+    ends = filled.reshape(3, 1, 1, 1)
+    y = g.op("Attention", *operands, scale=1.0, is_causal=1)
+    g.expect(y, attend(q, k, v, np.arange(8) < ends + [[-1], [0]]))
+    y = g.op("Attention", *operands, scale=1.0)
+    g.expect(y, attend(q, k, v, np.arange(8) < ends))
+
+
+@op_test(23, 24)
+def test_a_mask_of_one_key_broadcasts(g):
+    q, k, v = (normal(1, 1, 3, 4, seed=seed) for seed in range(3))
+    mask = np.array([[True], [False], [True]])
+    y = g.op("Attention", *(g.input(x) for x in (q, k, v, mask)), scale=1.0)
+    g.expect(y, attend(q, k, v, mask))
+
+
 @op_test(23)
 def test_rotary_embedding(g):
     x, ids = g.noise(2, 2, 3, 8), g.input([[0, 4, 2], [6, 1, 1]])

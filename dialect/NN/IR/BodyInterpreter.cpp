@@ -162,6 +162,11 @@ llvm::Error BodyInterpreter::execute(Operation &op,
       results[i].integer = static_cast<int64_t>(compute(i));
   };
 
+  auto roundOnce = [&](auto integer) {
+    return op.getResult(0).getType().isF64() ? static_cast<double>(integer)
+                                             : static_cast<float>(integer);
+  };
+
   StringRef name = op.getName().getStringRef();
   if (FloatRule rule = findFloatRule(name)) {
     setReals([&](size_t i) { return rule(x[i].real, y[i].real); });
@@ -184,9 +189,9 @@ llvm::Error BodyInterpreter::execute(Operation &op,
                                       APInt(64, y[i].integer));
     });
   } else if (isa<arith::SIToFPOp>(op)) {
-    setReals([&](size_t i) { return static_cast<float>(x[i].integer); });
+    setReals([&](size_t i) { return roundOnce(x[i].integer); });
   } else if (isa<arith::UIToFPOp>(op)) {
-    setReals([&](size_t i) { return static_cast<float>(x[i].integer & mask); });
+    setReals([&](size_t i) { return roundOnce(x[i].integer & mask); });
   } else if (isa<arith::FPToSIOp>(op)) {
     setIntegers([&](size_t i) { return x[i].real; });
   } else if (isa<arith::FPToUIOp>(op)) {
@@ -195,6 +200,8 @@ llvm::Error BodyInterpreter::execute(Operation &op,
     setIntegers([&](size_t i) {
       return llvm::bit_cast<int32_t>(static_cast<float>(x[i].real));
     });
+  } else if (isa<arith::BitcastOp>(op) && op.getOperand(0).getType().isF64()) {
+    setIntegers([&](size_t i) { return llvm::bit_cast<int64_t>(x[i].real); });
   } else if (isa<arith::SelectOp>(op)) {
     const Cell *otherwise = getCells(op.getOperand(2));
     for (size_t i = 0; i < results.size(); ++i)

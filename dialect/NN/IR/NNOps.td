@@ -14,8 +14,8 @@ def NN_Dialect : Dialect {
   let summary = "Networks on static tensors, and their kernels";
   let description = [{
     A small, closed set of ops, each with a rule for computing one element of
-    its result. Floats are `f32` between ops, integers are signless, and
-    booleans are `i8` holding 0 or 1.
+    its result. Floats are `f32` or `f64` between ops, integers are signless,
+    and booleans are `i8` holding 0 or 1.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::math::MathDialect"];
