@@ -5,6 +5,9 @@
 #include "eval/Data/Elements.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+
+#include <cmath>
 
 using namespace llvm;
 using namespace pq;
@@ -27,15 +30,25 @@ const ScoreMeter *Accuracy::getScores() const {
   return topOne && topOne->scores ? &*topOne->scores : nullptr;
 }
 
+double Accuracy::getNoise() const {
+  return sum_of(map_range(
+      outputs, [](const OutputError &output) { return output.fidelity.noise; }));
+}
+
+bool Accuracy::isEvidence() const {
+  return samples == 1 || any_of(outputs, [](const OutputError &output) {
+           return output.fidelity.varies || !output.isFloat;
+         });
+}
+
 AccuracyMeter::AccuracyMeter(const Runner &reference)
     : outputs(reference.getSignature().outputs),
-      classifier(Classifier::find(outputs, reference.getStates())) {
-  for (const TensorSpec &output : outputs) {
+      classifier(Classifier::find(reference)) {
+  for (auto [output, role] : zip_equal(outputs, reference.getRoles())) {
+    const bool isFloat = getInfo(output.type).kind == DataTypeInfo::Kind::Float;
     channels.emplace_back(output.shape);
-    result.outputs.push_back(
-        {output.name,
-         {},
-         getInfo(output.type).kind == DataTypeInfo::Kind::Float});
+    noises.emplace_back(spreads.emplace_back(output.shape, role, isFloat));
+    result.outputs.push_back({output.name, {}, isFloat});
   }
 }
 
@@ -49,13 +62,13 @@ Expected<AccuracyMeter> AccuracyMeter::create(Runner &reference,
 }
 
 void AccuracyMeter::measureOutput(size_t index, const void *reference,
-                                  const void *values) {
+                                  const void *values, bool isJudged) {
   const TensorSpec &output = outputs[index];
   const int64_t size = output.getNumElements();
   if (size == 0)
     return;
   const int64_t block =
-      alignTo(blockElements, output.shape.empty() ? 1 : output.shape.back());
+      alignTo(blockElements, spreads[index].getRowLength());
   std::vector<double> expected;
   std::vector<double> actual;
   for (int64_t first = 0; first < size; first += block) {
@@ -65,13 +78,32 @@ void AccuracyMeter::measureOutput(size_t index, const void *reference,
     readElements(output.type, values, first, actual);
     result.outputs[index].error.add(expected, actual);
     channels[index].add(expected, actual);
+    if (!isJudged)
+      continue;
+    spreads[index].add(first, expected);
+    noises[index].add(spreads[index], first, expected, actual);
   }
+}
+
+static bool hasNaN(const TensorSpec &output, ArrayRef<char> bytes) {
+  std::vector<double> values;
+  const int64_t size = output.getNumElements();
+  for (int64_t first = 0; first < size; first += blockElements) {
+    values.resize(std::min(blockElements, size - first));
+    readElements(output.type, bytes.data(), first, values);
+    if (any_of(values, [](double value) { return std::isnan(value); }))
+      return true;
+  }
+  return false;
 }
 
 Error AccuracyMeter::add(const Sample &sample, Outputs reference,
                          Outputs values) {
+  // A NaR spreads further than a NaN, which no width would mend.
+  const bool isJudged = none_of(
+      seq(outputs.size()), [&](size_t i) { return hasNaN(outputs[i], reference[i]); });
   for (size_t i = 0; i < outputs.size(); ++i)
-    measureOutput(i, reference[i].data(), values[i].data());
+    measureOutput(i, reference[i].data(), values[i].data(), isJudged);
   if (classifier) {
     const size_t i = classifier->getOutputIndex();
     if (Error error = classifier->add(
@@ -92,7 +124,7 @@ Error AccuracyMeter::add(const Sample &sample, Outputs reference,
 
 Accuracy AccuracyMeter::getAccuracy() const {
   Accuracy accuracy = result;
-  if (classifier)
+  if (classifier && classifier->choosesClasses())
     accuracy.topOne = classifier->getCounts();
   if (languageModel)
     accuracy.perplexity = languageModel->getPerplexity();
@@ -100,5 +132,25 @@ Accuracy AccuracyMeter::getAccuracy() const {
     output.channels = meter.getErrors(
         /*areLast=*/accuracy.perplexity &&
         languageModel->getOutputIndex() == i);
+  for (auto [output, spread, noise] : zip(accuracy.outputs, spreads, noises))
+    output.fidelity = noise.judge(spread);
+  if (accuracy.perplexity) {
+    // It leaves out the padding, and knows a language model by its data too.
+    quantizer::Fidelity &tokens =
+        accuracy.outputs[languageModel->getOutputIndex()].fidelity;
+    if (tokens.divergence || !accuracy.perplexity->labelled) {
+      tokens.noise = tokens.divergence ? tokens.noise : 0;
+      tokens.divergence = accuracy.perplexity->scores.getDivergence();
+      tokens.quantities = std::nullopt;
+      tokens.decisions = std::nullopt;
+    }
+  }
+  // Only the model reads its cache of (batch, heads, positions, width).
+  if (any_of(accuracy.outputs, [](const OutputError &output) {
+        return output.fidelity.divergence.has_value();
+      }))
+    for (auto [output, spec] : zip(accuracy.outputs, outputs))
+      if (spec.shape.size() >= 4 && !output.fidelity.divergence)
+        output.fidelity = {};
   return accuracy;
 }

@@ -7,6 +7,7 @@
 #include "eval/Classifier.h"
 #include "eval/LanguageModel.h"
 #include "eval/Metrics.h"
+#include "quantizer/Measure/Fidelity.h"
 
 namespace pq::eval {
 
@@ -15,6 +16,8 @@ struct OutputError {
   ErrorMeter error;
   bool isFloat = true;
   std::optional<ChannelErrors> channels = std::nullopt;
+  /// Empty for an output that is not judged, such as a language model's cache.
+  quantizer::Fidelity fidelity = {};
 };
 
 struct Accuracy {
@@ -33,6 +36,10 @@ struct Accuracy {
   double getWorstDecibels() const {
     return getWorstOutput().error.getDecibels();
   }
+  /// The outputs' noise as a share of their signal, as Fidelity has it.
+  double getNoise() const;
+  /// False for several samples that all give FP32 the same results.
+  bool isEvidence() const;
   /// A language model's scores, or else a classifier's, or else null.
   const ScoreMeter *getScores() const;
   /// The counts of top-1, if there were labels for it.
@@ -46,6 +53,9 @@ class AccuracyMeter {
 public:
   using Outputs = llvm::ArrayRef<std::vector<char>>;
 
+  /// It measures no perplexity.
+  explicit AccuracyMeter(const Runner &reference);
+
   /// It may run `reference` once, to learn what kind of model that is.
   static llvm::Expected<AccuracyMeter> create(Runner &reference,
                                               SampleSource &samples);
@@ -57,12 +67,13 @@ public:
   Accuracy getAccuracy() const;
 
 private:
-  explicit AccuracyMeter(const Runner &reference);
-
-  void measureOutput(size_t index, const void *reference, const void *values);
+  void measureOutput(size_t index, const void *reference, const void *values,
+                     bool isJudged);
 
   std::vector<TensorSpec> outputs;
   std::vector<ChannelMeter> channels;
+  std::vector<quantizer::OutputSpread> spreads;
+  std::vector<quantizer::OutputNoise> noises;
   std::optional<Classifier> classifier;
   std::optional<LanguageModel> languageModel;
   Accuracy result;

@@ -53,6 +53,29 @@ static Json describe(const ChannelErrors &channels) {
           {"worst", std::move(worst)}};
 }
 
+static Json describe(const quantizer::Fidelity &fidelity) {
+  Json document = {{"quantities", nullptr},
+                   {"decisions", nullptr},
+                   {"equal_percent", nullptr},
+                   {"kl_nats", nullptr}};
+  if (const auto &quantities = fidelity.quantities) {
+    const bool isPart = quantities->axis >= 0;
+    document["quantities"] = {
+        {"db", quantities->decibels},
+        {"about_mean", quantities->isAboutMean},
+        {"axis", isPart ? Json(quantities->axis) : Json()},
+        {"index", isPart ? Json(quantities->index) : Json()}};
+  }
+  if (const auto &decisions = fidelity.decisions)
+    document["decisions"] = {{"changed_percent", 100 * decisions->changed},
+                             {"db", decisions->decibels}};
+  if (fidelity.equal)
+    document["equal_percent"] = 100 * *fidelity.equal;
+  if (fidelity.divergence)
+    document["kl_nats"] = *fidelity.divergence;
+  return document;
+}
+
 static Json describeDivergence(const Accuracy &accuracy) {
   const ScoreMeter *scores = accuracy.getScores();
   if (!scores)
@@ -83,6 +106,7 @@ Json eval::toJson(const Accuracy &accuracy) {
   for (const OutputError &output : accuracy.outputs) {
     Json entry = merge({{"name", output.name}}, toJson(output.error));
     entry["channels"] = output.channels ? describe(*output.channels) : Json();
+    entry["fidelity"] = describe(output.fidelity);
     document["outputs"].push_back(std::move(entry));
     if (&output == &accuracy.getWorstOutput())
       document["worst_output"] = document["outputs"].size() - 1;

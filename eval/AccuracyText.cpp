@@ -2,6 +2,7 @@
 
 #include "eval/AccuracyText.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
@@ -14,6 +15,32 @@ std::string eval::formatDecibels(double decibels) {
   if (std::isinf(decibels))
     return decibels > 0 ? "exact" : "-inf";
   return formatv("{0:F1}", decibels);
+}
+
+std::string eval::describe(const quantizer::Fidelity::Quantities &quantities) {
+  if (quantities.decibels == INFINITY)
+    return "exact";
+  std::string text = formatDecibels(quantities.decibels) + " dB";
+  if (quantities.isAboutMean)
+    text += " about its mean";
+  if (quantities.axis >= 0)
+    text += formatv(", in channel {0} of axis {1}", quantities.index,
+                    quantities.axis);
+  return text;
+}
+
+std::string eval::describe(const quantizer::Fidelity &fidelity) {
+  SmallVector<std::string> parts;
+  if (fidelity.quantities)
+    parts.push_back(describe(*fidelity.quantities));
+  if (fidelity.decisions)
+    parts.push_back(formatNumber("%.2f%% of the decisions change, by margin",
+                                 100 * fidelity.decisions->changed));
+  if (fidelity.equal)
+    parts.push_back(formatNumber("%.2f%% equal", 100 * *fidelity.equal));
+  if (fidelity.divergence)
+    parts.push_back(formatNumber("KL %.2e", *fidelity.divergence));
+  return join(parts, "; ");
 }
 
 std::string eval::formatCosine(double cosine) {
@@ -30,7 +57,7 @@ static std::string formatChange(double change,
   return text;
 }
 
-static Figure describe(StringRef name, const PairedCounts &counts) {
+static Figure describeCounts(StringRef name, const PairedCounts &counts) {
   return {name.str(), formatNumber("%.1f%%", counts.getPercent()),
           formatNumber("%.1f%%", counts.getReferencePercent()),
           formatChange(counts.getChange(), counts.getInterval(), "%+.1f")};
@@ -40,9 +67,9 @@ std::vector<Figure> eval::listFigures(const Accuracy &accuracy) {
   std::vector<Figure> figures;
   if (const std::optional<TopOne> &top = accuracy.topOne) {
     if (top->first.trials != 0)
-      figures.push_back(describe("top-1", top->first));
+      figures.push_back(describeCounts("top-1", top->first));
     if (top->firstFive.trials != 0)
-      figures.push_back(describe("top-5", top->firstFive));
+      figures.push_back(describeCounts("top-5", top->firstFive));
     figures.push_back(
         {"agreement", formatPercent(top->agreeing, accuracy.samples)});
   }

@@ -10,6 +10,11 @@ namespace pq::eval {
 
 /// As in "31.4", "exact" or "-inf".
 std::string formatDecibels(double decibels);
+/// As in "31.2 dB about its mean, in channel 2 of axis 1".
+std::string describe(const quantizer::Fidelity::Quantities &quantities);
+/// All the figures that an output has, on one line.
+std::string describe(const quantizer::Fidelity &fidelity);
+
 std::string formatCosine(double cosine);
 
 /// One figure of a build's accuracy.

@@ -29,25 +29,56 @@ static bool isInFirstFive(ArrayRef<double> scores, int64_t label) {
   return ahead < 5;
 }
 
-Classifier::Classifier(size_t outputIndex, const TensorSpec &output)
-    : outputIndex(outputIndex), counts{.output = output.name} {
+using Row = quantizer::OutputRole::Row;
+
+/// In this many samples, a lead that changes by under this share of itself
+/// shows columns with units of their own.
+static constexpr int64_t minSteadySamples = 8;
+static constexpr double maxSteadyChange = 0.1;
+
+Classifier::Classifier(size_t outputIndex, const TensorSpec &output, Row row)
+    : outputIndex(outputIndex), row(row), counts{.output = output.name} {
   if (isRowOfScores(output))
     counts.scores.emplace();
 }
 
-std::optional<Classifier>
-Classifier::find(ArrayRef<TensorSpec> outputs,
-                 ArrayRef<codegen::StateLink> states) {
+std::optional<Classifier> Classifier::find(const Runner &reference) {
+  ArrayRef<TensorSpec> outputs = reference.getSignature().outputs;
   std::vector<bool> isResult(outputs.size(), true);
-  for (const codegen::StateLink &state : states)
+  for (const codegen::StateLink &state : reference.getStates())
     isResult[state.output] = false;
   if (!is_contained(isResult, true))
     isResult.flip();
-  for (auto choosesClass : {isRowOfScores, isClassNumber})
-    for (auto [index, output] : enumerate(outputs))
-      if (isResult[index] && choosesClass(output))
-        return Classifier(index, output);
-  return std::nullopt;
+  std::optional<Classifier> best;
+  int bestRank = 0;
+  for (auto [index, output, role] : enumerate(outputs, reference.getRoles())) {
+    int rank = isClassNumber(output) ? 2 : 0;
+    if (isRowOfScores(output))
+      rank = role.row == Row::Other ? 1 : 3;
+    if (isResult[index] && rank > bestRank) {
+      best = Classifier(index, output, role.row);
+      bestRank = rank;
+    }
+  }
+  return best;
+}
+
+bool Classifier::choosesClasses() const {
+  if (counts.first.trials != 0 || !counts.scores)
+    return true;
+  if (row != Row::Units)
+    return row != Row::Other;
+  return samples < minSteadySamples ||
+         !(mostLead - leastLead < maxSteadyChange * leastLead);
+}
+
+/// How far one score is ahead of all others.
+static double findLead(ArrayRef<double> scores, size_t choice) {
+  double rival = -INFINITY;
+  for (auto [index, score] : enumerate(scores))
+    if (index != choice)
+      rival = std::max(rival, score);
+  return scores[choice] - rival;
 }
 
 Error Classifier::add(int64_t sampleIndex, ArrayRef<double> reference,
@@ -66,6 +97,13 @@ Error Classifier::add(int64_t sampleIndex, ArrayRef<double> reference,
   counts.agreeing += choice && choice == referenceChoice ? 1 : 0;
   if (counts.scores)
     counts.scores->addRow(reference, values);
+  if (counts.scores && referenceChoice) {
+    firstChoice = firstChoice.value_or(*referenceChoice);
+    const double lead = findLead(reference, *firstChoice);
+    leastLead = std::min(leastLead, lead);
+    mostLead = std::max(mostLead, lead);
+    ++samples;
+  }
   if (label)
     counts.first.add(referenceChoice == label, choice == label);
   if (label && classes > 5)

@@ -3,8 +3,7 @@
 #ifndef PQ_EVAL_CLASSIFIER_H
 #define PQ_EVAL_CLASSIFIER_H
 
-#include "codegen/Library/StateLink.h"
-#include "dialect/NN/IR/TensorSpec.h"
+#include "eval/Runner.h"
 #include "eval/Scores.h"
 
 #include "llvm/ADT/ArrayRef.h"
@@ -29,11 +28,13 @@ struct TopOne {
 class Classifier {
 public:
   /// Takes the first float output that is one row of scores, or else the first
-  /// output that is a single integer, which is the class itself.
-  /// State counts only if the model has no other output.
-  static std::optional<Classifier>
-  find(llvm::ArrayRef<TensorSpec> outputs,
-       llvm::ArrayRef<codegen::StateLink> states = {});
+  /// output that is a single integer, which is the class itself. A row that the
+  /// graph does not make scores comes last, and needs labels. State counts only
+  /// if the model has no other output.
+  static std::optional<Classifier> find(const Runner &reference);
+
+  /// Whether the output is known to choose a class, by the graph or by labels.
+  bool choosesClasses() const;
 
   size_t getOutputIndex() const { return outputIndex; }
   const TopOne &getCounts() const { return counts; }
@@ -43,9 +44,16 @@ public:
                   llvm::ArrayRef<double> values, std::optional<int64_t> label);
 
 private:
-  Classifier(size_t outputIndex, const TensorSpec &output);
+  Classifier(size_t outputIndex, const TensorSpec &output,
+             quantizer::OutputRole::Row row);
 
   size_t outputIndex;
+  quantizer::OutputRole::Row row;
+  /// How far FP32's first choice was ahead, in each sample.
+  std::optional<int64_t> firstChoice;
+  int64_t samples = 0;
+  double leastLead = INFINITY;
+  double mostLead = -INFINITY;
   TopOne counts;
 };
 

@@ -16,6 +16,10 @@ using quantizer::Culprit;
 using quantizer::TensorKind;
 
 static constexpr double leastDecibels = 25;
+static constexpr double leastProbabilityDecibels = 15;
+static constexpr double mostChangedPercent = 0.5;
+static constexpr double leastEqualPercent = 99;
+static constexpr double mostDivergence = 0.02;
 static constexpr double mostDropPoints = 0.5;
 static constexpr double mostPerplexityPercent = 2;
 
@@ -28,40 +32,106 @@ static constexpr double leastShare = 0.75;
 /// What a tensor should reach alone once it is wider, at 6 dB for each bit.
 static constexpr double mendedDecibels = 35;
 
-std::string eval::findSymptom(const Report &report) {
-  if (!report.comparison)
-    return "";
-  const Accuracy &accuracy = *report.comparison;
-  for (const BudgetCheck &check : report.budgets)
-    if (!check.met && check.unit != "bytes")
-      return check.option + " is missed";
-  // The user has said how much accuracy is enough.
-  if (any_of(report.budgets,
-             [](const BudgetCheck &check) { return check.unit != "bytes"; }))
-    return "";
-  if (const PairedCounts *top = accuracy.getLabelledTopOne())
-    if (-top->getChange() > mostDropPoints)
-      return formatv("top-1 is {0:F1} points under FP32's", -top->getChange());
-  if (const std::optional<Perplexity> &perplexity = accuracy.perplexity)
-    if (const double rise = perplexity->scores.getPerplexityChange();
-        rise > mostPerplexityPercent)
-      return formatv("perplexity is {0:F1}% over FP32's", rise);
-  if (accuracy.getWorstDecibels() < leastDecibels)
-    return formatv("output '{0}' is at {1} dB", accuracy.getWorstOutput().name,
-                   formatDecibels(accuracy.getWorstDecibels()));
+/// Ends a sentence about an output; empty if the output holds.
+static std::string findFault(const quantizer::Fidelity &fidelity) {
+  if (const auto &own = fidelity.quantities;
+      own && !(own->decibels >= leastDecibels))
+    return "is at " + describe(*own);
+  if (const auto &own = fidelity.decisions) {
+    if (100 * own->changed > mostChangedPercent)
+      return formatv("changes {0:F1}% of FP32's decisions", 100 * own->changed);
+    if (!(own->decibels >= leastProbabilityDecibels))
+      return formatv("has its probabilities at {0} dB",
+                     formatDecibels(own->decibels));
+  }
+  if (fidelity.equal && 100 * *fidelity.equal < leastEqualPercent)
+    return formatv("equals FP32's in {0:F1}% of its values",
+                   100 * *fidelity.equal);
+  if (fidelity.divergence && *fidelity.divergence > mostDivergence)
+    return formatNumber("has a KL divergence of %.3g", *fidelity.divergence);
   return "";
 }
 
+static std::string
+findFaultyOutput(const Accuracy &accuracy,
+                 function_ref<bool(const OutputError &)> isJudged) {
+  for (const OutputError &output : accuracy.outputs)
+    if (const std::string fault = findFault(output.fidelity);
+        !fault.empty() && isJudged(output))
+      return "output '" + output.name + "' " + fault;
+  return "";
+}
+
+std::string eval::findSymptom(const Accuracy &accuracy) {
+  // A change that the luck of the samples may explain is no fall.
+  if (const PairedCounts *top = accuracy.getLabelledTopOne())
+    if (-top->getChange() > mostDropPoints && top->getInterval().high < 0)
+      return formatv("top-1 is {0:F1} points under FP32's", -top->getChange());
+  if (const std::optional<Perplexity> &perplexity = accuracy.perplexity) {
+    const double rise = perplexity->scores.getPerplexityChange();
+    const std::optional<Interval> interval =
+        perplexity->scores.getPerplexityInterval();
+    if (rise > mostPerplexityPercent && !(interval && interval->low <= 0))
+      return formatv("perplexity is {0:F1}% over FP32's", rise);
+  }
+  return findFaultyOutput(accuracy, [](const OutputError &) { return true; });
+}
+
+std::string eval::findSymptom(const Report &report) {
+  if (!report.comparison || report.dataRole == DataRole::Synthetic)
+    return "";
+  const Accuracy &accuracy = *report.comparison;
+  const BudgetCheck *budget = nullptr;
+  for (const BudgetCheck &check : report.budgets) {
+    if (check.unit == "bytes")
+      continue;
+    if (!check.met)
+      return check.option + " is missed";
+    if (!budget || check.unit != "points")
+      budget = &check;
+  }
+  if (!accuracy.isEvidence())
+    return "";
+  if (!budget)
+    return findSymptom(accuracy);
+  // The user has said how much is enough, but only of what the budget sees.
+  return findFaultyOutput(accuracy, [&](const OutputError &output) {
+    if (budget->unit == "points")
+      return output.name != accuracy.topOne->output &&
+             output.fidelity.quantities;
+    return budget->unit == "dB" &&
+           output.fidelity.noise > quantizer::getHiddenNoiseLimit(budget->limit);
+  });
+}
+
 std::string eval::describeHolding(const Accuracy &accuracy) {
-  std::string text = formatNumber(
-      "Accuracy is taken to hold if no output is under %g dB", leastDecibels);
+  auto has = [&](auto figure) {
+    return any_of(accuracy.outputs, [&](const OutputError &output) {
+      return (output.fidelity.*figure).has_value();
+    });
+  };
+  using quantizer::Fidelity;
+  SmallVector<std::string> rules;
+  if (has(&Fidelity::quantities))
+    rules.push_back(formatNumber(
+        "each output and channel has %g dB about its mean", leastDecibels));
+  if (has(&Fidelity::decisions))
+    rules.push_back(formatNumber(
+        "at most %g%% of the decisions change, by margin", mostChangedPercent));
+  if (has(&Fidelity::equal))
+    rules.push_back(
+        formatNumber("%g%% of the integers are equal", leastEqualPercent));
+  if (has(&Fidelity::divergence))
+    rules.push_back(formatNumber("KL is at most %g", mostDivergence));
   if (accuracy.getLabelledTopOne())
-    text +=
-        formatNumber(", and top-1 drops by at most %g points", mostDropPoints);
+    rules.push_back(formatNumber(
+        "top-1 drops by at most %g points, or by chance", mostDropPoints));
   if (accuracy.perplexity)
-    text += formatNumber(", and perplexity rises by at most %g%%",
-                         mostPerplexityPercent);
-  return text + '.';
+    rules.push_back(formatNumber("perplexity rises by at most %g%%, or by chance",
+                                 mostPerplexityPercent));
+  return rules.empty() ? ""
+                       : "Accuracy is taken to hold if " +
+                             join(rules, ", and ") + '.';
 }
 
 /// A pattern that matches `name`, and that a terminal can show.
@@ -155,7 +225,6 @@ Diagnosis eval::diagnose(std::string symptom, ArrayRef<Culprit> culprits,
                           : "To mend it, add:";
   if (diagnosis.options.empty())
     return {.symptom = std::move(diagnosis.symptom),
-            .advice = "No tensor does harm on the calibration samples, which "
-                      "may be unlike these."};
+            .advice = "The rounding of no stored tensor explains it."};
   return diagnosis;
 }

@@ -8,7 +8,11 @@
 
 namespace pq::eval {
 
-/// Says how accuracy fell, in a report with its budgets; empty if it held.
+/// Says how accuracy fell, by the rule for no budget; empty if it held.
+std::string findSymptom(const Accuracy &accuracy);
+
+/// The same for a report with its budgets. Samples that are synthetic, or all
+/// alike, give no verdict.
 std::string findSymptom(const Report &report);
 
 /// What it means that findSymptom finds none, with no budget for accuracy.

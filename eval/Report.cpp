@@ -32,6 +32,8 @@ Storage Storage::of(const quantizer::Plan &plan) {
     const std::string format = assignment
                                    ? quantizer::toString(assignment->format)
                                    : getInfo(DataType::Float32).name.str();
+    if (StringRef note = tensor.note; note.starts_with(quantizer::keptNotePrefix))
+      storage.kept.push_back({tensor.name, format, note.split(": ").second.str()});
     if (tensor.kind != quantizer::TensorKind::Weight) {
       ++storage.activationFormats[format];
       continue;
@@ -111,5 +113,16 @@ std::string eval::describeData(DataRole role, StringRef path, int64_t samples) {
   if (role == DataRole::Calibration)
     text += "\nThese are the calibration samples, so the figures are not "
             "held out. Give other\ndata to --eval for a fair test.";
+  return text;
+}
+
+std::string eval::describeSamples(const Report &report) {
+  std::string text = describeData(report.dataRole, report.dataPath,
+                                  report.comparison->samples);
+  if (report.dataChoseWidths && report.dataRole == DataRole::Evaluation)
+    text += "\nAccuracy fell on them at first, and tensors were widened until "
+            "it held, so the\nfigures are not wholly held out.";
+  if (report.emulation)
+    text += '\n' + report.emulation->describe();
   return text;
 }

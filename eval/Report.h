@@ -40,6 +40,14 @@ struct Storage {
   std::optional<double> bitsPerWeight;
   std::optional<double> bitsPerWeightWithScales;
 
+  /// A tensor whose uses rule out a narrow format.
+  struct Kept {
+    std::string name;
+    std::string format;
+    std::string reason;
+  };
+  std::vector<Kept> kept;
+
   static Storage of(const quantizer::Plan &plan);
 };
 
@@ -122,6 +130,8 @@ struct Report {
   DataRole dataRole = DataRole::Evaluation;
   /// Empty for synthetic samples.
   std::string dataPath;
+  /// Set if accuracy fell on these samples at first, and widths grew for them.
+  bool dataChoseWidths = false;
   std::optional<Comparison> comparison;
   std::optional<Emulation> emulation;
   /// Why there is no comparison.
@@ -131,6 +141,9 @@ struct Report {
   std::optional<Diagnosis> diagnosis;
   std::vector<BudgetCheck> budgets;
 };
+
+/// Says what the samples of a comparison were, and how they were run.
+std::string describeSamples(const Report &report);
 
 /// Says how the simulated int8 wins; empty if it does not.
 std::string describeInt8Win(const Report &report);

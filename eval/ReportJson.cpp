@@ -16,7 +16,8 @@ static Json describe(const Emulation &emulation) {
 static Json describe(const Report &report, const Comparison &comparison) {
   Json document = merge(
       {{"data", getName(report.dataRole)},
-       {"data_path", report.dataPath.empty() ? Json() : Json(report.dataPath)}},
+       {"data_path", report.dataPath.empty() ? Json() : Json(report.dataPath)},
+{"data_chose_widths", report.dataChoseWidths}},
       toJson(comparison));
   Json &layers = document["layers"] = Json::array();
   for (const auto &[layer, error] : comparison.layers)
@@ -77,6 +78,9 @@ Json eval::toJson(const Report &report) {
        {"threads", report.threads},
        {"model", {{"path", report.modelPath}, {"sha256", report.modelHash}}}},
       toJson(report.storage, report.footprint));
+  Json &kept = document["kept_wide"] = Json::array();
+  for (const auto &[tensor, format, reason] : report.storage.kept)
+    kept.push_back({{"tensor", tensor}, {"format", format}, {"reason", reason}});
   document["comparison"] =
       report.comparison ? describe(report, *report.comparison) : Json();
   if (!report.comparison)

@@ -12,6 +12,7 @@ using namespace pq::eval;
 
 static constexpr size_t maxLayerRows = 5;
 static constexpr size_t maxChannelRows = 3;
+static constexpr size_t maxKeptRows = 8;
 
 static std::string listFormats(const std::map<std::string, int64_t> &counts) {
   SmallVector<std::string> parts;
@@ -54,6 +55,30 @@ static void addWorstChannels(Table &table, ArrayRef<OutputError> outputs) {
         {shorten(output->name),
          formatv("{0} on axis {1}", channel.index, output->channels->axis),
          formatDecibels(channel.decibels)});
+}
+
+static void printKept(ArrayRef<Storage::Kept> kept, raw_ostream &os) {
+  if (kept.empty())
+    return;
+  Table table("lll");
+  table.addRow({});
+  table.addRow({"kept wide", "format", "because"});
+  for (const auto &[name, format, reason] : kept.take_front(maxKeptRows))
+    table.addRow({shorten(name), format, makePrintable(reason)});
+  table.print(os);
+  if (kept.size() > maxKeptRows)
+    os << "and " << kept.size() - maxKeptRows
+       << " more, which plan.json notes\n";
+}
+
+static void printFidelity(const Accuracy &accuracy, raw_ostream &os) {
+  Table table("ll");
+  table.addRow({});
+  table.addRow({"judged as", ""});
+  for (const OutputError &output : accuracy.outputs)
+    if (const std::string text = describe(output.fidelity); !text.empty())
+      table.addRow({shorten(output.name), text});
+  table.print(os);
 }
 
 static void printErrors(const Comparison &comparison, raw_ostream &os) {
@@ -212,19 +237,19 @@ void eval::printTable(const Report &report, raw_ostream &os) {
   formats.addRow(
       {"activations", listFormats(report.storage.activationFormats)});
   formats.print(os);
+  printKept(report.storage.kept, os);
   os << '\n';
   if (report.comparison)
-    os << describeData(report.dataRole, report.dataPath,
-                       report.comparison->samples);
+    os << describeSamples(report);
   else
     os << "Not compared with FP32: " << makePrintable(report.whySkipped) << '.';
-  if (report.emulation)
-    os << '\n' << report.emulation->describe();
   os << "\n\n";
   printTotals(report, os);
   if (report.comparison) {
     os << '\n';
     printErrors(*report.comparison, os);
+    if (report.dataRole != DataRole::Synthetic)
+      printFidelity(*report.comparison, os);
   }
   if (report.baselines)
     printBaselines(report, os);

@@ -7,6 +7,7 @@
 #include "codegen/Library/StateLink.h"
 #include "dialect/NN/IR/TensorSpec.h"
 #include "eval/Data/SampleSource.h"
+#include "quantizer/Analysis/OutputRole.h"
 
 namespace pq::eval {
 
@@ -14,10 +15,13 @@ namespace pq::eval {
 class Runner {
 public:
   Runner(std::unique_ptr<codegen::Executable> executable, Signature signature,
-         std::vector<codegen::StateLink> states = {});
+         std::vector<codegen::StateLink> states = {},
+         std::vector<quantizer::OutputRole> roles = {});
 
   const Signature &getSignature() const { return signature; }
   llvm::ArrayRef<codegen::StateLink> getStates() const { return states; }
+  /// One for each output. Only a reference is given them.
+  llvm::ArrayRef<quantizer::OutputRole> getRoles() const { return roles; }
 
   codegen::Executable &getExecutable() const { return *executable; }
 
@@ -36,6 +40,7 @@ private:
   std::unique_ptr<codegen::Executable> executable;
   Signature signature;
   std::vector<codegen::StateLink> states;
+  std::vector<quantizer::OutputRole> roles;
   std::vector<std::vector<char>> outputs;
   /// A copy of each state, since inputs and outputs must not overlap.
   std::vector<std::vector<char>> carried;

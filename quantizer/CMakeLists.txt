@@ -13,7 +13,6 @@ pq_add_library(PQQuantizer
   Homogeneity.cpp
   Inventory.cpp
   KernelEditor.cpp
-  Masks.cpp
   MatchPlan.cpp
   ParsePlan.cpp
   Passes.cpp
@@ -24,10 +23,16 @@ pq_add_library(PQQuantizer
   ScaleStream.cpp
   StoredTensors.cpp
   VerifyBoundaries.cpp
+  Analysis/Dependents.cpp
+  Analysis/Facts.cpp
+  Analysis/OutputRoles.cpp
+  Analysis/Uses.cpp
+  Choose/Costs.cpp
   Choose/DefaultWidths.cpp
   Choose/Encoder.cpp
   Choose/Frontier.cpp
   Choose/InputRounding.cpp
+  Choose/Mend.cpp
   Choose/Overrides.cpp
   Choose/Planner.cpp
   Choose/SearchWidths.cpp
@@ -40,10 +45,14 @@ pq_add_library(PQQuantizer
   Fit/WeightMatrix.cpp
   Measure/Balance.cpp
   Measure/Distortion.cpp
+  Measure/Fidelity.cpp
   Measure/Histogram.cpp
   Measure/InputMoments.cpp
+  Measure/JudgeFidelity.cpp
+  Measure/Outliers.cpp
   Measure/Patches.cpp
   Measure/Rounder.cpp
+  Measure/RowShifts.cpp
   Measure/Sensitivity.cpp
   Measure/Simulator.cpp
   Measure/Survey.cpp

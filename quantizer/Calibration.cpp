@@ -2,8 +2,7 @@
 
 #include "quantizer/Calibration.h"
 
-#include "quantizer/Choose/ChooseWidths.h"
-#include "quantizer/Measure/Sensitivity.h"
+#include "quantizer/Analysis/Dependents.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -21,32 +20,63 @@ Calibration::create(mlir::ModuleOp module, Runner *runner, Progress progress,
       *network, runner, std::move(progress), std::move(advance)));
 }
 
-Error Calibration::prepareSimulator() {
-  if (!runner)
-    return createStringError("this needs calibration data");
-  if (simulator)
-    return Error::success();
-  return Simulator::create(inventory, *runner).moveInto(simulator);
+bool Calibration::distrustInput(unsigned input) {
+  const std::vector<size_t> dependents = findDependents(inventory, input);
+  append_range(distrusted, dependents);
+  return !dependents.empty();
 }
 
-Expected<const Survey &> Calibration::getSurvey(SurveyOptions options) {
-  if (auto found = surveys.find(options); found != surveys.end())
-    return found->second;
+Error Calibration::prepareSimulator(Runner &samples) {
+  if (simulator)
+    return Error::success();
+  return Simulator::create(inventory, samples).moveInto(simulator);
+}
+
+/// The first survey also looks for outliers, and is taken again without any.
+Expected<Survey> Calibration::observe(SurveyOptions options) {
   progress("calibrating");
-  if (Error error = prepareSimulator())
+  if (Error error = prepareSimulator(*runner))
     return error;
-  Expected<Survey> survey =
-      takeSurvey(inventory, *simulator, *runner, options, advance);
-  if (!survey)
-    return survey.takeError();
-  return surveys[options] = std::move(*survey);
+  if (!std::exchange(isScreened, true)) {
+    OutlierScreen screen(inventory, runner->countSamples());
+    Expected<Survey> survey =
+        takeSurvey(inventory, *simulator, *runner, options, &screen, advance);
+    if (survey)
+      outliers = screen.finish();
+    if (!survey || outliers.empty())
+      return survey;
+  }
+  return takeSurvey(inventory, *simulator, *runner, options,
+                    /*screen=*/nullptr, advance);
+}
+
+Expected<const Survey &> Calibration::getSurvey(SurveyOptions options,
+                                                bool needsSamples) {
+  const std::pair key(options, needsSamples);
+  if (auto found = surveys.find(key); found != surveys.end())
+    return found->second;
+  if (!runner || !needsSamples)
+    return surveys[key] = guessSurvey(inventory, options);
+  Survey survey;
+  if (Error error = observe(options).moveInto(survey))
+    return error;
+  // One sample gives a named width its scale, but shows no range.
+  for (Findings &findings : survey)
+    findings.isObserved = runner->countSamples() > 1;
+  if (!distrusted.empty()) {
+    const Survey guessed = guessSurvey(inventory, options);
+    for (const size_t tensor : distrusted)
+      survey[tensor] = guessed[tensor];
+  }
+  return surveys[key] = std::move(survey);
 }
 
 static SurveyOptions chooseSurvey(bool hasNarrowWeights,
                                   bool hasNarrowActivations, ScaleKind scales,
                                   const Techniques &techniques) {
-  return {.shifts = hasNarrowActivations && techniques.shifts &&
-                    scales != ScaleKind::None,
+  const bool allowsShifts = techniques.shifts && scales != ScaleKind::None;
+  return {.shifts = hasNarrowActivations && allowsShifts,
+          .rowShifts = allowsShifts,
           .moments = hasNarrowWeights,
           .centres = hasNarrowWeights && techniques.biasCorrection};
 }
@@ -62,16 +92,23 @@ static bool mayBeUnder(unsigned width, TensorKind kind,
   });
 }
 
-Expected<std::vector<double>> Calibration::findNoises(const Plan &plan) {
+Expected<Sensitivity> Calibration::findNoises(const Plan &plan) {
   if (!runner) {
     std::vector<double> noises;
     transform(plan.tensors, std::back_inserter(noises), getOwnNoise);
-    return noises;
+    return Sensitivity{std::move(noises)};
   }
   progress("measuring what each tensor's rounding costs");
-  if (Error error = prepareSimulator())
+  return measureNoises(plan, *runner, SampleChoice::HeldOut);
+}
+
+Expected<Sensitivity>
+Calibration::measureNoises(const Plan &plan, Runner &samples,
+                           SampleChoice choice) {
+  if (Error error = prepareSimulator(samples))
     return error;
-  return measureSensitivity(inventory, *simulator, *runner, plan, advance);
+  return measureSensitivity(inventory, *simulator, samples, plan, choice,
+                            advance);
 }
 
 static double toDecibels(double noise) { return -10 * std::log10(noise); }
@@ -82,17 +119,44 @@ static void explainWidths(Plan &plan, const Evidence &evidence,
     if (!evidence.planner.isFree(place) || widths[place] <= narrowWidth ||
         !entry.note.empty())
       continue;
+    const Facts facts = evidence.inventory.getUses().getFacts(
+        evidence.inventory.getTensors()[place].value);
+    if (facts.growth == Growth::Steep) {
+      entry.note = "widened: the graph does not bound its range";
+      continue;
+    }
     entry.note = formatv("widened: {0} bits would give", narrowWidth);
     if (std::optional<double> db =
             evidence.planner.getBulkDb(place, narrowWidth))
       entry.note += formatv(" most of its values {0:F1} dB", *db);
-    if (evidence.samples != 0 && evidence.noises[place] > 0)
+    else
+      entry.note += " too little";
+    if (evidence.samples != 0 && evidence.sensitivity.noises[place] > 0)
       entry.note += formatv(", and the outputs {0:F1} dB",
-                            toDecibels(evidence.noises[place]));
+                            toDecibels(evidence.sensitivity.noises[place]));
   }
 }
 
-Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge) {
+Expected<Widths> Calibration::chooseWidths(const Evidence &evidence,
+                                           const Budget &budget, Judge *judge,
+                                           Checker *checker) {
+  if (budget.limitsAccuracy())
+    return searchWidths(evidence, budget,
+                        Widths(evidence.sensitivity.noises.size(), wideWidth), *judge);
+  Widths widths = chooseDefaultWidths(evidence);
+  auto measure = [&](const Plan &plan, Runner &samples) {
+    progress("looking for the tensors to widen");
+    return measureNoises(plan, samples, SampleChoice::Any);
+  };
+  if (checker)
+    if (Error error = mendWidths(evidence, *checker, measure, widths))
+      return error;
+  if (budget.limitsSize())
+    return searchWidths(evidence, budget, widths, *judge);
+  return widths;
+}
+
+Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge, Checker *checker) {
   Expected<std::vector<Wish>> wishes = findWishes(inventory, request);
   if (!wishes)
     return wishes.takeError();
@@ -100,16 +164,17 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge) {
     return mayBeUnder(width, kind, inventory, *wishes);
   };
   const bool hasNarrowWeights = mayBe(minPlainWidth, TensorKind::Weight);
-  const Survey *survey = &blankSurvey;
-  if (runner && (hasNarrowWeights ||
-                 mayBe(PositFormat::maxWidth + 1, TensorKind::Activation))) {
-    Expected<const Survey &> taken = getSurvey(chooseSurvey(
-        hasNarrowWeights, mayBe(minPlainWidth, TensorKind::Activation),
-        request.scales, request.techniques));
-    if (!taken)
-      return taken.takeError();
-    survey = &*taken;
-  }
+  // With no data, only a named width makes activations narrow.
+  const bool hasNarrowActivations =
+      mayBe(minPlainWidth, TensorKind::Activation) &&
+      (runner || request.activations.kind != FormatRequest::Kind::Automatic);
+  Expected<const Survey &> survey = getSurvey(
+      chooseSurvey(hasNarrowWeights, hasNarrowActivations, request.scales,
+                   request.techniques),
+      hasNarrowWeights ||
+          mayBe(PositFormat::maxWidth + 1, TensorKind::Activation));
+  if (!survey)
+    return survey.takeError();
 
   progress("rounding the weights");
   std::unique_ptr<Planner> planner;
@@ -122,28 +187,25 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge) {
     return planner->makePlan(widths, advance);
 
   Evidence evidence{
-      inventory, *planner, {}, runner ? runner->countSamples() : 0};
+      inventory, *planner, {}, runner ? runner->countSamples() : 0, outliers};
   if (Error error = findNoises(planner->makePlan(widths, advance))
-                        .moveInto(evidence.noises))
+                        .moveInto(evidence.sensitivity))
     return error;
-  const Budget &budget = request.budget;
-  if (!budget.limitsAccuracy() && !budget.limitsSize())
-    widths = chooseDefaultWidths(evidence);
-  else if (Error error =
-               searchWidths(evidence, budget, *judge).moveInto(widths))
+  if (Error error = chooseWidths(evidence, request.budget, judge, checker)
+                        .moveInto(widths))
     return error;
   Plan plan = planner->makePlan(widths);
   explainWidths(plan, evidence, widths);
   return plan;
 }
 
-Expected<std::vector<Culprit>> Calibration::findCulprits(const Plan &plan) {
-  Expected<std::vector<double>> noises = findNoises(plan);
-  if (!noises)
-    return noises.takeError();
-  const double total = sum_of(*noises);
+Expected<std::vector<Culprit>> Calibration::findCulprits(const Plan &plan, Runner &samples) {
+  Expected<Sensitivity> measured = measureNoises(plan, samples, SampleChoice::Any);
+  if (!measured)
+    return measured.takeError();
+  const double total = sum_of(measured->noises);
   std::vector<Culprit> culprits;
-  for (auto [place, entry, noise] : enumerate(plan.tensors, *noises))
+  for (auto [place, entry, noise] : enumerate(plan.tensors, measured->noises))
     if (noise > 0)
       culprits.push_back({entry.name, entry.kind, inventory.getNodes(place),
                           entry.assignment->format, noise / total,
@@ -157,9 +219,11 @@ Expected<std::vector<Culprit>> Calibration::findCulprits(const Plan &plan) {
 
 Expected<Simulation> Calibration::simulate(Baseline baseline,
                                            Techniques techniques) {
+  if (!runner)
+    return createStringError("this needs calibration data");
   Expected<const Survey &> survey = getSurvey(
       chooseSurvey(/*hasNarrowWeights=*/true, /*hasNarrowActivations=*/true,
-                   ScaleKind::Any, techniques));
+                   ScaleKind::Any, techniques), /*needsSamples=*/true);
   if (!survey)
     return survey.takeError();
   progress("simulating " + toString(baseline));

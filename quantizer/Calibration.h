@@ -3,6 +3,7 @@
 #ifndef PQ_QUANTIZER_CALIBRATION_H
 #define PQ_QUANTIZER_CALIBRATION_H
 
+#include "quantizer/Choose/ChooseWidths.h"
 #include "quantizer/Choose/SimulateBaseline.h"
 #include "quantizer/Culprit.h"
 
@@ -20,16 +21,26 @@ public:
   create(mlir::ModuleOp module, Runner *runner, Progress progress,
          Advance advance = ignoreAdvance);
 
+  /// Takes an input to be the same in every sample, so that the samples are no
+  /// evidence for the tensors that depend on it. Returns whether there are any.
+  /// It must come before the first plan.
+  bool distrustInput(unsigned input);
+
   /// Chooses a format for each stored tensor. `judge` serves a budget, and may
-  /// be null without one. The caller fills in the plan's `name` and `model`.
-  llvm::Expected<Plan> choosePlan(const Request &request, Judge *judge);
+  /// be null without one. With a null `checker` the widths are only predicted.
+  /// The caller fills in the plan's `name` and `model`.
+  llvm::Expected<Plan> choosePlan(const Request &request, Judge *judge,
+                                  Checker *checker = nullptr);
 
-  // These need data.
+  /// The samples that have been left out, since they would set the scales.
+  const Outliers &getOutliers() const { return outliers; }
 
-  /// The rounded tensors of a plan that `choosePlan` made, the worst first.
-  llvm::Expected<std::vector<Culprit>> findCulprits(const Plan &plan);
+  /// The rounded tensors of a plan that `choosePlan` made, by the harm that
+  /// they do to `samples`, the worst first.
+  llvm::Expected<std::vector<Culprit>> findCulprits(const Plan &plan,
+                                                    Runner &samples);
 
-  /// The result must not outlive this object.
+  /// It needs data, and the result must not outlive this object.
   llvm::Expected<Simulation> simulate(Baseline baseline, Techniques techniques);
 
   int64_t getWork() const { return inventory.getWork(); }
@@ -37,21 +48,32 @@ public:
 private:
   Calibration(mlir::func::FuncOp network, Runner *runner, Progress progress,
               Advance advance)
-      : inventory(network), runner(runner), progress(std::move(progress)),
-        advance(std::move(advance)),
-        blankSurvey(inventory.getTensors().size()) {}
+      : inventory(network), progress(std::move(progress)),
+        advance(std::move(advance)) {
+    if (runner)
+      this->runner.emplace(*runner, outliers);
+  }
 
-  llvm::Error prepareSimulator();
-  llvm::Expected<const Survey &> getSurvey(SurveyOptions options);
-  llvm::Expected<std::vector<double>> findNoises(const Plan &plan);
+  llvm::Error prepareSimulator(Runner &samples);
+  llvm::Expected<Survey> observe(SurveyOptions options);
+  llvm::Expected<const Survey &> getSurvey(SurveyOptions options, bool needsSamples);
+  llvm::Expected<Sensitivity> findNoises(const Plan &plan);
+  llvm::Expected<Sensitivity>
+  measureNoises(const Plan &plan, Runner &samples, SampleChoice choice);
+  llvm::Expected<Widths> chooseWidths(const Evidence &evidence,
+                                      const Budget &budget, Judge *judge,
+                                      Checker *checker);
 
   Inventory inventory;
-  Runner *runner;
+  Outliers outliers;
+  std::optional<OrdinarySamples> runner;
+  bool isScreened = false;
+  /// The tensors for which the samples are no evidence.
+  std::vector<size_t> distrusted;
   Progress progress;
   Advance advance;
   std::unique_ptr<Simulator> simulator;
-  std::map<SurveyOptions, Survey> surveys;
-  Survey blankSurvey;
+  std::map<std::pair<SurveyOptions, bool>, Survey> surveys;
 };
 
 } // namespace pq::quantizer

@@ -3,6 +3,7 @@
 #include "quantizer/Inventory.h"
 
 #include "dialect/NN/IR/Origin.h"
+#include "quantizer/Analysis/OutputRoles.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -11,7 +12,8 @@ using namespace pq;
 using namespace pq::quantizer;
 
 Inventory::Inventory(func::FuncOp network)
-    : network(network), tensors(findStoredTensors(network)), masks(network) {
+    : network(network), tensors(findStoredTensors(network)), uses(network),
+      roles(findOutputRoles(network, uses.getFactAnalysis())) {
   for (auto kernel : network.getOps<nn::KernelOp>()) {
     kernels.push_back(kernel);
     work += countWork(kernel);
@@ -168,13 +170,6 @@ SmallVector<Operation *> quantizer::findContractionsOf(Value tensor) {
     if (nn::isContraction(read->getOwner()) && read->getOperandNumber() == 0)
       contractions.push_back(read->getOwner());
   return contractions;
-}
-
-Value quantizer::getOuterValue(Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  auto kernel = dyn_cast_if_present<nn::KernelOp>(
-      argument ? argument.getOwner()->getParentOp() : nullptr);
-  return kernel ? kernel.getOperand(argument.getArgNumber()) : Value();
 }
 
 void Inventory::reportFitting(size_t tensor, const Advance &advance) const {

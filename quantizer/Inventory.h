@@ -3,7 +3,8 @@
 #ifndef PQ_QUANTIZER_INVENTORY_H
 #define PQ_QUANTIZER_INVENTORY_H
 
-#include "quantizer/Masks.h"
+#include "quantizer/Analysis/OutputRole.h"
+#include "quantizer/Analysis/Uses.h"
 #include "quantizer/StoredTensors.h"
 #include "support/Advance.h"
 
@@ -17,7 +18,8 @@ public:
   mlir::func::FuncOp getNetwork() const { return network; }
   llvm::ArrayRef<nn::KernelOp> getKernels() const { return kernels; }
   llvm::ArrayRef<StoredTensor> getTensors() const { return tensors; }
-  const MaskAnalysis &getMasks() const { return masks; }
+  const UseAnalysis &getUses() const { return uses; }
+  llvm::ArrayRef<OutputRole> getOutputRoles() const { return roles; }
 
   /// The place of a stored tensor in `getTensors`.
   std::optional<size_t> find(mlir::Value tensor) const;
@@ -46,7 +48,8 @@ private:
   mlir::func::FuncOp network;
   std::vector<nn::KernelOp> kernels;
   std::vector<StoredTensor> tensors;
-  MaskAnalysis masks;
+  UseAnalysis uses;
+  std::vector<OutputRole> roles;
   llvm::DenseMap<mlir::Value, size_t> places;
   llvm::DenseMap<size_t, size_t> codeSources;
   /// The elements of all weights before each tensor, and then their total.
@@ -68,9 +71,6 @@ bool isDepthwise(mlir::Operation *contraction);
 
 /// The contractions whose input is `tensor`, or views of it.
 llvm::SmallVector<mlir::Operation *> findContractionsOf(mlir::Value tensor);
-
-/// The operand of a kernel that `value` is the argument for, or null.
-mlir::Value getOuterValue(mlir::Value value);
 
 } // namespace pq::quantizer
 

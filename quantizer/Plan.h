@@ -29,6 +29,9 @@ struct RoundedWeight {
   bool operator==(const RoundedWeight &) const = default;
 };
 
+/// Starts the note of a tensor whose uses rule out the format that was asked.
+inline constexpr llvm::StringLiteral keptNotePrefix = "stays ";
+
 struct TensorPlan {
   /// That of the nn.constant or the nn.kernel.
   std::string name;

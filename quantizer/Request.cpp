@@ -4,6 +4,8 @@
 
 #include "llvm/Support/FormatVariadic.h"
 
+#include <cmath>
+
 using namespace llvm;
 using namespace pq;
 using namespace pq::quantizer;
@@ -50,6 +52,12 @@ Expected<FormatRequest> FormatRequest::parse(StringRef text) {
   if (const char *reason = format.whyInvalid())
     return createStringError("'" + text + "' is not a valid format: " + reason);
   return *request;
+}
+
+double quantizer::getHiddenNoiseLimit(double minSqnr) {
+  constexpr double holdingDb = 25;
+  constexpr double slackDb = 10;
+  return std::pow(10, (slackDb - std::min(minSqnr, holdingDb)) / 10);
 }
 
 Error Core::checkTakes(unsigned width, std::optional<unsigned> es,

@@ -75,6 +75,10 @@ struct Budget {
   bool limitsSize() const { return maxFlash || maxRam; }
 };
 
+/// The noise, as Fidelity has it, beyond which a budget in dB is met only
+/// because a mean or a large column hides a ruin.
+double getHiddenNoiseLimit(double minSqnr);
+
 /// Posit hardware. It takes posits of its own es, and widens narrower ones.
 struct Core {
   PositFormat format;

@@ -35,6 +35,32 @@ public:
   virtual llvm::Expected<Program> compile(mlir::ModuleOp module) = 0;
 };
 
+/// Samples on which a default plan must be accurate.
+struct Trial {
+  Runner *samples;
+  /// Whether they are calibration samples made louder or quieter.
+  bool isProbe = false;
+};
+
+/// Builds the real library of a plan, and says how accurate it is.
+class Checker {
+public:
+  virtual ~Checker() = default;
+
+  /// It is called once, when calibration is done. The gains multiply the
+  /// inputs of the probes.
+  virtual llvm::Expected<std::vector<Trial>> listTrials(llvm::ArrayRef<double> probeGains) = 0;
+
+  struct Result {
+    /// The outputs' noise, as a share of their signal.
+    double noise = 0;
+    /// By the rule of the report's verdict.
+    bool holds = true;
+  };
+
+  virtual llvm::Expected<Result> check(const Plan &plan, size_t trial) = 0;
+};
+
 /// Builds the real library of a plan, and says how it stands to a budget.
 class Judge {
 public:
@@ -50,6 +76,8 @@ public:
     double foreseenDrop = 0;
     /// The points that these samples lost.
     double countedDrop = 0;
+    /// The outputs' noise as Fidelity has it, which no mean can hide.
+    double noise = 0;
   };
 
   virtual ~Judge() = default;

@@ -75,7 +75,14 @@ static DenseSet<Value> findInterfaceTensors(func::FuncOp network) {
   return tensors;
 }
 
-static bool isVector(Value tensor) {
+Value quantizer::getOuterValue(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  auto kernel = dyn_cast_if_present<nn::KernelOp>(
+      argument ? argument.getOwner()->getParentOp() : nullptr);
+  return kernel ? kernel.getOperand(argument.getArgNumber()) : Value();
+}
+
+bool quantizer::isVector(Value tensor) {
   return llvm::count_if(nn::getShape(tensor),
                         [](int64_t size) { return size > 1; }) < 2;
 }

@@ -34,6 +34,12 @@ std::vector<StoredTensor> findStoredTensors(mlir::func::FuncOp network);
 /// work on their codes.
 bool canWorkOnCodes(nn::KernelOp kernel);
 
+/// The operand of a kernel that `value` is the argument for, or null.
+mlir::Value getOuterValue(mlir::Value value);
+
+/// Whether at most one axis is longer than 1.
+bool isVector(mlir::Value tensor);
+
 inline bool isFloatTensor(mlir::Value tensor) {
   return nn::getTensorType(tensor).getElementType().isF32();
 }

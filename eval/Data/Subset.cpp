@@ -33,3 +33,32 @@ Expected<Sample> pq::eval::readFirstSample(SampleSource &source) {
     return error;
   return first;
 }
+
+namespace {
+class Remainder final : public SampleSource {
+public:
+  Remainder(std::unique_ptr<SampleSource> source, std::set<int64_t> omitted)
+      : source(std::move(source)), omitted(std::move(omitted)) {}
+
+  int64_t size() const override { return source->size() - std::ssize(omitted); }
+
+  Error forEach(function_ref<Error(const Sample &)> visit) override {
+    int64_t index = 0;
+    return source->forEach([&](const Sample &sample) {
+      return omitted.contains(index++) ? Error::success() : visit(sample);
+    });
+  }
+
+private:
+  std::unique_ptr<SampleSource> source;
+  std::set<int64_t> omitted;
+};
+} // namespace
+
+std::unique_ptr<SampleSource>
+eval::leaveOut(std::unique_ptr<SampleSource> source,
+               std::set<int64_t> indices) {
+  if (indices.empty())
+    return source;
+  return std::make_unique<Remainder>(std::move(source), std::move(indices));
+}

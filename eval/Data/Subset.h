@@ -5,6 +5,8 @@
 
 #include "eval/Data/SampleSource.h"
 
+#include <set>
+
 namespace pq::eval {
 
 class Subset final : public SampleSource {
@@ -33,6 +35,10 @@ private:
   int64_t count;
   int64_t span;
 };
+
+/// All but the samples with these indices.
+std::unique_ptr<SampleSource> leaveOut(std::unique_ptr<SampleSource> source,
+                                       std::set<int64_t> indices);
 
 llvm::Expected<Sample> readFirstSample(SampleSource &source);
 

@@ -53,7 +53,14 @@ static std::string describeAccuracy(const Accuracy &accuracy) {
         "Perplexity is {0}, against {1} in FP32. ",
         formatNumber("%.5g", perplexity->scores.getPerplexity()),
         formatNumber("%.5g", perplexity->scores.getReferencePerplexity()));
-  return text + describeError(accuracy);
+  text += describeError(accuracy);
+  const OutputError &worst = *std::ranges::max_element(
+      accuracy.outputs, {},
+      [](const OutputError &output) { return output.fidelity.noise; });
+  if (const auto &quantities = worst.fidelity.quantities;
+      quantities && quantities->isAboutMean && worst.fidelity.noise > 0)
+    text += " Output '" + worst.name + "' is at " + describe(*quantities) + ".";
+  return text;
 }
 
 static std::string describeSize(const Footprint &bytes) {
@@ -72,13 +79,13 @@ static Verdict chooseHeadline(const Report &report) {
                            : formatv("{0} budgets are missed.", misses).str()};
   if (!report.comparison)
     return {Tone::Unsure, "Accuracy was not measured."};
-  const bool isSynthetic = report.dataRole == DataRole::Synthetic;
   if (const std::string symptom = findSymptom(report); !symptom.empty())
-    return {Tone::Bad,
-            formatv("Accuracy fell{0}: {1}.",
-                    isSynthetic ? " on synthetic inputs" : "", symptom)};
-  if (isSynthetic)
+    return {Tone::Bad, "Accuracy fell: " + symptom + "."};
+  if (report.dataRole == DataRole::Synthetic ||
+      !report.comparison->isEvidence())
     return {Tone::Unsure, "Accuracy on real data is not known."};
+  if (report.comparison->samples == 1)
+    return {Tone::Unsure, "One sample is too few to show that accuracy holds."};
   const bool isFair = report.dataRole == DataRole::Evaluation;
   const Tone tone = isFair ? Tone::Good : Tone::Unsure;
   const std::string ending = isFair ? "." : " on the calibration samples.";
@@ -121,14 +128,10 @@ Verdict eval::reachVerdict(const Report &report) {
                   describeSize(report.footprint));
     return verdict;
   }
-  std::string data = describeData(report.dataRole, report.dataPath,
-                                  report.comparison->samples);
-  if (report.emulation)
-    data += " " + report.emulation->describe();
   append_values(paragraphs,
                 describeAccuracy(*report.comparison) + " " +
                     describeSize(report.footprint),
-                describeInt8(report), unwrap(data));
+                describeInt8(report), unwrap(describeSamples(report)));
   if (const std::optional<Diagnosis> &diagnosis = report.diagnosis) {
     const bool isTold =
         StringRef(verdict.headline).contains(diagnosis->symptom);
@@ -160,7 +163,7 @@ Verdict eval::reachVerdict(const SweepReport &report) {
                          -row.accuracy.getWorstDecibels());
       });
   Verdict verdict;
-  if (report.dataRole == DataRole::Synthetic)
+  if (report.dataRole == DataRole::Synthetic || !report.reference.isEvidence())
     verdict = {Tone::Unsure, "Accuracy on real data is not known."};
   else if (falls(best))
     verdict = {Tone::Bad, "Accuracy falls in each of these formats."};

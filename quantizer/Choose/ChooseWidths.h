@@ -4,7 +4,8 @@
 #define PQ_QUANTIZER_CHOOSE_CHOOSEWIDTHS_H
 
 #include "quantizer/Choose/Planner.h"
-#include "quantizer/Runner.h"
+#include "quantizer/Measure/Outliers.h"
+#include "quantizer/Measure/Sensitivity.h"
 
 namespace pq::quantizer {
 
@@ -14,19 +15,37 @@ struct Evidence {
   Planner &planner;
   /// The outputs' noise when each tensor alone is rounded, the free ones to
   /// `narrowWidth`. With no samples it is the tensor's own.
-  std::vector<double> noises;
+  Sensitivity sensitivity;
   int64_t samples;
+  const Outliers &outliers;
 };
+
+/// The outputs' noise, as a share of their signal, at which accuracy holds with
+/// a little room: 26 dB.
+inline constexpr double tolerableNoise = 2.5e-3;
+
+/// The noise that a default plan may have on the calibration samples.
+double getTolerableNoise(const Inventory &inventory);
 
 /// `narrowWidth` wherever it holds, and `wideWidth` for the few tensors that
 /// would spoil the outputs.
 Widths chooseDefaultWidths(const Evidence &evidence);
 
+/// Gives the outputs' noise on some samples when each tensor alone is rounded.
+using SensitivityMeter =
+    llvm::function_ref<llvm::Expected<Sensitivity>(const Plan &,
+                                                           Runner &)>;
+
+/// Widens free tensors, up to fp32, until the real library is accurate in each
+/// trial, or until what is left to blame is not free.
+llvm::Error mendWidths(const Evidence &evidence, Checker &checker,
+                       SensitivityMeter measureNoises, Widths &widths);
+
 /// The cheapest widths that are accurate enough or, if only size is limited,
-/// the most accurate that fit and are no wider than the default. If none meet
+/// the most accurate that fit and are no wider than `ceilings`. If none meet
 /// the budget, they are the nearest.
 llvm::Expected<Widths> searchWidths(const Evidence &evidence,
-                                    const Budget &budget, Judge &judge);
+                                    const Budget &budget, const Widths &ceilings, Judge &judge);
 
 } // namespace pq::quantizer
 

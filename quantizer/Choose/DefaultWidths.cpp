@@ -12,8 +12,10 @@ static constexpr double minBulkDb = 28;
 
 // These are the outputs' noise, as a share of their signal.
 
-/// Tensors are widened whatever it costs until the noise is this low: 26 dB.
-static constexpr double tolerableNoise = 2.5e-3;
+/// Tensors are widened whatever it costs down to `tolerableNoise`. A network of
+/// little work can afford more room for unseen data: 30 dB.
+static constexpr double smallNetworkNoise = 1e-3;
+static constexpr int64_t maxSmallWork = 50'000'000;
 /// Nothing is widened once it is this low: 43 dB.
 static constexpr double negligibleNoise = 5e-5;
 /// In between, this is what it is worth to double the time or the weights.
@@ -22,40 +24,69 @@ static constexpr double price = 4e-3;
 /// With the scales, weights then stay under 8.5 bits on average.
 static constexpr double maxWeightGrowth = 0.04;
 
+double quantizer::getTolerableNoise(const Inventory &inventory) {
+  return inventory.getWork() <= maxSmallWork ? smallNetworkNoise
+                                             : tolerableNoise;
+}
+
+/// The least width that a tensor gets, whatever its sensitivity.
+static unsigned chooseFloor(const Evidence &evidence, size_t place) {
+  const StoredTensor &tensor = evidence.inventory.getTensors()[place];
+  const UseAnalysis &uses = evidence.inventory.getUses();
+  Planner &planner = evidence.planner;
+  auto isRuined = [&] {
+    return planner.getBulkDb(place, narrowWidth).value_or(minBulkDb) <
+           minBulkDb;
+  };
+  const bool isWeight = tensor.kind == TensorKind::Weight;
+  if (!planner.isObserved(place))
+    return std::max(uses.getPrecaution(tensor.value),
+                    isWeight && isRuined() ? wideWidth : narrowWidth);
+  if (isWeight)
+    return narrowWidth;
+  // An outlier sets no scale, but it may be real, and so it is given room.
+  const bool hasOutlier = any_of(evidence.outliers, [&](const auto &entry) {
+    return is_contained(entry.second.tensors, tensor.name);
+  });
+  return hasOutlier || uses.getFacts(tensor.value).growth == Growth::Steep ||
+                 isRuined()
+             ? wideWidth
+             : narrowWidth;
+}
+
 Widths quantizer::chooseDefaultWidths(const Evidence &evidence) {
   ArrayRef<StoredTensor> tensors = evidence.inventory.getTensors();
   Planner &planner = evidence.planner;
-  const bool hasData = evidence.samples != 0;
   std::vector<std::vector<unsigned>> choices(tensors.size());
   double noise = 0;
-  for (auto [place, tensor] : enumerate(tensors)) {
-    const bool isWeight = tensor.kind == TensorKind::Weight;
+  for (auto [place, own] : enumerate(choices)) {
     if (!planner.isFree(place))
       continue;
-    const bool isRuined =
-        planner.getBulkDb(place, narrowWidth).value_or(minBulkDb) < minBulkDb;
-    if (isWeight ? !hasData && isRuined : !hasData || isRuined) {
-      choices[place] = {wideWidth};
-    } else if (hasData) {
-      choices[place] = {narrowWidth, wideWidth};
-      noise += evidence.noises[place];
-    } else {
-      choices[place] = {narrowWidth};
-    }
-    choices[place] = planner.limitWidths(choices[place]);
+    const unsigned floor = chooseFloor(evidence, place);
+    own = floor == narrowWidth && evidence.samples != 0
+              ? planner.listDefaultWidths(place)
+              : planner.limitWidths(place, {floor});
+    if (own.front() <= narrowWidth && floor == narrowWidth)
+      noise += evidence.sensitivity.noises[place];
   }
 
-  const Frontier frontier(evidence.inventory, planner, evidence.noises,
+  const Frontier frontier(evidence.inventory, planner, evidence.sensitivity.noises,
                           choices);
   Widths widths = frontier.walk(0, {});
   auto spareBytes = static_cast<int64_t>(
       maxWeightGrowth *
       static_cast<double>(frontier.measure(widths).weightBytes));
+  const double tolerable = getTolerableNoise(evidence.inventory);
+  // Time buys accuracy beyond that only as far as the whole output gains, or
+  // any output with a large mean would have all its tensors widened.
+  const double plainShare = evidence.sensitivity.plainShare;
   for (const Frontier::Step &step : frontier.getSteps()) {
-    if (noise <= negligibleNoise ||
-        (noise <= tolerableNoise && step.gain < price * step.cost))
+    if (noise <= tolerable && (noise * plainShare <= negligibleNoise ||
+                               step.gain * plainShare < price * step.cost))
       break;
     const StoredTensor &tensor = tensors[step.tensor];
+    if (widths[step.tensor] != step.from)
+      continue;
     if (tensor.kind == TensorKind::Weight) {
       // Only a weight that is intolerable by itself may pass the limit.
       const int64_t more =

@@ -3,6 +3,7 @@
 #include "quantizer/Choose/Encoder.h"
 
 #include "dialect/NN/IR/InputRounding.h"
+#include "dialect/NN/IR/Masks.h"
 #include "quantizer/Choose/InputRounding.h"
 #include "quantizer/Fit/Compensate.h"
 #include "quantizer/Fit/FitActivation.h"
@@ -21,15 +22,15 @@ static constexpr unsigned minUngroupedWidth = 8;
 
 StringRef Encoder::whyFloat(size_t tensor) const {
   Value value = inventory.getTensors()[tensor].value;
-  const MaskAnalysis &masks = inventory.getMasks();
+  const UseAnalysis &uses = inventory.getUses();
   const std::optional<Histogram> &seen = survey[tensor].histogram;
   auto kernel = value.getDefiningOp<nn::KernelOp>();
   if (kernel && kernel.holdsState())
     return "it holds the state of a recurrent layer";
-  if (masks.isMask(value) || (seen && masks.feedsSoftmax(value) &&
+  if (uses.isMask(value) || (seen && uses.feedsSoftmax(value) &&
                               seen->getMin() <= -nn::minMaskMagnitude))
     return "it holds the mask of a softmax";
-  if (masks.mayBeNonFinite(value) || (seen && seen->hasInfinity()))
+  if (uses.getFacts(value).extent == Extent::NonFinite || (seen && seen->hasInfinity()))
     return "it holds values that are not finite";
   return {};
 }
@@ -126,6 +127,17 @@ std::optional<Fit> Encoder::fitActivation(size_t tensor,
                                           std::vector<Grid> grids) const {
   if (!survey[tensor].histogram)
     return std::nullopt;
+  const Value value = inventory.getTensors()[tensor].value;
+  const bool isSteep =
+      inventory.getUses().getFacts(value).growth == Growth::Steep;
+  if (const std::optional<PositFormat> widest = grids.back().getPosit();
+      widest && widest->es > 0 && widest->width >= minPlainWidth)
+    return fitWideActivation(*survey[tensor].histogram,
+                             {.grids = std::move(grids), .scales = scales},
+                             isSteep || ranged.contains(tensor));
+  if (isSteep)
+    grids = {getWideEncoding({grids}).grid};
+
   // Truncation goes toward the code 0, so with an offset it would raise every
   // tiny probability.
   const Grid &grid = grids.front();
@@ -138,7 +150,7 @@ std::optional<Fit> Encoder::fitActivation(size_t tensor,
        .scales = scales,
        .fastAllowance = fastAllowance,
        .allowsOffset =
-           techniques.offsets && scales != ScaleKind::None && !raisesZeros});
+           techniques.offsets && scales != ScaleKind::None && !raisesZeros && !isSteep});
 }
 
 std::vector<Energy> Encoder::estimate(size_t tensor,

@@ -20,7 +20,7 @@ public:
       : inventory(inventory), survey(survey), scales(scales),
         techniques(techniques) {}
 
-  /// Why no narrow format can hold a tensor, or nothing if one can.
+  /// Why no posit can hold a tensor, or nothing if one can.
   llvm::StringRef whyFloat(size_t tensor) const;
 
   llvm::ArrayRef<int> getShifts(size_t tensor) const {
@@ -47,6 +47,14 @@ public:
   std::optional<Fit> fitActivation(size_t tensor,
                                    std::vector<Grid> grids) const;
 
+  bool hasHistogram(size_t tensor) const {
+    return survey[tensor].histogram.has_value();
+  }
+  bool isObserved(size_t tensor) const { return survey[tensor].isObserved; }
+
+  /// Gives an activation all the range that it has with no data, when wide.
+  void keepRange(size_t tensor) { ranged.insert(tensor); }
+
   /// About the error that a tensor would have with each set of grids, if it
   /// were rounded to nearest.
   std::vector<Energy> estimate(size_t tensor,
@@ -61,6 +69,7 @@ private:
   const Survey &survey;
   ScaleKind scales;
   Techniques techniques;
+  llvm::DenseSet<size_t> ranged;
   WeightFitter fitter;
 };
 

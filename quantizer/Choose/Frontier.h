@@ -3,7 +3,7 @@
 #ifndef PQ_QUANTIZER_CHOOSE_FRONTIER_H
 #define PQ_QUANTIZER_CHOOSE_FRONTIER_H
 
-#include "quantizer/Choose/Planner.h"
+#include "quantizer/Choose/Costs.h"
 
 namespace pq::quantizer {
 
@@ -49,8 +49,6 @@ private:
   };
 
   void findLifetimes();
-  void findTimeShares();
-  double getCost(size_t tensor, unsigned width) const;
   void addSteps(size_t tensor, llvm::ArrayRef<unsigned> widths,
                 llvm::ArrayRef<double> noises);
   int64_t getBytes(size_t tensor, unsigned width) const;
@@ -58,12 +56,10 @@ private:
 
   const Inventory &inventory;
   const Planner &planner;
+  Costs costs;
   Widths narrowest;
   std::vector<Step> steps;
   std::vector<Lifetime> lifetimes;
-  /// The share of the time that is added if a tensor leaves the fast formats.
-  std::vector<double> timeShares;
-  double totalWeights = 1;
 };
 
 } // namespace pq::quantizer

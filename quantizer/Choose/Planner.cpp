@@ -10,7 +10,8 @@ using namespace pq::quantizer;
 
 using Kind = FormatRequest::Kind;
 
-static constexpr unsigned floatWidth = 32;
+/// A constant that no product reads costs only its bytes, so it may stop here.
+static constexpr unsigned middleWidth = 12;
 
 /// In a hardware quire, an offset would double the products.
 static Techniques getTechniques(const Request &request) {
@@ -26,10 +27,14 @@ Planner::Planner(const Inventory &inventory, const Survey &survey,
     : inventory(inventory),
       encoder(inventory, survey, request.scales, getTechniques(request)),
       rounding(request.rounding), core(request.core),
-      wishes(std::move(wishes)) {
+      wishes(std::move(wishes)), needs(this->wishes.size()) {
+  for (const size_t tensor : llvm::seq(needs.size()))
+    meetNeed(tensor);
   for (auto [tensor, wish] : llvm::enumerate(this->wishes)) {
+    if (wish.format.kind == Kind::Automatic)
+      encoder.keepRange(tensor);
     std::optional<size_t> source = inventory.findCodeSource(tensor);
-    const bool follows = source && isPosit(*source) && isPosit(tensor) &&
+    const bool follows = source && isPosit(*source) && isPosit(tensor) && needs[tensor].width <= needs[*source].width &&
                          (wish.format.kind == Kind::Automatic ||
                           wish.format == this->wishes[*source].format);
     leaders.push_back(follows ? *source : tensor);
@@ -53,9 +58,23 @@ Planner::create(const Inventory &inventory, const Survey &survey,
   return planner;
 }
 
+/// Only an override by a tensor's own name outranks what its uses need.
+void Planner::meetNeed(size_t tensor) {
+  FormatRequest &format = wishes[tensor].format;
+  Need need = inventory.getUses().getNeed(inventory.getTensors()[tensor].value);
+  if (wishes[tensor].isByName || format.kind == Kind::Float ||
+      need.width <= format.width)
+    return;
+  if (!holdsWidth(need.width))
+    need.width = floatWidth;
+  needs[tensor] = need;
+  if (format.kind == Kind::Posit && need.width != floatWidth)
+    format = {Kind::Posit, need.width, core ? format.es : std::nullopt};
+}
+
 bool Planner::isPosit(size_t tensor) const {
   return wishes[tensor].format.kind != Kind::Float &&
-         encoder.whyFloat(tensor).empty();
+         needs[tensor].width != floatWidth && encoder.whyFloat(tensor).empty();
 }
 
 /// An activation whose whole format is named is multiplied as it is stored.
@@ -76,13 +95,22 @@ bool Planner::isFree(size_t tensor) const {
          leaders[tensor] == tensor;
 }
 
-std::vector<unsigned> Planner::limitWidths(std::vector<unsigned> widths) const {
-  if (!core)
-    return widths;
-  for (unsigned &width : widths)
-    width = std::clamp(width, core->format.es + 2, core->format.width);
+std::vector<unsigned> Planner::limitWidths(size_t tensor,
+                                           std::vector<unsigned> widths) const {
+  for (unsigned &width : widths) {
+    width = std::max(width, needs[tensor].width);
+    if (core && width != floatWidth)
+      width = std::clamp(width, core->format.es + 2, core->format.width);
+  }
   widths.erase(llvm::unique(widths), widths.end());
   return widths;
+}
+
+std::vector<unsigned> Planner::listDefaultWidths(size_t tensor) const {
+  const StoredTensor &stored = inventory.getTensors()[tensor];
+  if (stored.kind == TensorKind::Weight && !stored.channelAxis)
+    return limitWidths(tensor, {narrowWidth, middleWidth, wideWidth});
+  return limitWidths(tensor, {narrowWidth, wideWidth});
 }
 
 unsigned Planner::getWidth(size_t tensor, const Widths &widths) const {
@@ -105,10 +133,11 @@ std::vector<double> Planner::estimateNoise(size_t tensor,
                                            ArrayRef<unsigned> widths) {
   std::vector<std::vector<Grid>> choices;
   for (unsigned width : widths)
-    choices.push_back(listGrids(tensor, width));
+    choices.push_back(listGrids(tensor, std::min(width, wideWidth)));
   std::vector<double> noises;
-  for (const Energy &energy : encoder.estimate(tensor, choices))
-    noises.push_back(energy.getNoiseRatio());
+  for (auto [width, energy] :
+       llvm::zip(widths, encoder.estimate(tensor, choices)))
+    noises.push_back(width == floatWidth ? 0 : energy.getNoiseRatio());
   return noises;
 }
 
@@ -182,17 +211,16 @@ Planner::Entry Planner::planActivation(size_t tensor, unsigned width) {
   TensorPlan entry = startEntry(tensor);
   const std::vector<Grid> grids = listGrids(tensor, width);
   const std::optional<Fit> fit = encoder.fitActivation(tensor, grids);
+  Assignment &assignment = entry.assignment.emplace(
+      toAssignment(fit ? fit->encoding : getWideEncoding({grids})));
+  assignment.shifts = encoder.getShifts(tensor).vec();
+  if (!assignment.shifts.empty())
+    assignment.shiftAxis = std::ssize(entry.shape) - 1;
   if (!fit) {
-    entry.assignment = toAssignment(getWideEncoding({grids}));
     entry.note = "not calibrated";
     return {std::move(entry), std::nullopt};
   }
   entry.expectedDb = fit->all.getDb();
-  Assignment &assignment =
-      entry.assignment.emplace(toAssignment(fit->encoding));
-  assignment.shifts = encoder.getShifts(tensor).vec();
-  if (!assignment.shifts.empty())
-    assignment.shiftAxis = std::ssize(entry.shape) - 1;
   return {std::move(entry), fit->bulk.getDb()};
 }
 
@@ -210,16 +238,24 @@ Plan Planner::makePlan(const Widths &widths, const Advance &advance) {
   for (auto [tensor, leader] : llvm::enumerate(leaders)) {
     inventory.reportFitting(tensor, advance);
     TensorPlan entry = startEntry(tensor);
-    if (leader != tensor) {
+    const bool isFloat =
+        !isPosit(leader) || (isFree(leader) && widths[leader] == floatWidth);
+    const StringRef reason = encoder.whyFloat(tensor).empty()
+                                 ? needs[tensor].reason
+                                 : encoder.whyFloat(tensor);
+    if (isFloat) {
+      if (!isPosit(tensor) && wishes[tensor].format.kind != Kind::Float)
+        entry.note = (Twine(keptNotePrefix) + "fp32: " + reason).str();
+    } else if (leader != tensor) {
       entry.assignment = plan.tensors[leader].assignment;
       if (!entry.assignment->shifts.empty())
         entry.assignment->shiftAxis = std::ssize(entry.shape) - 1;
       entry.note = "not rounded again while it is stored like '" +
                    plan.tensors[leader].name + "'";
-    } else if (isPosit(tensor)) {
+    } else {
       entry = getEntry(tensor, getWidth(tensor, widths)).plan;
-    } else if (wishes[tensor].format.kind != Kind::Float) {
-      entry.note = ("stays fp32: " + encoder.whyFloat(tensor)).str();
+      if (!reason.empty())
+        entry.note = (Twine(keptNotePrefix) + "wide: " + reason).str();
     }
     plan.tensors.push_back(std::move(entry));
   }

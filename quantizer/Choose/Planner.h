@@ -9,10 +9,6 @@
 
 namespace pq::quantizer {
 
-/// Where no format is named.
-inline constexpr unsigned narrowWidth = 8;
-inline constexpr unsigned wideWidth = 16;
-
 /// One for each stored tensor. Only those of the free tensors matter.
 using Widths = std::vector<unsigned>;
 
@@ -26,8 +22,20 @@ public:
   /// Whether the width of a tensor is left to choose.
   bool isFree(size_t tensor) const;
 
-  /// The nearest to each of the rising `widths` that the target takes.
-  std::vector<unsigned> limitWidths(std::vector<unsigned> widths) const;
+  /// Whether the target takes posits of a width.
+  bool holdsWidth(unsigned width) const {
+    return !core || width <= core->format.width;
+  }
+
+  /// The nearest to each of the rising `widths` that a free tensor may have.
+  std::vector<unsigned> limitWidths(size_t tensor,
+                                    std::vector<unsigned> widths) const;
+
+  /// The rising widths that a free tensor may have under no budget, but fp32.
+  std::vector<unsigned> listDefaultWidths(size_t tensor) const;
+
+  /// Whether samples showed how a tensor, or a weight's input, varies.
+  bool isObserved(size_t tensor) const { return encoder.isObserved(tensor); }
 
   /// The bits that each element of a tensor has under `widths`.
   unsigned getWidth(size_t tensor, const Widths &widths) const;
@@ -59,6 +67,7 @@ private:
   Planner(const Inventory &inventory, const Survey &survey,
           const Request &request, std::vector<Wish> wishes);
 
+  void meetNeed(size_t tensor);
   bool isPosit(size_t tensor) const;
   bool hasNamedInput(size_t weight) const;
   std::vector<Grid> listGrids(size_t tensor, unsigned width) const;
@@ -72,6 +81,8 @@ private:
   Rounding rounding;
   std::optional<Core> core;
   std::vector<Wish> wishes;
+  /// What binds each tensor in spite of its wish.
+  std::vector<Need> needs;
   std::vector<size_t> leaders;
   std::vector<bool> inputRounders;
   std::map<std::pair<size_t, unsigned>, Entry> entries;

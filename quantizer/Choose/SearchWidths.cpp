@@ -15,22 +15,20 @@ static constexpr std::array weightWidths = {3U, 4U,  5U,  6U, 7U,
 static constexpr int maxRounds = 8;
 
 static std::vector<std::vector<unsigned>> listChoices(const Evidence &evidence,
-                                                      const Budget &budget) {
-  ArrayRef<StoredTensor> tensors = evidence.inventory.getTensors();
-  const Widths ceilings = budget.limitsAccuracy()
-                              ? Widths(tensors.size(), wideWidth)
-                              : chooseDefaultWidths(evidence);
+                                                      const Widths &ceilings) {
   std::vector<std::vector<unsigned>> choices;
-  for (auto [tensor, ceiling] : zip(tensors, ceilings)) {
+  for (auto [place, tensor, ceiling] :
+       enumerate(evidence.inventory.getTensors(), ceilings)) {
     std::vector<unsigned> &widths = choices.emplace_back();
     if (tensor.kind == TensorKind::Weight)
       widths.assign(weightWidths.begin(), weightWidths.end());
-    else if (evidence.samples != 0)
+    else if (evidence.planner.isObserved(place))
       widths = {narrowWidth, wideWidth};
     else
       // Narrow activations that were never seen could be ruined in silence.
       widths = {wideWidth};
-    widths = evidence.planner.limitWidths(widths);
+    widths.push_back(floatWidth);
+    widths = evidence.planner.limitWidths(place, widths);
     erase_if(widths, [&](unsigned width) { return width > ceiling; });
   }
   return choices;
@@ -39,11 +37,11 @@ static std::vector<std::vector<unsigned>> listChoices(const Evidence &evidence,
 namespace {
 class BudgetSearch {
 public:
-  BudgetSearch(const Evidence &evidence, const Budget &budget, Judge &judge)
+  BudgetSearch(const Evidence &evidence, const Budget &budget, const Widths &ceilings, Judge &judge)
       : planner(evidence.planner), budget(budget), judge(judge),
-        split(evidence.samples),
-        frontier(evidence.inventory, planner, evidence.noises,
-                 listChoices(evidence, budget)) {}
+        split(evidence.samples), outliers(evidence.outliers),
+        frontier(evidence.inventory, planner, evidence.sensitivity.noises,
+                 listChoices(evidence, ceilings)) {}
 
   Expected<Widths> run();
 
@@ -58,6 +56,7 @@ private:
   const Budget &budget;
   Judge &judge;
   SampleSplit split;
+  const Outliers &outliers;
   Frontier frontier;
   Allowance allowance;
   std::map<std::pair<Widths, bool>, bool> verdicts;
@@ -74,7 +73,7 @@ Expected<bool> BudgetSearch::isCloseToFloats(const Widths &widths,
     return verdict->second;
   Expected<Judge::Accuracy> accuracy =
       judge.measureAccuracy(planner.makePlan(widths), [&](int64_t index) {
-        return onAllSamples || split.isTest(index);
+        return (onAllSamples || split.isTest(index)) && !outliers.contains(index);
       });
   if (!accuracy)
     return accuracy.takeError();
@@ -82,7 +81,7 @@ Expected<bool> BudgetSearch::isCloseToFloats(const Widths &widths,
   const double drop = std::max(accuracy->foreseenDrop,
                                onAllSamples ? accuracy->countedDrop : 0);
   verdict->second =
-      (!budget.minSqnr || accuracy->decibels >= *budget.minSqnr) &&
+      (!budget.minSqnr || (accuracy->decibels >= *budget.minSqnr && accuracy->noise <= getHiddenNoiseLimit(*budget.minSqnr))) &&
       (!budget.maxDrop || drop <= *budget.maxDrop);
   return verdict->second;
 }
@@ -181,6 +180,6 @@ Expected<Widths> BudgetSearch::run() {
 }
 
 Expected<Widths> quantizer::searchWidths(const Evidence &evidence,
-                                         const Budget &budget, Judge &judge) {
-  return BudgetSearch(evidence, budget, judge).run();
+                                         const Budget &budget, const Widths &ceilings, Judge &judge) {
+  return BudgetSearch(evidence, budget, ceilings, judge).run();
 }

@@ -82,7 +82,10 @@ Simulation quantizer::simulateBaseline(Baseline baseline,
   auto network = std::make_shared<RoundedNetwork>(inventory, simulator);
   for (auto [place, tensor] : llvm::enumerate(inventory.getTensors())) {
     inventory.reportFitting(place, advance);
-    if (!encoder.whyFloat(place).empty())
+    // A baseline has no wider form of its own.
+    if (!encoder.whyFloat(place).empty() ||
+        inventory.getUses().getNeed(tensor.value).width > grid.getWidth() ||
+        (tensor.kind == TensorKind::Activation && !encoder.hasHistogram(place)))
       continue;
     if (tensor.kind == TensorKind::Activation)
       network->roundActivation(place, grid, encoder);

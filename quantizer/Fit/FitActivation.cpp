@@ -15,6 +15,9 @@ using Bin = Histogram::Bin;
 static constexpr double offsetMinGain = 1.05;
 static constexpr unsigned offsetMaxWidth = 15;
 
+/// A root mean square of this many medians shows a long tail.
+static constexpr double longTailRatio = 8;
+
 static constexpr int scaleStride = scalesPerOctave / 8;
 
 static double sumSquares(ArrayRef<Bin> bins) {
@@ -68,20 +71,57 @@ static std::vector<float> listOffsets(const Grid &grid) {
   return offsets;
 }
 
+/// Fills in the errors that an encoding should give the values `seen`.
+static Fit predictFit(Encoding encoding, std::vector<Bin> seen, double rms) {
+  Fit fit{std::move(encoding)};
+  fit.all = predictEnergy(seen, fit.encoding);
+  erase_if(seen, [&](const Bin &bin) {
+    return std::abs(bin.centre) > outlierRatio * rms;
+  });
+  fit.bulk = predictEnergy(seen, fit.encoding);
+  return fit;
+}
+
+static double countValues(ArrayRef<Bin> bins) {
+  return sum_of(map_range(bins, [](const Bin &bin) { return bin.count; }));
+}
+
+Fit quantizer::fitWideActivation(const Histogram &histogram,
+                                 const SearchSpace &space, bool needsRange) {
+  Encoding encoding = getWideEncoding(space);
+  std::vector<Bin> seen = histogram.getBins();
+  if (seen.empty())
+    return {encoding};
+  const double count = countValues(seen);
+  const double rms = std::sqrt(sumSquares(seen) / count);
+  std::ranges::sort(seen, {},
+                    [](const Bin &bin) { return std::abs(bin.centre); });
+  double below = 0;
+  const double median = std::abs(find_if(seen, [&](const Bin &bin) {
+                                   return (below += bin.count) >= count / 2;
+                                 })->centre);
+  if (!needsRange && rms < longTailRatio * median && space.grids.size() > 1)
+    encoding.grid = space.grids[1];
+  if (space.scales != ScaleKind::None) {
+    const double nearest =
+        std::min(std::max(1.0, std::sqrt(median * rms)), rms);
+    encoding.scales = {std::ldexp(
+        1.0F, std::clamp<int>(std::lround(std::log2(nearest)), -120, 120))};
+  }
+  return predictFit(std::move(encoding), std::move(seen), rms);
+}
+
 Fit quantizer::fitActivation(const Histogram &histogram,
                              const SearchSpace &space) {
   std::vector<Bin> seen = histogram.getBins();
   if (seen.empty())
     return {getWideEncoding(space)};
 
-  double count = 0;
   double sum = 0;
-  for (const Bin &bin : seen) {
-    count += bin.count;
+  for (const Bin &bin : seen)
     sum += bin.count * bin.centre;
-  }
   double signal = sumSquares(seen);
-  double rms = std::sqrt(signal / count);
+  double rms = std::sqrt(signal / countValues(seen));
   double peak = std::max(-histogram.getMin(), histogram.getMax());
   std::vector<Bin> bins = seen;
   // A posit's taper makes room cheap. As much would cost int8 most of a bit.
@@ -114,10 +154,5 @@ Fit quantizer::fitActivation(const Histogram &histogram,
 
   Fit fit = fitOffset(chooseGrid(
       space, [&](const Grid &grid) { return fitOffset(grid).all.noise; }));
-  fit.all = predictEnergy(seen, fit.encoding);
-  erase_if(seen, [&](const Bin &bin) {
-    return std::abs(bin.centre) > outlierRatio * rms;
-  });
-  fit.bulk = predictEnergy(seen, fit.encoding);
-  return fit;
+  return predictFit(std::move(fit.encoding), std::move(seen), rms);
 }

@@ -234,7 +234,7 @@ void Balancer::addPlainReaders(size_t tensor) {
 /// sample as positions do not.
 bool Balancer::hasFeatures(size_t tensor) const {
   auto kernel = tensors[tensor].value.getDefiningOp<nn::KernelOp>();
-  if (storesProbabilities(kernel) || inventory.getMasks().feedsSoftmax(kernel))
+  if (storesProbabilities(kernel) || inventory.getUses().feedsSoftmax(kernel))
     return false;
   return readers[tensor].hasWeights ||
          llvm::any_of(kernel.getInputs(), [&](Value input) {

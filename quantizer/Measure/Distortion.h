@@ -3,14 +3,29 @@
 #ifndef PQ_QUANTIZER_MEASURE_DISTORTION_H
 #define PQ_QUANTIZER_MEASURE_DISTORTION_H
 
+#include "quantizer/Measure/Fidelity.h"
 #include "quantizer/Measure/Simulator.h"
 
 namespace pq::quantizer {
 
+/// How the FP32 network's outputs vary over some samples.
+class Variation {
+public:
+  explicit Variation(const Inventory &inventory);
+
+  void add(const Frame &reference);
+
+private:
+  friend class Distortion;
+
+  mlir::ValueRange outputs;
+  std::vector<OutputSpread> spreads;
+};
+
 /// Sums the error of a network's outputs over samples.
 class Distortion {
 public:
-  explicit Distortion(mlir::func::FuncOp network);
+  explicit Distortion(const Variation &variation);
 
   void add(const Frame &reference, const Frame &trial);
 
@@ -18,24 +33,11 @@ public:
   void addFault() { faulted = true; }
 
   /// The noise as a share of the signal, summed over the outputs.
-  double getNoiseRatio() const;
+  double getNoiseRatio(double Fidelity::*measure = &Fidelity::noise) const;
 
 private:
-  struct Output {
-    mlir::Value value;
-    /// Probabilities are compared as the logits of the likeliest classes, so
-    /// that a few confident samples show the error too. 0 for other values.
-    int64_t classes = 0;
-    double signal = 0;
-    double noise = 0;
-  };
-
-  static void addFloats(Output &output, llvm::ArrayRef<float> reference,
-                        llvm::ArrayRef<float> trial);
-  static void addProbabilities(Output &output, llvm::ArrayRef<float> reference,
-                               llvm::ArrayRef<float> trial);
-
-  llvm::SmallVector<Output, 1> outputs;
+  const Variation &variation;
+  std::vector<OutputNoise> noises;
   bool faulted = false;
 };
 

@@ -23,6 +23,11 @@ static constexpr int64_t callWork = 20'000;
 static constexpr double weightWork = 32;
 static constexpr int64_t minSamples = 2;
 static constexpr int64_t maxSamples = 32;
+static constexpr int64_t maxSamplesOfFall = 512;
+
+/// The outputs' variation comes from as many samples as this work allows.
+static constexpr int64_t variationWork = 50'000'000'000;
+static constexpr int64_t minVariationSamples = 8;
 
 /// Fewer output values than this can miss the samples on which rounding counts,
 /// such as a classifier's close calls.
@@ -64,7 +69,7 @@ namespace {
 class Experiment {
 public:
   Experiment(const Inventory &inventory, const Plan &plan,
-             ArrayRef<size_t> members);
+             ArrayRef<size_t> members, const Variation &variation);
 
   void run(const Frame &reference, Frame &trial);
 
@@ -72,6 +77,9 @@ public:
   void report(MutableArrayRef<double> noises) const;
 
   double getNoiseRatio() const { return distortion.getNoiseRatio(); }
+  double getPlainNoise() const {
+    return distortion.getNoiseRatio(&Fidelity::plainNoise);
+  }
   int64_t getWork() const { return work; }
   int64_t getWeightsRead() const { return weightsRead; }
 
@@ -94,9 +102,9 @@ private:
 } // namespace
 
 Experiment::Experiment(const Inventory &inventory, const Plan &plan,
-                       ArrayRef<size_t> members)
+                       ArrayRef<size_t> members, const Variation &variation)
     : inventory(inventory), plan(plan), members(members),
-      distortion(inventory.getNetwork()) {
+      distortion(variation) {
   DenseSet<Value> changed;
   for (size_t member : members) {
     const StoredTensor &tensor = inventory.getTensors()[member];
@@ -188,7 +196,7 @@ static std::vector<size_t> listRounded(const Inventory &inventory,
 /// The `wanted` tests that suffer most when all activations are rounded.
 static llvm::Expected<DenseSet<int64_t>>
 findHardestSamples(const Inventory &inventory, const Simulator &simulator,
-                   Runner &runner, const Plan &plan, int64_t wanted) {
+                   Runner &runner, const Plan &plan, const Variation &variation, int64_t wanted) {
   std::vector<size_t> activations = listRounded(inventory, plan);
   llvm::erase_if(activations, [&](size_t tensor) {
     return plan.tensors[tensor].kind != TensorKind::Activation;
@@ -207,7 +215,7 @@ findHardestSamples(const Inventory &inventory, const Simulator &simulator,
             reference.setInputs(inputs);
             if (int status = reference.run())
               return status;
-            Experiment experiment(inventory, plan, activations);
+            Experiment experiment(inventory, plan, activations, variation);
             experiment.run(reference, trial);
             noises.emplace_back(experiment.getNoiseRatio(), current);
             return 0;
@@ -225,10 +233,34 @@ static int64_t countOutputValues(func::FuncOp network) {
       network.front().getTerminator()->getOperands(), nn::countElements));
 }
 
-llvm::Expected<std::vector<double>>
+static llvm::Error measureVariation(const Inventory &inventory,
+                                    Frame &frame, Runner &runner,
+                                    Variation &variation) {
+  const int64_t wanted = std::clamp(variationWork / (inventory.getWork() + 1),
+                                    minVariationSamples, maxSamplesOfFall);
+  return runner.forEachSample(
+      [&](int64_t index) {
+        return isSpread(index, runner.countSamples(), wanted);
+      },
+      [&](ArrayRef<const void *> inputs) {
+        frame.setInputs(inputs);
+        const int status = frame.run();
+        if (status == 0)
+          variation.add(frame);
+        return status;
+      });
+}
+
+llvm::Expected<Sensitivity>
 quantizer::measureSensitivity(const Inventory &inventory,
                               const Simulator &simulator, Runner &runner,
-                              const Plan &plan, const Advance &advance) {
+                              const Plan &plan, SampleChoice choice, const Advance &advance) {
+  Frame reference(simulator);
+  Variation variation(inventory);
+  if (llvm::Error error =
+          measureVariation(inventory, reference, runner, variation))
+    return error;
+
   const std::vector<size_t> rounded = listRounded(inventory, plan);
   const size_t together = llvm::divideCeil(rounded.size(), maxExperiments);
   std::vector<std::unique_ptr<Experiment>> experiments;
@@ -237,23 +269,23 @@ quantizer::measureSensitivity(const Inventory &inventory,
   for (size_t first = 0; first < rounded.size(); first += together) {
     experiments.push_back(std::make_unique<Experiment>(
         inventory, plan,
-        ArrayRef(rounded).drop_front(first).take_front(together)));
+        ArrayRef(rounded).drop_front(first).take_front(together), variation));
     work += static_cast<double>(experiments.back()->getWork());
     weightsRead += static_cast<double>(experiments.back()->getWeightsRead());
   }
 
-  const SampleSplit split(runner.countSamples());
+  const bool holdsOut = choice == SampleChoice::HeldOut;
+  const SampleSplit split(runner.countSamples(), holdsOut);
   const double cost = std::max(work, weightWork * weightsRead);
   const int64_t wanted =
-      std::clamp(static_cast<int64_t>(maxWork / cost), minSamples, maxSamples);
+      std::clamp(static_cast<int64_t>(maxWork / cost), minSamples, holdsOut ? maxSamples : maxSamplesOfFall);
   DenseSet<int64_t> hardest;
-  if (wanted < split.countTests() &&
+  if (holdsOut && wanted < split.countTests() &&
       wanted * countOutputValues(inventory.getNetwork()) < minOutputValues)
     if (llvm::Error error =
-            findHardestSamples(inventory, simulator, runner, plan, wanted)
+            findHardestSamples(inventory, simulator, runner, plan, variation, wanted)
                 .moveInto(hardest))
       return error;
-  Frame reference(simulator);
   Frame trial(simulator);
   const int64_t total =
       std::min(wanted, split.countTests()) * std::llround(work);
@@ -276,8 +308,13 @@ quantizer::measureSensitivity(const Inventory &inventory,
           }))
     return error;
 
-  std::vector<double> noises(plan.tensors.size());
-  for (const std::unique_ptr<Experiment> &experiment : experiments)
-    experiment->report(noises);
-  return noises;
+  Sensitivity result{std::vector<double>(plan.tensors.size())};
+  double plainNoise = 0;
+  for (const std::unique_ptr<Experiment> &experiment : experiments) {
+    experiment->report(result.noises);
+    plainNoise += experiment->getPlainNoise();
+  }
+  if (const double noise = llvm::sum_of(result.noises); noise > plainNoise)
+    result.plainShare = plainNoise / noise;
+  return result;
 }

@@ -8,12 +8,26 @@
 
 namespace pq::quantizer {
 
-/// For each stored tensor, the outputs' noise as a share of their signal when
-/// it alone is stored as `plan` says. The plan's entries are in the inventory's
+enum class SampleChoice : uint8_t {
+  /// A few of those that rounding was not fitted to.
+  HeldOut,
+  /// As many as is cheap, so as to find those on which accuracy fell.
+  Any,
+};
+
+struct Sensitivity {
+  /// For each stored tensor, the outputs' noise as a share of their signal when
+  /// it alone is rounded.
+  std::vector<double> noises;
+  /// The share of all that noise that a plain dB would show.
+  double plainShare = 1;
+};
+
+/// Rounds each tensor as `plan` says, whose entries are in the inventory's
 /// order.
-llvm::Expected<std::vector<double>>
+llvm::Expected<Sensitivity>
 measureSensitivity(const Inventory &inventory, const Simulator &simulator,
-                   Runner &runner, const Plan &plan, const Advance &advance);
+                   Runner &runner, const Plan &plan, SampleChoice choice, const Advance &advance);
 
 /// The noise of a tensor's own rounding, as a share of its signal.
 double getOwnNoise(const TensorPlan &entry);

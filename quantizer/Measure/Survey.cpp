@@ -4,6 +4,7 @@
 
 #include "quantizer/Measure/Balance.h"
 #include "quantizer/Measure/Patches.h"
+#include "quantizer/Measure/RowShifts.h"
 #include "quantizer/Measure/Samples.h"
 
 #include "llvm/Support/Parallel.h"
@@ -159,16 +160,28 @@ static void addActivations(Survey &survey, const Inventory &inventory,
   }
 }
 
+Survey quantizer::guessSurvey(const Inventory &inventory,
+                              SurveyOptions options) {
+  std::vector<Balance> balances(inventory.getTensors().size());
+  if (options.rowShifts)
+    addRowShifts(inventory, balances, /*mayShiftActivations=*/!options.shifts);
+  Survey survey(balances.size());
+  for (auto [findings, own] : llvm::zip(survey, balances))
+    findings.shifts = std::move(own.shifts);
+  return survey;
+}
+
 Expected<Survey> quantizer::takeSurvey(const Inventory &inventory,
                                        const Simulator &simulator,
-                                       Runner &runner, SurveyOptions options,
-                                       const Advance &advance) {
+                                       Runner &runner, SurveyOptions options, OutlierScreen *screen, const Advance &advance) {
   ArrayRef<StoredTensor> tensors = inventory.getTensors();
   Frame frame(simulator);
   std::vector<Balance> balances;
   if (Error error =
           balance(inventory, frame, runner, options.shifts).moveInto(balances))
     return error;
+  if (options.rowShifts)
+    addRowShifts(inventory, balances, /*mayShiftActivations=*/!options.shifts);
 
   const SampleSplit split(runner.countSamples());
   std::vector<std::optional<PatchSampler>> samplers(tensors.size());
@@ -178,6 +191,7 @@ Expected<Survey> quantizer::takeSurvey(const Inventory &inventory,
   Survey survey(tensors.size());
   for (auto [findings, tensor, own] : llvm::zip(survey, tensors, balances)) {
     findings.shifts = own.shifts;
+    findings.isObserved = true;
     if (tensor.kind == TensorKind::Activation)
       findings.histogram.emplace();
   }
@@ -189,13 +203,19 @@ Expected<Survey> quantizer::takeSurvey(const Inventory &inventory,
     if (int status = frame.run())
       return status;
     addActivations(survey, inventory, balances, frame);
-    if (split.isFitted(index++))
+    if (screen)
+      screen->add(index, frame);
+    if (split.isFitted(index))
       for (auto [sampler, weight] : llvm::zip(samplers, tensors))
         if (sampler)
           sampler->add([&] { return frame.probe(weight); });
     return 0;
   };
-  if (Error error = runner.forEachSample([](int64_t) { return true; }, visit))
+  auto select = [&](int64_t next) {
+    index = next;
+    return true;
+  };
+  if (Error error = runner.forEachSample(select, visit))
     return error;
 
   for (auto [findings, tensor] : llvm::zip(survey, tensors))

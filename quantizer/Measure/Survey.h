@@ -5,13 +5,15 @@
 
 #include "quantizer/Measure/Histogram.h"
 #include "quantizer/Measure/InputMoments.h"
-#include "quantizer/Measure/Simulator.h"
+#include "quantizer/Measure/Outliers.h"
 #include "support/Advance.h"
 
 namespace pq::quantizer {
 
 struct SurveyOptions {
+  /// For activations, and for weights whose input has none.
   bool shifts = false;
+  bool rowShifts = false;
   bool moments = false;
   /// Whether biases will take up the mean error of their weights.
   bool centres = false;
@@ -31,16 +33,21 @@ struct Findings {
   std::optional<Histogram> heeded;
   /// Of the inputs that a weight multiplies.
   std::optional<InputMoments> moments;
+  /// Whether samples showed how the tensor, or a weight's input, varies.
+  bool isObserved = false;
 };
 
 /// One for each stored tensor.
 using Survey = std::vector<Findings>;
 
-/// Streams some samples through the FP32 kernels, and then all of them. NaN in
-/// an activation is an error.
+/// What can be known with no samples.
+Survey guessSurvey(const Inventory &inventory, SurveyOptions options);
+
+/// Streams some samples through the FP32 kernels, and then all of them, which
+/// `screen` sees too unless it is null. NaN in an activation is an error.
 llvm::Expected<Survey> takeSurvey(const Inventory &inventory,
                                   const Simulator &simulator, Runner &runner,
-                                  SurveyOptions options,
+                                  SurveyOptions options, OutlierScreen *screen,
                                   const Advance &advance);
 
 } // namespace pq::quantizer

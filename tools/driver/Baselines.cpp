@@ -13,9 +13,10 @@ using namespace pq::driver;
 static constexpr int64_t affordableWork = 100'000'000'000;
 static constexpr int64_t leastSamples = 8;
 
-static ArrayRef<quantizer::Baseline>
-listBaselines(const ModelOptions &options) {
-  if (options.calibrationPath.empty())
+static ArrayRef<quantizer::Baseline> listBaselines(Session &session) {
+  const ModelOptions &options = session.options;
+  if (options.calibrationPath.empty() ||
+      !expectedToStdOptional(session.getPlanning().hasEvidence()).value_or(true))
     return {};
   if (options.baselines)
     return *options.baselines;
@@ -39,7 +40,7 @@ static Expected<eval::Simulated> simulate(Session &session,
 std::vector<eval::Simulated>
 driver::simulateBaselines(Session &session, eval::Yardstick &yardstick) {
   std::vector<eval::Simulated> results;
-  for (const quantizer::Baseline baseline : listBaselines(session.options)) {
+  for (const quantizer::Baseline baseline : listBaselines(session)) {
     if (auto result = simulate(session, baseline, yardstick))
       results.push_back(std::move(*result));
     else
@@ -58,7 +59,7 @@ static int64_t countSamples(Session &session, int64_t samples) {
 
 Error driver::addBaselines(eval::Report &report, Session &session,
                            eval::Runner &library, eval::SampleSource &all) {
-  if (listBaselines(session.options).empty())
+  if (listBaselines(session).empty())
     return Error::success();
   Expected<eval::Runner &> reference = session.getReference();
   if (!reference)

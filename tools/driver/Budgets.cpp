@@ -2,12 +2,19 @@
 
 #include "tools/driver/Budgets.h"
 
+#include "eval/Data/Subset.h"
 #include "eval/Text.h"
 #include "tools/driver/BuiltLibrary.h"
 
 using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
+
+static Error makeNoClassError() {
+  return createStringError(
+      "--max-drop limits top-1, but no output is one row of class scores, or "
+      "one class number; use --min-sqnr");
+}
 
 Error driver::checkBudgetApplies(Session &session) {
   const quantizer::Budget &budget = session.options.request.budget;
@@ -18,13 +25,18 @@ Error driver::checkBudgetApplies(Session &session) {
   if (Error error = checkCanRun(session.getTarget()))
     return createStringError("a budget for accuracy cannot be confirmed: " +
                              toString(std::move(error)));
-  const Network &network = session.getNetwork();
-  if (budget.maxDrop && !eval::Classifier::find(network.getSignature().outputs,
-                                                network.getStates()))
-    return createStringError(
-        "--max-drop limits top-1, but no output is one row of class scores, or "
-        "one class number; use --min-sqnr");
-  return Error::success();
+  if (!budget.maxDrop)
+    return Error::success();
+  Expected<eval::Runner &> reference = session.getReference();
+  if (!reference)
+    return reference.takeError();
+  Expected<eval::Sample> first = eval::readFirstSample(session.getSamples());
+  if (!first)
+    return first.takeError();
+  const auto classifier = eval::Classifier::find(*reference);
+  return classifier && (classifier->choosesClasses() || first->label)
+             ? Error::success()
+             : makeNoClassError();
 }
 
 static eval::BudgetCheck checkDrop(double limit,
@@ -43,10 +55,12 @@ static eval::BudgetCheck checkBytes(StringRef option, int64_t limit,
           static_cast<double>(bytes), bytes <= limit};
 }
 
-std::vector<eval::BudgetCheck>
+Expected<std::vector<eval::BudgetCheck>>
 driver::checkBudget(const quantizer::Budget &budget,
                     const eval::Report &report) {
   std::vector<eval::BudgetCheck> checks;
+  if (budget.maxDrop && !report.comparison->topOne)
+    return makeNoClassError();
   if (budget.maxDrop)
     checks.push_back(checkDrop(*budget.maxDrop, *report.comparison));
   if (budget.minSqnr) {

@@ -7,11 +7,13 @@ pq_add_library(PQDriver
   BuiltLibrary.cpp
   CalibrationRunner.cpp
   CompareBuild.cpp
+  ConstantInputs.cpp
   EarlierBuild.cpp
   Entries.cpp
   Evaluate.cpp
   Files.cpp
   Inspect.cpp
+  LibraryChecker.cpp
   LibraryJudge.cpp
   Manifest.cpp
   ModelTrail.cpp
@@ -22,6 +24,7 @@ pq_add_library(PQDriver
   PictureSteps.cpp
   PlanFiles.cpp
   Planning.cpp
+  Probes.cpp
   PublicPaths.cpp
   Quantize.cpp
   Reporting.cpp

@@ -8,17 +8,6 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-Expected<std::unique_ptr<CalibrationRunner>>
-CalibrationRunner::create(Network &network, const codegen::Target &target,
-                          const eval::Dataset &data, StringRef path) {
-  auto samples = data.bind(network.getSignature(),
-                           {.refuseNonFinite = true, .readLabels = false});
-  if (!samples)
-    return samples.takeError();
-  return std::unique_ptr<CalibrationRunner>(
-      new CalibrationRunner(network, target, std::move(*samples), path));
-}
-
 Expected<eval::Runner &>
 CalibrationRunner::runReference(const eval::Sample &sample, int64_t index) {
   Expected<eval::Runner &> reference = network.getReference(target);
@@ -35,7 +24,7 @@ Error CalibrationRunner::forEachSample(
   ArrayRef<codegen::StateLink> states = network.getStates();
   const eval::Runner *previous = nullptr;
   int64_t next = 0;
-  return samples->forEach([&](const eval::Sample &sample) -> Error {
+  return samples.forEach([&](const eval::Sample &sample) -> Error {
     const int64_t index = next++;
     SmallVector<const void *> inputs;
     for (const std::vector<char> &input : sample.inputs)

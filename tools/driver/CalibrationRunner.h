@@ -3,7 +3,7 @@
 #ifndef PQ_TOOLS_DRIVER_CALIBRATIONRUNNER_H
 #define PQ_TOOLS_DRIVER_CALIBRATIONRUNNER_H
 
-#include "eval/Data/Dataset.h"
+#include "eval/Data/SampleSource.h"
 #include "quantizer/Runner.h"
 #include "tools/driver/Network.h"
 
@@ -11,11 +11,12 @@ namespace pq::driver {
 
 class CalibrationRunner : public quantizer::Runner {
 public:
-  static llvm::Expected<std::unique_ptr<CalibrationRunner>>
-  create(Network &network, const codegen::Target &target,
-         const eval::Dataset &data, llvm::StringRef path);
+  /// `path` is what errors call the samples.
+  CalibrationRunner(Network &network, const codegen::Target &target,
+                    eval::SampleSource &samples, llvm::StringRef path)
+      : network(network), target(target), samples(samples), path(path) {}
 
-  int64_t countSamples() const override { return samples->size(); }
+  int64_t countSamples() const override { return samples.size(); }
 
   llvm::Error forEachSample(
       quantizer::SampleFilter filter,
@@ -24,18 +25,12 @@ public:
   llvm::Expected<quantizer::Program> compile(mlir::ModuleOp module) override;
 
 private:
-  CalibrationRunner(Network &network, const codegen::Target &target,
-                    std::unique_ptr<eval::SampleSource> samples,
-                    llvm::StringRef path)
-      : network(network), target(target), samples(std::move(samples)),
-        path(path) {}
-
   llvm::Expected<eval::Runner &> runReference(const eval::Sample &sample,
                                               int64_t index);
 
   Network &network;
   const codegen::Target &target;
-  std::unique_ptr<eval::SampleSource> samples;
+  eval::SampleSource &samples;
   std::string path;
 };
 

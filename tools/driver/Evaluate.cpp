@@ -1,5 +1,6 @@
 //===- Evaluate.cpp - Compares a built library with FP32 ------------------===//
 
+#include "eval/Diagnosis.h"
 #include "eval/SampleError.h"
 #include "tools/driver/BuiltLibrary.h"
 #include "tools/driver/Driver.h"
@@ -79,6 +80,16 @@ static Expected<Reference> buildReference(const EvaluateOptions &options,
                    std::move(*target)};
 }
 
+static void warnOfFall(eval::Report &report, const Listener &listener) {
+  const std::string symptom = eval::findSymptom(report);
+  if (symptom.empty())
+    return;
+  listener.warning("accuracy fell: " + symptom);
+  report.diagnosis = {.symptom = symptom,
+                      .advice = "To find the tensors at fault, build again "
+                                "with this data as --eval."};
+}
+
 Expected<eval::Report> driver::evaluate(const EvaluateOptions &options,
                                         const Listener &listener) {
   Expected<BuiltLibrary> library = BuiltLibrary::open(options.folder);
@@ -132,6 +143,7 @@ Expected<eval::Report> driver::evaluate(const EvaluateOptions &options,
     return error;
   }
   report.dataPath = getPublicName(options.aliases, options.dataPath);
+  warnOfFall(report, listener);
   return report;
 }
 

@@ -24,17 +24,17 @@ static std::vector<double> readOutput(const eval::Runner &runner,
                          runner.getOutputs()[output]);
 }
 
-Expected<codegen::CompiledModel>
-LibraryJudge::compile(quantizer::Plan plan, const codegen::Target &machine) {
+void LibraryJudge::announceTrial() {
   listener.progress("trying plan " + Twine(++trials) + " against the budget");
-  plan.name = "trial";
-  StageFiles none;
-  return network.compile(plan, machine, none);
 }
 
 Expected<LibraryJudge::Size>
 LibraryJudge::measureSize(const quantizer::Plan &plan) {
-  Expected<codegen::CompiledModel> compiled = compile(plan, target);
+  announceTrial();
+  quantizer::Plan named = plan;
+  named.name = "trial";
+  StageFiles none;
+  auto compiled = network.compile(named, target, none);
   if (!compiled)
     return compiled.takeError();
   return Size{compiled->codeBytes + std::ssize(compiled->weights),
@@ -42,17 +42,8 @@ LibraryJudge::measureSize(const quantizer::Plan &plan) {
 }
 
 Expected<eval::Runner> LibraryJudge::link(const quantizer::Plan &plan) {
-  Expected<codegen::Target> machine = getStandInTarget(target);
-  if (!machine)
-    return machine.takeError();
-  Expected<codegen::CompiledModel> compiled = compile(plan, *machine);
-  if (!compiled)
-    return compiled.takeError();
-  auto executable = codegen::Executable::link(*compiled);
-  if (!executable)
-    return executable.takeError();
-  return eval::Runner(std::move(*executable), compiled->signature,
-                      network.getStates());
+  announceTrial();
+  return network.linkStandIn(plan, target);
 }
 
 Expected<double> LibraryJudge::measureMetric(const quantizer::Plan &plan) {
@@ -118,12 +109,13 @@ LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
   ArrayRef<TensorSpec> outputs = library->getSignature().outputs;
   std::optional<eval::Classifier> classifier;
   if (judgesClasses)
-    classifier = eval::Classifier::find(outputs, network.getStates());
+    classifier = eval::Classifier::find(*reference);
   if (classifier && !margins)
     if (Error error = findMargins(*reference, classifier->getOutputIndex()))
       return error;
 
   std::vector<eval::DecibelForecast> forecasts(outputs.size());
+  auto meter = eval::AccuracyMeter(*reference);
   eval::MarginNoise noise;
   int64_t samples = 0;
   auto visit = [&](const eval::Sample &sample, int64_t index) -> Error {
@@ -138,12 +130,13 @@ LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
       if (Error error = classifier->add(index, exact, values, sample.label))
         return error;
     }
-    return Error::success();
+    return meter.add({}, reference->getOutputs(), library->getOutputs());
   };
   if (Error error = run({&*reference, &*library}, filter, visit))
     return error;
 
-  Accuracy accuracy{INFINITY};
+  Accuracy accuracy{.decibels = INFINITY,
+ .noise = meter.getAccuracy().getNoise()};
   for (const eval::DecibelForecast &forecast : forecasts)
     accuracy.decibels = std::min(accuracy.decibels, forecast.getDecibels());
   if (classifier)

@@ -32,8 +32,7 @@ private:
   using Visitor =
       llvm::function_ref<llvm::Error(const eval::Sample &, int64_t)>;
 
-  llvm::Expected<codegen::CompiledModel>
-  compile(quantizer::Plan plan, const codegen::Target &machine);
+  void announceTrial();
   /// A build that this machine runs.
   llvm::Expected<eval::Runner> link(const quantizer::Plan &plan);
   /// Runs the chosen samples through `runners`, and then visits them.

@@ -8,6 +8,7 @@
 #include "dialect/NN/IR/Signature.h"
 #include "dialect/NN/Transforms/Passes.h"
 #include "dialect/Posit/IR/PositOps.h"
+#include "quantizer/Analysis/OutputRoles.h"
 #include "quantizer/Inventory.h"
 #include "quantizer/Quantizer.h"
 #include "quantizer/Request.h"
@@ -208,11 +209,30 @@ Expected<codegen::CompiledModel> Network::compile(const quantizer::Plan &plan,
   return compiled;
 }
 
+Expected<eval::Runner> Network::linkStandIn(quantizer::Plan plan,
+                                            const codegen::Target &target) {
+  Expected<codegen::Target> machine = getStandInTarget(target);
+  if (!machine)
+    return machine.takeError();
+  plan.name = "trial";
+  StageFiles none;
+  Expected<codegen::CompiledModel> compiled = compile(plan, *machine, none);
+  if (!compiled)
+    return compiled.takeError();
+  auto executable = codegen::Executable::link(*compiled);
+  if (!executable)
+    return executable.takeError();
+  return eval::Runner(std::move(*executable), compiled->signature, states);
+}
+
 Error Network::linkReference(const codegen::CompiledModel &compiled) {
   auto executable = codegen::Executable::link(compiled);
   if (!executable)
     return executable.takeError();
-  reference.emplace(std::move(*executable), compiled.signature, states);
+  func::FuncOp network = nn::getNetwork(*module);
+  reference.emplace(
+      std::move(*executable), compiled.signature, states,
+      quantizer::findOutputRoles(network, quantizer::FactAnalysis(network)));
   return Error::success();
 }
 

@@ -46,6 +46,10 @@ public:
                                                  StageFiles &stages,
                                                  codegen::Extras extras = {});
 
+  /// A build of `plan` for getStandInTarget, in memory.
+  llvm::Expected<eval::Runner> linkStandIn(quantizer::Plan plan,
+                                           const codegen::Target &target);
+
   /// The FP32 build, compiled at most once: for `target` if this machine can
   /// run that, and otherwise for this machine.
   llvm::Expected<eval::Runner &> getReference(const codegen::Target &target);

@@ -19,6 +19,7 @@ static constexpr int64_t mostSamples = 256;
 void driver::addLayout(eval::Details &details, const Network &network,
                        const quantizer::Plan &plan,
                        const codegen::CompiledModel &compiled) {
+  details.layers.clear();
   for (auto [layer, record, code] :
        zip_equal(network.getLayers(plan),
                  network.describeKernels(plan, compiled), compiled.kernels))

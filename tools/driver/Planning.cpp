@@ -5,7 +5,11 @@
 #include "dialect/NN/IR/Signature.h"
 #include "quantizer/Calibration.h"
 #include "tools/driver/CalibrationRunner.h"
+#include "tools/driver/ConstantInputs.h"
+#include "tools/driver/LibraryChecker.h"
 #include "tools/driver/LibraryJudge.h"
+
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace pq;
@@ -29,29 +33,82 @@ private:
 
 struct Planning::State {
   Expected<quantizer::Calibration &> getCalibration();
+  Error openSamples();
+  void distrustConstantInputs();
+  void nameOutliers();
 
   Network &network;
   const codegen::Target &target;
   const eval::Dataset *data;
   std::string dataPath;
   const Listener &listener;
+  /// Null if they are no evidence.
+  std::unique_ptr<eval::SampleSource> samples = nullptr;
+  std::vector<ConstantInput> constantInputs = {};
   std::unique_ptr<CalibrationRunner> runner = nullptr;
   std::unique_ptr<quantizer::Calibration> calibration = nullptr;
+  bool hasNamedOutliers = false;
 };
+
+Error Planning::State::openSamples() {
+  const Signature signature = network.getSignature();
+  if (Error error =
+          data->bind(signature, {.refuseNonFinite = true, .readLabels = false})
+              .moveInto(samples))
+    return error;
+  if (Error error = findConstantInputs(*samples, signature, network.getStates())
+                        .moveInto(constantInputs))
+    return error;
+  const size_t fed = signature.inputs.size() - network.getStates().size();
+  if (constantInputs.size() < fed || fed == 0) {
+    runner = std::make_unique<CalibrationRunner>(network, target, *samples,
+                                                 dataPath);
+    return Error::success();
+  }
+  listener.warning(dataPath + ": every input is constant over the samples, "
+                              "which is no evidence; building as with no "
+                              "--calib");
+  samples.reset();
+  constantInputs.clear();
+  return Error::success();
+}
+
+void Planning::State::distrustConstantInputs() {
+  const Signature signature = network.getSignature();
+  for (const ConstantInput &input : constantInputs)
+    if (!input.isPositions && calibration->distrustInput(input.index))
+      listener.warning(dataPath + ": input '" +
+                       signature.inputs[input.index].name +
+                       "' is constant over the samples, which is no evidence; "
+                       "what depends on it is built as with no --calib");
+  if (samples && samples->size() == 1)
+    listener.note(dataPath + ": one sample shows no range, so by default the "
+                             "activations get 16 bits");
+}
+
+void Planning::State::nameOutliers() {
+  const quantizer::Outliers &outliers = calibration->getOutliers();
+  if (outliers.empty() || std::exchange(hasNamedOutliers, true))
+    return;
+  for (const auto &[sample, outlier] : outliers)
+    listener.warning(formatv(
+        "{0}: sample {1} is an outlier, and is left out of calibration\nIn "
+        "'{2}' it is {3:F0} times as large as the others.",
+        dataPath, sample, outlier.tensors.front(), outlier.factor));
+}
 
 Expected<quantizer::Calibration &> Planning::State::getCalibration() {
   if (calibration)
     return *calibration;
   if (data)
-    if (Error error =
-            CalibrationRunner::create(network, target, *data, dataPath)
-                .moveInto(runner))
+    if (Error error = openSamples())
       return error;
   if (Error error =
           quantizer::Calibration::create(network.getModule(), runner.get(),
                                          listener.progress, listener.advance)
               .moveInto(calibration))
     return error;
+  distrustConstantInputs();
   return *calibration;
 }
 
@@ -62,23 +119,43 @@ Planning::Planning(Network &network, const codegen::Target &target,
 
 Planning::~Planning() = default;
 
+std::set<int64_t> Planning::getOutliers() const {
+  if (!state->calibration)
+    return {};
+  const auto samples = make_first_range(state->calibration->getOutliers());
+  return {samples.begin(), samples.end()};
+}
+
+Expected<bool> Planning::hasEvidence() {
+  if (Error error = state->getCalibration().takeError())
+    return error;
+  return state->samples != nullptr;
+}
+
 Expected<quantizer::Plan>
-Planning::choosePlan(const quantizer::Request &request, const Metric &metric) {
+Planning::choosePlan(const quantizer::Request &request, const Metric &metric, eval::SampleSource *fallen) {
   Expected<quantizer::Calibration &> calibration = state->getCalibration();
   if (!calibration)
     return calibration.takeError();
   LibraryJudge judge(state->network, state->target, state->data,
                      state->dataPath, request.budget.maxDrop.has_value(),
                      metric, state->listener);
-  return calibration->choosePlan(request, &judge);
+  LibraryChecker checker(state->network, state->target, state->samples.get(),
+                         calibration->getOutliers(), fallen, state->listener);
+  Expected<quantizer::Plan> plan =
+      calibration->choosePlan(request, &judge, &checker);
+  state->nameOutliers();
+  return plan;
 }
 
 Expected<std::vector<quantizer::Culprit>>
-Planning::findCulprits(const quantizer::Plan &plan) {
+Planning::findCulprits(const quantizer::Plan &plan, eval::SampleSource &samples) {
   Expected<quantizer::Calibration &> calibration = state->getCalibration();
   if (!calibration)
     return calibration.takeError();
-  return calibration->findCulprits(plan);
+  CalibrationRunner runner(state->network, state->target, samples,
+"the comparison");
+  return calibration->findCulprits(plan, runner);
 }
 
 Expected<Planning::Simulation>

@@ -20,14 +20,22 @@ public:
   ~Planning();
 
   /// Under a budget that nothing meets, this is the nearest plan. The caller
-  /// fills in its `name` and `model`.
+  /// fills in its `name` and `model`. If `fallen` is not null, free tensors are
+  /// widened until accuracy holds on those samples too.
   llvm::Expected<quantizer::Plan> choosePlan(const quantizer::Request &request,
-                                             const Metric &metric);
+                                             const Metric &metric,
+                                             eval::SampleSource *fallen);
+
+  /// The calibration samples that the plans so far have left out.
+  std::set<int64_t> getOutliers() const;
+
+  /// False if there is no calibration data, or if it is no evidence.
+  llvm::Expected<bool> hasEvidence();
 
   /// The tensors that spoil the outputs under `plan`, which `choosePlan` made,
-  /// the worst first. It needs data.
+  /// on `samples`, the worst first.
   llvm::Expected<std::vector<quantizer::Culprit>>
-  findCulprits(const quantizer::Plan &plan);
+  findCulprits(const quantizer::Plan &plan, eval::SampleSource &samples);
 
   struct Simulation {
     /// Runs the FP32 kernels and rounds between them. It ignores observers,

@@ -42,6 +42,8 @@ private:
   Error sealSelftest();
   Error savePlan();
   Error compare();
+  Error buildAndCompare();
+  Error mendFall();
   Error judge();
   Error judgeMetric();
   Error writeReports();
@@ -49,7 +51,7 @@ private:
 
   bool hasSavedPlan() const { return !options.planPath.empty(); }
   bool canFindCulprits() const {
-    return !hasSavedPlan() && !options.calibrationPath.empty();
+    return !hasSavedPlan() && !session.getDataPath().empty();
   }
 
   const QuantizeOptions &options;
@@ -128,11 +130,16 @@ Error Build::importModel() {
 }
 
 /// The quantizer leaves a note where it cannot use the posits asked for.
-static void warnOfFloatTensors(const quantizer::Plan &plan,
-                               const Listener &listener) {
+static void warnOfKeptTensors(const quantizer::Plan &plan,
+                              const quantizer::Request &request,
+                              const Listener &listener) {
   const auto kept = to_vector(make_pointer_range(
-      make_filter_range(plan.tensors, [](const quantizer::TensorPlan &tensor) {
-        return !tensor.assignment && !tensor.note.empty();
+      make_filter_range(plan.tensors, [&](const quantizer::TensorPlan &tensor) {
+        const quantizer::FormatRequest &asked =
+            tensor.kind == quantizer::TensorKind::Weight ? request.weights
+                                                         : request.activations;
+        return asked.kind == quantizer::FormatRequest::Kind::Posit &&
+               StringRef(tensor.note).starts_with(quantizer::keptNotePrefix);
       })));
   if (kept.empty())
     return;
@@ -150,7 +157,8 @@ Error Build::makePlan() {
     return chosen.takeError();
   chosen->name = plan.name;
   plan = std::move(*chosen);
-  warnOfFloatTensors(plan, listener);
+  session.dropOutliers();
+  warnOfKeptTensors(plan, options.request, listener);
   return Error::success();
 }
 
@@ -161,7 +169,7 @@ Error Build::writeLibrary() {
   if (options.entries.selftest)
     if (Error error = addSelftest(extras, session, network.getLayers(plan)))
       return error;
-  auto compiled = network.compile(plan, target, stages, std::move(extras));
+  auto compiled = network.compile(plan, target, stages, extras);
   if (!compiled)
     return compiled.takeError();
   manifest = {.name = plan.name,
@@ -241,25 +249,63 @@ Error Build::compare() {
       {manifest, folder->getStagingPath(), plan, std::move(twin)});
 }
 
+Error Build::buildAndCompare() {
+  for (auto step : {&Build::writeLibrary, &Build::linkTwin,
+                    &Build::sealSelftest, &Build::savePlan, &Build::compare})
+    if (Error error = (this->*step)())
+      return error;
+  return Error::success();
+}
+
+/// Calibration may never have shown what the comparison did.
+Error Build::mendFall() {
+  const quantizer::Request &request = options.request;
+  const quantizer::FormatRequest automatic;
+  if (!canFindCulprits() || request.weights != automatic ||
+      request.activations != automatic || request.budget.limitsAccuracy() ||
+      request.budget.limitsSize() ||
+      eval::findSymptom(result.report).empty())
+    return Error::success();
+  Expected<quantizer::Plan> mended =
+      session.choosePlan(options.request, /*heedsComparison=*/true);
+  if (!mended)
+    return mended.takeError();
+  if (mended->tensors == plan.tensors)
+    return Error::success();
+  plan.tensors = std::move(mended->tensors);
+  std::error_code ignored;
+  remove(folder->getStagingPath() / quantizer::roundedWeightsFileName.str(),
+         ignored);
+  if (Error error =
+          stages.open({options.stages.lower_bound(Stage::Quantized),
+                       options.stages.end()},
+                      folder->getStagingPath(), plan.name))
+    return error;
+  if (Error error = buildAndCompare())
+    return error;
+  result.report.dataChoseWidths = true;
+  return Error::success();
+}
+
 Error Build::judge() {
   eval::Report &report = result.report;
-  report.budgets = checkBudget(options.request.budget, report);
+  if (Error error =
+          checkBudget(options.request.budget, report).moveInto(report.budgets))
+    return error;
   const std::string symptom = eval::findSymptom(report);
   if (symptom.empty() || !usesPosits(plan))
     return Error::success();
+  if (describeMisses(report.budgets).empty())
+    listener.warning("accuracy fell: " + symptom);
   report.diagnosis = {symptom};
   if (!canFindCulprits()) {
     report.diagnosis->advice =
-        hasSavedPlan()
-            ? "To find the tensors at fault, build with --calib DATA "
-              "and no --plan."
-            : "Give --calib DATA, to fit the formats to real samples "
-              "and find the tensors at fault.";
+        "To find the tensors at fault, build with no --plan.";
     return Error::success();
   }
   listener.progress("looking for the tensors at fault");
   // A build that is done is not lost for want of advice.
-  if (auto culprits = session.getPlanning().findCulprits(plan)) {
+  if (auto culprits = session.getPlanning().findCulprits(plan, session.getSamples())) {
     report.diagnosis = eval::diagnose(symptom, *culprits,
                                       session.limitToTarget(options.request));
   } else {
@@ -319,8 +365,7 @@ Error Build::publish() {
 Expected<QuantizeResult> Build::run() {
   for (auto step :
        {&Build::openModel, &Build::prepareFolder, &Build::importModel,
-        &Build::makePlan, &Build::writeLibrary, &Build::linkTwin,
-        &Build::sealSelftest, &Build::savePlan, &Build::compare, &Build::judge,
+        &Build::makePlan, &Build::buildAndCompare, &Build::mendFall, &Build::judge,
         &Build::judgeMetric, &Build::writeReports, &Build::publish})
     if (Error error = (this->*step)())
       return error;

@@ -214,6 +214,11 @@ Planning &Session::getPlanning() {
   return *planning;
 }
 
+void Session::dropOutliers() {
+  if (!evaluationData && network->getStates().empty())
+    samples = eval::leaveOut(std::move(samples), getPlanning().getOutliers());
+}
+
 quantizer::Request Session::limitToTarget(quantizer::Request request) const {
   if (std::optional<PositFormat> format = codegen::getCoreFormat(target))
     request.core = {*format};
@@ -227,14 +232,14 @@ static bool mayHaveNarrowActivations(const quantizer::Request &request) {
   return request.activations.kind == Kind::Posit;
 }
 
-Expected<quantizer::Plan> Session::choosePlan(const quantizer::Request &asked) {
+Expected<quantizer::Plan> Session::choosePlan(const quantizer::Request &asked, bool heedsComparison) {
   const quantizer::Request request = limitToTarget(asked);
   if (!calibrationData && mayHaveNarrowActivations(request) &&
       !std::exchange(hasWarnedOfNoData, true))
     listener.warning("with no --calib, the scales of activations are not "
                      "fitted to data, which costs most in narrow formats");
   Expected<quantizer::Plan> plan =
-      getPlanning().choosePlan(request, options.metric);
+      getPlanning().choosePlan(request, options.metric, heedsComparison ? samples.get() : nullptr);
   if (plan)
     plan->model = record;
   return plan;

@@ -22,8 +22,13 @@ public:
   /// is refused before the slow steps.
   llvm::Error import(StageFiles &stages);
 
-  /// Fills in the plan's `model`, but not its `name`.
-  llvm::Expected<quantizer::Plan> choosePlan(const quantizer::Request &asked);
+  /// Fills in the plan's `model`, but not its `name`. If it `heedsComparison`,
+  /// accuracy is made to hold on the samples for comparisons too.
+  llvm::Expected<quantizer::Plan> choosePlan(const quantizer::Request &asked, bool heedsComparison = false);
+
+  /// Leaves calibration's outliers out of a comparison on its samples, where
+  /// they would hide all others.
+  void dropOutliers();
 
   /// Adds the formats that the target's posit hardware allows.
   quantizer::Request limitToTarget(quantizer::Request request) const;

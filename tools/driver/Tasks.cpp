@@ -39,8 +39,9 @@ static void serialize(Archive &archive, ChannelErrors &value) {
 
 template <typename Archive>
 static void serialize(Archive &archive, OutputError &value) {
-  auto &[name, error, isFloat, channels] = value;
-  archive(name, error, isFloat, channels);
+  auto &[name, error, isFloat, channels, fidelity] = value;
+  static_assert(std::is_trivially_copyable_v<quantizer::Fidelity>);
+  archive(name, error, isFloat, channels, cereal::binary_data(&fidelity, sizeof(fidelity)));
 }
 
 template <typename Archive>
@@ -62,9 +63,15 @@ static void serialize(Archive &archive, Accuracy &value) {
 }
 
 template <typename Archive>
+static void serialize(Archive &archive, Storage::Kept &value) {
+  auto &[name, format, reason] = value;
+  archive(name, format, reason);
+}
+
+template <typename Archive>
 static void serialize(Archive &archive, Storage &value) {
-  auto &[weights, activations, bits, bitsWithScales] = value;
-  archive(weights, activations, bits, bitsWithScales);
+  auto &[weights, activations, bits, bitsWithScales, kept] = value;
+  archive(weights, activations, bits, bitsWithScales, kept);
 }
 
 template <typename Archive>

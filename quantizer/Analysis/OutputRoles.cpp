@@ -1,0 +1,101 @@
+//===- OutputRoles.cpp - What the graph makes each output -----------------===//
+
+#include "quantizer/Analysis/OutputRoles.h"
+
+#include "quantizer/StoredTensors.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::quantizer;
+
+using Row = OutputRole::Row;
+
+static int64_t getRowLength(Value tensor) {
+  for (const int64_t size : llvm::reverse(nn::getShape(tensor)))
+    if (size != 1)
+      return size;
+  return 1;
+}
+
+/// The lengths of the constant tables that the inputs index.
+static DenseSet<int64_t> findVocabularies(func::FuncOp network,
+                                          const FactAnalysis &facts) {
+  DenseSet<int64_t> lengths;
+  network.walk([&](nn::GatherOp gather) {
+    const Facts indices = facts.get(gather.getIndices());
+    if (!facts.get(gather.getInput()).varies && indices.varies &&
+        !indices.isLearned && !isVector(gather.getInput()))
+      lengths.insert(nn::getShape(gather.getInput())[gather.getAxis()]);
+  });
+  return lengths;
+}
+
+/// The op that gives a tensor's rows their meaning, or null.
+static Operation *findRowSource(Value tensor, const FactAnalysis &facts) {
+  const int64_t length = getRowLength(tensor);
+  while (getRowLength(tensor) == length) {
+    if (Value outer = getOuterValue(tensor)) {
+      tensor = outer;
+      continue;
+    }
+    Operation *op = tensor.getDefiningOp();
+    if (auto kernel = dyn_cast_if_present<nn::KernelOp>(op)) {
+      tensor = kernel.getStoredValue();
+      continue;
+    }
+    if (!op || nn::isContraction(op) || isa<nn::SoftmaxOp, nn::ConstantOp>(op))
+      return op;
+    // Of a sum or an average of models, any one will do.
+    Value next;
+    for (Value operand : op->getOperands()) {
+      const Facts own = facts.get(operand);
+      if (!isa<FloatType>(getElementTypeOrSelf(operand)) || !own.varies)
+        continue;
+      if (own.isRaw && facts.get(tensor).isLearned)
+        return nullptr;
+      if (!next || nn::countElements(operand) > nn::countElements(next))
+        next = operand;
+    }
+    if (!next)
+      return op;
+    tensor = next;
+  }
+  return nullptr;
+}
+
+static Row classifyRows(Value output, const FactAnalysis &facts,
+                        const DenseSet<int64_t> &vocabularies) {
+  // With no weights there is nothing to go by.
+  const Facts own = facts.get(output);
+  const Row unknown = own.isLearned ? Row::Other : Row::Units;
+  const int64_t length = getRowLength(output);
+  Operation *source = length > 1 ? findRowSource(output, facts) : nullptr;
+  if (!source)
+    return unknown;
+  ArrayRef<int64_t> shape = nn::getShape(source->getResult(0));
+  if (auto softmax = dyn_cast<nn::SoftmaxOp>(source)) {
+    if (shape[softmax.getAxis()] != length ||
+        llvm::product_of(shape.drop_front(softmax.getAxis())) != length)
+      return unknown;
+    if (!softmax.getLog())
+      return own.hasProbabilities ? Row::Distribution : Row::Units;
+    return vocabularies.contains(length) ? Row::Tokens : Row::LogDistribution;
+  }
+  if (!nn::isContraction(source))
+    return unknown;
+  // Two activations' products, as of a picture and captions, are scores too.
+  if (shape.back() != length && (isa<nn::ConvOp>(source) ||
+                                 facts.get(source->getOperand(0)).varies))
+    return Row::Other;
+  return vocabularies.contains(length) && !own.hasProbabilities ? Row::Tokens
+                                                                : Row::Units;
+}
+
+std::vector<OutputRole> quantizer::findOutputRoles(func::FuncOp network, const FactAnalysis &facts) {
+  const DenseSet<int64_t> vocabularies = findVocabularies(network, facts);
+  std::vector<OutputRole> roles;
+  for (Value output : network.front().getTerminator()->getOperands())
+    roles.push_back({classifyRows(output, facts, vocabularies),
+                     facts.get(output).hasProbabilities});
+  return roles;
+}

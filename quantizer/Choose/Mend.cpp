@@ -1,0 +1,193 @@
+//===- Mend.cpp - Widens tensors until the real library is accurate -------===//
+
+#include "quantizer/Choose/ChooseWidths.h"
+#include "quantizer/Choose/Costs.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::quantizer;
+
+/// A round aims this far under the tolerable noise, so that few are needed.
+static constexpr double aim = 0.8;
+/// It removes at least this share of the noise.
+static constexpr double leastGain = 0.2;
+/// Rounding explains a shortfall if its simulation shows this share of it.
+static constexpr double leastExplained = 0.1;
+/// After so many rounds for one trial, whole kinds of tensor are widened.
+static constexpr int maxGuidedRounds = 6;
+
+/// The last two are for a network that is meant to take any loudness.
+static constexpr std::array probeGains = {3.0, 1.0 / 3, 10.0, 1.0 / 16};
+
+namespace {
+class Mender {
+public:
+  Mender(const Evidence &evidence, Checker &checker,
+         SensitivityMeter measureNoises, Widths &widths)
+      : inventory(evidence.inventory), planner(evidence.planner),
+        checker(checker), measureNoises(measureNoises), widths(widths),
+        costs(inventory, planner) {}
+
+  Error pass(size_t index, const Trial &trial);
+
+private:
+  /// The present width if there is no wider one.
+  unsigned getNextWidth(size_t tensor, const Trial &trial) const;
+  bool widenWorst(const Trial &trial, ArrayRef<double> noises, double excess);
+  bool widenAll(unsigned width, function_ref<bool(size_t)> isChosen);
+  bool widenBlindly();
+
+  const Inventory &inventory;
+  Planner &planner;
+  Checker &checker;
+  SensitivityMeter measureNoises;
+  Widths &widths;
+  Costs costs;
+};
+} // namespace
+
+unsigned Mender::getNextWidth(size_t tensor, const Trial &trial) const {
+  // Inputs that were made up are no reason for fp32.
+  const unsigned most = trial.isProbe ? wideWidth : floatWidth;
+  std::vector<unsigned> choices = planner.listDefaultWidths(tensor);
+  choices.push_back(floatWidth);
+  for (const unsigned width : choices)
+    if (width > widths[tensor] && width <= most)
+      return width;
+  return widths[tensor];
+}
+
+/// Takes the steps that pay best until they should remove `excess`.
+bool Mender::widenWorst(const Trial &trial, ArrayRef<double> noises,
+                        double excess) {
+  struct Step {
+    double worth;
+    size_t tensor;
+    unsigned width;
+  };
+  std::vector<Step> steps;
+  double removable = 0;
+  for (auto [tensor, noise] : enumerate(noises)) {
+    if (!planner.isFree(tensor))
+      continue;
+    const unsigned next = getNextWidth(tensor, trial);
+    if (noise > 0 && next != widths[tensor]) {
+      steps.push_back(
+          {noise / costs.getCost(tensor, widths[tensor], next), tensor, next});
+      removable += noise;
+    }
+  }
+  // What cannot be widened, such as a named format, bounds what is worth doing.
+  const double fixed = sum_of(noises) - removable;
+  excess = std::min(excess, removable - (fixed / 2));
+  if (excess <= 0)
+    return false;
+  sort(steps, [](const Step &left, const Step &right) {
+    return std::pair(right.worth, left.tensor) <
+           std::pair(left.worth, right.tensor);
+  });
+  // Where one tensor ruins all, the cheap steps before it would be wasted.
+  const Step &largest = *max_element(steps, [&](auto &left, auto &right) {
+    return noises[left.tensor] < noises[right.tensor];
+  });
+  const double least = std::min(noises[largest.tensor],
+                                excess / static_cast<double>(steps.size())) /
+                       16;
+  for (const Step &step : steps) {
+    if (noises[step.tensor] < least)
+      continue;
+    widths[step.tensor] = step.width;
+    if ((excess -= noises[step.tensor]) <= 0)
+      break;
+  }
+  return true;
+}
+
+bool Mender::widenAll(unsigned width, function_ref<bool(size_t)> isChosen) {
+  bool hasChanged = false;
+  for (auto [tensor, own] : enumerate(widths)) {
+    if (!planner.isFree(tensor) || own >= width || !isChosen(tensor))
+      continue;
+    own = planner.holdsWidth(width) ? width : floatWidth;
+    hasChanged = true;
+  }
+  return hasChanged;
+}
+
+/// For what the simulation does not show. A product of narrow weights may round
+/// its input to int16, which hurts first where that input is the model's own.
+bool Mender::widenBlindly() {
+  auto readsFloats = [&](size_t tensor, bool mustBeFirst) {
+    mlir::Operation *product = inventory.getTensors()[tensor].contraction;
+    if (!product)
+      return false;
+    const mlir::Value input = product->getOperand(0);
+    const std::optional<size_t> stored = inventory.find(getOuterValue(input));
+    return mustBeFirst
+               ? !inventory.getUses().getFacts(input).isLearned
+               : !stored || planner.getWidth(*stored, widths) > narrowWidth;
+  };
+  auto isActivation = [&](size_t tensor) {
+    return inventory.getTensors()[tensor].kind == TensorKind::Activation;
+  };
+  auto any = [](size_t) { return true; };
+  return widenAll(wideWidth,
+                  [&](size_t tensor) { return readsFloats(tensor, true); }) ||
+         widenAll(wideWidth,
+                  [&](size_t tensor) { return readsFloats(tensor, false); }) ||
+         widenAll(wideWidth, any) || widenAll(floatWidth, isActivation) ||
+         widenAll(floatWidth, any);
+}
+
+Error Mender::pass(size_t index, const Trial &trial) {
+  for (int round = 0;; ++round) {
+    const Plan plan = planner.makePlan(widths);
+    Expected<Checker::Result> result = checker.check(plan, index);
+    if (!result)
+      return result.takeError();
+    const double real = result->noise;
+    // A probe is itself the room that is left for unseen data.
+    const double tolerable =
+        trial.isProbe ? tolerableNoise : getTolerableNoise(inventory);
+    if (result->holds && real <= tolerable)
+      return Error::success();
+    Expected<Sensitivity> measured = measureNoises(plan, *trial.samples);
+    if (!measured)
+      return measured.takeError();
+
+    const double simulated = sum_of(measured->noises);
+    if (round < maxGuidedRounds &&
+        simulated >= std::min(leastExplained * real, tolerable)) {
+      // The two may differ, as where a state drifts. Each is to be tolerable.
+      const double kept = std::min(
+          1 - leastGain,
+          aim * tolerable / (std::isfinite(real) ? real : simulated));
+      if (widenWorst(trial, measured->noises, (1 - kept) * simulated))
+        continue;
+      return Error::success();
+    }
+    if (trial.isProbe || !widenBlindly())
+      return Error::success();
+  }
+}
+
+Error quantizer::mendWidths(const Evidence &evidence, Checker &checker,
+                            SensitivityMeter measureNoises, Widths &widths) {
+  // No width would make up for a named format that falls by itself.
+  double named = 0;
+  for (auto [tensor, noise] : enumerate(evidence.sensitivity.noises))
+    named += evidence.planner.isFree(tensor) ? 0 : noise;
+  if (evidence.samples != 0 && named > getTolerableNoise(evidence.inventory))
+    return Error::success();
+
+  Mender mender(evidence, checker, measureNoises, widths);
+  Expected<std::vector<Trial>> trials = checker.listTrials(
+      ArrayRef(probeGains)
+          .take_front(evidence.inventory.getUses().takesLogOfLevel() ? 4 : 2));
+  if (!trials)
+    return trials.takeError();
+  for (auto [index, trial] : enumerate(*trials))
+    if (Error error = mender.pass(index, trial))
+      return error;
+  return Error::success();
+}
