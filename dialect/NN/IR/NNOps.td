@@ -36,7 +36,8 @@ def NN_Combiner : I32EnumAttr<"Combiner", "how a reduction joins two values", [
 // The values are the statuses that a compiled model returns.
 def NN_Fault : I32EnumAttr<"Fault", "why a model rejects its inputs", [
     I32EnumAttrCase<"IndexOutOfRange", 1, "index_out_of_range">,
-    I32EnumAttrCase<"DivisionByZero", 2, "division_by_zero">]> {
+    I32EnumAttrCase<"DivisionByZero", 2, "division_by_zero">,
+    I32EnumAttrCase<"NotFinite", 254, "not_finite">]> {
   let cppNamespace = "::pq::nn";
 }
 
