@@ -31,7 +31,8 @@ def LowerQuire : Pass<"posit-lower-quire", "::mlir::ModuleOp"> {
     effects, which keep that order. Other targets are left alone.
   }];
   let options = [TargetOption];
-  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::LLVM::LLVMDialect"];
 }
 
 def LowerToIntegers : Pass<"posit-lower-to-integers", "::mlir::ModuleOp"> {

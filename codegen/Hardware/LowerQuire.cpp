@@ -2,11 +2,13 @@
 
 #include "codegen/Hardware/Core.h"
 #include "codegen/Hardware/Hooks.h"
+#include "codegen/Hardware/XpositAssembly.h"
 #include "codegen/Passes.h"
 #include "dialect/Posit/IR/PositOps.h"
+#include "dialect/Posit/Transforms/Lanes.h"
 #include "posit/Quire.h"
-#include "posit/Xposit.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/TargetParser/Triple.h"
@@ -88,11 +90,11 @@ public:
 };
 
 /// LLVM knows no posit registers, so none lives from one piece of assembly to
-/// the next. `.insn` calls each by the integer register of its number.
+/// the next.
 class XpositBackend : public QuireBackend {
 public:
-  explicit XpositBackend(xposit::Encoding encoding)
-      : fields(xposit::getFields(encoding)) {}
+  explicit XpositBackend(PositUnit unit)
+      : unit(unit), fields(xposit::getFields(unit.encoding)) {}
 
   Value clear(ImplicitLocOpBuilder &b) override {
     emit(b, {}, spell(xposit::Op::QuireClear, "x0, x0, x0 # qclr.s"), {}, {});
@@ -127,14 +129,31 @@ public:
         .setOperandAttrsAttr(b.getArrayAttr(attributes));
   }
 
-  Value round(ImplicitLocOpBuilder &b, Value) override {
-    std::string text =
-        spell(xposit::Op::QuireRound, "x0, x0, x0 # qround.s p0\n") +
-        spell(xposit::Op::MoveToInteger, "$0, x0, x0 # pmv.x.w p0");
-    return emit(b, b.getI32Type(), text, "=r", {}).getRes();
+  /// From twice maxpos on, the qround.s of Big-PERCIVAL and Coprosit drops the
+  /// sum's high bits, and only its sign is right. So a sum is beyond maxpos if
+  /// it keeps its sign when maxpos is taken from it.
+  Value round(ImplicitLocOpBuilder &b, Value quire) override {
+    Lanes rounded = emitRound(b);
+    const int64_t maxpos = maxposCode(unit.format);
+    Lanes isNegative = rounded < 0;
+    Lanes limit = rounded.like(maxpos).unless(isNegative, -maxpos);
+    Lanes one = rounded.like(int64_t{oneCode(unit.format)});
+    multiplyAdd(b, quire, limit, rounded.like(0) - one);
+    Lanes keepsSign = (emitRound(b) < 0).equals(isNegative);
+    multiplyAdd(b, quire, limit, one);
+    return rounded.unless(keepsSign, limit)
+        .unless(rounded.equals(-maxpos - 1), rounded);
   }
 
 private:
+  /// The code comes sign-extended.
+  Lanes emitRound(ImplicitLocOpBuilder &b) const {
+    std::string text =
+        spell(xposit::Op::QuireRound, "x0, x0, x0 # qround.s p0\n") +
+        spell(xposit::Op::MoveToInteger, "$0, x0, x0 # pmv.x.w p0");
+    return {b, emit(b, b.getI32Type(), text, "=r", {}).getRes()};
+  }
+
   /// The load of `code`, if its memory is the same at the insertion point.
   static LLVM::LoadOp findRepeatableLoad(ImplicitLocOpBuilder &b, Value code) {
     auto load = code.getDefiningOp<LLVM::LoadOp>();
@@ -148,9 +167,7 @@ private:
   }
 
   std::string spell(xposit::Op op, const Twine &registers) const {
-    return formatv(".insn r {0}, {1}, {2}, {3}", fields.opcode,
-                   fields.registerFunct3, xposit::getFunct7(op),
-                   registers.str());
+    return spellXposit(unit.encoding, op, registers);
   }
 
   static LLVM::InlineAsmOp emit(ImplicitLocOpBuilder &b, Type result,
@@ -162,6 +179,7 @@ private:
         LLVM::AsmDialectAttr(), ArrayAttr());
   }
 
+  PositUnit unit;
   xposit::Fields fields;
 };
 
@@ -267,7 +285,7 @@ struct LowerQuirePass : codegen::impl::LowerQuireBase<LowerQuirePass> {
 
     std::unique_ptr<QuireBackend> backend;
     if (target->positUnit)
-      backend = std::make_unique<XpositBackend>(target->positUnit->encoding);
+      backend = std::make_unique<XpositBackend>(*target->positUnit);
     else
       backend = std::make_unique<HooksBackend>(module, *target);
     auto retype = [&](ValueRange values) {

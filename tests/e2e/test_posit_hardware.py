@@ -155,20 +155,25 @@ def draw_rows(rng, shape, width, es):
 
 
 @pytest.mark.parametrize(
-    ("width", "es", "rounding"),
+    ("width", "es", "rounding", "core"),
     [
-        (3, 1, "nearest"),
-        (6, 0, "nearest"),
-        (8, 0, "truncate"),
-        (8, 2, "nearest"),
-        (8, 2, "truncate"),
-        (8, 3, "nearest"),
-        (16, 1, "truncate"),
-        (16, 2, "nearest"),
-        (32, 2, "nearest"),
+        (3, 1, "nearest", None),
+        (6, 0, "nearest", None),
+        (8, 0, "truncate", None),
+        (8, 2, "nearest", None),
+        (8, 2, "truncate", None),
+        (8, 3, "nearest", None),
+        (16, 1, "truncate", None),
+        (16, 2, "nearest", None),
+        (32, 2, "nearest", None),
+        # Their qround.s wraps.
+        (8, 2, "nearest", "phee-p8"),
+        (16, 2, "nearest", "phee-p16"),
     ],
 )
-def test_sums_are_read_beyond_the_range_of_the_format(width, es, rounding, tmp_path):
+def test_sums_are_read_beyond_the_range_of_the_format(
+    width, es, rounding, core, tmp_path
+):
     nodes = [
         make_node("Neg", ["a"], ["left"]),
         make_node("Neg", ["b"], ["right"]),
@@ -182,7 +187,8 @@ def test_sums_are_read_beyond_the_range_of_the_format(width, es, rounding, tmp_p
     model = make_model(nodes, {"a": shape, "b": shape}, outputs, {"last": [1]})
     name = f"posit{width}e{es}"
     options = ("--format", name, "--scales", "none", "--rounding", rounding)
-    build = compile_model(model, tmp_path, "--posit-hooks", name, *options)
+    machine = ("--target", core) if core else ("--posit-hooks", name)
+    build = compile_model(model, tmp_path, *machine, *options)
     assert [tensor["name"] for tensor in build.plan["tensors"]] == ["left", "right"]
 
     rng = np.random.default_rng(width)
@@ -198,6 +204,17 @@ def test_sums_are_read_beyond_the_range_of_the_format(width, es, rounding, tmp_p
     for key, actual in build.run({"a": a, "b": b}).items():
         error = 2.0 ** -min(width + 2, 21)
         np.testing.assert_allclose(actual, expected[key], rtol=error, atol=0)
+
+
+@pytest.mark.parametrize("core", ["phee-p32", "percival"])
+def test_a_sum_beyond_the_maxpos_of_32_bits(core, tmp_path):
+    nodes = [make_node("Neg", ["x"], ["a"]), make_node("MatMul", ["a", "w"], ["y"])]
+    weights = np.float32([[2.0**61, -(2.0**62), 1], [2.0**60, 0, 1]])
+    model = make_model(nodes, {"x": (1, 2)}, ["y"], {"w": weights})
+    options = ("--target", core, "--format", "posit32", "--scales", "none")
+    build = compile_model(model, tmp_path, *options)
+    x = np.float32([[[2.0**62, 3 * 2.0**60]], [[-(2.0**60), 0]]])
+    np.testing.assert_allclose(build.run({"x": x})["y"], -x @ weights, rtol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -95,6 +95,25 @@ private:
     }
   }
 
+  /// As the VHDL of Big-PERCIVAL and Coprosit, which takes every bit from twice
+  /// maxpos up for a copy of the sign. So a larger sum wraps, but is never 0.
+  uint32_t roundQuire(PositFormat format) const {
+    const uint32_t saturated = quireRound(format, quire);
+    const bool isNegative = saturated == positNeg(format, maxposCode(format));
+    if (!isNegative && saturated != maxposCode(format))
+      return saturated;
+    const int keptBits = (3 * format.maxExponent()) + 1;
+    uint32_t wrapped[words];
+    for (int i = 0; i < quireWords(format); ++i) {
+      uint32_t kept = i < keptBits / 32 ? UINT32_MAX : 0;
+      if (i == keptBits / 32)
+        kept = (uint32_t{1} << (keptBits % 32)) - 1;
+      wrapped[i] = isNegative ? quire[i] | ~kept : quire[i] & kept;
+    }
+    const uint32_t code = quireRound(format, wrapped);
+    return code == 0 ? 1 : code;
+  }
+
   uint32_t computePosit(PositFormat format, Op op, uint32_t a, uint32_t b,
                         uint64_t integer) const {
     const bool signsDiffer = signExtendCode(format, a ^ b) < 0;
@@ -115,7 +134,7 @@ private:
     case Op::Sqrt:
       return positSqrt(format, a);
     case Op::QuireRound:
-      return quireRound(format, quire);
+      return roundQuire(format);
     case Op::FromInt32:
       return positFromInteger(format, signed32, integer);
     case Op::FromUint32:
@@ -135,8 +154,10 @@ private:
     }
   }
 
+  static constexpr int words = quireWords({PositFormat::maxWidth, es});
+
   uint32_t posits[32] = {};
-  uint32_t quire[quireWords({PositFormat::maxWidth, es})] = {};
+  uint32_t quire[words] = {};
 };
 
 } // namespace pq::xposit

@@ -8,6 +8,10 @@
 // XPOSIT: scf.for {{.*}} -> (!llvm.ptr)
 // XPOSIT: pmv.w.x p0{{.*}}.insn i 43, 5, x1, $1 # plw p1{{.*}}qmadd.s p0, p1", "r,*m"
 // XPOSIT: qround.s p0{{.*}}pmv.x.w p0", "=r"
+// The sum is rounded again without maxpos, which is then put back.
+// XPOSIT: qmadd.s
+// XPOSIT: qround.s
+// XPOSIT: qmadd.s
 // HOOKS: %[[QUIRE:.*]] = llvm.alloca
 // HOOKS: llvm.call @posit16e2_quire_clear(%[[QUIRE]])
 // HOOKS: scf.for {{.*}} iter_args(%[[CARRIED:.*]] = %[[QUIRE]])

@@ -142,6 +142,32 @@ TEST(Xposit, PublishedValuesOf8Bits) {
   EXPECT_EQ(core.convert(Op::FromInt32, 3458897), 0x7EU);
 }
 
+TEST(Xposit, ASumWrapsFromTwiceMaxposOn) {
+  for (const unsigned width : {8, 16, 32}) {
+    const PositFormat format{width, es};
+    Core<uint32_t> core(width, Encoding::Phee);
+    auto round = [&](std::initializer_list<uint32_t> terms) {
+      core.run({Op::QuireClear});
+      core.set(1, oneCode(format));
+      for (const uint32_t term : terms) {
+        core.set(0, term);
+        core.run({Op::QuireMulAdd, 0, 0, 1});
+      }
+      core.run({Op::QuireRound, 2});
+      return core.get(2);
+    };
+    const uint32_t one = oneCode(format);
+    const uint32_t most = maxposCode(format);
+    const uint32_t least = positNeg(format, most);
+    EXPECT_EQ(round({most, most - 1}), most);
+    EXPECT_EQ(round({most, most}), 1U);
+    EXPECT_EQ(round({most, most, one}), one);
+    EXPECT_EQ(round({least, least}), least);
+    EXPECT_EQ(round({least, least, positNeg(format, one)}),
+              positNeg(format, one));
+  }
+}
+
 TEST(Xposit, SignsOrderAndIntegers) {
   constexpr uint32_t nar = 0x8000;
   constexpr uint32_t one = 0x4000;
