@@ -1,7 +1,10 @@
 //===- Backend.cpp - From LLVM IR to machine code -------------------------===//
 
 #include "codegen/Backend.h"
+#include "codegen/AvoidLlvmBugs.h"
 
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -135,8 +138,10 @@ Error codegen::optimize(Module &module, TargetMachine &machine,
           passes, pipeline.empty() ? StringRef(cleanupPipeline) : pipeline))
     return error;
   passes.run(module, modules);
-  for (Function &function : module)
+  for (Function &function : module) {
     expandWideDivisions(function);
+    avoidLlvmBugs(function, machine);
+  }
   return Error::success();
 }
 
@@ -148,7 +153,22 @@ Expected<std::string> codegen::emitMachineCode(Module &module,
   legacy::PassManager passes;
   if (machine.addPassesToEmitFile(passes, stream, nullptr, type))
     return createStringError("LLVM cannot write code for this target");
+  // By default LLVM would print an error and exit.
+  std::string problem;
+  module.getContext().setDiagnosticHandlerCallBack(
+      [](const DiagnosticInfo *found, void *context) {
+        auto &first = *static_cast<std::string *>(context);
+        if (found->getSeverity() != DS_Error || !first.empty())
+          return;
+        raw_string_ostream os(first);
+        DiagnosticPrinterRawOStream printer(os);
+        found->print(printer);
+      },
+      &problem);
   passes.run(module);
+  module.getContext().setDiagnosticHandlerCallBack(nullptr);
+  if (!problem.empty())
+    return createStringError("LLVM cannot compile the model: " + problem);
   return std::string(bytes);
 }
 

@@ -2,15 +2,19 @@ pq_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Codegen)
 
 pq_add_library(PQCodegen
   ArenaPlanner.cpp
+  AvoidLlvmBugs.cpp
   Backend.cpp
   BufferPlan.cpp
   Compile.cpp
+  CrashRecovery.cpp
   DoubleFunctions.cpp
   EmulateMissingOps.cpp
   Entries/AddExtras.cpp
   Entries/AddInputChecks.cpp
   Entries/ChooseInputChecks.cpp
   Entries/EntryCloner.cpp
+  Entries/GuardLayers.cpp
+  Entries/ProcessorCheck.cpp
   Entries/Selftest.cpp
   EntryPoints.cpp
   ExpandConversions.cpp
@@ -82,6 +86,7 @@ pq_add_library(PQCodegen
   TargetRequest.cpp
   ThreadPool.cpp
   WeightBlob.cpp
+  X86Features.cpp
   LINK PQDeviceFiles PQNNDialect PQPositTransforms PQSupport)
 
 add_subdirectory(Library)

@@ -2,9 +2,12 @@
 
 #include "codegen/Compile.h"
 #include "codegen/Backend.h"
+#include "codegen/CrashRecovery.h"
 #include "codegen/Entries/AddExtras.h"
 #include "codegen/Entries/AddInputChecks.h"
 #include "codegen/Entries/ChooseInputChecks.h"
+#include "codegen/Entries/GuardLayers.h"
+#include "codegen/Entries/ProcessorCheck.h"
 #include "codegen/Hardware/Hooks.h"
 #include "codegen/Integer/IeeeChecks.h"
 #include "codegen/ObjectUsage.h"
@@ -26,6 +29,8 @@ using namespace pq;
 using namespace pq::codegen;
 
 using llvm::Error;
+
+static_assert(notFiniteStatus == static_cast<int>(nn::Fault::NotFinite));
 
 static Error lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
                                 const StageOutputs &stages) {
@@ -116,7 +121,7 @@ static Error measureObject(CompiledModel &model) {
 }
 
 static Error emitObject(ModuleOp module, CompiledModel &model,
-                        const StageOutputs &stages) {
+                        bool hasGuardedLayers, const StageOutputs &stages) {
   registerBuiltinDialectTranslation(*module.getContext());
   registerLLVMDialectTranslation(*module.getContext());
   llvm::LLVMContext context;
@@ -132,7 +137,8 @@ static Error emitObject(ModuleOp module, CompiledModel &model,
   ir->setDataLayout(machine->createDataLayout());
   if (Error error = addExtras(*ir, model))
     return error;
-  addInputChecks(*ir, model);
+  addInputChecks(*ir, model, hasGuardedLayers);
+  addProcessorCheck(*ir, model.name, model.target);
   if (Error error = optimize(*ir, *machine))
     return error;
   if (model.target.usesPositArithmetic())
@@ -180,9 +186,11 @@ llvm::Expected<CompiledModel> codegen::compile(ModuleOp module, StringRef name,
       cause = found.str();
   });
   OwningOpRef<ModuleOp> copy = module.clone();
+  const bool hasGuardedLayers = guardLayers(nn::getNetwork(*copy));
   Error error = lowerToLlvmDialect(*copy, model, stages);
   if (!error)
-    error = emitObject(*copy, model, stages);
+    error = runRecoverably(
+        [&] { return emitObject(*copy, model, hasGuardedLayers, stages); });
   if (!error && target.isThreaded())
     error = compilePool(name, target).moveInto(model.poolObject);
   if (!error)

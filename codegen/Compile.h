@@ -27,7 +27,8 @@ struct CompiledKernel {
   int64_t codeBytes = 0;
 };
 
-/// What a call returns if a checked input holds NaN or an infinity.
+/// What a call returns if a checked input holds NaN or an infinity, or a
+/// guarded layer computes NaN.
 inline constexpr int notFiniteStatus = 254;
 
 /// The object defines these, and needs no symbol but `NAME_weights`:
@@ -39,9 +40,9 @@ inline constexpr int notFiniteStatus = 254;
 ///                  void (*observer)(void *context, int kernel, void *result),
 ///                  void *context);
 ///
-/// They return 0, an nn::Fault or `notFiniteStatus`. The observer, if not null,
-/// sees each kernel's stored result in the order of the nn.kernel ops, and may
-/// change it.
+/// They return 0, an nn::Fault or `unsupportedProcessorStatus`. The observer,
+/// if not null, sees each kernel's stored result in the order of the nn.kernel
+/// ops, and may change it.
 ///
 /// For a threaded target it also has NAME_invoke_threaded and
 /// NAME_trace_threaded, which take a pool first.

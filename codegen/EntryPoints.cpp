@@ -49,8 +49,8 @@ private:
   Value locateScratch(int64_t step, ValueRange frame, Value part);
   Value emitCall(int64_t step, ValueRange frame, Value weights,
                  std::optional<Part> part = std::nullopt);
-  void emitIfFault(Value status, function_ref<void(Block *next)> then);
-  void emitStep(int64_t step, ValueRange frame, Value weights);
+  Value differs(Value status, int64_t other);
+  Value settle(int64_t step, Value status, Value pending);
   void emitIf(Value condition, function_ref<void(Block *next)> then);
   Value chooseObserver(Value given);
   void emitObservation(int64_t step, ValueRange frame, Value observer);
@@ -60,7 +60,7 @@ private:
   func::FuncOp emitTraceAndInvoke();
   void emitRun(func::FuncOp invoke);
   LLVM::LLVMFuncOp emitTask(int64_t step);
-  void emitSharedStep(int64_t step, Value pool, Value job);
+  Value emitSharedCall(int64_t step, Value pool, Value job);
   func::FuncOp emitThreadedTrace();
   void emitThreadedInvoke(func::FuncOp trace);
 
@@ -160,18 +160,21 @@ Value EntryPointEmitter::emitCall(int64_t step, ValueRange frame, Value weights,
   return func::CallOp::create(b, call.callee, operands).getResult(0);
 }
 
-void EntryPointEmitter::emitIfFault(Value status,
-                                    function_ref<void(Block *next)> then) {
-  emitIf(LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, status,
-                              constant(b.getI32Type(), 0)),
-         then);
+Value EntryPointEmitter::differs(Value status, int64_t other) {
+  return LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, status,
+                              constant(b.getI32Type(), other));
 }
 
-void EntryPointEmitter::emitStep(int64_t step, ValueRange frame,
-                                 Value weights) {
-  Value status = emitCall(step, frame, weights);
-  if (calls[step].canFault)
-    emitIfFault(status, [&](Block *) { func::ReturnOp::create(b, status); });
+/// A fault ends the call, but NaN does so only after the last kernel, so that
+/// an observer sees them all. Gives the status that is then pending.
+Value EntryPointEmitter::settle(int64_t step, Value status, Value pending) {
+  if (!calls[step].canFault)
+    return pending;
+  Value isFault = differs(status, 0);
+  Value isUrgent = differs(status, static_cast<int64_t>(nn::Fault::NotFinite));
+  emitIf(LLVM::AndOp::create(b, isFault, isUrgent),
+         [&](Block *) { func::ReturnOp::create(b, status); });
+  return LLVM::OrOp::create(b, pending, status);
 }
 
 /// A null one becomes a function that does nothing. A test at every step would
@@ -206,12 +209,13 @@ void EntryPointEmitter::emitCalls(ValueRange frame) {
   Value weights = LLVM::AddressOfOp::create(b, blob);
   Value observer =
       frame.size() > Observer ? chooseObserver(frame[Observer]) : Value();
+  Value pending = constant(b.getI32Type(), 0);
   for (int64_t step = 0; step < std::ssize(calls); ++step) {
-    emitStep(step, frame, weights);
+    pending = settle(step, emitCall(step, frame, weights), pending);
     if (observer)
       emitObservation(step, frame, observer);
   }
-  func::ReturnOp::create(b, constant(b.getI32Type(), 0));
+  func::ReturnOp::create(b, pending);
 }
 
 void EntryPointEmitter::emitChosenCall(ValueRange frame) {
@@ -297,7 +301,7 @@ LLVM::LLVMFuncOp EntryPointEmitter::emitTask(int64_t step) {
       emitCall(step, frame, LLVM::AddressOfOp::create(b, blob), part);
   // Parts that fault all have the same status.
   if (calls[step].canFault)
-    emitIfFault(status, [&](Block *next) {
+    emitIf(differs(status, 0), [&](Block *next) {
       auto store = LLVM::StoreOp::create(
           b, status, offset(job, pointerType, Status), sizeof(int32_t));
       store.setOrdering(LLVM::AtomicOrdering::monotonic);
@@ -307,7 +311,8 @@ LLVM::LLVMFuncOp EntryPointEmitter::emitTask(int64_t step) {
   return task;
 }
 
-void EntryPointEmitter::emitSharedStep(int64_t step, Value pool, Value job) {
+/// Returns the status.
+Value EntryPointEmitter::emitSharedCall(int64_t step, Value pool, Value job) {
   Type intType = b.getI32Type();
   Value threads = loadWord(intType, pool, Threads);
   Value parts =
@@ -326,10 +331,7 @@ void EntryPointEmitter::emitSharedStep(int64_t step, Value pool, Value job) {
   Attribute extended = b.getDictionaryAttr(
       b.getNamedAttr(LLVM::LLVMDialect::getSExtAttrName(), b.getUnitAttr()));
   call.setArgAttrsAttr(b.getArrayAttr({plain, plain, plain, extended}));
-  if (!calls[step].canFault)
-    return;
-  Value status = loadWord(intType, job, Status);
-  emitIfFault(status, [&](Block *) { func::ReturnOp::create(b, status); });
+  return loadWord(intType, job, Status);
 }
 
 func::FuncOp EntryPointEmitter::emitThreadedTrace() {
@@ -353,18 +355,17 @@ func::FuncOp EntryPointEmitter::emitThreadedTrace() {
 
   for (TraceParameter parameter : {Arena, Inputs, Outputs})
     storeWord(frame[parameter], job, parameter);
-  Value success = constant(intType, 0);
-  storeWord(success, job, Status);
+  Value pending = constant(intType, 0);
+  storeWord(pending, job, Status);
   Value observer = chooseObserver(frame[Observer]);
   Value weights = LLVM::AddressOfOp::create(b, blob);
   for (int64_t step = 0; step < std::ssize(calls); ++step) {
-    if (calls[step].isShared())
-      emitSharedStep(step, pool, job);
-    else
-      emitStep(step, frame, weights);
+    Value status = calls[step].isShared() ? emitSharedCall(step, pool, job)
+                                          : emitCall(step, frame, weights);
+    pending = settle(step, status, pending);
     emitObservation(step, frame, observer);
   }
-  func::ReturnOp::create(b, success);
+  func::ReturnOp::create(b, pending);
   return trace;
 }
 

@@ -181,14 +181,15 @@ static Error describeMachine(Machine &target) {
     target.emulator = row.emulator;
   target.pointerBits = triple.getArchPointerBitWidth();
   target.hasOs = triple.getOS() != Triple::UnknownOS;
-  target.hasFpu = hasFpu(triple, *has);
+  // An Xposit core's FPU is optional, so it bears only on the ABI.
+  target.hasFpu = hasFpu(triple, *has) && !target.positUnit;
   if (triple.isRISCV())
     target.abi = getRiscvAbi(triple, *has);
   return Error::success();
 }
 
 static Error chooseArithmetic(Machine &target, const TargetRequest &request) {
-  bool needsPosits = !target.hasFpu || target.positUnit || request.hooks;
+  bool needsPosits = !target.hasFpu || request.hooks;
   target.hooks = request.hooks;
   target.arithmetic = request.arithmetic.value_or(
       needsPosits ? Arithmetic::Posit : Arithmetic::Float);
@@ -199,6 +200,8 @@ static Error chooseArithmetic(Machine &target, const TargetRequest &request) {
     return Error::success();
   if (request.hooks)
     return createStringError("--posit-hooks needs --arith posit");
+  if (target.positUnit)
+    return createStringError(target.name + " needs --arith posit");
   if (request.floatAbi == FloatAbi::Soft)
     return createStringError("--arith float needs the FPU, which --float-abi "
                              "soft leaves unused; use --arith posit");
@@ -254,11 +257,16 @@ Error Machine::checkRunsOnHost() const {
   Expected<StringSet<>> needed = listFeatures(*this);
   if (!needed)
     return needed.takeError();
+  std::vector<std::string> missing;
   for (const auto &[feature, isPresent] : sys::getHostCPUFeatures())
     if (!isPresent && needed->contains(feature))
-      return createStringError("this machine cannot run code for " + name +
-                               ": it lacks " + feature);
-  return Error::success();
+      missing.push_back(feature.str());
+  if (missing.empty())
+    return Error::success();
+  sort(missing);
+  return createStringError("this machine cannot run code for " + name +
+                           ": it lacks " + join(missing, ", ") +
+                           "; build the model here, with --target host");
 }
 
 std::optional<Machine> codegen::lookupTarget(StringRef spec,

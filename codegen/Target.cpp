@@ -202,7 +202,8 @@ ArrayRef<Target> Target::getTable() {
       {.name = "percival",
        .triple = "riscv64-unknown-unknown-elf",
        .cpu = "generic-rv64",
-       .features = "+m,+a,+c",
+       // Its makers' firmware is RV64GC, and so lp64d.
+       .features = "+m,+a,+f,+d,+c",
        .isa = &riscvScalar,
        .emulator = {"qemu-system-riscv64", "virt", "rv64,f=false,d=false"},
        .positUnit = PositUnit{{32, 2}, xposit::Encoding::Percival}},

@@ -3,6 +3,7 @@
 #include "codegen/ThreadPool.h"
 #include "codegen/Backend.h"
 #include "codegen/PortableBitcode.h"
+#include "codegen/X86Features.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
@@ -54,9 +55,12 @@ Expected<std::string> codegen::compilePool(StringRef name,
       exportFunction(module, function, name + "_" + function);
     defineConstant(module, "poolLimit", target.getThreads());
     definePause(*module.getFunction("poolPause"), Triple(target.triple));
-    // Under posit arithmetic, not even a copy may go through the FPU.
-    for (Function &function : module)
+    for (Function &function : module) {
+      // Under posit arithmetic, not even a copy may go through the FPU.
       function.addFnAttr(Attribute::NoImplicitFloat);
+      // A pool is made before any call has checked the processor.
+      keepToBaseline(function, target);
+    }
   };
   Expected<std::string> object =
       compilePortableBitcode("ThreadPool.bc", target, specialize);

@@ -4,6 +4,7 @@
 
 #include "codegen/Device/Unavailable.h"
 #include "codegen/Hardware/StandIn.h"
+#include "codegen/Library/ElfFlags.h"
 #include "codegen/Library/Linker.h"
 #include "runtime/device/DeviceFiles.h"
 
@@ -53,7 +54,7 @@ static SmallVector<StringRef> listObjects(const codegen::Target &target,
   return stems;
 }
 
-static Expected<uint32_t> readElfFlags(MemoryBufferRef library) {
+static Expected<uint32_t> readLibraryFlags(MemoryBufferRef library) {
   auto archive = object::Archive::create(library);
   if (!archive)
     return archive.takeError();
@@ -63,23 +64,10 @@ static Expected<uint32_t> readElfFlags(MemoryBufferRef library) {
     return error;
   if (first == (*archive)->child_end())
     return createStringError("the library is empty");
-  auto member = first->getAsBinary();
+  Expected<StringRef> member = first->getBuffer();
   if (!member)
     return member.takeError();
-  if (const auto *elf = dyn_cast<object::ELFObjectFileBase>(member->get()))
-    return elf->getPlatformFlags();
-  return createStringError("the library holds no ELF object");
-}
-
-/// The harness passes no floats, so it suits any float ABI, but lld insists
-/// that RISC-V objects name the same one.
-static std::string copyWithFlags(StringRef object, uint32_t flags) {
-  std::string copy = object.str();
-  const size_t place = object[ELF::EI_CLASS] == ELF::ELFCLASS64
-                           ? offsetof(ELF::Elf64_Ehdr, e_flags)
-                           : offsetof(ELF::Elf32_Ehdr, e_flags);
-  support::endian::write32le(&copy[place], flags);
-  return copy;
+  return readElfFlags(*member);
 }
 
 static Error checkFits(const Board &board, uint64_t bytes) {
@@ -101,7 +89,7 @@ Expected<Image> Image::link(StringRef archivePath, const Target &target,
   if (Error error = checkFits(board, (*library)->getBufferSize() + stackBytes +
                                          workspaceBytes + harnessBytes))
     return error;
-  Expected<uint32_t> flags = readElfFlags(**library);
+  Expected<uint32_t> flags = readLibraryFlags(**library);
   if (!flags)
     return createFileError(archivePath, flags.takeError());
 
@@ -124,14 +112,14 @@ Expected<Image> Image::link(StringRef archivePath, const Target &target,
     if (object.empty())
       return make_error<Unavailable>("there is no " + stem + " for " +
                                      target.name + " in QEMU");
-    if (Error error = add(copyWithFlags(object, *flags)))
+    if (Error error = add(copyWithElfFlags(object, *flags)))
       return error;
   }
   Expected<StandIn> standIn = StandIn::of(target);
   if (!standIn)
     return standIn.takeError();
   if (!standIn->object.empty())
-    if (Error error = add(copyWithFlags(standIn->object, *flags)))
+    if (Error error = add(copyWithElfFlags(standIn->object, *flags)))
       return error;
   arguments.emplace_back("-T");
   if (Error error =

@@ -232,13 +232,17 @@ void CheckEmitter::protect(StringRef suffix, unsigned inputList, Form form) {
     BasicBlock *after = before->splitBasicBlock(exit);
     before->getTerminator()->eraseFromParent();
     b.SetInsertPoint(before);
-    b.CreateCondBr(found, refusal, after);
+    Value *metNan =
+        b.CreateICmpEQ(exit->getReturnValue(), b.getInt32(notFiniteStatus));
+    b.CreateCondBr(b.CreateOr(found, metNan), refusal, after);
   }
 }
 
-void codegen::addInputChecks(Module &module, const CompiledModel &model) {
-  if (all_of(model.inputChecks,
-             [](InputCheck check) { return check == InputCheck::None; }))
+void codegen::addInputChecks(Module &module, const CompiledModel &model,
+                             bool hasGuardedLayers) {
+  if (!hasGuardedLayers && all_of(model.inputChecks, [](InputCheck check) {
+        return check == InputCheck::None;
+      }))
     return;
   CheckEmitter emitter(module, model);
   emitter.protect("_invoke", 1, Form::Floats);

@@ -11,10 +11,11 @@ namespace pq::codegen {
 
 struct CompiledModel;
 
-/// Each entry point first makes `model.inputChecks`. If one fails, it ends by
-/// making every float output NaN, and returns `notFiniteStatus`. The kernels
-/// still run, for the sake of an observer.
-void addInputChecks(llvm::Module &module, const CompiledModel &model);
+/// Each entry point first makes `model.inputChecks`. If one fails, or a guarded
+/// layer meets NaN, it ends by making every float output NaN, and returns
+/// `notFiniteStatus`. The kernels still run, for the sake of an observer.
+void addInputChecks(llvm::Module &module, const CompiledModel &model,
+                    bool hasGuardedLayers);
 
 } // namespace pq::codegen
 

@@ -60,16 +60,24 @@ static DenseSet<Value> findReach(ValueRange sources,
   return {reach.begin(), reach.end()};
 }
 
+DenseSet<Operation *> codegen::findLayersOfWeights(func::FuncOp network) {
+  const DenseSet<Value> varying =
+      findReach(network.getArguments(), [](Operation *) { return true; });
+  DenseSet<Operation *> layers;
+  network.walk([&](Operation *op) {
+    if (nn::isContraction(op) && (!varying.contains(op->getOperand(0)) ||
+                                  !varying.contains(op->getOperand(1))))
+      layers.insert(op);
+  });
+  return layers;
+}
+
 std::vector<InputCheck> codegen::chooseInputChecks(func::FuncOp network) {
   std::vector<InputCheck> checks(network.getNumArguments(), InputCheck::None);
   if (network->hasAttr(nn::stepwiseAttrName))
     return checks;
-  const DenseSet<Value> varying =
-      findReach(network.getArguments(), [](Operation *) { return true; });
-  auto isLayer = [&](Operation *op) {
-    return nn::isContraction(op) && (!varying.contains(op->getOperand(0)) ||
-                                     !varying.contains(op->getOperand(1)));
-  };
+  const DenseSet<Operation *> layers = findLayersOfWeights(network);
+  auto isLayer = [&](Operation *op) { return layers.contains(op); };
   auto reachesLayer = [&](Value input, function_ref<bool(Operation *)> passes) {
     return llvm::any_of(findReach(input, passes), [&](Value value) {
       return llvm::any_of(value.getUsers(), isLayer);

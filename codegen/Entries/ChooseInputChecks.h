@@ -9,6 +9,10 @@
 
 namespace pq::codegen {
 
+/// The contractions of which an operand depends on no input.
+llvm::DenseSet<mlir::Operation *>
+findLayersOfWeights(mlir::func::FuncOp network);
+
 /// An input refuses what would reach a layer of weights, where NaN and infinity
 /// can mean nothing. On the way a model may test for either, and clip an
 /// infinity or mask by it.

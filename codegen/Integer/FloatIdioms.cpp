@@ -23,45 +23,73 @@ void codegen::describeRoutines(Module &module) {
   }
 }
 
+/// The one number in all the lanes of `value`, if it is such a constant.
+static std::optional<APInt> getSplat(Value *value) {
+  auto *constant = dyn_cast<Constant>(value);
+  if (!constant || !isa<FixedVectorType>(value->getType()))
+    return std::nullopt;
+  auto *lane = dyn_cast_if_present<ConstantInt>(
+      constant->getSplatValue(/*AllowPoison=*/true));
+  return lane ? std::optional(lane->getValue()) : std::nullopt;
+}
+
+/// A vector of `type` whose lanes hold `number`, which LLVM cannot see.
+static Value *hideSplat(Function &function, Type *type, const APInt &number) {
+  BasicBlock &entry = function.getEntryBlock();
+  IRBuilder<> b(&entry, entry.begin());
+  CallInst *hidden = b.CreateCall(
+      InlineAsm::get(FunctionType::get(b.getInt64Ty(), b.getInt64Ty(), false),
+                     "", "=r,0", /*hasSideEffects=*/false),
+      b.getInt64(number.getZExtValue()));
+  return b.CreateVectorSplat(cast<FixedVectorType>(type)->getNumElements(),
+                             b.CreateTrunc(hidden, type->getScalarType()));
+}
+
 /// Before AVX2, x86 makes 2^n for a left shift by converting it from a float.
-/// It has another way to shift right.
+/// It has another way to shift right. A constant n is safe only if LLVM need
+/// not pad the vector.
 static void replaceLeftShift(Instruction &shift) {
-  Type *type = shift.getType();
-  unsigned width = type->getScalarSizeInBits();
-  if (shift.getOpcode() != Instruction::Shl || !type->isVectorTy() ||
-      width > 32 || isa<Constant>(shift.getOperand(1)))
+  auto *type = dyn_cast<FixedVectorType>(shift.getType());
+  if (shift.getOpcode() != Instruction::Shl || !type ||
+      type->getScalarSizeInBits() > 32)
     return;
+  const unsigned width = type->getScalarSizeInBits();
+  Value *count = shift.getOperand(1);
   IRBuilder<> b(&shift);
-  Value *power = b.CreateLShr(
-      ConstantInt::get(type, APInt::getSignMask(width)),
-      b.CreateSub(ConstantInt::get(type, width - 1), shift.getOperand(1)));
+  Value *power = nullptr;
+  if (!isa<Constant>(count))
+    power = b.CreateLShr(ConstantInt::get(type, APInt::getSignMask(width)),
+                         b.CreateSub(ConstantInt::get(type, width - 1), count));
+  else if (std::optional<APInt> splat = getSplat(count);
+           splat && !isPowerOf2_32(type->getNumElements()))
+    power = hideSplat(*shift.getFunction(), type, APInt(width, 1) << *splat);
+  else
+    return;
   shift.replaceAllUsesWith(b.CreateMul(shift.getOperand(0), power));
   shift.eraseFromParent();
 }
 
-/// AArch64 makes a vector whose lanes start with the byte 0x7F or 0x80 by
-/// negating a simpler one as floats, unless it cannot see the number.
+/// Whether flipping the sign of `lane`, or of each part that it repeats, may
+/// leave what one instruction can make: a few bytes, or a part that repeats.
+static bool isSimplerNegated(APInt lane) {
+  auto repeats = [](const APInt &bits) {
+    return bits.getBitWidth() % 2 == 0 && bits.isSplat(bits.getBitWidth() / 2);
+  };
+  while (lane.getBitWidth() > 16 && repeats(lane))
+    lane = lane.trunc(lane.getBitWidth() / 2);
+  return is_contained({0x7FU, 0x80U},
+                      lane.getHiBits(CHAR_BIT).getZExtValue()) ||
+         repeats(lane ^ APInt::getSignMask(lane.getBitWidth()));
+}
+
+/// AArch64 makes some vectors by negating a simpler one as floats, unless it
+/// cannot see the number.
 static void hideSignedConstants(Instruction &user) {
   for (Use &use : user.operands()) {
-    auto *constant = dyn_cast<Constant>(use.get());
-    auto *type = dyn_cast<FixedVectorType>(use->getType());
-    if (!constant || !type || type->getScalarSizeInBits() < 16 ||
-        type->getScalarSizeInBits() > 64)
-      continue;
-    auto *lane = dyn_cast_if_present<ConstantInt>(
-        constant->getSplatValue(/*AllowPoison=*/true));
-    if (!lane ||
-        !is_contained({0x7FU, 0x80U},
-                      lane->getValue().getHiBits(CHAR_BIT).getZExtValue()))
-      continue;
-    BasicBlock &entry = user.getFunction()->getEntryBlock();
-    IRBuilder<> b(&entry, entry.begin());
-    CallInst *hidden = b.CreateCall(
-        InlineAsm::get(FunctionType::get(b.getInt64Ty(), b.getInt64Ty(), false),
-                       "", "=r,0", /*hasSideEffects=*/false),
-        b.getInt64(lane->getZExtValue()));
-    use.set(b.CreateVectorSplat(type->getNumElements(),
-                                b.CreateTrunc(hidden, lane->getType())));
+    const std::optional<APInt> lane = getSplat(use);
+    if (lane && lane->getBitWidth() >= 16 && lane->getBitWidth() <= 64 &&
+        isSimplerNegated(*lane))
+      use.set(hideSplat(*user.getFunction(), use->getType(), *lane));
   }
 }
 

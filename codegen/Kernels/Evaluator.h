@@ -40,6 +40,9 @@ public:
   Index evaluatePosition(mlir::Value indices, llvm::ArrayRef<Index> at,
                          int64_t size);
 
+  /// As nn.guard.
+  Lanes guard(Lanes holds, Lanes value, Lanes fallback, nn::Fault fault);
+
   /// Computes what a softmax shares across the row at `indices`,
   /// so that loops emitted after it find that done.
   void prepareRow(nn::SoftmaxOp op, llvm::ArrayRef<Index> indices);
@@ -90,7 +93,6 @@ private:
   Lanes compute(nn::SoftmaxOp op, At at);
 
   Lanes selectPart(mlir::ValueRange parts, size_t axis, At at);
-  Lanes guard(Lanes holds, Lanes value, Lanes fallback, nn::Fault fault);
   Index locateScale(mlir::Value tensor, mlir::Value scale, At at);
   Lanes loadScale(mlir::Value scale, const Index &offset, bool inverted);
   Lanes loadScaleOf(posit::DequantizeOp op, At at);

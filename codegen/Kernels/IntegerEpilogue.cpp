@@ -1,6 +1,7 @@
 //===- IntegerEpilogue.cpp - A tile's sums under posit arithmetic ---------===//
 
 #include "codegen/Kernels/IntegerEpilogue.h"
+#include "codegen/Entries/GuardLayers.h"
 #include "codegen/Integer/Real.h"
 #include "codegen/Kernels/Combiners.h"
 #include "codegen/Kernels/IntegerSums.h"
@@ -182,6 +183,8 @@ void IntegerEpilogue::finishPanel(const Panel &panel, Value stored,
 void IntegerEpilogue::finish(Buffer destination) {
   if (!rounding)
     return;
+  if (llvm::any_of(op->getUsers(), isLayerGuard))
+    evaluator.guard(hasNaR.equals(0), hasNaR, hasNaR, nn::Fault::NotFinite);
   int64_t size = nn::getTensorType(op->getResult(0)).getNumElements();
   emitter.ifElse(hasNaR, [&] {
     emitter.loop(size, [&](const Index &offset) {

@@ -1,6 +1,7 @@
 //===- LinearForm.cpp - Finds what can be computed in fixed point ---------===//
 
 #include "codegen/Kernels/LinearForm.h"
+#include "codegen/Entries/GuardLayers.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -234,6 +235,9 @@ Form FormFinder::find(Value tensor) {
   if (auto reshape = tensor.getDefiningOp<nn::ReshapeOp>())
     return find(reshape.getInput());
   auto map = tensor.getDefiningOp<nn::MapOp>();
+  // In fixed point, the epilogue reports the fault.
+  if (isLayerGuard(map))
+    return find(map.getInputs().front());
   return map ? findInMap(map) : std::nullopt;
 }
 

@@ -3,6 +3,7 @@ find_package(LLD REQUIRED CONFIG HINTS ${PQ_LLVM_ROOT}/lib/cmake/lld)
 pq_add_library(PQLibrary
   Board.cpp
   CNames.cpp
+  ElfFlags.cpp
   EmitExample.cpp
   EmitFirmware.cpp
   EmitHeader.cpp
@@ -12,5 +13,6 @@ pq_add_library(PQLibrary
   Linker.cpp
   MemoryFile.cpp
   OpenShared.cpp
+  SystemNames.cpp
   WeightsObject.cpp
   LINK PQCodegen PQDeviceFiles lldELF lldCommon ${CMAKE_DL_LIBS})

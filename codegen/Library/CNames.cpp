@@ -3,6 +3,7 @@
 #include "codegen/Library/CNames.h"
 
 #include "codegen/Library/Library.h"
+#include "codegen/Library/SystemNames.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -48,13 +49,18 @@ static std::string makeIdentifier(StringRef text, StringRef kind) {
 }
 
 std::string codegen::deriveLibraryName(StringRef path) {
-  return makeIdentifier(sys::path::stem(path), "model");
+  const std::string name = makeIdentifier(sys::path::stem(path), "model");
+  return isSystemHeader(name) || isSystemLibrary(name) ? name + "_model" : name;
 }
 
 Error codegen::checkLibraryName(StringRef name) {
   if (name.size() > longestName)
     return createStringError("the name is longer than " + Twine(longestName) +
                              " characters");
+  if (isSystemHeader(name))
+    return createStringError("the name '" + name + "' would make " + name +
+                             ".h hide the system's header; give --name " +
+                             deriveLibraryName(name) + ", or another");
   if (!name.empty() && isAlpha(name.front()) &&
       all_of(name, [](char c) { return isAlnum(c) || c == '_'; }))
     return Error::success();

@@ -70,6 +70,11 @@ static constexpr const char *callThreaded =
 static constexpr const char *runModel = R"(
   void *arena = memory + (-(uintptr_t)memory % {0}_ARENA_ALIGNMENT);
 {1}
+  if (status == {0}_ERROR_UNSUPPORTED_PROCESSOR) {{
+    fprintf(stderr, "this processor cannot run the model, which needs %s\n",
+            {0}_PROCESSOR);
+    return 1;
+  }
   if (status != {0}_OK) {{
     fprintf(stderr, "the model rejects these inputs: status %d\n", status);
     return 1;

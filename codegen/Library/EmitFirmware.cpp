@@ -33,7 +33,7 @@ static unsigned char arena[{0}_ARENA_BYTES{1}]
     __attribute__((aligned({0}_ARENA_ALIGNMENT)));
 )";
 
-static constexpr const char *mainOpening = R"(
+static constexpr const char *showFunction = R"(
 /* Prints whole 32-bit words; a last one is filled up with zeros. */
 static void show(const char *name, const void *data, size_t bytes) {
   boardPrint(name);
@@ -47,13 +47,24 @@ static void show(const char *name, const void *data, size_t bytes) {
   }
   boardPrint(bytes > 4 * SHOWN_WORDS ? " ...\n" : "\n");
 }
+)";
 
-int main(void) {
+static constexpr const char *mainOpening = R"(
+static const char *explain(int status, const char *otherwise) {{
+  if (status == {0}_ERROR_UNSUPPORTED_PROCESSOR)
+    return "this core cannot run the model, which needs " {0}_PROCESSOR "\n";
+  return otherwise;
+}
+
+int main(void) {{
+  int status;
+
 )";
 
 static constexpr const char *runSelftest =
-    R"(  if ({0}_selftest(arena) != {0}_OK) {{
-    boardPrint("selftest: the result differs\n");
+    R"(  status = {0}_selftest(arena);
+  if (status != {0}_OK) {{
+    boardPrint(explain(status, "selftest: the result differs\n"));
     return 2;
   }
   boardPrint("selftest: passed\n");
@@ -61,8 +72,9 @@ static constexpr const char *runSelftest =
 )";
 
 static constexpr const char *runModel =
-    R"(  if ({0}_run(arena{1}) != {0}_OK) {{
-    boardPrint("the model rejects these inputs\n");
+    R"(  status = {0}_run(arena{1});
+  if (status != {0}_OK) {{
+    boardPrint(explain(status, "the model rejects these inputs\n"));
     return 1;
   }
 )";
@@ -136,7 +148,7 @@ static void emitMain(const CompiledModel &model, raw_ostream &os) {
                 model.arenaBytes == 0 ? " + 1 /* C has no empty arrays. */"
                                       : "");
   const std::string arguments = declareBuffers(model, os);
-  os << mainOpening;
+  os << showFunction << formatv(mainOpening, model.name);
   if (model.extras.selftest)
     os << formatv(runSelftest, model.name);
   os << formatv(runModel, model.name, arguments);

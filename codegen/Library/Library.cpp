@@ -7,6 +7,7 @@
 #include "codegen/Hardware/StandIn.h"
 #include "codegen/Library/Board.h"
 #include "codegen/Library/CSources.h"
+#include "codegen/Library/ElfFlags.h"
 #include "codegen/Library/Linker.h"
 #include "codegen/Library/WeightsObject.h"
 #include "support/WriteFile.h"
@@ -83,8 +84,12 @@ Error codegen::writeLibrary(const CompiledModel &model, StringRef folder,
   Expected<StandIn> standIn = StandIn::of(model.target);
   if (!standIn)
     return standIn.takeError();
-  if (!standIn->object.empty())
-    files[standIn->fileName.str()] = standIn->object;
+  if (!standIn->object.empty()) {
+    Expected<uint32_t> flags = readElfFlags(model.object);
+    if (!flags)
+      return flags.takeError();
+    files[standIn->fileName.str()] = copyWithElfFlags(standIn->object, *flags);
+  }
   for (const auto &[file, text] : files)
     if (Error error = writeFile(locate(file), [&](raw_ostream &os) {
           os << text;

@@ -19,6 +19,7 @@ from harness import (
 )
 from onnx import TensorProto
 from onnx.helper import make_node
+from test_targets import MODES
 
 NOT_FINITE = 254
 WIDTH = 37
@@ -161,3 +162,118 @@ def test_a_mask_may_hold_infinity(tmp_path):
     assert get_refused(build) == ["NAN", "INFINITY"]
     assert get_refused(build, 1) == ["NAN"]
     assert_close(run_reference(model, samples), build.run(samples), 50)
+
+
+def clamp_by_where(net):
+    limit = net.constant(np.float32(50))
+    return net.op("Where", net.op("Greater", "x", limit), limit, "x")
+
+
+def make_nan(net):
+    """The input is finite, and its root is not."""
+    return net.op("Sqrt", net.op("Add", "x", net.constant(np.float32(9))))
+
+
+def is_positive(net, scores):
+    return net.op("Greater", scores, net.constant(np.float32(0)))
+
+
+# Each would make a plausible number of a NaN.
+HEADS = {
+    "class": lambda net, scores: net.op("ArgMax", net.op("Softmax", scores), axis=1),
+    "flag": is_positive,
+    "count": lambda net, scores: net.op("Cast", scores, to=TensorProto.INT32),
+    "marks": lambda net, scores: net.op("Hardmax", scores),
+    "gate": lambda net, scores: net.op(
+        "Where", is_positive(net, scores), scores, net.constant(np.float32(0))
+    ),
+}
+
+
+def decider(prefix, head, rows=1):
+    net = networks.Layers()
+    hidden = net.op("Relu", net.dense(prefix(net), WIDTH, 64))
+    net.op("Identity", HEADS[head](net, net.dense(hidden, 64, 19)), output="y")
+    return net.model((rows, WIDTH))
+
+
+@pytest.mark.parametrize("arithmetic", ["float", "posit"])
+@pytest.mark.parametrize(
+    ("prefix", "value", "head"),
+    [(clamp_by_where, np.nan, head) for head in HEADS] + [(make_nan, -10, "class")],
+)
+def test_nan_that_leaves_a_layer_decides_nothing(
+    prefix, value, head, arithmetic, tmp_path
+):
+    model = decider(prefix, head)
+    options = ("--format", "8", "--arith", arithmetic)
+    samples = random_samples(model, 16)
+    build = compile_model(model, tmp_path, *options, calibration=samples)
+    statuses = [
+        guard_pages.get_status(build.folder, {"x": x})
+        for x in spoil(value)[[0, WIDTH - 1, WIDTH]]
+    ]
+    assert statuses == [NOT_FINITE, NOT_FINITE, 0]
+
+
+@pytest.mark.parametrize(
+    ("options", "rows"),
+    [
+        ("--format fp32", 1),
+        ("--threads 2", 512),
+        ("--target cortex-m4 --arith posit", 1),
+        ("--target phee-p16", 1),
+    ],
+)
+def test_nan_that_leaves_a_layer_fills_the_outputs(options, rows, tmp_path):
+    model = decider(clamp_by_where, "gate", rows)
+    samples = random_samples(model, 3)
+    build = compile_model(model, tmp_path, *options.split(), calibration=samples)
+    samples["x"][1, -1, 5] = np.nan
+    y = build.run(samples)["y"]
+    assert np.isnan(y[1]).all()
+    expected = run_reference(model, samples)["y"]
+    assert_close({"y": expected[::2]}, {"y": y[::2]}, 20)
+
+
+def test_an_observer_sees_every_kernel_after_a_nan(tmp_path):
+    net = networks.Layers()
+    gate = HEADS["gate"](net, net.dense(clamp_by_where(net), WIDTH, 8))
+    net.dense(net.op("Tanh", net.dense(gate, 8, 8)), 8, 3, output="y")
+    model = net.model((1, WIDTH))
+    build = compile_model(model, tmp_path, calibration=random_samples(model))
+    library = ctypes.CDLL(str(build.folder / "libmodel.so"))
+    memory = np.empty(library.model_arena_bytes() + 64, np.uint8)
+    x, y, seen = spoil(np.nan)[0], np.zeros(3, np.float32), []
+    lists = [(ctypes.c_void_p * 1)(array.ctypes.data) for array in (x, y)]
+    observer = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(
+        lambda context, kernel, result: seen.append(kernel)
+    )
+    arena = memory[-memory.ctypes.data % 64 :].ctypes
+    assert library.model_trace(arena, *lists, observer, None) == NOT_FINITE
+    assert seen == list(range(len(build.report["comparison"]["layers"])))
+    assert np.isnan(y).all()
+
+
+@pytest.mark.parametrize(("target", "arithmetic"), MODES)
+def test_nan_is_compared_as_in_ieee_754(target, arithmetic, tmp_path):
+    """With a zero, a constant, a broadcast and a vector, on either side."""
+    net = networks.Layers()
+    x = normal(1, 2, 16)
+    x[..., ::3] = np.nan, -np.nan, np.inf, -np.inf, 0, 6
+    samples = {"x": x, "one": normal(1, 2, 1), "many": np.roll(x, 3)}
+    samples["one"][0, 1] = np.nan
+    others = {net.constant(np.float32(value)): value for value in (0, 6)} | samples
+    functions = {"Max": np.maximum, "Min": np.minimum, "Less": np.less}
+    functions |= {"GreaterOrEqual": np.greater_equal, "Equal": np.equal}
+    expected = {net.op("IsNaN", "x"): np.isnan(x)}
+    for kind, function in functions.items():
+        for name, other in others.items():
+            expected[net.op(kind, "x", name)] = function(x, other)
+            expected[net.op(kind, name, "x")] = function(other, x)
+    shapes = {name: array.shape[1:] for name, array in samples.items()}
+    model = make_model(net.nodes, shapes, list(expected), net.weights)
+    options = ("--format", "fp32", "--target", target, "--arith", arithmetic)
+    build = compile_model(model, tmp_path, *options, "--compare", "none")
+    for name, actual in build.run(samples).items():
+        np.testing.assert_array_equal(actual, expected[name], err_msg=name)

@@ -1,3 +1,3 @@
-pq_add_unit_tests(CodegenTests ArenaPlannerTest.cpp IeeeCheckTest.cpp
-  IndexTest.cpp
+pq_add_unit_tests(CodegenTests ArenaPlannerTest.cpp CrashRecoveryTest.cpp
+  IeeeCheckTest.cpp IndexTest.cpp
   LINK PQCodegen)

@@ -17,6 +17,10 @@ TEST(CNames, DerivesAValidNameFromAnyFile) {
       {"squeezenet1.1-7.onnx", "squeezenet1_1_7"},
       {"3d net (copy).onnx", "model_3d_net_copy"},
       {"__x__", "x"},
+      {"stdio.onnx", "stdio_model"},
+      {"Math.onnx", "Math_model"},
+      {"immintrin.onnx", "immintrin_model"},
+      {"m.onnx", "m_model"},
       {"模型.onnx", "model"},
       {std::string(250, 'a'), std::string(200, 'a')}};
   for (const auto &[path, name] : cases) {
@@ -26,7 +30,7 @@ TEST(CNames, DerivesAValidNameFromAnyFile) {
 }
 
 TEST(CNames, RefusesNamesThatCannotPrefixSymbols) {
-  for (const char *name : {"", "8bit", "_x", "../x", "a b", "é"})
+  for (const char *name : {"", "8bit", "_x", "../x", "a b", "é", "stdint"})
     EXPECT_NE(messageOf(checkLibraryName(name)), "") << name;
   EXPECT_NE(messageOf(checkLibraryName(std::string(201, 'a'))), "");
   EXPECT_THAT(messageOf(checkLibraryName("my-net")),
