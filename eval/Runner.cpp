@@ -3,6 +3,7 @@
 #include "eval/Runner.h"
 
 #include "codegen/Compile.h"
+#include "codegen/Entries/ProcessorCheck.h"
 #include "dialect/NN/IR/NNOps.h"
 #include "eval/SampleError.h"
 
@@ -15,10 +16,10 @@ static bool isFloat(const TensorSpec &tensor) {
 }
 
 static const char *describeStatus(int status) {
-  if (status == codegen::notFiniteStatus)
-    return "an input holds NaN or an infinity, and an output is not a float, "
-           "so it cannot be NaN";
   switch (static_cast<nn::Fault>(status)) {
+  case nn::Fault::NotFinite:
+    return "an input holds NaN or an infinity, or a layer computes NaN, and an "
+           "output is not a float, so it cannot be NaN";
   case nn::Fault::IndexOutOfRange:
     return "an index is out of range";
   case nn::Fault::DivisionByZero:
@@ -54,6 +55,9 @@ Error Runner::run(const Sample &sample, int64_t index,
       executable->invoke(inputAddresses, outputAddresses, observer);
   if (!status)
     return status.takeError();
+  if (*status == codegen::unsupportedProcessorStatus)
+    return createStringError("the library refuses this processor; its header "
+                             "says which it needs");
   wasNotFinite = *status == codegen::notFiniteStatus;
   if (*status != 0 && !(wasNotFinite && all_of(signature.outputs, isFloat)))
     return make_error<SampleError>(index, Twine("the model rejects it: ") +

@@ -77,8 +77,8 @@ Expected<RunResult> driver::run(const RunOptions &options,
     listener.warning(options.inputPath + ": " + warning);
   if (!notFinite.empty())
     listener.warning(formatv(
-        "{0}: an input holds NaN or an infinity in {1}, first in sample {2}, "
-        "and so the outputs are NaN there",
+        "{0}: an input holds NaN or an infinity, or a layer computes NaN, in "
+        "{1}, first in sample {2}, and so the outputs are NaN there",
         options.inputPath, eval::formatCount(std::ssize(notFinite), "sample"),
         notFinite.front()));
   return result;
