@@ -1,5 +1,6 @@
 """Programs that link the static library and nothing else of ours."""
 
+import json
 import re
 import subprocess
 from pathlib import Path
@@ -7,7 +8,16 @@ from pathlib import Path
 import networks
 import numpy as np
 import pytest
-from harness import ROOT, compile_model, execute, normal
+from harness import (
+    ROOT,
+    compile_model,
+    execute,
+    normal,
+    quantize,
+    refusal,
+    save_model,
+    tool,
+)
 
 STRICT = ("-Wall", "-Wextra", "-Werror", "-pedantic")
 C99 = ("cc", "-std=c99", *STRICT)
@@ -55,7 +65,7 @@ def test_program_gets_the_bits_of_run(fashion, tmp_path, compiler, number_format
     )
 
 
-def test_library_needs_no_symbol_and_has_no_mutable_data(fashion):
+def test_library_needs_no_symbol_and_writes_only_its_note_of_the_processor(fashion):
     library = fashion("--format", "8").folder / "libfashion.a"
     symbols = re.findall(
         r"^(\S+) ([A-Za-z]) ", execute("nm", "-P", library).stdout, re.MULTILINE
@@ -65,7 +75,7 @@ def test_library_needs_no_symbol_and_has_no_mutable_data(fashion):
     assert all(name.startswith("fashion_") for name in exported)
     assert [
         name for name, kind in symbols if kind not in "TtRr" and name not in exported
-    ] == []
+    ] == ["processor.is_supported"]
 
 
 def test_two_models_link_into_one_program(tmp_path):
@@ -102,3 +112,41 @@ def test_program_in_the_manual_runs(fashion, tmp_path):
     images = networks.load_fashion_test()[0]["image"][:1]
     choice = build.run({"image": images})["probabilities"].argmax()
     assert pipe(program, images).decode() == f"class {choice}\n"
+
+
+@pytest.mark.parametrize("stem", ["stdio", "features", "m", "c"])
+def test_a_model_hides_no_file_of_the_system(stem, tmp_path):
+    model = save_model(networks.perceptron(), tmp_path / f"{stem}.onnx")
+    folder = quantize(model, tmp_path / "out").folder
+    (tmp_path / "main.c").write_text(
+        f"""
+        #include "{stem}_model.h"
+        #include <math.h>
+        #include <stdio.h>
+        int main(void) {{ return puts("") < cos({stem}_model_arena_bytes()) - 1; }}
+        """
+    )
+    flags = (f"-I{folder}", f"-L{folder}", f"-l:lib{stem}_model.a", "-lm")
+    execute(*C99, "main.c", *flags, cwd=tmp_path)
+    execute(tmp_path / "a.out")
+
+
+def test_a_name_of_the_system_that_is_given(small, tmp_path):
+    options = (small[0], "-o", tmp_path / "out", "--name")
+    # Whatever this machine's C library includes for the standard headers.
+    source = tmp_path / "all.c"
+    standard = "assert errno fenv math pthread signal stdint stdio stdlib string time"
+    source.write_text("".join(f"#include <{name}.h>\n" for name in standard.split()))
+    included = execute("cc", "-D_GNU_SOURCE", "-M", source).stdout
+    for name in set(
+        re.findall(r"/include/(?:x86_64-linux-gnu/)?([a-z]\w*)\.h", included)
+    ):
+        assert f"--name {name}_model" in refusal(*options, name, status=2)
+    assert "not with -L" in tool(*options, "m").stderr
+
+
+def test_a_plan_with_the_name_of_a_header(small, tmp_path):
+    plan = quantize(small[0], tmp_path / "first").plan | {"name": "stdio"}
+    (tmp_path / "plan.json").write_text(json.dumps(plan))
+    build = quantize(small[0], tmp_path / "out", "--plan", tmp_path / "plan.json")
+    assert [path.name for path in build.folder.glob("*.h")] == ["stdio_model.h"]

@@ -1,6 +1,7 @@
 //===- Quantize.cpp - From an ONNX file to an output folder ---------------===//
 
 #include "codegen/Library/Library.h"
+#include "codegen/Library/SystemNames.h"
 #include "eval/Data/Messages.h"
 #include "eval/Diagnosis.h"
 #include "eval/Html/Page.h"
@@ -86,8 +87,14 @@ Error Build::openModel() {
     return error;
   if (!options.name.empty())
     plan.name = options.name;
+  else if (codegen::isSystemHeader(plan.name))
+    plan.name = codegen::deriveLibraryName(plan.name);
   if (plan.name.empty())
     plan.name = codegen::deriveLibraryName(options.modelPath);
+  if (codegen::isSystemLibrary(plan.name))
+    listener.warning("lib" + plan.name +
+                     ".a has the name of a system library; link it by its "
+                     "path, and not with -L");
   return codegen::checkLibraryName(plan.name);
 }
 
