@@ -128,3 +128,12 @@ def test_a_killed_build_leaves_the_earlier_one_whole(small, tmp_path):
     assert snapshot(folder) == before
     quantize(small[0], folder, "--name", "next")
     assert set(snapshot(folder)) == files_of("next")
+
+
+@pytest.mark.parametrize("number", [signal.SIGSEGV, signal.SIGABRT, signal.SIGILL])
+def test_a_crash_gives_a_message_and_leaves_nothing(small, tmp_path, number, capfd):
+    quantize(small[0], tmp_path / "out")
+    before = snapshot(tmp_path)
+    assert signal_a_build(tmp_path / "out", number, "default") == 1
+    assert "error: the program crashed" in capfd.readouterr().err
+    assert snapshot(tmp_path) == before

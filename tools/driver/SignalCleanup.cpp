@@ -3,8 +3,10 @@
 #include "tools/driver/SignalCleanup.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Signals.h"
 
 #include <atomic>
+#include <cstring>
 #include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -13,6 +15,8 @@ using namespace pq::driver;
 
 static std::atomic<const char *> folderToRemove;
 static bool isDisabled = false;
+static const char *crashMessage;
+static int crashStatus;
 
 /// System calls alone, since readdir and the heap are unsafe in a handler.
 static void removeFolder(const char *path) {
@@ -42,6 +46,34 @@ static void cleanUpAndDie(int number) {
 void SignalCleanup::removeNow() {
   if (const char *folder = folderToRemove)
     removeFolder(folder);
+  llvm::sys::RunInterruptHandlers();
+}
+
+static void reportCrash(int number) {
+  SignalCleanup::removeNow();
+  for (const char *text : {crashMessage, sigdescr_np(number), "\n"})
+    std::ignore = write(STDERR_FILENO, text, std::strlen(text));
+  _exit(crashStatus);
+}
+
+void SignalCleanup::reportCrashes(const char *message, int status) {
+  crashMessage = message;
+  crashStatus = status;
+  // The stack that overflowed has no room for a handler.
+  static std::array<char, 1 << 17> spare;
+  const stack_t stack{spare.data(), 0, spare.size()};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action{};
+  action.sa_handler = reportCrash;
+  action.sa_flags = SA_ONSTACK;
+  sigfillset(&action.sa_mask);
+  for (const int number : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP}) {
+    struct sigaction earlier{};
+    sigaction(number, nullptr, &earlier);
+    // A sanitizer's handler has more to say.
+    if (earlier.sa_handler == SIG_DFL)
+      sigaction(number, &action, nullptr);
+  }
 }
 
 void SignalCleanup::disable() { isDisabled = true; }

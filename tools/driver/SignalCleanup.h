@@ -26,6 +26,10 @@ public:
   /// For a program that is about to end with no destructor run.
   static void removeNow();
 
+  /// From now on a crash removes the folder too, prints `message` and the
+  /// signal's description, and exits with `status`.
+  static void reportCrashes(const char *message, int status);
+
 private:
   static constexpr std::array signals = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
 

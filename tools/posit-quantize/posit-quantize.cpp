@@ -114,6 +114,10 @@ static ExitStatus finishOutput(ExitStatus status) {
 }
 
 int main(int argc, char **argv) {
+  driver::SignalCleanup::reportCrashes(
+      "\nposit-quantize: error: the program crashed, which is a bug in it or "
+      "in LLVM: ",
+      Refused);
   install_fatal_error_handler(stopAtOnce);
   install_bad_alloc_error_handler([](void *, const char *, bool) {
     stopAtOnce(nullptr, outOfMemory, false);
