@@ -1,5 +1,6 @@
 //===- Module.cpp - The extension module posit_quantize._core -------------===//
 
+#include "codegen/CrashRecovery.h"
 #include "python/bindings/Bindings.h"
 #include "tools/driver/SignalCleanup.h"
 
@@ -27,6 +28,7 @@ void python::check(llvm::Error error, const char *exception) {
 
 NB_MODULE(_core, module) {
   driver::SignalCleanup::disable();
+  codegen::enableCrashRecovery();
   // A worker's thread may keep its library until the process ends.
   nb::set_leak_warnings(false);
   module.attr("VERSION") = PQ_VERSION;
