@@ -31,8 +31,9 @@ const ScoreMeter *Accuracy::getScores() const {
 }
 
 double Accuracy::getNoise() const {
-  return sum_of(map_range(
-      outputs, [](const OutputError &output) { return output.fidelity.noise; }));
+  return sum_of(map_range(outputs, [](const OutputError &output) {
+    return output.fidelity.noise;
+  }));
 }
 
 bool Accuracy::isEvidence() const {
@@ -67,8 +68,7 @@ void AccuracyMeter::measureOutput(size_t index, const void *reference,
   const int64_t size = output.getNumElements();
   if (size == 0)
     return;
-  const int64_t block =
-      alignTo(blockElements, spreads[index].getRowLength());
+  const int64_t block = alignTo(blockElements, spreads[index].getRowLength());
   std::vector<double> expected;
   std::vector<double> actual;
   for (int64_t first = 0; first < size; first += block) {
@@ -100,8 +100,9 @@ static bool hasNaN(const TensorSpec &output, ArrayRef<char> bytes) {
 Error AccuracyMeter::add(const Sample &sample, Outputs reference,
                          Outputs values) {
   // A NaR spreads further than a NaN, which no width would mend.
-  const bool isJudged = none_of(
-      seq(outputs.size()), [&](size_t i) { return hasNaN(outputs[i], reference[i]); });
+  const bool isJudged = none_of(seq(outputs.size()), [&](size_t i) {
+    return hasNaN(outputs[i], reference[i]);
+  });
   for (size_t i = 0; i < outputs.size(); ++i)
     measureOutput(i, reference[i].data(), values[i].data(), isJudged);
   if (classifier) {

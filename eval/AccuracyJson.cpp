@@ -8,10 +8,15 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
 
+/// It is one sample's error, and all its digits would identify that sample.
+static double roundLargestError(double error) {
+  return std::strtod(formatNumber("%.4g", error).c_str(), nullptr);
+}
+
 Json eval::toJson(const ErrorMeter &error) {
   return {{"sqnr_db", error.getDecibels()},
           {"cosine", error.getCosine()},
-          {"max_error", error.getLargestError()},
+          {"max_error", roundLargestError(error.getLargestError())},
           {"exact", error.isExact()},
           {"nans", error.getNaNs()},
           {"non_finite_mismatches", error.getNonFiniteMismatches()}};

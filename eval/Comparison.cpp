@@ -29,13 +29,7 @@ Expected<Comparison> eval::compare(Runner &reference, Runner &library,
     if (index == 0)
       firstSample = sample;
     if (Error error =
-            reference.run(sample, index, [&](int kernel, void *stored) {
-              layerMeter.keepReference(kernel, stored);
-            }))
-      return error;
-    if (Error error = library.run(sample, index, [&](int kernel, void *stored) {
-          layerMeter.measure(kernel, stored);
-        }))
+            layerMeter.run(reference, library, sample, index).takeError())
       return error;
     return meter->add(sample, reference.getOutputs(), library.getOutputs());
   };

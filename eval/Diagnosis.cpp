@@ -100,7 +100,8 @@ std::string eval::findSymptom(const Report &report) {
       return output.name != accuracy.topOne->output &&
              output.fidelity.quantities;
     return budget->unit == "dB" &&
-           output.fidelity.noise > quantizer::getHiddenNoiseLimit(budget->limit);
+           output.fidelity.noise >
+               quantizer::getHiddenNoiseLimit(budget->limit);
   });
 }
 
@@ -127,11 +128,12 @@ std::string eval::describeHolding(const Accuracy &accuracy) {
     rules.push_back(formatNumber(
         "top-1 drops by at most %g points, or by chance", mostDropPoints));
   if (accuracy.perplexity)
-    rules.push_back(formatNumber("perplexity rises by at most %g%%, or by chance",
-                                 mostPerplexityPercent));
-  return rules.empty() ? ""
-                       : "Accuracy is taken to hold if " +
-                             join(rules, ", and ") + '.';
+    rules.push_back(
+        formatNumber("perplexity rises by at most %g%%, or by chance",
+                     mostPerplexityPercent));
+  return rules.empty()
+             ? ""
+             : "Accuracy is taken to hold if " + join(rules, ", and ") + '.';
 }
 
 /// A pattern that matches `name`, and that a terminal can show.

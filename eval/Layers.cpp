@@ -63,3 +63,22 @@ ErrorMeter LayerMeter::measure(int kernel, const void *stored) {
   total.merge(error);
   return error;
 }
+
+Expected<std::vector<ErrorMeter>> LayerMeter::run(Runner &reference,
+                                                  Runner &library,
+                                                  const Sample &sample,
+                                                  int64_t index) {
+  std::vector<ErrorMeter> own(errors.size());
+  auto keep = [&](int kernel, void *stored) { keepReference(kernel, stored); };
+  auto compare = [&](int kernel, void *stored) {
+    own[kernel] = measure(kernel, stored);
+  };
+  using Observer = codegen::Executable::Observer;
+  if (Error error =
+          reference.run(sample, index, own.empty() ? Observer() : keep))
+    return error;
+  if (Error error =
+          library.run(sample, index, own.empty() ? Observer() : compare))
+    return error;
+  return own;
+}

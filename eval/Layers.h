@@ -5,6 +5,7 @@
 
 #include "dialect/NN/IR/TensorSpec.h"
 #include "eval/Metrics.h"
+#include "eval/Runner.h"
 #include "quantizer/Assignment.h"
 
 namespace pq::eval {
@@ -38,6 +39,11 @@ public:
   /// Adds the error of one sample, and returns it. Merging these in order gives
   /// the total to the last bit, wherever they were measured.
   ErrorMeter measure(int kernel, const void *stored);
+
+  /// Runs both builds, and returns what `measure` does for each layer. With no
+  /// layers, the builds may have different kernels.
+  llvm::Expected<std::vector<ErrorMeter>>
+  run(Runner &reference, Runner &library, const Sample &sample, int64_t index);
 
   const std::vector<LayerError> &getErrors() const { return errors; }
 

@@ -32,8 +32,10 @@ Storage Storage::of(const quantizer::Plan &plan) {
     const std::string format = assignment
                                    ? quantizer::toString(assignment->format)
                                    : getInfo(DataType::Float32).name.str();
-    if (StringRef note = tensor.note; note.starts_with(quantizer::keptNotePrefix))
-      storage.kept.push_back({tensor.name, format, note.split(": ").second.str()});
+    if (StringRef note = tensor.note;
+        note.starts_with(quantizer::keptNotePrefix))
+      storage.kept.push_back(
+          {tensor.name, format, note.split(": ").second.str()});
     if (tensor.kind != quantizer::TensorKind::Weight) {
       ++storage.activationFormats[format];
       continue;

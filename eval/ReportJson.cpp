@@ -17,7 +17,7 @@ static Json describe(const Report &report, const Comparison &comparison) {
   Json document = merge(
       {{"data", getName(report.dataRole)},
        {"data_path", report.dataPath.empty() ? Json() : Json(report.dataPath)},
-{"data_chose_widths", report.dataChoseWidths}},
+       {"data_chose_widths", report.dataChoseWidths}},
       toJson(comparison));
   Json &layers = document["layers"] = Json::array();
   for (const auto &[layer, error] : comparison.layers)
@@ -80,7 +80,8 @@ Json eval::toJson(const Report &report) {
       toJson(report.storage, report.footprint));
   Json &kept = document["kept_wide"] = Json::array();
   for (const auto &[tensor, format, reason] : report.storage.kept)
-    kept.push_back({{"tensor", tensor}, {"format", format}, {"reason", reason}});
+    kept.push_back(
+        {{"tensor", tensor}, {"format", format}, {"reason", reason}});
   document["comparison"] =
       report.comparison ? describe(report, *report.comparison) : Json();
   if (!report.comparison)

@@ -29,9 +29,11 @@ static const char *describeStatus(int status) {
 }
 
 Runner::Runner(std::unique_ptr<codegen::Executable> executable,
-               Signature signature, std::vector<codegen::StateLink> states, std::vector<quantizer::OutputRole> roles)
+               Signature signature, std::vector<codegen::StateLink> states,
+               std::vector<quantizer::OutputRole> roles)
     : executable(std::move(executable)), signature(std::move(signature)),
-      states(std::move(states)), roles(std::move(roles)), carried(this->states.size()) {
+      states(std::move(states)), roles(std::move(roles)),
+      carried(this->states.size()) {
   this->roles.resize(this->signature.outputs.size());
   for (const TensorSpec &output : this->signature.outputs)
     outputs.emplace_back(output.getBytes());

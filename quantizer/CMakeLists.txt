@@ -14,6 +14,7 @@ pq_add_library(PQQuantizer
   Inventory.cpp
   KernelEditor.cpp
   MatchPlan.cpp
+  MigratePlan.cpp
   ParsePlan.cpp
   Passes.cpp
   Plan.cpp

@@ -61,8 +61,12 @@ Expected<const Survey &> Calibration::getSurvey(SurveyOptions options,
   if (Error error = observe(options).moveInto(survey))
     return error;
   // One sample gives a named width its scale, but shows no range.
-  for (Findings &findings : survey)
-    findings.isObserved = runner->countSamples() > 1;
+  // Nor may it correct a bias, which would give it away.
+  if (runner->countSamples() == 1)
+    for (Findings &findings : survey) {
+      findings.isObserved = false;
+      findings.moments.reset();
+    }
   if (!distrusted.empty()) {
     const Survey guessed = guessSurvey(inventory, options);
     for (const size_t tensor : distrusted)
@@ -102,9 +106,9 @@ Expected<Sensitivity> Calibration::findNoises(const Plan &plan) {
   return measureNoises(plan, *runner, SampleChoice::HeldOut);
 }
 
-Expected<Sensitivity>
-Calibration::measureNoises(const Plan &plan, Runner &samples,
-                           SampleChoice choice) {
+Expected<Sensitivity> Calibration::measureNoises(const Plan &plan,
+                                                 Runner &samples,
+                                                 SampleChoice choice) {
   if (Error error = prepareSimulator(samples))
     return error;
   return measureSensitivity(inventory, *simulator, samples, plan, choice,
@@ -142,7 +146,8 @@ Expected<Widths> Calibration::chooseWidths(const Evidence &evidence,
                                            Checker *checker) {
   if (budget.limitsAccuracy())
     return searchWidths(evidence, budget,
-                        Widths(evidence.sensitivity.noises.size(), wideWidth), *judge);
+                        Widths(evidence.sensitivity.noises.size(), wideWidth),
+                        *judge);
   Widths widths = chooseDefaultWidths(evidence);
   auto measure = [&](const Plan &plan, Runner &samples) {
     progress("looking for the tensors to widen");
@@ -156,7 +161,8 @@ Expected<Widths> Calibration::chooseWidths(const Evidence &evidence,
   return widths;
 }
 
-Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge, Checker *checker) {
+Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
+                                       Checker *checker) {
   Expected<std::vector<Wish>> wishes = findWishes(inventory, request);
   if (!wishes)
     return wishes.takeError();
@@ -168,11 +174,11 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge, Che
   const bool hasNarrowActivations =
       mayBe(minPlainWidth, TensorKind::Activation) &&
       (runner || request.activations.kind != FormatRequest::Kind::Automatic);
-  Expected<const Survey &> survey = getSurvey(
-      chooseSurvey(hasNarrowWeights, hasNarrowActivations, request.scales,
-                   request.techniques),
-      hasNarrowWeights ||
-          mayBe(PositFormat::maxWidth + 1, TensorKind::Activation));
+  Expected<const Survey &> survey =
+      getSurvey(chooseSurvey(hasNarrowWeights, hasNarrowActivations,
+                             request.scales, request.techniques),
+                hasNarrowWeights ||
+                    mayBe(PositFormat::maxWidth + 1, TensorKind::Activation));
   if (!survey)
     return survey.takeError();
 
@@ -199,8 +205,10 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge, Che
   return plan;
 }
 
-Expected<std::vector<Culprit>> Calibration::findCulprits(const Plan &plan, Runner &samples) {
-  Expected<Sensitivity> measured = measureNoises(plan, samples, SampleChoice::Any);
+Expected<std::vector<Culprit>> Calibration::findCulprits(const Plan &plan,
+                                                         Runner &samples) {
+  Expected<Sensitivity> measured =
+      measureNoises(plan, samples, SampleChoice::Any);
   if (!measured)
     return measured.takeError();
   const double total = sum_of(measured->noises);
@@ -223,7 +231,8 @@ Expected<Simulation> Calibration::simulate(Baseline baseline,
     return createStringError("this needs calibration data");
   Expected<const Survey &> survey = getSurvey(
       chooseSurvey(/*hasNarrowWeights=*/true, /*hasNarrowActivations=*/true,
-                   ScaleKind::Any, techniques), /*needsSamples=*/true);
+                   ScaleKind::Any, techniques),
+      /*needsSamples=*/true);
   if (!survey)
     return survey.takeError();
   progress("simulating " + toString(baseline));

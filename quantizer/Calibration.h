@@ -56,10 +56,11 @@ private:
 
   llvm::Error prepareSimulator(Runner &samples);
   llvm::Expected<Survey> observe(SurveyOptions options);
-  llvm::Expected<const Survey &> getSurvey(SurveyOptions options, bool needsSamples);
+  llvm::Expected<const Survey &> getSurvey(SurveyOptions options,
+                                           bool needsSamples);
   llvm::Expected<Sensitivity> findNoises(const Plan &plan);
-  llvm::Expected<Sensitivity>
-  measureNoises(const Plan &plan, Runner &samples, SampleChoice choice);
+  llvm::Expected<Sensitivity> measureNoises(const Plan &plan, Runner &samples,
+                                            SampleChoice choice);
   llvm::Expected<Widths> chooseWidths(const Evidence &evidence,
                                       const Budget &budget, Judge *judge,
                                       Checker *checker);

@@ -298,6 +298,7 @@ static Expected<ParsedPlan> parseText(StringRef text) {
 
   ParsedPlan parsed;
   Plan &plan = parsed.plan;
+  plan.savedVersion = version;
   fields.read("name", plan.name);
   if (const Json *model = fields.require("model"))
     plan.model = readModel({*model, "model", fault});

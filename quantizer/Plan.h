@@ -90,6 +90,8 @@ struct Plan {
   /// In the network's order. Biases, integer tensors and the model's inputs and
   /// outputs have no entry: they keep their types.
   std::vector<TensorPlan> tensors;
+  /// That of the file that it was read from.
+  int64_t savedVersion = version;
 
   /// Null if there is no such entry.
   const TensorPlan *find(llvm::StringRef tensorName) const;

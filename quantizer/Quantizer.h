@@ -13,6 +13,10 @@ namespace pq::quantizer {
 /// keep their order and names. A plan that does not fit changes nothing.
 llvm::Error applyPlan(mlir::ModuleOp module, const Plan &plan);
 
+/// Where a plan was saved for other kernels than its model now has, drops the
+/// entries of tensors that are gone, keeps new ones in fp32, and returns true.
+bool migratePlan(mlir::ModuleOp module, Plan &plan);
+
 /// Checks that posits are converted only as kernels load and store them, and
 /// reports each fault as a diagnostic.
 mlir::LogicalResult verifyBoundaries(mlir::ModuleOp module);

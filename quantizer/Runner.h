@@ -49,7 +49,8 @@ public:
 
   /// It is called once, when calibration is done. The gains multiply the
   /// inputs of the probes.
-  virtual llvm::Expected<std::vector<Trial>> listTrials(llvm::ArrayRef<double> probeGains) = 0;
+  virtual llvm::Expected<std::vector<Trial>>
+  listTrials(llvm::ArrayRef<double> probeGains) = 0;
 
   struct Result {
     /// The outputs' noise, as a share of their signal.

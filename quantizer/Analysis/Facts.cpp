@@ -37,12 +37,17 @@ static Facts describeConstants(ArrayRef<Real> values) {
 }
 
 static Facts describeConstant(nn::ConstantOp constant) {
-  if (!isFloatTensor(constant) || nn::countElements(constant) == 0)
+  const Type type = getElementTypeOrSelf(constant.getType());
+  if (!(type.isF32() || type.isF64()) || nn::countElements(constant) == 0)
     return {};
   const nn::ConstantData data(constant.getValue());
-  Facts result = describeConstants(
-      ArrayRef(reinterpret_cast<const float *>(data.getAddress(0)),
-               data.isSplat() ? 1 : data.size()));
+  const void *first = data.getAddress(0);
+  const size_t count = data.isSplat() ? 1 : data.size();
+  Facts result = type.isF32()
+                     ? describeConstants(
+                           ArrayRef(static_cast<const float *>(first), count))
+                     : describeConstants(
+                           ArrayRef(static_cast<const double *>(first), count));
   if (!data.isSplat() && !isVector(constant))
     result.offset = result.getPeak();
   return result;
@@ -169,7 +174,8 @@ Facts FactAnalysis::inferQuotient(Operation *op) const {
   // As in 1 / (1 + exp(-x)).
   result.hasProbabilities = top.low == 1 && top.high == 1 && divisor.low == 1 &&
                             divisor.growth == Growth::Steep;
-  const bool isTame = divisor.avoidsZero() || divisor.isWhole || !divisor.varies;
+  const bool isTame =
+      divisor.avoidsZero() || divisor.isWhole || !divisor.varies;
   result.growth = isTame ? top.growth : Growth::Steep;
   result.isRaw &= result.growth != Growth::Bounded;
   if (divisor.low < 0 && divisor.high >= 0)
@@ -267,9 +273,8 @@ Facts FactAnalysis::inferScalar(Operation *op) const {
 Facts FactAnalysis::inferContraction(Operation *op) const {
   const Facts left = get(op->getOperand(0));
   const Facts right = get(op->getOperand(1));
-  const Facts bias = op->getNumOperands() > 2
-                         ? get(op->getOperand(2))
-                         : describeConstants<double>(0.0);
+  const Facts bias = op->getNumOperands() > 2 ? get(op->getOperand(2))
+                                              : describeConstants<double>(0.0);
   const Facts all = join(op->getOperands());
   // A sum of powers, as in a mel filter bank, is a power.
   const bool isPositive = left.low >= 0 && right.low >= 0;

@@ -84,14 +84,15 @@ static Row classifyRows(Value output, const FactAnalysis &facts,
   if (!nn::isContraction(source))
     return unknown;
   // Two activations' products, as of a picture and captions, are scores too.
-  if (shape.back() != length && (isa<nn::ConvOp>(source) ||
-                                 facts.get(source->getOperand(0)).varies))
+  if (shape.back() != length &&
+      (isa<nn::ConvOp>(source) || facts.get(source->getOperand(0)).varies))
     return Row::Other;
   return vocabularies.contains(length) && !own.hasProbabilities ? Row::Tokens
                                                                 : Row::Units;
 }
 
-std::vector<OutputRole> quantizer::findOutputRoles(func::FuncOp network, const FactAnalysis &facts) {
+std::vector<OutputRole> quantizer::findOutputRoles(func::FuncOp network,
+                                                   const FactAnalysis &facts) {
   const DenseSet<int64_t> vocabularies = findVocabularies(network, facts);
   std::vector<OutputRole> roles;
   for (Value output : network.front().getTerminator()->getOperands())

@@ -9,7 +9,8 @@
 namespace pq::quantizer {
 
 /// One for each output of a fused FP32 network.
-std::vector<OutputRole> findOutputRoles(mlir::func::FuncOp network, const FactAnalysis &facts);
+std::vector<OutputRole> findOutputRoles(mlir::func::FuncOp network,
+                                        const FactAnalysis &facts);
 
 } // namespace pq::quantizer
 

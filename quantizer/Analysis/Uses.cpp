@@ -97,7 +97,8 @@ unsigned UseAnalysis::getPrecaution(Value tensor) const {
   const Uses all = uses.lookup(tensor);
   if (all & MayCancelDeeply)
     return floatWidth;
-  return facts.get(tensor).varies || all & (MayCancel | Output) ? wideWidth : narrowWidth;
+  return facts.get(tensor).varies || all & (MayCancel | Output) ? wideWidth
+                                                                : narrowWidth;
 }
 
 void UseAnalysis::mark(Value value, Uses added) {
@@ -116,10 +117,10 @@ void UseAnalysis::visitTerms(Operation *op, Uses result) {
     // Exporters write the subtraction of a constant as a sum too.
     const bool subtracts =
         isa<arith::SubFOp>(op) || (!other.varies && other.low < 0);
-    const bool hasMean =
-        own.isRaw ? other.getPeak() >= minSubtracted
-                  : own.offset >= minLargeOffset && !other.varies &&
-                        other.getPeak() >= minLargeOffset;
+    const bool hasMean = own.isRaw
+                             ? other.getPeak() >= minSubtracted
+                             : own.offset >= minLargeOffset && !other.varies &&
+                                   other.getPeak() >= minLargeOffset;
     const bool isBaseline = own.isRaw && other.isLearned && result & Output;
     if (own.varies && !(result & Softmax) &&
         ((subtracts && hasMean) || isBaseline))
@@ -199,7 +200,12 @@ void UseAnalysis::visitScalar(Operation *op, Uses result) {
           needNearZero(0, Divisor);
         markAll(result & (Absolute | Relative));
       })
-      .Case([&](math::ExpOp) { markAll(result & (Whole | Angle | MayCancelDeeply)); });
+      .Case([&](math::ExpOp) {
+        // The logarithm of a sum of exponentials treats a mask as a softmax
+        // does.
+        markAll((result & (Whole | Angle | MayCancelDeeply)) |
+                (result & Logarithm ? Softmax : 0));
+      });
 }
 
 static double findMedianMagnitude(Value tensor) {
@@ -239,11 +245,13 @@ void UseAnalysis::visitContraction(Operation *op, Uses result) {
     if (result & Angle)
       mark(operand, FeedsAngle);
     if (result & (isFirst || isPositive ? Relative : Logarithm))
-      mark(operand, FeedsRatio | (isFirst && !isPositive ? MayCancelDeeply : 0));
+      mark(operand,
+           FeedsRatio | (isFirst && !isPositive ? MayCancelDeeply : 0));
     if (isFirst)
       mark(operand, result & MayCancelDeeply);
     if (other.growth == Growth::Steep)
-      mark(operand, isKernelMethod(other, operand) ? MayCancelDeeply : MayCancel);
+      mark(operand,
+           isKernelMethod(other, operand) ? MayCancelDeeply : MayCancel);
     if (!other.isRaw || op->getNumOperands() < 3 || result & Output)
       continue;
     const double bias = findMedianMagnitude(op->getOperand(2));

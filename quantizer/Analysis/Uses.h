@@ -42,8 +42,8 @@ public:
   /// What a weight or an activation needs, whatever format is named.
   Need getNeed(mlir::Value tensor) const;
 
-  /// The width that a tensor is given by default where no samples can show that less
-  /// would do.
+  /// The width that a tensor is given by default where no samples can show that
+  /// less would do.
   unsigned getPrecaution(mlir::Value tensor) const;
 
 private:

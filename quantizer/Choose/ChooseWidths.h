@@ -33,8 +33,7 @@ Widths chooseDefaultWidths(const Evidence &evidence);
 
 /// Gives the outputs' noise on some samples when each tensor alone is rounded.
 using SensitivityMeter =
-    llvm::function_ref<llvm::Expected<Sensitivity>(const Plan &,
-                                                           Runner &)>;
+    llvm::function_ref<llvm::Expected<Sensitivity>(const Plan &, Runner &)>;
 
 /// Widens free tensors, up to fp32, until the real library is accurate in each
 /// trial, or until what is left to blame is not free.
@@ -45,7 +44,8 @@ llvm::Error mendWidths(const Evidence &evidence, Checker &checker,
 /// the most accurate that fit and are no wider than `ceilings`. If none meet
 /// the budget, they are the nearest.
 llvm::Expected<Widths> searchWidths(const Evidence &evidence,
-                                    const Budget &budget, const Widths &ceilings, Judge &judge);
+                                    const Budget &budget,
+                                    const Widths &ceilings, Judge &judge);
 
 } // namespace pq::quantizer
 

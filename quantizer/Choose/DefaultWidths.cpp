@@ -70,8 +70,8 @@ Widths quantizer::chooseDefaultWidths(const Evidence &evidence) {
       noise += evidence.sensitivity.noises[place];
   }
 
-  const Frontier frontier(evidence.inventory, planner, evidence.sensitivity.noises,
-                          choices);
+  const Frontier frontier(evidence.inventory, planner,
+                          evidence.sensitivity.noises, choices);
   Widths widths = frontier.walk(0, {});
   auto spareBytes = static_cast<int64_t>(
       maxWeightGrowth *

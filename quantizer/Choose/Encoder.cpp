@@ -28,9 +28,10 @@ StringRef Encoder::whyFloat(size_t tensor) const {
   if (kernel && kernel.holdsState())
     return "it holds the state of a recurrent layer";
   if (uses.isMask(value) || (seen && uses.feedsSoftmax(value) &&
-                              seen->getMin() <= -nn::minMaskMagnitude))
+                             seen->getMin() <= -nn::minMaskMagnitude))
     return "it holds the mask of a softmax";
-  if (uses.getFacts(value).extent == Extent::NonFinite || (seen && seen->hasInfinity()))
+  if (uses.getFacts(value).extent == Extent::NonFinite ||
+      (seen && seen->hasInfinity()))
     return "it holds values that are not finite";
   return {};
 }
@@ -149,8 +150,8 @@ std::optional<Fit> Encoder::fitActivation(size_t tensor,
       {.grids = std::move(grids),
        .scales = scales,
        .fastAllowance = fastAllowance,
-       .allowsOffset =
-           techniques.offsets && scales != ScaleKind::None && !raisesZeros && !isSteep});
+       .allowsOffset = techniques.offsets && scales != ScaleKind::None &&
+                       !raisesZeros && !isSteep});
 }
 
 std::vector<Energy> Encoder::estimate(size_t tensor,

@@ -9,7 +9,8 @@ using namespace pq::quantizer;
 Frontier::Frontier(const Inventory &inventory, Planner &planner,
                    ArrayRef<double> noises,
                    ArrayRef<std::vector<unsigned>> choices)
-    : inventory(inventory), planner(planner), costs(inventory, planner), narrowest(noises.size()) {
+    : inventory(inventory), planner(planner), costs(inventory, planner),
+      narrowest(noises.size()) {
   findLifetimes();
 
   for (auto [tensor, widths] : llvm::enumerate(choices)) {
@@ -52,9 +53,9 @@ void Frontier::addSteps(size_t tensor, ArrayRef<unsigned> widths,
     Step best{tensor, widths[from], 0, 0, 1};
     size_t next = widths.size();
     for (size_t to = from + 1; to < widths.size(); ++to) {
-      const Step step{
-          tensor, widths[from], widths[to], noises[from] - noises[to],
-          costs.getCost(tensor, widths[from], widths[to])};
+      const Step step{tensor, widths[from], widths[to],
+                      noises[from] - noises[to],
+                      costs.getCost(tensor, widths[from], widths[to])};
       if (step.gain / step.cost > best.gain / best.cost) {
         best = step;
         next = to;

@@ -159,9 +159,9 @@ Error Mender::pass(size_t index, const Trial &trial) {
     if (round < maxGuidedRounds &&
         simulated >= std::min(leastExplained * real, tolerable)) {
       // The two may differ, as where a state drifts. Each is to be tolerable.
-      const double kept = std::min(
-          1 - leastGain,
-          aim * tolerable / (std::isfinite(real) ? real : simulated));
+      const double kept =
+          std::min(1 - leastGain,
+                   aim * tolerable / (std::isfinite(real) ? real : simulated));
       if (widenWorst(trial, measured->noises, (1 - kept) * simulated))
         continue;
       return Error::success();

@@ -26,15 +26,16 @@ Planner::Planner(const Inventory &inventory, const Survey &survey,
                  const Request &request, std::vector<Wish> wishes)
     : inventory(inventory),
       encoder(inventory, survey, request.scales, getTechniques(request)),
-      rounding(request.rounding), core(request.core),
-      wishes(std::move(wishes)), needs(this->wishes.size()) {
+      rounding(request.rounding), core(request.core), wishes(std::move(wishes)),
+      needs(this->wishes.size()) {
   for (const size_t tensor : llvm::seq(needs.size()))
     meetNeed(tensor);
   for (auto [tensor, wish] : llvm::enumerate(this->wishes)) {
     if (wish.format.kind == Kind::Automatic)
       encoder.keepRange(tensor);
     std::optional<size_t> source = inventory.findCodeSource(tensor);
-    const bool follows = source && isPosit(*source) && isPosit(tensor) && needs[tensor].width <= needs[*source].width &&
+    const bool follows = source && isPosit(*source) && isPosit(tensor) &&
+                         needs[tensor].width <= needs[*source].width &&
                          (wish.format.kind == Kind::Automatic ||
                           wish.format == this->wishes[*source].format);
     leaders.push_back(follows ? *source : tensor);

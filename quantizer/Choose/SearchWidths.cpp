@@ -37,7 +37,8 @@ static std::vector<std::vector<unsigned>> listChoices(const Evidence &evidence,
 namespace {
 class BudgetSearch {
 public:
-  BudgetSearch(const Evidence &evidence, const Budget &budget, const Widths &ceilings, Judge &judge)
+  BudgetSearch(const Evidence &evidence, const Budget &budget,
+               const Widths &ceilings, Judge &judge)
       : planner(evidence.planner), budget(budget), judge(judge),
         split(evidence.samples), outliers(evidence.outliers),
         frontier(evidence.inventory, planner, evidence.sensitivity.noises,
@@ -73,7 +74,8 @@ Expected<bool> BudgetSearch::isCloseToFloats(const Widths &widths,
     return verdict->second;
   Expected<Judge::Accuracy> accuracy =
       judge.measureAccuracy(planner.makePlan(widths), [&](int64_t index) {
-        return (onAllSamples || split.isTest(index)) && !outliers.contains(index);
+        return (onAllSamples || split.isTest(index)) &&
+               !outliers.contains(index);
       });
   if (!accuracy)
     return accuracy.takeError();
@@ -81,7 +83,9 @@ Expected<bool> BudgetSearch::isCloseToFloats(const Widths &widths,
   const double drop = std::max(accuracy->foreseenDrop,
                                onAllSamples ? accuracy->countedDrop : 0);
   verdict->second =
-      (!budget.minSqnr || (accuracy->decibels >= *budget.minSqnr && accuracy->noise <= getHiddenNoiseLimit(*budget.minSqnr))) &&
+      (!budget.minSqnr ||
+       (accuracy->decibels >= *budget.minSqnr &&
+        accuracy->noise <= getHiddenNoiseLimit(*budget.minSqnr))) &&
       (!budget.maxDrop || drop <= *budget.maxDrop);
   return verdict->second;
 }
@@ -180,6 +184,7 @@ Expected<Widths> BudgetSearch::run() {
 }
 
 Expected<Widths> quantizer::searchWidths(const Evidence &evidence,
-                                         const Budget &budget, const Widths &ceilings, Judge &judge) {
+                                         const Budget &budget,
+                                         const Widths &ceilings, Judge &judge) {
   return BudgetSearch(evidence, budget, ceilings, judge).run();
 }

@@ -51,8 +51,7 @@ OutputSpread::OutputSpread(ArrayRef<int64_t> shape, OutputRole role,
 void OutputSpread::add(int64_t first, ArrayRef<double> reference) {
   samples += first == 0 ? 1 : 0;
   const double share = 1 / static_cast<double>(samples);
-  for (; !reference.empty() && !means.empty();
-       first += getRowLength()) {
+  for (; !reference.empty() && !means.empty(); first += getRowLength()) {
     Channel row;
     for (auto [value, mean, channel] :
          zip(reference, MutableArrayRef(means).drop_front(first),

@@ -73,8 +73,8 @@ private:
     return group.elements * std::max<int64_t>(spread.samples - 1, 1);
   }
   double perValue(double sum, const Group &group, int64_t samples) const {
-    return sum / static_cast<double>(group.elements *
-                                     std::max<int64_t>(samples, 1));
+    return sum /
+           static_cast<double>(group.elements * std::max<int64_t>(samples, 1));
   }
   double getVariance(const Group &group) const {
     return perValue(group.exact.deviations, group, spread.samples - 1);
@@ -85,7 +85,8 @@ private:
   bool decides(const Group &channel) const;
   void judgeQuantities(const Group &group);
   void judgeChannels(std::vector<Group> channels);
-  double judgeDecisions(const Group &group, const OutputNoise::Channel &choices);
+  double judgeDecisions(const Group &group,
+                        const OutputNoise::Channel &choices);
   void judgeFloats();
 
   const OutputSpread &spread;
@@ -139,10 +140,10 @@ void FidelityJudge::judgeChannels(std::vector<Group> channels) {
   for (const Group &channel : channels) {
     // What is mostly zero, as after a ReLU, is rare rather than small.
     const bool hasOwnScale =
-        areFew ? channel.exact.squares > 0
-               : channel.exact.squares * groupRatio < leader &&
-                     perValue(channel.exact.zeros, channel, spread.samples) <
-                         0.5;
+        areFew
+            ? channel.exact.squares > 0
+            : channel.exact.squares * groupRatio < leader &&
+                  perValue(channel.exact.zeros, channel, spread.samples) < 0.5;
     if (groups.empty() || hasOwnScale) {
       groups.push_back(channel);
       leader = channel.exact.squares;
@@ -230,8 +231,8 @@ Fidelity FidelityJudge::run() {
   result.plainNoise = result.noise;
   if (!errors.axes.empty() && spread.role.row != Row::Distribution) {
     const auto all = pool<Group>(listChannels(0));
-    result.plainNoise = divide(
-        getNoise(all), perValue(all.exact.squares, all, spread.samples));
+    result.plainNoise =
+        divide(getNoise(all), perValue(all.exact.squares, all, spread.samples));
   }
   return result;
 }

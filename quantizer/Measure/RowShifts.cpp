@@ -33,7 +33,7 @@ static std::vector<double> findRowNorms(const StoredTensor &weight) {
 }
 
 static std::vector<int> findRowShifts(const Inventory &inventory,
-                                          const StoredTensor &weight) {
+                                      const StoredTensor &weight) {
   auto conv = dyn_cast_if_present<nn::ConvOp>(weight.contraction);
   if (!weight.contraction || (conv && conv.getGroups() > 1) ||
       !isa<nn::KernelOp>(weight.contraction->getParentOp()))
@@ -54,11 +54,10 @@ static std::vector<int> findRowShifts(const Inventory &inventory,
   std::vector<int> shifts;
   shifts.reserve(norms.size());
   for (const double norm : norms)
-    shifts.push_back(
-        norm == 0 ? 0
-                  : static_cast<int>(std::clamp<double>(
-                        std::round(std::log2(norm / middle)), -maxShift,
-                        maxShift)));
+    shifts.push_back(norm == 0 ? 0
+                               : static_cast<int>(std::clamp<double>(
+                                     std::round(std::log2(norm / middle)),
+                                     -maxShift, maxShift)));
   return shifts;
 }
 
@@ -92,7 +91,7 @@ void quantizer::addRowShifts(const Inventory &inventory,
           return inventory.find(source.tensor).has_value();
         })) {
       if (!mayShiftActivations || sources.empty() || !areOwnChannels(sources) ||
- !inventory.find(sources.front().tensor))
+          !inventory.find(sources.front().tensor))
         continue;
       Balance &input = balances[*inventory.find(sources.front().tensor)];
       input.channels.clear();

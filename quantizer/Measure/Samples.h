@@ -18,8 +18,9 @@ inline bool isSpread(int64_t index, int64_t total, int64_t wanted) {
 class SampleSplit {
 public:
   explicit SampleSplit(int64_t total, bool holdsOut = true)
-      : total(total),
-        heldOut(!holdsOut || total < minTotal ? 0 : std::min(total / share, maxHeldOut)) {}
+      : total(total), heldOut(!holdsOut || total < minTotal
+                                  ? 0
+                                  : std::min(total / share, maxHeldOut)) {}
 
   int64_t countFitted() const { return total - heldOut; }
   bool isFitted(int64_t index) const {

@@ -196,7 +196,8 @@ static std::vector<size_t> listRounded(const Inventory &inventory,
 /// The `wanted` tests that suffer most when all activations are rounded.
 static llvm::Expected<DenseSet<int64_t>>
 findHardestSamples(const Inventory &inventory, const Simulator &simulator,
-                   Runner &runner, const Plan &plan, const Variation &variation, int64_t wanted) {
+                   Runner &runner, const Plan &plan, const Variation &variation,
+                   int64_t wanted) {
   std::vector<size_t> activations = listRounded(inventory, plan);
   llvm::erase_if(activations, [&](size_t tensor) {
     return plan.tensors[tensor].kind != TensorKind::Activation;
@@ -233,9 +234,8 @@ static int64_t countOutputValues(func::FuncOp network) {
       network.front().getTerminator()->getOperands(), nn::countElements));
 }
 
-static llvm::Error measureVariation(const Inventory &inventory,
-                                    Frame &frame, Runner &runner,
-                                    Variation &variation) {
+static llvm::Error measureVariation(const Inventory &inventory, Frame &frame,
+                                    Runner &runner, Variation &variation) {
   const int64_t wanted = std::clamp(variationWork / (inventory.getWork() + 1),
                                     minVariationSamples, maxSamplesOfFall);
   return runner.forEachSample(
@@ -251,10 +251,9 @@ static llvm::Error measureVariation(const Inventory &inventory,
       });
 }
 
-llvm::Expected<Sensitivity>
-quantizer::measureSensitivity(const Inventory &inventory,
-                              const Simulator &simulator, Runner &runner,
-                              const Plan &plan, SampleChoice choice, const Advance &advance) {
+llvm::Expected<Sensitivity> quantizer::measureSensitivity(
+    const Inventory &inventory, const Simulator &simulator, Runner &runner,
+    const Plan &plan, SampleChoice choice, const Advance &advance) {
   Frame reference(simulator);
   Variation variation(inventory);
   if (llvm::Error error =
@@ -278,13 +277,14 @@ quantizer::measureSensitivity(const Inventory &inventory,
   const SampleSplit split(runner.countSamples(), holdsOut);
   const double cost = std::max(work, weightWork * weightsRead);
   const int64_t wanted =
-      std::clamp(static_cast<int64_t>(maxWork / cost), minSamples, holdsOut ? maxSamples : maxSamplesOfFall);
+      std::clamp(static_cast<int64_t>(maxWork / cost), minSamples,
+                 holdsOut ? maxSamples : maxSamplesOfFall);
   DenseSet<int64_t> hardest;
   if (holdsOut && wanted < split.countTests() &&
       wanted * countOutputValues(inventory.getNetwork()) < minOutputValues)
-    if (llvm::Error error =
-            findHardestSamples(inventory, simulator, runner, plan, variation, wanted)
-                .moveInto(hardest))
+    if (llvm::Error error = findHardestSamples(inventory, simulator, runner,
+                                               plan, variation, wanted)
+                                .moveInto(hardest))
       return error;
   Frame trial(simulator);
   const int64_t total =

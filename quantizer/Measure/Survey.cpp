@@ -173,7 +173,9 @@ Survey quantizer::guessSurvey(const Inventory &inventory,
 
 Expected<Survey> quantizer::takeSurvey(const Inventory &inventory,
                                        const Simulator &simulator,
-                                       Runner &runner, SurveyOptions options, OutlierScreen *screen, const Advance &advance) {
+                                       Runner &runner, SurveyOptions options,
+                                       OutlierScreen *screen,
+                                       const Advance &advance) {
   ArrayRef<StoredTensor> tensors = inventory.getTensors();
   Frame frame(simulator);
   std::vector<Balance> balances;

@@ -16,7 +16,8 @@ static constexpr int64_t leastSamples = 8;
 static ArrayRef<quantizer::Baseline> listBaselines(Session &session) {
   const ModelOptions &options = session.options;
   if (options.calibrationPath.empty() ||
-      !expectedToStdOptional(session.getPlanning().hasEvidence()).value_or(true))
+      !expectedToStdOptional(session.getPlanning().hasEvidence())
+           .value_or(true))
     return {};
   if (options.baselines)
     return *options.baselines;

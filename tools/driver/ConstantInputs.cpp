@@ -34,10 +34,11 @@ driver::findConstantInputs(eval::SampleSource &samples,
       break;
     if (Error error = eval::Subset::takeFirst(samples, count)
                           .forEach([&](const eval::Sample &sample) {
-                            erase_if(constants, [&](const ConstantInput &input) {
-                              return sample.inputs[input.index] !=
-                                     first->inputs[input.index];
-                            });
+                            erase_if(constants,
+                                     [&](const ConstantInput &input) {
+                                       return sample.inputs[input.index] !=
+                                              first->inputs[input.index];
+                                     });
                             return Error::success();
                           }))
       return error;

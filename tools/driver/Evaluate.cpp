@@ -63,11 +63,14 @@ static Expected<Reference> buildReference(const EvaluateOptions &options,
   if (!network)
     return network.takeError();
   std::vector<eval::Layer> layers = (*network)->getLayers(plan);
-  if ((*network)->getSignature() != manifest.signature ||
-      computeChecksum(layers) != manifest.layers)
-    return createStringError("'" + options.folder +
-                             "' has other kernels than this version of "
-                             "posit-quantize makes of its model; build again");
+  if ((*network)->getSignature() != manifest.signature)
+    return createStringError(
+        "'" + options.folder +
+        "' has other inputs or outputs than this version "
+        "of posit-quantize finds in its model; build again");
+  // Another version may have made other kernels, whose outputs still compare.
+  if (computeChecksum(layers) != manifest.layers)
+    layers.clear();
   Expected<codegen::Target> target =
       codegen::Target::lookup(manifest.targetSpec);
   if (!target)

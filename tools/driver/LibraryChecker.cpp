@@ -102,7 +102,8 @@ static bool areValid(eval::Yardstick &yardstick, eval::Runner &reference) {
          });
 }
 
-Error LibraryChecker::addCalibrationBenches(eval::Runner &reference, ArrayRef<double> probeGains) {
+Error LibraryChecker::addCalibrationBenches(eval::Runner &reference,
+                                            ArrayRef<double> probeGains) {
   Expected<std::vector<eval::Sample>> picked = pickSamples();
   if (!picked || picked->empty())
     return picked.takeError();
@@ -121,7 +122,8 @@ Error LibraryChecker::addCalibrationBenches(eval::Runner &reference, ArrayRef<do
   return Error::success();
 }
 
-Expected<std::vector<quantizer::Trial>> LibraryChecker::listTrials(ArrayRef<double> probeGains) {
+Expected<std::vector<quantizer::Trial>>
+LibraryChecker::listTrials(ArrayRef<double> probeGains) {
   std::vector<quantizer::Trial> trials;
   if (!calibration && !fallen)
     return trials;

@@ -20,14 +20,17 @@ public:
                  eval::SampleSource *fallen, const Listener &listener);
   ~LibraryChecker() override;
 
-  llvm::Expected<std::vector<quantizer::Trial>> listTrials(llvm::ArrayRef<double> probeGains) override;
-  llvm::Expected<Result> check(const quantizer::Plan &plan, size_t trial) override;
+  llvm::Expected<std::vector<quantizer::Trial>>
+  listTrials(llvm::ArrayRef<double> probeGains) override;
+  llvm::Expected<Result> check(const quantizer::Plan &plan,
+                               size_t trial) override;
 
 private:
   struct Bench;
 
   llvm::Expected<std::vector<eval::Sample>> pickSamples();
-  llvm::Error addCalibrationBenches(eval::Runner &reference, llvm::ArrayRef<double> probeGains);
+  llvm::Error addCalibrationBenches(eval::Runner &reference,
+                                    llvm::ArrayRef<double> probeGains);
 
   Network &network;
   const codegen::Target &target;

@@ -136,7 +136,7 @@ LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
     return error;
 
   Accuracy accuracy{.decibels = INFINITY,
- .noise = meter.getAccuracy().getNoise()};
+                    .noise = meter.getAccuracy().getNoise()};
   for (const eval::DecibelForecast &forecast : forecasts)
     accuracy.decibels = std::min(accuracy.decibels, forecast.getDecibels());
   if (classifier)

@@ -133,7 +133,8 @@ Expected<bool> Planning::hasEvidence() {
 }
 
 Expected<quantizer::Plan>
-Planning::choosePlan(const quantizer::Request &request, const Metric &metric, eval::SampleSource *fallen) {
+Planning::choosePlan(const quantizer::Request &request, const Metric &metric,
+                     eval::SampleSource *fallen) {
   Expected<quantizer::Calibration &> calibration = state->getCalibration();
   if (!calibration)
     return calibration.takeError();
@@ -149,12 +150,13 @@ Planning::choosePlan(const quantizer::Request &request, const Metric &metric, ev
 }
 
 Expected<std::vector<quantizer::Culprit>>
-Planning::findCulprits(const quantizer::Plan &plan, eval::SampleSource &samples) {
+Planning::findCulprits(const quantizer::Plan &plan,
+                       eval::SampleSource &samples) {
   Expected<quantizer::Calibration &> calibration = state->getCalibration();
   if (!calibration)
     return calibration.takeError();
   CalibrationRunner runner(state->network, state->target, samples,
-"the comparison");
+                           "the comparison");
   return calibration->findCulprits(plan, runner);
 }
 

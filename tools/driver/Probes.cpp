@@ -42,8 +42,9 @@ static bool hasFewLevels(ArrayRef<std::vector<double>> samples) {
 /// Returns whether it changed anything.
 static bool scaleElement(MutableArrayRef<std::vector<double>> samples,
                          size_t element, double gain) {
-  auto values = map_range(
-      samples, [&](std::vector<double> &own) -> double & { return own[element]; });
+  auto values = map_range(samples, [&](std::vector<double> &own) -> double & {
+    return own[element];
+  });
   const auto count = static_cast<double>(samples.size());
   double mean = 0;
   for (const double value : values)
@@ -85,11 +86,11 @@ std::vector<eval::Sample> driver::makeProbes(ArrayRef<eval::Sample> samples,
     if (probes.empty())
       probes = samples.vec();
     for (auto [probe, own] : zip_equal(probes, values))
-      if (errorToBool(eval::convertElements(
-              DataType::Float64,
-              {reinterpret_cast<const char *>(own.data()),
-               own.size() * sizeof(double)},
-              spec.type, probe.inputs[input])))
+      if (errorToBool(
+              eval::convertElements(DataType::Float64,
+                                    {reinterpret_cast<const char *>(own.data()),
+                                     own.size() * sizeof(double)},
+                                    spec.type, probe.inputs[input])))
         return {};
   }
   return probes;

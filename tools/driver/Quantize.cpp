@@ -5,6 +5,7 @@
 #include "eval/Data/Messages.h"
 #include "eval/Diagnosis.h"
 #include "eval/Html/Page.h"
+#include "quantizer/Quantizer.h"
 #include "quantizer/RoundedWeights.h"
 #include "tools/driver/Budgets.h"
 #include "tools/driver/BuiltLibrary.h"
@@ -128,6 +129,10 @@ Error Build::prepareFolder() {
 Error Build::importModel() {
   if (Error error = session.import(stages))
     return error;
+  if (quantizer::migratePlan(session.getNetwork().getModule(), plan))
+    listener.warning("the plan was made for other kernels than this version "
+                     "makes of its model; the tensors that it lacks stay fp32 "
+                     "until you calibrate again");
   if (Error error =
           chooseExtras(options.entries, session.getNetwork().getSignature(),
                        session.getTarget())
@@ -270,8 +275,7 @@ Error Build::mendFall() {
   const quantizer::FormatRequest automatic;
   if (!canFindCulprits() || request.weights != automatic ||
       request.activations != automatic || request.budget.limitsAccuracy() ||
-      request.budget.limitsSize() ||
-      eval::findSymptom(result.report).empty())
+      request.budget.limitsSize() || eval::findSymptom(result.report).empty())
     return Error::success();
   Expected<quantizer::Plan> mended =
       session.choosePlan(options.request, /*heedsComparison=*/true);
@@ -283,10 +287,9 @@ Error Build::mendFall() {
   std::error_code ignored;
   remove(folder->getStagingPath() / quantizer::roundedWeightsFileName.str(),
          ignored);
-  if (Error error =
-          stages.open({options.stages.lower_bound(Stage::Quantized),
-                       options.stages.end()},
-                      folder->getStagingPath(), plan.name))
+  if (Error error = stages.open(
+          {options.stages.lower_bound(Stage::Quantized), options.stages.end()},
+          folder->getStagingPath(), plan.name))
     return error;
   if (Error error = buildAndCompare())
     return error;
@@ -312,7 +315,8 @@ Error Build::judge() {
   }
   listener.progress("looking for the tensors at fault");
   // A build that is done is not lost for want of advice.
-  if (auto culprits = session.getPlanning().findCulprits(plan, session.getSamples())) {
+  if (auto culprits =
+          session.getPlanning().findCulprits(plan, session.getSamples())) {
     report.diagnosis = eval::diagnose(symptom, *culprits,
                                       session.limitToTarget(options.request));
   } else {
@@ -370,10 +374,10 @@ Error Build::publish() {
 }
 
 Expected<QuantizeResult> Build::run() {
-  for (auto step :
-       {&Build::openModel, &Build::prepareFolder, &Build::importModel,
-        &Build::makePlan, &Build::buildAndCompare, &Build::mendFall, &Build::judge,
-        &Build::judgeMetric, &Build::writeReports, &Build::publish})
+  for (auto step : {&Build::openModel, &Build::prepareFolder,
+                    &Build::importModel, &Build::makePlan,
+                    &Build::buildAndCompare, &Build::mendFall, &Build::judge,
+                    &Build::judgeMetric, &Build::writeReports, &Build::publish})
     if (Error error = (this->*step)())
       return error;
   return std::move(result);

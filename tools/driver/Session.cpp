@@ -232,14 +232,15 @@ static bool mayHaveNarrowActivations(const quantizer::Request &request) {
   return request.activations.kind == Kind::Posit;
 }
 
-Expected<quantizer::Plan> Session::choosePlan(const quantizer::Request &asked, bool heedsComparison) {
+Expected<quantizer::Plan> Session::choosePlan(const quantizer::Request &asked,
+                                              bool heedsComparison) {
   const quantizer::Request request = limitToTarget(asked);
   if (!calibrationData && mayHaveNarrowActivations(request) &&
       !std::exchange(hasWarnedOfNoData, true))
     listener.warning("with no --calib, the scales of activations are not "
                      "fitted to data, which costs most in narrow formats");
-  Expected<quantizer::Plan> plan =
-      getPlanning().choosePlan(request, options.metric, heedsComparison ? samples.get() : nullptr);
+  Expected<quantizer::Plan> plan = getPlanning().choosePlan(
+      request, options.metric, heedsComparison ? samples.get() : nullptr);
   if (plan)
     plan->model = record;
   return plan;

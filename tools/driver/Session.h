@@ -24,7 +24,8 @@ public:
 
   /// Fills in the plan's `model`, but not its `name`. If it `heedsComparison`,
   /// accuracy is made to hold on the samples for comparisons too.
-  llvm::Expected<quantizer::Plan> choosePlan(const quantizer::Request &asked, bool heedsComparison = false);
+  llvm::Expected<quantizer::Plan> choosePlan(const quantizer::Request &asked,
+                                             bool heedsComparison = false);
 
   /// Leaves calibration's outliers out of a comparison on its samples, where
   /// they would hide all others.

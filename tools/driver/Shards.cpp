@@ -87,19 +87,11 @@ Expected<std::string> driver::runShard(eval::Runner &reference,
   ShardAnswer outcomes;
   for (const eval::Sample &sample : shard.samples) {
     const int64_t index = shard.firstIndex + std::ssize(outcomes);
-    std::vector<eval::ErrorMeter> errors(layers.size());
-    auto keep = [&](int kernel, void *stored) {
-      meter.keepReference(kernel, stored);
-    };
-    auto measure = [&](int kernel, void *stored) {
-      errors[kernel] = meter.measure(kernel, stored);
-    };
-    if (Error error = reference.run(sample, index, keep))
-      return eval::blameFile(shard.dataPath, std::move(error));
-    if (Error error = library.run(sample, index, measure))
-      return eval::blameFile(shard.dataPath, std::move(error));
+    auto errors = meter.run(reference, library, sample, index);
+    if (!errors)
+      return eval::blameFile(shard.dataPath, errors.takeError());
     outcomes.push_back(
-        {reference.getOutputs(), library.getOutputs(), std::move(errors)});
+        {reference.getOutputs(), library.getOutputs(), std::move(*errors)});
   }
   return pack(outcomes);
 }

@@ -41,7 +41,8 @@ template <typename Archive>
 static void serialize(Archive &archive, OutputError &value) {
   auto &[name, error, isFloat, channels, fidelity] = value;
   static_assert(std::is_trivially_copyable_v<quantizer::Fidelity>);
-  archive(name, error, isFloat, channels, cereal::binary_data(&fidelity, sizeof(fidelity)));
+  archive(name, error, isFloat, channels,
+          cereal::binary_data(&fidelity, sizeof(fidelity)));
 }
 
 template <typename Archive>
