@@ -9,6 +9,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <cmath>
+
 using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
@@ -31,10 +33,45 @@ static bool isInFirstFive(ArrayRef<double> scores, int64_t label) {
 
 using Row = quantizer::OutputRole::Row;
 
-/// In this many samples, a lead that changes by under this share of itself
-/// shows columns with units of their own.
-static constexpr int64_t minSteadySamples = 8;
-static constexpr double maxSteadyChange = 0.1;
+/// Fewer samples show too little, and longer rows are seldom quantities.
+static constexpr int64_t minRows = 16;
+static constexpr size_t maxQuantities = 512;
+/// Logits' spreads lie within this factor, and their means this many spreads
+/// apart. At most this share of their variance is common to all.
+static constexpr double maxSpreadRatio = 5;
+static constexpr double maxMeanGap = 20;
+static constexpr double maxCommonShare = 0.7;
+
+void ColumnSums::Moments::add(double value, int64_t count) {
+  const double step = value - mean;
+  mean += step / static_cast<double>(count);
+  deviations += step * (value - mean);
+}
+
+void ColumnSums::add(ArrayRef<double> row) {
+  if (row.size() > maxQuantities || !std::isfinite(sum_of(row)))
+    return;
+  columns.resize(row.size());
+  ++rows;
+  for (auto [column, value] : zip_equal(columns, row))
+    column.add(value, rows);
+  level.add(sum_of(row) / static_cast<double>(row.size()), rows);
+}
+
+bool ColumnSums::showQuantities() const {
+  if (rows < minRows)
+    return false;
+  const auto [low, high] = std::ranges::minmax(columns, {}, &Moments::mean);
+  const auto [least, most] =
+      std::ranges::minmax(columns, {}, &Moments::deviations);
+  const double typical =
+      sum_of(map_range(columns, std::mem_fn(&Moments::deviations))) /
+      static_cast<double>(columns.size());
+  return most.deviations > maxSpreadRatio * maxSpreadRatio * least.deviations ||
+         high.mean - low.mean >
+             maxMeanGap * std::sqrt(typical / static_cast<double>(rows)) ||
+         level.deviations > maxCommonShare * typical;
+}
 
 Classifier::Classifier(size_t outputIndex, const TensorSpec &output, Row row)
     : outputIndex(outputIndex), row(row), counts{.output = output.name} {
@@ -52,9 +89,9 @@ std::optional<Classifier> Classifier::find(const Runner &reference) {
   std::optional<Classifier> best;
   int bestRank = 0;
   for (auto [index, output, role] : enumerate(outputs, reference.getRoles())) {
-    int rank = isClassNumber(output) ? 2 : 0;
-    if (isRowOfScores(output))
-      rank = role.row == Row::Other ? 1 : 3;
+    int rank = isRowOfScores(output) ? 3 : (isClassNumber(output) ? 2 : 0);
+    if (role.row == Row::Other)
+      rank = std::min(rank, 1);
     if (isResult[index] && rank > bestRank) {
       best = Classifier(index, output, role.row);
       bestRank = rank;
@@ -64,21 +101,9 @@ std::optional<Classifier> Classifier::find(const Runner &reference) {
 }
 
 bool Classifier::choosesClasses() const {
-  if (counts.first.trials != 0 || !counts.scores)
-    return true;
-  if (row != Row::Units)
-    return row != Row::Other;
-  return samples < minSteadySamples ||
-         !(mostLead - leastLead < maxSteadyChange * leastLead);
-}
-
-/// How far one score is ahead of all others.
-static double findLead(ArrayRef<double> scores, size_t choice) {
-  double rival = -INFINITY;
-  for (auto [index, score] : enumerate(scores))
-    if (index != choice)
-      rival = std::max(rival, score);
-  return scores[choice] - rival;
+  return counts.first.trials != 0 ||
+         (row != Row::Other &&
+          !(row == Row::Units && columns.showQuantities()));
 }
 
 Error Classifier::add(int64_t sampleIndex, ArrayRef<double> reference,
@@ -97,13 +122,8 @@ Error Classifier::add(int64_t sampleIndex, ArrayRef<double> reference,
   counts.agreeing += choice && choice == referenceChoice ? 1 : 0;
   if (counts.scores)
     counts.scores->addRow(reference, values);
-  if (counts.scores && referenceChoice) {
-    firstChoice = firstChoice.value_or(*referenceChoice);
-    const double lead = findLead(reference, *firstChoice);
-    leastLead = std::min(leastLead, lead);
-    mostLead = std::max(mostLead, lead);
-    ++samples;
-  }
+  if (counts.scores && row == Row::Units)
+    columns.add(reference);
   if (label)
     counts.first.add(referenceChoice == label, choice == label);
   if (label && classes > 5)

@@ -25,6 +25,29 @@ struct TopOne {
   std::optional<ScoreMeter> scores = std::nullopt;
 };
 
+/// Tells a row of quantities from one of logits, by FP32's values.
+class ColumnSums {
+public:
+  void add(llvm::ArrayRef<double> row);
+
+  /// Whether the columns have means or spreads of their own, as quantities in
+  /// their own units do, or rise and fall together, as a forecast does.
+  bool showQuantities() const;
+
+private:
+  struct Moments {
+    double mean = 0;
+    double deviations = 0;
+
+    void add(double value, int64_t count);
+  };
+
+  int64_t rows = 0;
+  std::vector<Moments> columns;
+  /// Of each row's mean.
+  Moments level;
+};
+
 class Classifier {
 public:
   /// Takes the first float output that is one row of scores, or else the first
@@ -49,11 +72,7 @@ private:
 
   size_t outputIndex;
   quantizer::OutputRole::Row row;
-  /// How far FP32's first choice was ahead, in each sample.
-  std::optional<int64_t> firstChoice;
-  int64_t samples = 0;
-  double leastLead = INFINITY;
-  double mostLead = -INFINITY;
+  ColumnSums columns;
   TopOne counts;
 };
 

@@ -39,6 +39,12 @@ Runner::Runner(std::unique_ptr<codegen::Executable> executable,
     outputs.emplace_back(output.getBytes());
 }
 
+void Runner::takeUnitsForLogits() {
+  for (quantizer::OutputRole &role : roles)
+    if (role.row == quantizer::OutputRole::Row::Units)
+      role.row = quantizer::OutputRole::Row::Logits;
+}
+
 Error Runner::run(const Sample &sample, int64_t index,
                   codegen::Executable::Observer observer) {
   SmallVector<const void *> inputAddresses;

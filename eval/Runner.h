@@ -22,6 +22,8 @@ public:
   llvm::ArrayRef<codegen::StateLink> getStates() const { return states; }
   /// One for each output. Only a reference is given them.
   llvm::ArrayRef<quantizer::OutputRole> getRoles() const { return roles; }
+  /// Takes the user's word that the outputs of a last layer are logits.
+  void takeUnitsForLogits();
 
   codegen::Executable &getExecutable() const { return *executable; }
 

@@ -170,10 +170,14 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
     return mayBeUnder(width, kind, inventory, *wishes);
   };
   const bool hasNarrowWeights = mayBe(minPlainWidth, TensorKind::Weight);
-  // With no data, only a named width makes activations narrow.
+  // Shifts would only cost the weights precision where all are to be wide.
+  const bool areAllWide =
+      request.activations.kind == FormatRequest::Kind::Automatic &&
+      (!runner ||
+       (isTinyRegression(inventory) && !request.core &&
+        !request.budget.limitsAccuracy() && !request.budget.limitsSize()));
   const bool hasNarrowActivations =
-      mayBe(minPlainWidth, TensorKind::Activation) &&
-      (runner || request.activations.kind != FormatRequest::Kind::Automatic);
+      mayBe(minPlainWidth, TensorKind::Activation) && !areAllWide;
   Expected<const Survey &> survey =
       getSurvey(chooseSurvey(hasNarrowWeights, hasNarrowActivations,
                              request.scales, request.techniques),

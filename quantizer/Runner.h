@@ -35,10 +35,18 @@ public:
   virtual llvm::Expected<Program> compile(mlir::ModuleOp module) = 0;
 };
 
+/// Changes calibration samples, as other data might differ from them.
+struct Probe {
+  /// Multiplies the inputs' deviations from their means.
+  double gain = 1;
+  /// Moves those means, in standard deviations.
+  double drift = 0;
+};
+
 /// Samples on which a default plan must be accurate.
 struct Trial {
   Runner *samples;
-  /// Whether they are calibration samples made louder or quieter.
+  /// Whether a probe made them.
   bool isProbe = false;
 };
 
@@ -47,10 +55,9 @@ class Checker {
 public:
   virtual ~Checker() = default;
 
-  /// It is called once, when calibration is done. The gains multiply the
-  /// inputs of the probes.
+  /// It is called once, when calibration is done.
   virtual llvm::Expected<std::vector<Trial>>
-  listTrials(llvm::ArrayRef<double> probeGains) = 0;
+  listTrials(llvm::ArrayRef<Probe> probes) = 0;
 
   struct Result {
     /// The outputs' noise, as a share of their signal.

@@ -50,7 +50,7 @@ static std::string makeIdentifier(StringRef text, StringRef kind) {
 
 std::string codegen::deriveLibraryName(StringRef path) {
   const std::string name = makeIdentifier(sys::path::stem(path), "model");
-  return isSystemHeader(name) || isSystemLibrary(name) ? name + "_model" : name;
+  return isSystemHeader(name) ? name + "_model" : name;
 }
 
 Error codegen::checkLibraryName(StringRef name) {

@@ -135,6 +135,9 @@ class Subject:
             data = self._calibration
             if formats.is_brief:
                 data = self.first_samples(BRIEF_SAMPLES)
+            # Outputs hardly vary on noise, which would call for wide tensors.
+            if not self.model.with_name("calib.npz").exists():
+                command += ["--format", "8"]
             run_tool(*command, "--calib", data, *formats.options)
             if kept and shop.keeps_plans:
                 copy_plan(folder / "plan.json", kept)

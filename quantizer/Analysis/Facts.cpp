@@ -88,6 +88,7 @@ FactAnalysis::FactAnalysis(func::FuncOp network) {
 Facts FactAnalysis::join(ValueRange values) const {
   Facts result{.low = infinity, .high = -infinity, .isWhole = true};
   bool areStatistics = true;
+  bool hasFeatures = false;
   for (Value value : values) {
     const Facts own = get(value);
     result.low = std::min(result.low, own.low);
@@ -98,12 +99,13 @@ Facts FactAnalysis::join(ValueRange values) const {
     result.varies |= own.varies;
     result.isRaw |= own.isRaw;
     result.isLearned |= own.isLearned;
+    hasFeatures |= own.isLearned && !own.isRaw;
     result.isWhole &= own.isWhole;
     result.isInverseStatistic |= own.isInverseStatistic;
     result.hasProbabilities |= own.hasProbabilities;
     areStatistics &= own.isStatistic || !own.varies;
   }
-  result.isRaw &= !result.isLearned;
+  result.isRaw &= !hasFeatures;
   result.isStatistic = result.varies && areStatistics;
   return result;
 }
@@ -286,7 +288,10 @@ Facts FactAnalysis::inferContraction(Operation *op) const {
   result.offset = getAddedOffset(bias);
   result.extent = bias.extent;
   result.isLearned = true;
-  result.isRaw = result.isStatistic = false;
+  // So small a matrix is a gain or a change of axes, and no layer of features.
+  result.isRaw &= isa<nn::MatMulOp>(op) && !right.varies &&
+                  nn::countElements(op->getOperand(1)) <= maxTinyWeight;
+  result.isStatistic = false;
   return result;
 }
 

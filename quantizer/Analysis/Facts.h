@@ -76,6 +76,10 @@ private:
   llvm::DenseMap<mlir::Value, Facts> facts;
 };
 
+/// A weight of up to this many elements is hardly smaller as posits, with its
+/// scales and its padding.
+inline constexpr int64_t maxTinyWeight = 64;
+
 /// A vector or a scalar that is added counts as an offset from this size. Any
 /// other added constant always does.
 inline constexpr double minLargeOffset = 16;

@@ -10,14 +10,15 @@ namespace pq::quantizer {
 struct OutputRole {
   /// What each row of the last axis that is longer than 1 holds.
   enum class Row : uint8_t {
-    /// Positions, anchors, or values that were rescaled.
+    /// Positions, anchors, values that were rescaled, or an integer that is no
+    /// choice.
     Other,
     /// The outputs of a layer of weights: logits, or quantities.
     Units,
     /// A softmax over classes.
     Distribution,
-    /// The logarithm of one.
-    LogDistribution,
+    /// Scores that are known to be those of classes.
+    Logits,
     /// The logits of the tokens that the model also reads.
     Tokens,
   };

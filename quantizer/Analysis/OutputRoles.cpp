@@ -4,6 +4,9 @@
 
 #include "quantizer/StoredTensors.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/ADT/SetVector.h"
+
 using namespace mlir;
 using namespace pq;
 using namespace pq::quantizer;
@@ -63,11 +66,39 @@ static Operation *findRowSource(Value tensor, const FactAnalysis &facts) {
   return nullptr;
 }
 
+/// Whether an integer is chosen, by a ranking or a comparison, and not counted.
+static bool isChoice(Value output) {
+  llvm::SetVector<Value> values;
+  values.insert(output);
+  for (size_t i = 0; i < values.size(); ++i) {
+    Operation *op = values[i].getDefiningOp();
+    if (!op) {
+      if (Value outer = getOuterValue(values[i]))
+        values.insert(outer);
+      continue;
+    }
+    if (auto kernel = dyn_cast<nn::KernelOp>(op)) {
+      values.insert(kernel.getStoredValue());
+      continue;
+    }
+    auto map = dyn_cast<nn::MapOp>(op);
+    if (map && (!map.getBody()->getOps<arith::FPToSIOp>().empty() ||
+                !map.getBody()->getOps<arith::FPToUIOp>().empty()))
+      return false;
+    for (Value operand : op->getOperands())
+      if (!isa<FloatType>(getElementTypeOrSelf(operand)))
+        values.insert(operand);
+  }
+  return true;
+}
+
 static Row classifyRows(Value output, const FactAnalysis &facts,
                         const DenseSet<int64_t> &vocabularies) {
   // With no weights there is nothing to go by.
   const Facts own = facts.get(output);
   const Row unknown = own.isLearned ? Row::Other : Row::Units;
+  if (!isa<FloatType>(getElementTypeOrSelf(output)))
+    return isChoice(output) ? Row::Units : unknown;
   const int64_t length = getRowLength(output);
   Operation *source = length > 1 ? findRowSource(output, facts) : nullptr;
   if (!source)
@@ -79,7 +110,7 @@ static Row classifyRows(Value output, const FactAnalysis &facts,
       return unknown;
     if (!softmax.getLog())
       return own.hasProbabilities ? Row::Distribution : Row::Units;
-    return vocabularies.contains(length) ? Row::Tokens : Row::LogDistribution;
+    return vocabularies.contains(length) ? Row::Tokens : Row::Logits;
   }
   if (!nn::isContraction(source))
     return unknown;

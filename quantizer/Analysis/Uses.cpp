@@ -45,6 +45,7 @@ static constexpr double minSubtracted = 0.01;
 
 /// A larger weight is a trained layer, and no set of coefficients.
 static constexpr int64_t maxCoefficients = 65536;
+static constexpr int64_t maxLinearModel = 1024;
 
 /// A first layer whose typical bias is this large takes a mean off its input.
 static constexpr double minCancellingBias = 8;
@@ -59,6 +60,10 @@ UseAnalysis::UseAnalysis(func::FuncOp network) : facts(network) {
 
 bool UseAnalysis::feedsSoftmax(Value tensor) const {
   return uses.lookup(tensor) & Softmax;
+}
+
+bool UseAnalysis::reachesOutput(Value tensor) const {
+  return uses.lookup(tensor) & Output;
 }
 
 bool UseAnalysis::isMask(Value tensor) const {
@@ -80,12 +85,13 @@ Need UseAnalysis::getNeed(Value tensor) const {
     return {floatWidth, "its logarithm is taken"};
   if (all & Divisor)
     return {floatWidth, "it makes a divisor"};
-  const unsigned offsetWidth =
-      own.offset >= minLargeOffset ? floatWidth : wideWidth;
+  const bool isLarge = own.offset >= minLargeOffset;
   if (all & AddedConstant)
-    return {offsetWidth, "it is a constant that is added"};
+    return {isLarge ? floatWidth : middleWidth,
+            "it is a constant that is added"};
   if (all & Output && own.varies && own.offset > 0)
-    return {offsetWidth, "it carries an added constant to an output"};
+    return {isLarge ? floatWidth : wideWidth,
+            "it carries an added constant to an output"};
   if (all & FeedsAngle)
     return {wideWidth, "its product is an angle"};
   if (all & FeedsRatio)
@@ -97,8 +103,9 @@ unsigned UseAnalysis::getPrecaution(Value tensor) const {
   const Uses all = uses.lookup(tensor);
   if (all & MayCancelDeeply)
     return floatWidth;
-  return facts.get(tensor).varies || all & (MayCancel | Output) ? wideWidth
-                                                                : narrowWidth;
+  return facts.get(tensor).varies || all & (MayCancel | AddedConstant | Output)
+             ? wideWidth
+             : narrowWidth;
 }
 
 void UseAnalysis::mark(Value value, Uses added) {
@@ -231,6 +238,8 @@ void UseAnalysis::visitContraction(Operation *op, Uses result) {
     const bool isPositive = own.low >= 0 && other.low >= 0;
     if (isFirst)
       mark(operand, result & (Whole | Angle));
+    if (facts.get(op->getResult(0)).isRaw)
+      mark(operand, result & Absolute);
     // Kernel methods sum positive features with large weights of both signs.
     auto isKernelMethod = [&](const Facts &features, Value weight) {
       return features.growth == Growth::Steep && features.low >= 0 &&
@@ -252,7 +261,12 @@ void UseAnalysis::visitContraction(Operation *op, Uses result) {
     if (other.growth == Growth::Steep)
       mark(operand,
            isKernelMethod(other, operand) ? MayCancelDeeply : MayCancel);
-    if (!other.isRaw || op->getNumOperands() < 3 || result & Output)
+    if (!other.isRaw)
+      continue;
+    // A linear model may pass on a level, which its weights must sum to.
+    if (result & Output && nn::countElements(operand) <= maxLinearModel)
+      mark(operand, MayCancel);
+    if (op->getNumOperands() < 3 || result & Output)
       continue;
     const double bias = findMedianMagnitude(op->getOperand(2));
     if (bias >= minCancellingBias)

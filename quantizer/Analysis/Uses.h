@@ -8,6 +8,7 @@
 namespace pq::quantizer {
 
 inline constexpr unsigned narrowWidth = 8;
+inline constexpr unsigned middleWidth = 12;
 inline constexpr unsigned wideWidth = 16;
 /// Stands for fp32 among the widths that the quantizer chooses.
 inline constexpr unsigned floatWidth = 32;
@@ -31,6 +32,9 @@ public:
 
   /// Whether `tensor` reaches a softmax through elementwise ops and views.
   bool feedsSoftmax(mlir::Value tensor) const;
+
+  /// The same for an output.
+  bool reachesOutput(mlir::Value tensor) const;
 
   /// Whether `tensor` passes a huge constant on to a softmax.
   bool isMask(mlir::Value tensor) const;

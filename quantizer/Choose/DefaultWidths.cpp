@@ -16,6 +16,7 @@ static constexpr double minBulkDb = 28;
 /// little work can afford more room for unseen data: 30 dB.
 static constexpr double smallNetworkNoise = 1e-3;
 static constexpr int64_t maxSmallWork = 50'000'000;
+static constexpr int64_t maxTinyWork = 200'000;
 /// Nothing is widened once it is this low: 43 dB.
 static constexpr double negligibleNoise = 5e-5;
 /// In between, this is what it is worth to double the time or the weights.
@@ -29,26 +30,45 @@ double quantizer::getTolerableNoise(const Inventory &inventory) {
                                              : tolerableNoise;
 }
 
+bool quantizer::isTinyRegression(const Inventory &inventory) {
+  return inventory.getWork() <= maxTinyWork &&
+         !all_of(inventory.getOutputRoles(), [](const OutputRole &role) {
+           return role.row == OutputRole::Row::Distribution;
+         });
+}
+
+/// Whether calibration may well have seen little of an activation's range.
+static bool needsRoom(const Evidence &evidence, const StoredTensor &tensor) {
+  const UseAnalysis &uses = evidence.inventory.getUses();
+  const Facts facts = uses.getFacts(tensor.value);
+  // An outlier sets no scale, but it may be real.
+  return facts.growth == Growth::Steep ||
+         (facts.hasProbabilities && uses.reachesOutput(tensor.value)) ||
+         any_of(evidence.outliers, [&](const auto &entry) {
+           return is_contained(entry.second.tensors, tensor.name);
+         });
+}
+
 /// The least width that a tensor gets, whatever its sensitivity.
 static unsigned chooseFloor(const Evidence &evidence, size_t place) {
   const StoredTensor &tensor = evidence.inventory.getTensors()[place];
   const UseAnalysis &uses = evidence.inventory.getUses();
   Planner &planner = evidence.planner;
+  const bool isWeight = tensor.kind == TensorKind::Weight;
+  if (isTinyRegression(evidence.inventory) && planner.holdsWidth(wideWidth) &&
+      (isWeight ? nn::countElements(tensor.value) <= maxTinyWeight
+                : uses.getFacts(tensor.value).isRaw))
+    return floatWidth;
   auto isRuined = [&] {
     return planner.getBulkDb(place, narrowWidth).value_or(minBulkDb) <
            minBulkDb;
   };
-  const bool isWeight = tensor.kind == TensorKind::Weight;
   if (!planner.isObserved(place))
     return std::max(uses.getPrecaution(tensor.value),
                     isWeight && isRuined() ? wideWidth : narrowWidth);
   if (isWeight)
     return narrowWidth;
-  // An outlier sets no scale, but it may be real, and so it is given room.
-  const bool hasOutlier = any_of(evidence.outliers, [&](const auto &entry) {
-    return is_contained(entry.second.tensors, tensor.name);
-  });
-  return hasOutlier || uses.getFacts(tensor.value).growth == Growth::Steep ||
+  return isTinyRegression(evidence.inventory) || needsRoom(evidence, tensor) ||
                  isRuined()
              ? wideWidth
              : narrowWidth;
@@ -76,7 +96,8 @@ Widths quantizer::chooseDefaultWidths(const Evidence &evidence) {
   auto spareBytes = static_cast<int64_t>(
       maxWeightGrowth *
       static_cast<double>(frontier.measure(widths).weightBytes));
-  const double tolerable = getTolerableNoise(evidence.inventory);
+  const double tolerable =
+      getTolerableNoise(evidence.inventory) / evidence.sensitivity.overlap;
   // Time buys accuracy beyond that only as far as the whole output gains, or
   // any output with a large mean would have all its tensors widened.
   const double plainShare = evidence.sensitivity.plainShare;
@@ -91,7 +112,8 @@ Widths quantizer::chooseDefaultWidths(const Evidence &evidence) {
       // Only a weight that is intolerable by itself may pass the limit.
       const int64_t more =
           nn::countElements(tensor.value) * (step.to - step.from) / 8;
-      if (more > spareBytes && step.gain < tolerableNoise) {
+      if (more > spareBytes &&
+          step.gain < tolerableNoise / evidence.sensitivity.overlap) {
         noise -= step.gain;
         continue;
       }

@@ -16,8 +16,14 @@ static constexpr double leastExplained = 0.1;
 /// After so many rounds for one trial, whole kinds of tensor are widened.
 static constexpr int maxGuidedRounds = 6;
 
+static constexpr int64_t maxProbedWeight = 4096;
+
 /// The last two are for a network that is meant to take any loudness.
-static constexpr std::array probeGains = {3.0, 1.0 / 3, 10.0, 1.0 / 16};
+static constexpr std::array<Probe, 5> probes = {{{.gain = 3},
+                                                 {.gain = 1.0 / 3},
+                                                 {.drift = 2},
+                                                 {.gain = 10},
+                                                 {.gain = 1.0 / 16}}};
 
 namespace {
 class Mender {
@@ -47,7 +53,12 @@ private:
 } // namespace
 
 unsigned Mender::getNextWidth(size_t tensor, const Trial &trial) const {
-  // Inputs that were made up are no reason for fp32.
+  // Inputs that were made up are no reason for fp32, nor for larger weights
+  // unless the network is meant to take any loudness.
+  if (trial.isProbe && !inventory.getUses().takesLogOfLevel() &&
+      inventory.getTensors()[tensor].kind == TensorKind::Weight &&
+      nn::countElements(inventory.getTensors()[tensor].value) > maxProbedWeight)
+    return widths[tensor];
   const unsigned most = trial.isProbe ? wideWidth : floatWidth;
   std::vector<unsigned> choices = planner.listDefaultWidths(tensor);
   choices.push_back(floatWidth);
@@ -79,7 +90,7 @@ bool Mender::widenWorst(const Trial &trial, ArrayRef<double> noises,
   }
   // What cannot be widened, such as a named format, bounds what is worth doing.
   const double fixed = sum_of(noises) - removable;
-  excess = std::min(excess, removable - (fixed / 2));
+  excess = std::min(excess, removable - (fixed / 4));
   if (excess <= 0)
     return false;
   sort(steps, [](const Step &left, const Step &right) {
@@ -149,7 +160,9 @@ Error Mender::pass(size_t index, const Trial &trial) {
     // A probe is itself the room that is left for unseen data.
     const double tolerable =
         trial.isProbe ? tolerableNoise : getTolerableNoise(inventory);
-    if (result->holds && real <= tolerable)
+    // A core with no wide posits computes fp32 in software, and slowly.
+    const bool wantsRoom = planner.holdsWidth(wideWidth);
+    if (result->holds && (real <= tolerable || !wantsRoom))
       return Error::success();
     Expected<Sensitivity> measured = measureNoises(plan, *trial.samples);
     if (!measured)
@@ -181,9 +194,9 @@ Error quantizer::mendWidths(const Evidence &evidence, Checker &checker,
     return Error::success();
 
   Mender mender(evidence, checker, measureNoises, widths);
-  Expected<std::vector<Trial>> trials = checker.listTrials(
-      ArrayRef(probeGains)
-          .take_front(evidence.inventory.getUses().takesLogOfLevel() ? 4 : 2));
+  Expected<std::vector<Trial>> trials =
+      checker.listTrials(ArrayRef(probes).drop_back(
+          evidence.inventory.getUses().takesLogOfLevel() ? 0 : 2));
   if (!trials)
     return trials.takeError();
   for (auto [index, trial] : enumerate(*trials))

@@ -10,8 +10,9 @@ using namespace pq::quantizer;
 
 using Kind = FormatRequest::Kind;
 
-/// A constant that no product reads costs only its bytes, so it may stop here.
-static constexpr unsigned middleWidth = 12;
+/// A weight may stop at `middleWidth` if it is this large, or if it has no
+/// channels.
+static constexpr int64_t minLargeWeight = 16384;
 
 /// In a hardware quire, an offset would double the products.
 static Techniques getTechniques(const Request &request) {
@@ -109,7 +110,9 @@ std::vector<unsigned> Planner::limitWidths(size_t tensor,
 
 std::vector<unsigned> Planner::listDefaultWidths(size_t tensor) const {
   const StoredTensor &stored = inventory.getTensors()[tensor];
-  if (stored.kind == TensorKind::Weight && !stored.channelAxis)
+  if (stored.kind == TensorKind::Weight &&
+      (!stored.channelAxis ||
+       nn::countElements(stored.value) >= minLargeWeight))
     return limitWidths(tensor, {narrowWidth, middleWidth, wideWidth});
   return limitWidths(tensor, {narrowWidth, wideWidth});
 }

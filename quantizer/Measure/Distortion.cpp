@@ -70,6 +70,12 @@ void Distortion::add(const Frame &reference, const Frame &trial) {
     });
 }
 
+void Distortion::addIndependent(const Distortion &other) {
+  faulted |= other.faulted;
+  for (auto [noise, added] : llvm::zip_equal(noises, other.noises))
+    noise.addIndependent(added);
+}
+
 double Distortion::getNoiseRatio(double Fidelity::*measure) const {
   double ratio = faulted ? 1 : 0;
   for (auto [spread, noise] : llvm::zip(variation.spreads, noises))

@@ -32,6 +32,9 @@ public:
   /// Counts a run that ended in a fault as wholly wrong.
   void addFault() { faulted = true; }
 
+  /// Adds errors of the same samples, which are independent of these.
+  void addIndependent(const Distortion &other);
+
   /// The noise as a share of the signal, summed over the outputs.
   double getNoiseRatio(double Fidelity::*measure = &Fidelity::noise) const;
 

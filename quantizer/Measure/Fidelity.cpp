@@ -188,3 +188,12 @@ void OutputNoise::add(const OutputSpread &spread, int64_t first,
       channels[(first + start) / axis.stride % axis.size] += row;
   }
 }
+
+void OutputNoise::addIndependent(const OutputNoise &other) {
+  for (auto [own, others] : zip_equal(axes, other.axes))
+    for (auto [channel, added] : zip_equal(own, others))
+      channel.noise += added.noise;
+  unequal += other.unequal;
+  logitNoise += other.logitNoise;
+  divergence += other.divergence;
+}

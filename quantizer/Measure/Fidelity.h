@@ -106,6 +106,9 @@ public:
   void add(const OutputSpread &spread, int64_t first,
            llvm::ArrayRef<double> reference, llvm::ArrayRef<double> values);
 
+  /// Adds errors of the same samples, which are independent of these.
+  void addIndependent(const OutputNoise &other);
+
   Fidelity judge(const OutputSpread &spread) const;
 
 private:

@@ -15,6 +15,7 @@ using Row = OutputRole::Row;
 /// each group within this factor of its largest mean square.
 static constexpr int64_t maxLoneChannels = 16;
 static constexpr double groupRatio = 16;
+static constexpr int64_t maxLooseChannels = 128;
 
 /// A variance from fewer values than this says too little.
 static constexpr int64_t minChannelValues = 8;
@@ -130,6 +131,11 @@ void FidelityJudge::judgeQuantities(const Group &group) {
 }
 
 void FidelityJudge::judgeChannels(std::vector<Group> channels) {
+  // A long axis that is no layer's outputs counts positions, as of a waveform.
+  if (std::ssize(channels) > maxLooseChannels &&
+      !(spread.role.row != Row::Other &&
+        channels.front().axis == spread.axes.back().position))
+    return;
   const bool areFew = std::ssize(channels) <= maxLoneChannels;
   sort(channels, [](const Group &left, const Group &right) {
     return std::tie(right.exact.squares, left.index) <

@@ -84,21 +84,23 @@ void quantizer::addRowShifts(const Inventory &inventory,
       continue;
     const Value operand = weight.contraction->getOperand(0);
     const std::vector<ChannelSource> sources = findChannelSources(operand);
-    // Multiplied within the kernel, a hidden layer might be rounded to int16 in
-    // a unit that one large channel sets.
-    if (!inventory.getUses().getFacts(operand).isRaw ||
+    const bool isStored =
         llvm::any_of(sources, [&](const ChannelSource &source) {
           return inventory.find(source.tensor).has_value();
-        })) {
-      if (!mayShiftActivations || sources.empty() || !areOwnChannels(sources) ||
-          !inventory.find(sources.front().tensor))
-        continue;
+        });
+    if (isStored && !mayShiftActivations)
+      continue;
+    if (isStored && areOwnChannels(sources)) {
       Balance &input = balances[*inventory.find(sources.front().tensor)];
       input.channels.clear();
       for (const int shift : shifts) {
         input.shifts.push_back(-shift);
         input.channels.push_back({.factor = std::ldexp(1.0F, shift)});
       }
+    } else if (!inventory.getUses().getFacts(operand).isRaw) {
+      // Multiplied within the kernel, a hidden layer might be rounded to int16
+      // in a unit that one large channel sets.
+      continue;
     }
     balance.shifts = std::move(shifts);
   }

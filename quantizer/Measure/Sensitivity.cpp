@@ -77,9 +77,7 @@ public:
   void report(MutableArrayRef<double> noises) const;
 
   double getNoiseRatio() const { return distortion.getNoiseRatio(); }
-  double getPlainNoise() const {
-    return distortion.getNoiseRatio(&Fidelity::plainNoise);
-  }
+  const Distortion &getDistortion() const { return distortion; }
   int64_t getWork() const { return work; }
   int64_t getWeightsRead() const { return weightsRead; }
 
@@ -309,12 +307,20 @@ llvm::Expected<Sensitivity> quantizer::measureSensitivity(
     return error;
 
   Sensitivity result{std::vector<double>(plan.tensors.size())};
-  double plainNoise = 0;
+  std::optional<Distortion> all;
   for (const std::unique_ptr<Experiment> &experiment : experiments) {
     experiment->report(result.noises);
-    plainNoise += experiment->getPlainNoise();
+    if (all)
+      all->addIndependent(experiment->getDistortion());
+    else
+      all.emplace(experiment->getDistortion());
   }
-  if (const double noise = llvm::sum_of(result.noises); noise > plainNoise)
-    result.plainShare = plainNoise / noise;
+  const double sum = llvm::sum_of(result.noises);
+  if (sum == 0)
+    return result;
+  // Each tensor has a worst channel of its own, so their sum is too much.
+  result.overlap = std::min(all->getNoiseRatio() / sum, 1.0);
+  result.plainShare =
+      std::min(all->getNoiseRatio(&Fidelity::plainNoise) / sum, 1.0);
   return result;
 }

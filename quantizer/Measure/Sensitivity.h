@@ -19,7 +19,9 @@ struct Sensitivity {
   /// For each stored tensor, the outputs' noise as a share of their signal when
   /// it alone is rounded.
   std::vector<double> noises;
-  /// The share of all that noise that a plain dB would show.
+  /// The share of their sum that rounding all tensors should give, and the
+  /// share that a plain dB would show.
+  double overlap = 1;
   double plainShare = 1;
 };
 

@@ -16,6 +16,7 @@ from harness import (
     quantize,
     random_samples,
     run_reference,
+    save_samples,
 )
 from onnx.helper import make_node
 
@@ -80,9 +81,12 @@ def test_many_culprits_of_one_kind_widen_the_kind(options, suggestion, tmp_path)
     assert measure(mended, model, samples) > measure(build, model, samples) + 12
 
 
-def test_with_no_data_the_advice_is_to_give_some(tmp_path):
-    build = compile_model(chain(4), tmp_path, "--weights", "4")
-    assert "Give --calib" in build.report["diagnosis"]["advice"]
+def test_with_no_calibration_the_advice_comes_from_the_evaluation_data(tmp_path):
+    model = chain(4)
+    data = save_samples(random_samples(model, 32), tmp_path / "test.npz")
+    build = compile_model(model, tmp_path, "--weights", "4", "--eval", data)
+    culprits = build.report["diagnosis"]["culprits"]
+    assert {culprit["tensor"] for culprit in culprits} == {"w0", "w1", "w2", "w3"}
     assert build.report["baselines"] is None
 
 

@@ -25,6 +25,9 @@ def build_unscaled(model, scratch, number_format, *options, **changes):
     plan = first.plan
     plan.pop("rounded_weights", None)
     for tensor in plan["tensors"]:
+        # What goes to a Floor or a Sin would stay fp32.
+        if tensor["format"] == "fp32":
+            tensor.update(format=number_format, scales=[1.0])
         tensor.update(scales=[1.0] * len(tensor["scales"]), offset=0)
         tensor.update(changes.get(tensor["name"], {}))
     (scratch / "plan.json").write_text(json.dumps(plan))

@@ -81,15 +81,20 @@ def test_it_is_chosen_by_default(options, expected, tmp_path):
 
 
 @pytest.mark.parametrize("calibrated", [True, False])
-def test_a_huge_input_that_counts_for_little_rules_it_out(calibrated, tmp_path):
+def test_a_huge_input_that_counts_for_little_needs_a_shift(calibrated, tmp_path):
     weights, x = normal(DEPTH, COLUMNS), normal(8, ROWS, DEPTH, seed=1)
     weights[0] *= 1e-6
     x[..., 0] *= 1e6
-    build = compile_model(
-        *(product(weights), tmp_path, "--weights", "posit8e0"),
-        calibration={"x": x} if calibrated else None,
+    shifted, plain = (
+        compile_model(
+            *(product(weights), tmp_path, "--weights", "posit8e0", *options),
+            calibration={"x": x} if calibrated else None,
+        )
+        for options in ((), ("--without", "shifts"))
     )
-    assert not rounds_input(build)
+    assert not rounds_input(plain)
+    assert rounds_input(shifted)
+    assert decibels(x @ weights, shifted.run({"x": x})["y"]) > 35
 
 
 def test_a_plan_cannot_ask_it_of_an_activation(small, tmp_path):

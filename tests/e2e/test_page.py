@@ -201,7 +201,8 @@ def test_the_memory_adds_up(options, show, tmp_path):
     entry_bytes = memory["code_bytes"] - sum(
         int(layer["Code bytes"]) for layer in layers
     )
-    assert 0 < entry_bytes < 64 * (len(layers) + 4)
+    processor_check = 0 if "--target" in options else 256
+    assert 0 < entry_bytes - processor_check < 64 * (len(layers) + 4)
 
     buffers = page.data["buffers"]
     end = max(buffer["offset"] + buffer["bytes"] for buffer in buffers)

@@ -10,12 +10,6 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-static Error makeNoClassError() {
-  return createStringError(
-      "--max-drop limits top-1, but no output is one row of class scores, or "
-      "one class number; use --min-sqnr");
-}
-
 Error driver::checkBudgetApplies(Session &session) {
   const quantizer::Budget &budget = session.options.request.budget;
   if (!budget.limitsAccuracy())
@@ -33,10 +27,13 @@ Error driver::checkBudgetApplies(Session &session) {
   Expected<eval::Sample> first = eval::readFirstSample(session.getSamples());
   if (!first)
     return first.takeError();
+  reference->takeUnitsForLogits();
   const auto classifier = eval::Classifier::find(*reference);
-  return classifier && (classifier->choosesClasses() || first->label)
-             ? Error::success()
-             : makeNoClassError();
+  if (classifier && (classifier->choosesClasses() || first->label))
+    return Error::success();
+  return createStringError(
+      "--max-drop limits top-1, but no output is one row of class scores, or "
+      "one class number; use --min-sqnr");
 }
 
 static eval::BudgetCheck checkDrop(double limit,
@@ -55,12 +52,10 @@ static eval::BudgetCheck checkBytes(StringRef option, int64_t limit,
           static_cast<double>(bytes), bytes <= limit};
 }
 
-Expected<std::vector<eval::BudgetCheck>>
+std::vector<eval::BudgetCheck>
 driver::checkBudget(const quantizer::Budget &budget,
                     const eval::Report &report) {
   std::vector<eval::BudgetCheck> checks;
-  if (budget.maxDrop && !report.comparison->topOne)
-    return makeNoClassError();
   if (budget.maxDrop)
     checks.push_back(checkDrop(*budget.maxDrop, *report.comparison));
   if (budget.minSqnr) {

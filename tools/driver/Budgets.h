@@ -11,8 +11,8 @@ namespace pq::driver {
 llvm::Error checkBudgetApplies(Session &session);
 
 /// `report` needs a comparison if `budget` limits accuracy.
-llvm::Expected<std::vector<eval::BudgetCheck>>
-checkBudget(const quantizer::Budget &budget, const eval::Report &report);
+std::vector<eval::BudgetCheck> checkBudget(const quantizer::Budget &budget,
+                                           const eval::Report &report);
 
 /// As in "--max-ram is 1,024 bytes, but the library reaches 2,048 bytes"; empty
 /// if all are met.

@@ -103,18 +103,18 @@ static bool areValid(eval::Yardstick &yardstick, eval::Runner &reference) {
 }
 
 Error LibraryChecker::addCalibrationBenches(eval::Runner &reference,
-                                            ArrayRef<double> probeGains) {
+                                            ArrayRef<quantizer::Probe> probes) {
   Expected<std::vector<eval::Sample>> picked = pickSamples();
   if (!picked || picked->empty())
     return picked.takeError();
   benches.push_back(
       std::make_unique<Bench>(*this, reference, *picked, /*isProbe=*/false));
-  for (const double gain : probeGains) {
-    std::vector<eval::Sample> probes =
-        makeProbes(*picked, network.getSignature(), gain);
-    if (probes.empty())
+  for (const quantizer::Probe probe : probes) {
+    std::vector<eval::Sample> changed =
+        applyProbe(probe, *picked, network.getSignature());
+    if (changed.empty())
       continue;
-    auto bench = std::make_unique<Bench>(*this, reference, std::move(probes),
+    auto bench = std::make_unique<Bench>(*this, reference, std::move(changed),
                                          /*isProbe=*/true);
     if (areValid(bench->yardstick, reference))
       benches.push_back(std::move(bench));
@@ -123,7 +123,7 @@ Error LibraryChecker::addCalibrationBenches(eval::Runner &reference,
 }
 
 Expected<std::vector<quantizer::Trial>>
-LibraryChecker::listTrials(ArrayRef<double> probeGains) {
+LibraryChecker::listTrials(ArrayRef<quantizer::Probe> probes) {
   std::vector<quantizer::Trial> trials;
   if (!calibration && !fallen)
     return trials;
@@ -131,7 +131,7 @@ LibraryChecker::listTrials(ArrayRef<double> probeGains) {
   if (!reference)
     return reference.takeError();
   if (calibration)
-    if (Error error = addCalibrationBenches(*reference, probeGains))
+    if (Error error = addCalibrationBenches(*reference, probes))
       return error;
   if (fallen)
     benches.push_back(std::make_unique<Bench>(
@@ -161,11 +161,7 @@ LibraryChecker::check(const quantizer::Plan &plan, size_t trial) {
   }
   if (!accuracy)
     return accuracy.takeError();
-  const double noise = accuracy->getNoise();
-  if (getenv("PQ_DEBUG"))
-    errs() << "trial " << trial << " " << -10 * std::log10(noise) << " "
-           << eval::findSymptom(*accuracy) << "\n";
   if (!accuracy->isEvidence())
     return Result();
-  return Result{noise, eval::findSymptom(*accuracy).empty()};
+  return Result{accuracy->getNoise(), eval::findSymptom(*accuracy).empty()};
 }

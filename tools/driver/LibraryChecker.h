@@ -21,7 +21,7 @@ public:
   ~LibraryChecker() override;
 
   llvm::Expected<std::vector<quantizer::Trial>>
-  listTrials(llvm::ArrayRef<double> probeGains) override;
+  listTrials(llvm::ArrayRef<quantizer::Probe> probes) override;
   llvm::Expected<Result> check(const quantizer::Plan &plan,
                                size_t trial) override;
 
@@ -30,7 +30,7 @@ private:
 
   llvm::Expected<std::vector<eval::Sample>> pickSamples();
   llvm::Error addCalibrationBenches(eval::Runner &reference,
-                                    llvm::ArrayRef<double> probeGains);
+                                    llvm::ArrayRef<quantizer::Probe> probes);
 
   Network &network;
   const codegen::Target &target;

@@ -41,7 +41,7 @@ static bool hasFewLevels(ArrayRef<std::vector<double>> samples) {
 
 /// Returns whether it changed anything.
 static bool scaleElement(MutableArrayRef<std::vector<double>> samples,
-                         size_t element, double gain) {
+                         size_t element, quantizer::Probe probe) {
   auto values = map_range(samples, [&](std::vector<double> &own) -> double & {
     return own[element];
   });
@@ -59,16 +59,18 @@ static bool scaleElement(MutableArrayRef<std::vector<double>> samples,
   if (std::abs(mean) < minMeanErrors * std::sqrt(variance / count))
     mean = 0;
   for (double &value : values) {
-    const double scaled = mean + (gain * (value - mean));
-    value = isPositive && gain > 1 ? std::max(scaled, value / gain) : scaled;
+    const double scaled = mean + (probe.gain * (value - mean)) +
+                          (probe.drift * std::sqrt(variance));
+    value = isPositive && probe.gain > 1 ? std::max(scaled, value / probe.gain)
+                                         : scaled;
   }
   return variance > 0;
 }
 
-std::vector<eval::Sample> driver::makeProbes(ArrayRef<eval::Sample> samples,
-                                             const Signature &signature,
-                                             double gain) {
-  std::vector<eval::Sample> probes;
+std::vector<eval::Sample> driver::applyProbe(quantizer::Probe probe,
+                                             ArrayRef<eval::Sample> samples,
+                                             const Signature &signature) {
+  std::vector<eval::Sample> changed;
   for (auto [input, spec] : enumerate(signature.inputs)) {
     if (getInfo(spec.type).kind != DataTypeInfo::Kind::Float ||
         isColourPicture(spec.shape))
@@ -80,18 +82,18 @@ std::vector<eval::Sample> driver::makeProbes(ArrayRef<eval::Sample> samples,
       continue;
     bool hasChanged = false;
     for (const size_t element : seq(values.front().size()))
-      hasChanged |= scaleElement(values, element, gain);
+      hasChanged |= scaleElement(values, element, probe);
     if (!hasChanged)
       continue;
-    if (probes.empty())
-      probes = samples.vec();
-    for (auto [probe, own] : zip_equal(probes, values))
+    if (changed.empty())
+      changed = samples.vec();
+    for (auto [sample, own] : zip_equal(changed, values))
       if (errorToBool(
               eval::convertElements(DataType::Float64,
                                     {reinterpret_cast<const char *>(own.data()),
                                      own.size() * sizeof(double)},
-                                    spec.type, probe.inputs[input])))
+                                    spec.type, sample.inputs[input])))
         return {};
   }
-  return probes;
+  return changed;
 }

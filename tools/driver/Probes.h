@@ -5,14 +5,15 @@
 
 #include "dialect/NN/IR/TensorSpec.h"
 #include "eval/Data/SampleSource.h"
+#include "quantizer/Runner.h"
 
 namespace pq::driver {
 
-/// Multiplies the inputs' deviations from their means by `gain`. Whole numbers
-/// and pictures stay as they are, since their range is fixed; if that leaves
-/// nothing to change, the result is empty.
-std::vector<eval::Sample> makeProbes(llvm::ArrayRef<eval::Sample> samples,
-                                     const Signature &signature, double gain);
+/// Whole numbers and pictures stay as they are, since their range is fixed; if
+/// that leaves nothing to change, the result is empty.
+std::vector<eval::Sample> applyProbe(quantizer::Probe probe,
+                                     llvm::ArrayRef<eval::Sample> samples,
+                                     const Signature &signature);
 
 } // namespace pq::driver
 

@@ -299,9 +299,7 @@ Error Build::mendFall() {
 
 Error Build::judge() {
   eval::Report &report = result.report;
-  if (Error error =
-          checkBudget(options.request.budget, report).moveInto(report.budgets))
-    return error;
+  report.budgets = checkBudget(options.request.budget, report);
   const std::string symptom = eval::findSymptom(report);
   if (symptom.empty() || !usesPosits(plan))
     return Error::success();

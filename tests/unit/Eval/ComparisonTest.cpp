@@ -157,7 +157,8 @@ TEST(Classifier, PrefersScoresToAClassNumberAndIgnoresMaps) {
   const TensorSpec number{"number", DataType::Int64, {1}};
   const TensorSpec scores{"scores", DataType::Float32, {1, 9, 1, 1}};
   auto choose = [](ArrayRef<TensorSpec> outputs) {
-    const std::optional<Classifier> classifier = Classifier::find(outputs);
+    const std::optional<Classifier> classifier =
+        Classifier::find(Runner(nullptr, {{}, outputs.vec()}));
     return classifier ? classifier->getCounts().output : "none";
   };
   EXPECT_EQ(choose({map, number, scores}), "scores");

@@ -20,7 +20,7 @@ TEST(CNames, DerivesAValidNameFromAnyFile) {
       {"stdio.onnx", "stdio_model"},
       {"Math.onnx", "Math_model"},
       {"immintrin.onnx", "immintrin_model"},
-      {"m.onnx", "m_model"},
+      {"m.onnx", "m"},
       {"模型.onnx", "model"},
       {std::string(250, 'a'), std::string(200, 'a')}};
   for (const auto &[path, name] : cases) {

@@ -80,7 +80,7 @@ func.func @main(%x: tensor<2048xf32>) -> (!t, tensor<2048xf32>) {
 
 namespace {
 
-/// Calibrates on the one sample that a test sets.
+/// Calibrates on the sample that a test sets, and on one other.
 class ChoosePlan : public testing::Test, public Runner {
 public:
   ChoosePlan() {
@@ -88,13 +88,15 @@ public:
     module = mlir::parseSourceString<mlir::ModuleOp>(network, &context);
   }
 
-  int64_t countSamples() const override { return 1; }
+  int64_t countSamples() const override { return 2; }
 
   llvm::Error forEachSample(
       SampleFilter filter,
       llvm::function_ref<int(llvm::ArrayRef<const void *>)> visit) override {
-    EXPECT_TRUE(filter(0));
-    EXPECT_EQ(visit(input.data()), 0);
+    const std::vector<float> other = drawNormal(size, 1, /*seed=*/2);
+    for (const int64_t index : {0, 1})
+      if (filter(index))
+        EXPECT_EQ(visit((index == 0 ? input : other).data()), 0);
     return llvm::Error::success();
   }
 
@@ -199,7 +201,7 @@ TEST_F(ChoosePlan, KeepsToWhatACoreTakes) {
 TEST_F(ChoosePlan, NeedsNoData) {
   choose({}, /*calibrated=*/false);
   EXPECT_EQ(listWidths(),
-            "w:8 loose:8 mask:0 dense:16 pool:16 masked:0 soft:16 tiny:16 ");
+            "w:8 loose:16 mask:0 dense:16 pool:16 masked:0 soft:16 tiny:16 ");
   choose(requestBoth("3"), /*calibrated=*/false);
   EXPECT_EQ(get("dense").format, (PositFormat{3, 1}));
 }

@@ -121,6 +121,7 @@ TEST(Plan, ReadsVersion1) {
   EXPECT_EQ(plan.tensors, std::vector{makePlan().tensors.front()});
   EXPECT_TRUE(plan.model.keepsDeadChannels);
   EXPECT_TRUE(plan.model.storesScores);
+  EXPECT_EQ(std::exchange(plan.savedVersion, Plan::version), 1);
   EXPECT_EQ(llvm::cantFail(parsePlan(printPlan(plan))), plan);
 }
 
