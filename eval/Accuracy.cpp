@@ -62,13 +62,26 @@ Expected<AccuracyMeter> AccuracyMeter::create(Runner &reference,
   return meter;
 }
 
+static int64_t countNaNs(const TensorSpec &output, const void *data) {
+  std::vector<double> values;
+  const int64_t size = output.getNumElements();
+  int64_t count = 0;
+  for (int64_t first = 0; first < size; first += blockElements) {
+    values.resize(std::min(blockElements, size - first));
+    readElements(output.type, data, first, values);
+    count += count_if(values, [](double value) { return std::isnan(value); });
+  }
+  return count;
+}
+
 void AccuracyMeter::measureOutput(size_t index, const void *reference,
-                                  const void *values, bool isJudged) {
+                                  const void *values, bool excusesNaN) {
   const TensorSpec &output = outputs[index];
   const int64_t size = output.getNumElements();
   if (size == 0)
     return;
   const int64_t block = alignTo(blockElements, spreads[index].getRowLength());
+  const bool isJudged = !excusesNaN || countNaNs(output, reference) < size;
   std::vector<double> expected;
   std::vector<double> actual;
   for (int64_t first = 0; first < size; first += block) {
@@ -80,31 +93,22 @@ void AccuracyMeter::measureOutput(size_t index, const void *reference,
     channels[index].add(expected, actual);
     if (!isJudged)
       continue;
+    if (excusesNaN)
+      for (auto [exact, value] : zip_equal(expected, actual))
+        value = std::isnan(value) ? exact : value;
     spreads[index].add(first, expected);
     noises[index].add(spreads[index], first, expected, actual);
   }
 }
 
-static bool hasNaN(const TensorSpec &output, ArrayRef<char> bytes) {
-  std::vector<double> values;
-  const int64_t size = output.getNumElements();
-  for (int64_t first = 0; first < size; first += blockElements) {
-    values.resize(std::min(blockElements, size - first));
-    readElements(output.type, bytes.data(), first, values);
-    if (any_of(values, [](double value) { return std::isnan(value); }))
-      return true;
-  }
-  return false;
-}
-
 Error AccuracyMeter::add(const Sample &sample, Outputs reference,
                          Outputs values) {
   // A NaR spreads further than a NaN, which no width would mend.
-  const bool isJudged = none_of(seq(outputs.size()), [&](size_t i) {
-    return hasNaN(outputs[i], reference[i]);
+  const bool excusesNaN = any_of(seq(outputs.size()), [&](size_t i) {
+    return countNaNs(outputs[i], reference[i].data()) != 0;
   });
   for (size_t i = 0; i < outputs.size(); ++i)
-    measureOutput(i, reference[i].data(), values[i].data(), isJudged);
+    measureOutput(i, reference[i].data(), values[i].data(), excusesNaN);
   if (classifier) {
     const size_t i = classifier->getOutputIndex();
     if (Error error = classifier->add(

@@ -68,7 +68,7 @@ public:
 
 private:
   void measureOutput(size_t index, const void *reference, const void *values,
-                     bool isJudged);
+                     bool excusesNaN);
 
   std::vector<TensorSpec> outputs;
   std::vector<ChannelMeter> channels;

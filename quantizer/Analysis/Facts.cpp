@@ -154,11 +154,16 @@ static Value getMapInput(Value scalar) {
                   : scalar;
 }
 
+bool quantizer::isSquare(Operation *op) {
+  return isa<arith::MulFOp>(op) &&
+         getMapInput(op->getOperand(0)) == getMapInput(op->getOperand(1));
+}
+
 Facts FactAnalysis::inferProduct(Operation *op) const {
   const Facts left = get(op->getOperand(0));
   const Facts right = get(op->getOperand(1));
   Facts result = boundProduct(join(op->getOperands()), left, right);
-  if (getMapInput(op->getOperand(0)) == getMapInput(op->getOperand(1)))
+  if (isSquare(op))
     result.low = std::max(result.low, 0.0);
   if (std::min(left.growth, right.growth) != Growth::Bounded)
     result.growth = Growth::Steep;
@@ -288,9 +293,15 @@ Facts FactAnalysis::inferContraction(Operation *op) const {
   result.offset = getAddedOffset(bias);
   result.extent = bias.extent;
   result.isLearned = true;
-  // So small a matrix is a gain or a change of axes, and no layer of features.
-  result.isRaw &= isa<nn::MatMulOp>(op) && !right.varies &&
-                  nn::countElements(op->getOperand(1)) <= maxTinyWeight;
+  // A small matrix is a gain or a change of axes, and a filter that keeps its
+  // channel smooths it. Neither is a layer of features.
+  ArrayRef<int64_t> weight = nn::getShape(op->getOperand(1));
+  result.isRaw &=
+      !right.varies &&
+      (isa<nn::MatMulOp>(op)
+           ? llvm::product_of(weight) <= maxTinyWeight
+           : weight[1] == 1 &&
+                 weight[0] == nn::getShape(op->getOperand(0)).back());
   result.isStatistic = false;
   return result;
 }
@@ -335,7 +346,12 @@ Facts FactAnalysis::infer(Operation *op) {
       })
       .Case<nn::ReshapeOp, nn::TransposeOp, nn::SliceOp>(
           [&](Operation *) { return get(op->getOperand(0)); })
-      .Case([&](nn::ConcatOp) { return join(op->getOperands()); })
+      .Case([&](nn::ConcatOp) {
+        Facts result = join(op->getOperands());
+        result.isRaw = llvm::any_of(
+            op->getOperands(), [&](Value part) { return get(part).isRaw; });
+        return result;
+      })
       .Case([&](nn::ScatterOp) { return join(op->getOperands().drop_back()); })
       .Case([&](nn::GatherOp gather) {
         Facts result = get(gather.getInput());

@@ -76,6 +76,9 @@ private:
   llvm::DenseMap<mlir::Value, Facts> facts;
 };
 
+/// Whether a scalar op multiplies a value by itself.
+bool isSquare(mlir::Operation *op);
+
 /// A weight of up to this many elements is hardly smaller as posits, with its
 /// scales and its padding.
 inline constexpr int64_t maxTinyWeight = 64;

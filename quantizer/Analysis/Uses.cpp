@@ -34,6 +34,9 @@ enum : uint16_t {
   MayCancel = 1 << 11,
   MayCancelDeeply = 1 << 12,
 
+  /// It is squared, or loses its sign.
+  Magnitude = 1 << 13,
+
   Reaches = Softmax | Norm | Output,
   Absolute = Whole | Angle | Difference,
   Relative = Logarithm | Divisor,
@@ -120,7 +123,14 @@ void UseAnalysis::visitTerms(Operation *op, Uses result) {
   for (const unsigned index : {0, 1}) {
     const Facts own = facts.get(op->getOperand(index));
     const Facts other = facts.get(op->getOperand(1 - index));
-    Uses added = result;
+    Uses added = result & ~Magnitude;
+    hasDistance |= isa<arith::SubFOp>(op) && result & Magnitude &&
+                   own.isLearned && !own.isStatistic && other.varies &&
+                   !other.isStatistic;
+    // A bias that is too large to be folded into its layer.
+    if (own.isLearned && !other.varies && !(result & (Output | Softmax)) &&
+        other.getPeak() >= minDeeplyCancellingBias)
+      added |= MayCancelDeeply;
     // Exporters write the subtraction of a constant as a sum too.
     const bool subtracts =
         isa<arith::SubFOp>(op) || (!other.varies && other.low < 0);
@@ -172,6 +182,8 @@ void UseAnalysis::visitScalar(Operation *op, Uses result) {
     mark(op->getOperand(index), own.avoidsZero() ? 0 : use);
   };
   markAll(result & Softmax);
+  if (isa<math::AbsFOp>(op) || isSquare(op))
+    markAll(Magnitude);
   if (quantizes(*op->getBlock()))
     return;
   if (isa<arith::DivFOp>(op))
@@ -237,7 +249,9 @@ void UseAnalysis::visitContraction(Operation *op, Uses result) {
     const bool isFirst = !own.isLearned && !other.isLearned;
     const bool isPositive = own.low >= 0 && other.low >= 0;
     if (isFirst)
-      mark(operand, result & (Whole | Angle));
+      mark(operand, result & (Whole | Angle | MayCancelDeeply));
+    else
+      hasFineUse |= (result & (Whole | Angle)) != 0;
     if (facts.get(op->getResult(0)).isRaw)
       mark(operand, result & Absolute);
     // Kernel methods sum positive features with large weights of both signs.
@@ -256,8 +270,6 @@ void UseAnalysis::visitContraction(Operation *op, Uses result) {
     if (result & (isFirst || isPositive ? Relative : Logarithm))
       mark(operand,
            FeedsRatio | (isFirst && !isPositive ? MayCancelDeeply : 0));
-    if (isFirst)
-      mark(operand, result & MayCancelDeeply);
     if (other.growth == Growth::Steep)
       mark(operand,
            isKernelMethod(other, operand) ? MayCancelDeeply : MayCancel);
@@ -270,8 +282,10 @@ void UseAnalysis::visitContraction(Operation *op, Uses result) {
       continue;
     const double bias = findMedianMagnitude(op->getOperand(2));
     if (bias >= minCancellingBias)
-      mark(operand,
-           bias >= minDeeplyCancellingBias ? MayCancelDeeply : MayCancel);
+      mark(operand, MayCancel);
+    if (bias >= minDeeplyCancellingBias)
+      for (Value factor : op->getOperands().take_front(2))
+        mark(factor, MayCancelDeeply);
   }
 }
 

@@ -43,6 +43,14 @@ public:
   /// the layers after it see however quiet the input is.
   bool takesLogOfLevel() const { return hasLogOfLevel; }
 
+  /// Whether it measures how far a learned value is from another. The two may
+  /// be far nearer than any pair of the samples.
+  bool measuresDistance() const { return hasDistance; }
+
+  /// Whether a trained layer's result is rounded, or is an angle, so that the
+  /// noise of all the layers counts in full.
+  bool needsFineLayers() const { return hasFineUse; }
+
   /// What a weight or an activation needs, whatever format is named.
   Need getNeed(mlir::Value tensor) const;
 
@@ -64,6 +72,8 @@ private:
 
   FactAnalysis facts;
   bool hasLogOfLevel = false;
+  bool hasDistance = false;
+  bool hasFineUse = false;
   llvm::DenseMap<mlir::Value, Uses> uses;
 };
 

@@ -63,13 +63,18 @@ static unsigned chooseFloor(const Evidence &evidence, size_t place) {
     return planner.getBulkDb(place, narrowWidth).value_or(minBulkDb) <
            minBulkDb;
   };
+  const bool isSmall = evidence.inventory.getWork() <= maxSmallWork;
   if (!planner.isObserved(place))
     return std::max(uses.getPrecaution(tensor.value),
-                    isWeight && isRuined() ? wideWidth : narrowWidth);
+                    isWeight &&
+                            ((isSmall && uses.needsFineLayers()) || isRuined())
+                        ? wideWidth
+                        : narrowWidth);
   if (isWeight)
     return narrowWidth;
-  return isTinyRegression(evidence.inventory) || needsRoom(evidence, tensor) ||
-                 isRuined()
+  return isTinyRegression(evidence.inventory) ||
+                 (isSmall && uses.measuresDistance()) ||
+                 needsRoom(evidence, tensor) || isRuined()
              ? wideWidth
              : narrowWidth;
 }

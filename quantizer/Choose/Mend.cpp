@@ -18,12 +18,20 @@ static constexpr int maxGuidedRounds = 6;
 
 static constexpr int64_t maxProbedWeight = 4096;
 
-/// The last two are for a network that is meant to take any loudness.
-static constexpr std::array<Probe, 5> probes = {{{.gain = 3},
-                                                 {.gain = 1.0 / 3},
-                                                 {.drift = 2},
-                                                 {.gain = 10},
-                                                 {.gain = 1.0 / 16}}};
+static SmallVector<Probe> listProbes(const Inventory &inventory) {
+  SmallVector<Probe> probes = {{.gain = 3}, {.gain = 1.0 / 3}, {.drift = 2}};
+  // Where each weight is used about once, wide activations cost next to
+  // nothing.
+  int64_t weights = 0;
+  for (const StoredTensor &tensor : inventory.getTensors())
+    weights += tensor.contraction ? nn::countElements(tensor.value) : 0;
+  const bool takesAnyLevel = inventory.getUses().takesLogOfLevel();
+  if (takesAnyLevel || inventory.getWork() < 2 * weights)
+    probes.push_back({.gain = 10});
+  if (takesAnyLevel)
+    probes.push_back({.gain = 1.0 / 16});
+  return probes;
+}
 
 namespace {
 class Mender {
@@ -195,8 +203,7 @@ Error quantizer::mendWidths(const Evidence &evidence, Checker &checker,
 
   Mender mender(evidence, checker, measureNoises, widths);
   Expected<std::vector<Trial>> trials =
-      checker.listTrials(ArrayRef(probes).drop_back(
-          evidence.inventory.getUses().takesLogOfLevel() ? 0 : 2));
+      checker.listTrials(listProbes(evidence.inventory));
   if (!trials)
     return trials.takeError();
   for (auto [index, trial] : enumerate(*trials))

@@ -38,6 +38,9 @@ static constexpr double priorMargins = 10;
 /// is 2% of perplexity. A larger variance does not excuse a larger divergence.
 static constexpr double maxLogitVariance = 12.6;
 
+/// What a share of unequal integers counts for, so that 1% is near 26 dB.
+static constexpr double unequalNoise = 0.2;
+
 static double divide(double noise, double signal) {
   return noise == 0 ? 0 : noise / signal;
 }
@@ -220,9 +223,11 @@ Fidelity FidelityJudge::run() {
   if (errors.samples == 0 || spread.samples == 0)
     return result;
   if (!spread.isFloat) {
-    result.noise = static_cast<double>(errors.unequal) /
-                   static_cast<double>(errors.samples * spread.elements);
-    result.equal = 1 - result.noise;
+    const double unequal =
+        static_cast<double>(errors.unequal) /
+        static_cast<double>(errors.samples * spread.elements);
+    result.equal = 1 - unequal;
+    result.noise = unequalNoise * unequal;
   } else if (spread.role.row != Row::Tokens) {
     judgeFloats();
   } else if (errors.rows != 0) {

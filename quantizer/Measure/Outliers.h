@@ -35,7 +35,11 @@ private:
     std::vector<std::pair<double, int64_t>> largest = {};
     /// The sum of all the others.
     double rest = 0;
+
+    double sumFrom(size_t rank) const;
   };
+
+  size_t countOutliers(const Energies &own) const;
 
   int64_t samples;
   size_t maxOutliers;

@@ -162,3 +162,27 @@ def test_a_massive_first_token_spoils_no_other(tmp_path):
     expected = run_reference(model, {"ids": ids[1]})["y"][:, :, 1:]
     error = built.run({"ids": ids[1]})["y"][:, :, 1:] - expected
     assert 10 * np.log10(expected.var() / np.mean(error**2)) >= 25
+
+
+@pytest.mark.parametrize(("count", "glitches"), [(4, 1), (30, 2), (64, 12)])
+def test_outliers_do_not_hide_each_other(count, glitches, tmp_path):
+    samples = draw(count)
+    samples["x"][:glitches, 0, 3] = -9999
+    built = build(regression(), tmp_path, calibration=samples)
+    assert "sample 0 is an outlier" in built.stderr
+    assert measure(built, regression(), draw(seed=1)) >= 25
+
+
+def test_near_pairs_keep_their_distance(tmp_path):
+    net = Graph()
+    first, second = net.random(20, 512, scale=0.3), net.random(512, 256, scale=0.05)
+    left, right = (
+        net.op("MatMul", net.op("Relu", net.op("MatMul", x, first)), second)
+        for x in ("x", "other")
+    )
+    net.op("ReduceL2", net.op("Sub", left, right), axes=[1], output="y")
+    model = net.finish(x=(1, 20), other=(1, 20))
+    built = build(model, tmp_path, calibration=draw() | {"other": draw(seed=1)["x"]})
+    near = draw(seed=2)
+    near["other"] = near["x"] + draw(scale=0.03, seed=3)["x"]
+    assert measure(built, model, near) >= 25

@@ -96,6 +96,56 @@ def cancelling_kernel():
     return net.finish(x=(1, 4)), *draws
 
 
+def smoothed_level():
+    """A filter and a scaler that was folded into the first layer, both on a large mean."""
+    net = Graph()
+    smooth = net.op("Conv", "x", net.real(np.full((1, 1, 3), 1 / 3)))
+    weights = normal(30, 24, scale=0.1)
+    first = net.op("MatMul", net.op("Flatten", smooth), net.real(weights))
+    centred = net.op("Add", first, net.real(-30_000 * weights.sum(0, dtype=np.float64)))
+    net.perceptron(net.op("Tanh", centred), 24, 3, output="y")
+    draws = [
+        {"x": 30_000 + normal(60, 1, 1, 32, scale=3, seed=seed)} for seed in (1, 2)
+    ]
+    return net.finish(x=(1, 1, 32)), *draws
+
+
+def raw_beside_learned():
+    units = np.geomspace(1e-3, 1e4, 10).astype(np.float32)
+    net = Graph()
+    hidden = net.op("Relu", net.dense("z", 8, 16))
+    weights = normal(26, 24, scale=0.3) / np.append(units, np.ones(16))[:, None]
+    joined = net.op("Concat", "x", hidden, axis=1)
+    net.op(
+        "MatMul",
+        net.op("Relu", net.op("MatMul", joined, net.real(weights))),
+        net.random(24, 3, scale=0.3),
+        output="y",
+    )
+    draws = [
+        {
+            "x": units * normal(100, 1, 10, seed=seed),
+            "z": normal(100, 1, 8, seed=seed + 2),
+        }
+        for seed in (1, 2)
+    ]
+    return net.finish(x=(1, 10), z=(1, 8)), *draws
+
+
+def learned_angle():
+    net = Graph()
+    net.op(
+        "Sin",
+        net.op("Mul", net.perceptron("x", 8, 32, 32, 3), net.real(30)),
+        output="y",
+    )
+    return (
+        net.finish(x=(1, 8)),
+        {"x": normal(60, 1, 8)},
+        {"x": normal(60, 1, 8, seed=1)},
+    )
+
+
 @pytest.mark.parametrize("arithmetic", ARITHMETICS, ids=lambda words: words[1])
 @pytest.mark.parametrize("calibrated", [True, False])
 @pytest.mark.parametrize(
@@ -108,6 +158,9 @@ def cancelling_kernel():
         small_divisor,
         uneven_rows,
         cancelling_kernel,
+        smoothed_level,
+        raw_beside_learned,
+        learned_angle,
     ],
 )
 def test_the_defaults_hold(make, calibrated, arithmetic, tmp_path):

@@ -193,3 +193,13 @@ def test_advice_comes_from_the_data_that_fell(tmp_path):
 
     again = tool("eval", built.folder, "--data", storm)
     assert "warning: accuracy fell" in again.stderr
+
+
+def test_nan_in_one_output_hides_no_ruin_of_another(tmp_path):
+    net = Graph()
+    net.perceptron("x", 16, 32, 4, output="y")
+    net.op("Sqrt", "x", output="roots")
+    data = ("--eval", save_samples(SAMPLES, tmp_path / "test.npz"))
+    assert has_fallen(
+        build(net.finish(("y", "roots"), x=(1, 16)), tmp_path, *COARSE, *data)
+    )

@@ -66,7 +66,8 @@ LibraryChecker::LibraryChecker(Network &network, const codegen::Target &target,
 
 LibraryChecker::~LibraryChecker() = default;
 
-Expected<std::vector<eval::Sample>> LibraryChecker::pickSamples() {
+Expected<std::vector<eval::Sample>>
+LibraryChecker::pickSamples(bool areOutliers) {
   int64_t bytes = 1;
   for (const TensorSpec &input : network.getSignature().inputs)
     bytes += input.getBytes();
@@ -82,9 +83,13 @@ Expected<std::vector<eval::Sample>> LibraryChecker::pickSamples() {
   if (Error error = calibration->forEach([&](const eval::Sample &sample) {
         const int64_t index = next++;
         // The steps of a sequence cannot be skipped.
-        if (network.getStates().empty()
+        const bool isOrdinary =
+            network.getStates().empty()
                 ? split.isTest(index, wanted) && !outliers.contains(index)
-                : index < wanted)
+                : index < wanted;
+        if (areOutliers
+                ? outliers.contains(index) && std::ssize(picked) < wanted
+                : isOrdinary)
           picked.push_back(sample);
         return Error::success();
       }))
@@ -104,7 +109,8 @@ static bool areValid(eval::Yardstick &yardstick, eval::Runner &reference) {
 
 Error LibraryChecker::addCalibrationBenches(eval::Runner &reference,
                                             ArrayRef<quantizer::Probe> probes) {
-  Expected<std::vector<eval::Sample>> picked = pickSamples();
+  Expected<std::vector<eval::Sample>> picked =
+      pickSamples(/*areOutliers=*/false);
   if (!picked || picked->empty())
     return picked.takeError();
   benches.push_back(
@@ -119,6 +125,14 @@ Error LibraryChecker::addCalibrationBenches(eval::Runner &reference,
     if (areValid(bench->yardstick, reference))
       benches.push_back(std::move(bench));
   }
+  // So many may be real, as speech is among silence.
+  if (std::ssize(outliers) < minSamples || !network.getStates().empty())
+    return Error::success();
+  picked = pickSamples(/*areOutliers=*/true);
+  if (!picked)
+    return picked.takeError();
+  benches.push_back(std::make_unique<Bench>(
+      *this, reference, std::move(*picked), /*isProbe=*/false));
   return Error::success();
 }
 

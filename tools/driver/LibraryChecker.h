@@ -28,7 +28,7 @@ public:
 private:
   struct Bench;
 
-  llvm::Expected<std::vector<eval::Sample>> pickSamples();
+  llvm::Expected<std::vector<eval::Sample>> pickSamples(bool areOutliers);
   llvm::Error addCalibrationBenches(eval::Runner &reference,
                                     llvm::ArrayRef<quantizer::Probe> probes);
 

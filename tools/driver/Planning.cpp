@@ -90,11 +90,17 @@ void Planning::State::nameOutliers() {
   const quantizer::Outliers &outliers = calibration->getOutliers();
   if (outliers.empty() || std::exchange(hasNamedOutliers, true))
     return;
-  for (const auto &[sample, outlier] : outliers)
+  constexpr size_t maxNamed = 8;
+  for (const auto &[sample, outlier] : make_range(
+           outliers.begin(),
+           std::next(outliers.begin(), std::min(outliers.size(), maxNamed))))
     listener.warning(formatv(
         "{0}: sample {1} is an outlier, and is left out of calibration\nIn "
         "'{2}' it is {3:F0} times as large as the others.",
         dataPath, sample, outlier.tensors.front(), outlier.factor));
+  if (outliers.size() > maxNamed)
+    listener.warning(formatv("{0}: {1} more samples are left out as outliers",
+                             dataPath, outliers.size() - maxNamed));
 }
 
 Expected<quantizer::Calibration &> Planning::State::getCalibration() {
