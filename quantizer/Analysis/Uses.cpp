@@ -246,7 +246,8 @@ void UseAnalysis::visitContraction(Operation *op, Uses result) {
     Value operand = op->getOperand(index);
     const Facts own = facts.get(operand);
     const Facts other = facts.get(op->getOperand(1 - index));
-    const bool isFirst = !own.isLearned && !other.isLearned;
+    const bool isFirst =
+        (own.isRaw || !own.isLearned) && (other.isRaw || !other.isLearned);
     const bool isPositive = own.low >= 0 && other.low >= 0;
     if (isFirst)
       mark(operand, result & (Whole | Angle | MayCancelDeeply));

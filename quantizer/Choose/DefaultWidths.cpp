@@ -64,19 +64,18 @@ static unsigned chooseFloor(const Evidence &evidence, size_t place) {
            minBulkDb;
   };
   const bool isSmall = evidence.inventory.getWork() <= maxSmallWork;
+  const unsigned least =
+      isSmall && uses.needsFineLayers() ? wideWidth : narrowWidth;
   if (!planner.isObserved(place))
     return std::max(uses.getPrecaution(tensor.value),
-                    isWeight &&
-                            ((isSmall && uses.needsFineLayers()) || isRuined())
-                        ? wideWidth
-                        : narrowWidth);
+                    isWeight && isRuined() ? wideWidth : least);
   if (isWeight)
-    return narrowWidth;
+    return least;
   return isTinyRegression(evidence.inventory) ||
                  (isSmall && uses.measuresDistance()) ||
                  needsRoom(evidence, tensor) || isRuined()
              ? wideWidth
-             : narrowWidth;
+             : least;
 }
 
 Widths quantizer::chooseDefaultWidths(const Evidence &evidence) {

@@ -11,10 +11,10 @@ using namespace pq::quantizer;
 
 using Row = OutputRole::Row;
 
-/// Up to this many channels are judged one by one. More are grouped by size,
-/// each group within this factor of its largest mean square.
+/// Up to this many channels are judged one by one. More are grouped by mean
+/// square, in bands this wide, with the median in the middle of one.
 static constexpr int64_t maxLoneChannels = 16;
-static constexpr double groupRatio = 16;
+static constexpr double groupRatio = 256;
 static constexpr int64_t maxLooseChannels = 128;
 
 /// A variance from fewer values than this says too little.
@@ -144,18 +144,24 @@ void FidelityJudge::judgeChannels(std::vector<Group> channels) {
     return std::tie(right.exact.squares, left.index) <
            std::tie(left.exact.squares, right.index);
   });
+  const auto live = count_if(
+      channels, [](const Group &channel) { return channel.exact.squares > 0; });
+  if (live == 0)
+    return;
+  const double median = channels[live / 2].exact.squares;
   std::vector<Group> groups;
-  double leader = 0;
+  double lastBand = 0;
   for (const Group &channel : channels) {
+    const double band = std::round(std::log(channel.exact.squares / median) /
+                                   std::log(groupRatio));
     // What is mostly zero, as after a ReLU, is rare rather than small.
     const bool hasOwnScale =
-        areFew
-            ? channel.exact.squares > 0
-            : channel.exact.squares * groupRatio < leader &&
-                  perValue(channel.exact.zeros, channel, spread.samples) < 0.5;
+        areFew ? channel.exact.squares > 0
+               : band < lastBand && perValue(channel.exact.zeros, channel,
+                                             spread.samples) < 0.5;
     if (groups.empty() || hasOwnScale) {
       groups.push_back(channel);
-      leader = channel.exact.squares;
+      lastBand = band;
     } else {
       groups.back() += channel;
     }

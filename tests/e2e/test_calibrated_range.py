@@ -128,12 +128,14 @@ def test_the_real_library_is_checked(tmp_path):
 
 @pytest.mark.parametrize("emit", [(), ("--emit", "all", "--selftest")])
 def test_a_fall_on_evaluation_data_is_mended_and_told(emit, tmp_path):
-    model, loud = regression(), draw(scale=200, seed=1)
+    # Whole numbers are taken to have a fixed range, and so are not probed.
+    calibration = {"x": draw(scale=3)["x"].round()}
+    model, loud = regression(), draw(scale=600, seed=1)
     data = ("--eval", save_samples(loud, tmp_path / "loud.npz"))
-    assert measure(build(model, tmp_path, calibration=draw()), model, loud) < 20
+    assert measure(build(model, tmp_path, calibration=calibration), model, loud) < 20
 
-    built = build(model, tmp_path, *data, *emit, calibration=draw())
-    assert measure(built, model, draw(scale=200, seed=2)) >= 25
+    built = build(model, tmp_path, *data, *emit, calibration=calibration)
+    assert measure(built, model, draw(scale=600, seed=2)) >= 25
     assert built.report["diagnosis"] is None
     assert built.report["comparison"]["data_chose_widths"]
     assert "not wholly held out" in built.stdout

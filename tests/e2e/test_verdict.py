@@ -138,7 +138,7 @@ def test_integers_are_judged_by_the_share_that_is_equal(tmp_path):
 def test_a_language_model_is_judged_by_divergence(tmp_path):
     net = Graph()
     x = net.op("Gather", net.random(60, 24, scale=1), "ids")
-    net.op("MatMul", net.op("Tanh", x), net.random(24, 60, scale=0.25), output="y")
+    net.op("MatMul", net.op("Tanh", x), net.random(24, 60, scale=0.4), output="y")
     model = net.finish(ids=(np.int64, (1, 12)))
     ids = {"ids": np.random.default_rng(0).integers(0, 60, (40, 1, 12))}
     built = build(model, tmp_path, "--weights", "5", calibration=ids)
