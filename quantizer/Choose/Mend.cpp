@@ -116,7 +116,8 @@ bool Mender::widenWorst(const Trial &trial, ArrayRef<double> noises,
     if (noises[step.tensor] < least)
       continue;
     widths[step.tensor] = step.width;
-    if ((excess -= noises[step.tensor]) <= 0)
+    excess -= noises[step.tensor];
+    if (excess <= 0)
       break;
   }
   return true;

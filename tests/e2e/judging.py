@@ -1,5 +1,7 @@
 """Builds small graphs, and judges their outputs about the mean, column by column."""
 
+from itertools import pairwise
+
 import numpy as np
 from harness import compile_model, make_model, run_reference
 from networks import Layers
@@ -15,7 +17,7 @@ class Graph(Layers):
         return self.constant(np.array(values, np.int64))
 
     def perceptron(self, x, *sizes, output=None):
-        for inputs, outputs in zip(sizes[:-2], sizes[1:-1], strict=True):
+        for inputs, outputs in pairwise(sizes[:-1]):
             x = self.op("Relu", self.dense(x, inputs, outputs))
         return self.dense(x, *sizes[-2:], output=output)
 

@@ -35,6 +35,19 @@ def test_the_plan_is_obeyed_with_its_codes(tmp_path):
     assert_close(run_reference(MODEL, SAMPLES), build.run(SAMPLES), 15)
 
 
+def test_a_plan_for_other_kernels_keeps_the_entries_that_fit(tmp_path):
+    """This one stores a softmax, which its Log now cancels."""
+    home = RELEASED / "logarithm"
+    model = home / "model.onnx"
+    build = quantize(model, tmp_path / "out", "--plan", home / "plan.json")
+    assert "the plan was made for other kernels" in build.stderr
+    saved = read_document(home, "plan")["tensors"]
+    assert build.plan["tensors"] != saved
+    assert build.plan["tensors"][:2] == saved[:2]
+    samples = {"x": normal(8, 1, 16)}
+    assert_close(run_reference(model, samples), build.run(samples), 25)
+
+
 def test_the_c_program(tmp_path):
     options = ("--arith", "posit", "--threads", "2", "--selftest")
     build = quantize(MODEL, tmp_path / "out", *PLAN, *options, "--uint8-input", "x=1,0")

@@ -159,6 +159,7 @@ Expected<LibraryChecker::Result>
 LibraryChecker::check(const quantizer::Plan &plan, size_t trial) {
   listener.progress("checking the library");
   std::vector<std::optional<quantizer::Assignment>> own;
+  own.reserve(plan.tensors.size());
   for (const quantizer::TensorPlan &tensor : plan.tensors)
     own.push_back(tensor.assignment);
   if (own != std::exchange(assignments, own) || !library) {
