@@ -63,7 +63,12 @@ Planner::create(const Inventory &inventory, const Survey &survey,
 /// Only an override by a tensor's own name outranks what its uses need.
 void Planner::meetNeed(size_t tensor) {
   FormatRequest &format = wishes[tensor].format;
-  Need need = inventory.getUses().getNeed(inventory.getTensors()[tensor].value);
+  const Value value = inventory.getTensors()[tensor].value;
+  Need need = inventory.getUses().getNeed(value);
+  // Under a named format, no check would find that a wide posit is too little.
+  if (need.width == wideWidth && format.kind == Kind::Posit &&
+      inventory.getUses().getPrecaution(value) == floatWidth)
+    need.width = floatWidth;
   if (wishes[tensor].isByName || format.kind == Kind::Float ||
       need.width <= format.width)
     return;

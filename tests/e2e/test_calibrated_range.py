@@ -79,7 +79,7 @@ def test_samples_of_unlike_sizes_are_no_outliers(tmp_path):
 
 @pytest.mark.parametrize("count", [1, 50])
 def test_constant_inputs_are_no_data(count, tmp_path):
-    zeros = {"x": np.zeros((count, 1, 20), np.float32)}
+    zeros = {"x": 0 * draw(count)["x"]}
     built = build(regression(), tmp_path, calibration=zeros)
     assert "constant over the samples" in built.stderr
     assert built.plan["tensors"] == build(regression(), tmp_path).plan["tensors"]

@@ -184,6 +184,13 @@ def test_a_named_width_yields_and_the_summary_says_where(make, tmp_path):
         assert entry["reason"] in built.stdout[built.stdout.index("kept wide") :]
 
 
+def test_sixteen_bits_yield_for_a_fourier_basis_before_a_logarithm(tmp_path):
+    model, calibration, unseen = log_spectrum()
+    built = build(model, tmp_path, "--format", "16", calibration=calibration)
+    assert list_formats(built, "weight")[:2] == ["fp32", "fp32"]
+    assert measure(built, model, unseen) >= 55
+
+
 def test_an_override_by_name_outranks_a_use(tmp_path):
     model, calibration, _ = level_and_residual()
     name = "reducemean0_out"

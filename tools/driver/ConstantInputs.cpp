@@ -28,20 +28,20 @@ driver::findConstantInputs(eval::SampleSource &samples,
         {static_cast<unsigned>(index),
          !isUniform && getInfo(input.type).kind != DataTypeInfo::Kind::Float});
   }
+  // By value, since zeros have two signs.
+  auto dropChanged = [&](const eval::Sample &sample) {
+    erase_if(constants, [&](const ConstantInput &input) {
+      const DataType type = signature.inputs[input.index].type;
+      return eval::toDoubles(type, sample.inputs[input.index]) !=
+             eval::toDoubles(type, first->inputs[input.index]);
+    });
+    return Error::success();
+  };
   // The second sample nearly always settles it.
-  for (const int64_t count : {int64_t{2}, samples.size()}) {
-    if (constants.empty() || count > samples.size())
-      break;
-    if (Error error = eval::Subset::takeFirst(samples, count)
-                          .forEach([&](const eval::Sample &sample) {
-                            erase_if(constants,
-                                     [&](const ConstantInput &input) {
-                                       return sample.inputs[input.index] !=
-                                              first->inputs[input.index];
-                                     });
-                            return Error::success();
-                          }))
-      return error;
-  }
+  for (const int64_t count : {int64_t{2}, samples.size()})
+    if (!constants.empty() && count <= samples.size())
+      if (Error error =
+              eval::Subset::takeFirst(samples, count).forEach(dropChanged))
+        return error;
   return constants;
 }
