@@ -15,19 +15,20 @@
 using namespace pq;
 using namespace pq::quantizer;
 
-static constexpr size_t size = 2048;
+static constexpr size_t size = 8192;
 
 /// `in` and `scores` only rearrange the model's input and second output.
+/// It has too much work to count as tiny.
 static constexpr const char *network = R"(
-!t = tensor<1x64x32xf32>
-func.func @main(%x: tensor<2048xf32>) -> (!t, tensor<2048xf32>) {
+!t = tensor<1x256x32xf32>
+func.func @main(%x: tensor<8192xf32>) -> (!t, tensor<8192xf32>) {
   %w = nn.constant "w" dense<0.3> : tensor<32x32xf32>
   %b = nn.constant "b" dense<0.1> : tensor<32xf32>
   %loose = nn.constant "loose" dense<0.2> : !t
   %mask = nn.constant "mask" dense<-1.0e4> : !t
-  %in = nn.kernel "in"(%x) nodes [] : (tensor<2048xf32>) -> !t {
-  ^bb0(%a: tensor<2048xf32>):
-    %0 = nn.reshape %a : (tensor<2048xf32>) -> !t
+  %in = nn.kernel "in"(%x) nodes [] : (tensor<8192xf32>) -> !t {
+  ^bb0(%a: tensor<8192xf32>):
+    %0 = nn.reshape %a : (tensor<8192xf32>) -> !t
     nn.yield %0 : !t
   }
   %dense = nn.kernel "dense"(%in, %w, %b) nodes []
@@ -70,12 +71,12 @@ func.func @main(%x: tensor<2048xf32>) -> (!t, tensor<2048xf32>) {
     }
     nn.yield %0 : !t
   }
-  %out = nn.kernel "out"(%scores) nodes [] : (!t) -> tensor<2048xf32> {
+  %out = nn.kernel "out"(%scores) nodes [] : (!t) -> tensor<8192xf32> {
   ^bb0(%a: !t):
-    %0 = nn.reshape %a : (!t) -> tensor<2048xf32>
-    nn.yield %0 : tensor<2048xf32>
+    %0 = nn.reshape %a : (!t) -> tensor<8192xf32>
+    nn.yield %0 : tensor<8192xf32>
   }
-  return %in, %out : !t, tensor<2048xf32>
+  return %in, %out : !t, tensor<8192xf32>
 })";
 
 namespace {
