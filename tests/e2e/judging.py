@@ -31,7 +31,7 @@ def about_mean(expected, actual):
     columns = expected.shape[-1]
     signal = ((expected - expected.mean(0)) ** 2).reshape(-1, columns).sum(0)
     noise = ((expected - actual) ** 2).reshape(-1, columns).sum(0)
-    return 10 * np.log10(signal / np.maximum(noise, 1e-300))
+    return 10 * np.log10(signal / np.maximum(noise, 1e-30 * signal))
 
 
 def build(model, scratch, *options, calibration=None):

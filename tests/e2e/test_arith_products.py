@@ -20,7 +20,14 @@ def store(name):
 def build_unscaled(model, scratch, number_format, *options, **changes):
     """Builds with every scale 1. `changes` has fields for tensors, by name."""
     first = compile_model(
-        model, scratch, "--format", number_format, "--compare", "none"
+        model,
+        scratch,
+        "--format",
+        number_format,
+        "--compare",
+        "none",
+        "--without",
+        "shifts",
     )
     plan = first.plan
     plan.pop("rounded_weights", None)

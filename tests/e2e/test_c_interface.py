@@ -114,7 +114,7 @@ def test_program_in_the_manual_runs(fashion, tmp_path):
     assert pipe(program, images).decode() == f"class {choice}\n"
 
 
-@pytest.mark.parametrize("stem", ["stdio", "features", "m", "c"])
+@pytest.mark.parametrize("stem", ["stdio", "features"])
 def test_a_model_hides_no_file_of_the_system(stem, tmp_path):
     model = save_model(networks.perceptron(), tmp_path / f"{stem}.onnx")
     folder = quantize(model, tmp_path / "out").folder

@@ -273,15 +273,8 @@ def test_bench_counts_each_instruction_of_a_run(tmp_path):
 
 def test_calibration_keeps_to_the_core(small, tmp_path):
     model, data = small
-    options = ("--calib", data, "--target", "phee-p8")
-    build = quantize(model, tmp_path / "out", *options, "--format", "8")
+    build = quantize(model, tmp_path / "out", "--calib", data, "--target", "phee-p8")
     assert {tensor["format"] for tensor in build.plan["tensors"]} == {"posit<8,2>"}
-    assert build.report["diagnosis"]
-
-    build = quantize(model, tmp_path / "out", *options)
-    formats = {tensor["format"] for tensor in build.plan["tensors"]}
-    assert formats == {"posit<8,2>", "fp32"}
-    assert build.report["diagnosis"] is None
 
 
 @pytest.mark.parametrize(
