@@ -16,7 +16,6 @@ using namespace pq;
 using namespace pq::importer;
 
 using llvm::Error;
-using llvm::Expected;
 
 namespace {
 
