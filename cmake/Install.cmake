@@ -56,7 +56,7 @@ write_basic_package_version_file(
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_folder})
 install(FILES cmake/package/AddModel.cmake DESTINATION ${package_folder})
 
-install(FILES README.md CHANGELOG.md LICENSE eval/Html/Page/Chart.js.LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE report/Html/Page/Chart.js.LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 

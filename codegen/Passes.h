@@ -3,7 +3,7 @@
 #ifndef PQ_CODEGEN_PASSES_H
 #define PQ_CODEGEN_PASSES_H
 
-#include "codegen/Target.h"
+#include "codegen/Target/Target.h"
 
 #include "mlir/Pass/Pass.h"
 

@@ -2,7 +2,7 @@
 
 #include "eval/Accuracy.h"
 
-#include "eval/Data/Elements.h"
+#include "data/Elements.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"

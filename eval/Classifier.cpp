@@ -2,7 +2,7 @@
 
 #include "eval/Classifier.h"
 
-#include "eval/Data/ClassOutputs.h"
+#include "data/ClassOutputs.h"
 #include "eval/Metrics.h"
 #include "eval/SampleError.h"
 

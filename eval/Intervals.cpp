@@ -2,8 +2,6 @@
 
 #include "eval/Intervals.h"
 
-#include "eval/Text.h"
-
 #include <array>
 #include <cmath>
 

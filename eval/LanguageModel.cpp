@@ -2,8 +2,8 @@
 
 #include "eval/LanguageModel.h"
 
-#include "eval/Data/Elements.h"
-#include "eval/Data/Subset.h"
+#include "data/Elements.h"
+#include "data/Subset.h"
 #include "eval/Metrics.h"
 #include "eval/SampleError.h"
 

@@ -3,7 +3,7 @@
 #ifndef PQ_EVAL_LANGUAGEMODEL_H
 #define PQ_EVAL_LANGUAGEMODEL_H
 
-#include "eval/Data/TokenLayout.h"
+#include "data/TokenLayout.h"
 #include "eval/Runner.h"
 #include "eval/Scores.h"
 

@@ -2,7 +2,7 @@
 
 #include "eval/Layers.h"
 
-#include "eval/Data/Elements.h"
+#include "data/Elements.h"
 
 using namespace llvm;
 using namespace pq;

@@ -6,7 +6,7 @@
 #include "dialect/NN/IR/TensorSpec.h"
 #include "eval/Metrics.h"
 #include "eval/Runner.h"
-#include "quantizer/Assignment.h"
+#include "quantizer/Plan/Assignment.h"
 
 namespace pq::eval {
 

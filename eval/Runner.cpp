@@ -2,8 +2,8 @@
 
 #include "eval/Runner.h"
 
-#include "codegen/Compile.h"
-#include "codegen/Entries/ProcessorCheck.h"
+#include "codegen/Object/Compile.h"
+#include "codegen/Object/ProcessorCheck.h"
 #include "dialect/NN/IR/NNOps.h"
 #include "eval/SampleError.h"
 

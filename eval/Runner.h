@@ -3,10 +3,10 @@
 #ifndef PQ_EVAL_RUNNER_H
 #define PQ_EVAL_RUNNER_H
 
-#include "codegen/Library/Executable.h"
-#include "codegen/Library/StateLink.h"
+#include "codegen/Program/StateLink.h"
+#include "data/SampleSource.h"
 #include "dialect/NN/IR/TensorSpec.h"
-#include "eval/Data/SampleSource.h"
+#include "execution/Host/Executable.h"
 #include "quantizer/Analysis/OutputRole.h"
 
 namespace pq::eval {

@@ -2,32 +2,24 @@ find_package(nlohmann_json REQUIRED)
 
 pq_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Quantizer)
 
-add_subdirectory(Dense)
+add_subdirectory(Numerics)
 
 pq_add_library(PQQuantizer
-  ApplyPlan.cpp
-  ApplyShifts.cpp
-  Assignment.cpp
-  Calibration.cpp
-  ChannelSources.cpp
-  Homogeneity.cpp
-  Inventory.cpp
-  KernelEditor.cpp
-  MatchPlan.cpp
-  MigratePlan.cpp
-  ParsePlan.cpp
-  Passes.cpp
-  Plan.cpp
-  Request.cpp
-  RoundedWeights.cpp
-  RoundingError.cpp
-  ScaleStream.cpp
-  StoredTensors.cpp
-  VerifyBoundaries.cpp
+  Analysis/ChannelSources.cpp
   Analysis/Dependents.cpp
   Analysis/Facts.cpp
+  Analysis/Homogeneity.cpp
+  Analysis/Inventory.cpp
   Analysis/OutputRoles.cpp
+  Analysis/StoredTensors.cpp
   Analysis/Uses.cpp
+  Apply/ApplyPlan.cpp
+  Apply/ApplyShifts.cpp
+  Apply/KernelEditor.cpp
+  Apply/MatchPlan.cpp
+  Apply/MigratePlan.cpp
+  Apply/VerifyBoundaries.cpp
+  Calibration.cpp
   Choose/Costs.cpp
   Choose/DefaultWidths.cpp
   Choose/Encoder.cpp
@@ -57,4 +49,12 @@ pq_add_library(PQQuantizer
   Measure/Sensitivity.cpp
   Measure/Simulator.cpp
   Measure/Survey.cpp
+  Passes.cpp
+  Plan/Assignment.cpp
+  Plan/ParsePlan.cpp
+  Plan/Plan.cpp
+  Plan/Request.cpp
+  Plan/RoundedWeights.cpp
+  Plan/RoundingError.cpp
+  Plan/ScaleStream.cpp
   LINK PQDense PQNNDialect PQSupport nlohmann_json::nlohmann_json)

@@ -3,7 +3,7 @@
 #include "quantizer/Passes.h"
 
 #include "dialect/Posit/IR/PositDialect.h"
-#include "quantizer/Quantizer.h"
+#include "quantizer/Apply/Quantizer.h"
 
 namespace pq::quantizer {
 

@@ -7,10 +7,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "codegen/Kernels/Attention.h"
+#include "codegen/Contraction/PanelSharing.h"
 #include "codegen/Kernels/AttentionProducts.h"
-#include "codegen/Kernels/Blocks.h"
-#include "codegen/Kernels/PanelSharing.h"
-#include "codegen/Kernels/VectorLoops.h"
+#include "codegen/Loops/Blocks.h"
+#include "codegen/Loops/VectorLoops.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 

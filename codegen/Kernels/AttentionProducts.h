@@ -3,7 +3,7 @@
 #ifndef PQ_CODEGEN_KERNELS_ATTENTIONPRODUCTS_H
 #define PQ_CODEGEN_KERNELS_ATTENTIONPRODUCTS_H
 
-#include "codegen/Kernels/Evaluator.h"
+#include "codegen/Elements/Evaluator.h"
 #include "dialect/NN/IR/Attention.h"
 
 namespace pq::codegen {

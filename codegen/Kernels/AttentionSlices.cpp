@@ -1,8 +1,8 @@
 //===- AttentionSlices.cpp - Attention's products as small contractions ---===//
 
+#include "codegen/Contraction/Contraction.h"
 #include "codegen/Kernels/AttentionProducts.h"
-#include "codegen/Kernels/Blocks.h"
-#include "codegen/Kernels/Contraction.h"
+#include "codegen/Loops/Blocks.h"
 
 using namespace mlir;
 using namespace pq;

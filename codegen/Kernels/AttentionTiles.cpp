@@ -1,8 +1,8 @@
 //===- AttentionTiles.cpp - Attention's products in f32 register tiles ----===//
 
+#include "codegen/Elements/StoreLoops.h"
 #include "codegen/Kernels/AttentionProducts.h"
-#include "codegen/Kernels/Blocks.h"
-#include "codegen/Kernels/StoreLoops.h"
+#include "codegen/Loops/Blocks.h"
 
 using namespace mlir;
 using namespace pq;

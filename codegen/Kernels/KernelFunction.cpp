@@ -2,7 +2,7 @@
 
 #include "codegen/Kernels/KernelFunction.h"
 #include "codegen/Kernels/Materialize.h"
-#include "codegen/Kernels/Sharing.h"
+#include "codegen/Loops/Sharing.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/StringExtras.h"

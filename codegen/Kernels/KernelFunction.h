@@ -3,7 +3,7 @@
 #ifndef PQ_CODEGEN_KERNELS_KERNELFUNCTION_H
 #define PQ_CODEGEN_KERNELS_KERNELFUNCTION_H
 
-#include "codegen/Kernels/KernelMemory.h"
+#include "codegen/Elements/KernelMemory.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/OwningOpRef.h"

@@ -1,9 +1,9 @@
 //===- LoopNest.cpp - Stores a tensor element by element ------------------===//
 
 #include "codegen/Kernels/LoopNest.h"
-#include "codegen/Kernels/Shuffles.h"
-#include "codegen/Kernels/StoreLoops.h"
-#include "codegen/Kernels/VectorLoops.h"
+#include "codegen/Elements/StoreLoops.h"
+#include "codegen/Loops/Shuffles.h"
+#include "codegen/Loops/VectorLoops.h"
 
 using namespace mlir;
 using namespace pq;

@@ -1,8 +1,8 @@
 //===- Materialize.cpp - Stores any tensor of a kernel --------------------===//
 
 #include "codegen/Kernels/Materialize.h"
+#include "codegen/Contraction/Contraction.h"
 #include "codegen/Kernels/Attention.h"
-#include "codegen/Kernels/Contraction.h"
 #include "codegen/Kernels/LoopNest.h"
 #include "codegen/Kernels/NormRows.h"
 #include "codegen/Kernels/Sequential.h"

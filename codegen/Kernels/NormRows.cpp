@@ -1,8 +1,8 @@
 //===- NormRows.cpp - Computes a norm one row at a time -------------------===//
 
 #include "codegen/Kernels/NormRows.h"
-#include "codegen/Kernels/Sharing.h"
-#include "codegen/Kernels/VectorLoops.h"
+#include "codegen/Loops/Sharing.h"
+#include "codegen/Loops/VectorLoops.h"
 
 using namespace mlir;
 using namespace pq;

@@ -1,9 +1,9 @@
 //===- Sequential.cpp - Scans, top-k, scatters and recurrences ------------===//
 
 #include "codegen/Kernels/Sequential.h"
-#include "codegen/Kernels/Combiners.h"
 #include "codegen/Kernels/Materialize.h"
-#include "codegen/Kernels/VectorLoops.h"
+#include "codegen/Loops/Combiners.h"
+#include "codegen/Loops/VectorLoops.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 

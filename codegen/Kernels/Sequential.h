@@ -3,7 +3,7 @@
 #ifndef PQ_CODEGEN_KERNELS_SEQUENTIAL_H
 #define PQ_CODEGEN_KERNELS_SEQUENTIAL_H
 
-#include "codegen/Kernels/Evaluator.h"
+#include "codegen/Elements/Evaluator.h"
 
 namespace pq::codegen {
 

@@ -3,7 +3,7 @@
 #ifndef PQ_CODEGEN_LIBRARY_BOARD_H
 #define PQ_CODEGEN_LIBRARY_BOARD_H
 
-#include "codegen/Target.h"
+#include "codegen/Target/Target.h"
 
 #include <vector>
 

@@ -7,12 +7,8 @@ pq_add_library(PQLibrary
   EmitExample.cpp
   EmitFirmware.cpp
   EmitHeader.cpp
-  Executable.cpp
   Library.cpp
-  LinkInMemory.cpp
   Linker.cpp
-  MemoryFile.cpp
-  OpenShared.cpp
   SystemNames.cpp
   WeightsObject.cpp
-  LINK PQCodegen PQDeviceFiles lldELF lldCommon ${CMAKE_DL_LIBS})
+  LINK PQCodegen PQDeviceFiles lldELF lldCommon)

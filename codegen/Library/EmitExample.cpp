@@ -1,7 +1,7 @@
 //===- EmitExample.cpp - Writes example.c ---------------------------------===//
 
-#include "codegen/Compile.h"
 #include "codegen/Library/CSources.h"
+#include "codegen/Object/Compile.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

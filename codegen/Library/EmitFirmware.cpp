@@ -1,10 +1,10 @@
 //===- EmitFirmware.cpp - Writes the example for a core with no OS --------===//
 
-#include "codegen/Backend.h"
-#include "codegen/Compile.h"
 #include "codegen/Library/Board.h"
 #include "codegen/Library/CSources.h"
 #include "codegen/Library/WeightsObject.h"
+#include "codegen/Object/Backend.h"
+#include "codegen/Object/Compile.h"
 #include "runtime/device/DeviceFiles.h"
 
 #include "llvm/ADT/StringExtras.h"

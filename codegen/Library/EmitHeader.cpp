@@ -1,10 +1,10 @@
 //===- EmitHeader.cpp - Writes NAME.h -------------------------------------===//
 
-#include "codegen/Compile.h"
-#include "codegen/Entries/ProcessorCheck.h"
-#include "codegen/Library/Alignment.h"
 #include "codegen/Library/CNames.h"
 #include "codegen/Library/CSources.h"
+#include "codegen/Object/Compile.h"
+#include "codegen/Object/ProcessorCheck.h"
+#include "codegen/Target/Alignment.h"
 #include "dialect/NN/IR/NNOps.h"
 #include "runtime/device/ThreadPool.h"
 

@@ -2,14 +2,14 @@
 
 #include "codegen/Library/Library.h"
 
-#include "codegen/Compile.h"
-#include "codegen/Hardware/Hooks.h"
-#include "codegen/Hardware/StandIn.h"
 #include "codegen/Library/Board.h"
 #include "codegen/Library/CSources.h"
 #include "codegen/Library/ElfFlags.h"
 #include "codegen/Library/Linker.h"
 #include "codegen/Library/WeightsObject.h"
+#include "codegen/Object/Compile.h"
+#include "codegen/Object/StandIn.h"
+#include "codegen/Target/Hooks.h"
 #include "support/WriteFile.h"
 
 #include "llvm/Object/ArchiveWriter.h"

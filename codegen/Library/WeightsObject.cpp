@@ -2,9 +2,9 @@
 
 #include "codegen/Library/WeightsObject.h"
 
-#include "codegen/Backend.h"
-#include "codegen/Compile.h"
-#include "codegen/Library/Alignment.h"
+#include "codegen/Object/Backend.h"
+#include "codegen/Object/Compile.h"
+#include "codegen/Target/Alignment.h"
 
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/MC/MCContext.h"

@@ -18,8 +18,9 @@ pq_add_library(PQPositDialect
 pq_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name Posit)
 
 pq_add_library(PQPositTransforms
-  Transforms/Codec.cpp
-  Transforms/Lanes.cpp
+  Codecs/Codec.cpp
+  Codecs/Lanes.cpp
+  Codecs/RoundToOdd.cpp
   Transforms/LowerToFloat.cpp
   Transforms/LowerToLibrary.cpp
   Transforms/LowerToLibraryCalls.cpp
@@ -28,5 +29,4 @@ pq_add_library(PQPositTransforms
   Transforms/PushConversions.cpp
   Transforms/Retype.cpp
   Transforms/RetypeRules.cpp
-  Transforms/RoundToOdd.cpp
   LINK PQPositDialect)

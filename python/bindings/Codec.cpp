@@ -2,7 +2,7 @@
 
 #include "posit/Convert.h"
 #include "python/bindings/Bindings.h"
-#include "quantizer/Request.h"
+#include "quantizer/Plan/Request.h"
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>

@@ -5,10 +5,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "driver/Manifest.h"
+#include "driver/Network.h"
+#include "driver/Workers.h"
 #include "python/bindings/Bindings.h"
-#include "tools/driver/Manifest.h"
-#include "tools/driver/Network.h"
-#include "tools/driver/Workers.h"
 #include "tools/posit-quantize/CommandLine.h"
 #include "tools/posit-quantize/Results.h"
 

@@ -1,8 +1,8 @@
 //===- Library.cpp - Calls a compiled model from Python -------------------===//
 
-#include "eval/Data/Elements.h"
+#include "data/Elements.h"
+#include "driver/BuiltLibrary.h"
 #include "python/bindings/Bindings.h"
-#include "tools/driver/BuiltLibrary.h"
 
 #include "llvm/ADT/ScopeExit.h"
 

@@ -1,8 +1,8 @@
 //===- Module.cpp - The extension module posit_quantize._core -------------===//
 
-#include "codegen/CrashRecovery.h"
+#include "codegen/Object/CrashRecovery.h"
+#include "driver/SignalCleanup.h"
 #include "python/bindings/Bindings.h"
-#include "tools/driver/SignalCleanup.h"
 
 using namespace pq;
 using namespace pq::python;

@@ -3,7 +3,7 @@
 #ifndef PQ_QUANTIZER_ANALYSIS_DEPENDENTS_H
 #define PQ_QUANTIZER_ANALYSIS_DEPENDENTS_H
 
-#include "quantizer/Inventory.h"
+#include "quantizer/Analysis/Inventory.h"
 
 namespace pq::quantizer {
 

@@ -4,7 +4,7 @@
 
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Masks.h"
-#include "quantizer/StoredTensors.h"
+#include "quantizer/Analysis/StoredTensors.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"

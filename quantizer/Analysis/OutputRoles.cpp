@@ -2,7 +2,7 @@
 
 #include "quantizer/Analysis/OutputRoles.h"
 
-#include "quantizer/StoredTensors.h"
+#include "quantizer/Analysis/StoredTensors.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/SetVector.h"

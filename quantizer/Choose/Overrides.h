@@ -3,8 +3,8 @@
 #ifndef PQ_QUANTIZER_CHOOSE_OVERRIDES_H
 #define PQ_QUANTIZER_CHOOSE_OVERRIDES_H
 
-#include "quantizer/Inventory.h"
-#include "quantizer/Request.h"
+#include "quantizer/Analysis/Inventory.h"
+#include "quantizer/Plan/Request.h"
 
 namespace pq::quantizer {
 

@@ -10,7 +10,7 @@
 
 #include "quantizer/Fit/Compensate.h"
 
-#include "quantizer/Dense/Dense.h"
+#include "quantizer/Numerics/Dense.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"

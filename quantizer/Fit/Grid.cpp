@@ -3,7 +3,7 @@
 #include "quantizer/Fit/Grid.h"
 
 #include "posit/Convert.h"
-#include "quantizer/RoundingError.h"
+#include "quantizer/Plan/RoundingError.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -4,7 +4,7 @@
 #define PQ_QUANTIZER_FIT_GRID_H
 
 #include "posit/Format.h"
-#include "quantizer/Baseline.h"
+#include "quantizer/Plan/Baseline.h"
 
 #include <algorithm>
 #include <bit>

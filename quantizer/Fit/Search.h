@@ -4,7 +4,7 @@
 #define PQ_QUANTIZER_FIT_SEARCH_H
 
 #include "quantizer/Fit/Grid.h"
-#include "quantizer/Request.h"
+#include "quantizer/Plan/Request.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 

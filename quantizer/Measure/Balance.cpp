@@ -9,7 +9,7 @@
 
 #include "quantizer/Measure/Balance.h"
 
-#include "quantizer/ChannelSources.h"
+#include "quantizer/Analysis/ChannelSources.h"
 #include "quantizer/Fit/WeightMatrix.h"
 
 #include <cmath>

@@ -3,7 +3,7 @@
 #ifndef PQ_QUANTIZER_MEASURE_BALANCE_H
 #define PQ_QUANTIZER_MEASURE_BALANCE_H
 
-#include "quantizer/Inventory.h"
+#include "quantizer/Analysis/Inventory.h"
 #include "quantizer/Measure/Histogram.h"
 
 namespace pq::quantizer {

@@ -2,7 +2,7 @@
 
 #include "quantizer/Measure/InputMoments.h"
 
-#include "quantizer/Dense/Dense.h"
+#include "quantizer/Numerics/Dense.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"

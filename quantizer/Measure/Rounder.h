@@ -3,8 +3,8 @@
 #ifndef PQ_QUANTIZER_MEASURE_ROUNDER_H
 #define PQ_QUANTIZER_MEASURE_ROUNDER_H
 
-#include "quantizer/Assignment.h"
 #include "quantizer/Fit/Search.h"
+#include "quantizer/Plan/Assignment.h"
 
 namespace pq::quantizer {
 

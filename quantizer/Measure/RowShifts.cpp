@@ -2,7 +2,7 @@
 
 #include "quantizer/Measure/RowShifts.h"
 
-#include "quantizer/ChannelSources.h"
+#include "quantizer/Analysis/ChannelSources.h"
 
 #include <cmath>
 

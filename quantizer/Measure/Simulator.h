@@ -9,8 +9,8 @@
 #ifndef PQ_QUANTIZER_MEASURE_SIMULATOR_H
 #define PQ_QUANTIZER_MEASURE_SIMULATOR_H
 
-#include "quantizer/Inventory.h"
-#include "quantizer/Runner.h"
+#include "quantizer/Analysis/Inventory.h"
+#include "quantizer/Measure/Runner.h"
 
 namespace pq::quantizer {
 

@@ -8,10 +8,10 @@ from harness import ROOT, execute
     ("folder", "header", "status"),
     [
         ("codegen", "dialect/NN/IR/NNOps.h", 0),
-        ("codegen", "quantizer/Plan.h", 1),
-        ("dialect", "eval/Text.h", 1),
+        ("codegen", "quantizer/Plan/Plan.h", 1),
+        ("dialect", "report/Text.h", 1),
         ("support", "posit/Format.h", 1),
-        ("importer", "../tools/driver/Driver.h", 1),
+        ("importer", "../driver/Driver.h", 1),
     ],
 )
 def test_an_include(folder, header, status, tmp_path):

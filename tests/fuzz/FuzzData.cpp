@@ -5,9 +5,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "eval/Data/Dataset.h"
-#include "eval/Data/NpyHeader.h"
-#include "eval/Data/Profile.h"
+#include "data/Dataset.h"
+#include "data/NpyHeader.h"
+#include "data/Profile.h"
 #include "tests/fuzz/Fuzz.h"
 
 using namespace llvm;

@@ -7,8 +7,8 @@
 
 #include "dialect/NN/IR/NNOps.h"
 #include "dialect/Posit/IR/PositDialect.h"
-#include "quantizer/Quantizer.h"
-#include "quantizer/RoundedWeights.h"
+#include "quantizer/Apply/Quantizer.h"
+#include "quantizer/Plan/RoundedWeights.h"
 #include "tests/fuzz/Fuzz.h"
 
 #include "mlir/IR/Verifier.h"

@@ -21,7 +21,7 @@ pq_add_library(PQCheck
   Tally.cpp
   TestFunctions.cpp
   Vectors.cpp
-  LINK PQCodegen PQEval PQOracle)
+  LINK PQCodegen PQOracle PQReport)
 
 pq_add_program(check-posit CommandLine.cpp check-posit.cpp
   LINK PQCheck PQQuantizer CLI11::CLI11)

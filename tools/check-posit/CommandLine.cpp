@@ -2,7 +2,7 @@
 
 #include "tools/check-posit/CommandLine.h"
 
-#include "quantizer/Request.h"
+#include "quantizer/Plan/Request.h"
 
 #include <CLI/CLI.hpp>
 

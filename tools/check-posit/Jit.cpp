@@ -2,7 +2,7 @@
 
 #include "tools/check-posit/Jit.h"
 
-#include "codegen/Backend.h"
+#include "codegen/Object/Backend.h"
 #include "dialect/Posit/IR/PositDialect.h"
 #include "posit/EntryPoints.h"
 

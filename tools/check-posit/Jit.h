@@ -3,7 +3,7 @@
 #ifndef PQ_TOOLS_CHECK_POSIT_JIT_H
 #define PQ_TOOLS_CHECK_POSIT_JIT_H
 
-#include "codegen/Target.h"
+#include "codegen/Target/Target.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 

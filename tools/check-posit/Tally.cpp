@@ -2,7 +2,7 @@
 
 #include "tools/check-posit/Tally.h"
 
-#include "eval/Text.h"
+#include "report/Text.h"
 
 #include "llvm/Support/JSON.h"
 

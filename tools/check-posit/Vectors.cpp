@@ -2,7 +2,7 @@
 
 #include "tools/check-posit/Vectors.h"
 
-#include "eval/Text.h"
+#include "report/Text.h"
 
 #include "llvm/Support/ConvertUTF.h"
 

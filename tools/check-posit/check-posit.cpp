@@ -1,6 +1,6 @@
 //===- check-posit.cpp - Checks the arithmetic bit by bit -----------------===//
 
-#include "eval/Text.h"
+#include "report/Text.h"
 #include "tools/check-posit/CommandLine.h"
 #include "tools/check-posit/Vectors.h"
 

@@ -3,7 +3,7 @@
 #include "tools/posit-quantize/CommandLine.h"
 
 #include "codegen/Library/Library.h"
-#include "codegen/Target.h"
+#include "codegen/Target/Target.h"
 #include "support/Spelling.h"
 #include "tools/posit-quantize/DataFlags.h"
 #include "tools/posit-quantize/Values.h"

@@ -3,7 +3,7 @@
 #ifndef PQ_TOOLS_POSIT_QUANTIZE_COMMANDLINE_H
 #define PQ_TOOLS_POSIT_QUANTIZE_COMMANDLINE_H
 
-#include "tools/driver/Driver.h"
+#include "driver/Driver.h"
 
 #include <variant>
 

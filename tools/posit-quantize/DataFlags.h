@@ -3,7 +3,7 @@
 #ifndef PQ_TOOLS_POSIT_QUANTIZE_DATAFLAGS_H
 #define PQ_TOOLS_POSIT_QUANTIZE_DATAFLAGS_H
 
-#include "eval/Data/DataOptions.h"
+#include "data/DataOptions.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 namespace CLI {

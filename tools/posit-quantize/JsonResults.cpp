@@ -1,6 +1,6 @@
 //===- JsonResults.cpp - Prints results for machines ----------------------===//
 
-#include "eval/Json.h"
+#include "report/Json.h"
 #include "tools/posit-quantize/Results.h"
 
 using namespace llvm;

@@ -2,7 +2,7 @@
 
 #include "tools/posit-quantize/ProgressLine.h"
 
-#include "eval/Text.h"
+#include "report/Text.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Process.h"

@@ -3,7 +3,7 @@
 #ifndef PQ_TOOLS_POSIT_QUANTIZE_RESULTS_H
 #define PQ_TOOLS_POSIT_QUANTIZE_RESULTS_H
 
-#include "tools/driver/Driver.h"
+#include "driver/Driver.h"
 
 namespace pq::cli {
 

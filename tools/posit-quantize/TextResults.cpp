@@ -1,6 +1,6 @@
 //===- TextResults.cpp - Prints results for people ------------------------===//
 
-#include "eval/Text.h"
+#include "report/Text.h"
 #include "tools/posit-quantize/Results.h"
 
 using namespace llvm;

@@ -3,7 +3,7 @@
 #ifndef PQ_TOOLS_POSIT_QUANTIZE_VALUES_H
 #define PQ_TOOLS_POSIT_QUANTIZE_VALUES_H
 
-#include "tools/driver/Driver.h"
+#include "driver/Driver.h"
 
 namespace pq::cli {
 

@@ -1,7 +1,7 @@
 //===- posit-quantize.cpp - The command-line tool -------------------------===//
 
-#include "eval/Text.h"
-#include "tools/driver/SignalCleanup.h"
+#include "driver/SignalCleanup.h"
+#include "report/Text.h"
 #include "tools/posit-quantize/CommandLine.h"
 #include "tools/posit-quantize/ProgressLine.h"
 #include "tools/posit-quantize/Results.h"

@@ -1,9 +1,9 @@
 //===- LowerToFloat.cpp - The soft lowering of posit ops ------------------===//
 
+#include "dialect/Posit/Codecs/RoundToOdd.h"
 #include "dialect/Posit/IR/Folding.h"
 #include "dialect/Posit/IR/PositOps.h"
 #include "dialect/Posit/Transforms/Passes.h"
-#include "dialect/Posit/Transforms/RoundToOdd.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"

@@ -1,7 +1,7 @@
 //===- LowerToLibrary.cpp - Posits as integers, and ops as calls ----------===//
 
+#include "dialect/Posit/Codecs/Codec.h"
 #include "dialect/Posit/IR/PositOps.h"
-#include "dialect/Posit/Transforms/Codec.h"
 #include "dialect/Posit/Transforms/LowerToLibraryCalls.h"
 #include "dialect/Posit/Transforms/LowerToLibraryTensors.h"
 #include "dialect/Posit/Transforms/Passes.h"

@@ -2,8 +2,8 @@
 
 #include "dialect/Posit/Transforms/LowerToLibraryTensors.h"
 
+#include "dialect/Posit/Codecs/Lanes.h"
 #include "dialect/Posit/IR/PositOps.h"
-#include "dialect/Posit/Transforms/Lanes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

@@ -6,9 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "dialect/Posit/Codecs/Lanes.h"
 #include "dialect/Posit/IR/Folding.h"
 #include "dialect/Posit/IR/PositOps.h"
-#include "dialect/Posit/Transforms/Lanes.h"
 #include "dialect/Posit/Transforms/Moves.h"
 #include "dialect/Posit/Transforms/Passes.h"
 

@@ -1,8 +1,8 @@
 //===- RetypeRules.cpp - The posit form of each float op ------------------===//
 
 #include "dialect/Posit/Transforms/RetypeRules.h"
+#include "dialect/Posit/Codecs/Lanes.h"
 #include "dialect/Posit/IR/PositOps.h"
-#include "dialect/Posit/Transforms/Lanes.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

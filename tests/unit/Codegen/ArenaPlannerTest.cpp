@@ -1,6 +1,6 @@
 //===- ArenaPlannerTest.cpp -----------------------------------------------===//
 
-#include "codegen/ArenaPlanner.h"
+#include "codegen/Program/ArenaPlanner.h"
 
 #include <gtest/gtest.h>
 #include <random>

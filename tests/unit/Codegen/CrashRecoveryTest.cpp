@@ -1,6 +1,6 @@
 //===- CrashRecoveryTest.cpp - Tests of surviving a crash in LLVM ---------===//
 
-#include "codegen/CrashRecovery.h"
+#include "codegen/Object/CrashRecovery.h"
 
 #include <gmock/gmock.h>
 

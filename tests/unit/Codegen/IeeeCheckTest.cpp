@@ -1,7 +1,7 @@
 //===- IeeeCheckTest.cpp --------------------------------------------------===//
 
-#include "codegen/Backend.h"
-#include "codegen/Integer/IeeeChecks.h"
+#include "codegen/Lowering/IeeeChecks.h"
+#include "codegen/Object/Backend.h"
 
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/Module.h"

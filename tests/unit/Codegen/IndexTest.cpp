@@ -1,6 +1,6 @@
 //===- IndexTest.cpp ------------------------------------------------------===//
 
-#include "codegen/Kernels/Index.h"
+#include "codegen/Loops/Index.h"
 
 #include "mlir/IR/Builders.h"
 

@@ -3,9 +3,9 @@
 #ifndef PQ_TESTS_UNIT_DATA_DATATEST_H
 #define PQ_TESTS_UNIT_DATA_DATATEST_H
 
-#include "eval/Data/Dataset.h"
-#include "eval/Data/Elements.h"
-#include "eval/Data/Zip.h"
+#include "data/Dataset.h"
+#include "data/Elements.h"
+#include "data/Zip.h"
 #include "tests/unit/Support/Files.h"
 
 #include <gmock/gmock.h>

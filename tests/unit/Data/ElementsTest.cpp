@@ -1,6 +1,6 @@
 //===- ElementsTest.cpp - Tests of conversion and synthesis ---------------===//
 
-#include "eval/Data/Synthetic.h"
+#include "data/Synthetic.h"
 #include "tests/unit/Data/DataTest.h"
 
 #include <cmath>

@@ -1,6 +1,6 @@
 //===- NpzWriterTest.cpp - Tests of the .npz writer -----------------------===//
 
-#include "eval/Data/NpzWriter.h"
+#include "data/NpzWriter.h"
 
 #include "tests/unit/Data/DataTest.h"
 

@@ -1,9 +1,9 @@
 //===- EmulatorTest.cpp - Libraries that misbehave in QEMU ----------------===//
 
-#include "codegen/Compile.h"
-#include "codegen/Device/EmulatedExecutable.h"
-#include "codegen/Device/Unavailable.h"
 #include "codegen/Library/Library.h"
+#include "codegen/Object/Compile.h"
+#include "execution/Emulator/EmulatedExecutable.h"
+#include "execution/Emulator/Unavailable.h"
 #include "tests/unit/Support/Files.h"
 
 #include "llvm/Support/Program.h"

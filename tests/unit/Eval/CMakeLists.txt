@@ -4,4 +4,4 @@ pq_add_unit_tests(EvalTests
   ForecastTest.cpp
   MetricsTest.cpp
   ReportTest.cpp
-  LINK PQEval)
+  LINK PQReport)

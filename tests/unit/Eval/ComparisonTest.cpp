@@ -1,7 +1,7 @@
 //===- ComparisonTest.cpp - Compares two stand-in models ------------------===//
 
 #include "eval/Comparison.h"
-#include "eval/Data/Subset.h"
+#include "data/Subset.h"
 
 #include "llvm/ADT/Sequence.h"
 

@@ -1,7 +1,7 @@
 //===- DiagnosisTest.cpp - The options that a fall suggests ---------------===//
 
-#include "eval/Diagnosis.h"
-#include "eval/Text.h"
+#include "report/Diagnosis.h"
+#include "report/Text.h"
 
 #include <gtest/gtest.h>
 

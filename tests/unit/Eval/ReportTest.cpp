@@ -1,7 +1,7 @@
 //===- ReportTest.cpp - Reports of awkward names and numbers --------------===//
 
-#include "eval/Report.h"
-#include "eval/Text.h"
+#include "report/Report.h"
+#include "report/Text.h"
 
 #include "llvm/Support/JSON.h"
 

@@ -2,8 +2,8 @@
 
 #include "codegen/Library/Library.h"
 
-#include "codegen/Compile.h"
-#include "codegen/Library/Executable.h"
+#include "codegen/Object/Compile.h"
+#include "execution/Host/Executable.h"
 #include "tests/unit/Support/Files.h"
 
 #include "llvm/Support/Program.h"

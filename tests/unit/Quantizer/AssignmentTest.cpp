@@ -1,7 +1,7 @@
 //===- AssignmentTest.cpp - Tests of encoding under scales ----------------===//
 
 #include "posit/Convert.h"
-#include "quantizer/Request.h"
+#include "quantizer/Plan/Request.h"
 #include "tests/unit/Quantizer/Support.h"
 
 using namespace pq;

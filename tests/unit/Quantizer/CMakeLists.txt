@@ -6,4 +6,4 @@ pq_add_unit_tests(QuantizerTests
   FitTest.cpp
   GridTest.cpp
   PlanTest.cpp
-  LINK PQCodegen PQLibrary PQQuantizer)
+  LINK PQCodegen PQExecution PQQuantizer)

@@ -1,6 +1,6 @@
 //===- ChannelSourcesTest.cpp - Tests of tracing channels through views ---===//
 
-#include "quantizer/ChannelSources.h"
+#include "quantizer/Analysis/ChannelSources.h"
 
 #include "dialect/NN/IR/Builders.h"
 #include "dialect/NN/IR/Constants.h"

@@ -1,10 +1,10 @@
 //===- ChoosePlanTest.cpp - Tests of what is stored, and how --------------===//
 
-#include "codegen/Compile.h"
-#include "codegen/Library/Executable.h"
+#include "codegen/Object/Compile.h"
 #include "dialect/NN/IR/NNOps.h"
+#include "execution/Host/Executable.h"
+#include "quantizer/Apply/Quantizer.h"
 #include "quantizer/Calibration.h"
-#include "quantizer/Quantizer.h"
 #include "tests/unit/Quantizer/Support.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -1,7 +1,7 @@
 //===- CompensateTest.cpp - Holds rounding to real products ---------------===//
 
 #include "quantizer/Fit/Compensate.h"
-#include "quantizer/Dense/Dense.h"
+#include "quantizer/Numerics/Dense.h"
 #include "tests/unit/Quantizer/Support.h"
 
 using namespace pq;

@@ -1,7 +1,7 @@
 //===- PlanTest.cpp - Tests of plan.json ----------------------------------===//
 
-#include "quantizer/Plan.h"
-#include "quantizer/RoundedWeights.h"
+#include "quantizer/Plan/Plan.h"
+#include "quantizer/Plan/RoundedWeights.h"
 #include "tests/unit/Quantizer/Support.h"
 
 #include "llvm/Support/FileSystem.h"

@@ -3,7 +3,7 @@
 #ifndef PQ_TESTS_UNIT_QUANTIZER_SUPPORT_H
 #define PQ_TESTS_UNIT_QUANTIZER_SUPPORT_H
 
-#include "quantizer/Assignment.h"
+#include "quantizer/Plan/Assignment.h"
 
 #include <gtest/gtest.h>
 

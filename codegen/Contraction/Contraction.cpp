@@ -1,0 +1,189 @@
+//===- Contraction.cpp - Convolutions and matrix products -----------------===//
+
+#include "codegen/Contraction/Contraction.h"
+#include "codegen/Contraction/DotProducts.h"
+#include "codegen/Contraction/HardwareContraction.h"
+#include "codegen/Contraction/IntegerEpilogue.h"
+#include "codegen/Contraction/PanelSharing.h"
+#include "codegen/Contraction/QuireContraction.h"
+#include "codegen/Loops/Blocks.h"
+#include "codegen/Target/Core.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+namespace {
+class ContractionEmitter {
+public:
+  ContractionEmitter(Value stored, Operation *op, ContractionPlan chosen,
+                     Buffer destination, Evaluator &evaluator);
+
+  void emit();
+
+private:
+  void emitPanel(const Panel &panel);
+  void emitTile(const Panel &panel, const Index &firstPosition);
+  SmallVector<Lanes> sumSegment(const Panel &panel, const Index &firstPosition,
+                                ArrayRef<Buffer> windows,
+                                const Segment &segment, const Index &repeat);
+  void loopUnrolled(int64_t count,
+                    function_ref<void(const Index &, int64_t)> body);
+
+  Value stored;
+  Operation *op;
+  Buffer destination;
+  Emitter &emitter;
+  KernelMemory &memory;
+  ContractionPlan plan;
+  const ContractionShape &shape;
+  InputBand band;
+  WeightPanel weights;
+  std::unique_ptr<ContractionEpilogue> epilogue;
+};
+} // namespace
+
+ContractionEmitter::ContractionEmitter(Value stored, Operation *op,
+                                       ContractionPlan chosen,
+                                       Buffer destination, Evaluator &evaluator)
+    : stored(stored), op(op), destination(destination),
+      emitter(evaluator.getEmitter()), memory(evaluator.getMemory()),
+      plan(std::move(chosen)), shape(plan.shape),
+      band(plan, op->getOperand(0), evaluator),
+      weights(plan, op->getOperand(1), evaluator) {
+  if (emitter.getTarget().usesPositArithmetic())
+    epilogue =
+        std::make_unique<IntegerEpilogue>(plan, op, band, stored, evaluator);
+  else
+    epilogue = std::make_unique<ContractionEpilogue>(plan, op, band, evaluator,
+                                                     emitter.getF32Type());
+}
+
+void ContractionEmitter::emit() {
+  if (shape.axes.front().output % plan.bandRows == 0)
+    memory.noteSinglePass(op);
+  PanelSharing sharing(emitter, memory.share(stored), shape,
+                       shape.axes.front().output, plan.bandRows,
+                       plan.panelWidth);
+  auto emitBand = [&](ArrayRef<Index> batch, const Index &group,
+                      const Index &firstRow) {
+    if (!shape.isDepthwise)
+      band.fill(batch, firstRow, group * shape.inputChannels,
+                shape.inputChannels);
+    auto emitColumns = [&](const Index &first, int64_t width) {
+      sharing.ifOwnsPanel(first, [&] {
+        emitPanel({Indices(batch), firstRow,
+                   group * shape.outputChannels + first, width});
+      });
+    };
+    emitter.loop(shape.outputChannels / plan.panelWidth, [&](const Index &i) {
+      emitColumns(i * plan.panelWidth, plan.panelWidth);
+    });
+    if (int64_t tail = shape.outputChannels % plan.panelWidth)
+      emitColumns(shape.outputChannels - tail, tail);
+  };
+  emitter.loops(shape.batch, [&](ArrayRef<Index> batch) {
+    emitter.loop(shape.groups, [&](const Index &group) {
+      forEachBlock(emitter, shape.axes.front().output, plan.bandRows,
+                   [&](const Index &row) {
+                     sharing.ifOwnsBand(batch, group, row,
+                                        [&] { emitBand(batch, group, row); });
+                   });
+    });
+  });
+  // What this overwrites, every part overwrites alike after its own stores.
+  epilogue->finish(destination);
+}
+
+void ContractionEmitter::emitPanel(const Panel &panel) {
+  if (shape.isDepthwise)
+    band.fill(panel.batch, panel.firstRow, panel.firstChannel, panel.width);
+  weights.prepare(panel);
+  forEachBlock(emitter, plan.getBandPositions(), plan.tileRows,
+               [&](const Index &first) { emitTile(panel, first); });
+  epilogue->finishPanel(panel, stored, destination);
+}
+
+/// Gives `body` the first step of each pass, and as many steps as divide
+/// `count`.
+void ContractionEmitter::loopUnrolled(
+    int64_t count, function_ref<void(const Index &, int64_t)> body) {
+  // Beside decoding, a loop costs little, and its code is long.
+  bool decodes =
+      plan.readsWeightsInPlace() && plan.weights && plan.weights->posit;
+  int64_t factor = decodes ? 1 : emitter.getIsa().unrolledSteps;
+  while (count % factor != 0)
+    --factor;
+  emitter.loop(count / factor,
+               [&](const Index &pass) { body(pass * factor, factor); });
+}
+
+/// Returns the sums, as [window][register].
+SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
+                                                  const Index &firstPosition,
+                                                  ArrayRef<Buffer> windows,
+                                                  const Segment &segment,
+                                                  const Index &repeat) {
+  DotProducts tile(emitter, plan, windows, panel.width);
+  nn::Shape runs = shape.getWindow();
+  runs.back() /= segment.tapsPerRun;
+  auto emitRun = [&](ArrayRef<Index> run) {
+    Index start = band.getTapOffset(run) + repeat * segment.channels +
+                  segment.firstChannel;
+    Index firstStep = linearize(run, runs) * segment.stepsPerRun +
+                      repeat * segment.stepsPerRepeat + segment.firstStep;
+    loopUnrolled(segment.stepsPerRun, [&](const Index &first, int64_t count) {
+      tile.addSteps(start + first * plan.getDepth(), count, [&](int64_t step) {
+        return weights.loadColumns(panel, firstStep + first + step);
+      });
+    });
+  };
+  auto emitLine = [&](ArrayRef<Index> outer) {
+    auto emitAt = [&](const Index &last) {
+      Indices run(outer);
+      run.push_back(last);
+      emitRun(run);
+    };
+    if (segment.stepsPerRun > 1)
+      return emitter.loop(runs.back(), emitAt);
+    loopUnrolled(runs.back(), [&](const Index &first, int64_t count) {
+      for (int64_t step : llvm::seq(count))
+        emitAt(first + step);
+    });
+  };
+  emitter.loops(ArrayRef(runs).drop_back(), [&](ArrayRef<Index> outer) {
+    if (outer.empty())
+      return emitLine(outer);
+    band.unlessPadding(panel.firstRow, firstPosition, outer.front(),
+                       [&] { emitLine(outer); });
+  });
+  return tile.readSums();
+}
+
+void ContractionEmitter::emitTile(const Panel &panel,
+                                  const Index &firstPosition) {
+  SmallVector<Buffer> windows;
+  for (int64_t row = 0; row < plan.tileRows; ++row)
+    windows.push_back(band.getWindow(firstPosition + row));
+  epilogue->startTile(panel, firstPosition);
+  for (size_t number = 0; number < plan.segments.size(); ++number)
+    emitter.loop(plan.segments[number].repeats, [&](const Index &repeat) {
+      epilogue->addSegment(panel, firstPosition, number, repeat,
+                           sumSegment(panel, firstPosition, windows,
+                                      plan.segments[number], repeat));
+    });
+}
+
+void codegen::emitContraction(Value tensor, Operation *contraction,
+                              Buffer destination, Evaluator &evaluator) {
+  const Target &target = evaluator.getEmitter().getTarget();
+  if (getCoreFormat(target))
+    return emitHardwareContraction(tensor, contraction, destination, evaluator);
+  ContractionPlan plan = ContractionPlan::of(contraction, target);
+  if (target.usesPositArithmetic() && !IntegerEpilogue::accepts(plan))
+    return emitQuireContraction(tensor, contraction, plan, destination,
+                                evaluator);
+  ContractionEmitter(tensor, contraction, std::move(plan), destination,
+                     evaluator)
+      .emit();
+}

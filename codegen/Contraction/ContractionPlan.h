@@ -1,0 +1,116 @@
+//===- ContractionPlan.h - How a contraction is computed ------------------===//
+//
+// The input is decoded one band of rows at a time, and the weights one panel of
+// output channels at a time. A tile of registers sums a few positions of the
+// band against the panel.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PQ_CODEGEN_CONTRACTION_CONTRACTIONPLAN_H
+#define PQ_CODEGEN_CONTRACTION_CONTRACTIONPLAN_H
+
+#include "codegen/Contraction/ContractionShape.h"
+#include "codegen/Target/Target.h"
+#include "codegen/Target/VectorIsa.h"
+#include "dialect/NN/IR/Constants.h"
+#include "dialect/Posit/IR/PositDialect.h"
+
+namespace pq::codegen {
+
+/// Scales that change along the input channels, and so cannot wait for the
+/// whole sum.
+struct GroupScales {
+  nn::ConstantData data;
+  /// The input channels that share a scale.
+  int64_t channels;
+  /// How far apart the scales of neighbouring output channels and groups are.
+  int64_t outputStride;
+  int64_t groupStride;
+};
+
+/// Constant weights, which are packed ahead of time.
+struct PackedWeights {
+  mlir::Value tensor;
+  nn::ConstantData data;
+  /// Null for FP32 weights.
+  posit::PositType posit = {};
+  /// One for all output channels, or one for each; applied to the sums.
+  mlir::Value scale = {};
+  /// In place of `scale`.
+  std::optional<GroupScales> groupScales = std::nullopt;
+};
+
+/// Input channels that are summed together. There are several where the weights
+/// differ in scale, and for an integer sum also where the parts of the input
+/// do, or where one sum might overflow.
+struct Segment {
+  int64_t firstChannel = 0;
+  int64_t channels = 0;
+  /// What 1 in an integer sum is worth, before the weights' scale.
+  float unit = 1;
+  /// This many such segments follow one another, and share one loop's code.
+  int64_t repeats = 1;
+
+  /// The sum goes in runs over neighbours in memory, each some steps long.
+  int64_t tapsPerRun = 1;
+  int64_t stepsPerRun = 0;
+  int64_t stepsPerRepeat = 0;
+  int64_t firstStep = 0;
+};
+
+/// The bits of a magnitude in an input that is rounded to int16.
+inline constexpr int roundedInputBits = 15;
+
+struct ContractionPlan {
+  static ContractionPlan of(mlir::Operation *contraction, const Target &target);
+
+  ContractionShape shape;
+  /// Absent if the second operand is computed at run time.
+  std::optional<PackedWeights> weights;
+  /// Whether both operands are int16 counts of minpos, summed exactly in int32.
+  bool isExact = false;
+  /// Whether the input is no narrow posit, and is rounded to counts of a unit
+  /// that its largest element sets: a power of two for the whole tensor under
+  /// posit arithmetic, and otherwise a float for each position.
+  bool roundsInput = false;
+  llvm::SmallVector<Segment, 1> segments;
+  /// The steps of all segments.
+  int64_t steps = 0;
+
+  int64_t panelWidth = 0;
+  /// The outputs along the first axis that one band has.
+  int64_t bandRows = 0;
+  int64_t tileRows = 0;
+  /// The neighbouring columns whose sums share a register.
+  int64_t tileLanes = 0;
+  DotProduct dot = DotProduct::Single;
+  /// The products that one step adds to each sum.
+  int64_t depth = 1;
+
+  int64_t getDepth() const { return depth; }
+  int64_t countRegisters(int64_t columns) const {
+    return llvm::divideCeilSigned(columns, tileLanes);
+  }
+  /// Null unless the weights have them.
+  const GroupScales *getGroupScales() const {
+    return weights && weights->groupScales ? &*weights->groupScales : nullptr;
+  }
+  nn::Shape getBandShape() const;
+  int64_t getBandPositions() const;
+  /// Whether tiles read the packed weights themselves: FP32 needs no decoding,
+  /// and a lone tile would not reuse a decoded panel.
+  bool readsWeightsInPlace() const;
+};
+
+/// Lays the weights out as [group][panel][step][column][depth]. The last panel
+/// of a group is as narrow as its channels. Each weight takes `width` bits.
+void packWeights(const ContractionPlan &plan, int64_t width,
+                 llvm::MutableArrayRef<char> out);
+
+/// Lays the scales out to match, as [group][panel][scale group][column].
+std::vector<float> packGroupScales(const ContractionPlan &plan,
+                                   const GroupScales &scales);
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_CONTRACTION_CONTRACTIONPLAN_H

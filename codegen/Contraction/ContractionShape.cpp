@@ -1,0 +1,83 @@
+//===- ContractionShape.cpp - Convolutions and products as one form -------===//
+
+#include "codegen/Contraction/ContractionShape.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+using nn::getShape;
+
+/// Where every position is treated alike, one long axis makes fuller tiles.
+static void mergePositions(ContractionShape &shape) {
+  bool isPointwise = llvm::all_of(shape.axes, [](const WindowAxis &axis) {
+    return axis.window == 1 && axis.sampling == 1 && axis.pad == 0 &&
+           axis.input == axis.output;
+  });
+  if (!isPointwise || ShapedType::getNumElements(shape.weightBatch) != 1)
+    return;
+  int64_t positions = ShapedType::getNumElements(shape.batch);
+  for (const WindowAxis &axis : shape.axes)
+    positions *= axis.output;
+  shape.axes = {{positions, positions}};
+  shape.batch = shape.inputBatch = shape.weightBatch = {};
+}
+
+static ContractionShape describe(nn::ConvOp conv) {
+  ArrayRef<int64_t> input = getShape(conv.getInput());
+  ArrayRef<int64_t> filter = getShape(conv.getFilter());
+  ContractionShape shape;
+  shape.batch = shape.inputBatch = {input[0]};
+  shape.weightBatch = {1};
+  for (auto [i, window] : llvm::enumerate(filter.drop_front(2))) {
+    WindowAxis axis{
+        input[i + 1],         getShape(conv)[i + 1],  window,
+        conv.getStrides()[i], conv.getDilations()[i], conv.getPads()[i]};
+    if (window == 1) {
+      std::swap(axis.stride, axis.sampling);
+      axis.dilation = 1;
+    }
+    shape.axes.push_back(axis);
+  }
+  auto groups = static_cast<int64_t>(conv.getGroups());
+  shape.isDepthwise = groups > 1 && filter[0] == groups && filter[1] == 1;
+  shape.groups = shape.isDepthwise ? 1 : groups;
+  shape.inputChannels = input.back() / shape.groups;
+  shape.outputChannels = filter[0] / shape.groups;
+  shape.weightInputStride = shape.getTaps();
+  shape.weightOutputStride = filter[1] * shape.getTaps();
+  return shape;
+}
+
+static ContractionShape describe(nn::MatMulOp matmul) {
+  ArrayRef<int64_t> lhs = getShape(matmul.getLhs());
+  ArrayRef<int64_t> result = getShape(matmul);
+  ContractionShape shape;
+  shape.batch = nn::Shape(result.drop_back(2));
+  shape.inputBatch = nn::Shape(lhs.drop_back(2));
+  shape.weightBatch = nn::Shape(getShape(matmul.getRhs()).drop_back(2));
+  shape.weightBatch.resize(shape.batch.size(), 1);
+  int64_t rows = result.drop_back().back();
+  shape.axes = {{rows, rows}};
+  shape.inputChannels = lhs.back();
+  shape.outputChannels = result.back();
+  shape.weightInputStride = matmul.getTransposed() ? 1 : shape.outputChannels;
+  shape.weightOutputStride = matmul.getTransposed() ? shape.inputChannels : 1;
+  return shape;
+}
+
+ContractionShape ContractionShape::of(Operation *contraction) {
+  auto conv = dyn_cast<nn::ConvOp>(contraction);
+  ContractionShape shape =
+      conv ? describe(conv) : describe(cast<nn::MatMulOp>(contraction));
+  mergePositions(shape);
+  return shape;
+}
+
+nn::Shape ContractionShape::getWindow() const {
+  return llvm::map_to_vector(axes, std::mem_fn(&WindowAxis::window));
+}
+
+int64_t ContractionShape::getTaps() const {
+  return ShapedType::getNumElements(getWindow());
+}

@@ -1,0 +1,55 @@
+//===- ContractionShape.h - Convolutions and matrix products as one form --===//
+
+#ifndef PQ_CODEGEN_CONTRACTION_CONTRACTIONSHAPE_H
+#define PQ_CODEGEN_CONTRACTION_CONTRACTIONSHAPE_H
+
+#include "dialect/NN/IR/NNOps.h"
+
+namespace pq::codegen {
+
+struct WindowAxis {
+  int64_t input;
+  int64_t output;
+  int64_t window = 1;
+  int64_t stride = 1;
+  int64_t dilation = 1;
+  int64_t pad = 0;
+  /// Only every so many inputs are read at all; `stride` counts those.
+  int64_t sampling = 1;
+
+  /// The sampled positions, padding included, that `outputs` windows cover.
+  int64_t getSpan(int64_t outputs) const {
+    return ((outputs - 1) * stride) + ((window - 1) * dilation) + 1;
+  }
+};
+
+/// A matrix product is a convolution with one axis and a window of 1.
+struct ContractionShape {
+  static ContractionShape of(mlir::Operation *contraction);
+
+  /// The batch axes of the result, the input and the weights.
+  nn::Shape batch;
+  nn::Shape inputBatch;
+  nn::Shape weightBatch;
+  llvm::SmallVector<WindowAxis, 3> axes;
+
+  int64_t groups = 1;
+  /// Of one group.
+  int64_t inputChannels = 0;
+  int64_t outputChannels = 0;
+  /// Each output channel reads its own input channel. Counts as one group.
+  bool isDepthwise = false;
+
+  /// How far apart the weights of neighbouring channels are. Taps are adjacent.
+  int64_t weightOutputStride = 0;
+  int64_t weightInputStride = 0;
+
+  nn::Shape getWindow() const;
+  int64_t getTaps() const;
+  /// The input channels that one output sums over.
+  int64_t getSummedChannels() const { return isDepthwise ? 1 : inputChannels; }
+};
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_CONTRACTION_CONTRACTIONSHAPE_H

@@ -1,0 +1,311 @@
+//===- HardwareContraction.cpp - Contractions in the core's quire ---------===//
+//
+// With one quire there are no tiles: each output is a sum of its own, over a
+// band of the input and one output channel's weights. Nothing here depends on
+// the target but its format, so a host with hooks gets the core's bits.
+//
+//===----------------------------------------------------------------------===//
+
+#include "codegen/Contraction/HardwareContraction.h"
+#include "codegen/Contraction/ContractionShape.h"
+#include "codegen/Contraction/StagedOperand.h"
+#include "codegen/Elements/CoreCodes.h"
+#include "codegen/Elements/OpenSum.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+/// A band has as many rows as fit in this many elements, and at least one.
+static constexpr int64_t bandElements = 1024;
+
+namespace {
+/// One output channel of one band.
+struct Column {
+  Indices batch;
+  Index firstRow;
+  Index channel;
+  /// Where its weights start in their tensor.
+  Index firstWeight;
+};
+
+/// What one quire sums of an output.
+struct Share {
+  /// Input channels whose weights have one scale.
+  Index segment;
+  Index inputTerm;
+  Index weightTerm;
+};
+
+class HardwareContraction {
+public:
+  HardwareContraction(Value stored, Operation *op, Buffer destination,
+                      Evaluator &evaluator);
+
+  void emit();
+
+private:
+  void chooseBand();
+  void fillBand(const Column &column, const Index &group, Indices at,
+                const Index &source);
+  void stageWeights(const Column &column);
+  void emitColumn(const Column &column);
+  Lanes getFactor(const Column &column, const Share &share);
+  Lanes sumShare(const Column &column, ArrayRef<Index> position,
+                 const Share &share);
+
+  bool hasStoredWeights() const { return weightScale || scaledWeights; }
+
+  Value stored;
+  Operation *op;
+  Buffer destination;
+  Evaluator &evaluator;
+  Emitter &emitter;
+  PositFormat core;
+  ContractionShape shape;
+
+  /// Absent for an operand that has to be split.
+  std::optional<float> inputScale;
+  std::optional<float> weightScale;
+  /// Set for stored weights, which may have many scales.
+  posit::DequantizeOp scaledWeights;
+  int64_t segments = 1;
+
+  /// The outputs of a band, and the inputs that they read, with channels last.
+  nn::Shape bandOutputs;
+  nn::Shape bandLayout;
+  std::optional<StagedOperand> band;
+  /// [tap][input channel]; absent if the weights are read in place.
+  std::optional<StagedOperand> weights;
+};
+} // namespace
+
+static ContractionShape describeByGroups(Operation *contraction) {
+  ContractionShape shape = ContractionShape::of(contraction);
+  if (std::exchange(shape.isDepthwise, false)) {
+    shape.groups = shape.outputChannels;
+    shape.inputChannels = shape.outputChannels = 1;
+  }
+  return shape;
+}
+
+/// Null unless the second operand is posits whose scales all taps share.
+static posit::DequantizeOp findScaledWeights(Operation *contraction,
+                                             PositFormat core) {
+  auto op = contraction->getOperand(1).getDefiningOp<posit::DequantizeOp>();
+  if (!op || !isWidenedExactly(op, core) ||
+      (isa<nn::ConvOp>(contraction) &&
+       llvm::product_of(nn::getShape(op.getScale()).drop_front(2)) != 1))
+    return {};
+  return op;
+}
+
+HardwareContraction::HardwareContraction(Value stored, Operation *op,
+                                         Buffer destination,
+                                         Evaluator &evaluator)
+    : stored(stored), op(op), destination(destination), evaluator(evaluator),
+      emitter(evaluator.getEmitter()), core(getCoreType(emitter).getFormat()),
+      shape(describeByGroups(op)),
+      inputScale(findSharedScale(op->getOperand(0), core)),
+      weightScale(findSharedScale(op->getOperand(1), core)),
+      scaledWeights(findScaledWeights(op, core)) {
+  if (scaledWeights)
+    segments =
+        nn::getShape(scaledWeights.getScale())[nn::getInputChannelAxis(op)];
+  chooseBand();
+  band.emplace(op->getOperand(0), inputScale.has_value(),
+               llvm::product_of(bandLayout), evaluator);
+
+  bool needsNoWidening =
+      scaledWeights && getPackedWidth(scaledWeights.getInput()) == core.width;
+  bool isReadOnce = hasStoredWeights() && llvm::product_of(bandOutputs) == 1;
+  if (shape.getTaps() > 1 || !(needsNoWidening || isReadOnce))
+    weights.emplace(op->getOperand(1), hasStoredWeights(),
+                    shape.getTaps() * shape.inputChannels, evaluator);
+}
+
+void HardwareContraction::chooseBand() {
+  for (const WindowAxis &axis : shape.axes) {
+    bandOutputs.push_back(axis.output);
+    bandLayout.push_back(axis.getSpan(axis.output));
+  }
+  bandLayout.push_back(shape.inputChannels);
+  const WindowAxis &first = shape.axes.front();
+  int64_t rowElements = llvm::product_of(ArrayRef(bandLayout).drop_front());
+  // A band that is split has one unit, so each row gets its own.
+  int64_t rows = 1;
+  while (inputScale && rows < first.output &&
+         first.getSpan(rows + 1) * rowElements <= bandElements)
+    ++rows;
+  bandOutputs.front() = rows;
+  bandLayout.front() = first.getSpan(rows);
+}
+
+/// Fills the part of the band whose first indices are `at`. `source` numbers
+/// that part of the input.
+void HardwareContraction::fillBand(const Column &column, const Index &group,
+                                   Indices at, const Index &source) {
+  size_t depth = at.size();
+  ArrayRef<int64_t> outer = ArrayRef(bandLayout).take_front(depth + 1);
+  int64_t inner = llvm::product_of(ArrayRef(bandLayout).drop_front(depth + 1));
+  at.emplace_back();
+  emitter.loop(outer.back(), [&](const Index &index) {
+    at.back() = index;
+    Index place = linearize(at, outer) * inner;
+    if (depth == shape.axes.size())
+      return band->set(
+          place, (source * shape.groups + group) * shape.inputChannels + index);
+    const WindowAxis &axis = shape.axes[depth];
+    Index start = depth == 0 ? column.firstRow * axis.stride : Index();
+    Index position = (start + index) * axis.sampling - axis.pad;
+    emitter.ifWithin(
+        position, axis.input,
+        [&] { fillBand(column, group, at, source * axis.input + position); },
+        [&] {
+          emitter.loop(inner, [&](const Index &i) { band->clear(place + i); });
+        });
+  });
+}
+
+void HardwareContraction::stageWeights(const Column &column) {
+  nn::Shape extents = {shape.getTaps(), shape.inputChannels};
+  weights->stage([&] {
+    emitter.loops(extents, [&](ArrayRef<Index> at) {
+      weights->set(linearize(at, extents), column.firstWeight + at[0] +
+                                               at[1] * shape.weightInputStride);
+    });
+  });
+}
+
+/// What 1 in a share's sum is worth.
+Lanes HardwareContraction::getFactor(const Column &column, const Share &share) {
+  // Even a single scale is loaded, so that it does not tell kernels apart.
+  auto load = [&](unsigned operand, float scale) {
+    return evaluator.getMemory().loadTable(&op->getOpOperand(operand), 0,
+                                           [&] { return std::vector{scale}; });
+  };
+  Lanes factor =
+      inputScale ? load(0, *inputScale) : band->getUnit(share.inputTerm);
+  if (weightScale)
+    return factor * load(1, *weightScale);
+  if (!scaledWeights)
+    return factor * weights->getUnit(share.weightTerm);
+
+  ArrayRef<int64_t> sizes = nn::getShape(scaledWeights);
+  Value scale = scaledWeights.getScale();
+  Indices at = emitter.delinearize(column.firstWeight, sizes);
+  for (auto [index, size, count] : llvm::zip(at, sizes, nn::getShape(scale)))
+    index = emitter.floorDiv(index, size / count);
+  at[nn::getInputChannelAxis(op)] = share.segment;
+  return factor * evaluator.evaluate(scale, at);
+}
+
+Lanes HardwareContraction::sumShare(const Column &column,
+                                    ArrayRef<Index> position,
+                                    const Share &share) {
+  // A run is of neighbours both in the band and among the staged weights.
+  int64_t channels = shape.inputChannels / segments;
+  Index firstChannel = share.segment * channels;
+  nn::Shape window = shape.getWindow();
+  nn::Shape runs = window;
+  int64_t runLength = channels;
+  if (segments == 1 && shape.axes.back().dilation == 1)
+    runLength *= std::exchange(runs.back(), 1);
+
+  OpenSum sum(emitter);
+  sum.loops(runs, [&](ArrayRef<Index> tap) {
+    Indices at;
+    for (auto [axis, output, offset] : llvm::zip(shape.axes, position, tap))
+      at.push_back(output * axis.stride + offset * axis.dilation);
+    at.push_back(firstChannel);
+    Buffer inputs = band->getCodes(share.inputTerm, linearize(at, bandLayout));
+    Buffer staged =
+        weights
+            ? weights->getCodes(share.weightTerm,
+                                linearize(tap, window) * shape.inputChannels +
+                                    firstChannel)
+            : Buffer();
+    sum.unrolledLoop(runLength, [&](const Index &step) {
+      Value tensor = op->getOperand(1);
+      Index source =
+          column.firstWeight + (firstChannel + step) * shape.weightInputStride;
+      Lanes weight =
+          weights ? emitter.load(staged, step)
+                  : evaluateCoreCode(
+                        evaluator, tensor,
+                        emitter.delinearize(source, nn::getShape(tensor)));
+      sum.multiplyAdd(emitter.load(inputs, step), weight);
+    });
+  });
+  return sum.read(inputScale && hasStoredWeights() ? 0
+                                                   : StagedOperand::splitBits);
+}
+
+void HardwareContraction::emitColumn(const Column &column) {
+  if (weights)
+    stageWeights(column);
+  Lanes bias = op->getNumOperands() > 2
+                   ? evaluator.evaluate(op->getOperand(2), column.channel)
+                   : emitter.constant(emitter.getF32Type(), 0);
+  nn::Shape shares = {segments, band->getTerms(),
+                      weights ? weights->getTerms() : 1};
+  std::optional<Lanes> onlyFactor;
+  if (llvm::product_of(shares) == 1)
+    onlyFactor = getFactor(column, {});
+
+  auto computeOutput = [&](ArrayRef<Index> position) {
+    if (onlyFactor)
+      return sumShare(column, position, {}).fma(*onlyFactor, bias);
+    Buffer total = emitter.createVariable(bias);
+    emitter.loops(shares, [&](ArrayRef<Index> at) {
+      Share share{at[0], at[1], at[2]};
+      Lanes sum = sumShare(column, position, share);
+      Lanes factor = getFactor(column, share);
+      emitter.write(total, sum.fma(factor, emitter.read(total)));
+    });
+    return emitter.read(total);
+  };
+  emitter.loops(bandOutputs, [&](ArrayRef<Index> position) {
+    Index offset = linearize(column.batch, shape.batch);
+    Index row = column.firstRow + position.front();
+    for (auto [depth, axis] : llvm::enumerate(shape.axes))
+      offset = offset * axis.output + (depth == 0 ? row : position[depth]);
+    offset = offset * (shape.groups * shape.outputChannels) + column.channel;
+    emitter.ifWithin(row, shape.axes.front().output, [&] {
+      Lanes output = computeOutput(position);
+      auto supply = [&](Value tensor, ArrayRef<Index>) {
+        return tensor == op->getResult(0) ? std::optional(output)
+                                          : std::nullopt;
+      };
+      emitter.store(evaluator.withOverride(supply).evaluateFlat(stored, offset),
+                    destination, offset);
+    });
+  });
+}
+
+void HardwareContraction::emit() {
+  int64_t rows = bandOutputs.front();
+  nn::Shape bands = {shape.groups,
+                     llvm::divideCeilSigned(shape.axes.front().output, rows)};
+  emitter.loops(shape.batch, [&](ArrayRef<Index> batch) {
+    Index matrix = linearize(batch, shape.weightBatch) *
+                   (shape.inputChannels * shape.outputChannels);
+    emitter.loops(bands, [&](ArrayRef<Index> at) {
+      Column column{Indices(batch), at[1] * rows, {}, {}};
+      band->stage([&] {
+        fillBand(column, at[0], {}, linearize(batch, shape.inputBatch));
+      });
+      emitter.loop(shape.outputChannels, [&](const Index &channel) {
+        column.channel = at[0] * shape.outputChannels + channel;
+        column.firstWeight = matrix + column.channel * shape.weightOutputStride;
+        emitColumn(column);
+      });
+    });
+  });
+}
+
+void codegen::emitHardwareContraction(Value tensor, Operation *contraction,
+                                      Buffer destination,
+                                      Evaluator &evaluator) {
+  HardwareContraction(tensor, contraction, destination, evaluator).emit();
+}

@@ -1,0 +1,196 @@
+//===- IntegerEpilogue.cpp - A tile's sums under posit arithmetic ---------===//
+
+#include "codegen/Contraction/IntegerEpilogue.h"
+#include "codegen/Elements/IntegerSums.h"
+#include "codegen/Loops/Combiners.h"
+#include "codegen/Loops/VectorLoops.h"
+#include "codegen/Program/GuardLayers.h"
+#include "codegen/Reals/Real.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+using At = ArrayRef<Index>;
+
+/// Euclid's algorithm is exact on floats.
+static float findCommonUnit(const ContractionPlan &plan) {
+  float common = 0;
+  for (const Segment &segment : plan.segments)
+    for (float other = segment.unit; other != 0;)
+      common = std::exchange(other, std::fmod(common, other));
+  return common;
+}
+
+bool IntegerEpilogue::accepts(const ContractionPlan &plan) {
+  if (!plan.isExact || plan.getGroupScales())
+    return false;
+  double units = 0;
+  for (const Segment &segment : plan.segments)
+    units += double{segment.unit} * static_cast<double>(segment.repeats);
+  return units / findCommonUnit(plan) <= INT32_MAX;
+}
+
+static bool hasAtMost(const ContractionPlan &plan, size_t sums) {
+  return plan.segments.size() <= sums &&
+         llvm::all_of(plan.segments,
+                      [](const Segment &each) { return each.repeats == 1; });
+}
+
+static std::optional<FixedPointRounding>
+planRounding(const ContractionPlan &plan, Operation *op, Value stored) {
+  using Source = FixedPointSum::Source;
+  if (!plan.weights ||
+      !hasAtMost(plan, plan.roundsInput ? 1 : Source::maxParts))
+    return std::nullopt;
+  int64_t channels = plan.shape.groups * plan.shape.outputChannels;
+  std::optional<nn::ConstantData> scales =
+      nn::ConstantData::of(plan.weights->scale);
+  std::optional<PerChannel> biases =
+      op->getNumOperands() > 2 ? readPerChannel(op->getOperand(2), channels)
+                               : PerChannel(channels, 0);
+  if (!scales || !biases)
+    return std::nullopt;
+
+  double largest = 0;
+  for (const Segment &segment : plan.segments)
+    largest = std::max<double>(largest, segment.unit);
+  Source source{{}, plan.roundsInput};
+  for (const Segment &segment : plan.segments)
+    source.shares.push_back(segment.unit / largest);
+  PerChannel units;
+  for (int64_t channel : llvm::seq(channels))
+    units.push_back(largest *
+                    scales->get<float>(scales->size() == 1 ? 0 : channel));
+  return FixedPointRounding::of(stored,
+                                {op->getResult(0), units, *biases, source});
+}
+
+IntegerEpilogue::IntegerEpilogue(const ContractionPlan &plan, Operation *op,
+                                 InputBand &band, Value stored,
+                                 Evaluator &evaluator)
+    : IntegerEpilogue(plan, op, band, evaluator,
+                      planRounding(plan, op, stored)) {}
+
+IntegerEpilogue::IntegerEpilogue(const ContractionPlan &plan, Operation *op,
+                                 InputBand &band, Evaluator &evaluator,
+                                 std::optional<FixedPointRounding> planned)
+    : ContractionEpilogue(plan, op, band, evaluator,
+                          evaluator.getEmitter().getIntegerType(
+                              planned || hasAtMost(plan, 1) ? 32 : 64)),
+      unit(findCommonUnit(plan)),
+      inputExponent(plan.roundsInput ? std::optional(findInputExponent())
+                                     : std::nullopt),
+      hasNaR(inputExponent ? *inputExponent > Real::maxExponent : findNaR()),
+      rounding(std::move(planned)), parts{sums} {
+  if (inputExponent)
+    band.setUnitExponent(*inputExponent);
+  while (rounding && parts.size() < plan.segments.size())
+    parts.push_back(memory.allocateScratch(
+        sums.elementType, plan.getBandPositions() * plan.panelWidth));
+}
+
+Lanes IntegerEpilogue::findInputExponent() {
+  Value input = op->getOperand(0);
+  Lanes top = reduceToScalar(
+      emitter, nn::Combiner::Max, emitter.getI32Type(), nn::getShape(input),
+      evaluator.getLoopLanes(), [&](At at) {
+        return band.openElement(evaluator.evaluate(input, at)).exponent;
+      });
+  return top.max(Real::zeroExponent) + (1 - roundedInputBits);
+}
+
+Lanes IntegerEpilogue::findNaR() {
+  // A byte that is the lowest only for NaR.
+  Type byte = emitter.getI8Type();
+  auto getByte = [&](Value leaf, At at) {
+    auto dequantize = leaf.getDefiningOp<posit::DequantizeOp>();
+    if (!dequantize)
+      return emitter.constant(byte, 0);
+    Lanes codes = evaluator.evaluate(dequantize.getInput(), at);
+    int64_t width = getPackedWidth(dequantize.getInput());
+    return width == CHAR_BIT
+               ? codes
+               : codes.equals(llvm::minIntN(width)).to(byte) & INT8_MIN;
+  };
+  Value input = op->getOperand(0);
+  Type type = emitter.getIsa().isScalar() ? emitter.getI32Type() : byte;
+  return reduceToScalar(
+             emitter, nn::Combiner::Min, type, nn::getShape(input),
+             emitter.getIsa().getByteLanes(),
+             [&](At at) {
+               return evaluator.evaluateViews(input, at, getByte).to(type);
+             })
+      .equals(INT8_MIN);
+}
+
+void IntegerEpilogue::addSegment(const Panel &panel, const Index &firstPosition,
+                                 size_t segment, const Index &,
+                                 ArrayRef<Lanes> tile) {
+  int64_t factor = std::llround(double{plan.segments[segment].unit} / unit);
+  for (auto [part, offset] :
+       llvm::zip(tile, locateTile(panel, firstPosition))) {
+    if (rounding) {
+      emitter.store(part, parts[segment], offset);
+      continue;
+    }
+    Lanes sum = part.to(sums.elementType) * factor;
+    if (segment > 0 || startsFromZero())
+      sum = sum + emitter.load(sums, offset);
+    emitter.store(sum, sums, offset);
+  }
+}
+
+void IntegerEpilogue::finishPanel(const Panel &panel, Value stored,
+                                  Buffer destination) {
+  Index firstPosition = getFirstPosition(panel);
+  auto emitElement = [&](const Index &row, const Index &column) {
+    Index position = firstPosition + row;
+    Index channel = panel.firstChannel + column;
+    FixedPointSum::Counts counts{{}, inputExponent};
+    for (Buffer part : parts)
+      counts.parts.push_back(
+          emitter.load(part, row * plan.panelWidth + column));
+    if (rounding) {
+      Index offset = position * (shape.groups * shape.outputChannels) + channel;
+      return emitter.store(rounding->emit(evaluator, counts, offset, channel),
+                           destination, offset);
+    }
+    Lanes factor = memory.loadTable(op, 0, [&] { return std::vector{unit}; });
+    Lanes total = counts.parts.front();
+    Lanes sum = inputExponent ? scaleCount(emitter, total, *inputExponent)
+                              : total.to(emitter.getF32Type());
+    storeSum(evaluator, op, plan.weights->scale,
+             sum * factor.unless(hasNaR, double{NAN}), position, channel,
+             stored, destination);
+  };
+  // A scalar core keeps a channel's constants in registers down the band.
+  int64_t positions = plan.getBandPositions();
+  if (emitter.getIsa().isScalar())
+    return emitter.loops({panel.width, positions},
+                         [&](At at) { emitElement(at[1], at[0]); });
+  // So does a vector core, if a row's vectors are written out one by one.
+  int64_t lanes = evaluator.getLoopLanes();
+  int64_t step = rounding && panel.width == 2 * lanes ? lanes : panel.width;
+  forEachVector(emitter, {positions, step}, lanes, [&](At at) {
+    for (int64_t first = 0; first < panel.width; first += step)
+      emitElement(at[0], at[1] + first);
+  });
+}
+
+void IntegerEpilogue::finish(Buffer destination) {
+  if (!rounding)
+    return;
+  if (llvm::any_of(op->getUsers(), isLayerGuard))
+    evaluator.guard(hasNaR.equals(0), hasNaR, hasNaR, nn::Fault::NotFinite);
+  int64_t size = nn::getTensorType(op->getResult(0)).getNumElements();
+  emitter.ifElse(hasNaR, [&] {
+    emitter.loop(size, [&](const Index &offset) {
+      emitter.store(
+          emitter.constant(destination.elementType, rounding->getNaR()),
+          destination, offset);
+    });
+  });
+}

@@ -1,0 +1,426 @@
+//===- QuireContraction.cpp - Exact products of any formats ---------------===//
+//
+// The windows of a block of positions, and a panel of weights, are split into
+// planes of i32 limbs. Each pair of planes is then one plain integer product,
+// which is added to one int64 of the quire. Limbs are narrow enough that no
+// carry is needed until the end.
+//
+//===----------------------------------------------------------------------===//
+
+#include "codegen/Contraction/QuireContraction.h"
+#include "codegen/Contraction/ContractionEpilogue.h"
+#include "codegen/Contraction/PanelSharing.h"
+#include "codegen/Contraction/QuireOperand.h"
+#include "codegen/Elements/IntegerSums.h"
+#include "codegen/Loops/Blocks.h"
+#include "codegen/Loops/Combiners.h"
+#include "codegen/Loops/VectorLoops.h"
+#include "codegen/Reals/Bits.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+using nn::Combiner;
+using At = ArrayRef<Index>;
+
+/// An int64 of the quire holds a magnitude of this many bits, and a carry.
+static constexpr int sumBits = 62;
+static constexpr int maxLimbBits = 30;
+static constexpr int64_t maxBlockRows = 64;
+
+namespace {
+/// An operand's scratch memory.
+struct Planes {
+  QuireOperand operand;
+  int64_t limbs = 0;
+  /// The elements of one plane.
+  int64_t size = 0;
+  Buffer elements = {};
+  /// One for each row or column.
+  Buffer tops = {};
+  /// Whether each plane has anything but zeros, where that is worth knowing.
+  std::optional<Buffer> uses = std::nullopt;
+};
+
+/// Some positions of one image, for one group.
+struct Block {
+  Indices batch;
+  Index group;
+  Index firstPosition;
+};
+
+class QuireEmitter {
+public:
+  QuireEmitter(Value stored, Operation *op, const ContractionPlan &plan,
+               Buffer destination, Evaluator &evaluator);
+
+  void emit();
+
+private:
+  void allocate(Planes &planes, int64_t lines);
+  void forEachTap(const Block &block, const Index &row,
+                  function_ref<void(const Index &, const Index &)> body);
+  void storeLimbs(const Planes &planes, const Index &source, Lanes top,
+                  const Index &place);
+  void findUses(const Planes &planes);
+  void ifUsed(const Planes &planes, const Index &limb,
+              function_ref<void()> body);
+  void splitWindow(const Block &block, const Index &row,
+                   const Index &firstChannel);
+  void splitInput(const Block &block, const Index &firstChannel);
+  void splitWeights(const Block &block, const Index &firstChannel);
+  void multiplyPlanes(const Index &firstRow, const Index &inputLimb,
+                      const Index &weightLimb);
+  void emitTile(const Index &firstRow);
+  Lanes roundQuire(const Index &row, const Index &column);
+  void finishPanel(const Block &block, const Index &firstChannel);
+  void emitPanel(const Block &block, const Index &column);
+
+  Index locateSum(const Index &row, const Index &limb,
+                  const Index &column) const {
+    return ((row * quireLimbs) + limb) * width + column;
+  }
+
+  Value stored;
+  Operation *op;
+  const ContractionPlan &plan;
+  const ContractionShape &shape;
+  Buffer destination;
+  Evaluator &evaluator;
+  Emitter &emitter;
+
+  nn::Shape outputs;
+  int64_t positions;
+  /// The products in one sum.
+  int64_t depth;
+  /// The columns of a panel.
+  int64_t width;
+  /// The lines of input that a position has: one, or one for each column.
+  int64_t inputWidth;
+  int64_t blockRows;
+  int64_t tileRows;
+  int limbBits = maxLimbBits;
+  int64_t quireLimbs;
+  /// [limb][row][depth][input width] and [limb][depth][width].
+  Planes input;
+  Planes weights;
+  Buffer quires;
+};
+} // namespace
+
+static int chooseLimbBits(const QuireOperand &left, const QuireOperand &right,
+                          int64_t depth) {
+  for (int bits = maxLimbBits;; --bits) {
+    int64_t pairs = std::min(left.countLimbs(bits), right.countLimbs(bits));
+    auto carries = static_cast<int>(
+        llvm::Log2_64_Ceil(std::max<int64_t>(depth, 1) * pairs));
+    if (left.boundLimb(bits) + right.boundLimb(bits) + carries <= sumBits)
+      return bits;
+  }
+}
+
+QuireEmitter::QuireEmitter(Value stored, Operation *op,
+                           const ContractionPlan &plan, Buffer destination,
+                           Evaluator &evaluator)
+    : stored(stored), op(op), plan(plan), shape(plan.shape),
+      destination(destination), evaluator(evaluator),
+      emitter(evaluator.getEmitter()),
+      outputs(
+          llvm::map_to_vector(shape.axes, std::mem_fn(&WindowAxis::output))),
+      positions(ShapedType::getNumElements(outputs)),
+      depth(shape.getTaps() * shape.getSummedChannels()),
+      width(std::min(shape.outputChannels, emitter.getIsa().getFloatLanes())),
+      inputWidth(shape.isDepthwise ? width : 1),
+      input{QuireOperand::describe(op->getOperand(0))},
+      weights{QuireOperand::describe(op->getOperand(1), plan.weights)} {
+  limbBits = chooseLimbBits(input.operand, weights.operand, depth);
+  int64_t rowBytes = 4 * std::max<int64_t>(depth, 1) * inputWidth *
+                     input.operand.countLimbs(limbBits);
+  int64_t mostRows = std::clamp<int64_t>(emitter.getIsa().bandBytes / rowBytes,
+                                         1, maxBlockRows);
+  blockRows = balanceBlocks(positions, mostRows);
+  tileRows = std::min<int64_t>(blockRows, emitter.getIsa().isScalar() ? 2 : 4);
+
+  allocate(input, blockRows * inputWidth);
+  allocate(weights, width);
+  quireLimbs = input.limbs + weights.limbs - 1;
+  quires = evaluator.getMemory().allocateScratch(
+      emitter.getI64Type(), blockRows * quireLimbs * width);
+}
+
+void QuireEmitter::allocate(Planes &planes, int64_t lines) {
+  auto allocateWords = [&](int64_t count) {
+    return evaluator.getMemory().allocateScratch(emitter.getI32Type(), count);
+  };
+  planes.limbs = planes.operand.countLimbs(limbBits);
+  planes.size = lines * depth;
+  planes.elements = allocateWords(planes.limbs * planes.size);
+  planes.tops = allocateWords(lines);
+  // A wide format's range is mostly unused.
+  if (planes.limbs > 2)
+    planes.uses = allocateWords(planes.limbs);
+}
+
+/// Gives each tap that is not padding its number, and the offset of its first
+/// channel in the input.
+void QuireEmitter::forEachTap(
+    const Block &block, const Index &row,
+    function_ref<void(const Index &, const Index &)> body) {
+  Indices output = emitter.delinearize(block.firstPosition + row, outputs);
+  std::function<void(size_t, Index, Index)> visit =
+      [&](size_t number, const Index &tap, const Index &source) {
+        if (number == shape.axes.size())
+          return body(tap, source * (shape.groups * shape.inputChannels));
+        const WindowAxis &axis = shape.axes[number];
+        emitter.loop(axis.window, [&](const Index &step) {
+          Index place = (output[number] * axis.stride + step * axis.dilation) *
+                            axis.sampling -
+                        axis.pad;
+          emitter.ifWithin(place, axis.input, [&] {
+            visit(number + 1, tap * axis.window + step,
+                  source * axis.input + place.within(axis.input));
+          });
+        });
+      };
+  visit(0, 0, linearize(block.batch, shape.inputBatch));
+}
+
+void QuireEmitter::storeLimbs(const Planes &planes, const Index &source,
+                              Lanes top, const Index &place) {
+  Index next = place;
+  for (Lanes limb :
+       planes.operand.evaluateLimbs(evaluator, source, top, limbBits)) {
+    emitter.store(limb, planes.elements, next);
+    next = next + planes.size;
+  }
+}
+
+void QuireEmitter::findUses(const Planes &planes) {
+  if (!planes.uses)
+    return;
+  emitter.loop(planes.limbs, [&](const Index &limb) {
+    Lanes largest = reduceToScalar(
+        emitter, Combiner::UnsignedMax, emitter.getI32Type(), planes.size,
+        evaluator.getLoopLanes(), [&](At at) {
+          return emitter.load(planes.elements, limb * planes.size + at[0]);
+        });
+    emitter.store(largest, *planes.uses, limb);
+  });
+}
+
+void QuireEmitter::ifUsed(const Planes &planes, const Index &limb,
+                          function_ref<void()> body) {
+  if (!planes.uses)
+    return body();
+  emitter.ifElse(isNonZero(emitter.load(*planes.uses, limb)).equals(1), body);
+}
+
+void QuireEmitter::splitWindow(const Block &block, const Index &row,
+                               const Index &firstChannel) {
+  int64_t channels = shape.getSummedChannels();
+  int64_t lanes = emitter.getIsa().getFloatLanes();
+  Type word = emitter.getI32Type();
+  forEachVector(emitter, inputWidth, lanes, [&](At line) {
+    Buffer top = emitter.createVariable(
+        getIdentity(emitter, Combiner::Max, word).broadcast(countLanes(line)));
+    forEachTap(block, row, [&](const Index &, const Index &source) {
+      Lanes tapTop = reduceInLanes(emitter, Combiner::Max, word, channels,
+                                   countLanes(line), lanes, [&](At at) {
+                                     return input.operand.evaluateTop(
+                                         evaluator, source + firstChannel +
+                                                        line[0] + at[0]);
+                                   });
+      accumulate(emitter, Combiner::Max, top, tapTop);
+    });
+    emitter.store(emitter.read(top), input.tops, row * inputWidth + line[0]);
+  });
+
+  forEachTap(block, row, [&](const Index &tap, const Index &source) {
+    forEachVector(emitter, channels * inputWidth, lanes, [&](At at) {
+      Index line = row * inputWidth + (shape.isDepthwise ? at[0] : Index());
+      storeLimbs(input, source + firstChannel + at[0],
+                 emitter.load(input.tops, line),
+                 (row * depth + tap * channels) * inputWidth + at[0]);
+    });
+  });
+}
+
+void QuireEmitter::splitInput(const Block &block, const Index &firstChannel) {
+  bool isPadded = llvm::any_of(shape.axes, [](const WindowAxis &axis) {
+    return axis.pad > 0 ||
+           ((axis.getSpan(axis.output) - 1) * axis.sampling) - axis.pad >=
+               axis.input;
+  });
+  if (isPadded)
+    forEachVector(emitter, input.limbs * input.size, evaluator.getLoopLanes(),
+                  [&](At at) {
+                    emitter.store(emitter.constant(emitter.getI32Type(), 0),
+                                  input.elements, at[0]);
+                  });
+  emitter.loop(blockRows, [&](const Index &row) {
+    splitWindow(block, row, firstChannel);
+  });
+  findUses(input);
+}
+
+void QuireEmitter::splitWeights(const Block &block, const Index &firstChannel) {
+  Index first = linearize(block.batch, shape.weightBatch) *
+                (shape.inputChannels * shape.outputChannels);
+  auto locate = [&](At step, const Index &column) {
+    return first + step[0] + step[1] * shape.weightInputStride +
+           (firstChannel + column) * shape.weightOutputStride;
+  };
+  int64_t lanes = emitter.getIsa().getFloatLanes();
+  nn::Shape extents = {shape.getTaps(), shape.getSummedChannels()};
+  Type word = emitter.getI32Type();
+  forEachVector(emitter, width, lanes, [&](At column) {
+    auto getTop = [&](At step) {
+      return weights.operand.evaluateTop(evaluator, locate(step, column[0]));
+    };
+    emitter.store(weights.operand.isPacked()
+                      ? emitter.constant(word, 0)
+                      : reduceInLanes(emitter, Combiner::Max, word, extents,
+                                      countLanes(column), lanes, getTop),
+                  weights.tops, column[0]);
+  });
+
+  extents.push_back(width);
+  forEachVector(emitter, extents, lanes, [&](At at) {
+    storeLimbs(weights, locate(at, at[2]), emitter.load(weights.tops, at[2]),
+               linearize(at, extents));
+  });
+  findUses(weights);
+}
+
+void QuireEmitter::multiplyPlanes(const Index &firstRow, const Index &inputLimb,
+                                  const Index &weightLimb) {
+  Index columns = emitter.getLaneNumber(width);
+  auto locate = [&](int64_t row) {
+    return locateSum(firstRow + row, inputLimb + weightLimb, columns);
+  };
+  SmallVector<Buffer> sums;
+  for (int64_t row : llvm::seq(tileRows))
+    sums.push_back(emitter.createVariable(emitter.load(quires, locate(row))));
+
+  Buffer rows = emitter.advance(
+      input.elements, inputLimb * input.size + firstRow * (depth * inputWidth));
+  Buffer panel = emitter.advance(weights.elements, weightLimb * weights.size);
+  emitter.loop(depth, [&](const Index &step) {
+    Lanes right =
+        emitter.load(panel, step * width + columns).to(quires.elementType);
+    for (int64_t row : llvm::seq(tileRows)) {
+      Index place = (step + (row * depth)) * inputWidth +
+                    emitter.getLaneNumber(inputWidth);
+      Lanes left = emitter.load(rows, place).broadcast(width);
+      accumulate(emitter, Combiner::Sum, sums[row],
+                 left.to(quires.elementType) * right);
+    }
+  });
+  for (int64_t row : llvm::seq(tileRows))
+    emitter.store(emitter.read(sums[row]), quires, locate(row));
+}
+
+void QuireEmitter::emitTile(const Index &firstRow) {
+  forEachVector(emitter, tileRows * quireLimbs * width, width, [&](At at) {
+    emitter.store(emitter.constant(quires.elementType, 0), quires,
+                  locateSum(firstRow, 0, at[0]));
+  });
+  emitter.loop(input.limbs, [&](const Index &inputLimb) {
+    ifUsed(input, inputLimb, [&] {
+      emitter.loop(weights.limbs, [&](const Index &weightLimb) {
+        ifUsed(weights, weightLimb,
+               [&] { multiplyPlanes(firstRow, inputLimb, weightLimb); });
+      });
+    });
+  });
+}
+
+Lanes QuireEmitter::roundQuire(const Index &row, const Index &column) {
+  // Carrying upward leaves digits that are not negative under a signed head.
+  SmallVector<Lanes> digits;
+  Lanes head = emitter.load(quires, locateSum(row, 0, column));
+  for (int64_t limb = 1; limb < quireLimbs; ++limb) {
+    digits.push_back(head & llvm::maxIntN(limbBits + 1));
+    head = shiftRightSigned(emitter, head, limbBits);
+    head = head + emitter.load(quires, locateSum(row, limb, column));
+  }
+
+  // The head takes digits while it has room. The rest set its lowest bit.
+  Lanes inputTop = emitter.load(
+      input.tops, row * inputWidth + (shape.isDepthwise ? column : Index()));
+  Lanes weightTop = emitter.load(weights.tops, column);
+  Lanes unit = input.operand.getUnit(inputTop);
+  unit = unit + weights.operand.getUnit(weightTop);
+  Lanes rest = head.like(0);
+  for (Lanes digit : llvm::reverse(digits)) {
+    int64_t room = int64_t{1} << (sumBits - limbBits);
+    Lanes hasRoom = isBelowUnsigned(emitter, head + room, 2 * room);
+    head = head.unless(hasRoom, (head << limbBits) | digit);
+    rest = rest | digit.unless(hasRoom, 0);
+    unit = (unit + limbBits).unless(hasRoom, unit);
+  }
+  return scaleCount(emitter, head | isNonZero(rest), unit)
+      .unless(QuireOperand::isSpoiled(inputTop.max(weightTop)), double{NAN});
+}
+
+void QuireEmitter::finishPanel(const Block &block, const Index &firstChannel) {
+  Index firstPosition =
+      linearize(block.batch, shape.batch) * positions + block.firstPosition;
+  std::vector<float> scales;
+  for (const Planes *planes : {&input, &weights})
+    if (std::optional<float> scale = planes->operand.getScale())
+      scales.push_back(*scale);
+
+  auto finish = [&](At at) {
+    Lanes sum = roundQuire(at[0], at[1]);
+    for (int64_t number : llvm::seq(std::ssize(scales)))
+      sum = sum *
+            evaluator.getMemory().loadTable(op, number, [&] { return scales; });
+    storeSum(evaluator, op,
+             weights.operand.isPacked() ? plan.weights->scale : Value(), sum,
+             firstPosition + at[0], firstChannel + at[1], stored, destination);
+  };
+  forEachVector(emitter, {blockRows, width}, emitter.getIsa().getFloatLanes(),
+                finish);
+}
+
+void QuireEmitter::emitPanel(const Block &block, const Index &column) {
+  Index firstChannel = block.group * shape.outputChannels + column;
+  if (shape.isDepthwise)
+    splitInput(block, firstChannel);
+  splitWeights(block, firstChannel);
+  forEachBlock(emitter, blockRows, tileRows,
+               [&](const Index &row) { emitTile(row); });
+  finishPanel(block, firstChannel);
+}
+
+void QuireEmitter::emit() {
+  // Where two parts' panels overlap, both store the same bits.
+  PanelSharing sharing(emitter, evaluator.getMemory().share(stored), shape,
+                       positions, blockRows, width);
+  auto emitBlock = [&](const Block &block) {
+    if (!shape.isDepthwise)
+      splitInput(block, block.group * shape.inputChannels);
+    forEachBlock(
+        emitter, shape.outputChannels, width, [&](const Index &column) {
+          sharing.ifOwnsPanel(column, [&] { emitPanel(block, column); });
+        });
+  };
+  emitter.loops(shape.batch, [&](At batch) {
+    emitter.loop(shape.groups, [&](const Index &group) {
+      forEachBlock(emitter, positions, blockRows, [&](const Index &first) {
+        sharing.ifOwnsBand(batch, group, first,
+                           [&] { emitBlock({Indices(batch), group, first}); });
+      });
+    });
+  });
+}
+
+void codegen::emitQuireContraction(Value tensor, Operation *contraction,
+                                   const ContractionPlan &plan,
+                                   Buffer destination, Evaluator &evaluator) {
+  QuireEmitter(tensor, contraction, plan, destination, evaluator).emit();
+}

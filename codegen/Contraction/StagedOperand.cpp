@@ -1,0 +1,106 @@
+//===- StagedOperand.cpp - Part of a tensor, as the core's posits ---------===//
+
+#include "codegen/Contraction/StagedOperand.h"
+#include "codegen/Elements/CoreCodes.h"
+#include "codegen/Elements/OpenSum.h"
+#include "posit/Convert.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+/// What a term misses is at most 2^-this of its range.
+static int countTermBits(posit::PositType core) {
+  return static_cast<int>(core.getWidth() - 1 - core.getEs());
+}
+
+StagedOperand::StagedOperand(Value tensor, bool isStored, int64_t size,
+                             Evaluator &evaluator)
+    : tensor(tensor), isStored(isStored), size(size), evaluator(evaluator),
+      emitter(evaluator.getEmitter()), core(getCoreType(emitter)),
+      terms(isStored ? 1
+                     : llvm::divideCeilSigned(splitBits, countTermBits(core))) {
+  KernelMemory &memory = evaluator.getMemory();
+  codes = memory.allocateScratch(core.getStorageType(), terms * size);
+  if (isStored)
+    return;
+  values = memory.allocateScratch(emitter.getF32Type(), size);
+  units = memory.allocateScratch(emitter.getF32Type(), terms);
+}
+
+void StagedOperand::stage(function_ref<void()> fill) {
+  Emitter::Scope scope(emitter);
+  fill();
+  if (!isStored)
+    split();
+}
+
+void StagedOperand::set(const Index &place, const Index &offsetInTensor) {
+  Indices at = emitter.delinearize(offsetInTensor, nn::getShape(tensor));
+  if (isStored)
+    emitter.store(evaluateCoreCode(evaluator, tensor, at), codes, place);
+  else
+    emitter.store(evaluator.evaluate(tensor, at), values, place);
+}
+
+void StagedOperand::clear(const Index &place) {
+  Buffer buffer = isStored ? codes : values;
+  emitter.store(emitter.constant(buffer.elementType, 0), buffer, place);
+}
+
+Buffer StagedOperand::getCodes(const Index &term, const Index &place) {
+  return emitter.advance(codes, term * size + place);
+}
+
+/// The largest biased exponent of the finite floats.
+static Lanes findLargestExponent(Emitter &emitter, Buffer floats,
+                                 int64_t size) {
+  constexpr int notFinite = (1 << ieeeF32.exponentBits) - 1;
+  Buffer bits{floats.pointer, emitter.getI32Type()};
+  Buffer largest =
+      emitter.createVariable(emitter.constant(bits.elementType, 0));
+  emitter.loop(size, [&](const Index &place) {
+    Lanes exponent =
+        (emitter.load(bits, place) >> ieeeF32.fractionBits) & notFinite;
+    exponent = exponent.unless(exponent.equals(notFinite), 0);
+    emitter.write(largest, emitter.read(largest).max(exponent));
+  });
+  return emitter.read(largest);
+}
+
+static Lanes roundToNearest(Emitter &emitter, Lanes value,
+                            posit::PositType type) {
+  Value rounded = posit::FromFloatOp::create(
+      emitter, type, value, /*flush=*/true,
+      emitter.getAttr<posit::RoundingModeAttr>(posit::RoundingMode::Nearest));
+  return emitter.wrap(posit::BitcastOp::create(
+      emitter, emitter.getIntegerType(type.getWidth()), rounded));
+}
+
+void StagedOperand::split() {
+  // Posits are most precise from 1 up to 2^2^es, so the largest goes there.
+  // Every unit and its reciprocal stay normal.
+  const int gain = countTermBits(core);
+  const int topExponent = (1 << core.getEs()) - 1;
+  Lanes exponent = (findLargestExponent(emitter, values, size) - topExponent)
+                       .max(1 + ((terms - 1) * gain))
+                       .min((2 * ieeeF32.bias()) - 1);
+  auto getPower = [&](Lanes biased) {
+    return (biased << ieeeF32.fractionBits).bitcast(emitter.getF32Type());
+  };
+  for (int64_t term : llvm::seq(terms))
+    emitter.store(getPower(exponent - (term * gain)), units, term);
+  Lanes factor = getPower(exponent.like(2 * ieeeF32.bias()) - exponent);
+
+  emitter.loop(size, [&](const Index &place) {
+    Lanes rest = emitter.load(values, place) * factor;
+    for (int64_t term : llvm::seq(terms)) {
+      Lanes code = roundToNearest(emitter, rest, core);
+      emitter.store(code.to(codes.elementType), codes, place + (term * size));
+      if (term + 1 < terms)
+        rest = (rest - decodeCodes(emitter, code, core)) * std::ldexp(1, gain);
+    }
+  });
+}

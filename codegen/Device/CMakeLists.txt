@@ -1,7 +1,0 @@
-pq_add_library(PQDevice
-  EmulatedCore.cpp
-  EmulatedExecutable.cpp
-  Image.cpp
-  Process.cpp
-  Workspace.cpp
-  LINK PQLibrary)

@@ -1,0 +1,137 @@
+//===- Evaluator.h - Emits the code for an element of any tensor ----------===//
+//
+// Asking for an element emits the code for the elements that it depends on,
+// down to the loads. That is how the ops of a kernel fuse: a view is arithmetic
+// on indices, and a reduction is a loop within the expression.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PQ_CODEGEN_ELEMENTS_EVALUATOR_H
+#define PQ_CODEGEN_ELEMENTS_EVALUATOR_H
+
+#include "codegen/Elements/KernelMemory.h"
+#include "dialect/Posit/IR/PositOps.h"
+
+namespace pq::codegen {
+
+/// A result has the lanes of its indices, or is a scalar if they all agree. The
+/// elements of a posit tensor are its codes, in their storage type.
+class Evaluator {
+public:
+  /// May supply the elements of a tensor in place of the usual code.
+  using Override = llvm::function_ref<std::optional<Lanes>(
+      mlir::Value tensor, llvm::ArrayRef<Index> indices)>;
+
+  /// `status` is the variable that collects faults.
+  Evaluator(Emitter &emitter, KernelMemory &memory, Buffer status)
+      : emitter(emitter), memory(memory), status(status) {}
+
+  /// An axis of size 1 is broadcast.
+  Lanes evaluate(mlir::Value tensor, llvm::ArrayRef<Index> indices);
+  Lanes evaluateFlat(mlir::Value tensor, const Index &offset);
+
+  /// Follows views down to other tensors, and takes what `getLeaf` gives for
+  /// those. Nothing is remembered, so that may be of any one type.
+  Lanes evaluateViews(
+      mlir::Value tensor, llvm::ArrayRef<Index> indices,
+      llvm::function_ref<Lanes(mlir::Value, llvm::ArrayRef<Index>)> getLeaf);
+
+  /// An element of a tensor of indices into an axis of `size`, checked.
+  Index evaluatePosition(mlir::Value indices, llvm::ArrayRef<Index> at,
+                         int64_t size);
+
+  /// As nn.guard.
+  Lanes guard(Lanes holds, Lanes value, Lanes fallback, nn::Fault fault);
+
+  /// Computes what a softmax shares across the row at `indices`,
+  /// so that loops emitted after it find that done.
+  void prepareRow(nn::SoftmaxOp op, llvm::ArrayRef<Index> indices);
+
+  /// Leaves that row's exponentials in `weights`, as [position][lane], and
+  /// returns what they must be multiplied by. Each input is evaluated once,
+  /// just before its place in `weights` is written.
+  Lanes weighRow(nn::SoftmaxOp op, llvm::ArrayRef<Index> indices,
+                 Buffer weights);
+
+  /// Has `slice` start at a position that is known only at run time.
+  void moveSlice(nn::SliceOp slice, Indices start) {
+    sliceStarts[slice] = std::move(start);
+  }
+
+  Evaluator withOverride(Override other) const {
+    Evaluator overridden = *this;
+    overridden.overrides.push_back(other);
+    return overridden;
+  }
+
+  Emitter &getEmitter() { return emitter; }
+  KernelMemory &getMemory() { return memory; }
+
+  int64_t getLoopLanes() const { return emitter.getIsa().getLoopLanes(); }
+
+private:
+  using At = llvm::ArrayRef<Index>;
+
+  struct SoftmaxRow {
+    Lanes maximum;
+    /// The reciprocal of the sum, or its logarithm.
+    Lanes normalizer;
+  };
+
+  Lanes compute(mlir::Value tensor, At at);
+  Lanes compute(nn::IotaOp op, At at);
+  Lanes compute(nn::ReshapeOp op, At at);
+  Lanes compute(nn::TransposeOp op, At at);
+  Lanes compute(nn::SliceOp op, At at);
+  Lanes compute(nn::ConcatOp op, At at);
+  Lanes compute(nn::GatherOp op, At at);
+  Lanes compute(nn::MapOp op, At at);
+  Lanes compute(posit::DequantizeOp op, At at);
+  Lanes compute(posit::QuantizeOp op, At at);
+  Lanes compute(nn::ReduceOp op, At at);
+  Lanes compute(nn::PoolOp op, At at);
+  Lanes compute(nn::SoftmaxOp op, At at);
+
+  Lanes selectPart(mlir::ValueRange parts, size_t axis, At at);
+  Index locateScale(mlir::Value tensor, mlir::Value scale, At at);
+  Lanes loadScale(mlir::Value scale, const Index &offset, bool inverted);
+  Lanes loadScaleOf(posit::DequantizeOp op, At at);
+  Lanes reduceAxes(nn::Combiner combiner, mlir::Value tensor,
+                   llvm::ArrayRef<int64_t> axes, At at,
+                   llvm::function_ref<Lanes(At)> getElement = nullptr);
+  Lanes foldWindow(nn::PoolOp op, At at, nn::Combiner combiner, mlir::Type type,
+                   llvm::function_ref<Lanes(At)> getElement);
+  Lanes findMaximum(nn::SoftmaxOp op, At row,
+                    llvm::function_ref<Lanes(At)> getInput);
+  Lanes findNormalizer(nn::SoftmaxOp op, At row, Lanes maximum,
+                       llvm::function_ref<Lanes(At)> getWeight);
+  SoftmaxRow getSoftmaxRow(nn::SoftmaxOp op, At at);
+
+  Emitter &emitter;
+  KernelMemory &memory;
+  Buffer status;
+  llvm::SmallVector<Override, 2> overrides;
+  llvm::DenseMap<mlir::Operation *, Indices> sliceStarts;
+};
+
+/// Whether a kernel may keep a row of `length` floats in scratch memory just to
+/// be quicker. A microcontroller has none to spare, and a real would be
+/// rounded.
+inline bool holdsRows(const Target &target, int64_t length) {
+  return target.hasOs && !target.usesPositArithmetic() &&
+         length * int64_t{sizeof(float)} <= target.isa->bandBytes;
+}
+
+/// The values of codes in their storage type, as f32.
+Lanes decodeCodes(Emitter &emitter, Lanes codes, posit::PositType type);
+
+/// The same values as counts of minpos.
+Lanes countCodes(Emitter &emitter, Lanes codes, posit::PositType type,
+                 mlir::Type integerType);
+
+/// Whether any lane of a vector of i1 is set.
+Lanes anyLane(Emitter &emitter, Lanes flags);
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_ELEMENTS_EVALUATOR_H

@@ -1,0 +1,129 @@
+//===- HardwareSums.cpp - Reductions and pools in the core's quire --------===//
+
+#include "codegen/Elements/HardwareSums.h"
+#include "codegen/Elements/CoreCodes.h"
+#include "codegen/Elements/OpenSum.h"
+#include "codegen/Target/Core.h"
+#include "posit/Encoding.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+using At = ArrayRef<Index>;
+
+/// A mean is subtracted from values near it, so it needs more bits than they.
+static constexpr int sumBits = 16;
+
+namespace {
+/// The terms of a sum, as a product.
+struct Factors {
+  /// One or two tensors of stored posits, and their scales.
+  SmallVector<Value, 2> stored;
+  std::vector<float> scales;
+  /// Tensors that are the same for every term.
+  SmallVector<Value> common;
+};
+
+/// The code of a stored factor at one step of the sum.
+using Reader = function_ref<Lanes(Value factor, At step)>;
+} // namespace
+
+static bool addFactors(Value tensor, ArrayRef<int64_t> axes, PositFormat core,
+                       Factors &factors) {
+  if (llvm::all_of(axes, [&](int64_t axis) {
+        return nn::getShape(tensor)[axis] == 1;
+      })) {
+    factors.common.push_back(tensor);
+    return true;
+  }
+  if (std::optional<float> scale = findSharedScale(tensor, core)) {
+    factors.stored.push_back(tensor);
+    factors.scales.push_back(*scale);
+    return factors.stored.size() <= 2;
+  }
+  auto map = tensor.getDefiningOp<nn::MapOp>();
+  return map && isa_and_present<arith::MulFOp>(map.getOnlyScalarOp()) &&
+         llvm::all_of(map.getInputs(), [&](Value input) {
+           return addFactors(input, axes, core, factors);
+         });
+}
+
+/// `op` sums its operand along `axes`, in loops of `extents`.
+static std::optional<Lanes> sumFactors(Operation *op, ArrayRef<int64_t> axes,
+                                       ArrayRef<int64_t> extents, At at,
+                                       Reader read, Evaluator &evaluator) {
+  Emitter &emitter = evaluator.getEmitter();
+  std::optional<PositFormat> core = getCoreFormat(emitter.getTarget());
+  Factors factors;
+  if (!core || !getStorageType(op->getResult(0)).isF32() ||
+      !addFactors(op->getOperand(0), axes, *core, factors) ||
+      factors.stored.empty())
+    return std::nullopt;
+  for (const Index &index : at)
+    if (index.getLanes() > 1) {
+      emitter.reportDivergence(index);
+      return emitter.constant(emitter.getF32Type(), 0);
+    }
+
+  OpenSum sum(emitter);
+  sum.loops(extents, [&](At step) {
+    Lanes first = read(factors.stored.front(), step);
+    sum.multiplyAdd(first, factors.stored.size() == 2
+                               ? read(factors.stored.back(), step)
+                               : first.like(int64_t{oneCode(*core)}));
+  });
+  Lanes total = sum.read(sumBits);
+  for (int64_t number : llvm::seq(std::ssize(factors.scales)))
+    total =
+        total * evaluator.getMemory().loadTable(&op->getOpOperand(0), number,
+                                                [&] { return factors.scales; });
+  for (Value factor : factors.common)
+    total = total * evaluator.evaluate(factor, at);
+  return total;
+}
+
+std::optional<Lanes> codegen::sumInHardware(nn::ReduceOp op, At at,
+                                            Evaluator &evaluator) {
+  if (op.getCombiner() != nn::Combiner::Sum)
+    return std::nullopt;
+  nn::Shape extents;
+  for (int64_t axis : op.getAxes())
+    extents.push_back(nn::getShape(op.getInput())[axis]);
+  auto read = [&](Value factor, At step) {
+    Indices source(at);
+    for (auto [axis, index] : llvm::zip(op.getAxes(), step))
+      source[axis] = index;
+    return evaluateCoreCode(evaluator, factor, source);
+  };
+  return sumFactors(op, op.getAxes(), extents, at, read, evaluator);
+}
+
+std::optional<Lanes> codegen::sumInHardware(nn::PoolOp op, At at,
+                                            Evaluator &evaluator) {
+  if (op.getCombiner() != nn::Combiner::Sum)
+    return std::nullopt;
+  Emitter &emitter = evaluator.getEmitter();
+  auto read = [&](Value factor, At tap) {
+    // A tap outside the input adds 0.
+    Buffer code = emitter.createVariable(
+        emitter.constant(getCoreType(emitter).getStorageType(), 0));
+    Indices source(at);
+    std::function<void(size_t)> visitAxis = [&](size_t axis) {
+      if (axis == tap.size())
+        return emitter.write(code, evaluateCoreCode(evaluator, factor, source));
+      source[axis + 1] = at[axis + 1] * op.getStrides()[axis] +
+                         tap[axis] * op.getDilations()[axis] -
+                         op.getPads()[axis];
+      emitter.ifWithin(source[axis + 1], nn::getShape(op.getInput())[axis + 1],
+                       [&] { visitAxis(axis + 1); });
+    };
+    visitAxis(0);
+    return emitter.read(code);
+  };
+  auto axes = llvm::to_vector(
+      llvm::seq_inclusive<int64_t>(1, std::ssize(op.getWindow())));
+  return sumFactors(op, axes, op.getWindow(), at, read, evaluator);
+}

@@ -1,0 +1,201 @@
+//===- KernelMemory.cpp - The memory that a kernel function is handed -----===//
+
+#include "codegen/Elements/KernelMemory.h"
+#include "codegen/Elements/InPlace.h"
+#include "codegen/Loops/Sharing.h"
+#include "dialect/NN/IR/Scales.h"
+#include "dialect/Posit/IR/PositDialect.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+
+#include <bit>
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+using Kind = KernelArgument::Kind;
+
+/// A larger float constant is placed apart, where kernels can share it.
+static constexpr int64_t maxTableSize = 4096;
+
+Type codegen::getStorageType(Value tensor) {
+  if (auto posit = posit::getPositElementType(tensor.getType()))
+    return posit.getStorageType();
+  return nn::getTensorType(tensor).getElementType();
+}
+
+int64_t codegen::getPackedWidth(Value tensor) {
+  if (auto posit = posit::getPositElementType(tensor.getType()))
+    return posit.getWidth();
+  return CHAR_BIT * nn::getElementBytes(getStorageType(tensor));
+}
+
+static void packInOrder(const nn::ConstantData &data, int64_t width,
+                        MutableArrayRef<char> out) {
+  if (width ==
+      CHAR_BIT * nn::getElementBytes(data.getAttr().getElementType())) {
+    std::memcpy(out.data(), data.getAddress(0), out.size());
+    return;
+  }
+  BitWriter writer(out, width);
+  for (int64_t index : llvm::seq(data.size()))
+    writer.write(data.getInteger(index));
+}
+
+KernelMemory::KernelMemory(Emitter &emitter, Block &entry, nn::KernelOp kernel,
+                           WeightBlob &blob, Sharing *sharing)
+    : emitter(emitter), entry(entry), kernel(kernel), blob(blob),
+      sharing(sharing) {}
+
+Value KernelMemory::addParameter(KernelArgument argument) {
+  arguments.push_back(argument);
+  return entry.addArgument(emitter.getType<LLVM::LLVMPointerType>(),
+                           emitter.getLoc());
+}
+
+Value KernelMemory::getTensorPointer(Value tensor) {
+  Value &pointer = tensorPointers[tensor];
+  if (!pointer)
+    pointer = addParameter({Kind::Tensor, tensor});
+  return pointer;
+}
+
+int64_t KernelMemory::getSlackBytes() const {
+  const VectorIsa &isa = emitter.getIsa();
+  return std::max(2 * isa.registerBytes,
+                  isa.floatTile.lanes * int64_t{sizeof(float)});
+}
+
+Buffer KernelMemory::getResult() {
+  return {getTensorPointer(kernel), getStorageType(kernel)};
+}
+
+Sharing *KernelMemory::share(Value tensor) {
+  if (!sharing || tensor != kernel.getStoredValue())
+    return nullptr;
+  sharing->beginResult();
+  return sharing;
+}
+
+Lanes KernelMemory::load(Value tensor, const Index &offset) {
+  if (isHeld(tensor))
+    return emitter.load(held.at(tensor), offset);
+  Type type = getStorageType(tensor);
+  std::optional<nn::ConstantData> data = nn::ConstantData::of(tensor);
+  if (!data) {
+    Value operand =
+        kernel.getOperand(cast<BlockArgument>(tensor).getArgNumber());
+    return emitter.load({getTensorPointer(operand), type}, offset);
+  }
+  if (data->isSplat())
+    return emitter.wrap(arith::ConstantOp::create(
+        emitter, data->getAttr().getSplatValue<TypedAttr>()));
+  if (type.isF32() && data->size() <= maxTableSize)
+    return loadTable(tensor.getAsOpaquePointer(), offset, [&] {
+      std::vector<float> values(data->size());
+      std::memcpy(values.data(), data->getAddress(0),
+                  values.size() * sizeof(float));
+      return values;
+    });
+
+  auto fill = [source = *data,
+               width = getPackedWidth(tensor)](MutableArrayRef<char> out) {
+    packInOrder(source, width, out);
+  };
+  return loadPacked(emitter, addWeights(tensor, *data, {}, data->size(), fill),
+                    offset);
+}
+
+KernelMemory::Table KernelMemory::addTable(ArrayRef<float> values) {
+  bool isShort = values.size() > 1 && llvm::all_of(values, nn::isShortScale);
+  tableBytes.resize(llvm::alignTo(tableBytes.size(), sizeof(float)));
+  Table table{std::ssize(tableBytes),
+              isShort ? Type(emitter.getI16Type()) : emitter.getF32Type()};
+  for (float value : values) {
+    auto bytes = std::bit_cast<std::array<char, sizeof(float)>>(value);
+    llvm::append_range(tableBytes, llvm::drop_begin(bytes, isShort ? 2 : 0));
+  }
+  return table;
+}
+
+Lanes KernelMemory::loadEntry(const Table &table, const Index &offset) {
+  if (!tablePointer)
+    tablePointer = cast<BlockArgument>(addParameter({Kind::Weights}));
+  Buffer start =
+      emitter.advance({tablePointer, emitter.getI8Type()}, table.offset);
+  return emitter.load({start.pointer, table.elementType}, offset);
+}
+
+Lanes KernelMemory::loadIntegers(const void *key, const Index &offset,
+                                 ArrayRef<int32_t> values) {
+  if (!tables.contains(key)) {
+    int bits = CHAR_BIT;
+    while (!llvm::all_of(
+        values, [&](int32_t value) { return llvm::isIntN(bits, value); }))
+      bits *= 2;
+    tableBytes.resize(llvm::alignTo(tableBytes.size(), sizeof(int32_t)));
+    tables[key] = {std::ssize(tableBytes), emitter.getIntegerType(bits)};
+    for (int32_t value : values)
+      for (int bit = 0; bit < bits; bit += CHAR_BIT)
+        tableBytes.push_back(static_cast<char>(value >> bit));
+  }
+  return loadEntry(tables.at(key), offset).to(emitter.getI32Type());
+}
+
+Lanes KernelMemory::loadTable(const void *key, const Index &offset,
+                              function_ref<std::vector<float>()> compute) {
+  if (!tables.contains(key))
+    tables[key] = addTable(compute());
+  Lanes loaded = loadEntry(tables.at(key), offset);
+  if (loaded.isFloat())
+    return loaded;
+  return (loaded.to(emitter.getI32Type()) << nn::droppedScaleBits)
+      .bitcast(emitter.getF32Type());
+}
+
+PackedBuffer KernelMemory::addWeights(Value tensor,
+                                      const nn::ConstantData &data,
+                                      std::vector<int64_t> layout,
+                                      int64_t count, WeightBlob::Filler fill) {
+  int64_t width = getPackedWidth(tensor);
+  layout.push_back(width);
+  int64_t offset = blob.add({data.getAddress(0), std::move(layout)},
+                            llvm::divideCeilSigned(count * width, CHAR_BIT),
+                            std::move(fill));
+  blob.reserveSlack(getSlackBytes() + packedOverreadBytes);
+  Value &pointer = weightPointers[offset];
+  if (!pointer)
+    pointer = addParameter({Kind::Weights, {}, offset});
+  return {{pointer, getStorageType(tensor)}, width};
+}
+
+Buffer KernelMemory::allocateScratch(Type elementType, int64_t count) {
+  if (!scratchPointer)
+    scratchPointer = cast<BlockArgument>(addParameter({Kind::Scratch}));
+  int64_t &used = arguments[scratchPointer.getArgNumber()].bytes;
+  Buffer start = emitter.advance({scratchPointer, emitter.getI8Type()}, used);
+  used += static_cast<int64_t>(llvm::alignTo(
+      (count * nn::getElementBytes(elementType)) + getSlackBytes(),
+      getSlackBytes()));
+  return {start.pointer, elementType};
+}
+
+bool KernelMemory::storesEachElementOnce() {
+  return llvm::all_of(*kernel.getBody(), [&](Operation &op) {
+    return !nn::isContraction(&op) || singlePasses.contains(&op);
+  });
+}
+
+SmallVector<KernelArgument> KernelMemory::finish() {
+  if (storesEachElementOnce())
+    for (KernelArgument &argument : arguments)
+      argument.mayHoldResult = argument.kind == Kind::Tensor &&
+                               argument.tensor != kernel &&
+                               isReadInStep(kernel, argument.tensor);
+  if (tablePointer)
+    arguments[tablePointer.getArgNumber()].bytes =
+        blob.addBytes(std::move(tableBytes));
+  return arguments;
+}

@@ -1,0 +1,113 @@
+//===- KernelMemory.h - The memory that a kernel function is handed -------===//
+
+#ifndef PQ_CODEGEN_ELEMENTS_KERNELMEMORY_H
+#define PQ_CODEGEN_ELEMENTS_KERNELMEMORY_H
+
+#include "codegen/Elements/BitPacking.h"
+#include "codegen/Program/WeightBlob.h"
+#include "dialect/NN/IR/Constants.h"
+
+namespace pq::codegen {
+
+class Sharing;
+
+/// What a caller must pass for one parameter of a kernel function.
+struct KernelArgument {
+  enum class Kind : uint8_t { Tensor, Scratch, Weights };
+
+  Kind kind;
+  /// An operand or the result of the nn.kernel.
+  mlir::Value tensor = {};
+  /// The size of the scratch, or the offset in the weight blob.
+  int64_t bytes = 0;
+  /// Whether the result may be written over this operand.
+  bool mayHoldResult = false;
+};
+
+/// Adds parameters to a kernel function as its code asks for memory. Constants
+/// arrive by pointer, so layers that differ only in them get the same code.
+class KernelMemory {
+public:
+  /// `sharing` is null for a kernel that stays on one thread.
+  KernelMemory(Emitter &emitter, mlir::Block &entry, nn::KernelOp kernel,
+               WeightBlob &blob, Sharing *sharing);
+
+  Buffer getResult();
+
+  /// Call before the loops that store `tensor`. Returns null unless threads may
+  /// divide them, as they may for the result alone. Code that does so must
+  /// store all of it in shared loops, and read none of it back.
+  Sharing *share(mlir::Value tensor);
+
+  /// Records that `buffer` has the elements of `tensor`.
+  void hold(mlir::Value tensor, Buffer buffer) { held[tensor] = buffer; }
+  bool isHeld(mlir::Value tensor) const { return held.contains(tensor); }
+
+  /// Loads from an argument of the kernel's body, a constant or a held tensor.
+  Lanes load(mlir::Value tensor, const Index &offset);
+
+  /// Loads from a table, which `key` names within this kernel.
+  Lanes loadTable(const void *key, const Index &offset,
+                  llvm::function_ref<std::vector<float>()> compute);
+
+  /// The same for a table of integers, which are loaded as i32.
+  Lanes loadIntegers(const void *key, const Index &offset,
+                     llvm::ArrayRef<int32_t> values);
+
+  /// Places `count` elements of `data`, the value of `tensor`, shared with any
+  /// kernel that asks for the same `layout` of it. `fill` must give each its
+  /// getPackedWidth. A vector load may start at the last element.
+  PackedBuffer addWeights(mlir::Value tensor, const nn::ConstantData &data,
+                          std::vector<int64_t> layout, int64_t count,
+                          WeightBlob::Filler fill);
+
+  /// Uninitialized memory. A vector load may start at its last element.
+  Buffer allocateScratch(mlir::Type elementType, int64_t count);
+
+  /// Promises that the code for `contraction` computes no output twice.
+  void noteSinglePass(mlir::Operation *contraction) {
+    singlePasses.insert(contraction);
+  }
+
+  /// Call once the code is complete.
+  llvm::SmallVector<KernelArgument> finish();
+
+private:
+  struct Table {
+    int64_t offset;
+    mlir::Type elementType;
+  };
+
+  mlir::Value addParameter(KernelArgument argument);
+  mlir::Value getTensorPointer(mlir::Value tensor);
+  Table addTable(llvm::ArrayRef<float> values);
+  Lanes loadEntry(const Table &table, const Index &offset);
+  int64_t getSlackBytes() const;
+  bool storesEachElementOnce();
+
+  Emitter &emitter;
+  mlir::Block &entry;
+  nn::KernelOp kernel;
+  WeightBlob &blob;
+  Sharing *sharing;
+  llvm::SmallVector<KernelArgument> arguments;
+  llvm::DenseMap<mlir::Value, Buffer> held;
+  llvm::DenseMap<mlir::Value, mlir::Value> tensorPointers;
+  std::map<int64_t, mlir::Value> weightPointers;
+  llvm::DenseSet<mlir::Operation *> singlePasses;
+  /// Scales and biases travel together, behind one pointer.
+  std::vector<char> tableBytes;
+  llvm::DenseMap<const void *, Table> tables;
+  mlir::BlockArgument tablePointer;
+  mlir::BlockArgument scratchPointer;
+};
+
+/// The type in which the elements of a tensor are loaded and stored.
+mlir::Type getStorageType(mlir::Value tensor);
+
+/// The bits that an element of a constant takes among the weights.
+int64_t getPackedWidth(mlir::Value tensor);
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_ELEMENTS_KERNELMEMORY_H

@@ -1,0 +1,64 @@
+//===- LinearForm.h - Finds what can be computed in fixed point -----------===//
+
+#ifndef PQ_CODEGEN_ELEMENTS_LINEARFORM_H
+#define PQ_CODEGEN_ELEMENTS_LINEARFORM_H
+
+#include "codegen/Elements/Evaluator.h"
+
+namespace pq::codegen {
+
+/// A tensor that only rearranges posits of one format, scale and offset.
+struct StoredPosits {
+  static std::optional<StoredPosits> of(mlir::Value tensor);
+
+  posit::PositType type;
+  float scale;
+  /// In counts of minpos, and whole.
+  double offset;
+
+  /// The bits of the largest count's magnitude, with the offset.
+  int getCountBits() const;
+};
+
+/// Whether `tensor` is views of zeros and of posits, in any formats.
+bool isViewOfPosits(mlir::Value tensor);
+
+/// Whether `tensor` is views of f32 as they lie in memory.
+bool isViewOfFloats(mlir::Value tensor);
+
+/// The codes of an element of StoredPosits.
+Lanes evaluateCodes(Evaluator &evaluator, mlir::Value tensor,
+                    llvm::ArrayRef<Index> at);
+
+/// Those codes as counts of minpos, with the offset. NaR counts as zero's code.
+Lanes countWithOffset(Emitter &emitter, Lanes codes, const StoredPosits &posits,
+                      mlir::Type integerType);
+
+/// One number for each index of a tensor's last axis.
+using PerChannel = std::vector<double>;
+
+/// An f32 constant that varies along its last axis at most.
+std::optional<PerChannel> readPerChannel(mlir::Value tensor, int64_t channels);
+
+/// A tensor as clamp(sum of terms + constant, low, high).
+struct LinearForm {
+  struct Term {
+    /// StoredPosits, taken as counts of minpos, or the `sum` given to `of`.
+    mlir::Value source;
+    PerChannel factors;
+  };
+
+  /// Every term has as many elements as `tensor`, in the same order.
+  static std::optional<LinearForm> of(mlir::Value tensor, mlir::Value sum = {});
+
+  llvm::SmallVector<Term, 2> terms;
+  PerChannel constant;
+  PerChannel low;
+  PerChannel high;
+
+  bool isClamped() const;
+};
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_ELEMENTS_LINEARFORM_H

@@ -1,0 +1,42 @@
+//===- OpenSum.h - A sum in the core's one quire --------------------------===//
+
+#ifndef PQ_CODEGEN_ELEMENTS_OPENSUM_H
+#define PQ_CODEGEN_ELEMENTS_OPENSUM_H
+
+#include "codegen/Loops/Emitter.h"
+#include "dialect/Posit/IR/PositDialect.h"
+
+namespace pq::codegen {
+
+/// The posits that the target's hardware computes in.
+posit::PositType getCoreType(Emitter &emitter);
+
+/// Emits the ops of one sum, from clearing the quire to reading it. Nothing in
+/// between may open another.
+class OpenSum {
+public:
+  explicit OpenSum(Emitter &emitter);
+
+  /// Takes two codes of the core's format, as integers of any width.
+  void multiplyAdd(Lanes left, Lanes right);
+
+  /// As the emitter's loops, for a body that adds to this sum.
+  void loop(int64_t count, llvm::function_ref<void(const Index &)> body);
+  void loops(llvm::ArrayRef<int64_t> counts,
+             llvm::function_ref<void(llvm::ArrayRef<Index>)> body);
+  void unrolledLoop(int64_t count,
+                    llvm::function_ref<void(const Index &)> body);
+
+  /// The sum as an f32, with 4 bits more than the core's posits have, and at
+  /// least `minBits`. It may lie outside their range. NaR gives NaN.
+  Lanes read(int minBits = 0);
+
+private:
+  Emitter &emitter;
+  posit::PositType type;
+  mlir::Value quire;
+};
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_ELEMENTS_OPENSUM_H

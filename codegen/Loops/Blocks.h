@@ -1,0 +1,29 @@
+//===- Blocks.h - Covers a range with blocks of one size ------------------===//
+
+#ifndef PQ_CODEGEN_LOOPS_BLOCKS_H
+#define PQ_CODEGEN_LOOPS_BLOCKS_H
+
+#include "codegen/Loops/Emitter.h"
+
+namespace pq::codegen {
+
+/// The least size that covers `total` with as few blocks as `limit` does.
+inline int64_t balanceBlocks(int64_t total, int64_t limit) {
+  return llvm::divideCeilSigned(total, llvm::divideCeilSigned(total, limit));
+}
+
+/// Gives `body` the start of each block. The last steps back over the one
+/// before it, which costs less than code for a shorter one.
+inline void forEachBlock(Emitter &emitter, int64_t total, int64_t size,
+                         llvm::function_ref<void(const Index &)> body) {
+  emitter.loop(llvm::divideCeilSigned(total, size), [&](const Index &block) {
+    if (total % size == 0)
+      return body(block * size);
+    Lanes first = emitter.materialize(block * size).min(total - size);
+    body(emitter.getVariable(first, total - size + 1));
+  });
+}
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_LOOPS_BLOCKS_H

@@ -1,0 +1,128 @@
+//===- Sharing.cpp - Divides a kernel's work among threads ----------------===//
+
+#include "codegen/Loops/Sharing.h"
+#include "codegen/Loops/CostEstimate.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+/// A few microseconds. Less would not repay passing the data between cores.
+static constexpr double leastCostOfPart = 50'000;
+
+Sharing::Sharing(Emitter &emitter, Block &entry)
+    : emitter(emitter), entry(entry),
+      part(LLVM::PoisonOp::create(emitter, emitter.getOffsetType())),
+      parts(LLVM::PoisonOp::create(emitter, emitter.getOffsetType())) {}
+
+double Sharing::estimateCostSoFar() const {
+  return estimateCost(entry, emitter.getIsa());
+}
+
+void Sharing::beginResult() { repeatedCost = estimateCostSoFar(); }
+
+PieceRange Sharing::divide(int64_t count) {
+  OpBuilder::InsertionGuard guard(emitter);
+  emitter.setInsertionPointAfterValue(parts);
+  auto findStart = [&](Lanes number) {
+    return emitter.wrap(arith::DivUIOp::create(emitter, number * count, parts));
+  };
+  return {findStart(emitter.wrap(part)), findStart(emitter.wrap(part) + 1)};
+}
+
+void Sharing::loop(int64_t count, function_ref<void(const Index &)> body) {
+  PieceRange own = divide(count);
+  auto forOp = scf::ForOp::create(emitter, own.begin, own.end,
+                                  Value(emitter.materialize(1)));
+  forOp->setAttr(sharedCountAttrName, emitter.getI64IntegerAttr(count));
+  OpBuilder::InsertionGuard guard(emitter);
+  Emitter::Scope scope(emitter);
+  llvm::SaveAndRestore within(withinShare, true);
+  emitter.setInsertionPointToStart(forOp.getBody());
+  body(count == 1 ? Index()
+                  : emitter.getVariable(forOp.getInductionVar(), count));
+}
+
+int64_t Sharing::finish() {
+  double sharedCost = estimateCostSoFar() - repeatedCost;
+  // Only now is it known which of the loops were kept.
+  entry.walk([&](scf::ForOp loop) {
+    if (Attribute count = loop->removeAttr(sharedCountAttrName))
+      notePieces(cast<IntegerAttr>(count).getInt());
+  });
+  auto most =
+      std::min<int64_t>({emitter.getTarget().getThreads(), pieces,
+                         static_cast<int64_t>(sharedCost / leastCostOfPart)});
+  bool pays = most > 1 && 3 * sharedCost > repeatedCost;
+
+  OpBuilder::InsertionGuard guard(emitter);
+  emitter.setInsertionPointToStart(&entry);
+  for (auto [placeholder, alone] : {std::pair{part, 0}, {parts, 1}}) {
+    placeholder.replaceAllUsesWith(
+        pays ? entry.addArgument(placeholder.getType(), emitter.getLoc())
+             : Value(emitter.materialize(alone)));
+  }
+  for (Value placeholder : {part, parts})
+    placeholder.getDefiningOp()->erase();
+  return pays ? most : 1;
+}
+
+void codegen::shareLoop(Emitter &emitter, Sharing *sharing, int64_t count,
+                        function_ref<void(const Index &)> body) {
+  if (!sharing || sharing->isWithinShare() || count == 0)
+    return emitter.loop(count, body);
+  sharing->loop(count, body);
+}
+
+void codegen::giveToOnePart(Emitter &emitter, Sharing *sharing,
+                            function_ref<void()> body) {
+  shareLoop(emitter, sharing, 1, [&](const Index &) { body(); });
+}
+
+/// The place in `counts` of the loop to share, or their number for the inner.
+static size_t chooseLoop(ArrayRef<int64_t> counts, int64_t innerCount,
+                         int64_t threads) {
+  // An outer loop gives each thread longer runs of memory.
+  constexpr double evenEnough = 0.8;
+  auto getEvenness = [&](int64_t count) {
+    return count <= 1 ? 0
+                      : static_cast<double>(count) /
+                            static_cast<double>(llvm::alignTo(count, threads));
+  };
+  size_t best = counts.size();
+  double bestEvenness = getEvenness(innerCount);
+  for (auto [place, count] : llvm::enumerate(counts)) {
+    if (getEvenness(count) >= evenEnough)
+      return place;
+    if (getEvenness(count) > bestEvenness) {
+      best = place;
+      bestEvenness = getEvenness(count);
+    }
+  }
+  return best;
+}
+
+void codegen::shareLoops(Emitter &emitter, Sharing *sharing,
+                         ArrayRef<int64_t> counts,
+                         function_ref<void(ArrayRef<Index>)> body,
+                         int64_t innerCount) {
+  size_t shared =
+      chooseLoop(counts, innerCount, emitter.getTarget().getThreads());
+  if (!sharing || shared == counts.size())
+    return emitter.loops(counts, body);
+  emitter.loops(counts.take_front(shared), [&](ArrayRef<Index> outer) {
+    shareLoop(emitter, sharing, counts[shared], [&](const Index &own) {
+      emitter.loops(counts.drop_front(shared + 1), [&](ArrayRef<Index> inner) {
+        Indices indices(outer);
+        indices.push_back(own);
+        llvm::append_range(indices, inner);
+        body(indices);
+      });
+    });
+  });
+}

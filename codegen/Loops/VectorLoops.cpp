@@ -1,0 +1,156 @@
+//===- VectorLoops.cpp - Covers an index space with vectors ---------------===//
+
+#include "codegen/Loops/VectorLoops.h"
+#include "codegen/Loops/CostEstimate.h"
+#include "codegen/Loops/Sharing.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+using Body = function_ref<void(ArrayRef<Index>)>;
+
+/// A later choice is less local in memory, so it has to win clearly.
+static constexpr double margin = 0.85;
+
+/// Emits into a block of its own, for the caller to keep or to drop.
+static std::unique_ptr<Block> emitAside(Emitter &emitter,
+                                        function_ref<void()> emit) {
+  auto block = std::make_unique<Block>();
+  OpBuilder::InsertionGuard guard(emitter);
+  Emitter::Scope scope(emitter);
+  emitter.setInsertionPointToEnd(block.get());
+  emit();
+  return block;
+}
+
+static void keep(Emitter &emitter, Block &block) {
+  emitter.getInsertionBlock()->getOperations().splice(
+      emitter.getInsertionPoint(), block.getOperations());
+}
+
+void codegen::emitCheaper(Emitter &emitter, function_ref<void()> usual,
+                          function_ref<void()> other) {
+  std::unique_ptr<Block> first = emitAside(emitter, usual);
+  std::unique_ptr<Block> second = emitAside(emitter, other);
+  const VectorIsa &isa = emitter.getIsa();
+  bool wins = estimateCost(*second, isa) < margin * estimateCost(*first, isa);
+  keep(emitter, wins ? *second : *first);
+}
+
+/// The first `position` at which `index` has another sign than before it, if
+/// the one follows from the other alone.
+static std::optional<int64_t> findChangeOfSign(const Index &index,
+                                               const Index &position) {
+  int64_t stride = index.getLaneStride().value_or(0);
+  Index atZero = index - position * stride;
+  if (stride == 0 || !atZero.isConstant())
+    return std::nullopt;
+  return stride > 0
+             ? llvm::divideCeilSigned(-atZero.getConstant(), stride)
+             : llvm::divideFloorSigned(atZero.getConstant(), -stride) + 1;
+}
+
+/// Covers [begin, end) with vectors, and cuts the range wherever the body needs
+/// the lanes to agree. Fails if no cut would make them.
+static bool emitRange(Emitter &emitter, int64_t begin, int64_t end,
+                      int64_t lanes, Sharing *sharing,
+                      function_ref<void(const Index &)> body) {
+  bool diverges = false;
+  std::optional<int64_t> cut;
+  auto emitAt = [&](const Index &position) {
+    size_t known = emitter.getDivergences().size();
+    body(position);
+    for (const Index &index :
+         llvm::drop_begin(emitter.getDivergences(), known)) {
+      diverges = true;
+      if (std::optional<int64_t> turn = findChangeOfSign(index, position);
+          turn && *turn > begin && *turn < end)
+        cut = turn;
+    }
+    emitter.getDivergences().truncate(known);
+  };
+  int64_t steps = (end - begin) / lanes;
+  int64_t tail = (end - begin) % lanes;
+  auto emitAll = [&] {
+    shareLoop(emitter, sharing, steps, [&](const Index &step) {
+      emitAt(step * lanes + begin + emitter.getLaneNumber(lanes));
+    });
+    if (tail != 0)
+      giveToOnePart(emitter, sharing, [&] {
+        emitAt(emitter.getLaneNumber(tail) + (end - tail));
+      });
+  };
+  // A tail may reuse what a lone step has computed, so they stay together.
+  std::unique_ptr<Block> block = emitAside(emitter, [&] {
+    giveToOnePart(emitter, steps > 1 ? nullptr : sharing, emitAll);
+  });
+  if (!diverges) {
+    keep(emitter, *block);
+    return true;
+  }
+  return cut && emitRange(emitter, begin, *cut, lanes, sharing, body) &&
+         emitRange(emitter, *cut, end, lanes, sharing, body);
+}
+
+/// Runs the lanes along the axes [first, last] as if they were one.
+static bool emitNest(Emitter &emitter, ArrayRef<int64_t> extents, size_t first,
+                     size_t last, int64_t lanes, Sharing *sharing, Body body) {
+  ArrayRef<int64_t> merged = extents.slice(first, last - first + 1);
+  SmallVector<int64_t> others(extents);
+  std::fill_n(others.begin() + first, merged.size(), 1);
+  bool succeeded = true;
+  int64_t size = ShapedType::getNumElements(merged);
+  auto emitRow = [&](ArrayRef<Index> outer) {
+    succeeded =
+        emitRange(emitter, 0, size, lanes, sharing, [&](const Index &position) {
+          Indices indices(outer);
+          llvm::copy(emitter.delinearize(position, merged),
+                     indices.begin() + first);
+          body(indices);
+        });
+  };
+  shareLoops(emitter, sharing, others, emitRow, size / lanes);
+  return succeeded;
+}
+
+void codegen::forEachVector(Emitter &emitter, ArrayRef<int64_t> extents,
+                            int64_t maxLanes, Body body, Sharing *sharing) {
+  if (llvm::is_contained(extents, 0))
+    return;
+  SmallVector<size_t> axes;
+  for (auto [axis, extent] : llvm::enumerate(extents))
+    if (extent > 1)
+      axes.push_back(axis);
+  if (maxLanes == 1 || axes.empty())
+    return shareLoops(emitter, sharing, extents, body);
+
+  // The innermost axes merged, and then each other axis alone.
+  SmallVector<std::pair<size_t, size_t>> choices;
+  for (size_t axis : llvm::reverse(axes))
+    choices.emplace_back(axis, axes.back());
+  for (size_t axis : llvm::reverse(ArrayRef(axes).drop_back()))
+    choices.emplace_back(axis, axis);
+
+  std::unique_ptr<Block> best;
+  double bestCost = 0;
+  auto consider = [&](std::unique_ptr<Block> block) {
+    double cost = estimateCost(*block, emitter.getIsa());
+    if (!best || cost < margin * bestCost) {
+      best = std::move(block);
+      bestCost = cost;
+    }
+  };
+  for (auto [first, last] : choices) {
+    bool succeeded = false;
+    std::unique_ptr<Block> block = emitAside(emitter, [&] {
+      succeeded =
+          emitNest(emitter, extents, first, last, maxLanes, sharing, body);
+    });
+    if (succeeded)
+      consider(std::move(block));
+  }
+  consider(
+      emitAside(emitter, [&] { shareLoops(emitter, sharing, extents, body); }));
+  keep(emitter, *best);
+}

@@ -1,0 +1,201 @@
+//===- Compile.cpp - Turns a network of kernels into machine code ---------===//
+
+#include "codegen/Object/Compile.h"
+#include "codegen/Lowering/IeeeChecks.h"
+#include "codegen/Object/AddExtras.h"
+#include "codegen/Object/AddInputChecks.h"
+#include "codegen/Object/Backend.h"
+#include "codegen/Object/CrashRecovery.h"
+#include "codegen/Object/ObjectUsage.h"
+#include "codegen/Object/ProcessorCheck.h"
+#include "codegen/Object/ThreadPool.h"
+#include "codegen/Passes.h"
+#include "codegen/Program/ChooseInputChecks.h"
+#include "codegen/Program/GuardLayers.h"
+#include "codegen/Target/Hooks.h"
+#include "dialect/NN/IR/Constants.h"
+#include "dialect/NN/IR/Signature.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+using llvm::Error;
+
+static_assert(notFiniteStatus == static_cast<int>(nn::Fault::NotFinite));
+
+static Error lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
+                                const StageOutputs &stages) {
+  auto run = [&](std::unique_ptr<Pass> pass, raw_ostream *stage) {
+    PassManager passes(module.getContext());
+    passes.addPass(std::move(pass));
+    if (failed(passes.run(module)))
+      return false;
+    if (stage)
+      module->print(*stage, OpPrintingFlags().assumeVerified());
+    return true;
+  };
+  const std::string target = model.target.getSpec();
+  bool avoidsIeee = model.target.usesPositArithmetic();
+  if (!run(createGenerateKernels({target, model.name}), stages.vector))
+    return llvm::createStringError("code generation failed");
+  addRawConverters(module, model);
+  if (!run(createLowerQuire({target}), nullptr) ||
+      !run(avoidsIeee ? createLowerToIntegers({target})
+                      : createEmulateMissingOps({target}),
+           nullptr) ||
+      !run(createExpandConversions({target}), nullptr) ||
+      (avoidsIeee && !run(createVerifyNoIeee(), nullptr)) ||
+      !run(createLowerToLlvm({target}), stages.lowered))
+    return llvm::createStringError("code generation failed");
+
+  auto weights = std::make_shared<AsmResourceBlob>(
+      nn::takeBlob(module->getAttr(weightsAttrName)));
+  model.weights = weights->getData();
+  model.weightsOwner = weights;
+  model.arenaBytes =
+      module->getAttrOfType<IntegerAttr>(arenaBytesAttrName).getInt();
+  model.arenaLowerBound =
+      module->getAttrOfType<IntegerAttr>(arenaBoundAttrName).getInt();
+  const auto room = module->getAttrOfType<DenseI64ArrayAttr>(inputRoomAttrName);
+  model.inputRoom = {room[0], room[1]};
+  auto functions = module->getAttrOfType<ArrayAttr>(functionsAttrName);
+  auto threads = module->getAttrOfType<DenseI64ArrayAttr>(threadsAttrName);
+  auto sizes = module->getAttrOfType<DenseI64ArrayAttr>(weightBytesAttrName);
+  for (auto [function, count, bytes] :
+       llvm::zip_equal(functions.getAsValueRange<StringAttr>(),
+                       threads.asArrayRef(), sizes.asArrayRef()))
+    model.kernels.push_back({function.str(), count, bytes});
+  for (auto fields : module->getAttrOfType<ArrayAttr>(buffersAttrName)
+                         .getAsRange<DenseI64ArrayAttr>())
+    model.buffers.push_back(
+        {{fields[0], fields[1], fields[2]}, fields[3], fields[4] != 0});
+  return Error::success();
+}
+
+static llvm::StringMap<std::string> listOrigins(ModuleOp module) {
+  llvm::StringMap<std::string> origins;
+  for (auto symbol : module.getOps<SymbolOpInterface>())
+    origins[symbol.getName()] = describeOrigin(symbol.getLoc());
+  return origins;
+}
+
+static Error measureObject(CompiledModel &model) {
+  llvm::Expected<ObjectUsage> usage =
+      ObjectUsage::read(model.object, model.target);
+  if (!usage)
+    return usage.takeError();
+  auto name = [&](StringRef suffix) {
+    return (model.name + "_" + suffix).str();
+  };
+  std::vector<std::string> kept = {name("arena_bytes"), name("invoke"),
+                                   name("run")};
+  model.codeBytes = usage->countBytes(kept);
+  llvm::DenseSet<size_t> counted;
+  for (CompiledKernel &kernel : model.kernels)
+    kernel.codeBytes = usage->countNewBytes(kernel.function, counted);
+  kept.emplace_back();
+  for (const char *suffix :
+       {"invoke_raw", "invoke_threaded", "invoke_uint8", "selftest", "trace"}) {
+    kept.back() = name(suffix);
+    if (usage->defines(kept.back()))
+      model.optionalBytes[suffix] = usage->countBytes(kept) - model.codeBytes;
+  }
+
+  model.stackBytes = usage->findWorstStack(name("run"));
+  for (const char *suffix : {"invoke_raw", "invoke_uint8"})
+    if (model.stackBytes && usage->defines(name(suffix))) {
+      const std::optional<int64_t> own = usage->findWorstStack(name(suffix));
+      model.stackBytes = own ? std::max(own, model.stackBytes) : own;
+    }
+  model.selftestStackBytes = usage->findWorstStack(name("selftest"));
+  return Error::success();
+}
+
+static Error emitObject(ModuleOp module, CompiledModel &model,
+                        bool hasGuardedLayers, const StageOutputs &stages) {
+  registerBuiltinDialectTranslation(*module.getContext());
+  registerLLVMDialectTranslation(*module.getContext());
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> ir =
+      translateModuleToLLVMIR(module, context, model.name);
+  if (!ir)
+    return llvm::createStringError("translation to LLVM IR failed");
+
+  std::unique_ptr<llvm::TargetMachine> machine;
+  if (Error error = createMachine(model.target).moveInto(machine))
+    return error;
+  describeRoutines(*ir);
+  ir->setDataLayout(machine->createDataLayout());
+  if (Error error = addExtras(*ir, model))
+    return error;
+  addInputChecks(*ir, model, hasGuardedLayers);
+  addProcessorCheck(*ir, model.name, model.target);
+  if (Error error = optimize(*ir, *machine))
+    return error;
+  if (model.target.usesPositArithmetic())
+    avoidFloatIdioms(*ir, *machine);
+  if (stages.llvmIr)
+    *stages.llvmIr << *ir;
+  if (stages.assembly) {
+    llvm::Expected<std::string> text = emitMachineCode(
+        *llvm::CloneModule(*ir), *machine, llvm::CodeGenFileType::AssemblyFile);
+    if (!text)
+      return text.takeError();
+    *stages.assembly << *text;
+  }
+  if (Error error =
+          emitMachineCode(*ir, *machine, llvm::CodeGenFileType::ObjectFile)
+              .moveInto(model.object))
+    return error;
+  if (Error error = measureObject(model))
+    return error;
+  std::vector<std::string> imports = {model.name + "_weights"};
+  if (model.target.hooks)
+    for (Hook hook : allHooks)
+      imports.push_back(getHookName(hook, *model.target.hooks));
+  if (model.target.usesPositArithmetic())
+    if (Error error = checkFreeOfIeee(model.object, model.target, *machine,
+                                      listOrigins(module), imports))
+      return error;
+  return checkSelfContained(model.object, imports);
+}
+
+llvm::Expected<CompiledModel> codegen::compile(ModuleOp module, StringRef name,
+                                               const Target &target,
+                                               const StageOutputs &stages,
+                                               Extras extras) {
+  CompiledModel model;
+  model.extras = std::move(extras);
+  model.name = name.str();
+  model.target = target;
+  model.signature = nn::getSignature(nn::getNetwork(module));
+  model.inputChecks = chooseInputChecks(nn::getNetwork(module));
+
+  std::string cause;
+  ScopedDiagnosticHandler handler(module.getContext(), [&](Diagnostic &found) {
+    if (cause.empty() && found.getSeverity() == DiagnosticSeverity::Error)
+      cause = found.str();
+  });
+  OwningOpRef<ModuleOp> copy = module.clone();
+  const bool hasGuardedLayers = guardLayers(nn::getNetwork(*copy));
+  Error error = lowerToLlvmDialect(*copy, model, stages);
+  if (!error)
+    error = runRecoverably(
+        [&] { return emitObject(*copy, model, hasGuardedLayers, stages); });
+  if (!error && target.isThreaded())
+    error = compilePool(name, target).moveInto(model.poolObject);
+  if (!error)
+    return model;
+  if (cause.empty())
+    return error;
+  return llvm::createStringError(toString(std::move(error)) + ": " + cause);
+}

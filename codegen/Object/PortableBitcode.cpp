@@ -1,0 +1,54 @@
+//===- PortableBitcode.cpp - Compiles embedded C for a target -------------===//
+
+#include "codegen/Object/PortableBitcode.h"
+#include "codegen/Object/Backend.h"
+#include "runtime/device/DeviceFiles.h"
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+using namespace pq;
+
+static void forgetMachine(Module &module) {
+  if (NamedMDNode *flags = module.getModuleFlagsMetadata())
+    flags->eraseFromParent();
+  for (Function &function : module) {
+    function.removeFnAttr("target-cpu");
+    function.removeFnAttr("target-features");
+    if (!function.isDeclaration())
+      function.setLinkage(GlobalValue::InternalLinkage);
+  }
+}
+
+Expected<std::string>
+codegen::compilePortableBitcode(StringRef file, const Target &target,
+                                function_ref<void(Module &)> specialize) {
+  LLVMContext context;
+  auto module = parseBitcodeFile({getDeviceFile(file), file}, context);
+  if (!module)
+    return module.takeError();
+  forgetMachine(**module);
+  specialize(**module);
+  auto machine = createMachine(target);
+  if (!machine)
+    return machine.takeError();
+  if (Error error = optimize(**module, **machine, "default<O2>"))
+    return error;
+  return emitMachineCode(**module, **machine, CodeGenFileType::ObjectFile);
+}
+
+void codegen::exportFunction(Module &module, const Twine &function,
+                             const Twine &name) {
+  Function *exported = module.getFunction(function.str());
+  exported->setName(name);
+  exported->setLinkage(GlobalValue::ExternalLinkage);
+}
+
+void codegen::defineConstant(Module &module, StringRef name, uint64_t value) {
+  GlobalVariable *constant = module.getNamedGlobal(name);
+  constant->setInitializer(ConstantInt::get(constant->getValueType(), value));
+  constant->setLinkage(GlobalValue::InternalLinkage);
+}

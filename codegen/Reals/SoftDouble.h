@@ -1,0 +1,42 @@
+//===- SoftDouble.h - IEEE 754's operations on f64, in integers -----------===//
+
+#ifndef PQ_CODEGEN_REALS_SOFTDOUBLE_H
+#define PQ_CODEGEN_REALS_SOFTDOUBLE_H
+
+#include "codegen/Reals/Routines.h"
+
+namespace pq::codegen {
+
+/// Emits calls of shared routines, a lane at a time. A double is its bit
+/// pattern, as an i64. Results round to nearest even, as an FPU's do.
+class SoftDouble {
+public:
+  SoftDouble(IrBuilder &b, mlir::Operation *module)
+      : b(b), routines(b, module, /*registerLanes=*/1) {}
+
+  Lanes add(Lanes left, Lanes right);
+  Lanes multiply(Lanes left, Lanes right);
+  Lanes divide(Lanes left, Lanes right);
+  /// As C's fmod.
+  Lanes remainder(Lanes left, Lanes right);
+  Lanes squareRoot(Lanes bits);
+  Lanes roundToWhole(Lanes bits, Toward direction);
+  /// Toward zero. The result must fit 64 bits, with a sign or without.
+  Lanes toInteger(Lanes bits);
+  Lanes fromInteger(Lanes integer, bool isSigned);
+  /// Whether the operands stand in any of the `relations`.
+  Lanes compare(Lanes left, Lanes right, int relations);
+  /// NaN propagates.
+  Lanes takeExtreme(Lanes left, Lanes right, bool isMaximum);
+
+private:
+  Lanes call(const llvm::Twine &name, llvm::ArrayRef<Lanes> arguments,
+             llvm::function_ref<Lanes(llvm::ArrayRef<Lanes>)> body);
+
+  IrBuilder &b;
+  Routines routines;
+};
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_REALS_SOFTDOUBLE_H

@@ -1,0 +1,279 @@
+//===- ResolveTarget.cpp - From a request to a target ---------------------===//
+
+#include "codegen/Object/Backend.h"
+#include "codegen/Object/ThreadPool.h"
+#include "codegen/Passes.h"
+#include "support/Spelling.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/TargetParser/Host.h"
+
+using namespace llvm;
+using namespace pq;
+using codegen::Arithmetic;
+using codegen::FloatAbi;
+using codegen::TargetRequest;
+using Machine = codegen::Target;
+
+/// All that the target's triple, CPU and features turn on.
+static Expected<StringSet<>> listFeatures(const Machine &target) {
+  Triple triple(target.triple);
+  Expected<const llvm::Target &> backend = codegen::findBackend(triple);
+  if (!backend)
+    return backend.takeError();
+  // LLVM only warns of a name that it does not know.
+  std::unique_ptr<MCSubtargetInfo> info(
+      backend->createMCSubtargetInfo(triple, "", ""));
+  if (!target.cpu.empty() && !info->isCPUStringValid(target.cpu))
+    return createStringError("LLVM knows no CPU '" + target.cpu + "' for " +
+                             target.triple);
+  SmallVector<StringRef> features;
+  StringRef(target.features).split(features, ',', -1, /*KeepEmpty=*/false);
+  for (StringRef feature : features) {
+    if (!feature.consume_front("+") && !feature.consume_front("-"))
+      return createStringError("the feature '" + feature +
+                               "' needs a + or a - before it");
+    if (none_of(info->getAllProcessorFeatures(),
+                [&](const auto &known) { return feature == known.Key; }))
+      return createStringError("LLVM knows no feature '" + feature + "' for " +
+                               target.triple);
+  }
+  info.reset(
+      backend->createMCSubtargetInfo(triple, target.cpu, target.features));
+  StringSet<> enabled;
+  for (const SubtargetFeatureKV &feature : info->getEnabledProcessorFeatures())
+    enabled.insert(feature.Key);
+  return enabled;
+}
+
+bool codegen::hasFeature(const Machine &target, StringRef name) {
+  return cantFail(listFeatures(target)).contains(name);
+}
+
+static void addFeatures(Machine &target, StringRef features) {
+  if (!target.features.empty() && !features.empty())
+    target.features += ',';
+  target.features += features;
+}
+
+static Expected<Machine> findRow(StringRef name) {
+  std::string known;
+  Spelling spelling(name);
+  for (const Machine &row : Machine::getTable()) {
+    if (name == row.name ||
+        (name == "host" && !errorToBool(row.checkRunsOnHost())))
+      return row;
+    known += ", " + row.name;
+    spelling.consider(row.name);
+  }
+  if (name == "host")
+    return createStringError("no target runs on this machine; name one of " +
+                             known.substr(2));
+  return createStringError("unknown target '" + name + "'" +
+                           spelling.consider("host").suggest() +
+                           "; the targets are host" + known);
+}
+
+static StringRef findX86Row(const StringSet<> &has) {
+  if (!has.contains("avx2") || !has.contains("fma"))
+    return "x86-64-v2";
+  if (!has.contains("avx512bw") || !has.contains("avx512dq") ||
+      !has.contains("avx512vl"))
+    return "x86-64-v3";
+  return has.contains("avx512vnni") && has.contains("avx512vbmi")
+             ? "x86-64-v4-vnni"
+             : "x86-64-v4";
+}
+
+/// The row whose kernels a machine can run best, or an empty name.
+static StringRef findNearestRow(const Triple &triple, const StringSet<> &has) {
+  if (triple.getArch() == Triple::x86_64 && has.contains("sse4.2"))
+    return findX86Row(has);
+  if (triple.getArch() == Triple::aarch64 && has.contains("neon"))
+    return "aarch64";
+  if (triple.getArch() == Triple::riscv64 && has.contains("64bit"))
+    return has.contains("v") ? "rv64gcv" : "percival";
+  if (triple.getArch() == Triple::riscv32 && has.contains("32bit"))
+    return "rv32imc";
+  if (triple.getArch() != Triple::thumb && triple.getArch() != Triple::arm)
+    return "";
+  if (has.contains("mve"))
+    return "cortex-m55";
+  return has.contains("dsp") && has.contains("v6") ? "cortex-m4" : "cortex-m3";
+}
+
+/// The row whose board has all of a 32-bit Arm core's instructions.
+static StringRef findArmBoard(const StringSet<> &has) {
+  // To LLVM, Thumb-2 implies the baseline of Armv8-M.
+  const bool isV8 = has.contains(has.contains("v6t2") ? "v8m.main" : "v8m");
+  if (isV8 || has.contains("fp-armv8d16sp") || has.contains("fp64"))
+    return "cortex-m55";
+  return has.contains("dsp") || has.contains("vfp2sp") ? "cortex-m4"
+                                                       : "cortex-m3";
+}
+
+static bool hasFpu(const Triple &triple, const StringSet<> &has) {
+  if (triple.isRISCV())
+    return has.contains("f");
+  return triple.isArch64Bit() || has.contains("vfp2sp");
+}
+
+static std::string getRiscvAbi(const Triple &triple, const StringSet<> &has) {
+  std::string abi = triple.isArch64Bit() ? "lp64" : "ilp32";
+  for (const char *suffix : {"e", "d", "f"})
+    if (has.contains(suffix))
+      return abi + suffix;
+  return abi;
+}
+
+/// Applies --triple, --cpu and --features to the row that was named.
+static Expected<Machine> findMachine(TargetRequest &request) {
+  Machine target;
+  if (!request.name.empty() || request.triple.empty()) {
+    if (Error error = findRow(request.name.empty() ? "host" : request.name)
+                          .moveInto(target))
+      return error;
+    request.name = target.name;
+  }
+  if (!request.triple.empty()) {
+    Triple triple(Triple::normalize(request.triple));
+    if (!target.name.empty() &&
+        triple.getArch() != Triple(target.triple).getArch())
+      return createStringError("the triple '" + request.triple +
+                               "' is not of the architecture of " +
+                               target.name);
+    if (!triple.isOSBinFormatELF() || StringRef(request.triple).contains('/'))
+      return createStringError("the triple '" + request.triple +
+                               "' is not of a system that uses ELF");
+    target.triple = triple.str();
+    if (target.name.empty())
+      target.name = target.triple;
+  }
+  if (!request.cpu.empty())
+    target.cpu = request.cpu;
+  addFeatures(target, request.features);
+  return target;
+}
+
+/// Takes the kernels and the emulator of the nearest row.
+static Error describeMachine(Machine &target) {
+  Triple triple(target.triple);
+  if (target.cpu.empty() && triple.isRISCV())
+    target.cpu = triple.isArch64Bit() ? "generic-rv64" : "generic-rv32";
+  Expected<StringSet<>> has = listFeatures(target);
+  if (!has)
+    return has.takeError();
+  StringRef nearest = findNearestRow(triple, *has);
+  if (nearest.empty() || triple.isX32())
+    return createStringError(
+        "there are no kernels for " + target.triple +
+        " with this CPU and these features; there are for x86-64 with SSE4.2, "
+        "and for little-endian AArch64 with NEON, Arm and RISC-V");
+  Machine row = cantFail(findRow(nearest));
+  target.isa = row.isa;
+  if (triple.isARM() || triple.isThumb())
+    target.emulator = cantFail(findRow(findArmBoard(*has))).emulator;
+  else if (target.emulator.program.empty())
+    target.emulator = row.emulator;
+  target.pointerBits = triple.getArchPointerBitWidth();
+  target.hasOs = triple.getOS() != Triple::UnknownOS;
+  // An Xposit core's FPU is optional, so it bears only on the ABI.
+  target.hasFpu = hasFpu(triple, *has) && !target.positUnit;
+  if (triple.isRISCV())
+    target.abi = getRiscvAbi(triple, *has);
+  return Error::success();
+}
+
+static Error chooseArithmetic(Machine &target, const TargetRequest &request) {
+  bool needsPosits = !target.hasFpu || request.hooks;
+  target.hooks = request.hooks;
+  target.arithmetic = request.arithmetic.value_or(
+      needsPosits ? Arithmetic::Posit : Arithmetic::Float);
+  if (request.hooks && target.positUnit)
+    return createStringError(target.name + " has posit instructions, and so "
+                                           "takes no --posit-hooks");
+  if (target.usesPositArithmetic())
+    return Error::success();
+  if (request.hooks)
+    return createStringError("--posit-hooks needs --arith posit");
+  if (target.positUnit)
+    return createStringError(target.name + " needs --arith posit");
+  if (request.floatAbi == FloatAbi::Soft)
+    return createStringError("--arith float needs the FPU, which --float-abi "
+                             "soft leaves unused; use --arith posit");
+  if (!target.hasFpu)
+    return createStringError("--arith float needs an FPU, and " + target.name +
+                             " has none; use --arith posit");
+  return Error::success();
+}
+
+Expected<Machine> Machine::resolve(const TargetRequest &request) {
+  TargetRequest spelled = request;
+  Expected<Machine> target = findMachine(spelled);
+  if (!target)
+    return target;
+  target->request = spelled;
+  Triple triple(target->triple);
+  bool isArm = triple.isARM() || triple.isThumb();
+  if (request.floatAbi && !isArm)
+    return createStringError("--float-abi is for 32-bit Arm, and not for " +
+                             target->name);
+  if (request.floatAbi == FloatAbi::Soft)
+    addFeatures(*target, "-fpregs");
+  if (Error error = describeMachine(*target))
+    return error;
+  if (Error error = chooseArithmetic(*target, request))
+    return error;
+  if (Error error = checkThreads(*target))
+    return error;
+  if (isArm)
+    target->floatAbi = request.floatAbi.value_or(
+        target->hasFpu ? FloatAbi::Hard : FloatAbi::Soft);
+  // Firmware may have the core trap on an unaligned access.
+  if (!target->hasOs && (isArm || triple.isAArch64()))
+    addFeatures(*target, "+strict-align");
+  // LLVM would move integers through the FPU, which may be absent or off.
+  if (isArm && target->usesPositArithmetic())
+    addFeatures(*target, hasFeature(*target, "mve") ? "-vfp2sp" : "-fpregs");
+  return target;
+}
+
+Expected<Machine> Machine::lookup(StringRef spec) {
+  Expected<TargetRequest> request = TargetRequest::parse(spec);
+  if (!request)
+    return request.takeError();
+  return resolve(*request);
+}
+
+Error Machine::checkRunsOnHost() const {
+  Triple own(triple);
+  Triple host(sys::getProcessTriple());
+  if (own.getArch() != host.getArch() || own.getOS() != host.getOS())
+    return createStringError("this machine cannot run code for " + name);
+  Expected<StringSet<>> needed = listFeatures(*this);
+  if (!needed)
+    return needed.takeError();
+  std::vector<std::string> missing;
+  for (const auto &[feature, isPresent] : sys::getHostCPUFeatures())
+    if (!isPresent && needed->contains(feature))
+      missing.push_back(feature.str());
+  if (missing.empty())
+    return Error::success();
+  sort(missing);
+  return createStringError("this machine cannot run code for " + name +
+                           ": it lacks " + join(missing, ", ") +
+                           "; build the model here, with --target host");
+}
+
+std::optional<Machine> codegen::lookupTarget(StringRef spec,
+                                             mlir::Operation *op) {
+  Expected<Machine> target = Machine::lookup(spec);
+  if (target)
+    return *target;
+  op->emitError(toString(target.takeError()));
+  return std::nullopt;
+}

@@ -1,0 +1,58 @@
+//===- ReadRequest.cpp - What a reader of data is told --------------------===//
+
+#include "data/ReadRequest.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::eval;
+
+using importer::DeclaredInput;
+using importer::ImportOptions;
+
+static std::vector<DeclaredInput::Dim> getFixedDims(ArrayRef<int64_t> shape) {
+  std::vector<DeclaredInput::Dim> dims;
+  for (int64_t size : shape)
+    dims.push_back({size, ""});
+  return dims;
+}
+
+static DeclaredInput applyPins(DeclaredInput input, const ImportOptions &pins) {
+  if (auto shape = pins.shapes.find(input.name); shape != pins.shapes.end())
+    input.dims = getFixedDims(shape->second);
+  if (input.dims)
+    for (DeclaredInput::Dim &dim : *input.dims)
+      if (auto size = pins.dims.find(dim.name);
+          !dim.size && size != pins.dims.end())
+        dim.size = size->second;
+  return input;
+}
+
+std::vector<DeclaredInput> eval::getFedInputs(ArrayRef<DeclaredInput> inputs,
+                                              const ImportOptions &pins) {
+  std::vector<DeclaredInput> fed;
+  for (const DeclaredInput &input : inputs)
+    if (!pins.constants.contains(input.name))
+      fed.push_back(applyPins(input, pins));
+  return fed;
+}
+
+std::vector<DeclaredInput> eval::getFedInputs(const Signature &signature) {
+  std::vector<DeclaredInput> fed;
+  fed.reserve(signature.inputs.size());
+  for (const TensorSpec &input : signature.inputs)
+    fed.push_back({input.name, input.type, getFixedDims(input.shape)});
+  return fed;
+}
+
+std::vector<DeclaredInput> ReadRequest::getSampledInputs() const {
+  std::vector<DeclaredInput> sampled = inputs;
+  erase_if(sampled, [&](const DeclaredInput &input) {
+    return states.contains(input.name);
+  });
+  return sampled.empty() ? inputs : sampled;
+}
+
+bool ReadRequest::hasInput(StringRef name) const {
+  return any_of(inputs,
+                [&](const DeclaredInput &input) { return input.name == name; });
+}

@@ -1,0 +1,11 @@
+pq_add_library(PQExecution
+  Emulator/EmulatedCore.cpp
+  Emulator/EmulatedExecutable.cpp
+  Emulator/Image.cpp
+  Emulator/Process.cpp
+  Emulator/Workspace.cpp
+  Host/Executable.cpp
+  Host/LinkInMemory.cpp
+  Host/MemoryFile.cpp
+  Host/OpenShared.cpp
+  LINK PQLibrary ${CMAKE_DL_LIBS})

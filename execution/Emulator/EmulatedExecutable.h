@@ -1,0 +1,73 @@
+//===- EmulatedExecutable.h - A library for another machine, in QEMU ------===//
+
+#ifndef PQ_EXECUTION_EMULATOR_EMULATEDEXECUTABLE_H
+#define PQ_EXECUTION_EMULATOR_EMULATEDEXECUTABLE_H
+
+#include "execution/Emulator/Workspace.h"
+#include "execution/Host/Executable.h"
+
+namespace pq::codegen {
+
+struct EmulatedLibrary {
+  std::string archivePath;
+  std::string name;
+  Target target;
+  Signature signature;
+  int64_t arenaBytes = 0;
+  /// Multiply-adds and elements of a call, which say when it must be hung.
+  int64_t work = 0;
+  /// Whether to fill in `getLastCall`.
+  bool measures = false;
+};
+
+/// Runs the objects of libNAME.a, in one QEMU process for all calls.
+class EmulatedExecutable final : public Executable {
+public:
+  /// An error is Unavailable if there is no QEMU, or no board for the target.
+  static llvm::Error checkAvailable(const Target &target);
+
+  /// An error is also Unavailable if the model does not fit.
+  static llvm::Expected<std::unique_ptr<EmulatedExecutable>>
+  start(EmulatedLibrary library);
+
+  llvm::Expected<int> invoke(llvm::ArrayRef<const void *> inputs,
+                             llvm::ArrayRef<void *> outputs,
+                             Observer observer = nullptr) override;
+
+  /// An observer needs the size of what each kernel stores.
+  void setResultBytes(std::vector<int64_t> bytes) {
+    resultBytes = std::move(bytes);
+  }
+
+  struct Measurement {
+    /// Not those of a trap handler or of a hook.
+    int64_t instructions = 0;
+    int64_t stackBytes = 0;
+  };
+  const Measurement &getLastCall() const { return lastCall; }
+  /// Those of all calls so far; an observer may ask.
+  int64_t countInstructions() const { return core.countInstructions(); }
+
+private:
+  EmulatedExecutable(EmulatedLibrary library, Workspace workspace,
+                     EmulatedCore core)
+      : library(std::move(library)), workspace(std::move(workspace)),
+        core(std::move(core)) {}
+
+  llvm::Expected<int> call(llvm::ArrayRef<const void *> inputs,
+                           llvm::ArrayRef<void *> outputs, Observer observer);
+  llvm::Error observe(int kernel, uint64_t address, Observer observer);
+
+  EmulatedLibrary library;
+  Workspace workspace;
+  EmulatedCore core;
+  std::vector<int64_t> resultBytes;
+  Measurement lastCall;
+};
+
+/// About how many of the host's nanoseconds QEMU takes for one unit of work.
+int64_t getEmulationCost(const Target &target);
+
+} // namespace pq::codegen
+
+#endif // PQ_EXECUTION_EMULATOR_EMULATEDEXECUTABLE_H

@@ -1,0 +1,22 @@
+//===- Unavailable.h - A library that cannot be emulated here -------------===//
+
+#ifndef PQ_EXECUTION_EMULATOR_UNAVAILABLE_H
+#define PQ_EXECUTION_EMULATOR_UNAVAILABLE_H
+
+#include "llvm/Support/Error.h"
+
+namespace pq::codegen {
+
+/// QEMU is missing, or has no board that fits. The library is not at fault.
+class Unavailable : public llvm::ErrorInfo<Unavailable, llvm::StringError> {
+public:
+  // NOLINTNEXTLINE(readability-identifier-naming): LLVM fixes the name.
+  static inline char ID = 0;
+
+  explicit Unavailable(const llvm::Twine &reason)
+      : ErrorInfo(reason, llvm::inconvertibleErrorCode()) {}
+};
+
+} // namespace pq::codegen
+
+#endif // PQ_EXECUTION_EMULATOR_UNAVAILABLE_H

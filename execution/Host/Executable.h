@@ -1,0 +1,41 @@
+//===- Executable.h - A compiled model, ready to be called ----------------===//
+
+#ifndef PQ_EXECUTION_HOST_EXECUTABLE_H
+#define PQ_EXECUTION_HOST_EXECUTABLE_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+#include <memory>
+
+namespace pq::codegen {
+
+struct CompiledModel;
+
+/// Owns the code, an arena and any pool. The caller checks that this machine
+/// has the features of the model's target.
+class Executable {
+public:
+  /// Sees, and may change, each kernel's stored result.
+  using Observer = llvm::function_ref<void(int kernel, void *result)>;
+
+  /// Links in memory, and shares the weights in place.
+  static llvm::Expected<std::unique_ptr<Executable>>
+  link(const CompiledModel &model);
+
+  /// Opens `libNAME.so` in `folder`. Several `threads` need a threaded build.
+  static llvm::Expected<std::unique_ptr<Executable>>
+  open(llvm::StringRef folder, llvm::StringRef name, int threads = 1);
+
+  virtual ~Executable() = default;
+
+  /// Returns the model's status: 0 or an nn::Fault. Only an emulated one can
+  /// fail to give it.
+  virtual llvm::Expected<int> invoke(llvm::ArrayRef<const void *> inputs,
+                                     llvm::ArrayRef<void *> outputs,
+                                     Observer observer = nullptr) = 0;
+};
+
+} // namespace pq::codegen
+
+#endif // PQ_EXECUTION_HOST_EXECUTABLE_H

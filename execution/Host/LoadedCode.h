@@ -1,0 +1,26 @@
+//===- LoadedCode.h - What an Executable needs from a loader --------------===//
+
+#ifndef PQ_EXECUTION_HOST_LOADEDCODE_H
+#define PQ_EXECUTION_HOST_LOADEDCODE_H
+
+#include "execution/Host/Executable.h"
+
+namespace pq::codegen {
+
+/// Keeps a model's code in this process for as long as it lives.
+class LoadedCode {
+public:
+  virtual ~LoadedCode() = default;
+
+  virtual llvm::Expected<void *> lookup(const std::string &symbol) = 0;
+};
+
+/// Finds the entry points of the model called `name`, and gives it an arena and
+/// its threads.
+llvm::Expected<std::unique_ptr<Executable>>
+makeExecutable(std::unique_ptr<LoadedCode> code, llvm::StringRef name,
+               int threads);
+
+} // namespace pq::codegen
+
+#endif // PQ_EXECUTION_HOST_LOADEDCODE_H

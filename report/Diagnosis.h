@@ -1,0 +1,29 @@
+//===- Diagnosis.h - Why accuracy fell, and what would mend it ------------===//
+
+#ifndef PQ_REPORT_DIAGNOSIS_H
+#define PQ_REPORT_DIAGNOSIS_H
+
+#include "quantizer/Plan/Request.h"
+#include "report/Report.h"
+
+namespace pq::eval {
+
+/// Says how accuracy fell, by the rule for no budget; empty if it held.
+std::string findSymptom(const Accuracy &accuracy);
+
+/// The same for a report with its budgets. Samples that are synthetic, or all
+/// alike, give no verdict.
+std::string findSymptom(const Report &report);
+
+/// What it means that findSymptom finds none, with no budget for accuracy.
+std::string describeHolding(const Accuracy &accuracy);
+
+/// Picks the chief of `culprits`, which come the worst first, and the options
+/// that would widen them if added to `request`.
+Diagnosis diagnose(std::string symptom,
+                   llvm::ArrayRef<quantizer::Culprit> culprits,
+                   const quantizer::Request &request);
+
+} // namespace pq::eval
+
+#endif // PQ_REPORT_DIAGNOSIS_H

@@ -1,0 +1,101 @@
+//===- ReportJson.cpp - Writes report.json --------------------------------===//
+
+#include "report/Json.h"
+#include "report/Report.h"
+
+using namespace pq;
+using namespace pq::eval;
+
+static Json describe(const Emulation &emulation) {
+  return {{"program", emulation.program},
+          {"samples", emulation.samples},
+          {"available_samples", emulation.availableSamples},
+          {"host_stands_in", emulation.hostStandsIn}};
+}
+
+static Json describe(const Report &report, const Comparison &comparison) {
+  Json document = merge(
+      {{"data", getName(report.dataRole)},
+       {"data_path", report.dataPath.empty() ? Json() : Json(report.dataPath)},
+       {"data_chose_widths", report.dataChoseWidths}},
+      toJson(comparison));
+  Json &layers = document["layers"] = Json::array();
+  for (const auto &[layer, error] : comparison.layers)
+    layers.push_back(merge({{"name", layer.tensor.name},
+                            {"nodes", layer.nodes},
+                            {"format", layer.getFormatName()}},
+                           toJson(error)));
+  document["latency"] =
+      comparison.latency ? Json{{"library", toJson(*comparison.latency)},
+                                {"fp32", toJson(*comparison.referenceLatency)}}
+                         : Json();
+  document["emulation"] =
+      report.emulation ? describe(*report.emulation) : Json();
+  return document;
+}
+
+static Json describe(const Report &report, const Baselines &baselines) {
+  Json simulated = Json::array();
+  for (const Simulated &entry : baselines.simulated)
+    simulated.push_back(toJson(entry));
+  return {{"samples", baselines.library.samples},
+          {"int8_wins",
+           baselines.findWinningInt8(report.footprint.weightBytes) != nullptr},
+          {"library", toJson(baselines.library)},
+          {"simulated", std::move(simulated)}};
+}
+
+static Json describe(const Diagnosis &diagnosis) {
+  Json culprits = Json::array();
+  for (const quantizer::Culprit &culprit : diagnosis.culprits)
+    culprits.push_back({{"tensor", culprit.tensor},
+                        {"kind", toString(culprit.kind).str()},
+                        {"nodes", culprit.nodes},
+                        {"format", quantizer::toString(culprit.format)},
+                        {"error_share", culprit.share},
+                        {"alone_db", culprit.aloneDb}});
+  return {{"symptom", diagnosis.symptom},
+          {"culprits", std::move(culprits)},
+          {"advice", diagnosis.advice},
+          {"options", diagnosis.options}};
+}
+
+static Json describe(const BudgetCheck &check) {
+  auto number = [&](double value) {
+    return check.unit == "bytes" ? Json(static_cast<int64_t>(value))
+                                 : Json(value);
+  };
+  return {{"option", check.option},       {"unit", check.unit},
+          {"limit", number(check.limit)}, {"measured", number(check.measured)},
+          {"is_bound", check.isBound},    {"met", check.met}};
+}
+
+Json eval::toJson(const Report &report) {
+  Json document = merge(
+      {{"version", Report::formatVersion},
+       {"name", report.name},
+       {"target", report.target},
+       {"threads", report.threads},
+       {"model", {{"path", report.modelPath}, {"sha256", report.modelHash}}}},
+      toJson(report.storage, report.footprint));
+  Json &kept = document["kept_wide"] = Json::array();
+  for (const auto &[tensor, format, reason] : report.storage.kept)
+    kept.push_back(
+        {{"tensor", tensor}, {"format", format}, {"reason", reason}});
+  document["comparison"] =
+      report.comparison ? describe(report, *report.comparison) : Json();
+  if (!report.comparison)
+    document["why_skipped"] = report.whySkipped;
+  document["baselines"] =
+      report.baselines ? describe(report, *report.baselines) : Json();
+  document["diagnosis"] =
+      report.diagnosis ? describe(*report.diagnosis) : Json();
+  Json &budgets = document["budgets"] = Json::array();
+  for (const BudgetCheck &check : report.budgets)
+    budgets.push_back(describe(check));
+  return document;
+}
+
+std::string eval::formatJson(const Report &report) {
+  return dump(toJson(report));
+}

@@ -1,0 +1,43 @@
+//===- SweepReport.h - Accuracy against size, for many formats ------------===//
+
+#ifndef PQ_REPORT_SWEEPREPORT_H
+#define PQ_REPORT_SWEEPREPORT_H
+
+#include "report/Report.h"
+
+namespace pq::eval {
+
+/// A library that was compiled and run.
+struct SweepRow {
+  /// As the user wrote it.
+  std::string format;
+  Storage storage;
+  Footprint footprint;
+  Accuracy accuracy;
+};
+
+/// All its figures come from the same samples.
+struct SweepReport {
+  static constexpr int formatVersion = 1;
+
+  std::string target;
+  std::string modelPath;
+  std::string modelHash;
+  DataRole dataRole = DataRole::Evaluation;
+  std::string dataPath;
+
+  int64_t fp32WeightBytes = 0;
+  Accuracy reference;
+  std::vector<SweepRow> rows;
+  std::vector<Simulated> simulated;
+
+  /// Whether no row is as small and as close to FP32, and better in one.
+  bool isUnbeaten(int64_t weightBytes, const Accuracy &accuracy) const;
+};
+
+std::string formatJson(const SweepReport &report);
+void printTable(const SweepReport &report, llvm::raw_ostream &os);
+
+} // namespace pq::eval
+
+#endif // PQ_REPORT_SWEEPREPORT_H
