@@ -20,15 +20,17 @@ void PairedCounts::add(bool referencePasses, bool passes) {
 }
 
 double PairedCounts::getPercent() const {
-  return eval::getPercent(both + gained, trials);
+  return 100.0 * static_cast<double>(both + gained) /
+         static_cast<double>(trials);
 }
 
 double PairedCounts::getReferencePercent() const {
-  return eval::getPercent(both + lost, trials);
+  return 100.0 * static_cast<double>(both + lost) / static_cast<double>(trials);
 }
 
 double PairedCounts::getChange() const {
-  return eval::getPercent(gained - lost, trials);
+  return 100.0 * static_cast<double>(gained - lost) /
+         static_cast<double>(trials);
 }
 
 /// Whether the score test accepts that the true change is `change`.
