@@ -180,7 +180,7 @@ void codegen::emitContraction(Value tensor, Operation *contraction,
   if (getCoreFormat(target))
     return emitHardwareContraction(tensor, contraction, destination, evaluator);
   ContractionPlan plan = ContractionPlan::of(contraction, target);
-  if (target.usesPositArithmetic() && !IntegerEpilogue::accepts(plan))
+  if (plan.dot->sumsLimbs())
     return emitQuireContraction(tensor, contraction, plan, destination,
                                 evaluator);
   ContractionEmitter(tensor, contraction, std::move(plan), destination,

@@ -45,11 +45,12 @@ std::optional<Lanes> ContractionEpilogue::loadFactors(const Panel &panel,
                                                       const Index &repeat) {
   const GroupScales *scales = plan.getGroupScales();
   if (!scales)
-    return plan.isExact ? std::optional(loadUnit(segment)) : std::nullopt;
+    return plan.dot->sumsCounts() ? std::optional(loadUnit(segment))
+                                  : std::nullopt;
   const Segment &summed = plan.segments[segment];
   Lanes factors = loadGroupScales(
       panel, *scales, repeat * summed.channels + summed.firstChannel);
-  return plan.isExact ? factors * loadUnit(segment) : factors;
+  return plan.dot->sumsCounts() ? factors * loadUnit(segment) : factors;
 }
 
 /// Where each register of a tile lies among the sums.

@@ -26,8 +26,7 @@ public:
   /// Comes before the tile's first segment. Tiles may overlap.
   void startTile(const Panel &panel, const Index &firstPosition);
 
-  /// Takes one segment's sums, as [row][register]. They are int32 if the plan
-  /// is exact, and otherwise f32.
+  /// Takes one segment's sums, as [row][register].
   virtual void addSegment(const Panel &panel, const Index &firstPosition,
                           size_t segment, const Index &repeat,
                           llvm::ArrayRef<Lanes> tile);

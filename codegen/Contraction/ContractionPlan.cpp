@@ -92,7 +92,7 @@ static int64_t chooseBandRows(const ContractionPlan &plan,
   const ContractionShape &shape = plan.shape;
   int64_t rowPositions = 1;
   int64_t rowBytes =
-      (plan.isExact ? 2 : 4) *
+      plan.dot->input.getBytes() *
       (shape.isDepthwise ? plan.panelWidth : shape.inputChannels);
   for (const WindowAxis &axis : llvm::drop_begin(shape.axes)) {
     rowPositions *= axis.output;
@@ -118,10 +118,8 @@ static int64_t chooseTileRows(int64_t positions, int64_t limit) {
   return getCost(limit - 1) < getCost(limit) ? limit - 1 : limit;
 }
 
-static void chooseTile(ContractionPlan &plan, const VectorIsa &isa) {
-  TileLimits limits = plan.isExact ? isa.integerTile : isa.floatTile;
-  if (plan.shape.isDepthwise)
-    limits = isa.depthwiseTile;
+static void chooseTile(ContractionPlan &plan, TileLimits limits,
+                       const VectorIsa &isa) {
   // So few sums would wait for each other, and leave the decoder idle.
   if (isa.prefetchBytes != 0 && !plan.shape.isDepthwise &&
       plan.shape.axes.size() == 1 &&
@@ -139,64 +137,65 @@ static void chooseTile(ContractionPlan &plan, const VectorIsa &isa) {
                      std::min(limits.registers / registers, maxTileRows));
 }
 
-/// Whether every pair of inputs that a step reads is one aligned word.
-static bool hasAlignedPairs(const ContractionPlan &plan) {
-  return llvm::all_of(plan.segments, [](const Segment &segment) {
-    return segment.channels % 2 == 0;
-  });
-}
-
-static void chooseDotProduct(ContractionPlan &plan, const VectorIsa &isa) {
-  if (!plan.isExact)
-    return;
-  if (plan.shape.isDepthwise) {
-    if (multipliesPairs(isa.integerDot))
-      plan.dot = isa.integerDot;
-    return;
-  }
-  // Weights that are decoded as they are used come one at a time.
-  if (isa.integerDot == DotProduct::WordPair &&
-      (!hasAlignedPairs(plan) || plan.readsWeightsInPlace()))
-    return;
-  plan.dot = isa.integerDot;
-  if (plan.dot != DotProduct::Single)
-    plan.depth = plan.dot == DotProduct::Register ? isa.registerBytes / 2 : 2;
-}
-
-static void findSegments(ContractionPlan &plan, Operation *contraction,
+/// Cuts the sum into segments that the plan's row can hold, if there are such.
+static bool findSegments(ContractionPlan &plan, Operation *contraction,
                          const Target &target) {
-  auto findExact = [&](bool roundsInput) {
-    if (plan.weights)
-      plan.segments = findExactSegments(contraction->getOperand(0),
-                                        *plan.weights, plan.shape, roundsInput);
-    plan.isExact = !plan.segments.empty();
-  };
-  if (target.usesPositArithmetic()) {
-    plan.roundsInput = !isViewOfPosits(contraction->getOperand(0));
-    findExact(plan.roundsInput);
-  } else if (!plan.shape.isDepthwise) {
-    // A depthwise sum is so short that floats are quicker.
-    findExact(/*roundsInput=*/false);
-    if (!plan.isExact && contraction->hasAttr(nn::roundsInputAttrName) &&
-        nn::gainsByRoundingInput(contraction)) {
-      findExact(/*roundsInput=*/true);
-      plan.roundsInput = plan.isExact;
-    }
-  }
-  if (!plan.isExact)
+  bool hasFloats = !target.usesPositArithmetic();
+  if (!plan.dot->sumsCounts()) {
     plan.segments = {getFloatSegment(plan)};
+    return plan.dot->sum.isFloat == hasFloats;
+  }
+  // A depthwise sum is so short that floats are quicker.
+  if (!plan.weights || (hasFloats && plan.shape.isDepthwise))
+    return false;
+  Value input = contraction->getOperand(0);
+  auto findExact = [&](bool roundsInput) {
+    plan.roundsInput = roundsInput;
+    plan.segments =
+        findExactSegments(input, *plan.weights, plan.shape, roundsInput);
+    return !plan.segments.empty();
+  };
+  if (!hasFloats)
+    return findExact(!isViewOfPosits(input)) && !plan.weights->groupScales &&
+           addUpInInt64(plan.segments);
+  return findExact(/*roundsInput=*/false) ||
+         (contraction->hasAttr(nn::roundsInputAttrName) &&
+          nn::gainsByRoundingInput(contraction) &&
+          findExact(/*roundsInput=*/true));
+}
+
+/// Completes `plan` for one row, unless the row does not admit the layer.
+static std::optional<ContractionPlan> planWith(const DotProduct &dot,
+                                               ContractionPlan plan,
+                                               Operation *contraction,
+                                               const Target &target) {
+  plan.dot = &dot;
+  std::optional<TileLimits> limits =
+      plan.shape.isDepthwise ? dot.depthwiseTile : dot.denseTile;
+  if (!limits || !findSegments(plan, contraction, target))
+    return std::nullopt;
+  chooseTile(plan, *limits, *target.isa);
+  bool isAligned = llvm::all_of(plan.segments, [&](const Segment &segment) {
+    return segment.channels % plan.getDepth() == 0;
+  });
+  if ((dot.needsAlignedSteps && !isAligned) ||
+      (dot.needsDecodedPanel && plan.readsWeightsInPlace()))
+    return std::nullopt;
+  layOutSteps(plan);
+  return plan;
 }
 
 ContractionPlan ContractionPlan::of(Operation *contraction,
                                     const Target &target) {
-  ContractionPlan plan;
-  plan.shape = ContractionShape::of(contraction);
-  plan.weights = findPackedWeights(contraction, plan.shape);
-  findSegments(plan, contraction, target);
-  chooseTile(plan, *target.isa);
-  chooseDotProduct(plan, *target.isa);
-  layOutSteps(plan);
-  return plan;
+  ContractionPlan layer;
+  layer.shape = ContractionShape::of(contraction);
+  layer.weights = findPackedWeights(contraction, layer.shape);
+  // Floats admit any layer in one arithmetic, and the quire in the other.
+  ContractionPlan best;
+  for (const DotProduct &dot : target.isa->dotProducts)
+    if (!best.dot || dot.cost < best.dot->cost)
+      best = planWith(dot, layer, contraction, target).value_or(best);
+  return best;
 }
 
 nn::Shape ContractionPlan::getBandShape() const {

@@ -67,8 +67,8 @@ struct ContractionPlan {
   ContractionShape shape;
   /// Absent if the second operand is computed at run time.
   std::optional<PackedWeights> weights;
-  /// Whether both operands are int16 counts of minpos, summed exactly in int32.
-  bool isExact = false;
+  /// A row of the target's table. It gives the operands' and the sums' types.
+  const DotProduct *dot = nullptr;
   /// Whether the input is no narrow posit, and is rounded to counts of a unit
   /// that its largest element sets: a power of two for the whole tensor under
   /// posit arithmetic, and otherwise a float for each position.
@@ -83,11 +83,9 @@ struct ContractionPlan {
   int64_t tileRows = 0;
   /// The neighbouring columns whose sums share a register.
   int64_t tileLanes = 0;
-  DotProduct dot = DotProduct::Single;
-  /// The products that one step adds to each sum.
-  int64_t depth = 1;
 
-  int64_t getDepth() const { return depth; }
+  /// The products that one step adds to each sum.
+  int64_t getDepth() const { return shape.isDepthwise ? 1 : dot->depth; }
   int64_t countRegisters(int64_t columns) const {
     return llvm::divideCeilSigned(columns, tileLanes);
   }

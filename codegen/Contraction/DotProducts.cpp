@@ -10,11 +10,13 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
+using Form = DotProduct::Form;
+
 DotProducts::DotProducts(Emitter &emitter, const ContractionPlan &plan,
                          ArrayRef<Buffer> windows, int64_t columns)
     : emitter(emitter), plan(plan), windows(windows),
       registers(plan.countRegisters(columns)) {
-  Type type = plan.isExact ? Type(emitter.getI32Type()) : emitter.getF32Type();
+  Type type = emitter.toType(plan.dot->sum);
   for (int64_t i = 0; i < std::ssize(windows) * registers; ++i)
     sums.push_back(emitter.createVariable(
         emitter.constant(type, 0).broadcast(plan.tileLanes)));
@@ -22,7 +24,7 @@ DotProducts::DotProducts(Emitter &emitter, const ContractionPlan &plan,
 
 Lanes codegen::loadOperand(Emitter &emitter, const ContractionPlan &plan,
                            Buffer buffer, const Index &first, int64_t count) {
-  if (plan.dot != DotProduct::WordPair)
+  if (plan.dot->form != Form::WordDotAdd)
     return emitter.load(buffer, first + emitter.getLaneNumber(count));
   return emitter.load(
       {emitter.advance(buffer, first).pointer, emitter.getI32Type()}, 0);
@@ -46,31 +48,35 @@ static Lanes pinInPlace(Emitter &emitter, Lanes sum) {
   return emitter.wrap(barrier.getRes());
 }
 
-/// LLVM picks the widening multiply-add of each machine from these forms.
 Lanes DotProducts::multiplyAdd(Lanes input, Lanes column, Lanes sum) {
-  if (!plan.isExact)
-    return input.fma(column, sum);
   auto callIntrinsic = [&](ArrayRef<Value> operands) {
-    StringAttr name = emitter.getStringAttr(emitter.getIsa().dotIntrinsic);
+    StringAttr name = emitter.getStringAttr(plan.dot->intrinsic);
     return emitter.wrap(LLVM::CallIntrinsicOp::create(
                             emitter, sum.getType(), name, ValueRange(operands))
                             .getResult(0));
   };
-  if (plan.dot == DotProduct::Pairs)
+  auto multiplyWide = [&] {
+    Lanes wide = input.broadcast(column.size()).to(sum.getElementType());
+    return wide * column.to(sum.getElementType());
+  };
+  switch (plan.dot->form) {
+  case Form::Fma:
+    return input.fma(column, sum);
+  case Form::Widening:
+    sum = sum + multiplyWide();
+    return emitter.getIsa().isScalar() ? pinInPlace(emitter, sum) : sum;
+  case Form::LaneDot:
     return sum + callIntrinsic({input, column});
-  if (plan.dot == DotProduct::AddedPairs)
+  case Form::LaneDotAdd:
     return callIntrinsic({sum, column, input});
-  if (plan.dot == DotProduct::WordPair)
+  case Form::WordDotAdd:
     return callIntrinsic({input, column, sum});
-  Lanes wide = input.broadcast(column.size()).to(sum.getElementType());
-  Lanes products = wide * column.to(sum.getElementType());
-  if (emitter.getIsa().isScalar())
-    return pinInPlace(emitter, sum + products);
-  if (plan.dot == DotProduct::Single)
-    return sum + products;
-  return sum + vector::ReductionOp::create(emitter, vector::CombiningKind::ADD,
-                                           products)
-                   .getResult();
+  case Form::Reduction:
+    return sum + vector::ReductionOp::create(
+                     emitter, vector::CombiningKind::ADD, multiplyWide())
+                     .getResult();
+  }
+  llvm_unreachable("every form has a case");
 }
 
 SmallVector<Lanes> DotProducts::arrangeWeights(ArrayRef<Lanes> weights) {
@@ -104,7 +110,7 @@ SmallVector<Lanes> DotProducts::loadInputs(Buffer window, const Index &first,
   if (!plan.shape.isDepthwise || splitsByParity()) {
     Lanes shared = loadOperand(emitter, plan, window, offset,
                                splitsByParity() ? 2 * lanes : plan.getDepth());
-    if (multipliesPairs(plan.dot) && !splitsByParity())
+    if (plan.dot->isLaneDot() && !splitsByParity())
       shared = broadcastPair(emitter, shared, lanes);
     return SmallVector<Lanes>(registers, shared);
   }

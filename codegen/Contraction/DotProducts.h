@@ -31,7 +31,7 @@ private:
                                       int64_t step, int64_t count);
   /// Depthwise products are not summed in pairs, so each is paired with a zero.
   bool pairsWithZero() const {
-    return plan.shape.isDepthwise && multipliesPairs(plan.dot);
+    return plan.shape.isDepthwise && plan.dot->isLaneDot();
   }
   /// A whole register of int16 then goes to the sums of its even lanes, and to
   /// those of its odd.

@@ -192,3 +192,19 @@ codegen::findExactSegments(Value input, const PackedWeights &weights,
   }
   return segments;
 }
+
+/// Euclid's algorithm is exact on floats.
+float codegen::findCommonUnit(ArrayRef<Segment> segments) {
+  float common = 0;
+  for (const Segment &segment : segments)
+    for (float other = segment.unit; other != 0;)
+      common = std::exchange(other, std::fmod(common, other));
+  return common;
+}
+
+bool codegen::addUpInInt64(ArrayRef<Segment> segments) {
+  double units = 0;
+  for (const Segment &segment : segments)
+    units += double{segment.unit} * static_cast<double>(segment.repeats);
+  return units / findCommonUnit(segments) <= INT32_MAX;
+}

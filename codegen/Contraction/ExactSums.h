@@ -15,6 +15,12 @@ llvm::SmallVector<Segment, 1> findExactSegments(mlir::Value input,
                                                 const ContractionShape &shape,
                                                 bool roundsInput);
 
+/// The largest number of which each segment's unit is a whole multiple.
+float findCommonUnit(llvm::ArrayRef<Segment> segments);
+
+/// Whether the segments' sums, in that unit, cannot overflow an int64.
+bool addUpInInt64(llvm::ArrayRef<Segment> segments);
+
 } // namespace pq::codegen
 
 #endif // PQ_CODEGEN_CONTRACTION_EXACTSUMS_H

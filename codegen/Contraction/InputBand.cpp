@@ -50,7 +50,7 @@ InputBand::InputBand(const ContractionPlan &plan, Value input,
                        : shape.inputChannels);
   int64_t size = ShapedType::getNumElements(layout);
   buffer = evaluator.getMemory().allocateScratch(
-      plan.isExact ? Type(emitter.getI16Type()) : emitter.getF32Type(), size);
+      emitter.toType(plan.dot->input), size);
   narFlag = emitter.createVariable(emitter.constant(emitter.getI1Type(), 0));
   if (plan.roundsInput && !emitter.getTarget().usesPositArithmetic()) {
     KernelMemory &memory = evaluator.getMemory();
@@ -66,8 +66,9 @@ InputBand::InputBand(const ContractionPlan &plan, Value input,
 }
 
 int64_t InputBand::getLanes() const {
-  return plan.isExact && !plan.roundsInput ? emitter.getIsa().getByteLanes()
-                                           : evaluator.getLoopLanes();
+  return plan.dot->sumsCounts() && !plan.roundsInput
+             ? emitter.getIsa().getByteLanes()
+             : evaluator.getLoopLanes();
 }
 
 void InputBand::clear(const Index &first, int64_t count) {
@@ -123,7 +124,7 @@ Lanes InputBand::roundToCounts(Lanes values) {
 Lanes InputBand::evaluateInput(const Index &offset) {
   if (unitExponent)
     return roundToCounts(evaluator.evaluateFlat(input, offset));
-  if (!plan.isExact)
+  if (!plan.dot->sumsCounts())
     return evaluator.evaluateFlat(input, offset);
   auto count = [&](Value tensor, ArrayRef<Index> at) {
     return countMinpos(tensor, at);

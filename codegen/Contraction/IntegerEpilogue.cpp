@@ -1,6 +1,7 @@
 //===- IntegerEpilogue.cpp - A tile's sums under posit arithmetic ---------===//
 
 #include "codegen/Contraction/IntegerEpilogue.h"
+#include "codegen/Contraction/ExactSums.h"
 #include "codegen/Elements/IntegerSums.h"
 #include "codegen/Loops/Combiners.h"
 #include "codegen/Loops/VectorLoops.h"
@@ -14,24 +15,6 @@ using namespace pq;
 using namespace pq::codegen;
 
 using At = ArrayRef<Index>;
-
-/// Euclid's algorithm is exact on floats.
-static float findCommonUnit(const ContractionPlan &plan) {
-  float common = 0;
-  for (const Segment &segment : plan.segments)
-    for (float other = segment.unit; other != 0;)
-      common = std::exchange(other, std::fmod(common, other));
-  return common;
-}
-
-bool IntegerEpilogue::accepts(const ContractionPlan &plan) {
-  if (!plan.isExact || plan.getGroupScales())
-    return false;
-  double units = 0;
-  for (const Segment &segment : plan.segments)
-    units += double{segment.unit} * static_cast<double>(segment.repeats);
-  return units / findCommonUnit(plan) <= INT32_MAX;
-}
 
 static bool hasAtMost(const ContractionPlan &plan, size_t sums) {
   return plan.segments.size() <= sums &&
@@ -80,7 +63,7 @@ IntegerEpilogue::IntegerEpilogue(const ContractionPlan &plan, Operation *op,
     : ContractionEpilogue(plan, op, band, evaluator,
                           evaluator.getEmitter().getIntegerType(
                               planned || hasAtMost(plan, 1) ? 32 : 64)),
-      unit(findCommonUnit(plan)),
+      unit(findCommonUnit(plan.segments)),
       inputExponent(plan.roundsInput ? std::optional(findInputExponent())
                                      : std::nullopt),
       hasNaR(inputExponent ? *inputExponent > Real::maxExponent : findNaR()),

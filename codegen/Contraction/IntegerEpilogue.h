@@ -11,9 +11,6 @@ namespace pq::codegen {
 /// Keeps the sums of an exact plan as integers until they are whole.
 class IntegerEpilogue : public ContractionEpilogue {
 public:
-  /// Whether the plan's segments add up exactly in an int64.
-  static bool accepts(const ContractionPlan &plan);
-
   /// Looks through the whole input first, for NaR and for the unit that it is
   /// rounded to. What is found in a band would depend on the band's size.
   IntegerEpilogue(const ContractionPlan &plan, mlir::Operation *op,

@@ -132,7 +132,7 @@ QuireEmitter::QuireEmitter(Value stored, Operation *op,
           llvm::map_to_vector(shape.axes, std::mem_fn(&WindowAxis::output))),
       positions(ShapedType::getNumElements(outputs)),
       depth(shape.getTaps() * shape.getSummedChannels()),
-      width(std::min(shape.outputChannels, emitter.getIsa().getFloatLanes())),
+      width(std::min(shape.outputChannels, plan.tileLanes)),
       inputWidth(shape.isDepthwise ? width : 1),
       input{QuireOperand::describe(op->getOperand(0))},
       weights{QuireOperand::describe(op->getOperand(1), plan.weights)} {
@@ -142,7 +142,7 @@ QuireEmitter::QuireEmitter(Value stored, Operation *op,
   int64_t mostRows = std::clamp<int64_t>(emitter.getIsa().bandBytes / rowBytes,
                                          1, maxBlockRows);
   blockRows = balanceBlocks(positions, mostRows);
-  tileRows = std::min<int64_t>(blockRows, emitter.getIsa().isScalar() ? 2 : 4);
+  tileRows = std::min(blockRows, plan.dot->denseTile->registers);
 
   allocate(input, blockRows * inputWidth);
   allocate(weights, width);

@@ -42,7 +42,7 @@ WeightPanel::WeightPanel(const ContractionPlan &plan, Value operand,
     packed = placeWeights(plan, *plan.weights, evaluator.getMemory());
   if (!plan.readsWeightsInPlace())
     decoded = evaluator.getMemory().allocateScratch(
-        plan.isExact ? Type(emitter.getI16Type()) : emitter.getF32Type(),
+        emitter.toType(plan.dot->weight),
         plan.steps * plan.panelWidth * plan.getDepth());
 }
 
@@ -70,8 +70,8 @@ Lanes WeightPanel::loadConstants(const Panel &panel, const Index &offset) {
     prefetch(element - emitter.getLaneNumber(element.getLanes()));
   Lanes codes = loadPacked(emitter, packed, element);
   posit::PositType posit = plan.weights ? plan.weights->posit : nullptr;
-  if (plan.isExact)
-    return countCodes(emitter, codes, posit, emitter.getI16Type());
+  if (plan.dot->sumsCounts())
+    return countCodes(emitter, codes, posit, emitter.toType(plan.dot->weight));
   return posit ? decodeCodes(emitter, codes, posit) : codes;
 }
 
@@ -80,8 +80,8 @@ void WeightPanel::prepare(const Panel &panel) {
     return;
   if (plan.weights) {
     forEachVector(emitter, plan.steps * panel.width * plan.getDepth(),
-                  plan.isExact ? emitter.getIsa().getByteLanes()
-                               : evaluator.getLoopLanes(),
+                  plan.dot->sumsCounts() ? emitter.getIsa().getByteLanes()
+                                         : evaluator.getLoopLanes(),
                   [&](ArrayRef<Index> at) {
                     emitter.store(loadConstants(panel, at[0]), decoded, at[0]);
                   });

@@ -97,13 +97,13 @@ Lanes FixedPointSum::load(Evaluator &evaluator, int number,
 }
 
 namespace {
-/// An int64 for each lane. A machine that multiplies pairs has a quick wide
-/// product only for every other lane, so there the odd lanes are kept apart.
+/// An int64 for each lane. Where only the even lanes have a quick wide product,
+/// the odd lanes are kept apart.
 class WideTotal {
 public:
   WideTotal(Emitter &emitter, int64_t lanes)
       : emitter(emitter), lanes(lanes),
-        isSplit(multipliesPairs(emitter.getIsa().integerDot) && lanes > 2 &&
+        isSplit(emitter.getIsa().multipliesEvenLanes && lanes > 2 &&
                 lanes % 2 == 0),
         totals(isSplit ? 2 : 1, emitter.constant(emitter.getI64Type(), 0)) {}
 

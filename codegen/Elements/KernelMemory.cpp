@@ -65,7 +65,7 @@ Value KernelMemory::getTensorPointer(Value tensor) {
 int64_t KernelMemory::getSlackBytes() const {
   const VectorIsa &isa = emitter.getIsa();
   return std::max(2 * isa.registerBytes,
-                  isa.floatTile.lanes * int64_t{sizeof(float)});
+                  isa.getGroupLanes() * int64_t{sizeof(float)});
 }
 
 Buffer KernelMemory::getResult() {

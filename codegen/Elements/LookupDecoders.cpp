@@ -321,7 +321,7 @@ static std::optional<Lanes> loadByRegisters(ImplicitLocOpBuilder &b,
                                             const VectorIsa &isa, Lanes codes,
                                             PositFormat format,
                                             Type elementType) {
-  int64_t lanes = isa.floatTile.lanes * (elementType.isInteger(16) ? 2 : 1);
+  int64_t lanes = isa.getGroupLanes() * (elementType.isInteger(16) ? 2 : 1);
   if (codes.size() <= lanes || !llvm::isPowerOf2_64(codes.size()))
     return loadFromTable(b, codes, format, elementType);
   SmallVector<Lanes> parts;

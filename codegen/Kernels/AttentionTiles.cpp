@@ -67,7 +67,7 @@ private:
 
 DecodedMatrix::DecodedMatrix(nn::MatMulOp product, Evaluator &evaluator)
     : product(product), evaluator(evaluator), emitter(evaluator.getEmitter()),
-      limits(emitter.getIsa().floatTile),
+      limits(*emitter.getIsa().getFloatProduct().denseTile),
       depth(getShape(product.getLhs()).back()),
       columns(getShape(product).back()),
       panelWidth(std::min(pad(columns), limits.rowRegisters * limits.lanes)),

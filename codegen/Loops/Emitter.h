@@ -38,6 +38,9 @@ public:
   const Target &getTarget() const { return target; }
   const VectorIsa &getIsa() const { return *target.isa; }
   mlir::Type getOffsetType() { return getIntegerType(target.pointerBits); }
+  mlir::Type toType(ScalarType type) {
+    return type.isFloat ? mlir::Type(getF32Type()) : getIntegerType(type.bits);
+  }
 
   Lanes wrap(mlir::Value value) { return {*this, value}; }
   Lanes constant(mlir::Type elementType, Lanes::Operand number);

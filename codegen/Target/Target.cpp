@@ -3,6 +3,7 @@
 #include "codegen/Target/Target.h"
 #include "codegen/Target/VectorIsa.h"
 
+#include <array>
 #include <vector>
 
 using namespace llvm;
@@ -13,73 +14,150 @@ static constexpr int64_t kibibyte = 1024;
 
 static constexpr int64_t prefetchBytes = 2 * kibibyte;
 
+using Form = DotProduct::Form;
+
+static constexpr DotProduct floats(TileLimits dense, TileLimits depthwise,
+                                   double cost) {
+  constexpr ScalarType f32 = {32, /*isFloat=*/true};
+  return {.name = "fma",
+          .form = Form::Fma,
+          .input = f32,
+          .weight = f32,
+          .sum = f32,
+          .denseTile = dense,
+          .depthwiseTile = depthwise,
+          .cost = cost};
+}
+
+static constexpr DotProduct limbs(TileLimits tile, double cost) {
+  return {.name = "quire",
+          .form = Form::Widening,
+          .input = {32},
+          .weight = {32},
+          .sum = {64},
+          .denseTile = tile,
+          .depthwiseTile = tile,
+          .cost = cost};
+}
+
+/// One product for each sum.
+static constexpr DotProduct widening(StringRef name,
+                                     std::optional<TileLimits> dense,
+                                     TileLimits depthwise, double cost = 1) {
+  return {.name = name,
+          .form = Form::Widening,
+          .denseTile = dense,
+          .depthwiseTile = depthwise,
+          .cost = cost};
+}
+
+/// Two products for each sum.
+static constexpr DotProduct pairs(StringRef name, Form form,
+                                  StringRef intrinsic, TileLimits dense,
+                                  TileLimits depthwise) {
+  return {.name = name,
+          .form = form,
+          .intrinsic = intrinsic,
+          .depth = 2,
+          .denseTile = dense,
+          .depthwiseTile = depthwise};
+}
+
+static constexpr std::array avx512Products = {
+    pairs("pmaddwd", Form::LaneDot, "llvm.x86.avx512.pmaddw.d.512", {16, 4, 24},
+          {16, 2, 16}),
+    floats({16, 4, 24}, {16, 2, 16}, 2),
+    limbs({16, 1, 4}, 2),
+};
+
 static constexpr VectorIsa avx512 = {
     .registerBytes = 64,
     .byteLookup = "llvm.x86.avx512.pshuf.b.512",
-    .integerDot = DotProduct::Pairs,
-    .dotIntrinsic = "llvm.x86.avx512.pmaddw.d.512",
-    .integerTile = {16, 4, 24},
-    .floatTile = {16, 4, 24},
-    .depthwiseTile = {16, 2, 16},
+    .dotProducts = avx512Products,
+    .multipliesEvenLanes = true,
     .prefetchBytes = prefetchBytes,
     .bandBytes = 384 * kibibyte,
     .bandPositions = 384,
 };
 
+static constexpr std::array vnniProducts = {
+    pairs("vpdpwssd", Form::LaneDotAdd, "llvm.x86.avx512.vpdpwssd.512",
+          {16, 4, 24}, {16, 2, 16}),
+    floats({16, 4, 24}, {16, 2, 16}, 2),
+    limbs({16, 1, 4}, 2),
+};
+
 static constexpr VectorIsa avx512Vnni = [] {
   VectorIsa isa = avx512;
   isa.wideByteLookup = "llvm.x86.avx512.vpermi2var.qi.512";
-  isa.integerDot = DotProduct::AddedPairs;
-  isa.dotIntrinsic = "llvm.x86.avx512.vpdpwssd.512";
+  isa.dotProducts = vnniProducts;
   return isa;
 }();
+
+static constexpr std::array avx2Products = {
+    pairs("pmaddwd", Form::LaneDot, "llvm.x86.avx2.pmadd.wd", {8, 2, 12},
+          {8, 2, 12}),
+    floats({8, 2, 12}, {8, 2, 12}, 2),
+    limbs({8, 1, 4}, 2),
+};
 
 static constexpr VectorIsa avx2 = {
     .registerBytes = 32,
     .byteLookup = "llvm.x86.avx2.pshuf.b",
-    .integerDot = DotProduct::Pairs,
-    .dotIntrinsic = "llvm.x86.avx2.pmadd.wd",
-    .integerTile = {8, 2, 12},
-    .floatTile = {8, 2, 12},
-    .depthwiseTile = {8, 2, 12},
+    .dotProducts = avx2Products,
+    .multipliesEvenLanes = true,
     .prefetchBytes = prefetchBytes,
     .bandBytes = 256 * kibibyte,
     .bandPositions = 384,
+};
+
+static constexpr std::array sse4Products = {
+    pairs("pmaddwd", Form::LaneDot, "llvm.x86.sse2.pmadd.wd", {4, 2, 12},
+          {4, 2, 12}),
+    floats({4, 2, 12}, {4, 2, 12}, 2),
+    limbs({4, 1, 4}, 2),
 };
 
 static constexpr VectorIsa sse4 = {
     .registerBytes = 16,
     .hasFma = false,
     .byteLookup = "llvm.x86.ssse3.pshuf.b.128",
-    .integerDot = DotProduct::Pairs,
-    .dotIntrinsic = "llvm.x86.sse2.pmadd.wd",
-    .integerTile = {4, 2, 12},
-    .floatTile = {4, 2, 12},
-    .depthwiseTile = {4, 2, 12},
+    .dotProducts = sse4Products,
+    .multipliesEvenLanes = true,
     .bandBytes = 128 * kibibyte,
     .bandPositions = 384,
 };
 
 /// Eight int16 widen into a pair of registers, by smlal and smlal2.
+static constexpr std::array neonProducts = {
+    widening("smlal", TileLimits{8, 2, 10}, {8, 1, 8}),
+    floats({8, 2, 10}, {8, 1, 8}, 2),
+    limbs({4, 1, 4}, 2),
+};
+
 static constexpr VectorIsa neon = {
     .registerBytes = 16,
     .byteLookup = "llvm.aarch64.neon.tbl1",
-    .integerTile = {8, 2, 10},
-    .floatTile = {8, 2, 10},
-    .depthwiseTile = {8, 1, 8},
+    .dotProducts = neonProducts,
+    .groupedRegisters = 2,
     .unrolledSteps = 4,
     .multipliesByLane = true,
     .bandBytes = 128 * kibibyte,
     .bandPositions = 384,
 };
 
+static constexpr std::array rvvProducts = {
+    widening("vwmacc", TileLimits{16, 1, 6}, {16, 1, 4}),
+    floats({16, 1, 6}, {16, 1, 4}, 2),
+    limbs({4, 1, 4}, 2),
+};
+
 /// Vectors have fixed lengths that fit the least VLEN, so any VLEN runs them.
 static constexpr VectorIsa rvv = {
     .registerBytes = 16,
     .hasGather = true,
-    .integerTile = {16, 1, 6},
-    .floatTile = {16, 1, 6},
-    .depthwiseTile = {16, 1, 4},
+    .dotProducts = rvvProducts,
+    .groupedRegisters = 4,
     .unrolledSteps = 2,
     .bandBytes = 128 * kibibyte,
     .bandPositions = 384,
@@ -89,42 +167,61 @@ static constexpr VectorIsa rvv = {
 static constexpr int64_t smallBandBytes = 6 * kibibyte;
 static constexpr int64_t smallBandPositions = 64;
 
-static constexpr VectorIsa riscvScalar = {
-    .registerBytes = 4,
-    .integerTile = {1, 4, 16},
-    .floatTile = {1, 4, 16},
-    .depthwiseTile = {1, 4, 12},
-    .unrolledSteps = 4,
-    .bandBytes = smallBandBytes,
-    .bandPositions = smallBandPositions,
+static constexpr VectorIsa describeScalarCore(ArrayRef<DotProduct> products) {
+  return {.registerBytes = 4,
+          .dotProducts = products,
+          .unrolledSteps = 4,
+          .bandBytes = smallBandBytes,
+          .bandPositions = smallBandPositions};
+}
+
+static constexpr std::array riscvProducts = {
+    widening("mul", TileLimits{1, 4, 16}, {1, 4, 12}),
+    floats({1, 4, 16}, {1, 4, 12}, 2),
+    limbs({1, 1, 2}, 2),
 };
+
+static constexpr VectorIsa riscvScalar = describeScalarCore(riscvProducts);
 
 /// Thumb has 14 registers for sums, operands and addresses together.
-static constexpr VectorIsa thumb = {
-    .registerBytes = 4,
-    .integerTile = {1, 2, 4},
-    .floatTile = {1, 4, 16},
-    .depthwiseTile = {1, 2, 4},
-    .unrolledSteps = 4,
-    .bandBytes = smallBandBytes,
-    .bandPositions = smallBandPositions,
+static constexpr std::array thumbProducts = {
+    widening("mla", TileLimits{1, 2, 4}, {1, 2, 4}),
+    floats({1, 4, 16}, {1, 2, 4}, 2),
+    limbs({1, 1, 2}, 2),
 };
 
-static constexpr VectorIsa thumbDsp = [] {
-  VectorIsa isa = thumb;
-  isa.integerDot = DotProduct::WordPair;
-  isa.dotIntrinsic = "llvm.arm.smlad";
-  return isa;
-}();
+static constexpr VectorIsa thumb = describeScalarCore(thumbProducts);
+
+static constexpr std::array thumbDspProducts = {
+    DotProduct{.name = "smlad",
+               .form = Form::WordDotAdd,
+               .intrinsic = "llvm.arm.smlad",
+               .depth = 2,
+               .denseTile = TileLimits{1, 2, 4},
+               .needsAlignedSteps = true,
+               .needsDecodedPanel = true},
+    widening("smlabb", TileLimits{1, 2, 4}, {1, 2, 4}, 1.5),
+    floats({1, 4, 16}, {1, 2, 4}, 2),
+    limbs({1, 1, 2}, 2),
+};
+
+static constexpr VectorIsa thumbDsp = describeScalarCore(thumbDspProducts);
 
 /// There are eight vector registers, and vmlava sums into even scalar ones.
+static constexpr std::array mveProducts = {
+    DotProduct{.name = "vmlava",
+               .form = Form::Reduction,
+               .depth = 8,
+               .denseTile = TileLimits{1, 2, 6}},
+    widening("vmul", std::nullopt, {4, 2, 4}, 1.5),
+    floats({4, 2, 6}, {4, 2, 4}, 2),
+    limbs({4, 1, 4}, 2),
+};
+
 static constexpr VectorIsa mve = {
     .registerBytes = 16,
     .hasGather = true,
-    .integerDot = DotProduct::Register,
-    .integerTile = {1, 2, 6},
-    .floatTile = {4, 2, 6},
-    .depthwiseTile = {4, 2, 4},
+    .dotProducts = mveProducts,
     .bandBytes = 2 * smallBandBytes,
     .bandPositions = smallBandPositions,
 };

@@ -3,38 +3,11 @@
 #ifndef PQ_CODEGEN_TARGET_VECTORISA_H
 #define PQ_CODEGEN_TARGET_VECTORISA_H
 
-#include "llvm/ADT/StringRef.h"
+#include "codegen/Target/DotProduct.h"
 
-#include <cstdint>
+#include "llvm/ADT/ArrayRef.h"
 
 namespace pq::codegen {
-
-/// How products join the sums in a register.
-enum class DotProduct : uint8_t {
-  /// One product for each sum. Integers are widened as they are multiplied.
-  Single,
-  /// An intrinsic adds each pair of int16 products.
-  Pairs,
-  /// The same, and it takes the sums too.
-  AddedPairs,
-  /// An intrinsic adds the two products of two aligned words to a scalar.
-  WordPair,
-  /// A whole register of int16 products is added to a scalar.
-  Register,
-};
-
-constexpr bool multipliesPairs(DotProduct dot) {
-  return dot == DotProduct::Pairs || dot == DotProduct::AddedPairs;
-}
-
-/// The most that a tile of sums may take.
-struct TileLimits {
-  /// The sums in a register, or in a group of registers that is used as one.
-  int64_t lanes;
-  /// The registers in a row, and in the tile.
-  int64_t rowRegisters;
-  int64_t registers;
-};
 
 /// One row of the table in Target.cpp. A scalar machine has one lane.
 struct VectorIsa {
@@ -51,17 +24,17 @@ struct VectorIsa {
   /// ignores the upper bits of an index.
   llvm::StringRef wideByteLookup = {};
 
-  DotProduct integerDot = DotProduct::Single;
-  llvm::StringRef dotIntrinsic = {};
-  TileLimits integerTile;
-  TileLimits floatTile;
-  /// Of either type.
-  TileLimits depthwiseTile;
+  /// Every machine has an "fma" and a "quire".
+  llvm::ArrayRef<DotProduct> dotProducts;
+  /// The registers of floats that LLVM uses as one.
+  int64_t groupedRegisters = 1;
   /// The most steps of a tile in one pass of its loop.
   int64_t unrolledSteps = 1;
   /// Whether a multiply-add can take one lane of a register for all, so that
   /// one load serves the steps of a pass.
   bool multipliesByLane = false;
+  /// Whether the quick product of two int32 takes only every other lane.
+  bool multipliesEvenLanes = false;
   /// How far ahead a stream of weights is fetched, if at all.
   int64_t prefetchBytes = 0;
 
@@ -70,7 +43,17 @@ struct VectorIsa {
   /// The output positions over which decoding a weight is spread.
   int64_t bandPositions;
 
+  /// Null if there is none of that name.
+  const DotProduct *findDotProduct(llvm::StringRef name) const {
+    const auto *found = llvm::find_if(
+        dotProducts, [&](const DotProduct &dot) { return dot.name == name; });
+    return found == dotProducts.end() ? nullptr : found;
+  }
+  const DotProduct &getFloatProduct() const { return *findDotProduct("fma"); }
+  const DotProduct &getLimbProduct() const { return *findDotProduct("quire"); }
+
   int64_t getFloatLanes() const { return registerBytes / 4; }
+  int64_t getGroupLanes() const { return groupedRegisters * getFloatLanes(); }
   bool isScalar() const { return getFloatLanes() == 1; }
   /// The lanes that an elementwise loop should use: two registers of floats,
   /// which fill more of a register of codes and hide latency.

@@ -1,3 +1,4 @@
 pq_add_unit_tests(CodegenTests ArenaPlannerTest.cpp CrashRecoveryTest.cpp
   IeeeCheckTest.cpp IndexTest.cpp
   LINK PQCodegen)
+pq_add_unit_tests(DotProductTests DotProductTest.cpp LINK PQExecution)

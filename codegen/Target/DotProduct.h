@@ -1,0 +1,82 @@
+//===- DotProduct.h - An instruction that multiplies and adds -------------===//
+
+#ifndef PQ_CODEGEN_TARGET_DOTPRODUCT_H
+#define PQ_CODEGEN_TARGET_DOTPRODUCT_H
+
+#include "llvm/ADT/StringRef.h"
+
+#include <climits>
+#include <cstdint>
+#include <optional>
+
+namespace pq::codegen {
+
+/// A signed integer or a float.
+struct ScalarType {
+  int64_t bits;
+  bool isFloat = false;
+
+  int64_t getBytes() const { return bits / CHAR_BIT; }
+  bool operator==(const ScalarType &) const = default;
+};
+
+/// The most that a tile of sums may take.
+struct TileLimits {
+  /// The sums in a register, or in a group of registers that is used as one.
+  int64_t lanes;
+  /// The registers in a row, and in the tile.
+  int64_t rowRegisters;
+  int64_t registers;
+};
+
+/// One row of a machine's table in Target.cpp. A layer takes the cheapest row
+/// that admits it. By default a row multiplies int16 and sums in int32.
+struct DotProduct {
+  /// The code that RegisterTile emits for one step.
+  enum class Form : uint8_t {
+    /// `fma(input, weight, sum)`.
+    Fma,
+    /// `sum + widen(input) * widen(weight)`. LLVM picks the instruction.
+    Widening,
+    /// `sum + intrinsic(inputs, weights)`, with `depth` products in each lane.
+    LaneDot,
+    /// `intrinsic(sum, weights, inputs)`, likewise.
+    LaneDotAdd,
+    /// `intrinsic(inputs, weights, sum)`, on three scalar words.
+    WordDotAdd,
+    /// A whole register of widened products, added to a scalar.
+    Reduction,
+  };
+
+  /// Unique among the machine's rows.
+  llvm::StringRef name;
+  Form form;
+  llvm::StringRef intrinsic = {};
+  ScalarType input = {16};
+  ScalarType weight = {16};
+  ScalarType sum = {32};
+  /// The products that one step of a dense layer adds to each sum.
+  int64_t depth = 1;
+  /// Absent if the row does not serve such layers.
+  std::optional<TileLimits> denseTile = std::nullopt;
+  std::optional<TileLimits> depthwiseTile = std::nullopt;
+  /// Whether each step's inputs must start at a multiple of `depth`.
+  bool needsAlignedSteps = false;
+  /// Whether it cannot take weights that are decoded in the tile's loop.
+  bool needsDecodedPanel = false;
+  /// The time of a multiply-add within a whole layer, decoding included. The
+  /// unit is that time for the same machine's best int16 row.
+  double cost = 1;
+
+  /// Whether the operands are whole counts of minpos, summed in one integer.
+  bool sumsCounts() const { return !sum.isFloat && !sumsLimbs(); }
+  /// Whether they are the limbs of wider numbers, summed in a software quire.
+  bool sumsLimbs() const { return sum == ScalarType{64}; }
+  bool isLaneDot() const {
+    return form == Form::LaneDot || form == Form::LaneDotAdd;
+  }
+};
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_TARGET_DOTPRODUCT_H
