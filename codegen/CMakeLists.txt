@@ -1,3 +1,11 @@
+pq_tablegen(IR/ProgramOps.td IR/ProgramDialect.h.inc -gen-dialect-decls -dialect=program)
+pq_tablegen(IR/ProgramOps.td IR/ProgramDialect.cpp.inc -gen-dialect-defs -dialect=program)
+pq_tablegen(IR/ProgramAttrs.td IR/ProgramAttrs.h.inc -gen-attrdef-decls)
+pq_tablegen(IR/ProgramAttrs.td IR/ProgramAttrs.cpp.inc -gen-attrdef-defs)
+pq_tablegen(IR/ProgramAttrs.td IR/ProgramEnums.h.inc -gen-enum-decls)
+pq_tablegen(IR/ProgramAttrs.td IR/ProgramEnums.cpp.inc -gen-enum-defs)
+pq_tablegen(IR/ProgramOps.td IR/ProgramOps.h.inc -gen-op-decls)
+pq_tablegen(IR/ProgramOps.td IR/ProgramOps.cpp.inc -gen-op-defs)
 pq_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Codegen)
 
 pq_add_library(PQCodegen
@@ -13,6 +21,7 @@ pq_add_library(PQCodegen
   Contraction/PanelSharing.cpp
   Contraction/QuireContraction.cpp
   Contraction/QuireOperand.cpp
+  Contraction/RecordedPlan.cpp
   Contraction/StagedOperand.cpp
   Contraction/WeightPanel.cpp
   Elements/BitPacking.cpp
@@ -31,6 +40,9 @@ pq_add_library(PQCodegen
   Elements/OpenSum.cpp
   Elements/StoreLoops.cpp
   Elements/UnaryChain.cpp
+  IR/ConstantPool.cpp
+  IR/ProgramDialect.cpp
+  IR/Verifiers.cpp
   Kernels/Attention.cpp
   Kernels/AttentionSlices.cpp
   Kernels/AttentionTiles.cpp
@@ -39,6 +51,7 @@ pq_add_library(PQCodegen
   Kernels/Materialize.cpp
   Kernels/NormRows.cpp
   Kernels/Sequential.cpp
+  Loops/Boundary.cpp
   Loops/Combiners.cpp
   Loops/CostEstimate.cpp
   Loops/Emitter.cpp
@@ -48,33 +61,40 @@ pq_add_library(PQCodegen
   Loops/VectorLoops.cpp
   Lowering/EmulateMissingOps.cpp
   Lowering/ExpandConversions.cpp
-  Lowering/FloatIdioms.cpp
   Lowering/LowerQuire.cpp
   Lowering/LowerToIntegers.cpp
   Lowering/LowerToLlvm.cpp
   Lowering/MathExpansions.cpp
   Lowering/VerifyNoIeee.cpp
-  Object/AddExtras.cpp
-  Object/AddInputChecks.cpp
   Object/AvoidLlvmBugs.cpp
   Object/Backend.cpp
   Object/CheckObject.cpp
   Object/Compile.cpp
   Object/CrashRecovery.cpp
-  Object/EntryCloner.cpp
+  Object/FloatIdioms.cpp
   Object/ObjectUsage.cpp
   Object/PortableBitcode.cpp
   Object/ProcessorCheck.cpp
   Object/Selftest.cpp
   Object/StandIn.cpp
   Object/ThreadPool.cpp
+  Passes.cpp
   Program/ArenaPlanner.cpp
-  Program/BufferPlan.cpp
-  Program/ChooseInputChecks.cpp
-  Program/EntryPoints.cpp
-  Program/GenerateKernels.cpp
-  Program/GuardLayers.cpp
-  Program/WeightBlob.cpp
+  Program/CheckKernels.cpp
+  Program/ChooseNanChecks.cpp
+  Program/EmitEntryPoints.cpp
+  Program/EmitKernels.cpp
+  Program/EntryBuilder.cpp
+  Program/Extras.cpp
+  Program/FormEntryPoints.cpp
+  Program/LinkWeights.cpp
+  Program/MergeKernels.cpp
+  Program/NanChecks.cpp
+  Program/PackWeights.cpp
+  Program/PlanArena.cpp
+  Program/PlanContractions.cpp
+  Program/SelftestEntry.cpp
+  Program/ThreadedEntries.cpp
   Reals/Bits.cpp
   Reals/DoubleFunctions.cpp
   Reals/Real.cpp

@@ -13,22 +13,17 @@ namespace pq::codegen {
 #define GEN_PASS_REGISTRATION
 #include "codegen/Passes.h.inc"
 
-/// The attributes that posit-generate-kernels leaves on the module.
-constexpr llvm::StringLiteral weightsAttrName = "posit.weights";
-constexpr llvm::StringLiteral arenaBytesAttrName = "posit.arena_bytes";
-constexpr llvm::StringLiteral arenaBoundAttrName = "posit.arena_lower_bound";
-constexpr llvm::StringLiteral inputRoomAttrName = "posit.input_room";
-/// For each buffer in the arena, the fields of an ArenaBuffer.
-constexpr llvm::StringLiteral buffersAttrName = "posit.buffers";
-/// For each kernel in turn, the name of its function.
-constexpr llvm::StringLiteral functionsAttrName = "posit.kernel_functions";
-/// And the most threads that share it.
-constexpr llvm::StringLiteral threadsAttrName = "posit.kernel_threads";
-/// And the bytes that it adds to the weights.
-constexpr llvm::StringLiteral weightBytesAttrName = "posit.kernel_weight_bytes";
+/// The passes of `posit-generate-kernels`, but for the last, which emits the
+/// entry points.
+void buildProgramPipeline(mlir::OpPassManager &passes,
+                          const std::string &target);
+void registerGenerateKernels();
 
 /// What a pass's `target` option names, or nothing after a diagnostic on `op`.
 std::optional<Target> lookupTarget(llvm::StringRef spec, mlir::Operation *op);
+
+/// Such as "node 'fc' (Gemm)".
+std::string describeOrigin(mlir::Location location);
 
 } // namespace pq::codegen
 

@@ -8,19 +8,95 @@ include "mlir/Pass/PassBase.td"
 def TargetOption : Option<"targetName", "target", "std::string",
                           [{"host"}], "The target, as posit-quantize names it">;
 
-def GenerateKernels : Pass<"posit-generate-kernels", "::mlir::ModuleOp"> {
-  let summary = "Turns a network of kernels into loops over vectors";
+class ProgramPass<string name> : Pass<name, "::mlir::ModuleOp"> {
+  let dependentDialects = ["::pq::program::ProgramDialect"];
+}
+
+def PlanContractions : ProgramPass<"posit-plan-contractions"> {
+  let summary = "Chooses the dot product and the tile of each contraction";
   let description = [{
-    Replaces the network with one function for each distinct kernel and the
-    functions of the C interface. The packed weights and the size of the arena
-    become attributes of the module.
+    Each convolution and matrix product gets a `program.plan`, for the cheapest
+    of the target's dot products that admits it. One that has a plan keeps it.
+  }];
+  let options = [TargetOption];
+}
+
+def PackWeights : ProgramPass<"posit-pack-weights"> {
+  let summary = "Lays constant weights out in the order that tiles read them";
+  let description = [{
+    The bytes become a `program.constant`, which the contraction names in
+    `program.packed`. Each weight takes the bits of its format.
+  }];
+  let options = [TargetOption];
+}
+
+def ChooseNanChecks : ProgramPass<"posit-choose-nan-checks"> {
+  let summary = "Says which inputs refuse NaN, and guards the layers that must";
+  let description = [{
+    An input refuses what would reach a layer of weights, where NaN and infinity
+    can mean nothing. On the way a model may test for either, and clip an
+    infinity or mask by it.
+
+    A NaN that leaves a layer shows in the float outputs, unless a ranking, a
+    comparison or a cast makes a plausible integer of it. So the last layers
+    before any such step get an `nn.guard`.
+  }];
+}
+
+def FormEntryPoints : ProgramPass<"posit-form-entry-points"> {
+  let summary = "Makes a function of each `program.entry`";
+  let description = [{
+    The function has the network's kernels, between a `program.decode` of each
+    coded input and a `program.encode` of each coded output. An output that the
+    network reads again is encoded by a kernel of its own, after all others.
+  }];
+}
+
+def EmitKernels : ProgramPass<"posit-emit-kernels"> {
+  let summary = "Turns each kernel into a function of loops over vectors";
+  let description = [{
+    Each entry point becomes a list of `program.dispatch` on buffers, and takes
+    its outputs as arguments. Entry points share the function of each kernel
+    that converts nothing. Scales, biases and tables that the code asks for
+    become further `program.constant` ops.
+  }];
+  let options = [TargetOption];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect",
+    "::pq::program::ProgramDialect"];
+}
+
+def MergeKernels : ProgramPass<"posit-merge-kernels"> {
+  let summary = "Keeps one function for kernels with the same code";
+}
+
+def PlanArena : ProgramPass<"posit-plan-arena"> {
+  let summary = "Gives each buffer an offset in the arena";
+  let description = [{
+    Buffers share memory by their lifetimes, and a result takes the place of an
+    argument that nothing reads later, where its dispatch allows. One plan
+    serves all entry points, which must have been formed from one network.
+  }];
+}
+
+def LinkWeights : ProgramPass<"posit-link-weights"> {
+  let summary = "Joins all constants into one, in the order of their first use";
+}
+
+def EmitEntryPoints : ProgramPass<"posit-emit-entry-points"> {
+  let summary = "Turns lists of dispatches into the C interface";
+  let description = [{
+    The network becomes `NAME_invoke`, `NAME_run`, `NAME_trace` and, for a
+    target with threads, their threaded forms. Each other entry point becomes
+    one function. The weights become the module's `program.weights`, and the
+    code refers to them as `NAME_weights`.
   }];
   let options = [TargetOption,
     Option<"prefix", "name", "std::string", [{"model"}], "The C prefix">];
   let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
-    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
-    "::mlir::vector::VectorDialect", "::pq::posit::PositDialect"];
+    "::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect", "::pq::program::ProgramDialect"];
 }
 
 def LowerQuire : Pass<"posit-lower-quire", "::mlir::ModuleOp"> {

@@ -3,6 +3,7 @@
 #include "driver/Entries.h"
 
 #include "codegen/Object/Selftest.h"
+#include "codegen/Target/Core.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -68,9 +69,9 @@ static Error chooseRaw(codegen::Extras &extras, const EntryOptions &options,
   for (const std::string &name : make_first_range(options.raw))
     if (Error error = checkName("--raw", name, "input or output", tensors))
       return error;
-  const codegen::RawCoding usual{target.positUnit
-                                     ? target.positUnit->format
-                                     : target.hooks.value_or(defaultRawFormat)};
+  const codegen::RawCoding usual{
+      .format = getCoreFormat(target).value_or(defaultRawFormat),
+      .isOptional = true};
   for (const TensorSpec &tensor : tensors) {
     const auto named = options.raw.find(tensor.name);
     if (isFloat(tensor))
@@ -104,8 +105,7 @@ Expected<codegen::Extras> driver::chooseExtras(const EntryOptions &options,
   return extras;
 }
 
-Error driver::addSelftest(codegen::Extras &extras, Session &session,
-                          ArrayRef<eval::Layer> layers) {
+Error driver::addSelftest(codegen::Extras &extras, Session &session) {
   Expected<eval::Sample> sample = session.readFirstSample();
   if (!sample)
     return sample.takeError();
@@ -116,24 +116,21 @@ Error driver::addSelftest(codegen::Extras &extras, Session &session,
   else
     session.listener.note(
         "--selftest stores a synthetic sample in the library");
-  codegen::Selftest &selftest = extras.selftest.emplace();
+  extras.selftest.emplace();
   const Signature signature = session.getNetwork().getSignature();
   for (auto [index, input] : enumerate(signature.inputs))
-    selftest.inputs.push_back(codegen::storeInput(
+    extras.selftest->push_back(codegen::storeInput(
         input, sample->inputs[index],
         extras.bytes.empty() ? std::nullopt : extras.bytes[index]));
-  for (const eval::Layer &layer : layers)
-    selftest.resultBytes.push_back(layer.getStoredBytes());
   return Error::success();
 }
 
 Error driver::completeSelftest(codegen::CompiledModel &model,
                                codegen::Executable &library) {
-  const codegen::Selftest &selftest = *model.extras.selftest;
   std::vector<std::vector<char>> buffers;
   SmallVector<const void *> inputs;
   SmallVector<void *> outputs;
-  for (const codegen::StoredInput &input : selftest.inputs)
+  for (const codegen::StoredInput &input : *model.extras.selftest)
     inputs.push_back(buffers.emplace_back(decode(input)).data());
   for (const TensorSpec &output : model.signature.outputs)
     outputs.push_back(buffers.emplace_back(output.getBytes()).data());
@@ -143,12 +140,12 @@ Error driver::completeSelftest(codegen::CompiledModel &model,
   Expected<int> status =
       library.invoke(inputs, outputs, [&](int kernel, void *result) {
         checksum.add({static_cast<const char *>(result),
-                      static_cast<size_t>(selftest.resultBytes[kernel])});
+                      static_cast<size_t>(model.kernels[kernel].resultBytes)});
       });
   if (!status)
     return status.takeError();
   if (*status != 0)
     return createStringError("--selftest: the model rejects its sample; give "
                              "--calib data whose first sample is valid");
-  return sealSelftest(model, checksum);
+  return setSelftestChecksum(model, checksum);
 }

@@ -13,8 +13,7 @@ llvm::Expected<codegen::Extras> chooseExtras(const EntryOptions &options,
                                              const codegen::Target &target);
 
 /// Stores the session's first sample in `extras`.
-llvm::Error addSelftest(codegen::Extras &extras, Session &session,
-                        llvm::ArrayRef<eval::Layer> layers);
+llvm::Error addSelftest(codegen::Extras &extras, Session &session);
 
 /// Tells the selftest of `model` what `library` makes of its sample.
 llvm::Error completeSelftest(codegen::CompiledModel &model,

@@ -179,7 +179,7 @@ Error Build::writeLibrary() {
   Network &network = session.getNetwork();
   listener.progress("compiling for " + target.name);
   if (options.entries.selftest)
-    if (Error error = addSelftest(extras, session, network.getLayers(plan)))
+    if (Error error = addSelftest(extras, session))
       return error;
   auto compiled = network.compile(plan, target, stages, extras);
   if (!compiled)

@@ -6,6 +6,7 @@
 #include "codegen/Contraction/IntegerEpilogue.h"
 #include "codegen/Contraction/PanelSharing.h"
 #include "codegen/Contraction/QuireContraction.h"
+#include "codegen/Contraction/RecordedPlan.h"
 #include "codegen/Loops/Blocks.h"
 #include "codegen/Target/Core.h"
 
@@ -49,8 +50,7 @@ ContractionEmitter::ContractionEmitter(Value stored, Operation *op,
     : stored(stored), op(op), destination(destination),
       emitter(evaluator.getEmitter()), memory(evaluator.getMemory()),
       plan(std::move(chosen)), shape(plan.shape),
-      band(plan, op->getOperand(0), evaluator),
-      weights(plan, op->getOperand(1), evaluator) {
+      band(plan, op->getOperand(0), evaluator), weights(plan, op, evaluator) {
   if (emitter.getTarget().usesPositArithmetic())
     epilogue =
         std::make_unique<IntegerEpilogue>(plan, op, band, stored, evaluator);
@@ -179,7 +179,7 @@ void codegen::emitContraction(Value tensor, Operation *contraction,
   const Target &target = evaluator.getEmitter().getTarget();
   if (getCoreFormat(target))
     return emitHardwareContraction(tensor, contraction, destination, evaluator);
-  ContractionPlan plan = ContractionPlan::of(contraction, target);
+  ContractionPlan plan = getPlan(contraction, target);
   if (plan.dot->sumsLimbs())
     return emitQuireContraction(tensor, contraction, plan, destination,
                                 evaluator);

@@ -71,19 +71,18 @@ static Segment getFloatSegment(const ContractionPlan &plan) {
   return {.channels = channels};
 }
 
-static void layOutSteps(ContractionPlan &plan) {
-  const ContractionShape &shape = plan.shape;
+void ContractionPlan::layOutSteps() {
   const WindowAxis &last = shape.axes.back();
-  for (Segment &segment : plan.segments) {
+  for (Segment &segment : segments) {
     if (!shape.isDepthwise && segment.channels == shape.inputChannels &&
         last.dilation == 1)
       segment.tapsPerRun = last.window;
-    segment.stepsPerRun = divideCeilSigned(
-        segment.tapsPerRun * segment.channels, plan.getDepth());
-    segment.firstStep = plan.steps;
+    segment.stepsPerRun =
+        divideCeilSigned(segment.tapsPerRun * segment.channels, getDepth());
+    segment.firstStep = steps;
     segment.stepsPerRepeat =
         shape.getTaps() / segment.tapsPerRun * segment.stepsPerRun;
-    plan.steps += segment.repeats * segment.stepsPerRepeat;
+    steps += segment.repeats * segment.stepsPerRepeat;
   }
 }
 
@@ -181,15 +180,20 @@ static std::optional<ContractionPlan> planWith(const DotProduct &dot,
   if ((dot.needsAlignedSteps && !isAligned) ||
       (dot.needsDecodedPanel && plan.readsWeightsInPlace()))
     return std::nullopt;
-  layOutSteps(plan);
+  plan.layOutSteps();
   return plan;
 }
 
-ContractionPlan ContractionPlan::of(Operation *contraction,
-                                    const Target &target) {
+ContractionPlan ContractionPlan::describe(Operation *contraction) {
   ContractionPlan layer;
   layer.shape = ContractionShape::of(contraction);
   layer.weights = findPackedWeights(contraction, layer.shape);
+  return layer;
+}
+
+ContractionPlan ContractionPlan::choose(Operation *contraction,
+                                        const Target &target) {
+  const ContractionPlan layer = describe(contraction);
   // Floats admit any layer in one arithmetic, and the quire in the other.
   ContractionPlan best;
   for (const DotProduct &dot : target.isa->dotProducts)

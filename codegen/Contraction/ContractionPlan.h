@@ -62,7 +62,13 @@ struct Segment {
 inline constexpr int roundedInputBits = 15;
 
 struct ContractionPlan {
-  static ContractionPlan of(mlir::Operation *contraction, const Target &target);
+  /// Takes the cheapest of the target's rows that admits the layer.
+  static ContractionPlan choose(mlir::Operation *contraction,
+                                const Target &target);
+  /// Only the shape and the weights.
+  static ContractionPlan describe(mlir::Operation *contraction);
+  /// Works out the steps, once the row and the segments are known.
+  void layOutSteps();
 
   ContractionShape shape;
   /// Absent if the second operand is computed at run time.
@@ -92,6 +98,11 @@ struct ContractionPlan {
   /// Null unless the weights have them.
   const GroupScales *getGroupScales() const {
     return weights && weights->groupScales ? &*weights->groupScales : nullptr;
+  }
+  /// Whether tiles take the weights from panels that were packed beforehand.
+  bool packsWeights() const { return weights && !dot->sumsLimbs(); }
+  int64_t countPackedWeights() const {
+    return shape.groups * shape.outputChannels * steps * getDepth();
   }
   nn::Shape getBandShape() const;
   int64_t getBandPositions() const;

@@ -5,7 +5,6 @@
 #include "codegen/Elements/IntegerSums.h"
 #include "codegen/Loops/Combiners.h"
 #include "codegen/Loops/VectorLoops.h"
-#include "codegen/Program/GuardLayers.h"
 #include "codegen/Reals/Real.h"
 
 #include <cmath>
@@ -166,7 +165,7 @@ void IntegerEpilogue::finishPanel(const Panel &panel, Value stored,
 void IntegerEpilogue::finish(Buffer destination) {
   if (!rounding)
     return;
-  if (llvm::any_of(op->getUsers(), isLayerGuard))
+  if (llvm::any_of(op->getUsers(), program::isLayerGuard))
     evaluator.guard(hasNaR.equals(0), hasNaR, hasNaR, nn::Fault::NotFinite);
   int64_t size = nn::getTensorType(op->getResult(0)).getNumElements();
   emitter.ifElse(hasNaR, [&] {

@@ -10,36 +10,14 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
-static int64_t countWeights(const ContractionPlan &plan) {
-  return plan.shape.groups * plan.shape.outputChannels * plan.steps *
-         plan.getDepth();
-}
-
-static PackedBuffer placeWeights(const ContractionPlan &plan,
-                                 const PackedWeights &weights,
-                                 KernelMemory &memory) {
-  const ContractionShape &shape = plan.shape;
-  std::vector<int64_t> layout = {shape.groups,
-                                 shape.outputChannels,
-                                 shape.weightInputStride,
-                                 shape.weightOutputStride,
-                                 plan.panelWidth,
-                                 plan.getDepth()};
-  for (const Segment &segment : plan.segments)
-    layout.insert(layout.end(),
-                  {segment.channels, segment.repeats, segment.tapsPerRun});
-  return memory.addWeights(
-      weights.tensor, weights.data, std::move(layout), countWeights(plan),
-      [plan, width = getPackedWidth(weights.tensor)](
-          MutableArrayRef<char> out) { packWeights(plan, width, out); });
-}
-
-WeightPanel::WeightPanel(const ContractionPlan &plan, Value operand,
+WeightPanel::WeightPanel(const ContractionPlan &plan, Operation *contraction,
                          Evaluator &evaluator)
-    : plan(plan), operand(operand), evaluator(evaluator),
+    : plan(plan), operand(contraction->getOperand(1)), evaluator(evaluator),
       emitter(evaluator.getEmitter()) {
   if (plan.weights)
-    packed = placeWeights(plan, *plan.weights, evaluator.getMemory());
+    packed = evaluator.getMemory().getWeights(
+        plan.weights->tensor,
+        contraction->getAttrOfType<FlatSymbolRefAttr>(program::packedAttrName));
   if (!plan.readsWeightsInPlace())
     decoded = evaluator.getMemory().allocateScratch(
         emitter.toType(plan.dot->weight),
@@ -51,7 +29,7 @@ void WeightPanel::prefetch(const Index &element) {
   int64_t distance = emitter.getIsa().prefetchBytes;
   constexpr int64_t leastDistances = 32;
   if (distance == 0 || !plan.weights->posit ||
-      countWeights(plan) < leastDistances * distance)
+      plan.countPackedWeights() < leastDistances * distance)
     return;
   Index byte = emitter.floorDiv(element * packed.width, CHAR_BIT) + distance;
   constexpr int read = 0;

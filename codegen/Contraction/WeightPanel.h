@@ -19,7 +19,7 @@ struct Panel {
 /// Gives tiles the weights of one panel, as f32 or as int16 counts.
 class WeightPanel {
 public:
-  WeightPanel(const ContractionPlan &plan, mlir::Value operand,
+  WeightPanel(const ContractionPlan &plan, mlir::Operation *contraction,
               Evaluator &evaluator);
 
   /// Comes before the panel's first tile.

@@ -1,6 +1,7 @@
 //===- BitPacking.cpp - Constants that take only their own bits -----------===//
 
 #include "codegen/Elements/BitPacking.h"
+#include "codegen/IR/ConstantPool.h"
 #include "codegen/Reals/Bits.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

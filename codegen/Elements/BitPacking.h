@@ -20,9 +20,6 @@ struct PackedBuffer {
   int64_t width = 0;
 };
 
-/// How far a load of packed elements may read past the last of them.
-inline constexpr int64_t packedOverreadBytes = 16;
-
 /// As Emitter::load. Narrow elements are sign-extended.
 Lanes loadPacked(Emitter &emitter, PackedBuffer buffer, const Index &offset);
 

@@ -2,6 +2,7 @@
 
 #include "codegen/Elements/KernelMemory.h"
 #include "codegen/Elements/InPlace.h"
+#include "codegen/Loops/Boundary.h"
 #include "codegen/Loops/Sharing.h"
 #include "dialect/NN/IR/Scales.h"
 #include "dialect/Posit/IR/PositDialect.h"
@@ -34,20 +35,17 @@ int64_t codegen::getPackedWidth(Value tensor) {
 
 static void packInOrder(const nn::ConstantData &data, int64_t width,
                         MutableArrayRef<char> out) {
-  if (width ==
-      CHAR_BIT * nn::getElementBytes(data.getAttr().getElementType())) {
-    std::memcpy(out.data(), data.getAddress(0), out.size());
-    return;
-  }
   BitWriter writer(out, width);
   for (int64_t index : llvm::seq(data.size()))
     writer.write(data.getInteger(index));
 }
 
 KernelMemory::KernelMemory(Emitter &emitter, Block &entry, nn::KernelOp kernel,
-                           WeightBlob &blob, Sharing *sharing)
-    : emitter(emitter), entry(entry), kernel(kernel), blob(blob),
-      sharing(sharing) {}
+                           ConstantPool &constants, Sharing *sharing)
+    : emitter(emitter), entry(entry), kernel(kernel), constants(constants),
+      sharing(sharing),
+      resultPointer(entry.addArgument(emitter.getType<LLVM::LLVMPointerType>(),
+                                      emitter.getLoc())) {}
 
 Value KernelMemory::addParameter(KernelArgument argument) {
   arguments.push_back(argument);
@@ -55,21 +53,24 @@ Value KernelMemory::addParameter(KernelArgument argument) {
                            emitter.getLoc());
 }
 
-Value KernelMemory::getTensorPointer(Value tensor) {
-  Value &pointer = tensorPointers[tensor];
-  if (!pointer)
-    pointer = addParameter({Kind::Tensor, tensor});
-  return pointer;
-}
-
-int64_t KernelMemory::getSlackBytes() const {
-  const VectorIsa &isa = emitter.getIsa();
-  return std::max(2 * isa.registerBytes,
-                  isa.getGroupLanes() * int64_t{sizeof(float)});
-}
-
 Buffer KernelMemory::getResult() {
-  return {getTensorPointer(kernel), getStorageType(kernel)};
+  program::EncodeOp encode = program::findEncode(kernel);
+  return {resultPointer, getStorageType(kernel),
+          encode ? encode.getCoding() : Attribute()};
+}
+
+Lanes KernelMemory::loadOperand(Value operand, const Index &offset) {
+  Value &pointer = tensorPointers[operand];
+  if (!pointer)
+    pointer = addParameter(
+        {Kind::Operand, llvm::find(kernel.getInputs(), operand).getIndex()});
+  auto decode = operand.getDefiningOp<program::DecodeOp>();
+  if (!decode)
+    return emitter.load({pointer, getStorageType(operand)}, offset);
+  Attribute coding = decode.getCoding();
+  return decodeInput(emitter, coding,
+                     emitter.load({pointer, getCodeStorage(coding)}, offset),
+                     offset);
 }
 
 Sharing *KernelMemory::share(Value tensor) {
@@ -84,11 +85,9 @@ Lanes KernelMemory::load(Value tensor, const Index &offset) {
     return emitter.load(held.at(tensor), offset);
   Type type = getStorageType(tensor);
   std::optional<nn::ConstantData> data = nn::ConstantData::of(tensor);
-  if (!data) {
-    Value operand =
-        kernel.getOperand(cast<BlockArgument>(tensor).getArgNumber());
-    return emitter.load({getTensorPointer(operand), type}, offset);
-  }
+  if (!data)
+    return loadOperand(
+        kernel.getOperand(cast<BlockArgument>(tensor).getArgNumber()), offset);
   if (data->isSplat())
     return emitter.wrap(arith::ConstantOp::create(
         emitter, data->getAttr().getSplatValue<TypedAttr>()));
@@ -100,12 +99,17 @@ Lanes KernelMemory::load(Value tensor, const Index &offset) {
       return values;
     });
 
-  auto fill = [source = *data,
-               width = getPackedWidth(tensor)](MutableArrayRef<char> out) {
-    packInOrder(source, width, out);
-  };
-  return loadPacked(emitter, addWeights(tensor, *data, {}, data->size(), fill),
-                    offset);
+  const int64_t width = getPackedWidth(tensor);
+  FlatSymbolRefAttr constant =
+      width == CHAR_BIT * nn::getElementBytes(type)
+          ? constants.addBorrowed(data->getAttr())
+          : constants.addPacked(
+                {data->getAddress(0), {width}},
+                llvm::divideCeilSigned(data->size() * width, CHAR_BIT),
+                [&](MutableArrayRef<char> out) {
+                  packInOrder(*data, width, out);
+                });
+  return loadPacked(emitter, getWeights(tensor, constant), offset);
 }
 
 KernelMemory::Table KernelMemory::addTable(ArrayRef<float> values) {
@@ -122,7 +126,7 @@ KernelMemory::Table KernelMemory::addTable(ArrayRef<float> values) {
 
 Lanes KernelMemory::loadEntry(const Table &table, const Index &offset) {
   if (!tablePointer)
-    tablePointer = cast<BlockArgument>(addParameter({Kind::Weights}));
+    tablePointer = cast<BlockArgument>(addParameter({Kind::Constant}));
   Buffer start =
       emitter.advance({tablePointer, emitter.getI8Type()}, table.offset);
   return emitter.load({start.pointer, table.elementType}, offset);
@@ -155,30 +159,22 @@ Lanes KernelMemory::loadTable(const void *key, const Index &offset,
       .bitcast(emitter.getF32Type());
 }
 
-PackedBuffer KernelMemory::addWeights(Value tensor,
-                                      const nn::ConstantData &data,
-                                      std::vector<int64_t> layout,
-                                      int64_t count, WeightBlob::Filler fill) {
-  int64_t width = getPackedWidth(tensor);
-  layout.push_back(width);
-  int64_t offset = blob.add({data.getAddress(0), std::move(layout)},
-                            llvm::divideCeilSigned(count * width, CHAR_BIT),
-                            std::move(fill));
-  blob.reserveSlack(getSlackBytes() + packedOverreadBytes);
-  Value &pointer = weightPointers[offset];
+PackedBuffer KernelMemory::getWeights(Value tensor,
+                                      FlatSymbolRefAttr constant) {
+  Value &pointer = weightPointers[constant];
   if (!pointer)
-    pointer = addParameter({Kind::Weights, {}, offset});
-  return {{pointer, getStorageType(tensor)}, width};
+    pointer = addParameter({Kind::Constant, 0, constant});
+  return {{pointer, getStorageType(tensor)}, getPackedWidth(tensor)};
 }
 
 Buffer KernelMemory::allocateScratch(Type elementType, int64_t count) {
   if (!scratchPointer)
     scratchPointer = cast<BlockArgument>(addParameter({Kind::Scratch}));
-  int64_t &used = arguments[scratchPointer.getArgNumber()].bytes;
+  int64_t &used = getArgument(scratchPointer).number;
+  const int64_t slack = getSlackBytes(emitter.getIsa());
   Buffer start = emitter.advance({scratchPointer, emitter.getI8Type()}, used);
-  used += static_cast<int64_t>(llvm::alignTo(
-      (count * nn::getElementBytes(elementType)) + getSlackBytes(),
-      getSlackBytes()));
+  used += static_cast<int64_t>(
+      llvm::alignTo((count * nn::getElementBytes(elementType)) + slack, slack));
   return {start.pointer, elementType};
 }
 
@@ -191,11 +187,10 @@ bool KernelMemory::storesEachElementOnce() {
 SmallVector<KernelArgument> KernelMemory::finish() {
   if (storesEachElementOnce())
     for (KernelArgument &argument : arguments)
-      argument.mayHoldResult = argument.kind == Kind::Tensor &&
-                               argument.tensor != kernel &&
-                               isReadInStep(kernel, argument.tensor);
+      argument.mayHoldResult =
+          argument.kind == Kind::Operand &&
+          isReadInStep(kernel, kernel.getOperand(argument.number));
   if (tablePointer)
-    arguments[tablePointer.getArgNumber()].bytes =
-        blob.addBytes(std::move(tableBytes));
+    getArgument(tablePointer).constant = constants.addTable(tableBytes);
   return arguments;
 }

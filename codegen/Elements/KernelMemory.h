@@ -4,22 +4,23 @@
 #define PQ_CODEGEN_ELEMENTS_KERNELMEMORY_H
 
 #include "codegen/Elements/BitPacking.h"
-#include "codegen/Program/WeightBlob.h"
+#include "codegen/IR/ConstantPool.h"
+#include "codegen/IR/ProgramOps.h"
 #include "dialect/NN/IR/Constants.h"
 
 namespace pq::codegen {
 
 class Sharing;
 
-/// What a caller must pass for one parameter of a kernel function.
+/// What a caller must pass for a parameter of a kernel function. The first,
+/// which is the result, has none.
 struct KernelArgument {
-  enum class Kind : uint8_t { Tensor, Scratch, Weights };
+  enum class Kind : uint8_t { Operand, Scratch, Constant };
 
   Kind kind;
-  /// An operand or the result of the nn.kernel.
-  mlir::Value tensor = {};
-  /// The size of the scratch, or the offset in the weight blob.
-  int64_t bytes = 0;
+  /// Which operand of the nn.kernel, or the bytes of the scratch.
+  int64_t number = 0;
+  mlir::FlatSymbolRefAttr constant = {};
   /// Whether the result may be written over this operand.
   bool mayHoldResult = false;
 };
@@ -30,7 +31,7 @@ class KernelMemory {
 public:
   /// `sharing` is null for a kernel that stays on one thread.
   KernelMemory(Emitter &emitter, mlir::Block &entry, nn::KernelOp kernel,
-               WeightBlob &blob, Sharing *sharing);
+               ConstantPool &constants, Sharing *sharing);
 
   Buffer getResult();
 
@@ -54,12 +55,8 @@ public:
   Lanes loadIntegers(const void *key, const Index &offset,
                      llvm::ArrayRef<int32_t> values);
 
-  /// Places `count` elements of `data`, the value of `tensor`, shared with any
-  /// kernel that asks for the same `layout` of it. `fill` must give each its
-  /// getPackedWidth. A vector load may start at the last element.
-  PackedBuffer addWeights(mlir::Value tensor, const nn::ConstantData &data,
-                          std::vector<int64_t> layout, int64_t count,
-                          WeightBlob::Filler fill);
+  /// The elements of `tensor`, as `constant` has them packed.
+  PackedBuffer getWeights(mlir::Value tensor, mlir::FlatSymbolRefAttr constant);
 
   /// Uninitialized memory. A vector load may start at its last element.
   Buffer allocateScratch(mlir::Type elementType, int64_t count);
@@ -79,25 +76,28 @@ private:
   };
 
   mlir::Value addParameter(KernelArgument argument);
-  mlir::Value getTensorPointer(mlir::Value tensor);
+  Lanes loadOperand(mlir::Value operand, const Index &offset);
+  KernelArgument &getArgument(mlir::BlockArgument parameter) {
+    return arguments[parameter.getArgNumber() - 1];
+  }
   Table addTable(llvm::ArrayRef<float> values);
   Lanes loadEntry(const Table &table, const Index &offset);
-  int64_t getSlackBytes() const;
   bool storesEachElementOnce();
 
   Emitter &emitter;
   mlir::Block &entry;
   nn::KernelOp kernel;
-  WeightBlob &blob;
+  ConstantPool &constants;
   Sharing *sharing;
   llvm::SmallVector<KernelArgument> arguments;
   llvm::DenseMap<mlir::Value, Buffer> held;
   llvm::DenseMap<mlir::Value, mlir::Value> tensorPointers;
-  std::map<int64_t, mlir::Value> weightPointers;
+  llvm::DenseMap<mlir::Attribute, mlir::Value> weightPointers;
   llvm::DenseSet<mlir::Operation *> singlePasses;
   /// Scales and biases travel together, behind one pointer.
   std::vector<char> tableBytes;
   llvm::DenseMap<const void *, Table> tables;
+  mlir::Value resultPointer;
   mlir::BlockArgument tablePointer;
   mlir::BlockArgument scratchPointer;
 };

@@ -1,7 +1,6 @@
 //===- LinearForm.cpp - Finds what can be computed in fixed point ---------===//
 
 #include "codegen/Elements/LinearForm.h"
-#include "codegen/Program/GuardLayers.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -236,7 +235,7 @@ Form FormFinder::find(Value tensor) {
     return find(reshape.getInput());
   auto map = tensor.getDefiningOp<nn::MapOp>();
   // In fixed point, the epilogue reports the fault.
-  if (isLayerGuard(map))
+  if (program::isLayerGuard(map))
     return find(map.getInputs().front());
   return map ? findInMap(map) : std::nullopt;
 }

@@ -7,22 +7,11 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <set>
+
 using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
-
-static LogicalResult checkOps(Block &block) {
-  for (Operation &op : block) {
-    if ((!isa<nn::NNDialect>(op.getDialect()) &&
-         !isa<posit::QuantizeOp, posit::DequantizeOp>(op)) ||
-        isa<nn::KernelOp>(op))
-      return op.emitOpError("cannot be compiled as part of a kernel");
-    auto recur = dyn_cast<nn::RecurOp>(op);
-    if (recur && failed(checkOps(*recur.getBody())))
-      return failure();
-  }
-  return success();
-}
 
 /// Such as `conv_1x32x32x16_p8e0`.
 static std::string describe(nn::KernelOp kernel) {
@@ -44,59 +33,56 @@ static std::string describe(nn::KernelOp kernel) {
   return name;
 }
 
-static size_t countKindsOfFault(nn::KernelOp kernel) {
-  llvm::SmallDenseSet<nn::Fault> faults;
+static SmallVector<int64_t, 1> listFaults(nn::KernelOp kernel) {
+  std::set<int64_t> faults;
   kernel.walk([&](Operation *op) {
     if (auto guard = dyn_cast<nn::GuardOp>(op))
-      faults.insert(guard.getFault());
+      faults.insert(llvm::to_underlying(guard.getFault()));
     else if (isa<nn::GatherOp, nn::ScatterOp>(op))
-      faults.insert(nn::Fault::IndexOutOfRange);
+      faults.insert(llvm::to_underlying(nn::Fault::IndexOutOfRange));
   });
-  return faults.size();
+  return {faults.begin(), faults.end()};
 }
 
 /// No two arguments overlap, but for the result and what it may overwrite.
 static void markDistinct(func::FuncOp function,
-                         ArrayRef<KernelArgument> arguments, Value result) {
-  bool mayOverwrite =
-      llvm::any_of(arguments, std::mem_fn(&KernelArgument::mayHoldResult));
+                         ArrayRef<KernelArgument> arguments) {
+  auto mark = [&](unsigned parameter) {
+    function.setArgAttr(parameter, LLVM::LLVMDialect::getNoAliasAttrName(),
+                        UnitAttr::get(function.getContext()));
+  };
+  if (llvm::none_of(arguments, std::mem_fn(&KernelArgument::mayHoldResult)))
+    mark(0);
   for (auto [number, argument] : llvm::enumerate(arguments))
-    if (!argument.mayHoldResult && (!mayOverwrite || argument.tensor != result))
-      function.setArgAttr(number, LLVM::LLVMDialect::getNoAliasAttrName(),
-                          UnitAttr::get(function.getContext()));
+    if (!argument.mayHoldResult)
+      mark(number + 1);
 }
 
-FailureOr<KernelFunction> codegen::emitKernelFunction(nn::KernelOp kernel,
-                                                      const Target &target,
-                                                      WeightBlob &blob) {
-  if (failed(checkOps(*kernel.getBody())))
-    return failure();
-
+KernelFunction codegen::emitKernelFunction(nn::KernelOp kernel,
+                                           const Target &target,
+                                           ConstantPool &constants) {
   Builder b(kernel.getContext());
   auto function = func::FuncOp::create(kernel.getLoc(), describe(kernel),
                                        b.getFunctionType({}, {}));
   Block *entry = function.addEntryBlock();
   Emitter emitter(kernel.getLoc(), *entry, target);
-  size_t faults = countKindsOfFault(kernel);
+  SmallVector<int64_t, 1> faults = listFaults(kernel);
   // Which of two faults is reported depends on the order of the work.
   std::unique_ptr<Sharing> sharing;
-  if (target.isThreaded() && faults <= 1)
+  if (target.isThreaded() && faults.size() <= 1)
     sharing = std::make_unique<Sharing>(emitter, *entry);
-  KernelMemory memory(emitter, *entry, kernel, blob, sharing.get());
+  KernelMemory memory(emitter, *entry, kernel, constants, sharing.get());
   Buffer status = emitter.createVariable(emitter.constant(b.getI32Type(), 0));
   Evaluator evaluator(emitter, memory, status);
   materialize(kernel.getStoredValue(), memory.getResult(), evaluator);
   func::ReturnOp::create(emitter, Value(emitter.read(status)));
-  int64_t maxParts = sharing ? sharing->finish() : 1;
+  int64_t threads = sharing ? sharing->finish() : 1;
 
   function.setType(
       b.getFunctionType(entry->getArgumentTypes(), b.getI32Type()));
-  function.setPrivate();
   function.setNoInline(true);
-  function->setAttr(
-      "llvm.linkage",
-      LLVM::LinkageAttr::get(b.getContext(), LLVM::Linkage::Internal));
+  program::makeInternal(function);
   SmallVector<KernelArgument> arguments = memory.finish();
-  markDistinct(function, arguments, kernel);
-  return KernelFunction{function, arguments, faults != 0, maxParts};
+  markDistinct(function, arguments);
+  return {function, arguments, faults, threads};
 }

@@ -6,24 +6,23 @@
 #include "codegen/Elements/KernelMemory.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/OwningOpRef.h"
 
 namespace pq::codegen {
 
 struct KernelFunction {
-  /// Takes pointers, and returns 0 or an nn::Fault. Its name gives the op, the
-  /// shape and the format, and need not be unique.
-  mlir::OwningOpRef<mlir::func::FuncOp> function;
+  /// Takes pointers, and returns 0 or a fault. It is in no module yet, and its
+  /// name gives the op, the shape and the format.
+  mlir::func::FuncOp function;
   llvm::SmallVector<KernelArgument> arguments;
-  bool canFault = false;
+  /// Each is an nn::Fault.
+  llvm::SmallVector<int64_t, 1> faults;
   /// If more than 1, it also takes a part's number, and the number of parts up
   /// to this.
-  int64_t maxParts = 1;
+  int64_t threads = 1;
 };
 
-/// Reports a diagnostic if the kernel holds an op of another dialect.
-mlir::FailureOr<KernelFunction>
-emitKernelFunction(nn::KernelOp kernel, const Target &target, WeightBlob &blob);
+KernelFunction emitKernelFunction(nn::KernelOp kernel, const Target &target,
+                                  ConstantPool &constants);
 
 } // namespace pq::codegen
 

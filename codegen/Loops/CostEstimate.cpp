@@ -1,6 +1,7 @@
 //===- CostEstimate.cpp - Roughly what emitted code costs -----------------===//
 
 #include "codegen/Loops/CostEstimate.h"
+#include "codegen/IR/ProgramOps.h"
 #include "codegen/Loops/Shuffles.h"
 #include "dialect/Posit/IR/PositOps.h"
 
@@ -24,7 +25,8 @@ static int64_t countPasses(scf::ForOp loop) {
 static double estimateUnitCost(Operation &op, const VectorIsa &machine) {
   constexpr double expansion = 14;
   if (op.hasTrait<OpTrait::ConstantLike>() ||
-      isa<posit::BitcastOp, LLVM::GEPOp>(op))
+      isa<posit::BitcastOp, LLVM::GEPOp>(op) ||
+      op.hasAttr(program::boundaryAttrName))
     return 0;
   // Moving one lane waits for the last, which counts on a core that would
   // otherwise run several instructions at once.

@@ -1,6 +1,7 @@
 //===- Emitter.cpp - Emits loops and memory accesses at symbolic indices --===//
 
 #include "codegen/Loops/Emitter.h"
+#include "codegen/Loops/Boundary.h"
 #include "codegen/Loops/NestLoops.h"
 #include "codegen/Loops/Shuffles.h"
 
@@ -69,9 +70,13 @@ Lanes Emitter::materialize(const Index &index) {
   return index.getConstant() == 0 ? *sum : *sum + index.getConstant();
 }
 
+static Type getStoredType(Buffer buffer) {
+  return buffer.coding ? getCodeStorage(buffer.coding) : buffer.elementType;
+}
+
 Value Emitter::getAddress(Buffer buffer, Value offset) {
   return LLVM::GEPOp::create(*this, buffer.pointer.getType(),
-                             buffer.elementType, buffer.pointer, offset);
+                             getStoredType(buffer), buffer.pointer, offset);
 }
 
 Buffer Emitter::advance(Buffer buffer, const Index &elements) {
@@ -102,7 +107,7 @@ SmallVector<Value> Emitter::getLaneAddresses(Buffer buffer,
 }
 
 static unsigned getAlignment(Buffer buffer) {
-  Type element = getElementTypeOrSelf(buffer.elementType);
+  Type element = getElementTypeOrSelf(getStoredType(buffer));
   return llvm::PowerOf2Ceil(
       llvm::divideCeil(element.getIntOrFloatBitWidth(), 8));
 }
@@ -126,6 +131,8 @@ Lanes Emitter::load(Buffer buffer, const Index &offset) {
 }
 
 void Emitter::store(Lanes value, Buffer buffer, const Index &offset) {
+  if (buffer.coding)
+    value = encodeOutput(*this, buffer.coding, value);
   value = value.broadcast(offset.getLanes());
   SmallVector<Value> addresses = getLaneAddresses(buffer, offset);
   for (auto [lane, address] : llvm::enumerate(addresses)) {

@@ -14,6 +14,8 @@ namespace pq::codegen {
 struct Buffer {
   mlir::Value pointer;
   mlir::Type elementType;
+  /// Of an output that the caller wants as posits. Stores encode its floats.
+  mlir::Attribute coding = {};
 };
 
 /// Builds the body of one kernel function.

@@ -1,7 +1,6 @@
 //===- EmulateMissingOps.cpp - Float ops that an FPU lacks ----------------===//
 
 #include "codegen/Lowering/LowerToIntegers.h"
-#include "codegen/Object/Backend.h"
 #include "codegen/Passes.h"
 #include "codegen/Reals/DoubleFunctions.h"
 #include "dialect/Posit/Codecs/Codec.h"

@@ -1,7 +1,6 @@
 //===- MathExpansions.cpp - Math ops as plain arithmetic ------------------===//
 
 #include "codegen/Lowering/MathExpansions.h"
-#include "codegen/Object/Backend.h"
 #include "codegen/Target/VectorIsa.h"
 #include "dialect/Posit/Codecs/Lanes.h"
 

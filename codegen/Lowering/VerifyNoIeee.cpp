@@ -1,6 +1,5 @@
 //===- VerifyNoIeee.cpp - Proves that the IR has no float in it -----------===//
 
-#include "codegen/Lowering/IeeeChecks.h"
 #include "codegen/Passes.h"
 #include "dialect/NN/IR/Origin.h"
 

@@ -2,6 +2,7 @@
 
 #include "codegen/Object/Backend.h"
 #include "codegen/Object/AvoidLlvmBugs.h"
+#include "codegen/Target/FindBackend.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -12,11 +13,8 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/IntegerDivision.h"
-
-#include <mutex>
 
 using namespace llvm;
 using namespace pq;
@@ -25,22 +23,6 @@ static constexpr StringLiteral cleanupPipeline =
     "function(mem2reg,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
     "simplifycfg,loop-mssa(loop-rotate,licm,indvars,loop-deletion),"
     "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
-
-Expected<const llvm::Target &> codegen::findBackend(const Triple &triple) {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    InitializeAllTargetInfos();
-    InitializeAllTargets();
-    InitializeAllTargetMCs();
-    InitializeAllAsmPrinters();
-    InitializeAllAsmParsers();
-  });
-  std::string problem;
-  if (const llvm::Target *backend =
-          TargetRegistry::lookupTarget(triple, problem))
-    return *backend;
-  return createStringError("LLVM knows no triple '" + triple.str() + "'");
-}
 
 Expected<std::unique_ptr<TargetMachine>>
 codegen::createMachine(const Target &target) {

@@ -11,17 +11,10 @@
 
 namespace llvm {
 class Module;
-class Target;
 class TargetMachine;
-class Triple;
 } // namespace llvm
 
 namespace pq::codegen {
-
-llvm::Expected<const llvm::Target &> findBackend(const llvm::Triple &triple);
-
-/// Whether the target has the feature that LLVM calls `name`.
-bool hasFeature(const Target &target, llvm::StringRef name);
 
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
 createMachine(const Target &target);

@@ -1,6 +1,6 @@
 //===- CheckObject.cpp - Proves that an object has no IEEE instruction ----===//
 
-#include "codegen/Lowering/IeeeChecks.h"
+#include "codegen/Object/IeeeChecks.h"
 
 #include "llvm/MC/MCAsmInfo.h"
 #include "llvm/MC/MCContext.h"

@@ -1,17 +1,14 @@
 //===- Compile.cpp - Turns a network of kernels into machine code ---------===//
 
 #include "codegen/Object/Compile.h"
-#include "codegen/Lowering/IeeeChecks.h"
-#include "codegen/Object/AddExtras.h"
-#include "codegen/Object/AddInputChecks.h"
+#include "codegen/IR/ProgramOps.h"
 #include "codegen/Object/Backend.h"
 #include "codegen/Object/CrashRecovery.h"
+#include "codegen/Object/IeeeChecks.h"
 #include "codegen/Object/ObjectUsage.h"
 #include "codegen/Object/ProcessorCheck.h"
 #include "codegen/Object/ThreadPool.h"
 #include "codegen/Passes.h"
-#include "codegen/Program/ChooseInputChecks.h"
-#include "codegen/Program/GuardLayers.h"
 #include "codegen/Target/Hooks.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Signature.h"
@@ -32,53 +29,64 @@ using llvm::Error;
 
 static_assert(notFiniteStatus == static_cast<int>(nn::Fault::NotFinite));
 
-static Error lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
-                                const StageOutputs &stages) {
-  auto run = [&](std::unique_ptr<Pass> pass, raw_ostream *stage) {
-    PassManager passes(module.getContext());
-    passes.addPass(std::move(pass));
+/// Reads the decisions that the passes have recorded.
+static void describeProgram(ModuleOp module, CompiledModel &model) {
+  func::FuncOp network = program::getEntries(module).front();
+  for (unsigned input : llvm::seq(program::countInputs(network)))
+    model.inputChecks.push_back(program::getInputCheck(network, input));
+  for (auto dispatch : network.getOps<program::DispatchOp>())
+    model.kernels.push_back(
+        {dispatch.getCallee().str(),
+         static_cast<int64_t>(dispatch.getThreads()),
+         nn::getTensorBytes(dispatch.getDestination().getType()),
+         static_cast<int64_t>(dispatch.getWeightBytes())});
+  auto arena =
+      module->getAttrOfType<program::ArenaAttr>(program::arenaAttrName);
+  model.arenaBytes = arena.getBytes();
+  model.arenaLowerBound = arena.getLowerBound();
+  model.inputRoom = {arena.getInputOffset(), arena.getInputBytes()};
+  for (program::SlotAttr slot : arena.getSlots())
+    model.buffers.push_back({{slot.getBytes(), slot.getFirst(), slot.getLast()},
+                             slot.getOffset(),
+                             slot.getScratch()});
+}
+
+static LogicalResult lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
+                                        const StageOutputs &stages) {
+  PassManager passes(module.getContext());
+  auto runUpTo = [&](raw_ostream *stage) {
     if (failed(passes.run(module)))
       return false;
+    passes.clear();
     if (stage)
       module->print(*stage, OpPrintingFlags().assumeVerified());
     return true;
   };
   const std::string target = model.target.getSpec();
-  bool avoidsIeee = model.target.usesPositArithmetic();
-  if (!run(createGenerateKernels({target, model.name}), stages.vector))
-    return llvm::createStringError("code generation failed");
-  addRawConverters(module, model);
-  if (!run(createLowerQuire({target}), nullptr) ||
-      !run(avoidsIeee ? createLowerToIntegers({target})
-                      : createEmulateMissingOps({target}),
-           nullptr) ||
-      !run(createExpandConversions({target}), nullptr) ||
-      (avoidsIeee && !run(createVerifyNoIeee(), nullptr)) ||
-      !run(createLowerToLlvm({target}), stages.lowered))
-    return llvm::createStringError("code generation failed");
+  buildProgramPipeline(passes, target);
+  if (!runUpTo(nullptr))
+    return failure();
+  describeProgram(module, model);
+  passes.addPass(createEmitEntryPoints({target, model.name}));
+  if (!runUpTo(stages.vector))
+    return failure();
+
+  const bool avoidsIeee = model.target.usesPositArithmetic();
+  passes.addPass(createLowerQuire({target}));
+  passes.addPass(avoidsIeee ? createLowerToIntegers({target})
+                            : createEmulateMissingOps({target}));
+  passes.addPass(createExpandConversions({target}));
+  if (avoidsIeee)
+    passes.addPass(createVerifyNoIeee());
+  passes.addPass(createLowerToLlvm({target}));
+  if (!runUpTo(stages.lowered))
+    return failure();
 
   auto weights = std::make_shared<AsmResourceBlob>(
-      nn::takeBlob(module->getAttr(weightsAttrName)));
+      nn::takeBlob(module->getAttr(program::weightsAttrName)));
   model.weights = weights->getData();
   model.weightsOwner = weights;
-  model.arenaBytes =
-      module->getAttrOfType<IntegerAttr>(arenaBytesAttrName).getInt();
-  model.arenaLowerBound =
-      module->getAttrOfType<IntegerAttr>(arenaBoundAttrName).getInt();
-  const auto room = module->getAttrOfType<DenseI64ArrayAttr>(inputRoomAttrName);
-  model.inputRoom = {room[0], room[1]};
-  auto functions = module->getAttrOfType<ArrayAttr>(functionsAttrName);
-  auto threads = module->getAttrOfType<DenseI64ArrayAttr>(threadsAttrName);
-  auto sizes = module->getAttrOfType<DenseI64ArrayAttr>(weightBytesAttrName);
-  for (auto [function, count, bytes] :
-       llvm::zip_equal(functions.getAsValueRange<StringAttr>(),
-                       threads.asArrayRef(), sizes.asArrayRef()))
-    model.kernels.push_back({function.str(), count, bytes});
-  for (auto fields : module->getAttrOfType<ArrayAttr>(buffersAttrName)
-                         .getAsRange<DenseI64ArrayAttr>())
-    model.buffers.push_back(
-        {{fields[0], fields[1], fields[2]}, fields[3], fields[4] != 0});
-  return Error::success();
+  return success();
 }
 
 static llvm::StringMap<std::string> listOrigins(ModuleOp module) {
@@ -121,7 +129,7 @@ static Error measureObject(CompiledModel &model) {
 }
 
 static Error emitObject(ModuleOp module, CompiledModel &model,
-                        bool hasGuardedLayers, const StageOutputs &stages) {
+                        const StageOutputs &stages) {
   registerBuiltinDialectTranslation(*module.getContext());
   registerLLVMDialectTranslation(*module.getContext());
   llvm::LLVMContext context;
@@ -135,9 +143,6 @@ static Error emitObject(ModuleOp module, CompiledModel &model,
     return error;
   describeRoutines(*ir);
   ir->setDataLayout(machine->createDataLayout());
-  if (Error error = addExtras(*ir, model))
-    return error;
-  addInputChecks(*ir, model, hasGuardedLayers);
   addProcessorCheck(*ir, model.name, model.target);
   if (Error error = optimize(*ir, *machine))
     return error;
@@ -178,7 +183,6 @@ llvm::Expected<CompiledModel> codegen::compile(ModuleOp module, StringRef name,
   model.name = name.str();
   model.target = target;
   model.signature = nn::getSignature(nn::getNetwork(module));
-  model.inputChecks = chooseInputChecks(nn::getNetwork(module));
 
   std::string cause;
   ScopedDiagnosticHandler handler(module.getContext(), [&](Diagnostic &found) {
@@ -186,11 +190,11 @@ llvm::Expected<CompiledModel> codegen::compile(ModuleOp module, StringRef name,
       cause = found.str();
   });
   OwningOpRef<ModuleOp> copy = module.clone();
-  const bool hasGuardedLayers = guardLayers(nn::getNetwork(*copy));
-  Error error = lowerToLlvmDialect(*copy, model, stages);
-  if (!error)
-    error = runRecoverably(
-        [&] { return emitObject(*copy, model, hasGuardedLayers, stages); });
+  requestEntries(*copy, model.extras);
+  Error error =
+      failed(lowerToLlvmDialect(*copy, model, stages))
+          ? llvm::createStringError("code generation failed")
+          : runRecoverably([&] { return emitObject(*copy, model, stages); });
   if (!error && target.isThreaded())
     error = compilePool(name, target).moveInto(model.poolObject);
   if (!error)

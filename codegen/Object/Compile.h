@@ -3,9 +3,9 @@
 #ifndef PQ_CODEGEN_OBJECT_COMPILE_H
 #define PQ_CODEGEN_OBJECT_COMPILE_H
 
+#include "codegen/IR/InputCheck.h"
 #include "codegen/Program/ArenaPlanner.h"
 #include "codegen/Program/Extras.h"
-#include "codegen/Program/InputCheck.h"
 #include "codegen/Program/StateLink.h"
 #include "codegen/Target/Target.h"
 #include "dialect/NN/IR/TensorSpec.h"
@@ -17,11 +17,14 @@
 
 namespace pq::codegen {
 
+using program::InputCheck;
+
 struct CompiledKernel {
   /// Its symbol, which gives the op, the shape and the format.
   std::string function;
   /// The most that share its work.
   int64_t threads = 1;
+  int64_t resultBytes = 0;
   /// Its part of the flash. What kernels share counts for the first of them.
   int64_t weightBytes = 0;
   int64_t codeBytes = 0;

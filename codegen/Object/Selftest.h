@@ -11,24 +11,7 @@
 
 #include "codegen/Object/Compile.h"
 
-namespace llvm {
-class Constant;
-class Function;
-class GlobalVariable;
-class Module;
-} // namespace llvm
-
 namespace pq::codegen {
-
-/// FNV-1a, as the device computes it.
-class Checksum {
-public:
-  void add(llvm::ArrayRef<char> bytes);
-  uint32_t get() const { return value; }
-
-private:
-  uint32_t value = 2166136261;
-};
 
 /// Rounds a large float input to 256 values, those of `preferred` if that is
 /// given, so that it takes a quarter of the flash.
@@ -38,15 +21,8 @@ StoredInput storeInput(const TensorSpec &input, llvm::ArrayRef<char> bytes,
 /// The bytes that NAME_invoke would take in its place.
 std::vector<char> decode(const StoredInput &input);
 
-/// Adds data in a section of its own, which a linker can drop.
-llvm::GlobalVariable *addConstant(llvm::Module &module, const llvm::Twine &name,
-                                  llvm::Constant *value);
-
-/// `trace` is a copy of NAME_trace that reads the stored inputs.
-void emitSelftest(llvm::Function &trace, CompiledModel &model);
-
 /// Writes the checksum of the weights, and then of the kernels' results.
-llvm::Error sealSelftest(CompiledModel &model, Checksum expected);
+llvm::Error setSelftestChecksum(CompiledModel &model, Checksum expected);
 
 } // namespace pq::codegen
 

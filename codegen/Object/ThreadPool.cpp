@@ -13,24 +13,6 @@
 using namespace llvm;
 using namespace pq;
 
-Error codegen::checkThreads(const Target &target) {
-  if (!target.isThreaded())
-    return Error::success();
-  if (!target.hasOs)
-    return createStringError("--threads needs an operating system, and " +
-                             target.name + " has none");
-  if (target.pointerBits != 64)
-    return createStringError("--threads needs a 64-bit machine, and " +
-                             target.name + " is not one");
-  if (Triple(target.triple).isRISCV() && !hasFeature(target, "a"))
-    return createStringError("--threads needs atomic instructions; add "
-                             "--features +a");
-  if (target.hooks || target.positUnit)
-    return createStringError("--threads does not go with posit hardware or "
-                             "--posit-hooks, which have one quire");
-  return Error::success();
-}
-
 static StringRef getPauseInstruction(const Triple &triple) {
   if (triple.isX86())
     return "pause";

@@ -14,9 +14,6 @@ inline constexpr std::array<const char *, 6> poolImports = {
     "pthread_create", "pthread_join", "sem_destroy",
     "sem_init",       "sem_post",     "sem_wait"};
 
-/// An error says why the target cannot have the threads that it asks for.
-llvm::Error checkThreads(const Target &target);
-
 /// An object with NAME_pool_bytes, NAME_pool_create and NAME_pool_destroy.
 llvm::Expected<std::string> compilePool(llvm::StringRef name,
                                         const Target &target);

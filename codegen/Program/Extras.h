@@ -5,10 +5,17 @@
 
 #include "posit/Format.h"
 
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
+
+namespace mlir {
+class ModuleOp;
+} // namespace mlir
 
 namespace pq::codegen {
 
@@ -17,6 +24,9 @@ struct RawCoding {
   PositFormat format;
   /// A power of two.
   float scale = 1;
+  /// Nobody named the tensor. If it is an output that the network reads again
+  /// it keeps its type, since its floats would take room in the arena too.
+  bool isOptional = false;
 
   bool operator==(const RawCoding &) const = default;
 };
@@ -53,11 +63,28 @@ struct StoredInput {
   std::optional<ByteCoding> coding = std::nullopt;
 };
 
-struct Selftest {
-  std::vector<StoredInput> inputs;
-  /// What each kernel stores.
-  std::vector<int64_t> resultBytes;
+/// FNV-1a. NAME_selftest takes one of the weights and of every kernel's result.
+class Checksum {
+public:
+  static constexpr uint32_t prime = 16777619;
+
+  void add(llvm::ArrayRef<char> bytes) {
+    for (char byte : bytes)
+      value = (value ^ static_cast<uint8_t>(byte)) * prime;
+  }
+  uint32_t get() const { return value; }
+
+private:
+  uint32_t value = 2166136261;
 };
+
+/// The global that holds what that should be.
+inline constexpr const char *expectedChecksumName = "selftest_expected";
+
+inline std::string getSectionName(llvm::StringRef prefix,
+                                  llvm::StringRef global) {
+  return ".rodata." + prefix.str() + "_" + global.str();
+}
 
 /// An empty list asks for no entry point. Any other has a place for each
 /// tensor, which is empty if the tensor keeps its type.
@@ -66,8 +93,12 @@ struct Extras {
   std::vector<std::optional<RawCoding>> raw;
   /// For NAME_invoke_uint8: the inputs.
   std::vector<std::optional<ByteCoding>> bytes;
-  std::optional<Selftest> selftest;
+  /// For NAME_selftest: the sample.
+  std::optional<std::vector<StoredInput>> selftest;
 };
+
+/// Adds a `program.entry` for each, and resets the codings that it leaves out.
+void requestEntries(mlir::ModuleOp module, Extras &extras);
 
 /// What NAME_selftest returns if the device computes something else.
 inline constexpr int selftestFailure = 255;

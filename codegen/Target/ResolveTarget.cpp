@@ -1,16 +1,17 @@
 //===- ResolveTarget.cpp - From a request to a target ---------------------===//
 
-#include "codegen/Object/Backend.h"
-#include "codegen/Object/ThreadPool.h"
-#include "codegen/Passes.h"
+#include "codegen/Target/FindBackend.h"
+#include "codegen/Target/Target.h"
 #include "support/Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/Host.h"
+
+#include <mutex>
 
 using namespace llvm;
 using namespace pq;
@@ -18,6 +19,22 @@ using codegen::Arithmetic;
 using codegen::FloatAbi;
 using codegen::TargetRequest;
 using Machine = codegen::Target;
+
+Expected<const llvm::Target &> codegen::findBackend(const Triple &triple) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    InitializeAllTargetInfos();
+    InitializeAllTargets();
+    InitializeAllTargetMCs();
+    InitializeAllAsmPrinters();
+    InitializeAllAsmParsers();
+  });
+  std::string problem;
+  if (const llvm::Target *backend =
+          TargetRegistry::lookupTarget(triple, problem))
+    return *backend;
+  return createStringError("LLVM knows no triple '" + triple.str() + "'");
+}
 
 /// All that the target's triple, CPU and features turn on.
 static Expected<StringSet<>> listFeatures(const Machine &target) {
@@ -211,6 +228,24 @@ static Error chooseArithmetic(Machine &target, const TargetRequest &request) {
   return Error::success();
 }
 
+static Error checkThreads(const Machine &target) {
+  if (!target.isThreaded())
+    return Error::success();
+  if (!target.hasOs)
+    return createStringError("--threads needs an operating system, and " +
+                             target.name + " has none");
+  if (target.pointerBits != 64)
+    return createStringError("--threads needs a 64-bit machine, and " +
+                             target.name + " is not one");
+  if (Triple(target.triple).isRISCV() && !hasFeature(target, "a"))
+    return createStringError("--threads needs atomic instructions; add "
+                             "--features +a");
+  if (target.hooks || target.positUnit)
+    return createStringError("--threads does not go with posit hardware or "
+                             "--posit-hooks, which have one quire");
+  return Error::success();
+}
+
 Expected<Machine> Machine::resolve(const TargetRequest &request) {
   TargetRequest spelled = request;
   Expected<Machine> target = findMachine(spelled);
@@ -267,13 +302,4 @@ Error Machine::checkRunsOnHost() const {
   return createStringError("this machine cannot run code for " + name +
                            ": it lacks " + join(missing, ", ") +
                            "; build the model here, with --target host");
-}
-
-std::optional<Machine> codegen::lookupTarget(StringRef spec,
-                                             mlir::Operation *op) {
-  Expected<Machine> target = Machine::lookup(spec);
-  if (target)
-    return *target;
-  op->emitError(toString(target.takeError()));
-  return std::nullopt;
 }

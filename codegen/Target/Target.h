@@ -107,6 +107,9 @@ struct Target {
   llvm::Error checkRunsOnHost() const;
 };
 
+/// Whether the target has the feature that LLVM calls `name`.
+bool hasFeature(const Target &target, llvm::StringRef name);
+
 } // namespace pq::codegen
 
 #endif // PQ_CODEGEN_TARGET_TARGET_H

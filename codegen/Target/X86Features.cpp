@@ -1,7 +1,6 @@
 //===- X86Features.cpp - How an x86 processor reports its features --------===//
 
 #include "codegen/Target/X86Features.h"
-#include "codegen/Object/Backend.h"
 
 #include "llvm/IR/Function.h"
 #include "llvm/TargetParser/Triple.h"

@@ -208,6 +208,49 @@ def test_raw_calls_keep_integers_and_outputs_that_are_read_again(tmp_path):
     assert [y.tobytes() for y in actual] == [y.tobytes() for y in expected]
 
 
+@pytest.mark.parametrize("arithmetic", ["float", "posit"])
+@pytest.mark.parametrize("reader", ["layer", "scatter", "concat", "sums"])
+def test_a_named_raw_tensor_is_converted_whatever_reads_it(
+    tmp_path, reader, arithmetic
+):
+    """The network goes on with the floats, and not with their rounding."""
+    scatter = ["x", "places", "x"]
+    first = {
+        "layer": [make_node("MatMul", ["x", "w"], ["h"])],
+        "scatter": [
+            make_node("ScatterElements", scatter, ["h"], axis=1, reduction="add")
+        ],
+        "concat": [
+            make_node("Concat", ["x", "w"], ["both"], axis=0),
+            make_node("Gather", ["both", "rows"], ["h"]),
+        ],
+        "sums": [
+            make_node("Transpose", ["x"], ["turned"]),
+            make_node("Softmax", ["turned"], ["h"]),
+        ],
+    }[reader]
+    second = make_node("MatMul", ["x" if reader == "scatter" else "h", "w"], ["y"])
+    constants = {
+        "w": normal(24, 24),
+        "places": np.arange(24 * 24).reshape(24, 24) % 5,
+        "rows": np.arange(0, 48, 2),
+    }
+    model = make_model([*first, second], {"x": (24, 24)}, ["h", "y"], constants)
+    options = ("--arith", arithmetic, "--raw", "x=posit8e0", "--raw", "h=posit8e1")
+    build = compile_model(model, tmp_path, *options)
+    assert macro(build, "OUTPUT0_RAW_TYPE") == "int8_t"
+
+    codes = np.random.default_rng(0).integers(-100, 100, (24, 24), np.int8)
+    floats = build.run({"x": decode(codes, 8, 0).astype(np.float32)[None]})
+    like = [np.zeros((24, 24), np.int8), np.zeros((24, 24), np.int16)]
+    outputs = call(build, "invoke_raw", [codes], like)
+    for name, actual, form in zip("hy", outputs, [(8, 1), (16, 1)], strict=True):
+        errors = [abs(decode(actual + n, *form) - floats[name][0]) for n in (0, -1, 1)]
+        # Zero is a neighbour of minpos, but nothing rounds to it.
+        nearest = errors[0] <= np.minimum(errors[1], errors[2])
+        assert np.all(nearest | (abs(actual) == 1))
+
+
 @pytest.mark.parametrize(
     ("option", "value", "status", "cause"),
     [

@@ -1,5 +1,6 @@
 //===- posit-opt.cpp - Runs any pass alone, on textual IR -----------------===//
 
+#include "codegen/IR/ProgramOps.h"
 #include "codegen/Passes.h"
 #include "dialect/NN/IR/NNOps.h"
 #include "dialect/NN/Transforms/Passes.h"
@@ -17,10 +18,12 @@ int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
   mlir::registerAllDialects(registry);
   mlir::registerAllExtensions(registry);
-  registry.insert<pq::nn::NNDialect, pq::posit::PositDialect>();
+  registry.insert<pq::nn::NNDialect, pq::posit::PositDialect,
+                  pq::program::ProgramDialect>();
 
   mlir::registerAllPasses();
   pq::codegen::registerCodegenPasses();
+  pq::codegen::registerGenerateKernels();
   pq::quantizer::registerQuantizerPasses();
   pq::nn::registerNNPasses();
   pq::nn::registerFusionPipeline();

@@ -6,7 +6,7 @@
 
 // Layers that differ only in their scales share a function, which converts whole
 // vectors and ends on a shorter one.
-// CHECK: posit.arena_bytes = 64
+// CHECK: #program.arena<bytes = 64
 // CHECK: func.func private @copy_21_p8e1.0
 // CHECK: posit.from_float %{{.*}} : vector<16xf32> to vector<16x!posit<8, 1>>
 // CHECK: posit.from_float %{{.*}} : vector<5xf32> to vector<5x!posit<8, 1>>

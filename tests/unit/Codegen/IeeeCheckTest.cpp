@@ -1,7 +1,7 @@
 //===- IeeeCheckTest.cpp --------------------------------------------------===//
 
-#include "codegen/Lowering/IeeeChecks.h"
 #include "codegen/Object/Backend.h"
+#include "codegen/Object/IeeeChecks.h"
 
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/Module.h"

@@ -1,11 +1,10 @@
 //===- IeeeChecks.h - Keeps IEEE arithmetic out of machine code -----------===//
 
-#ifndef PQ_CODEGEN_LOWERING_IEEECHECKS_H
-#define PQ_CODEGEN_LOWERING_IEEECHECKS_H
+#ifndef PQ_CODEGEN_OBJECT_IEEECHECKS_H
+#define PQ_CODEGEN_OBJECT_IEEECHECKS_H
 
 #include "codegen/Target/Target.h"
 
-#include "mlir/IR/Location.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace llvm {
@@ -14,9 +13,6 @@ class TargetMachine;
 } // namespace llvm
 
 namespace pq::codegen {
-
-/// Such as "node 'fc' (Gemm)".
-std::string describeOrigin(mlir::Location location);
 
 /// Tells LLVM that the shared routines are pure. Call it before optimizing.
 void describeRoutines(llvm::Module &module);
@@ -36,4 +32,4 @@ llvm::Error checkFreeOfIeee(llvm::StringRef object, const Target &target,
 
 } // namespace pq::codegen
 
-#endif // PQ_CODEGEN_LOWERING_IEEECHECKS_H
+#endif // PQ_CODEGEN_OBJECT_IEEECHECKS_H

@@ -1,6 +1,6 @@
 //===- FloatIdioms.cpp - Readies LLVM IR for posit arithmetic -------------===//
 
-#include "codegen/Lowering/IeeeChecks.h"
+#include "codegen/Object/IeeeChecks.h"
 #include "codegen/Reals/Routines.h"
 
 #include "llvm/IR/IRBuilder.h"

@@ -1,0 +1,103 @@
+//===- ProgramDialect.cpp - The program dialect ---------------------------===//
+
+#include "codegen/IR/ProgramOps.h"
+#include "dialect/NN/IR/NNOps.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::program;
+
+#include "codegen/IR/ProgramDialect.cpp.inc"
+#include "codegen/IR/ProgramEnums.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "codegen/IR/ProgramAttrs.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "codegen/IR/ProgramOps.cpp.inc"
+
+void ProgramDialect::initialize() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "codegen/IR/ProgramAttrs.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "codegen/IR/ProgramOps.cpp.inc"
+      >();
+}
+
+SmallVector<func::FuncOp> program::getEntries(ModuleOp module) {
+  return llvm::filter_to_vector(
+      module.getOps<func::FuncOp>(),
+      [](func::FuncOp function) { return function.isPublic(); });
+}
+
+Type program::getCodedType(Attribute coding) {
+  if (auto raw = dyn_cast<RawAttr>(coding))
+    return raw.getType();
+  return IntegerType::get(coding.getContext(), CHAR_BIT);
+}
+
+bool program::isOutput(BlockArgument argument) {
+  return cast<func::FuncOp>(argument.getOwner()->getParentOp())
+             .getArgAttr(argument.getArgNumber(), outputAttrName) != nullptr;
+}
+
+unsigned program::countInputs(func::FuncOp entry) {
+  return llvm::partition_point(entry.getArguments(), std::not_fn(isOutput)) -
+         entry.args_begin();
+}
+
+EncodeOp program::findEncode(Value result) {
+  return result.hasOneUse() ? dyn_cast<EncodeOp>(*result.user_begin())
+                            : nullptr;
+}
+
+bool program::isReadAgain(Value output) {
+  auto kernel = output.getDefiningOp<nn::KernelOp>();
+  if (!kernel || !output.hasOneUse())
+    return true;
+  // A scatter is computed over its input, in the result's own memory.
+  Value stored = kernel.getStoredValue();
+  while (auto scatter = stored.getDefiningOp<nn::ScatterOp>()) {
+    if (scatter.getCombiner())
+      return true;
+    stored = scatter.getInput();
+  }
+  return stored.getDefiningOp<nn::RecurOp>() != nullptr;
+}
+
+FlatSymbolRefAttr program::addGlobal(ModuleOp module, StringRef name,
+                                     ArrayRef<char> bytes) {
+  OpBuilder b(module.getContext());
+  auto global = LLVM::GlobalOp::create(
+      b, module.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), bytes.size()),
+      /*isConstant=*/true, LLVM::Linkage::Internal, name,
+      b.getStringAttr(StringRef(bytes.data(), bytes.size())), sizeof(uint64_t));
+  return FlatSymbolRefAttr::get(
+      SymbolTable(module).insert(global, module.begin()));
+}
+
+InputCheck program::getInputCheck(func::FuncOp entry, unsigned input) {
+  auto check = entry.getArgAttrOfType<InputCheckAttr>(input, checkAttrName);
+  return check ? check.getValue() : InputCheck::None;
+}
+
+bool program::isLayerGuard(Operation *op) {
+  auto map = dyn_cast_if_present<nn::MapOp>(op);
+  return map &&
+         llvm::any_of(map.getBody()->getOps<nn::GuardOp>(), [](auto guard) {
+           return guard.getFault() == nn::Fault::NotFinite;
+         });
+}
+
+void program::makeInternal(func::FuncOp function) {
+  function.setPrivate();
+  function->setAttr(
+      "llvm.linkage",
+      LLVM::LinkageAttr::get(function.getContext(), LLVM::Linkage::Internal));
+}

@@ -1,0 +1,49 @@
+//===- Passes.cpp - The passes of code generation -------------------------===//
+
+#include "codegen/Passes.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+
+using namespace mlir;
+using namespace pq;
+
+void codegen::buildProgramPipeline(OpPassManager &passes,
+                                   const std::string &target) {
+  passes.addPass(createPlanContractions({target}));
+  passes.addPass(createPackWeights({target}));
+  passes.addPass(createChooseNanChecks());
+  passes.addPass(createFormEntryPoints());
+  passes.addPass(createEmitKernels({target}));
+  passes.addPass(createMergeKernels());
+  passes.addPass(createPlanArena());
+  passes.addPass(createLinkWeights());
+}
+
+namespace {
+struct Options : PassPipelineOptions<Options> {
+  Option<std::string> target{*this, "target", llvm::cl::init("host"),
+                             llvm::cl::desc("As posit-quantize names it")};
+  Option<std::string> name{*this, "name", llvm::cl::init("model"),
+                           llvm::cl::desc("The C prefix")};
+};
+} // namespace
+
+void codegen::registerGenerateKernels() {
+  PassPipelineRegistration<Options>(
+      "posit-generate-kernels",
+      "Turns a network of kernels into loops over vectors and a C interface",
+      [](OpPassManager &passes, const Options &options) {
+        buildProgramPipeline(passes, options.target);
+        passes.addPass(createEmitEntryPoints({options.target, options.name}));
+      });
+}
+
+std::optional<codegen::Target> codegen::lookupTarget(StringRef spec,
+                                                     Operation *op) {
+  llvm::Expected<Target> target = Target::lookup(spec);
+  if (target)
+    return *target;
+  op->emitError(toString(target.takeError()));
+  return std::nullopt;
+}

@@ -1,0 +1,105 @@
+//===- EntryBuilder.h - Builds the functions of the C interface -----------===//
+
+#ifndef PQ_CODEGEN_PROGRAM_ENTRYBUILDER_H
+#define PQ_CODEGEN_PROGRAM_ENTRYBUILDER_H
+
+#include "codegen/IR/ProgramOps.h"
+#include "codegen/Target/Target.h"
+
+namespace pq::codegen {
+
+/// The first parameters of NAME_invoke: the arena, and two lists of pointers.
+struct Frame {
+  mlir::Value arena;
+  mlir::Value inputs = {};
+  mlir::Value outputs = {};
+};
+
+/// Which of how many parts of a threaded dispatch to run.
+struct ThreadPart {
+  mlir::Value number;
+  mlir::Value count;
+};
+
+class EntryBuilder : public mlir::ImplicitLocOpBuilder {
+public:
+  /// Emits a dispatch, given its number, and returns its status.
+  using Caller = llvm::function_ref<mlir::Value(program::DispatchOp, int64_t)>;
+
+  EntryBuilder(mlir::ModuleOp module, llvm::StringRef prefix,
+               const Target &target, mlir::LLVM::GlobalOp weights);
+
+  /// Starts NAME_`suffix`, which takes only pointers and by default returns a
+  /// status.
+  mlir::func::FuncOp beginEntry(llvm::StringRef suffix, size_t pointers,
+                                mlir::Type result = {});
+  /// Starts a function that only this module calls.
+  mlir::func::FuncOp beginHelper(const llvm::Twine &name,
+                                 mlir::TypeRange parameters,
+                                 mlir::TypeRange results);
+  /// The same for one that returns nothing and is called through a pointer.
+  mlir::LLVM::LLVMFuncOp beginCallback(const llvm::Twine &name,
+                                       llvm::ArrayRef<mlir::Type> parameters);
+  void returnCall(mlir::func::FuncOp callee, mlir::ValueRange operands);
+  /// `then` ends its own block.
+  void emitIf(mlir::Value condition,
+              llvm::function_ref<void(mlir::Block *next)> then);
+
+  mlir::Value constant(mlir::Type type, int64_t value);
+  mlir::Value differs(mlir::Value status, int64_t other);
+  /// Each word is as wide as a pointer, whatever it holds.
+  mlir::Value allocateWords(int64_t count);
+  mlir::Value locateWord(mlir::Value words, int64_t number);
+  mlir::Value loadWord(mlir::Type type, mlir::Value words, int64_t number);
+  void storeWord(mlir::Value value, mlir::Value words, int64_t number);
+
+  /// The address of an operand of a dispatch.
+  mlir::Value locate(mlir::Value operand, const Frame &frame,
+                     mlir::Value part = {});
+  /// Returns the status. With no `part`, the call does all the work.
+  mlir::Value call(program::DispatchOp dispatch, const Frame &frame,
+                   std::optional<ThreadPart> part = std::nullopt);
+  /// Runs the dispatches of `entry`, each followed by `observe`, and gives the
+  /// status of them all.
+  mlir::Value
+  callAll(mlir::func::FuncOp entry, Caller call,
+          llvm::function_ref<void(program::DispatchOp, int64_t)> observe);
+  /// The body of a function for callers: it checks the inputs, runs `entry`
+  /// and returns. `trace` is empty, or has an observer and its context.
+  void emitBody(mlir::func::FuncOp entry, const Frame &frame,
+                mlir::ValueRange trace, Caller call);
+
+  mlir::ModuleOp module;
+  const Target &target;
+  mlir::LLVM::GlobalOp weights;
+  const mlir::Type pointerType;
+  const mlir::Type intType;
+
+private:
+  mlir::Value advance(mlir::Value pointer, mlir::Type element, int64_t count);
+  mlir::Value chooseObserver(mlir::Value given);
+
+  llvm::StringRef prefix;
+  mlir::LLVM::LLVMFuncOp idleObserver;
+};
+
+/// An i1: whether an input of `entry` holds what it refuses. Null if none
+/// refuses anything.
+mlir::Value searchInputs(EntryBuilder &b, mlir::func::FuncOp entry,
+                         const Frame &frame);
+
+/// Fills each output of floats or posits with NaN or NaR.
+void fillOutputsWithNan(EntryBuilder &b, mlir::func::FuncOp entry,
+                        const Frame &frame);
+
+/// Adds NAME_trace_threaded and NAME_invoke_threaded. With no pool they call
+/// `trace`.
+void emitThreadedEntries(EntryBuilder &b, mlir::func::FuncOp network,
+                         mlir::func::FuncOp trace);
+
+/// Adds the function for an entry that has samples.
+void emitSelftest(EntryBuilder &b, mlir::func::FuncOp entry);
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_PROGRAM_ENTRYBUILDER_H

@@ -1,0 +1,55 @@
+//===- PackWeights.cpp - Lays weights out as tiles read them --------------===//
+
+#include "codegen/Contraction/RecordedPlan.h"
+#include "codegen/Elements/KernelMemory.h"
+#include "codegen/Passes.h"
+
+namespace pq::codegen {
+#define GEN_PASS_DEF_PACKWEIGHTS
+#include "codegen/Passes.h.inc"
+} // namespace pq::codegen
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+/// Layers that would lay the same weights out alike share them.
+static FlatSymbolRefAttr pack(const ContractionPlan &plan,
+                              ConstantPool &constants) {
+  const ContractionShape &shape = plan.shape;
+  const int64_t width = getPackedWidth(plan.weights->tensor);
+  std::vector<int64_t> layout = {width,
+                                 shape.groups,
+                                 shape.outputChannels,
+                                 shape.weightInputStride,
+                                 shape.weightOutputStride,
+                                 plan.panelWidth,
+                                 plan.getDepth()};
+  for (const Segment &segment : plan.segments)
+    llvm::append_values(layout, segment.channels, segment.repeats,
+                        segment.tapsPerRun);
+  return constants.addPacked(
+      {plan.weights->data.getAddress(0), std::move(layout)},
+      llvm::divideCeilSigned(plan.countPackedWeights() * width, CHAR_BIT),
+      [&](MutableArrayRef<char> out) { packWeights(plan, width, out); });
+}
+
+namespace {
+struct PackWeightsPass : codegen::impl::PackWeightsBase<PackWeightsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    std::optional<Target> target = lookupTarget(targetName, getOperation());
+    if (!target)
+      return signalPassFailure();
+    ConstantPool constants(getOperation(), *target);
+    for (func::FuncOp entry : program::getEntries(getOperation())) {
+      if (failed(checkPlans(entry, *target, /*arePacked=*/false)))
+        return signalPassFailure();
+      for (Operation *op : findContractions(entry, *target))
+        if (ContractionPlan plan = getPlan(op, *target); plan.packsWeights())
+          op->setAttr(program::packedAttrName, pack(plan, constants));
+    }
+  }
+};
+} // namespace
