@@ -115,7 +115,8 @@ class Reader:
         includes = re.findall(r"^#include .*\n", text, re.MULTILINE)
         body = re.sub(r"^#include .*\n", "", text, flags=re.MULTILINE)
         source = '#include "fashion.h"\n' + "".join(includes)
-        flags = [f"-I{self.library}", "-Imodel.posit", "-Iruntime/include"]
+        flags = [f"-I{self.library}", "-Iruntime/include"]
+        flags += [f"-I{built}" for built in self.folder.glob("*.posit")]
         is_statements = re.search(r"^[^\s/].* = [^{]*\(", body, re.MULTILINE)
         if is_statements:
             source += f"{C_CALLER}int main(void) {{\n{body}}}\n"
@@ -154,10 +155,9 @@ def check_script(line, test):
     assert set(re.findall(r"--[\w-]+", line)) <= set(re.findall(r"--[\w-]+", known))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_a_page_can_be_followed(page, fashion, tmp_path):
+def follow(page, fashion, folder):
     entries = ("--threads", "2", "--selftest", "--uint8-input", "image=1/255,0")
-    reader = Reader(tmp_path, fashion(*entries, "--arith", "posit").folder)
+    reader = Reader(folder, fashion(*entries, "--arith", "posit").folder)
     blocks = []
     for language, text in read_blocks(page):
         if language == "python" and blocks and blocks[-1][0] == language:
@@ -166,6 +166,11 @@ def test_a_page_can_be_followed(page, fashion, tmp_path):
             blocks.append((language, text))
     for language, text in blocks:
         getattr(reader, language)(text)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_a_page_can_be_followed(page, fashion, tmp_path):
+    follow(page, fashion, tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
