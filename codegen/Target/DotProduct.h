@@ -67,6 +67,9 @@ struct DotProduct {
   /// The time of a multiply-add within a whole layer, decoding included. The
   /// unit is that time for the same machine's best int16 row.
   double cost = 1;
+  /// In the same unit, what each element of a tensor adds if it is too wide for
+  /// counts, and so goes through this row.
+  double elementCost = 0;
 
   /// Whether the operands are whole counts of minpos, summed in one integer.
   bool sumsCounts() const { return !sum.isFloat && !sumsLimbs(); }

@@ -16,8 +16,13 @@ static constexpr int64_t prefetchBytes = 2 * kibibyte;
 
 using Form = DotProduct::Form;
 
+// Costs on x86 are from timing. The others are ratios of instruction counts in
+// QEMU, for a 3 x 3 convolution of 32 channels with posit<16,1> and with
+// posit<8,0>, and for elements a depthwise one. Those marked "assumed" are
+// copied from a similar machine.
+
 static constexpr DotProduct floats(TileLimits dense, TileLimits depthwise,
-                                   double cost) {
+                                   double cost, double elementCost) {
   constexpr ScalarType f32 = {32, /*isFloat=*/true};
   return {.name = "fma",
           .form = Form::Fma,
@@ -26,10 +31,12 @@ static constexpr DotProduct floats(TileLimits dense, TileLimits depthwise,
           .sum = f32,
           .denseTile = dense,
           .depthwiseTile = depthwise,
-          .cost = cost};
+          .cost = cost,
+          .elementCost = elementCost};
 }
 
-static constexpr DotProduct limbs(TileLimits tile, double cost) {
+static constexpr DotProduct limbs(TileLimits tile, double cost,
+                                  double elementCost) {
   return {.name = "quire",
           .form = Form::Widening,
           .input = {32},
@@ -37,7 +44,8 @@ static constexpr DotProduct limbs(TileLimits tile, double cost) {
           .sum = {64},
           .denseTile = tile,
           .depthwiseTile = tile,
-          .cost = cost};
+          .cost = cost,
+          .elementCost = elementCost};
 }
 
 /// One product for each sum.
@@ -66,8 +74,8 @@ static constexpr DotProduct pairs(StringRef name, Form form,
 static constexpr std::array avx512Products = {
     pairs("pmaddwd", Form::LaneDot, "llvm.x86.avx512.pmaddw.d.512", {16, 4, 24},
           {16, 2, 16}),
-    floats({16, 4, 24}, {16, 2, 16}, 2),
-    limbs({16, 1, 4}, 2),
+    floats({16, 4, 24}, {16, 2, 16}, 2, 8),
+    limbs({16, 1, 4}, 12, 1100), // assumed
 };
 
 static constexpr VectorIsa avx512 = {
@@ -83,8 +91,8 @@ static constexpr VectorIsa avx512 = {
 static constexpr std::array vnniProducts = {
     pairs("vpdpwssd", Form::LaneDotAdd, "llvm.x86.avx512.vpdpwssd.512",
           {16, 4, 24}, {16, 2, 16}),
-    floats({16, 4, 24}, {16, 2, 16}, 2),
-    limbs({16, 1, 4}, 2),
+    floats({16, 4, 24}, {16, 2, 16}, 2, 8),
+    limbs({16, 1, 4}, 12, 1100), // assumed
 };
 
 static constexpr VectorIsa avx512Vnni = [] {
@@ -97,8 +105,8 @@ static constexpr VectorIsa avx512Vnni = [] {
 static constexpr std::array avx2Products = {
     pairs("pmaddwd", Form::LaneDot, "llvm.x86.avx2.pmadd.wd", {8, 2, 12},
           {8, 2, 12}),
-    floats({8, 2, 12}, {8, 2, 12}, 2),
-    limbs({8, 1, 4}, 2),
+    floats({8, 2, 12}, {8, 2, 12}, 2, 8),
+    limbs({8, 1, 4}, 12, 1100), // assumed
 };
 
 static constexpr VectorIsa avx2 = {
@@ -114,8 +122,8 @@ static constexpr VectorIsa avx2 = {
 static constexpr std::array sse4Products = {
     pairs("pmaddwd", Form::LaneDot, "llvm.x86.sse2.pmadd.wd", {4, 2, 12},
           {4, 2, 12}),
-    floats({4, 2, 12}, {4, 2, 12}, 2),
-    limbs({4, 1, 4}, 2),
+    floats({4, 2, 12}, {4, 2, 12}, 2, 8),
+    limbs({4, 1, 4}, 12, 1100), // assumed
 };
 
 static constexpr VectorIsa sse4 = {
@@ -131,8 +139,8 @@ static constexpr VectorIsa sse4 = {
 /// Eight int16 widen into a pair of registers, by smlal and smlal2.
 static constexpr std::array neonProducts = {
     widening("smlal", TileLimits{8, 2, 10}, {8, 1, 8}),
-    floats({8, 2, 10}, {8, 1, 8}, 2),
-    limbs({4, 1, 4}, 2),
+    floats({8, 2, 10}, {8, 1, 8}, 1.1, 8),
+    limbs({4, 1, 4}, 12, 1100),
 };
 
 static constexpr VectorIsa neon = {
@@ -148,8 +156,8 @@ static constexpr VectorIsa neon = {
 
 static constexpr std::array rvvProducts = {
     widening("vwmacc", TileLimits{16, 1, 6}, {16, 1, 4}),
-    floats({16, 1, 6}, {16, 1, 4}, 2),
-    limbs({4, 1, 4}, 2),
+    floats({16, 1, 6}, {16, 1, 4}, 1.1, 7),
+    limbs({4, 1, 4}, 14, 1700),
 };
 
 /// Vectors have fixed lengths that fit the least VLEN, so any VLEN runs them.
@@ -177,8 +185,8 @@ static constexpr VectorIsa describeScalarCore(ArrayRef<DotProduct> products) {
 
 static constexpr std::array riscvProducts = {
     widening("mul", TileLimits{1, 4, 16}, {1, 4, 12}),
-    floats({1, 4, 16}, {1, 4, 12}, 2),
-    limbs({1, 1, 2}, 2),
+    floats({1, 4, 16}, {1, 4, 12}, 2.1, 17), // assumed
+    limbs({1, 1, 2}, 21, 530),
 };
 
 static constexpr VectorIsa riscvScalar = describeScalarCore(riscvProducts);
@@ -186,8 +194,8 @@ static constexpr VectorIsa riscvScalar = describeScalarCore(riscvProducts);
 /// Thumb has 14 registers for sums, operands and addresses together.
 static constexpr std::array thumbProducts = {
     widening("mla", TileLimits{1, 2, 4}, {1, 2, 4}),
-    floats({1, 4, 16}, {1, 2, 4}, 2),
-    limbs({1, 1, 2}, 2),
+    floats({1, 4, 16}, {1, 2, 4}, 2.1, 17), // assumed
+    limbs({1, 1, 2}, 12, 420),
 };
 
 static constexpr VectorIsa thumb = describeScalarCore(thumbProducts);
@@ -200,9 +208,9 @@ static constexpr std::array thumbDspProducts = {
                .denseTile = TileLimits{1, 2, 4},
                .needsAlignedSteps = true,
                .needsDecodedPanel = true},
-    widening("smlabb", TileLimits{1, 2, 4}, {1, 2, 4}, 1.5),
-    floats({1, 4, 16}, {1, 2, 4}, 2),
-    limbs({1, 1, 2}, 2),
+    widening("smlabb", TileLimits{1, 2, 4}, {1, 2, 4}, 1.9),
+    floats({1, 4, 16}, {1, 2, 4}, 2.1, 17),
+    limbs({1, 1, 2}, 23, 780),
 };
 
 static constexpr VectorIsa thumbDsp = describeScalarCore(thumbDspProducts);
@@ -213,9 +221,9 @@ static constexpr std::array mveProducts = {
                .form = Form::Reduction,
                .depth = 8,
                .denseTile = TileLimits{1, 2, 6}},
-    widening("vmul", std::nullopt, {4, 2, 4}, 1.5),
-    floats({4, 2, 6}, {4, 2, 4}, 2),
-    limbs({4, 1, 4}, 2),
+    widening("vmul", std::nullopt, {4, 2, 4}, 10),
+    floats({4, 2, 6}, {4, 2, 4}, 1.8, 12),
+    limbs({4, 1, 4}, 81, 1400),
 };
 
 static constexpr VectorIsa mve = {
