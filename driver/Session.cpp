@@ -3,6 +3,7 @@
 #include "driver/Session.h"
 
 #include "codegen/Target/Core.h"
+#include "codegen/Target/VectorIsa.h"
 #include "data/Messages.h"
 #include "data/Subset.h"
 #include "data/Synthetic.h"
@@ -219,9 +220,20 @@ void Session::dropOutliers() {
     samples = eval::leaveOut(std::move(samples), getPlanning().getOutliers());
 }
 
+/// A machine with an OS is planned as for floats, so that --arith leaves its
+/// plan the same.
+static quantizer::TimeCosts getTimeCosts(const codegen::Target &target) {
+  const bool hasQuire = target.usesPositArithmetic() && !target.hasOs;
+  const codegen::DotProduct &wide =
+      hasQuire ? target.isa->getLimbProduct() : target.isa->getFloatProduct();
+  return {wide.cost, wide.elementCost, /*roundsInputs=*/!hasQuire};
+}
+
 quantizer::Request Session::limitToTarget(quantizer::Request request) const {
   if (std::optional<PositFormat> format = codegen::getCoreFormat(target))
     request.core = {*format};
+  else
+    request.timeCosts = getTimeCosts(target);
   return request;
 }
 

@@ -8,12 +8,9 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::quantizer;
 
-/// Loading and storing an element more widely costs as much as this many
-/// multiply-adds.
-static constexpr double elementWork = 8;
-
-/// The same for rounding an element to int16, which keeps its products fast.
-static constexpr double roundingWork = 24;
+/// Rounding an element to int16 keeps its products fast, and costs about as
+/// much as this many wide elements.
+static constexpr double roundingElements = 3;
 
 /// No step is free, or a plan would fill with those that gain nothing.
 static constexpr double leastCost = 1e-3;
@@ -23,6 +20,7 @@ Costs::Costs(const Inventory &inventory, const Planner &planner)
   for (const StoredTensor &tensor : inventory.getTensors())
     if (tensor.kind == TensorKind::Weight)
       totalWeights += static_cast<double>(nn::countElements(tensor.value));
+  const TimeCosts &time = planner.getTimeCosts();
   const auto total = static_cast<double>(inventory.getWork());
   for (auto [place, tensor] : llvm::enumerate(inventory.getTensors())) {
     SmallVector<Operation *> readers = findContractionsOf(tensor.value);
@@ -30,18 +28,20 @@ Costs::Costs(const Inventory &inventory, const Planner &planner)
       readers.push_back(tensor.contraction);
     double work = 0;
     if (tensor.kind == TensorKind::Activation)
-      work = elementWork * static_cast<double>(nn::countElements(tensor.value));
+      work = time.wideElement *
+             static_cast<double>(nn::countElements(tensor.value));
     for (Operation *reader : readers) {
       std::optional<size_t> second =
           inventory.find(getOuterValue(reader->getOperand(1)));
       if (!second || isDepthwise(reader) ||
           inventory.getTensors()[*second].kind != TensorKind::Weight)
         continue;
-      if (*second != place && planner.roundsInput(*second))
-        work += roundingWork *
+      if (*second != place && time.roundsInputs && planner.roundsInput(*second))
+        work += roundingElements * time.wideElement *
                 static_cast<double>(nn::countElements(reader->getOperand(0)));
       else
-        work += static_cast<double>(countMultiplyAdds(reader));
+        work += (time.wideProduct - 1) *
+                static_cast<double>(countMultiplyAdds(reader));
     }
     timeShares[planner.getLeader(place)] += work / total;
   }

@@ -27,7 +27,8 @@ Planner::Planner(const Inventory &inventory, const Survey &survey,
                  const Request &request, std::vector<Wish> wishes)
     : inventory(inventory),
       encoder(inventory, survey, request.scales, getTechniques(request)),
-      rounding(request.rounding), core(request.core), wishes(std::move(wishes)),
+      rounding(request.rounding), core(request.core),
+      timeCosts(request.timeCosts), wishes(std::move(wishes)),
       needs(this->wishes.size()) {
   for (const size_t tensor : llvm::seq(needs.size()))
     meetNeed(tensor);

@@ -46,6 +46,8 @@ public:
   /// Whether a weight, while it is narrow, lets its product round a wide input.
   bool roundsInput(size_t tensor) const { return inputRounders[tensor]; }
 
+  const TimeCosts &getTimeCosts() const { return timeCosts; }
+
   /// About the noise of a tensor's own rounding at each of `widths`, as a share
   /// of its signal.
   std::vector<double> estimateNoise(size_t tensor,
@@ -80,6 +82,7 @@ private:
   Encoder encoder;
   Rounding rounding;
   std::optional<Core> core;
+  TimeCosts timeCosts;
   std::vector<Wish> wishes;
   /// What binds each tensor in spite of its wish.
   std::vector<Need> needs;

@@ -88,6 +88,17 @@ struct Core {
                          const llvm::Twine &subject) const;
 };
 
+/// The time that wide formats take on a target. The unit is a multiply-add of
+/// narrow posits there, and the defaults are those of x86.
+struct TimeCosts {
+  /// A multiply-add with a wide operand.
+  double wideProduct = 2;
+  /// What each element of a wide activation adds.
+  double wideElement = 8;
+  /// Whether a product can round wide posits to int16, and so stay fast.
+  bool roundsInputs = true;
+};
+
 struct Request {
   FormatRequest weights;
   FormatRequest activations;
@@ -99,6 +110,7 @@ struct Request {
   Budget budget = {};
   /// Absent where posits are computed in software.
   std::optional<Core> core = std::nullopt;
+  TimeCosts timeCosts = {};
 };
 
 /// Reads `nearest` or `truncate`.
