@@ -13,15 +13,15 @@ pq_add_library(PQCodegen
   Contraction/ContractionEpilogue.cpp
   Contraction/ContractionPlan.cpp
   Contraction/ContractionShape.cpp
-  Contraction/DotProducts.cpp
   Contraction/ExactSums.cpp
   Contraction/HardwareContraction.cpp
   Contraction/InputBand.cpp
   Contraction/IntegerEpilogue.cpp
-  Contraction/PanelSharing.cpp
+  Contraction/PanelLoops.cpp
   Contraction/QuireContraction.cpp
   Contraction/QuireOperand.cpp
   Contraction/RecordedPlan.cpp
+  Contraction/RegisterTile.cpp
   Contraction/StagedOperand.cpp
   Contraction/WeightPanel.cpp
   Elements/BitPacking.cpp
@@ -59,6 +59,7 @@ pq_add_library(PQCodegen
   Loops/Sharing.cpp
   Loops/Shuffles.cpp
   Loops/VectorLoops.cpp
+  Loops/Window.cpp
   Lowering/EmulateMissingOps.cpp
   Lowering/ExpandConversions.cpp
   Lowering/LowerQuire.cpp

@@ -1,12 +1,12 @@
 //===- Contraction.cpp - Convolutions and matrix products -----------------===//
 
 #include "codegen/Contraction/Contraction.h"
-#include "codegen/Contraction/DotProducts.h"
 #include "codegen/Contraction/HardwareContraction.h"
 #include "codegen/Contraction/IntegerEpilogue.h"
-#include "codegen/Contraction/PanelSharing.h"
+#include "codegen/Contraction/PanelLoops.h"
 #include "codegen/Contraction/QuireContraction.h"
 #include "codegen/Contraction/RecordedPlan.h"
+#include "codegen/Contraction/RegisterTile.h"
 #include "codegen/Loops/Blocks.h"
 #include "codegen/Target/Core.h"
 
@@ -62,34 +62,20 @@ ContractionEmitter::ContractionEmitter(Value stored, Operation *op,
 void ContractionEmitter::emit() {
   if (shape.axes.front().output % plan.bandRows == 0)
     memory.noteSinglePass(op);
-  PanelSharing sharing(emitter, memory.share(stored), shape,
-                       shape.axes.front().output, plan.bandRows,
-                       plan.panelWidth);
-  auto emitBand = [&](ArrayRef<Index> batch, const Index &group,
-                      const Index &firstRow) {
+  PanelLoops loops(emitter, memory.share(stored), shape,
+                   shape.axes.front().output, plan.bandRows, plan.panelWidth);
+  loops.forEachBand([&](const Band &at) {
     if (!shape.isDepthwise)
-      band.fill(batch, firstRow, group * shape.inputChannels,
+      band.fill(at.batch, at.firstRow, at.group * shape.inputChannels,
                 shape.inputChannels);
     auto emitColumns = [&](const Index &first, int64_t width) {
-      sharing.ifOwnsPanel(first, [&] {
-        emitPanel({Indices(batch), firstRow,
-                   group * shape.outputChannels + first, width});
+      loops.ifOwnsPanel(first, [&] {
+        emitPanel({at.batch, at.firstRow,
+                   at.group * shape.outputChannels + first, width});
       });
     };
-    emitter.loop(shape.outputChannels / plan.panelWidth, [&](const Index &i) {
-      emitColumns(i * plan.panelWidth, plan.panelWidth);
-    });
-    if (int64_t tail = shape.outputChannels % plan.panelWidth)
-      emitColumns(shape.outputChannels - tail, tail);
-  };
-  emitter.loops(shape.batch, [&](ArrayRef<Index> batch) {
-    emitter.loop(shape.groups, [&](const Index &group) {
-      forEachBlock(emitter, shape.axes.front().output, plan.bandRows,
-                   [&](const Index &row) {
-                     sharing.ifOwnsBand(batch, group, row,
-                                        [&] { emitBand(batch, group, row); });
-                   });
-    });
+    forEachBlockAndTail(emitter, shape.outputChannels, plan.panelWidth,
+                        emitColumns);
   });
   // What this overwrites, every part overwrites alike after its own stores.
   epilogue->finish(destination);
@@ -124,7 +110,9 @@ SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
                                                   ArrayRef<Buffer> windows,
                                                   const Segment &segment,
                                                   const Index &repeat) {
-  DotProducts tile(emitter, plan, windows, panel.width);
+  RegisterTile tile(emitter,
+                    {*plan.dot, panel.width, plan.tileLanes, shape.isDepthwise},
+                    windows);
   nn::Shape runs = shape.getWindow();
   runs.back() /= segment.tapsPerRun;
   auto emitRun = [&](ArrayRef<Index> run) {

@@ -112,13 +112,10 @@ void codegen::storeSum(Evaluator &evaluator, Operation *contraction,
   } else if (bias) {
     sum = sum + evaluator.evaluate(bias, channel);
   }
-  auto supplySum = [&](Value tensor, ArrayRef<Index>) {
-    return tensor == result ? std::optional(sum) : std::nullopt;
-  };
   Index offset = position * nn::getShape(result).back() + channel;
   evaluator.getEmitter().store(
-      evaluator.withOverride(supplySum).evaluateFlat(stored, offset),
-      destination, offset);
+      evaluator.evaluateGiven(stored, offset, result, sum), destination,
+      offset);
 }
 
 Index ContractionEpilogue::getFirstPosition(const Panel &panel) const {

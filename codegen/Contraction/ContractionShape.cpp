@@ -81,3 +81,11 @@ nn::Shape ContractionShape::getWindow() const {
 int64_t ContractionShape::getTaps() const {
   return ShapedType::getNumElements(getWindow());
 }
+
+Index ContractionShape::locateInput(ArrayRef<Index> image,
+                                    ArrayRef<Index> position) const {
+  Index offset = linearize(image, inputBatch);
+  for (auto [axis, index] : llvm::zip(axes, position))
+    offset = offset * axis.input + index;
+  return offset * (groups * inputChannels);
+}

@@ -3,25 +3,10 @@
 #ifndef PQ_CODEGEN_CONTRACTION_CONTRACTIONSHAPE_H
 #define PQ_CODEGEN_CONTRACTION_CONTRACTIONSHAPE_H
 
+#include "codegen/Loops/Window.h"
 #include "dialect/NN/IR/NNOps.h"
 
 namespace pq::codegen {
-
-struct WindowAxis {
-  int64_t input;
-  int64_t output;
-  int64_t window = 1;
-  int64_t stride = 1;
-  int64_t dilation = 1;
-  int64_t pad = 0;
-  /// Only every so many inputs are read at all; `stride` counts those.
-  int64_t sampling = 1;
-
-  /// The sampled positions, padding included, that `outputs` windows cover.
-  int64_t getSpan(int64_t outputs) const {
-    return ((outputs - 1) * stride) + ((window - 1) * dilation) + 1;
-  }
-};
 
 /// A matrix product is a convolution with one axis and a window of 1.
 struct ContractionShape {
@@ -46,6 +31,12 @@ struct ContractionShape {
 
   nn::Shape getWindow() const;
   int64_t getTaps() const;
+  bool isPadded() const {
+    return llvm::any_of(axes, std::mem_fn(&WindowAxis::isPadded));
+  }
+  /// The offset in the input of a position's first channel.
+  Index locateInput(llvm::ArrayRef<Index> image,
+                    llvm::ArrayRef<Index> position) const;
   /// The input channels that one output sums over.
   int64_t getSummedChannels() const { return isDepthwise ? 1 : inputChannels; }
 };

@@ -46,8 +46,7 @@ public:
 
 private:
   void chooseBand();
-  void fillBand(const Column &column, const Index &group, Indices at,
-                const Index &source);
+  void fillBand(const Column &column, const Index &group);
   void stageWeights(const Column &column);
   void emitColumn(const Column &column);
   Lanes getFactor(const Column &column, const Share &share);
@@ -141,30 +140,31 @@ void HardwareContraction::chooseBand() {
   bandLayout.front() = first.getSpan(rows);
 }
 
-/// Fills the part of the band whose first indices are `at`. `source` numbers
-/// that part of the input.
-void HardwareContraction::fillBand(const Column &column, const Index &group,
-                                   Indices at, const Index &source) {
-  size_t depth = at.size();
-  ArrayRef<int64_t> outer = ArrayRef(bandLayout).take_front(depth + 1);
-  int64_t inner = llvm::product_of(ArrayRef(bandLayout).drop_front(depth + 1));
-  at.emplace_back();
-  emitter.loop(outer.back(), [&](const Index &index) {
-    at.back() = index;
-    Index place = linearize(at, outer) * inner;
-    if (depth == shape.axes.size())
-      return band->set(
-          place, (source * shape.groups + group) * shape.inputChannels + index);
-    const WindowAxis &axis = shape.axes[depth];
-    Index start = depth == 0 ? column.firstRow * axis.stride : Index();
-    Index position = (start + index) * axis.sampling - axis.pad;
-    emitter.ifWithin(
-        position, axis.input,
-        [&] { fillBand(column, group, at, source * axis.input + position); },
-        [&] {
-          emitter.loop(inner, [&](const Index &i) { band->clear(place + i); });
-        });
-  });
+void HardwareContraction::fillBand(const Column &column, const Index &group) {
+  SmallVector<WindowAxis, 3> spans;
+  for (auto [axis, outputs] : llvm::zip(shape.axes, bandOutputs))
+    spans.push_back(axis.spanning(outputs));
+  Indices origin(spans.size());
+  origin.front() = column.firstRow;
+  // Visits the places in the band whose first indices are `at`.
+  auto forEachPlace = [&](ArrayRef<Index> at, auto visit) {
+    int64_t size = llvm::product_of(ArrayRef(bandLayout).drop_front(at.size()));
+    Index first =
+        linearize(at, ArrayRef(bandLayout).take_front(at.size())) * size;
+    emitter.loop(size, [&](const Index &i) { visit(first + i, i); });
+  };
+  auto copy = [&](ArrayRef<Index> at, ArrayRef<Index> position) {
+    Index source =
+        shape.locateInput(column.batch, position) + group * shape.inputChannels;
+    forEachPlace(at, [&](const Index &place, const Index &channel) {
+      band->set(place, source + channel);
+    });
+  };
+  auto clear = [&](ArrayRef<Index> at) {
+    forEachPlace(
+        at, [&](const Index &place, const Index &) { band->clear(place); });
+  };
+  forEachTap(emitter, spans, origin, {copy, clear});
 }
 
 void HardwareContraction::stageWeights(const Column &column) {
@@ -216,7 +216,7 @@ Lanes HardwareContraction::sumShare(const Column &column,
   sum.loops(runs, [&](ArrayRef<Index> tap) {
     Indices at;
     for (auto [axis, output, offset] : llvm::zip(shape.axes, position, tap))
-      at.push_back(output * axis.stride + offset * axis.dilation);
+      at.push_back(axis.locateInSpan(output, offset));
     at.push_back(firstChannel);
     Buffer inputs = band->getCodes(share.inputTerm, linearize(at, bandLayout));
     Buffer staged =
@@ -273,12 +273,9 @@ void HardwareContraction::emitColumn(const Column &column) {
     offset = offset * (shape.groups * shape.outputChannels) + column.channel;
     emitter.ifWithin(row, shape.axes.front().output, [&] {
       Lanes output = computeOutput(position);
-      auto supply = [&](Value tensor, ArrayRef<Index>) {
-        return tensor == op->getResult(0) ? std::optional(output)
-                                          : std::nullopt;
-      };
-      emitter.store(evaluator.withOverride(supply).evaluateFlat(stored, offset),
-                    destination, offset);
+      emitter.store(
+          evaluator.evaluateGiven(stored, offset, op->getResult(0), output),
+          destination, offset);
     });
   });
 }
@@ -292,9 +289,7 @@ void HardwareContraction::emit() {
                    (shape.inputChannels * shape.outputChannels);
     emitter.loops(bands, [&](ArrayRef<Index> at) {
       Column column{Indices(batch), at[1] * rows, {}, {}};
-      band->stage([&] {
-        fillBand(column, at[0], {}, linearize(batch, shape.inputBatch));
-      });
+      band->stage([&] { fillBand(column, at[0]); });
       emitter.loop(shape.outputChannels, [&](const Index &channel) {
         column.channel = at[0] * shape.outputChannels + channel;
         column.firstWeight = matrix + column.channel * shape.weightOutputStride;

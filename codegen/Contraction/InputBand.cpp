@@ -14,30 +14,6 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
-namespace {
-/// The part of an axis's whole span that is input and not padding.
-struct Interior {
-  explicit Interior(const WindowAxis &axis) {
-    int64_t span = axis.getSpan(axis.output);
-    begin = std::clamp<int64_t>(llvm::divideCeilSigned(axis.pad, axis.sampling),
-                                0, span);
-    int64_t end = llvm::divideCeilSigned(axis.input + axis.pad, axis.sampling);
-    size = std::clamp(end, begin, span) - begin;
-    isPadded = size != span;
-  }
-
-  int64_t begin;
-  int64_t size;
-  bool isPadded;
-};
-} // namespace
-
-/// The row of the input that a band holds as `row`, which may be padding.
-static Index toInputRow(const WindowAxis &rows, const Index &firstRow,
-                        const Index &row) {
-  return (firstRow * rows.stride + row) * rows.sampling - rows.pad;
-}
-
 InputBand::InputBand(const ContractionPlan &plan, Value input,
                      Evaluator &evaluator)
     : plan(plan), input(input), evaluator(evaluator),
@@ -60,8 +36,7 @@ InputBand::InputBand(const ContractionPlan &plan, Value input,
   }
 
   // Filling never writes to the padding at the sides, so it is cleared once.
-  if (llvm::any_of(shape.axes,
-                   [](auto axis) { return Interior(axis).isPadded; }))
+  if (shape.isPadded())
     clear(0, size);
 }
 
@@ -136,14 +111,11 @@ Lanes InputBand::evaluateInput(const Index &offset) {
 Index InputBand::locateInput(ArrayRef<Index> batch, const Index &firstRow,
                              const Index &firstChannel,
                              ArrayRef<Index> at) const {
-  const ContractionShape &shape = plan.shape;
-  const WindowAxis &rows = shape.axes.front();
-  Index source = linearize(batch, shape.inputBatch) * rows.input +
-                 toInputRow(rows, firstRow, at.front());
-  for (auto [axis, index] : llvm::drop_begin(llvm::zip(shape.axes, at)))
-    source = source * axis.input + index * axis.sampling - axis.pad;
-  return source * (shape.groups * shape.inputChannels) + firstChannel +
-         at.back();
+  Indices source;
+  for (auto [axis, index] : llvm::zip(plan.shape.axes, at))
+    source.push_back(
+        axis.spanning(1).locate(source.empty() ? firstRow : 0, index));
+  return plan.shape.locateInput(batch, source) + firstChannel + at.back();
 }
 
 /// Rounds the channels from `source` on, so that the largest fills an int16.
@@ -199,8 +171,8 @@ void InputBand::fill(ArrayRef<Index> batch, const Index &firstRow,
   Indices begin;
   nn::Shape extents;
   for (const WindowAxis &axis : shape.axes) {
-    begin.push_back(Interior(axis).begin);
-    extents.push_back(Interior(axis).size);
+    begin.push_back(axis.getInterior().begin);
+    extents.push_back(axis.getInterior().size);
   }
   begin.emplace_back();
   extents.push_back(channelCount);
@@ -224,7 +196,7 @@ void InputBand::fill(ArrayRef<Index> batch, const Index &firstRow,
   };
 
   bool isOnlyBand = plan.bandRows == rows.output;
-  if (isOnlyBand || !Interior(rows).isPadded) {
+  if (isOnlyBand || !rows.isPadded()) {
     if (!isOnlyBand)
       extents.front() = layout.front();
     return copy();
@@ -232,11 +204,15 @@ void InputBand::fill(ArrayRef<Index> batch, const Index &firstRow,
   // Which rows are padding differs from band to band.
   int64_t rowSize = ShapedType::getNumElements(ArrayRef(layout).drop_front());
   extents.front() = 1;
-  emitter.loop(layout.front(), [&](const Index &row) {
-    begin.front() = row;
-    emitter.ifWithin(toInputRow(rows, firstRow, row), rows.input, copy,
-                     [&] { clear(row * rowSize, rowSize); });
-  });
+  auto copyRow = [&](ArrayRef<Index> row, ArrayRef<Index>) {
+    begin.front() = row.front();
+    copy();
+  };
+  auto clearRow = [&](ArrayRef<Index> row) {
+    clear(row.front() * rowSize, rowSize);
+  };
+  forEachTap(emitter, rows.spanning(plan.bandRows), firstRow,
+             {copyRow, clearRow});
 }
 
 Buffer InputBand::getWindow(const Index &position) {
@@ -252,7 +228,7 @@ static bool isMuchPadded(const WindowAxis &rows) {
   int64_t padded = 0;
   for (int64_t output : llvm::seq(rows.output))
     for (int64_t tap : llvm::seq(rows.window)) {
-      int64_t row = toInputRow(rows, output, tap * rows.dilation).getConstant();
+      int64_t row = rows.locate(output, tap).getConstant();
       padded += row < 0 || row >= rows.input;
     }
   return 16 * padded > rows.output * rows.window;
@@ -265,8 +241,7 @@ void InputBand::unlessPadding(const Index &firstRow, const Index &firstPosition,
     return body();
   auto findRow = [&](const Index &position) {
     Index output = emitter.delinearize(position, plan.getBandShape()).front();
-    return emitter.materialize(
-        toInputRow(rows, firstRow + output, tapRow * rows.dilation));
+    return emitter.materialize(rows.locate(firstRow + output, tapRow));
   };
   Lanes startsInTime = findRow(firstPosition) < rows.input;
   emitter.ifElse(

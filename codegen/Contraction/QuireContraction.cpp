@@ -1,6 +1,6 @@
 //===- QuireContraction.cpp - Exact products of any formats ---------------===//
 //
-// The windows of a block of positions, and a panel of weights, are split into
+// The windows of a band of positions, and a panel of weights, are split into
 // planes of i32 limbs. Each pair of planes is then one plain integer product,
 // which is added to one int64 of the quire. Limbs are narrow enough that no
 // carry is needed until the end.
@@ -9,8 +9,9 @@
 
 #include "codegen/Contraction/QuireContraction.h"
 #include "codegen/Contraction/ContractionEpilogue.h"
-#include "codegen/Contraction/PanelSharing.h"
+#include "codegen/Contraction/PanelLoops.h"
 #include "codegen/Contraction/QuireOperand.h"
+#include "codegen/Contraction/RegisterTile.h"
 #include "codegen/Elements/IntegerSums.h"
 #include "codegen/Loops/Blocks.h"
 #include "codegen/Loops/Combiners.h"
@@ -29,7 +30,7 @@ using At = ArrayRef<Index>;
 /// An int64 of the quire holds a magnitude of this many bits, and a carry.
 static constexpr int sumBits = 62;
 static constexpr int maxLimbBits = 30;
-static constexpr int64_t maxBlockRows = 64;
+static constexpr int64_t maxBandRows = 64;
 
 namespace {
 /// An operand's scratch memory.
@@ -45,13 +46,6 @@ struct Planes {
   std::optional<Buffer> uses = std::nullopt;
 };
 
-/// Some positions of one image, for one group.
-struct Block {
-  Indices batch;
-  Index group;
-  Index firstPosition;
-};
-
 class QuireEmitter {
 public:
   QuireEmitter(Value stored, Operation *op, const ContractionPlan &plan,
@@ -61,23 +55,23 @@ public:
 
 private:
   void allocate(Planes &planes, int64_t lines);
-  void forEachTap(const Block &block, const Index &row,
-                  function_ref<void(const Index &, const Index &)> body);
+  void forEachInput(const Band &band, const Index &row,
+                    function_ref<void(const Index &, const Index &)> body);
   void storeLimbs(const Planes &planes, const Index &source, Lanes top,
                   const Index &place);
   void findUses(const Planes &planes);
   void ifUsed(const Planes &planes, const Index &limb,
               function_ref<void()> body);
-  void splitWindow(const Block &block, const Index &row,
+  void splitWindow(const Band &band, const Index &row,
                    const Index &firstChannel);
-  void splitInput(const Block &block, const Index &firstChannel);
-  void splitWeights(const Block &block, const Index &firstChannel);
+  void splitInput(const Band &band, const Index &firstChannel);
+  void splitWeights(const Band &band, const Index &firstChannel);
   void multiplyPlanes(const Index &firstRow, const Index &inputLimb,
                       const Index &weightLimb);
   void emitTile(const Index &firstRow);
   Lanes roundQuire(const Index &row, const Index &column);
-  void finishPanel(const Block &block, const Index &firstChannel);
-  void emitPanel(const Block &block, const Index &column);
+  void finishPanel(const Band &band, const Index &firstChannel);
+  void emitPanel(const Band &band, const Index &column);
 
   Index locateSum(const Index &row, const Index &limb,
                   const Index &column) const {
@@ -100,7 +94,7 @@ private:
   int64_t width;
   /// The lines of input that a position has: one, or one for each column.
   int64_t inputWidth;
-  int64_t blockRows;
+  int64_t bandRows;
   int64_t tileRows;
   int limbBits = maxLimbBits;
   int64_t quireLimbs;
@@ -140,15 +134,15 @@ QuireEmitter::QuireEmitter(Value stored, Operation *op,
   int64_t rowBytes = 4 * std::max<int64_t>(depth, 1) * inputWidth *
                      input.operand.countLimbs(limbBits);
   int64_t mostRows = std::clamp<int64_t>(emitter.getIsa().bandBytes / rowBytes,
-                                         1, maxBlockRows);
-  blockRows = balanceBlocks(positions, mostRows);
-  tileRows = std::min(blockRows, plan.dot->denseTile->registers);
+                                         1, maxBandRows);
+  bandRows = balanceBlocks(positions, mostRows);
+  tileRows = std::min(bandRows, plan.dot->denseTile->registers);
 
-  allocate(input, blockRows * inputWidth);
+  allocate(input, bandRows * inputWidth);
   allocate(weights, width);
   quireLimbs = input.limbs + weights.limbs - 1;
-  quires = evaluator.getMemory().allocateScratch(
-      emitter.getI64Type(), blockRows * quireLimbs * width);
+  quires = evaluator.getMemory().allocateScratch(emitter.getI64Type(),
+                                                 bandRows * quireLimbs * width);
 }
 
 void QuireEmitter::allocate(Planes &planes, int64_t lines) {
@@ -166,26 +160,15 @@ void QuireEmitter::allocate(Planes &planes, int64_t lines) {
 
 /// Gives each tap that is not padding its number, and the offset of its first
 /// channel in the input.
-void QuireEmitter::forEachTap(
-    const Block &block, const Index &row,
+void QuireEmitter::forEachInput(
+    const Band &band, const Index &row,
     function_ref<void(const Index &, const Index &)> body) {
-  Indices output = emitter.delinearize(block.firstPosition + row, outputs);
-  std::function<void(size_t, Index, Index)> visit =
-      [&](size_t number, const Index &tap, const Index &source) {
-        if (number == shape.axes.size())
-          return body(tap, source * (shape.groups * shape.inputChannels));
-        const WindowAxis &axis = shape.axes[number];
-        emitter.loop(axis.window, [&](const Index &step) {
-          Index place = (output[number] * axis.stride + step * axis.dilation) *
-                            axis.sampling -
-                        axis.pad;
-          emitter.ifWithin(place, axis.input, [&] {
-            visit(number + 1, tap * axis.window + step,
-                  source * axis.input + place.within(axis.input));
-          });
-        });
-      };
-  visit(0, 0, linearize(block.batch, shape.inputBatch));
+  Indices output = emitter.delinearize(band.firstRow + row, outputs);
+  auto visit = [&](At tap, At source) {
+    body(linearize(tap, shape.getWindow()),
+         shape.locateInput(band.batch, source));
+  };
+  forEachTap(emitter, shape.axes, output, {visit});
 }
 
 void QuireEmitter::storeLimbs(const Planes &planes, const Index &source,
@@ -218,7 +201,7 @@ void QuireEmitter::ifUsed(const Planes &planes, const Index &limb,
   emitter.ifElse(isNonZero(emitter.load(*planes.uses, limb)).equals(1), body);
 }
 
-void QuireEmitter::splitWindow(const Block &block, const Index &row,
+void QuireEmitter::splitWindow(const Band &band, const Index &row,
                                const Index &firstChannel) {
   int64_t channels = shape.getSummedChannels();
   int64_t lanes = emitter.getIsa().getFloatLanes();
@@ -226,7 +209,7 @@ void QuireEmitter::splitWindow(const Block &block, const Index &row,
   forEachVector(emitter, inputWidth, lanes, [&](At line) {
     Buffer top = emitter.createVariable(
         getIdentity(emitter, Combiner::Max, word).broadcast(countLanes(line)));
-    forEachTap(block, row, [&](const Index &, const Index &source) {
+    forEachInput(band, row, [&](const Index &, const Index &source) {
       Lanes tapTop = reduceInLanes(emitter, Combiner::Max, word, channels,
                                    countLanes(line), lanes, [&](At at) {
                                      return input.operand.evaluateTop(
@@ -238,7 +221,7 @@ void QuireEmitter::splitWindow(const Block &block, const Index &row,
     emitter.store(emitter.read(top), input.tops, row * inputWidth + line[0]);
   });
 
-  forEachTap(block, row, [&](const Index &tap, const Index &source) {
+  forEachInput(band, row, [&](const Index &tap, const Index &source) {
     forEachVector(emitter, channels * inputWidth, lanes, [&](At at) {
       Index line = row * inputWidth + (shape.isDepthwise ? at[0] : Index());
       storeLimbs(input, source + firstChannel + at[0],
@@ -248,26 +231,20 @@ void QuireEmitter::splitWindow(const Block &block, const Index &row,
   });
 }
 
-void QuireEmitter::splitInput(const Block &block, const Index &firstChannel) {
-  bool isPadded = llvm::any_of(shape.axes, [](const WindowAxis &axis) {
-    return axis.pad > 0 ||
-           ((axis.getSpan(axis.output) - 1) * axis.sampling) - axis.pad >=
-               axis.input;
-  });
-  if (isPadded)
+void QuireEmitter::splitInput(const Band &band, const Index &firstChannel) {
+  if (shape.isPadded())
     forEachVector(emitter, input.limbs * input.size, evaluator.getLoopLanes(),
                   [&](At at) {
                     emitter.store(emitter.constant(emitter.getI32Type(), 0),
                                   input.elements, at[0]);
                   });
-  emitter.loop(blockRows, [&](const Index &row) {
-    splitWindow(block, row, firstChannel);
-  });
+  emitter.loop(bandRows,
+               [&](const Index &row) { splitWindow(band, row, firstChannel); });
   findUses(input);
 }
 
-void QuireEmitter::splitWeights(const Block &block, const Index &firstChannel) {
-  Index first = linearize(block.batch, shape.weightBatch) *
+void QuireEmitter::splitWeights(const Band &band, const Index &firstChannel) {
+  Index first = linearize(band.batch, shape.weightBatch) *
                 (shape.inputChannels * shape.outputChannels);
   auto locate = [&](At step, const Index &column) {
     return first + step[0] + step[1] * shape.weightInputStride +
@@ -301,26 +278,24 @@ void QuireEmitter::multiplyPlanes(const Index &firstRow, const Index &inputLimb,
   auto locate = [&](int64_t row) {
     return locateSum(firstRow + row, inputLimb + weightLimb, columns);
   };
-  SmallVector<Buffer> sums;
-  for (int64_t row : llvm::seq(tileRows))
-    sums.push_back(emitter.createVariable(emitter.load(quires, locate(row))));
-
-  Buffer rows = emitter.advance(
-      input.elements, inputLimb * input.size + firstRow * (depth * inputWidth));
+  SmallVector<Buffer> rows;
+  SmallVector<Lanes> sums;
+  for (int64_t row : llvm::seq(tileRows)) {
+    rows.push_back(emitter.advance(
+        input.elements,
+        inputLimb * input.size + (firstRow + row) * (depth * inputWidth)));
+    sums.push_back(emitter.load(quires, locate(row)));
+  }
+  RegisterTile tile(emitter, {*plan.dot, width, width, shape.isDepthwise}, rows,
+                    sums);
   Buffer panel = emitter.advance(weights.elements, weightLimb * weights.size);
   emitter.loop(depth, [&](const Index &step) {
-    Lanes right =
-        emitter.load(panel, step * width + columns).to(quires.elementType);
-    for (int64_t row : llvm::seq(tileRows)) {
-      Index place = (step + (row * depth)) * inputWidth +
-                    emitter.getLaneNumber(inputWidth);
-      Lanes left = emitter.load(rows, place).broadcast(width);
-      accumulate(emitter, Combiner::Sum, sums[row],
-                 left.to(quires.elementType) * right);
-    }
+    tile.addSteps(step * inputWidth, 1, [&](int64_t) {
+      return SmallVector<Lanes>{emitter.load(panel, step * width + columns)};
+    });
   });
-  for (int64_t row : llvm::seq(tileRows))
-    emitter.store(emitter.read(sums[row]), quires, locate(row));
+  for (auto [row, sum] : llvm::zip(llvm::seq(tileRows), tile.readSums()))
+    emitter.store(sum, quires, locate(row));
 }
 
 void QuireEmitter::emitTile(const Index &firstRow) {
@@ -366,9 +341,9 @@ Lanes QuireEmitter::roundQuire(const Index &row, const Index &column) {
       .unless(QuireOperand::isSpoiled(inputTop.max(weightTop)), double{NAN});
 }
 
-void QuireEmitter::finishPanel(const Block &block, const Index &firstChannel) {
+void QuireEmitter::finishPanel(const Band &band, const Index &firstChannel) {
   Index firstPosition =
-      linearize(block.batch, shape.batch) * positions + block.firstPosition;
+      linearize(band.batch, shape.batch) * positions + band.firstRow;
   std::vector<float> scales;
   for (const Planes *planes : {&input, &weights})
     if (std::optional<float> scale = planes->operand.getScale())
@@ -383,39 +358,31 @@ void QuireEmitter::finishPanel(const Block &block, const Index &firstChannel) {
              weights.operand.isPacked() ? plan.weights->scale : Value(), sum,
              firstPosition + at[0], firstChannel + at[1], stored, destination);
   };
-  forEachVector(emitter, {blockRows, width}, emitter.getIsa().getFloatLanes(),
+  forEachVector(emitter, {bandRows, width}, emitter.getIsa().getFloatLanes(),
                 finish);
 }
 
-void QuireEmitter::emitPanel(const Block &block, const Index &column) {
-  Index firstChannel = block.group * shape.outputChannels + column;
+void QuireEmitter::emitPanel(const Band &band, const Index &column) {
+  Index firstChannel = band.group * shape.outputChannels + column;
   if (shape.isDepthwise)
-    splitInput(block, firstChannel);
-  splitWeights(block, firstChannel);
-  forEachBlock(emitter, blockRows, tileRows,
+    splitInput(band, firstChannel);
+  splitWeights(band, firstChannel);
+  forEachBlock(emitter, bandRows, tileRows,
                [&](const Index &row) { emitTile(row); });
-  finishPanel(block, firstChannel);
+  finishPanel(band, firstChannel);
 }
 
 void QuireEmitter::emit() {
   // Where two parts' panels overlap, both store the same bits.
-  PanelSharing sharing(emitter, evaluator.getMemory().share(stored), shape,
-                       positions, blockRows, width);
-  auto emitBlock = [&](const Block &block) {
+  PanelLoops loops(emitter, evaluator.getMemory().share(stored), shape,
+                   positions, bandRows, width);
+  loops.forEachBand([&](const Band &band) {
     if (!shape.isDepthwise)
-      splitInput(block, block.group * shape.inputChannels);
-    forEachBlock(
-        emitter, shape.outputChannels, width, [&](const Index &column) {
-          sharing.ifOwnsPanel(column, [&] { emitPanel(block, column); });
-        });
-  };
-  emitter.loops(shape.batch, [&](At batch) {
-    emitter.loop(shape.groups, [&](const Index &group) {
-      forEachBlock(emitter, positions, blockRows, [&](const Index &first) {
-        sharing.ifOwnsBand(batch, group, first,
-                           [&] { emitBlock({Indices(batch), group, first}); });
-      });
-    });
+      splitInput(band, band.group * shape.inputChannels);
+    forEachBlock(emitter, shape.outputChannels, width,
+                 [&](const Index &column) {
+                   loops.ifOwnsPanel(column, [&] { emitPanel(band, column); });
+                 });
   });
 }
 

@@ -1,7 +1,7 @@
 //===- WeightPanel.cpp - A panel of a contraction's weights ---------------===//
 
 #include "codegen/Contraction/WeightPanel.h"
-#include "codegen/Contraction/DotProducts.h"
+#include "codegen/Contraction/RegisterTile.h"
 #include "codegen/Loops/VectorLoops.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -86,7 +86,8 @@ SmallVector<Lanes> WeightPanel::loadColumns(const Panel &panel,
   SmallVector<Lanes> columns;
   if (!plan.readsWeightsInPlace()) {
     for (int64_t first = 0; first < total; first += size)
-      columns.push_back(loadOperand(emitter, plan, decoded, row + first, size));
+      columns.push_back(
+          loadOperand(emitter, *plan.dot, decoded, row + first, size));
     return columns;
   }
   // Decoding is cheapest for a whole register of codes at once.

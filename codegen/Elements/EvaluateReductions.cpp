@@ -70,34 +70,34 @@ Lanes Evaluator::compute(nn::ReduceOp op, At at) {
   return reduceAxes(op.getCombiner(), op.getInput(), op.getAxes(), at);
 }
 
+void codegen::forEachPooled(Emitter &emitter, nn::PoolOp op, ArrayRef<Index> at,
+                            decltype(WindowVisitor::taps) taps,
+                            function_ref<void(ArrayRef<Index>)> visit) {
+  SmallVector<WindowAxis, 3> axes;
+  for (auto [i, window] : llvm::enumerate(op.getWindow()))
+    axes.push_back({getShape(op.getInput())[i + 1], getShape(op)[i + 1], window,
+                    op.getStrides()[i], op.getDilations()[i], op.getPads()[i]});
+  auto visitInput = [&](ArrayRef<Index>, ArrayRef<Index> position) {
+    Indices source(at);
+    llvm::copy(position, source.begin() + 1);
+    visit(source);
+  };
+  forEachTap(emitter, axes, at.drop_front(), {visitInput, nullptr, taps});
+}
+
 /// Every target takes the taps in the same order.
 Lanes Evaluator::foldWindow(nn::PoolOp op, At at, Combiner combiner, Type type,
                             GetElement getElement) {
-  ArrayRef<int64_t> inputShape = getShape(op.getInput());
   Buffer total = emitter.createVariable(
       getIdentity(emitter, combiner, type).broadcast(countLanes(at)));
-
-  Indices source(at);
-  bool unrolls = ShapedType::getNumElements(op.getWindow()) <= maxUnrolledTaps;
-  std::function<void(size_t)> visitAxis = [&](size_t axis) {
-    if (axis == op.getWindow().size())
-      return accumulate(emitter, combiner, total, getElement(source));
-    auto visitTap = [&](const Index &tap) {
-      Index position = at[axis + 1] * op.getStrides()[axis] +
-                       tap * op.getDilations()[axis] - op.getPads()[axis];
-      int64_t size = inputShape[axis + 1];
-      if (position.getLanes() > 1 &&
-          (position.min() < 0 || position.max() >= size))
-        return emitter.reportDivergence(position);
-      source[axis + 1] = position;
-      emitter.ifWithin(position, size, [&] { visitAxis(axis + 1); });
-    };
-    if (unrolls)
-      llvm::for_each(llvm::seq(op.getWindow()[axis]), visitTap);
-    else
-      emitter.loop(op.getWindow()[axis], visitTap);
+  auto taps = [&](size_t axis, function_ref<void(const Index &)> visit) {
+    if (ShapedType::getNumElements(op.getWindow()) > maxUnrolledTaps)
+      return emitter.loop(op.getWindow()[axis], visit);
+    llvm::for_each(llvm::seq(op.getWindow()[axis]), visit);
   };
-  visitAxis(0);
+  forEachPooled(emitter, op, at, taps, [&](At source) {
+    accumulate(emitter, combiner, total, getElement(source));
+  });
   return emitter.read(total);
 }
 

@@ -59,6 +59,14 @@ Lanes Evaluator::evaluateFlat(Value tensor, const Index &offset) {
   return evaluate(tensor, emitter.delinearize(offset, getShape(tensor)));
 }
 
+Lanes Evaluator::evaluateGiven(Value tensor, const Index &offset, Value source,
+                               Lanes value) const {
+  auto supply = [&](Value other, At) {
+    return other == source ? std::optional(value) : std::nullopt;
+  };
+  return withOverride(supply).evaluateFlat(tensor, offset);
+}
+
 Lanes Evaluator::evaluateViews(Value tensor, ArrayRef<Index> indices,
                                function_ref<Lanes(Value, At)> getLeaf) {
   Evaluator inner = *this;

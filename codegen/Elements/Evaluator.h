@@ -10,6 +10,7 @@
 #define PQ_CODEGEN_ELEMENTS_EVALUATOR_H
 
 #include "codegen/Elements/KernelMemory.h"
+#include "codegen/Loops/Window.h"
 #include "dialect/Posit/IR/PositOps.h"
 
 namespace pq::codegen {
@@ -29,6 +30,9 @@ public:
   /// An axis of size 1 is broadcast.
   Lanes evaluate(mlir::Value tensor, llvm::ArrayRef<Index> indices);
   Lanes evaluateFlat(mlir::Value tensor, const Index &offset);
+  /// The same, with `value` for whatever element of `source` it reads.
+  Lanes evaluateGiven(mlir::Value tensor, const Index &offset,
+                      mlir::Value source, Lanes value) const;
 
   /// Follows views down to other tensors, and takes what `getLeaf` gives for
   /// those. Nothing is remembered, so that may be of any one type.
@@ -121,6 +125,12 @@ inline bool holdsRows(const Target &target, int64_t length) {
   return target.hasOs && !target.usesPositArithmetic() &&
          length * int64_t{sizeof(float)} <= target.isa->bandBytes;
 }
+
+/// Walks the window of the pool's output `at`, and gives `visit` the indices of
+/// each input. `taps` is as for a WindowVisitor.
+void forEachPooled(Emitter &emitter, nn::PoolOp op, llvm::ArrayRef<Index> at,
+                   decltype(WindowVisitor::taps) taps,
+                   llvm::function_ref<void(llvm::ArrayRef<Index>)> visit);
 
 /// The values of codes in their storage type, as f32.
 Lanes decodeCodes(Emitter &emitter, Lanes codes, posit::PositType type);

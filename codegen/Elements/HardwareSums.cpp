@@ -110,17 +110,12 @@ std::optional<Lanes> codegen::sumInHardware(nn::PoolOp op, At at,
     // A tap outside the input adds 0.
     Buffer code = emitter.createVariable(
         emitter.constant(getCoreType(emitter).getStorageType(), 0));
-    Indices source(at);
-    std::function<void(size_t)> visitAxis = [&](size_t axis) {
-      if (axis == tap.size())
-        return emitter.write(code, evaluateCoreCode(evaluator, factor, source));
-      source[axis + 1] = at[axis + 1] * op.getStrides()[axis] +
-                         tap[axis] * op.getDilations()[axis] -
-                         op.getPads()[axis];
-      emitter.ifWithin(source[axis + 1], nn::getShape(op.getInput())[axis + 1],
-                       [&] { visitAxis(axis + 1); });
+    auto oneTap = [&](size_t axis, function_ref<void(const Index &)> visit) {
+      visit(tap[axis]);
     };
-    visitAxis(0);
+    forEachPooled(emitter, op, at, oneTap, [&](At source) {
+      emitter.write(code, evaluateCoreCode(evaluator, factor, source));
+    });
     return emitter.read(code);
   };
   auto axes = llvm::to_vector(

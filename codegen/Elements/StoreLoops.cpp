@@ -1,6 +1,7 @@
 //===- StoreLoops.cpp - Stores elements in whatever order they load best --===//
 
 #include "codegen/Elements/StoreLoops.h"
+#include "codegen/Loops/Blocks.h"
 #include "codegen/Loops/Shuffles.h"
 #include "codegen/Loops/VectorLoops.h"
 
@@ -67,10 +68,7 @@ static void storeTransposed(Emitter &emitter, ArrayRef<int64_t> extents,
       start[axis] = first;
       storeRuns(emitter, start, axis, count, block, store);
     };
-    emitter.loop(length / side,
-                 [&](const Index &step) { storeFrom(step * side, side); });
-    if (int64_t tail = length % side)
-      storeFrom(length - tail, tail);
+    forEachBlockAndTail(emitter, length, side, storeFrom);
   };
   forEachVector(emitter, others, block.pointer ? side : maxLanes, storeLines,
                 sharing);

@@ -7,9 +7,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "codegen/Kernels/Attention.h"
-#include "codegen/Contraction/PanelSharing.h"
+#include "codegen/Contraction/PanelLoops.h"
 #include "codegen/Kernels/AttentionProducts.h"
-#include "codegen/Loops/Blocks.h"
 #include "codegen/Loops/VectorLoops.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -85,14 +84,11 @@ void codegen::emitAttention(Value tensor, nn::Attention attention,
   auto storeMixed = [&](const Index &firstRow, At at) {
     Lanes sum = emitter.load(products->mixed.buffer,
                              at[0] * products->mixed.stride + at[1]);
-    auto supplySum = [&](Value other, At) {
-      return other == attention.mixture ? std::optional(sum) : std::nullopt;
-    };
     Index offset = (firstRow + at[0]) * width + at[1];
     if (merge)
       offset = followTranspose(emitter, merge, offset);
     emitter.store(
-        evaluator.withOverride(supplySum).evaluateFlat(tensor, offset),
+        evaluator.evaluateGiven(tensor, offset, attention.mixture, sum),
         destination, offset);
   };
   auto emitBlock = [&](const Index &head, const Index &firstQuery) {
@@ -108,18 +104,13 @@ void codegen::emitAttention(Value tensor, nn::Attention attention,
     forEachVector(emitter, {products->rows, width}, evaluator.getLoopLanes(),
                   [&](At at) { storeMixed(firstRow, at); });
   };
-  // To threads, a head is a product and a block is a band of one panel.
+  // A head counts as an image, and a block as a band of one panel.
   ContractionShape heads;
   heads.batch = {llvm::product_of(shape.drop_back(2))};
   heads.outputChannels = width;
-  PanelSharing sharing(emitter, evaluator.getMemory().share(tensor), heads,
-                       queries, products->rows, width);
-  emitter.loop(heads.batch.front(), [&](const Index &head) {
-    sharing.ifOwnsProduct(head, 0, [&] {
-      products->startHead(head);
-      forEachBlock(emitter, queries, products->rows, [&](const Index &first) {
-        sharing.ifOwnsBand(head, 0, first, [&] { emitBlock(head, first); });
-      });
-    });
-  });
+  PanelLoops(emitter, evaluator.getMemory().share(tensor), heads, queries,
+             products->rows, width)
+      .forEachBand(
+          [&](const Band &band) { emitBlock(band.batch[0], band.firstRow); },
+          [&](const Band &band) { products->startHead(band.batch[0]); });
 }

@@ -1,5 +1,6 @@
 //===- AttentionTiles.cpp - Attention's products in f32 register tiles ----===//
 
+#include "codegen/Contraction/RegisterTile.h"
 #include "codegen/Elements/StoreLoops.h"
 #include "codegen/Kernels/AttentionProducts.h"
 #include "codegen/Loops/Blocks.h"
@@ -33,7 +34,9 @@ private:
   int64_t pad(int64_t width) const {
     return llvm::divideCeilSigned(width, limits.lanes) * limits.lanes;
   }
-  void forEachPanel(function_ref<void(const Index &first, int64_t width)> body);
+  void forEachPanel(function_ref<void(const Index &, int64_t)> body) {
+    forEachBlockAndTail(emitter, columns, panelWidth, body);
+  }
 
   nn::MatMulOp product;
   Evaluator &evaluator;
@@ -74,15 +77,6 @@ DecodedMatrix::DecodedMatrix(nn::MatMulOp product, Evaluator &evaluator)
       panels(evaluator.getMemory().allocateScratch(emitter.getF32Type(),
                                                    depth * pad(columns))) {}
 
-void DecodedMatrix::forEachPanel(
-    function_ref<void(const Index &, int64_t)> body) {
-  emitter.loop(columns / panelWidth, [&](const Index &panel) {
-    body(panel * panelWidth, panelWidth);
-  });
-  if (int64_t tail = columns % panelWidth)
-    body(columns - tail, tail);
-}
-
 void DecodedMatrix::decode(const Index &head) {
   Indices source = locateHead(emitter, product, product.getRhs(), head);
   forEachPanel([&](const Index &first, int64_t width) {
@@ -107,36 +101,30 @@ void DecodedMatrix::decode(const Index &head) {
 }
 
 void DecodedMatrix::multiply(RowBlock left, int64_t rows, RowBlock result) {
-  int64_t lanes = limits.lanes;
-  auto locate = [&](int64_t column) {
-    return emitter.getLaneNumber(lanes) + (column * lanes);
-  };
+  SmallVector<Buffer> starts;
+  for (int64_t row : llvm::seq(rows))
+    starts.push_back(emitter.advance(left.buffer, row * left.stride));
+  Index lane = emitter.getLaneNumber(limits.lanes);
   forEachPanel([&](const Index &first, int64_t width) {
-    int64_t registers = pad(width) / lanes;
-    SmallVector<Buffer> tile;
-    for (int64_t i = 0; i < rows * registers; ++i)
-      tile.push_back(emitter.createVariable(
-          emitter.constant(panels.elementType, 0).broadcast(lanes)));
-
+    RegisterTile tile(emitter,
+                      {emitter.getIsa().getFloatProduct(), width, limits.lanes},
+                      starts);
     Buffer panel = emitter.advance(panels, first * depth);
     emitter.loop(depth, [&](const Index &step) {
-      SmallVector<Lanes> right;
-      for (int64_t column : llvm::seq(registers))
-        right.push_back(
-            emitter.load(panel, step * pad(width) + locate(column)));
-      ArrayRef<Buffer> sums = tile;
-      for (int64_t row : llvm::seq(rows)) {
-        Lanes shared = emitter.load(left.buffer, step + (row * left.stride));
-        for (Lanes factor : right) {
-          Buffer sum = sums.consume_front();
-          emitter.write(sum, factor.fma(shared, emitter.read(sum)));
-        }
-      }
+      tile.addSteps(step, 1, [&](int64_t) {
+        SmallVector<Lanes> right;
+        for (int64_t column = 0; column < width; column += limits.lanes)
+          right.push_back(
+              emitter.load(panel, step * pad(width) + lane + column));
+        return right;
+      });
     });
-    for (int64_t i = 0; i < rows * registers; ++i)
-      emitter.store(emitter.read(tile[i]), result.buffer,
-                    first + (i / registers * result.stride) +
-                        locate(i % registers));
+    int64_t registers = pad(width) / limits.lanes;
+    for (auto [i, sum] :
+         llvm::zip(llvm::seq(rows * registers), tile.readSums()))
+      emitter.store(sum, result.buffer,
+                    first + lane + (i / registers * result.stride) +
+                        (i % registers * limits.lanes));
   });
 }
 

@@ -24,6 +24,17 @@ inline void forEachBlock(Emitter &emitter, int64_t total, int64_t size,
   });
 }
 
+/// Gives `body` the start and the size of each block. A shorter last one has
+/// code of its own.
+inline void
+forEachBlockAndTail(Emitter &emitter, int64_t total, int64_t size,
+                    llvm::function_ref<void(const Index &, int64_t)> body) {
+  emitter.loop(total / size,
+               [&](const Index &block) { body(block * size, size); });
+  if (int64_t tail = total % size)
+    body(total - tail, tail);
+}
+
 } // namespace pq::codegen
 
 #endif // PQ_CODEGEN_LOOPS_BLOCKS_H

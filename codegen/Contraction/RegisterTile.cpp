@@ -1,6 +1,6 @@
-//===- DotProducts.cpp - One step of a tile, in a machine's instructions --===//
+//===- RegisterTile.cpp - The microkernel of every product ----------------===//
 
-#include "codegen/Contraction/DotProducts.h"
+#include "codegen/Contraction/RegisterTile.h"
 #include "codegen/Reals/Bits.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -12,30 +12,32 @@ using namespace pq::codegen;
 
 using Form = DotProduct::Form;
 
-DotProducts::DotProducts(Emitter &emitter, const ContractionPlan &plan,
-                         ArrayRef<Buffer> windows, int64_t columns)
-    : emitter(emitter), plan(plan), windows(windows),
-      registers(plan.countRegisters(columns)) {
-  Type type = emitter.toType(plan.dot->sum);
-  for (int64_t i = 0; i < std::ssize(windows) * registers; ++i)
+RegisterTile::RegisterTile(Emitter &emitter, TileShape shape,
+                           ArrayRef<Buffer> rows, ArrayRef<Lanes> initial)
+    : emitter(emitter), dot(shape.dot), isDepthwise(shape.isDepthwise),
+      lanes(shape.lanes),
+      registers(llvm::divideCeilSigned(shape.columns, lanes)), rows(rows) {
+  Type type = emitter.toType(dot.sum);
+  for (int64_t i : llvm::seq(std::ssize(rows) * registers))
     sums.push_back(emitter.createVariable(
-        emitter.constant(type, 0).broadcast(plan.tileLanes)));
+        initial.empty() ? emitter.constant(type, 0).broadcast(lanes)
+                        : initial[i]));
 }
 
-Lanes codegen::loadOperand(Emitter &emitter, const ContractionPlan &plan,
+Lanes codegen::loadOperand(Emitter &emitter, const DotProduct &dot,
                            Buffer buffer, const Index &first, int64_t count) {
-  if (plan.dot->form != Form::WordDotAdd)
+  if (dot.form != Form::WordDotAdd)
     return emitter.load(buffer, first + emitter.getLaneNumber(count));
   return emitter.load(
       {emitter.advance(buffer, first).pointer, emitter.getI32Type()}, 0);
 }
 
-/// Repeats a pair of int16 across a register.
-static Lanes broadcastPair(Emitter &emitter, Lanes pair, int64_t pairs) {
-  Value word = reinterpret(emitter, pair, emitter.getI32Type());
+/// Repeats the inputs of one step, which fill a word, across a register.
+static Lanes broadcastWord(Emitter &emitter, Lanes inputs, int64_t lanes) {
+  Value word = reinterpret(emitter, inputs, emitter.getI32Type());
   Lanes words = emitter.wrap(vector::ExtractOp::create(emitter, word, 0))
-                    .broadcast(pairs);
-  return reinterpret(emitter, words, emitter.getI16Type());
+                    .broadcast(lanes);
+  return reinterpret(emitter, words, inputs.getElementType());
 }
 
 /// Keeps a sum's code where it stands. LLVM would start all the products of an
@@ -48,9 +50,9 @@ static Lanes pinInPlace(Emitter &emitter, Lanes sum) {
   return emitter.wrap(barrier.getRes());
 }
 
-Lanes DotProducts::multiplyAdd(Lanes input, Lanes column, Lanes sum) {
+Lanes RegisterTile::multiplyAdd(Lanes input, Lanes column, Lanes sum) {
   auto callIntrinsic = [&](ArrayRef<Value> operands) {
-    StringAttr name = emitter.getStringAttr(plan.dot->intrinsic);
+    StringAttr name = emitter.getStringAttr(dot.intrinsic);
     return emitter.wrap(LLVM::CallIntrinsicOp::create(
                             emitter, sum.getType(), name, ValueRange(operands))
                             .getResult(0));
@@ -59,12 +61,15 @@ Lanes DotProducts::multiplyAdd(Lanes input, Lanes column, Lanes sum) {
     Lanes wide = input.broadcast(column.size()).to(sum.getElementType());
     return wide * column.to(sum.getElementType());
   };
-  switch (plan.dot->form) {
+  switch (dot.form) {
   case Form::Fma:
     return input.fma(column, sum);
   case Form::Widening:
     sum = sum + multiplyWide();
-    return emitter.getIsa().isScalar() ? pinInPlace(emitter, sum) : sum;
+    // Only a sum that is one scalar register can be pinned.
+    return dot.sum.getBytes() == emitter.getIsa().registerBytes
+               ? pinInPlace(emitter, sum)
+               : sum;
   case Form::LaneDot:
     return sum + callIntrinsic({input, column});
   case Form::LaneDotAdd:
@@ -79,7 +84,7 @@ Lanes DotProducts::multiplyAdd(Lanes input, Lanes column, Lanes sum) {
   llvm_unreachable("every form has a case");
 }
 
-SmallVector<Lanes> DotProducts::arrangeWeights(ArrayRef<Lanes> weights) {
+SmallVector<Lanes> RegisterTile::arrangeWeights(ArrayRef<Lanes> weights) {
   if (!pairsWithZero())
     return SmallVector<Lanes>(weights);
   Type word = emitter.getI32Type();
@@ -97,26 +102,25 @@ SmallVector<Lanes> DotProducts::arrangeWeights(ArrayRef<Lanes> weights) {
 }
 
 /// One for each register of a row.
-SmallVector<Lanes> DotProducts::loadInputs(Buffer window, const Index &first,
-                                           int64_t step, int64_t count) {
-  int64_t lanes = plan.tileLanes;
+SmallVector<Lanes> RegisterTile::loadInputs(Buffer row, const Index &first,
+                                            int64_t step, int64_t count) {
   if (emitter.getIsa().multipliesByLane && count > 1) {
-    Lanes all = loadOperand(emitter, plan, window, first, count);
+    Lanes all = loadOperand(emitter, dot, row, first, count);
     Value one = vector::ShuffleOp::create(emitter, all, all,
                                           SmallVector<int64_t>(lanes, step));
     return SmallVector<Lanes>(registers, emitter.wrap(one));
   }
-  Index offset = first + step * plan.getDepth();
-  if (!plan.shape.isDepthwise || splitsByParity()) {
-    Lanes shared = loadOperand(emitter, plan, window, offset,
-                               splitsByParity() ? 2 * lanes : plan.getDepth());
-    if (plan.dot->isLaneDot() && !splitsByParity())
-      shared = broadcastPair(emitter, shared, lanes);
+  Index offset = first + step * (isDepthwise ? 1 : dot.depth);
+  if (!isDepthwise || splitsByParity()) {
+    Lanes shared = loadOperand(emitter, dot, row, offset,
+                               splitsByParity() ? 2 * lanes : dot.depth);
+    if (dot.isLaneDot() && !splitsByParity())
+      shared = broadcastWord(emitter, shared, lanes);
     return SmallVector<Lanes>(registers, shared);
   }
   SmallVector<Lanes> inputs;
   for (int64_t i : llvm::seq(registers)) {
-    Lanes input = loadOperand(emitter, plan, window, offset + i * lanes, lanes);
+    Lanes input = loadOperand(emitter, dot, row, offset + i * lanes, lanes);
     if (pairsWithZero())
       input = reinterpret(emitter, input.to(emitter.getI32Type()),
                           emitter.getI16Type());
@@ -125,30 +129,30 @@ SmallVector<Lanes> DotProducts::loadInputs(Buffer window, const Index &first,
   return inputs;
 }
 
-void DotProducts::addSteps(
+void RegisterTile::addSteps(
     const Index &offset, int64_t count,
     function_ref<SmallVector<Lanes>(int64_t)> loadWeights) {
   for (int64_t step : llvm::seq(count)) {
     SmallVector<Lanes> columns = arrangeWeights(loadWeights(step));
     ArrayRef<Buffer> rest = sums;
-    for (Buffer window : windows)
+    for (Buffer row : rows)
       for (auto [input, column] :
-           llvm::zip_equal(loadInputs(window, offset, step, count), columns)) {
+           llvm::zip_equal(loadInputs(row, offset, step, count), columns)) {
         Buffer sum = rest.consume_front();
         emitter.write(sum, multiplyAdd(input, column, emitter.read(sum)));
       }
   }
 }
 
-SmallVector<Lanes> DotProducts::readSums() {
+SmallVector<Lanes> RegisterTile::readSums() {
   SmallVector<Lanes> tile;
   for (Buffer sum : sums)
     tile.push_back(emitter.read(sum));
   for (size_t i = 0; splitsByParity() && i < tile.size(); i += 2) {
     Lanes row = emitter.wrap(
         vector::InterleaveOp::create(emitter, tile[i], tile[i + 1]));
-    tile[i] = row.slice(0, plan.tileLanes);
-    tile[i + 1] = row.slice(plan.tileLanes, plan.tileLanes);
+    tile[i] = row.slice(0, lanes);
+    tile[i + 1] = row.slice(lanes, lanes);
   }
   return tile;
 }

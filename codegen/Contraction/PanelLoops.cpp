@@ -1,0 +1,85 @@
+//===- PanelLoops.cpp - The loops over bands and panels -------------------===//
+
+#include "codegen/Contraction/PanelLoops.h"
+#include "codegen/Loops/Blocks.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+PanelLoops::PanelLoops(Emitter &emitter, Sharing *sharing,
+                       const ContractionShape &shape, int64_t rows,
+                       int64_t bandRows, int64_t panelWidth)
+    : emitter(emitter), shape(shape), rows(rows), bandRows(bandRows),
+      panelWidth(panelWidth), bands(llvm::divideCeilSigned(rows, bandRows)),
+      panels(llvm::divideCeilSigned(shape.outputChannels, panelWidth)),
+      overlaps(rows % bandRows != 0) {
+  if (!sharing || sharing->isWithinShare())
+    return;
+  int64_t products = ShapedType::getNumElements(shape.batch) * shape.groups;
+  own = sharing->divide(products * bands * panels);
+  sharing->notePieces(products * (overlaps ? bands - 1 : bands) * panels);
+}
+
+Lanes PanelLoops::findFirstPiece(const Band &band) {
+  Index product =
+      linearize(band.batch, shape.batch) * shape.groups + band.group;
+  return emitter.materialize(product * (bands * panels));
+}
+
+/// Rounds up, since the last block may have stepped back.
+Lanes PanelLoops::findBlock(const Index &first, int64_t size) {
+  return emitter.materialize(emitter.floorDiv(first + (size - 1), size));
+}
+
+void PanelLoops::ifOwnsAny(Lanes first, Lanes last, function_ref<void()> body) {
+  Lanes startsInTime = first < own->end;
+  emitter.ifElse(startsInTime & (last + 1 > own->begin), body);
+}
+
+void PanelLoops::forEachBand(function_ref<void(const Band &)> body,
+                             function_ref<void(const Band &)> startGroup) {
+  emitter.loops(shape.batch, [&](ArrayRef<Index> batch) {
+    emitter.loop(shape.groups, [&](const Index &group) {
+      Band band{Indices(batch), group, 0};
+      auto emitGroup = [&] {
+        if (startGroup)
+          startGroup(band);
+        forEachBlock(emitter, rows, bandRows, [&](const Index &firstRow) {
+          band.firstRow = firstRow;
+          ifOwnsBand(band, [&] { body(band); });
+        });
+      };
+      if (!own || !startGroup)
+        return emitGroup();
+      Lanes first = findFirstPiece(band);
+      ifOwnsAny(first, first + ((bands * panels) - 1), emitGroup);
+    });
+  });
+}
+
+void PanelLoops::ifOwnsBand(const Band &band, function_ref<void()> body) {
+  if (!own)
+    return body();
+  Lanes number = findBlock(band.firstRow, bandRows);
+  Lanes step = number.like(1);
+  // The last band stores some rows again, and with other values if just one of
+  // the two saw a NaR. So one part has a panel of both, which counts double.
+  if (overlaps) {
+    number = number.min(bands - 2);
+    step = step.unless(number.equals(bands - 2), 2);
+  }
+  Lanes first = findFirstPiece(band);
+  first = first + number * panels;
+  numbering = {first, step};
+  ifOwnsAny(first, first + step * (panels - 1), body);
+}
+
+void PanelLoops::ifOwnsPanel(const Index &firstColumn,
+                             function_ref<void()> body) {
+  if (!own)
+    return body();
+  Lanes piece =
+      numbering->first + numbering->step * findBlock(firstColumn, panelWidth);
+  ifOwnsAny(piece, piece, body);
+}

@@ -1,0 +1,63 @@
+//===- PanelLoops.h - The loops over bands and panels ---------------------===//
+
+#ifndef PQ_CODEGEN_CONTRACTION_PANELLOOPS_H
+#define PQ_CODEGEN_CONTRACTION_PANELLOOPS_H
+
+#include "codegen/Contraction/ContractionShape.h"
+#include "codegen/Loops/Sharing.h"
+
+namespace pq::codegen {
+
+/// Some rows of the output, for one image and one group.
+struct Band {
+  Indices batch;
+  Index group;
+  Index firstRow;
+};
+
+/// Visits images, groups, bands and panels, in that order. Each thread takes a
+/// run of panels. So no panel is decoded more often than on one thread, and a
+/// band is filled again only where a run starts within it.
+class PanelLoops {
+public:
+  /// Bands of `bandRows` cover `rows`, and the last may overlap the one before.
+  /// With no `sharing`, the one thread owns everything.
+  PanelLoops(Emitter &emitter, Sharing *sharing, const ContractionShape &shape,
+             int64_t rows, int64_t bandRows, int64_t panelWidth);
+
+  /// Runs `body` for each band in which this thread has a panel. `startGroup`
+  /// comes before those of each image and group.
+  void forEachBand(llvm::function_ref<void(const Band &)> body,
+                   llvm::function_ref<void(const Band &)> startGroup = nullptr);
+
+  /// Within that body, runs this one if the thread has the panel. Columns count
+  /// within the group.
+  void ifOwnsPanel(const Index &firstColumn, llvm::function_ref<void()> body);
+
+private:
+  /// How the panels of a band are numbered as pieces.
+  struct Numbering {
+    Lanes first;
+    Lanes step;
+  };
+
+  Lanes findFirstPiece(const Band &band);
+  Lanes findBlock(const Index &first, int64_t size);
+  void ifOwnsAny(Lanes first, Lanes last, llvm::function_ref<void()> body);
+  void ifOwnsBand(const Band &band, llvm::function_ref<void()> body);
+
+  Emitter &emitter;
+  const ContractionShape &shape;
+  int64_t rows;
+  int64_t bandRows;
+  int64_t panelWidth;
+  int64_t bands;
+  int64_t panels;
+  bool overlaps;
+  std::optional<PieceRange> own;
+  std::optional<Numbering> numbering;
+};
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_CONTRACTION_PANELLOOPS_H

@@ -1,0 +1,65 @@
+//===- RegisterTile.h - The microkernel of every product ------------------===//
+
+#ifndef PQ_CODEGEN_CONTRACTION_REGISTERTILE_H
+#define PQ_CODEGEN_CONTRACTION_REGISTERTILE_H
+
+#include "codegen/Loops/Emitter.h"
+
+namespace pq::codegen {
+
+struct TileShape {
+  const DotProduct &dot;
+  /// The sums of a row. They are rounded up to whole registers.
+  int64_t columns;
+  /// The sums in one register.
+  int64_t lanes;
+  /// Whether each column has inputs of its own.
+  bool isDepthwise = false;
+};
+
+/// Rows of sums in registers. A step multiplies each row's inputs by the same
+/// weights, with one of the target's dot products.
+class RegisterTile {
+public:
+  /// `rows` says where each row's inputs start. The sums start from zero,
+  /// unless `initial` has them, as [row][register].
+  RegisterTile(Emitter &emitter, TileShape shape, llvm::ArrayRef<Buffer> rows,
+               llvm::ArrayRef<Lanes> initial = {});
+
+  /// Adds `count` steps, whose inputs follow one another from `offset` into
+  /// each row. `loadWeights` gives one step's, a register at a time.
+  void
+  addSteps(const Index &offset, int64_t count,
+           llvm::function_ref<llvm::SmallVector<Lanes>(int64_t)> loadWeights);
+
+  /// As [row][register].
+  llvm::SmallVector<Lanes> readSums();
+
+private:
+  Lanes multiplyAdd(Lanes input, Lanes column, Lanes sum);
+  llvm::SmallVector<Lanes> arrangeWeights(llvm::ArrayRef<Lanes> weights);
+  llvm::SmallVector<Lanes> loadInputs(Buffer row, const Index &first,
+                                      int64_t step, int64_t count);
+  /// Depthwise products are not summed in pairs, so each is paired with a zero.
+  bool pairsWithZero() const { return isDepthwise && dot.isLaneDot(); }
+  /// A whole register of int16 then goes to the sums of its even lanes, and to
+  /// those of its odd.
+  bool splitsByParity() const { return pairsWithZero() && registers == 2; }
+
+  Emitter &emitter;
+  const DotProduct &dot;
+  bool isDepthwise;
+  int64_t lanes;
+  /// In one row.
+  int64_t registers;
+  llvm::ArrayRef<Buffer> rows;
+  llvm::SmallVector<Buffer> sums;
+};
+
+/// Loads `count` neighbouring elements as `dot` takes them.
+Lanes loadOperand(Emitter &emitter, const DotProduct &dot, Buffer buffer,
+                  const Index &first, int64_t count);
+
+} // namespace pq::codegen
+
+#endif // PQ_CODEGEN_CONTRACTION_REGISTERTILE_H
