@@ -2,6 +2,7 @@
 
 #include "quantizer/Plan/RoundingError.h"
 
+#include "dialect/Posit/IR/Counts.h"
 #include "posit/Convert.h"
 
 #include <algorithm>
@@ -10,7 +11,7 @@
 using namespace pq;
 
 double quantizer::getFlushLimit(PositFormat format, bool flush) {
-  return flush ? positToDouble(format, 1) / 2 : 0;
+  return flush ? posit::getFlushLimit(format) : 0;
 }
 
 double quantizer::predictSquaredError(PositFormat format, bool flush,

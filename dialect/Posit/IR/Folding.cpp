@@ -1,6 +1,7 @@
 //===- Folding.cpp - Evaluates posit ops on constants ---------------------===//
 
 #include "dialect/Posit/IR/Folding.h"
+#include "dialect/Posit/IR/Counts.h"
 #include "dialect/Posit/IR/PositOps.h"
 #include "posit/Arithmetic.h"
 #include "posit/Convert.h"
@@ -191,8 +192,7 @@ OpFoldResult FromFloatOp::fold(FoldAdaptor adaptor) {
   auto isFlushed = [&](uint64_t bits) {
     APFloat value(type.getFloatSemantics(),
                   APInt(64, bits).trunc(type.getWidth()));
-    return std::abs(value.convertToDouble()) <=
-           std::ldexp(0.5, -format.maxExponent());
+    return std::abs(value.convertToDouble()) <= getFlushLimit(format);
   };
   if (Attribute folded = foldElementwise(
           getType(), adaptor.getOperands(), [&](ElementBits bits) {

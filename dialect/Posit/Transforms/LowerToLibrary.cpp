@@ -1,6 +1,7 @@
 //===- LowerToLibrary.cpp - Posits as integers, and ops as calls ----------===//
 
 #include "dialect/Posit/Codecs/Codec.h"
+#include "dialect/Posit/IR/Counts.h"
 #include "dialect/Posit/IR/PositOps.h"
 #include "dialect/Posit/Transforms/LowerToLibraryCalls.h"
 #include "dialect/Posit/Transforms/LowerToLibraryTensors.h"
@@ -117,7 +118,7 @@ Value OpLowering::lowerFromFloat(FromFloatOp cast) {
   auto element = llvm::cast<FloatType>(values.getElementType());
   Lanes bits = values.bitcast(b.getIntegerType(element.getWidth()));
   if (cast.getFlush()) {
-    APFloat largestZero(std::ldexp(0.5, -format.maxExponent()));
+    APFloat largestZero(getFlushLimit(format));
     bool inexact = false;
     largestZero.convert(element.getFloatSemantics(), APFloat::rmTowardZero,
                         &inexact);
