@@ -43,6 +43,7 @@ pq_add_library(PQCodegen
   IR/ConstantPool.cpp
   IR/ProgramDialect.cpp
   IR/Verifiers.cpp
+  Kernels/Arithmetics.cpp
   Kernels/Attention.cpp
   Kernels/AttentionSlices.cpp
   Kernels/AttentionTiles.cpp

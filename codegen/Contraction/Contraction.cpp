@@ -1,14 +1,10 @@
 //===- Contraction.cpp - Convolutions and matrix products -----------------===//
 
 #include "codegen/Contraction/Contraction.h"
-#include "codegen/Contraction/HardwareContraction.h"
-#include "codegen/Contraction/IntegerEpilogue.h"
 #include "codegen/Contraction/PanelLoops.h"
-#include "codegen/Contraction/QuireContraction.h"
 #include "codegen/Contraction/RecordedPlan.h"
 #include "codegen/Contraction/RegisterTile.h"
 #include "codegen/Loops/Blocks.h"
-#include "codegen/Target/Core.h"
 
 using namespace mlir;
 using namespace pq;
@@ -18,7 +14,8 @@ namespace {
 class ContractionEmitter {
 public:
   ContractionEmitter(Value stored, Operation *op, ContractionPlan chosen,
-                     Buffer destination, Evaluator &evaluator);
+                     Buffer destination, Evaluator &evaluator,
+                     EpilogueFactory createEpilogue);
 
   void emit();
 
@@ -33,7 +30,6 @@ private:
 
   Value stored;
   Operation *op;
-  Buffer destination;
   Emitter &emitter;
   KernelMemory &memory;
   ContractionPlan plan;
@@ -46,17 +42,12 @@ private:
 
 ContractionEmitter::ContractionEmitter(Value stored, Operation *op,
                                        ContractionPlan chosen,
-                                       Buffer destination, Evaluator &evaluator)
-    : stored(stored), op(op), destination(destination),
-      emitter(evaluator.getEmitter()), memory(evaluator.getMemory()),
-      plan(std::move(chosen)), shape(plan.shape),
+                                       Buffer destination, Evaluator &evaluator,
+                                       EpilogueFactory createEpilogue)
+    : stored(stored), op(op), emitter(evaluator.getEmitter()),
+      memory(evaluator.getMemory()), plan(std::move(chosen)), shape(plan.shape),
       band(plan, op->getOperand(0), evaluator), weights(plan, op, evaluator) {
-  if (emitter.getTarget().usesPositArithmetic())
-    epilogue =
-        std::make_unique<IntegerEpilogue>(plan, op, band, stored, evaluator);
-  else
-    epilogue = std::make_unique<ContractionEpilogue>(plan, op, band, evaluator,
-                                                     emitter.getF32Type());
+  epilogue = createEpilogue({plan, op, stored, destination, band, evaluator});
 }
 
 void ContractionEmitter::emit() {
@@ -78,7 +69,7 @@ void ContractionEmitter::emit() {
                         emitColumns);
   });
   // What this overwrites, every part overwrites alike after its own stores.
-  epilogue->finish(destination);
+  epilogue->finish();
 }
 
 void ContractionEmitter::emitPanel(const Panel &panel) {
@@ -87,7 +78,7 @@ void ContractionEmitter::emitPanel(const Panel &panel) {
   weights.prepare(panel);
   forEachBlock(emitter, plan.getBandPositions(), plan.tileRows,
                [&](const Index &first) { emitTile(panel, first); });
-  epilogue->finishPanel(panel, stored, destination);
+  epilogue->finishPanel(panel);
 }
 
 /// Gives `body` the first step of each pass, and as many steps as divide
@@ -163,15 +154,14 @@ void ContractionEmitter::emitTile(const Panel &panel,
 }
 
 void codegen::emitContraction(Value tensor, Operation *contraction,
-                              Buffer destination, Evaluator &evaluator) {
+                              Buffer destination, Evaluator &evaluator,
+                              EpilogueFactory createEpilogue) {
   const Target &target = evaluator.getEmitter().getTarget();
-  if (getCoreFormat(target))
-    return emitHardwareContraction(tensor, contraction, destination, evaluator);
   ContractionPlan plan = getPlan(contraction, target);
   if (plan.dot->sumsLimbs())
     return emitQuireContraction(tensor, contraction, plan, destination,
                                 evaluator);
   ContractionEmitter(tensor, contraction, std::move(plan), destination,
-                     evaluator)
+                     evaluator, createEpilogue)
       .emit();
 }

@@ -9,49 +9,11 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
-ContractionEpilogue::ContractionEpilogue(const ContractionPlan &plan,
-                                         Operation *op, InputBand &band,
-                                         Evaluator &evaluator, Type sumType)
-    : plan(plan), shape(plan.shape), op(op), band(band), evaluator(evaluator),
-      emitter(evaluator.getEmitter()), memory(evaluator.getMemory()),
+ContractionEpilogue::ContractionEpilogue(const TiledLayer &layer, Type sumType)
+    : TiledLayer(layer), shape(plan.shape), emitter(evaluator.getEmitter()),
+      memory(evaluator.getMemory()),
       sums(memory.allocateScratch(sumType,
                                   plan.getBandPositions() * plan.panelWidth)) {}
-
-Lanes ContractionEpilogue::loadUnit(size_t segment) {
-  Lanes unit = memory.loadTable(op, static_cast<int64_t>(segment), [&] {
-    std::vector<float> units;
-    for (const Segment &each : plan.segments)
-      units.push_back(each.unit);
-    return units;
-  });
-  return unit.unless(band.sawNaR(), double{NAN});
-}
-
-/// The scales of a panel's columns at one input channel.
-Lanes ContractionEpilogue::loadGroupScales(const Panel &panel,
-                                           const GroupScales &scales,
-                                           const Index &channel) {
-  int64_t groups = shape.getSummedChannels() / scales.channels;
-  Index offset = panel.firstChannel * groups +
-                 emitter.floorDiv(channel, scales.channels) * panel.width +
-                 emitter.getLaneNumber(panel.width);
-  return memory.loadTable(&op->getOpOperand(1), offset,
-                          [&] { return packGroupScales(plan, scales); });
-}
-
-/// What a segment's sums are multiplied by, if anything, in each column.
-std::optional<Lanes> ContractionEpilogue::loadFactors(const Panel &panel,
-                                                      size_t segment,
-                                                      const Index &repeat) {
-  const GroupScales *scales = plan.getGroupScales();
-  if (!scales)
-    return plan.dot->sumsCounts() ? std::optional(loadUnit(segment))
-                                  : std::nullopt;
-  const Segment &summed = plan.segments[segment];
-  Lanes factors = loadGroupScales(
-      panel, *scales, repeat * summed.channels + summed.firstChannel);
-  return plan.dot->sumsCounts() ? factors * loadUnit(segment) : factors;
-}
 
 /// Where each register of a tile lies among the sums.
 Indices ContractionEpilogue::locateTile(const Panel &panel,
@@ -74,28 +36,6 @@ void ContractionEpilogue::startTile(const Panel &panel,
   if (startsFromZero())
     for (const Index &offset : locateTile(panel, firstPosition))
       emitter.store(emitter.constant(sums.elementType, 0), sums, offset);
-}
-
-void ContractionEpilogue::addSegment(const Panel &panel,
-                                     const Index &firstPosition, size_t segment,
-                                     const Index &repeat,
-                                     ArrayRef<Lanes> tile) {
-  int64_t lanes = plan.tileLanes;
-  int64_t registers = std::ssize(tile) / plan.tileRows;
-  Indices offsets = locateTile(panel, firstPosition);
-  std::optional<Lanes> factors = loadFactors(panel, segment, repeat);
-  for (int64_t i = 0; i < std::ssize(tile); ++i) {
-    Lanes sum = tile[i].to(sums.elementType);
-    if (factors) {
-      Lanes factor = factors->size() == 1
-                         ? *factors
-                         : factors->slice(i % registers * lanes, lanes);
-      sum = segment > 0 || startsFromZero()
-                ? sum.fma(factor, emitter.load(sums, offsets[i]))
-                : sum * factor;
-    }
-    emitter.store(sum, sums, offsets[i]);
-  }
 }
 
 void codegen::storeSum(Evaluator &evaluator, Operation *contraction,
@@ -124,8 +64,87 @@ Index ContractionEpilogue::getFirstPosition(const Panel &panel) const {
          (plan.getBandPositions() / plan.bandRows);
 }
 
-void ContractionEpilogue::finishPanel(const Panel &panel, Value stored,
-                                      Buffer destination) {
+namespace {
+class FloatEpilogue : public ContractionEpilogue {
+public:
+  explicit FloatEpilogue(const TiledLayer &layer)
+      : ContractionEpilogue(layer, layer.evaluator.getEmitter().getF32Type()) {
+    if (plan.roundsInput)
+      band.roundEachPosition();
+  }
+
+  void addSegment(const Panel &panel, const Index &firstPosition,
+                  size_t segment, const Index &repeat,
+                  ArrayRef<Lanes> tile) override;
+  void finishPanel(const Panel &panel) override;
+
+private:
+  Lanes loadUnit(size_t segment);
+  Lanes loadGroupScales(const Panel &panel, const GroupScales &scales,
+                        const Index &channel);
+  std::optional<Lanes> loadFactors(const Panel &panel, size_t segment,
+                                   const Index &repeat);
+};
+} // namespace
+
+Lanes FloatEpilogue::loadUnit(size_t segment) {
+  Lanes unit = memory.loadTable(op, static_cast<int64_t>(segment), [&] {
+    std::vector<float> units;
+    for (const Segment &each : plan.segments)
+      units.push_back(each.unit);
+    return units;
+  });
+  return unit.unless(band.sawNaR(), double{NAN});
+}
+
+/// The scales of a panel's columns at one input channel.
+Lanes FloatEpilogue::loadGroupScales(const Panel &panel,
+                                     const GroupScales &scales,
+                                     const Index &channel) {
+  int64_t groups = shape.getSummedChannels() / scales.channels;
+  Index offset = panel.firstChannel * groups +
+                 emitter.floorDiv(channel, scales.channels) * panel.width +
+                 emitter.getLaneNumber(panel.width);
+  return memory.loadTable(&op->getOpOperand(1), offset,
+                          [&] { return packGroupScales(plan, scales); });
+}
+
+/// What a segment's sums are multiplied by, if anything, in each column.
+std::optional<Lanes> FloatEpilogue::loadFactors(const Panel &panel,
+                                                size_t segment,
+                                                const Index &repeat) {
+  const GroupScales *scales = plan.getGroupScales();
+  if (!scales)
+    return plan.dot->sumsCounts() ? std::optional(loadUnit(segment))
+                                  : std::nullopt;
+  const Segment &summed = plan.segments[segment];
+  Lanes factors = loadGroupScales(
+      panel, *scales, repeat * summed.channels + summed.firstChannel);
+  return plan.dot->sumsCounts() ? factors * loadUnit(segment) : factors;
+}
+
+void FloatEpilogue::addSegment(const Panel &panel, const Index &firstPosition,
+                               size_t segment, const Index &repeat,
+                               ArrayRef<Lanes> tile) {
+  int64_t lanes = plan.tileLanes;
+  int64_t registers = std::ssize(tile) / plan.tileRows;
+  Indices offsets = locateTile(panel, firstPosition);
+  std::optional<Lanes> factors = loadFactors(panel, segment, repeat);
+  for (int64_t i = 0; i < std::ssize(tile); ++i) {
+    Lanes sum = tile[i].to(sums.elementType);
+    if (factors) {
+      Lanes factor = factors->size() == 1
+                         ? *factors
+                         : factors->slice(i % registers * lanes, lanes);
+      sum = segment > 0 || startsFromZero()
+                ? sum.fma(factor, emitter.load(sums, offsets[i]))
+                : sum * factor;
+    }
+    emitter.store(sum, sums, offsets[i]);
+  }
+}
+
+void FloatEpilogue::finishPanel(const Panel &panel) {
   Index firstPosition = getFirstPosition(panel);
   auto emitElement = [&](ArrayRef<Index> at) {
     Lanes sum = emitter.load(sums, at[0] * plan.panelWidth + at[1]);
@@ -137,4 +156,9 @@ void ContractionEpilogue::finishPanel(const Panel &panel, Value stored,
   };
   forEachVector(emitter, {plan.getBandPositions(), panel.width},
                 evaluator.getLoopLanes(), emitElement);
+}
+
+std::unique_ptr<ContractionEpilogue>
+codegen::createFloatEpilogue(const TiledLayer &layer) {
+  return std::make_unique<FloatEpilogue>(layer);
 }

@@ -14,13 +14,22 @@ void storeSum(Evaluator &evaluator, mlir::Operation *contraction,
               mlir::Value scale, Lanes sum, const Index &position,
               const Index &channel, mlir::Value stored, Buffer destination);
 
+/// A contraction that is being emitted in tiles.
+struct TiledLayer {
+  const ContractionPlan &plan;
+  mlir::Operation *op;
+  /// What follows elementwise from `op`, and where it goes.
+  mlir::Value stored;
+  Buffer destination;
+  InputBand &band;
+  Evaluator &evaluator;
+};
+
 /// Gathers the sums of a panel's tiles, segment by segment, and then applies
 /// the scales, the bias and the rest of the kernel.
-class ContractionEpilogue {
+class ContractionEpilogue : protected TiledLayer {
 public:
-  ContractionEpilogue(const ContractionPlan &plan, mlir::Operation *op,
-                      InputBand &band, Evaluator &evaluator,
-                      mlir::Type sumType);
+  ContractionEpilogue(const TiledLayer &layer, mlir::Type sumType);
   virtual ~ContractionEpilogue() = default;
 
   /// Comes before the tile's first segment. Tiles may overlap.
@@ -29,14 +38,13 @@ public:
   /// Takes one segment's sums, as [row][register].
   virtual void addSegment(const Panel &panel, const Index &firstPosition,
                           size_t segment, const Index &repeat,
-                          llvm::ArrayRef<Lanes> tile);
+                          llvm::ArrayRef<Lanes> tile) = 0;
 
   /// Stores the panel's part of `stored`, once all of its tiles are in.
-  virtual void finishPanel(const Panel &panel, mlir::Value stored,
-                           Buffer destination);
+  virtual void finishPanel(const Panel &panel) = 0;
 
   /// Comes after the last panel.
-  virtual void finish(Buffer destination) {}
+  virtual void finish() {}
 
 protected:
   Indices locateTile(const Panel &panel, const Index &firstPosition);
@@ -44,23 +52,25 @@ protected:
   /// Where the panel's band starts among all positions of the result.
   Index getFirstPosition(const Panel &panel) const;
 
-  const ContractionPlan &plan;
   const ContractionShape &shape;
-  mlir::Operation *op;
-  InputBand &band;
-  Evaluator &evaluator;
   Emitter &emitter;
   KernelMemory &memory;
   /// [band position][panel column].
   Buffer sums;
-
-private:
-  Lanes loadUnit(size_t segment);
-  Lanes loadGroupScales(const Panel &panel, const GroupScales &scales,
-                        const Index &channel);
-  std::optional<Lanes> loadFactors(const Panel &panel, size_t segment,
-                                   const Index &repeat);
 };
+
+using EpilogueFactory =
+    std::unique_ptr<ContractionEpilogue> (*)(const TiledLayer &);
+
+/// Adds the segments in f32.
+std::unique_ptr<ContractionEpilogue>
+createFloatEpilogue(const TiledLayer &layer);
+
+/// Keeps the sums as integers until they are whole. It looks through the whole
+/// input first, for NaR and for the unit that it is rounded to, since what is
+/// found in a band would depend on the band's size.
+std::unique_ptr<ContractionEpilogue>
+createIntegerEpilogue(const TiledLayer &layer);
 
 } // namespace pq::codegen
 

@@ -6,8 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "codegen/Contraction/HardwareContraction.h"
-#include "codegen/Contraction/ContractionShape.h"
+#include "codegen/Contraction/Contraction.h"
 #include "codegen/Contraction/StagedOperand.h"
 #include "codegen/Elements/CoreCodes.h"
 #include "codegen/Elements/OpenSum.h"

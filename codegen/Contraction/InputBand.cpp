@@ -28,16 +28,16 @@ InputBand::InputBand(const ContractionPlan &plan, Value input,
   buffer = evaluator.getMemory().allocateScratch(
       emitter.toType(plan.dot->input), size);
   narFlag = emitter.createVariable(emitter.constant(emitter.getI1Type(), 0));
-  if (plan.roundsInput && !emitter.getTarget().usesPositArithmetic()) {
-    KernelMemory &memory = evaluator.getMemory();
-    floats = memory.allocateScratch(emitter.getF32Type(), layout.back());
-    units =
-        memory.allocateScratch(emitter.getF32Type(), plan.getBandPositions());
-  }
 
   // Filling never writes to the padding at the sides, so it is cleared once.
   if (shape.isPadded())
     clear(0, size);
+}
+
+void InputBand::roundEachPosition() {
+  KernelMemory &memory = evaluator.getMemory();
+  floats = memory.allocateScratch(emitter.getF32Type(), layout.back());
+  units = memory.allocateScratch(emitter.getF32Type(), plan.getBandPositions());
 }
 
 int64_t InputBand::getLanes() const {

@@ -35,8 +35,9 @@ public:
   /// NaN if the position has an element that is not finite.
   std::optional<Lanes> loadUnit(const Index &position);
 
-  /// For a plan that rounds its input under posit arithmetic: it will count
-  /// 2^exponent.
+  /// A plan that rounds its input needs one of these before the first `fill`:
+  /// a unit for each position, or 2^exponent for all.
+  void roundEachPosition();
   void setUnitExponent(Lanes exponent) { unitExponent = exponent; }
 
   /// Elements of the input, as openReal gives them, except that zeros and

@@ -1,7 +1,8 @@
 //===- IntegerEpilogue.cpp - A tile's sums under posit arithmetic ---------===//
 
-#include "codegen/Contraction/IntegerEpilogue.h"
+#include "codegen/Contraction/ContractionEpilogue.h"
 #include "codegen/Contraction/ExactSums.h"
+#include "codegen/Elements/FixedPointRounding.h"
 #include "codegen/Elements/IntegerSums.h"
 #include "codegen/Loops/Combiners.h"
 #include "codegen/Loops/VectorLoops.h"
@@ -12,8 +13,6 @@
 using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
-
-using At = ArrayRef<Index>;
 
 static bool hasAtMost(const ContractionPlan &plan, size_t sums) {
   return plan.segments.size() <= sums &&
@@ -50,18 +49,38 @@ planRounding(const ContractionPlan &plan, Operation *op, Value stored) {
                                 {op->getResult(0), units, *biases, source});
 }
 
-IntegerEpilogue::IntegerEpilogue(const ContractionPlan &plan, Operation *op,
-                                 InputBand &band, Value stored,
-                                 Evaluator &evaluator)
-    : IntegerEpilogue(plan, op, band, evaluator,
-                      planRounding(plan, op, stored)) {}
+namespace {
+class IntegerEpilogue : public ContractionEpilogue {
+public:
+  IntegerEpilogue(const TiledLayer &layer,
+                  std::optional<FixedPointRounding> planned);
 
-IntegerEpilogue::IntegerEpilogue(const ContractionPlan &plan, Operation *op,
-                                 InputBand &band, Evaluator &evaluator,
+  void addSegment(const Panel &panel, const Index &firstPosition,
+                  size_t segment, const Index &repeat,
+                  ArrayRef<Lanes> tile) override;
+  void finishPanel(const Panel &panel) override;
+  void finish() override;
+
+private:
+  Lanes findNaR();
+  Lanes findInputExponent();
+
+  /// Each segment's unit is a whole number of these.
+  float unit;
+  /// The exponent of the unit that the input is rounded to, if it is.
+  std::optional<Lanes> inputExponent;
+  Lanes hasNaR;
+  std::optional<FixedPointRounding> rounding;
+  /// For `rounding`, the sums of each segment apart.
+  SmallVector<Buffer, 1> parts;
+};
+} // namespace
+
+IntegerEpilogue::IntegerEpilogue(const TiledLayer &layer,
                                  std::optional<FixedPointRounding> planned)
-    : ContractionEpilogue(plan, op, band, evaluator,
-                          evaluator.getEmitter().getIntegerType(
-                              planned || hasAtMost(plan, 1) ? 32 : 64)),
+    : ContractionEpilogue(layer,
+                          layer.evaluator.getEmitter().getIntegerType(
+                              planned || hasAtMost(layer.plan, 1) ? 32 : 64)),
       unit(findCommonUnit(plan.segments)),
       inputExponent(plan.roundsInput ? std::optional(findInputExponent())
                                      : std::nullopt),
@@ -125,8 +144,7 @@ void IntegerEpilogue::addSegment(const Panel &panel, const Index &firstPosition,
   }
 }
 
-void IntegerEpilogue::finishPanel(const Panel &panel, Value stored,
-                                  Buffer destination) {
+void IntegerEpilogue::finishPanel(const Panel &panel) {
   Index firstPosition = getFirstPosition(panel);
   auto emitElement = [&](const Index &row, const Index &column) {
     Index position = firstPosition + row;
@@ -162,7 +180,7 @@ void IntegerEpilogue::finishPanel(const Panel &panel, Value stored,
   });
 }
 
-void IntegerEpilogue::finish(Buffer destination) {
+void IntegerEpilogue::finish() {
   if (!rounding)
     return;
   if (llvm::any_of(op->getUsers(), program::isLayerGuard))
@@ -175,4 +193,10 @@ void IntegerEpilogue::finish(Buffer destination) {
           destination, offset);
     });
   });
+}
+
+std::unique_ptr<ContractionEpilogue>
+codegen::createIntegerEpilogue(const TiledLayer &layer) {
+  return std::make_unique<IntegerEpilogue>(
+      layer, planRounding(layer.plan, layer.op, layer.stored));
 }

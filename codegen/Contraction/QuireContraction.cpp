@@ -7,8 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "codegen/Contraction/QuireContraction.h"
-#include "codegen/Contraction/ContractionEpilogue.h"
+#include "codegen/Contraction/Contraction.h"
 #include "codegen/Contraction/PanelLoops.h"
 #include "codegen/Contraction/QuireOperand.h"
 #include "codegen/Contraction/RegisterTile.h"
@@ -25,7 +24,6 @@ using namespace pq;
 using namespace pq::codegen;
 
 using nn::Combiner;
-using At = ArrayRef<Index>;
 
 /// An int64 of the quire holds a magnitude of this many bits, and a carry.
 static constexpr int sumBits = 62;

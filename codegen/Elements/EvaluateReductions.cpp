@@ -1,8 +1,6 @@
 //===- EvaluateReductions.cpp - Elements of reductions, pools and softmax -===//
 
 #include "codegen/Elements/Evaluator.h"
-#include "codegen/Elements/HardwareSums.h"
-#include "codegen/Elements/IntegerSums.h"
 #include "codegen/Loops/Combiners.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -19,55 +17,39 @@ using nn::getShape;
 /// A larger pooling window gets loops.
 static constexpr int64_t maxUnrolledTaps = 9;
 
-static bool isPositArithmetic(Emitter &emitter, Value tensor) {
-  return emitter.getTarget().usesPositArithmetic() &&
-         getStorageType(tensor).isF32();
-}
-
-/// `at` is 0 along `axes`. `getOther` may stand in for the elements, with
-/// weights from 0 to 1 if they are summed.
-Lanes Evaluator::reduceAxes(Combiner combiner, Value tensor,
-                            ArrayRef<int64_t> axes, At at,
-                            GetElement getOther) {
+/// `at` is 0 along `axes`, and must outlive the result.
+Reduction Evaluator::describeAxes(Value tensor, ArrayRef<int64_t> axes, At at,
+                                  bool isOrdered) {
   nn::Shape extents(at.size(), 1);
   for (int64_t axis : axes)
     extents[axis] = getShape(tensor)[axis];
-  bool isPosit = isPositArithmetic(emitter, tensor);
-  // Products and doubles are rounded at each step, so they keep to one order.
-  bool isOrdered = (isPosit && combiner == Combiner::Product) ||
-                   getStorageType(tensor).isF64();
-  int64_t maxLanes = isOrdered ? 1 : getLoopLanes();
-  auto fold = [&](Combiner how, Type type, GetElement getElement) {
-    return reduceInLanes(emitter, how, type, extents, countLanes(at), maxLanes,
-                         [&](At step) {
+  auto fold = [=, this](Combiner combiner, Type type, GetElement getElement) {
+    return reduceInLanes(emitter, combiner, type, extents, countLanes(at),
+                         isOrdered ? 1 : getLoopLanes(), [&](At step) {
                            Indices source;
                            for (auto [outer, inner] : llvm::zip(at, step))
                              source.push_back(outer + inner);
                            return getElement(source);
                          });
   };
-  auto getElement = [&](At source) {
-    return getOther ? getOther(source) : evaluate(tensor, source);
-  };
-  if (!isPosit || combiner != Combiner::Sum)
-    return fold(combiner, getStorageType(tensor), getElement);
-
-  Reduction reduction{ShapedType::getNumElements(extents), fold};
-  if (getOther)
-    return sumFractions(emitter, reduction, getElement);
-  std::optional<Index> channel;
-  if (!at.empty() && extents.back() == 1)
-    channel = at.back();
-  if (std::optional<Lanes> sum =
-          sumStoredPosits(*this, tensor, channel, reduction))
-    return *sum;
-  return sumReals(emitter, reduction, getElement);
+  bool hasChannel = !at.empty() && extents.back() == 1;
+  return {ShapedType::getNumElements(extents), fold,
+          hasChannel ? std::optional(at.back()) : std::nullopt, isOrdered};
 }
 
 Lanes Evaluator::compute(nn::ReduceOp op, At at) {
-  if (std::optional<Lanes> sum = sumInHardware(op, at, *this))
-    return *sum;
-  return reduceAxes(op.getCombiner(), op.getInput(), op.getAxes(), at);
+  Value input = op.getInput();
+  Type type = getStorageType(input);
+  Combiner combiner = op.getCombiner();
+  // Products and doubles are rounded at each step, so they keep to one order.
+  bool isOrdered =
+      type.isF64() || (type.isF32() && combiner == Combiner::Product &&
+                       arithmetic.isBitExact());
+  Reduction reduction = describeAxes(input, op.getAxes(), at, isOrdered);
+  if (type.isF32() && combiner == Combiner::Sum)
+    return arithmetic.sum(*this, input, reduction);
+  return reduction.fold(combiner, type,
+                        [&](At source) { return evaluate(input, source); });
 }
 
 void codegen::forEachPooled(Emitter &emitter, nn::PoolOp op, ArrayRef<Index> at,
@@ -102,16 +84,13 @@ Lanes Evaluator::foldWindow(nn::PoolOp op, At at, Combiner combiner, Type type,
 }
 
 Lanes Evaluator::compute(nn::PoolOp op, At at) {
-  if (std::optional<Lanes> sum = sumInHardware(op, at, *this))
-    return *sum;
   auto fold = [&](Combiner combiner, Type type, GetElement getElement) {
     return foldWindow(op, at, combiner, type, getElement);
   };
-  if (isPositArithmetic(emitter, op) && op.getCombiner() == Combiner::Sum)
-    if (std::optional<Lanes> sum =
-            sumStoredPosits(*this, op.getInput(), at.back(),
-                            {ShapedType::getNumElements(op.getWindow()), fold}))
-      return *sum;
+  if (getStorageType(op).isF32() && op.getCombiner() == Combiner::Sum)
+    return arithmetic.sum(*this, op.getInput(),
+                          {ShapedType::getNumElements(op.getWindow()), fold,
+                           at.back(), /*isOrdered=*/true});
 
   // One less than a code wraps NaR from the lowest integer to the highest.
   auto posit = posit::getPositElementType(op.getType());
@@ -124,31 +103,22 @@ Lanes Evaluator::compute(nn::PoolOp op, At at) {
   return posit ? (result + 1).to(getStorageType(op)) : result;
 }
 
-/// exp of what is at most 0, and exactly 0 where that would be subnormal.
-static Lanes weigh(Emitter &emitter, Lanes shifted) {
-  constexpr double lowest = -87;
-  Lanes weight = shifted.apply<math::ExpOp>();
-  // The exp of floats has that cut-off already.
-  return emitter.getTarget().usesPositArithmetic()
-             ? weight.unless(shifted < lowest, 0)
-             : weight;
+Reduction Evaluator::describeRow(nn::SoftmaxOp op, At row) {
+  return describeAxes(op.getInput(), static_cast<int64_t>(op.getAxis()), row,
+                      /*isOrdered=*/false);
 }
 
 /// Being finite, it keeps a row that is all masked from computing inf - inf.
 Lanes Evaluator::findMaximum(nn::SoftmaxOp op, At row, GetElement getInput) {
-  auto axis = static_cast<int64_t>(op.getAxis());
-  return reduceAxes(Combiner::Max, op.getInput(), axis, row, getInput)
+  return describeRow(op, row)
+      .fold(Combiner::Max, emitter.getF32Type(), getInput)
       .max(-double{FLT_MAX});
 }
 
 Lanes Evaluator::findNormalizer(nn::SoftmaxOp op, At row, Lanes maximum,
                                 GetElement getWeight) {
-  auto axis = static_cast<int64_t>(op.getAxis());
-  Lanes sum = reduceAxes(Combiner::Sum, op.getInput(), axis, row, getWeight);
-  sum = sum.unless(sum.equals(0), 1);
-  // A sum of integers has lost the NaN that an infinite maximum makes.
-  if (isPositArithmetic(emitter, op))
-    sum = sum + (maximum - maximum);
+  Lanes sum =
+      arithmetic.sumWeights(emitter, describeRow(op, row), getWeight, maximum);
   return op.getLog() ? sum.apply<math::LogOp>() : sum.like(1) / sum;
 }
 
@@ -157,11 +127,12 @@ Evaluator::SoftmaxRow Evaluator::getSoftmaxRow(nn::SoftmaxOp op, At at) {
   row[op.getAxis()] = 0;
   Index where = linearize(row, getShape(op));
   Lanes maximum = emitter.remember(&op->getOpOperand(0), where, [&] {
-    return findMaximum(op, row, nullptr);
+    return findMaximum(
+        op, row, [&](At source) { return evaluate(op.getInput(), source); });
   });
   Lanes normalizer = emitter.remember(op.getOperation(), where, [&] {
     return findNormalizer(op, row, maximum, [&](At source) {
-      return weigh(emitter, evaluate(op.getInput(), source) - maximum);
+      return arithmetic.weigh(evaluate(op.getInput(), source) - maximum);
     });
   });
   return {maximum, normalizer};
@@ -181,8 +152,9 @@ Lanes Evaluator::weighRow(nn::SoftmaxOp op, At indices, Buffer weights) {
     return keep(evaluate(op.getInput(), source), source);
   });
   return findNormalizer(op, indices, maximum, [&](At source) {
-    return keep(weigh(emitter, emitter.load(weights, locate(source)) - maximum),
-                source);
+    return keep(
+        arithmetic.weigh(emitter.load(weights, locate(source)) - maximum),
+        source);
   });
 }
 
@@ -190,7 +162,7 @@ Lanes Evaluator::compute(nn::SoftmaxOp op, At at) {
   SoftmaxRow row = getSoftmaxRow(op, at);
   Lanes shifted = evaluate(op.getInput(), at) - row.maximum;
   return op.getLog() ? shifted - row.normalizer
-                     : weigh(emitter, shifted) * row.normalizer;
+                     : arithmetic.weigh(shifted) * row.normalizer;
 }
 
 void Evaluator::prepareRow(nn::SoftmaxOp op, ArrayRef<Index> indices) {

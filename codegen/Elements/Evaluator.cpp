@@ -1,8 +1,6 @@
 //===- Evaluator.cpp - Elements of views, maps and conversions ------------===//
 
 #include "codegen/Elements/Evaluator.h"
-#include "codegen/Elements/IntegerSums.h"
-#include "codegen/Elements/UnaryChain.h"
 #include "codegen/Loops/Shuffles.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -84,10 +82,8 @@ Lanes Evaluator::compute(Value tensor, At at) {
   };
   if (isa<BlockArgument>(tensor) || memory.isHeld(tensor))
     return load();
-  if (emitter.getTarget().usesPositArithmetic())
-    for (auto shortcut : {scaleStoredPosits, lookUpChain})
-      if (std::optional<Lanes> found = shortcut(*this, tensor, at))
-        return *found;
+  if (std::optional<Lanes> found = arithmetic.findShortcut(*this, tensor, at))
+    return *found;
   return TypeSwitch<Operation *, Lanes>(tensor.getDefiningOp())
       .Case<nn::IotaOp, nn::ReshapeOp, nn::TransposeOp, nn::SliceOp,
             nn::ConcatOp, nn::GatherOp, nn::MapOp, nn::ReduceOp, nn::PoolOp,

@@ -9,6 +9,7 @@
 #ifndef PQ_CODEGEN_ELEMENTS_EVALUATOR_H
 #define PQ_CODEGEN_ELEMENTS_EVALUATOR_H
 
+#include "codegen/Elements/KernelArithmetic.h"
 #include "codegen/Elements/KernelMemory.h"
 #include "codegen/Loops/Window.h"
 #include "dialect/Posit/IR/PositOps.h"
@@ -24,8 +25,10 @@ public:
       mlir::Value tensor, llvm::ArrayRef<Index> indices)>;
 
   /// `status` is the variable that collects faults.
-  Evaluator(Emitter &emitter, KernelMemory &memory, Buffer status)
-      : emitter(emitter), memory(memory), status(status) {}
+  Evaluator(Emitter &emitter, KernelMemory &memory,
+            const KernelArithmetic &arithmetic, Buffer status)
+      : emitter(emitter), memory(memory), arithmetic(arithmetic),
+        status(status) {}
 
   /// An axis of size 1 is broadcast.
   Lanes evaluate(mlir::Value tensor, llvm::ArrayRef<Index> indices);
@@ -70,12 +73,22 @@ public:
 
   Emitter &getEmitter() { return emitter; }
   KernelMemory &getMemory() { return memory; }
+  const KernelArithmetic &getArithmetic() const { return arithmetic; }
 
   int64_t getLoopLanes() const { return emitter.getIsa().getLoopLanes(); }
 
-private:
-  using At = llvm::ArrayRef<Index>;
+  /// Whether a kernel may keep floats in scratch memory just to be quicker. A
+  /// microcontroller has none to spare, and storing a real would round it.
+  bool cachesFloats() const {
+    return emitter.getTarget().hasOs && !arithmetic.isBitExact();
+  }
+  /// The same for a row of `length`, which must fit the cache.
+  bool cachesRow(int64_t length) const {
+    return cachesFloats() &&
+           length * int64_t{sizeof(float)} <= emitter.getIsa().bandBytes;
+  }
 
+private:
   struct SoftmaxRow {
     Lanes maximum;
     /// The reciprocal of the sum, or its logarithm.
@@ -100,31 +113,23 @@ private:
   Index locateScale(mlir::Value tensor, mlir::Value scale, At at);
   Lanes loadScale(mlir::Value scale, const Index &offset, bool inverted);
   Lanes loadScaleOf(posit::DequantizeOp op, At at);
-  Lanes reduceAxes(nn::Combiner combiner, mlir::Value tensor,
-                   llvm::ArrayRef<int64_t> axes, At at,
-                   llvm::function_ref<Lanes(At)> getElement = nullptr);
+  Reduction describeAxes(mlir::Value tensor, llvm::ArrayRef<int64_t> axes,
+                         At at, bool isOrdered);
+  Reduction describeRow(nn::SoftmaxOp op, At row);
   Lanes foldWindow(nn::PoolOp op, At at, nn::Combiner combiner, mlir::Type type,
-                   llvm::function_ref<Lanes(At)> getElement);
-  Lanes findMaximum(nn::SoftmaxOp op, At row,
-                    llvm::function_ref<Lanes(At)> getInput);
+                   GetElement getElement);
+  Lanes findMaximum(nn::SoftmaxOp op, At row, GetElement getInput);
   Lanes findNormalizer(nn::SoftmaxOp op, At row, Lanes maximum,
-                       llvm::function_ref<Lanes(At)> getWeight);
+                       GetElement getWeight);
   SoftmaxRow getSoftmaxRow(nn::SoftmaxOp op, At at);
 
   Emitter &emitter;
   KernelMemory &memory;
+  const KernelArithmetic &arithmetic;
   Buffer status;
   llvm::SmallVector<Override, 2> overrides;
   llvm::DenseMap<mlir::Operation *, Indices> sliceStarts;
 };
-
-/// Whether a kernel may keep a row of `length` floats in scratch memory just to
-/// be quicker. A microcontroller has none to spare, and a real would be
-/// rounded.
-inline bool holdsRows(const Target &target, int64_t length) {
-  return target.hasOs && !target.usesPositArithmetic() &&
-         length * int64_t{sizeof(float)} <= target.isa->bandBytes;
-}
 
 /// Walks the window of the pool's output `at`, and gives `visit` the indices of
 /// each input. `taps` is as for a WindowVisitor.

@@ -3,16 +3,14 @@
 #include "codegen/Elements/HardwareSums.h"
 #include "codegen/Elements/CoreCodes.h"
 #include "codegen/Elements/OpenSum.h"
-#include "codegen/Target/Core.h"
 #include "posit/Encoding.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
-
-using At = ArrayRef<Index>;
 
 /// A mean is subtracted from values near it, so it needs more bits than they.
 static constexpr int sumBits = 16;
@@ -56,10 +54,10 @@ static std::optional<Lanes> sumFactors(Operation *op, ArrayRef<int64_t> axes,
                                        ArrayRef<int64_t> extents, At at,
                                        Reader read, Evaluator &evaluator) {
   Emitter &emitter = evaluator.getEmitter();
-  std::optional<PositFormat> core = getCoreFormat(emitter.getTarget());
+  PositFormat core = getCoreType(emitter).getFormat();
   Factors factors;
-  if (!core || !getStorageType(op->getResult(0)).isF32() ||
-      !addFactors(op->getOperand(0), axes, *core, factors) ||
+  if (!getStorageType(op->getResult(0)).isF32() ||
+      !addFactors(op->getOperand(0), axes, core, factors) ||
       factors.stored.empty())
     return std::nullopt;
   for (const Index &index : at)
@@ -73,7 +71,7 @@ static std::optional<Lanes> sumFactors(Operation *op, ArrayRef<int64_t> axes,
     Lanes first = read(factors.stored.front(), step);
     sum.multiplyAdd(first, factors.stored.size() == 2
                                ? read(factors.stored.back(), step)
-                               : first.like(int64_t{oneCode(*core)}));
+                               : first.like(int64_t{oneCode(core)}));
   });
   Lanes total = sum.read(sumBits);
   for (int64_t number : llvm::seq(std::ssize(factors.scales)))
@@ -85,10 +83,8 @@ static std::optional<Lanes> sumFactors(Operation *op, ArrayRef<int64_t> axes,
   return total;
 }
 
-std::optional<Lanes> codegen::sumInHardware(nn::ReduceOp op, At at,
-                                            Evaluator &evaluator) {
-  if (op.getCombiner() != nn::Combiner::Sum)
-    return std::nullopt;
+static std::optional<Lanes> sumInQuire(nn::ReduceOp op, At at,
+                                       Evaluator &evaluator) {
   nn::Shape extents;
   for (int64_t axis : op.getAxes())
     extents.push_back(nn::getShape(op.getInput())[axis]);
@@ -101,10 +97,8 @@ std::optional<Lanes> codegen::sumInHardware(nn::ReduceOp op, At at,
   return sumFactors(op, op.getAxes(), extents, at, read, evaluator);
 }
 
-std::optional<Lanes> codegen::sumInHardware(nn::PoolOp op, At at,
-                                            Evaluator &evaluator) {
-  if (op.getCombiner() != nn::Combiner::Sum)
-    return std::nullopt;
+static std::optional<Lanes> sumInQuire(nn::PoolOp op, At at,
+                                       Evaluator &evaluator) {
   Emitter &emitter = evaluator.getEmitter();
   auto read = [&](Value factor, At tap) {
     // A tap outside the input adds 0.
@@ -121,4 +115,15 @@ std::optional<Lanes> codegen::sumInHardware(nn::PoolOp op, At at,
   auto axes = llvm::to_vector(
       llvm::seq_inclusive<int64_t>(1, std::ssize(op.getWindow())));
   return sumFactors(op, axes, op.getWindow(), at, read, evaluator);
+}
+
+std::optional<Lanes> codegen::sumInHardware(Evaluator &evaluator, Value tensor,
+                                            At at) {
+  return TypeSwitch<Operation *, std::optional<Lanes>>(tensor.getDefiningOp())
+      .Case<nn::ReduceOp, nn::PoolOp>([&](auto op) {
+        return op.getCombiner() == nn::Combiner::Sum
+                   ? sumInQuire(op, at, evaluator)
+                   : std::nullopt;
+      })
+      .Default([](Operation *) { return std::nullopt; });
 }

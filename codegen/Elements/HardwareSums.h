@@ -7,13 +7,10 @@
 
 namespace pq::codegen {
 
-/// An element of `op`, if the target has posit hardware and `op` sums stored
-/// posits or products of two. Any other float would cost more to turn into
-/// posits than to add.
-std::optional<Lanes> sumInHardware(nn::ReduceOp op, llvm::ArrayRef<Index> at,
-                                   Evaluator &evaluator);
-std::optional<Lanes> sumInHardware(nn::PoolOp op, llvm::ArrayRef<Index> at,
-                                   Evaluator &evaluator);
+/// An element of `tensor`, if it sums stored posits or products of two. Any
+/// other float would cost more to turn into posits than to add.
+std::optional<Lanes> sumInHardware(Evaluator &evaluator, mlir::Value tensor,
+                                   At at);
 
 } // namespace pq::codegen
 

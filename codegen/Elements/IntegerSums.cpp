@@ -12,7 +12,6 @@ using namespace pq;
 using namespace pq::codegen;
 
 using nn::Combiner;
-using At = ArrayRef<Index>;
 
 static int countCarryBits(const Reduction &reduction) {
   return static_cast<int>(
@@ -93,10 +92,9 @@ std::optional<Lanes> codegen::scaleStoredPosits(Evaluator &evaluator,
                       double{NAN});
 }
 
-std::optional<Lanes>
-codegen::sumStoredPosits(Evaluator &evaluator, Value tensor,
-                         const std::optional<Index> &channel,
-                         const Reduction &reduction) {
+std::optional<Lanes> codegen::sumStoredPosits(Evaluator &evaluator,
+                                              Value tensor,
+                                              const Reduction &reduction) {
   std::optional<LinearForm::Term> found = findOnlyTerm(tensor);
   if (!found)
     return std::nullopt;
@@ -107,7 +105,7 @@ codegen::sumStoredPosits(Evaluator &evaluator, Value tensor,
   // NaR counts for more than any sum of reals can take away.
   int narBit = posits.getCountBits() + countCarryBits(reduction) + 1;
   int totalBits = narBit + countCarryBits(reduction) + 2;
-  if (totalBits > 64 || (!isUniform && !channel) ||
+  if (totalBits > 64 || (!isUniform && !reduction.channel) ||
       !llvm::all_of(factors, [](float each) { return std::isnormal(each); }))
     return std::nullopt;
 
@@ -120,9 +118,9 @@ codegen::sumStoredPosits(Evaluator &evaluator, Value tensor,
                          int64_t{1} << narBit);
   });
   factors.resize(isUniform ? 1 : factors.size());
-  Lanes factor = evaluator.getMemory().loadTable(tensor.getAsOpaquePointer(),
-                                                 isUniform ? Index() : *channel,
-                                                 [&] { return factors; });
+  Lanes factor = evaluator.getMemory().loadTable(
+      tensor.getAsOpaquePointer(), isUniform ? Index() : *reduction.channel,
+      [&] { return factors; });
   Lanes sum = total.to(emitter.getF32Type()) * factor;
   return sum.unless(total > (int64_t{1} << (narBit - 1)), double{NAN});
 }

@@ -12,25 +12,14 @@
 
 namespace pq::codegen {
 
-/// Emits the value that a reduction takes at one position of its input.
-using GetElement = llvm::function_ref<Lanes(llvm::ArrayRef<Index>)>;
-
-/// The elements that one result combines. They may be visited more than once.
-struct Reduction {
-  /// At most this many.
-  int64_t count;
-  llvm::function_ref<Lanes(nn::Combiner, mlir::Type, GetElement)> fold;
-};
-
 /// An element of narrow stored posits times a short constant for each channel,
 /// by one integer product. Nothing for any other tensor.
 std::optional<Lanes> scaleStoredPosits(Evaluator &evaluator, mlir::Value tensor,
                                        llvm::ArrayRef<Index> at);
 
 /// Sums exactly, if `tensor` is narrow stored posits times a constant. That may
-/// differ between channels if the sum keeps to one `channel`.
+/// differ between channels if the sum keeps to one channel.
 std::optional<Lanes> sumStoredPosits(Evaluator &evaluator, mlir::Value tensor,
-                                     const std::optional<Index> &channel,
                                      const Reduction &reduction);
 
 /// Sums in an int64, in a unit that the largest element sets.

@@ -11,8 +11,6 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
-using At = ArrayRef<Index>;
-
 /// The last axis of several elements, if they are neighbours in memory, and
 /// another axis has several too.
 static std::optional<size_t> findRunAxis(ArrayRef<int64_t> extents,

@@ -6,9 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "codegen/Kernels/Attention.h"
 #include "codegen/Contraction/PanelLoops.h"
 #include "codegen/Kernels/AttentionProducts.h"
+#include "codegen/Kernels/Materialize.h"
 #include "codegen/Loops/VectorLoops.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -18,7 +18,6 @@ using namespace pq;
 using namespace pq::codegen;
 
 using nn::getShape;
-using At = ArrayRef<Index>;
 
 Indices codegen::locateHead(Emitter &emitter, nn::MatMulOp product,
                             Value operand, const Index &head) {
@@ -71,12 +70,9 @@ void codegen::emitAttention(Value tensor, nn::Attention attention,
                             nn::TransposeOp merge, Buffer destination,
                             Evaluator &evaluator) {
   Emitter &emitter = evaluator.getEmitter();
-  const Target &target = emitter.getTarget();
-  // A microcontroller cannot spare the memory for a decoded head.
   std::unique_ptr<AttentionProducts> products =
-      target.hasOs && !target.usesPositArithmetic()
-          ? createTiledProducts(attention, evaluator)
-          : createSlicedProducts(attention, evaluator);
+      evaluator.cachesFloats() ? createTiledProducts(attention, evaluator)
+                               : createSlicedProducts(attention, evaluator);
   ArrayRef<int64_t> shape = getShape(attention.mixture);
   int64_t queries = shape.drop_back().back();
   int64_t width = shape.back();

@@ -1,6 +1,5 @@
 //===- AttentionSlices.cpp - Attention's products as small contractions ---===//
 
-#include "codegen/Contraction/Contraction.h"
 #include "codegen/Kernels/AttentionProducts.h"
 #include "codegen/Loops/Blocks.h"
 
@@ -86,7 +85,7 @@ void SlicedProducts::multiply(nn::MatMulOp product, const Index &head,
     start.end()[-2] = firstRow;
     moved.moveSlice(left, start);
   }
-  emitContraction(part, part, result.buffer, moved);
+  evaluator.getArithmetic().contract(part, part, result.buffer, moved);
 }
 
 std::unique_ptr<AttentionProducts>

@@ -10,7 +10,6 @@ using namespace pq;
 using namespace pq::codegen;
 
 using nn::getShape;
-using At = ArrayRef<Index>;
 
 /// Each row of a tile takes an address register.
 static constexpr int64_t maxRows = 8;

@@ -73,7 +73,7 @@ KernelFunction codegen::emitKernelFunction(nn::KernelOp kernel,
     sharing = std::make_unique<Sharing>(emitter, *entry);
   KernelMemory memory(emitter, *entry, kernel, constants, sharing.get());
   Buffer status = emitter.createVariable(emitter.constant(b.getI32Type(), 0));
-  Evaluator evaluator(emitter, memory, status);
+  Evaluator evaluator(emitter, memory, getArithmetic(target), status);
   materialize(kernel.getStoredValue(), memory.getResult(), evaluator);
   func::ReturnOp::create(emitter, Value(emitter.read(status)));
   int64_t threads = sharing ? sharing->finish() : 1;

@@ -1,7 +1,7 @@
 //===- LoopNest.cpp - Stores a tensor element by element ------------------===//
 
-#include "codegen/Kernels/LoopNest.h"
 #include "codegen/Elements/StoreLoops.h"
+#include "codegen/Kernels/Materialize.h"
 #include "codegen/Loops/Shuffles.h"
 #include "codegen/Loops/VectorLoops.h"
 
@@ -10,7 +10,6 @@ using namespace pq;
 using namespace pq::codegen;
 
 using nn::getShape;
-using At = ArrayRef<Index>;
 
 /// The most weights of a softmax that are held for several rows at once.
 static constexpr int64_t maxHeldInLanes = 4096;
@@ -102,7 +101,7 @@ static void emitSoftmax(Value tensor, nn::SoftmaxOp softmax, Buffer destination,
   if (length * mostLanes > maxHeldInLanes)
     mostLanes = 1;
   Buffer weights;
-  if (!softmax.getLog() && holdsRows(emitter.getTarget(), length * mostLanes))
+  if (!softmax.getLog() && evaluator.cachesRow(length * mostLanes))
     weights = evaluator.getMemory().allocateScratch(emitter.getF32Type(),
                                                     length * mostLanes);
 

@@ -1,11 +1,7 @@
 //===- Materialize.cpp - Stores any tensor of a kernel --------------------===//
 
 #include "codegen/Kernels/Materialize.h"
-#include "codegen/Contraction/Contraction.h"
-#include "codegen/Kernels/Attention.h"
-#include "codegen/Kernels/LoopNest.h"
 #include "codegen/Kernels/NormRows.h"
-#include "codegen/Kernels/Sequential.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -108,8 +104,8 @@ static void holdAll(ArrayRef<Operation *> leaders, Evaluator &evaluator) {
     collectOps(leader->getResult(0), evaluator.getMemory(), ops);
   // A lone statistic reads its rows just once as it is.
   if (leaders.size() > 1)
-    if (std::optional<NormRows> norm = NormRows::find(
-            leaders, ops.getArrayRef(), evaluator.getEmitter().getTarget()))
+    if (std::optional<NormRows> norm =
+            NormRows::find(leaders, ops.getArrayRef(), evaluator))
       return norm->holdStatistics(evaluator);
   for (Operation *leader : leaders)
     holdInScratch(leader, evaluator);
@@ -122,8 +118,7 @@ static void holdRepeated(Value tensor, Evaluator &evaluator) {
   collectOps(tensor, evaluator.getMemory(), ops);
   for (Operation *op : llvm::reverse(ops)) {
     if (!isa<nn::MapOp, posit::DequantizeOp>(op) || count(op) <= 1 ||
-        !holdsRows(evaluator.getEmitter().getTarget(), count(op)) ||
-        !isRepeated(op, ops, manyTimes))
+        !evaluator.cachesRow(count(op)) || !isRepeated(op, ops, manyTimes))
       continue;
     Ops sources;
     collectOps(op->getResult(0), evaluator.getMemory(), sources);
@@ -145,8 +140,8 @@ void codegen::materialize(Value tensor, Buffer destination,
   if (leaders.empty())
     return emitLoopNest(tensor, ops.getArrayRef(), destination, evaluator);
 
-  std::optional<NormRows> norm = NormRows::find(
-      leaders, ops.getArrayRef(), evaluator.getEmitter().getTarget());
+  std::optional<NormRows> norm =
+      NormRows::find(leaders, ops.getArrayRef(), evaluator);
   if (norm && norm->countElements() == count(ops.back()))
     return norm->store(tensor, destination, evaluator);
 
@@ -157,7 +152,8 @@ void codegen::materialize(Value tensor, Buffer destination,
   if (attention && move)
     return emitAttention(tensor, *attention, *move, destination, evaluator);
   if (nn::isContraction(last) && move && !*move)
-    return emitContraction(tensor, last, destination, evaluator);
+    return evaluator.getArithmetic().contract(tensor, last, destination,
+                                              evaluator);
   if (last == tensor.getDefiningOp())
     return emitSequential(last, destination, evaluator);
   holdInScratch(last, evaluator);

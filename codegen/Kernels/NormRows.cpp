@@ -9,7 +9,6 @@ using namespace pq;
 using namespace pq::codegen;
 
 using nn::getShape;
-using At = ArrayRef<Index>;
 
 /// Whether `summary` is `whole` with its last axes shrunk to 1, so that it has
 /// one element for each of `rows`.
@@ -23,7 +22,7 @@ static bool summarizesRows(Value summary, Value whole, int64_t rows) {
 
 std::optional<NormRows> NormRows::find(ArrayRef<Operation *> statistics,
                                        ArrayRef<Operation *> ops,
-                                       const Target &target) {
+                                       const Evaluator &evaluator) {
   const auto *first = llvm::find_if(ops, llvm::IsaPred<nn::ReduceOp>);
   if (statistics.empty() || first == ops.end())
     return std::nullopt;
@@ -32,8 +31,8 @@ std::optional<NormRows> NormRows::find(ArrayRef<Operation *> statistics,
   int64_t size = nn::countElements((*first)->getOperand(0));
   norm.length = size / std::max<int64_t>(norm.rows, 1);
   // Short rows are better off with a lane each.
-  if (!holdsRows(target, norm.length) ||
-      norm.length < 2 * target.isa->getLoopLanes())
+  if (!evaluator.cachesRow(norm.length) ||
+      norm.length < 2 * evaluator.getLoopLanes())
     return std::nullopt;
 
   DenseSet<Operation *> followers;

@@ -16,7 +16,7 @@ public:
   /// better.
   static std::optional<NormRows>
   find(llvm::ArrayRef<mlir::Operation *> statistics,
-       llvm::ArrayRef<mlir::Operation *> ops, const Target &target);
+       llvm::ArrayRef<mlir::Operation *> ops, const Evaluator &evaluator);
 
   int64_t countElements() const { return rows * length; }
 

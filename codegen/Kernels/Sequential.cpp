@@ -1,6 +1,5 @@
 //===- Sequential.cpp - Scans, top-k, scatters and recurrences ------------===//
 
-#include "codegen/Kernels/Sequential.h"
 #include "codegen/Kernels/Materialize.h"
 #include "codegen/Loops/Combiners.h"
 #include "codegen/Loops/VectorLoops.h"
@@ -12,7 +11,6 @@ using namespace pq;
 using namespace pq::codegen;
 
 using nn::getShape;
-using At = ArrayRef<Index>;
 
 static nn::Shape getRowStarts(Value tensor, size_t axis) {
   nn::Shape starts(getShape(tensor));

@@ -58,6 +58,8 @@ private:
 };
 
 using Indices = llvm::SmallVector<Index, 4>;
+/// A position in a tensor: an index for each axis.
+using At = llvm::ArrayRef<Index>;
 
 struct Atom {
   enum class Kind : uint8_t { LaneNumber, Variable, Quotient };
