@@ -25,7 +25,6 @@ pq_add_library(PQCodegen
   Contraction/StagedOperand.cpp
   Contraction/WeightPanel.cpp
   Elements/BitPacking.cpp
-  Elements/CoreCodes.cpp
   Elements/EvaluateReductions.cpp
   Elements/Evaluator.cpp
   Elements/FixedPointEncoder.cpp
@@ -38,6 +37,7 @@ pq_add_library(PQCodegen
   Elements/LinearForm.cpp
   Elements/LookupDecoders.cpp
   Elements/OpenSum.cpp
+  Elements/Scaling.cpp
   Elements/StoreLoops.cpp
   Elements/UnaryChain.cpp
   IR/ConstantPool.cpp

@@ -1,8 +1,8 @@
 //===- ExactSums.cpp - Proves that a contraction is exact in int32 --------===//
 
 #include "codegen/Contraction/ExactSums.h"
+#include "codegen/Elements/Scaling.h"
 #include "dialect/Posit/IR/Counts.h"
-#include "dialect/Posit/IR/PositOps.h"
 #include "posit/Convert.h"
 
 #include <cmath>
@@ -36,31 +36,23 @@ static bool join(Part &part, const Part &other) {
 }
 
 static Parts describeCodes(posit::DequantizeOp op, int64_t channels) {
-  PositFormat format =
-      posit::getPositElementType(op.getInput().getType()).getFormat();
-  std::optional<nn::ConstantData> scale = nn::ConstantData::of(op.getScale());
-  if (!posit::countsFitInt16(format) || !scale || !scale->isSplat())
+  std::optional<StoredPosits> posits = StoredPosits::of(op);
+  if (!posits || posits->getLargestCount() > INT16_MAX)
     return {};
-  int exponent = format.maxExponent();
-  double offset = std::ldexp(op.getOffset().convertToDouble(), exponent);
-  double largest = std::ldexp(1.0, 2 * exponent) + std::abs(offset);
-  if (offset != std::round(offset) || largest > INT16_MAX)
-    return {};
-  return {{channels, std::ldexp(double{scale->get<float>(0)}, -exponent),
-           static_cast<int64_t>(largest)}};
+  return {{channels, posits->getUnit(),
+           static_cast<int64_t>(posits->getLargestCount())}};
 }
 
 /// Empty unless `tensor` is only views of narrow posits and of zeros.
 static Parts findParts(Value tensor) {
   ArrayRef<int64_t> shape = nn::getShape(tensor);
   int64_t channels = shape.empty() ? 1 : shape.back();
-  if (std::optional<nn::ConstantData> data = nn::ConstantData::of(tensor))
-    return data->isSplat() && data->get<float>(0) == 0 ? Parts{{channels, 0, 0}}
-                                                       : Parts{};
+  if (isZeros(tensor))
+    return {{channels, 0, 0}};
   Operation *op = tensor.getDefiningOp();
   if (auto dequantize = dyn_cast_if_present<posit::DequantizeOp>(op))
     return describeCodes(dequantize, channels);
-  if (!op || !nn::isView(op) || isa<nn::GatherOp>(op))
+  if (!isStaticView(op))
     return {};
 
   Parts parts;

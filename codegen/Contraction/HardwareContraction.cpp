@@ -8,7 +8,7 @@
 
 #include "codegen/Contraction/Contraction.h"
 #include "codegen/Contraction/StagedOperand.h"
-#include "codegen/Elements/CoreCodes.h"
+#include "codegen/Elements/HardwareSums.h"
 #include "codegen/Elements/OpenSum.h"
 
 using namespace mlir;

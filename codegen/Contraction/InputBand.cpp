@@ -61,15 +61,13 @@ std::optional<Lanes> InputBand::countMinpos(Value tensor, ArrayRef<Index> at) {
   if (!dequantize)
     return std::nullopt;
 
-  auto type = posit::getPositElementType(dequantize.getInput().getType());
+  StoredPosits posits = *StoredPosits::of(tensor);
   Lanes codes = evaluator.evaluate(dequantize.getInput(), at);
-  Lanes isNaR = anyLane(emitter, codes.equals(llvm::minIntN(type.getWidth())));
+  Lanes isNaR = anyLane(emitter, findNaRs(codes, posits.type));
   emitter.write(narFlag, sawNaR() | isNaR);
-  Lanes counts = countCodes(emitter, codes, type, buffer.elementType);
-  auto offset =
-      static_cast<int64_t>(std::ldexp(dequantize.getOffset().convertToDouble(),
-                                      type.getFormat().maxExponent()));
-  return offset == 0 ? counts : counts + offset;
+  Lanes counts = countCodes(emitter, codes, posits.type, buffer.elementType);
+  return posits.offset == 0 ? counts
+                            : counts + static_cast<int64_t>(posits.offset);
 }
 
 Real InputBand::openElement(Lanes values) {

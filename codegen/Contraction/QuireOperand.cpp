@@ -2,6 +2,7 @@
 
 #include "codegen/Contraction/QuireOperand.h"
 #include "codegen/Reals/Real.h"
+#include "dialect/Posit/IR/Counts.h"
 #include "posit/Encoding.h"
 
 #include <bit>
@@ -50,8 +51,8 @@ QuireOperand::describe(Value tensor,
   operand.tensor = tensor;
   operand.codes = weights->tensor;
   operand.posits = StoredPosits{weights->posit, 1, 0};
-  operand.unit = format.maxExponent() < 8 ? -format.maxExponent()
-                                          : std::min(lowest, highest);
+  operand.unit = posit::countsFitInt16(format) ? -format.maxExponent()
+                                               : std::min(lowest, highest);
   operand.bits = highest - operand.unit + 1;
   return operand;
 }
@@ -80,8 +81,7 @@ Lanes QuireOperand::evaluateTop(Evaluator &evaluator,
   Emitter &emitter = evaluator.getEmitter();
   if (!posits)
     return openReal(emitter, evaluator.evaluateFlat(tensor, offset)).exponent;
-  Lanes isNaR = evaluateCodesAt(evaluator, offset)
-                    .equals(llvm::minIntN(posits->type.getWidth()));
+  Lanes isNaR = findNaRs(evaluateCodesAt(evaluator, offset), posits->type);
   return isNaR.to(emitter.getI32Type()) & Real::nanExponent;
 }
 
@@ -97,8 +97,9 @@ SmallVector<Lanes> QuireOperand::evaluateLimbs(Evaluator &evaluator,
   Emitter &emitter = evaluator.getEmitter();
   Lanes element = posits ? evaluateCodesAt(evaluator, offset)
                          : evaluator.evaluateFlat(tensor, offset);
-  if (posits && bits <= limbBits && posits->type.getFormat().maxExponent() < 8)
-    return {countWithOffset(emitter, element, *posits, emitter.getI32Type())};
+  if (posits && bits <= limbBits &&
+      posit::countsFitInt16(posits->type.getFormat()))
+    return {posits->count(emitter, element, emitter.getI32Type())};
 
   Real real = openReal(
       emitter, posits ? decodeCodes(emitter, element, posits->type) : element);

@@ -1,7 +1,7 @@
 //===- StagedOperand.cpp - Part of a tensor, as the core's posits ---------===//
 
 #include "codegen/Contraction/StagedOperand.h"
-#include "codegen/Elements/CoreCodes.h"
+#include "codegen/Elements/HardwareSums.h"
 #include "codegen/Elements/OpenSum.h"
 #include "posit/Convert.h"
 
@@ -70,15 +70,6 @@ static Lanes findLargestExponent(Emitter &emitter, Buffer floats,
   return emitter.read(largest);
 }
 
-static Lanes roundToNearest(Emitter &emitter, Lanes value,
-                            posit::PositType type) {
-  Value rounded = posit::FromFloatOp::create(
-      emitter, type, value, /*flush=*/true,
-      emitter.getAttr<posit::RoundingModeAttr>(posit::RoundingMode::Nearest));
-  return emitter.wrap(posit::BitcastOp::create(
-      emitter, emitter.getIntegerType(type.getWidth()), rounded));
-}
-
 void StagedOperand::split() {
   // Posits are most precise from 1 up to 2^2^es, so the largest goes there.
   // Every unit and its reciprocal stay normal.
@@ -94,10 +85,12 @@ void StagedOperand::split() {
     emitter.store(getPower(exponent - (term * gain)), units, term);
   Lanes factor = getPower(exponent.like(2 * ieeeF32.bias()) - exponent);
 
+  auto nearest =
+      emitter.getAttr<posit::RoundingModeAttr>(posit::RoundingMode::Nearest);
   emitter.loop(size, [&](const Index &place) {
     Lanes rest = emitter.load(values, place) * factor;
     for (int64_t term : llvm::seq(terms)) {
-      Lanes code = roundToNearest(emitter, rest, core);
+      Lanes code = encodeCodes(emitter, rest, core, /*flush=*/true, nearest);
       emitter.store(code.to(codes.elementType), codes, place + (term * size));
       if (term + 1 < terms)
         rest = (rest - decodeCodes(emitter, code, core)) * std::ldexp(1, gain);

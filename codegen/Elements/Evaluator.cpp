@@ -14,26 +14,6 @@ using namespace pq::codegen;
 
 using nn::getShape;
 
-static Value asPosits(Emitter &emitter, Lanes codes, posit::PositType type) {
-  return posit::BitcastOp::create(
-      emitter, withElementType(codes.getType(), type),
-      codes.to(emitter.getIntegerType(type.getWidth())));
-}
-
-Lanes codegen::decodeCodes(Emitter &emitter, Lanes codes,
-                           posit::PositType type) {
-  return emitter.wrap(posit::ToFloatOp::create(
-      emitter, withElementType(codes.getType(), emitter.getF32Type()),
-      asPosits(emitter, codes, type)));
-}
-
-Lanes codegen::countCodes(Emitter &emitter, Lanes codes, posit::PositType type,
-                          Type integerType) {
-  return emitter.wrap(posit::ToFixedOp::create(
-      emitter, withElementType(codes.getType(), integerType),
-      asPosits(emitter, codes, type)));
-}
-
 Lanes codegen::anyLane(Emitter &emitter, Lanes flags) {
   if (!isa<VectorType>(flags.getType()))
     return flags;
@@ -337,27 +317,13 @@ Lanes Evaluator::loadScaleOf(posit::DequantizeOp op, At at) {
 }
 
 Lanes Evaluator::compute(posit::DequantizeOp op, At at) {
-  Lanes value =
-      decodeCodes(emitter, evaluate(op.getInput(), at),
-                  posit::getPositElementType(op.getInput().getType()));
-  if (!op.getOffset().isZero())
-    value = value + op.getOffset().convertToDouble();
-  return value * loadScaleOf(op, at);
+  return dequantize(emitter, op, evaluate(op.getInput(), at),
+                    [&] { return loadScaleOf(op, at); });
 }
 
 Lanes Evaluator::compute(posit::QuantizeOp op, At at) {
   Lanes value = evaluate(op.getInput(), at);
   Lanes factor = loadScale(op.getScale(), locateScale(op, op.getScale(), at),
                            /*inverted=*/true);
-  value = op.getOffset().isZero()
-              ? value * factor
-              : value.fma(factor, -op.getOffset().convertToDouble());
-  posit::PositType type = posit::getPositElementType(op.getType());
-  Value posits = posit::FromFloatOp::create(
-      emitter, withElementType(value.getType(), type), value, op.getFlush(),
-      op.getRoundingAttr());
-  Type codeType = emitter.getIntegerType(type.getWidth());
-  Value codes = posit::BitcastOp::create(
-      emitter, withElementType(value.getType(), codeType), posits);
-  return emitter.wrap(codes).to(type.getStorageType());
+  return quantize(emitter, op, value, factor);
 }

@@ -11,8 +11,8 @@
 
 #include "codegen/Elements/KernelArithmetic.h"
 #include "codegen/Elements/KernelMemory.h"
+#include "codegen/Elements/Scaling.h"
 #include "codegen/Loops/Window.h"
-#include "dialect/Posit/IR/PositOps.h"
 
 namespace pq::codegen {
 
@@ -136,13 +136,6 @@ private:
 void forEachPooled(Emitter &emitter, nn::PoolOp op, llvm::ArrayRef<Index> at,
                    decltype(WindowVisitor::taps) taps,
                    llvm::function_ref<void(llvm::ArrayRef<Index>)> visit);
-
-/// The values of codes in their storage type, as f32.
-Lanes decodeCodes(Emitter &emitter, Lanes codes, posit::PositType type);
-
-/// The same values as counts of minpos.
-Lanes countCodes(Emitter &emitter, Lanes codes, posit::PositType type,
-                 mlir::Type integerType);
 
 /// Whether any lane of a vector of i1 is set.
 Lanes anyLane(Emitter &emitter, Lanes flags);

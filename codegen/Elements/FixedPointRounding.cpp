@@ -36,10 +36,9 @@ static std::optional<LinearForm> findOutputForm(posit::QuantizeOp op,
   if (!scales || !llvm::all_of(*scales, [](double each) { return each > 0; }))
     return std::nullopt;
 
-  double offset = op.getOffset().convertToDouble();
   for (auto [channel, scale] : llvm::enumerate(*scales)) {
     for (PerChannel *values : {&form->constant, &form->low, &form->high})
-      (*values)[channel] = ((*values)[channel] / scale) - offset;
+      (*values)[channel] = unscale(op, (*values)[channel], scale);
     for (LinearForm::Term &term : form->terms)
       term.factors[channel] /= scale;
   }

@@ -198,10 +198,9 @@ FixedPointSum::Result FixedPointSum::emit(Evaluator &evaluator,
     Lanes codes =
         evaluateCodes(evaluator, term.source,
                       emitter.delinearize(offset, nn::getShape(term.source)));
-    hasNaR = hasNaR | codes.equals(llvm::minIntN(posits.type.getWidth()));
-    Lanes residual =
-        countWithOffset(emitter, codes, posits, emitter.getI32Type())
-        << term.shift;
+    hasNaR = hasNaR | findNaRs(codes, posits.type);
+    Lanes residual = posits.count(emitter, codes, emitter.getI32Type())
+                     << term.shift;
     total.addProduct(residual,
                      load(evaluator, ++table, term.multipliers, channel));
   }

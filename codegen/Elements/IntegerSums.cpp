@@ -82,14 +82,13 @@ std::optional<Lanes> codegen::scaleStoredPosits(Evaluator &evaluator,
   KernelMemory &memory = evaluator.getMemory();
   const char *key = static_cast<const char *>(tensor.getAsOpaquePointer());
   Lanes codes = evaluateTerm(evaluator, *term, tensor, at);
-  Lanes counts = countWithOffset(emitter, codes, posits, emitter.getI32Type());
+  Lanes counts = posits.count(emitter, codes, emitter.getI32Type());
   counts = counts * memory.loadIntegers(
                         key + 1, multipliers.size() == 1 ? Index() : at.back(),
                         multipliers);
   Lanes value =
       scaleCount(emitter, counts, memory.loadIntegers(key + 2, 0, unit));
-  return value.unless(codes.equals(llvm::minIntN(posits.type.getWidth())),
-                      double{NAN});
+  return value.unless(findNaRs(codes, posits.type), double{NAN});
 }
 
 std::optional<Lanes> codegen::sumStoredPosits(Evaluator &evaluator,
@@ -113,9 +112,8 @@ std::optional<Lanes> codegen::sumStoredPosits(Evaluator &evaluator,
   Type type = emitter.getIntegerType(totalBits <= 32 ? 32 : 64);
   Lanes total = reduction.fold(Combiner::Sum, type, [&](At at) {
     Lanes codes = evaluateTerm(evaluator, term, tensor, at);
-    Lanes counts = countWithOffset(emitter, codes, posits, type);
-    return counts.unless(codes.equals(llvm::minIntN(posits.type.getWidth())),
-                         int64_t{1} << narBit);
+    Lanes counts = posits.count(emitter, codes, type);
+    return counts.unless(findNaRs(codes, posits.type), int64_t{1} << narBit);
   });
   factors.resize(isUniform ? 1 : factors.size());
   Lanes factor = evaluator.getMemory().loadTable(

@@ -12,46 +12,11 @@ using namespace pq::codegen;
 
 using Form = std::optional<LinearForm>;
 
-static bool isStaticView(Operation *op) {
-  return op && nn::isView(op) && !isa<nn::GatherOp>(op);
-}
-
-std::optional<StoredPosits> StoredPosits::of(Value tensor) {
-  if (auto op = tensor.getDefiningOp<posit::DequantizeOp>()) {
-    std::optional<nn::ConstantData> scale = nn::ConstantData::of(op.getScale());
-    posit::PositType type = posit::getPositElementType(op.getInput().getType());
-    double offset = std::ldexp(op.getOffset().convertToDouble(),
-                               type.getFormat().maxExponent());
-    if (!scale || !scale->isSplat() || offset != std::round(offset))
-      return std::nullopt;
-    return StoredPosits{type, scale->get<float>(0), offset};
-  }
-  if (!isStaticView(tensor.getDefiningOp()))
-    return std::nullopt;
-  std::optional<StoredPosits> all;
-  for (Value input : tensor.getDefiningOp()->getOperands()) {
-    std::optional<StoredPosits> part = of(input);
-    if (!part ||
-        (all && (all->type != part->type || all->scale != part->scale ||
-                 all->offset != part->offset)))
-      return std::nullopt;
-    all = part;
-  }
-  return all;
-}
-
-int StoredPosits::getCountBits() const {
-  double largest = std::ldexp(1.0, 2 * type.getFormat().maxExponent());
-  return std::ilogb(largest + std::abs(offset)) + 1;
-}
-
 bool codegen::isViewOfPosits(Value tensor) {
   Operation *op = tensor.getDefiningOp();
   if (isStaticView(op))
     return llvm::all_of(op->getOperands(), isViewOfPosits);
-  if (std::optional<nn::ConstantData> data = nn::ConstantData::of(tensor))
-    return data->isSplat() && data->get<float>(0) == 0;
-  return isa_and_present<posit::DequantizeOp>(op);
+  return isZeros(tensor) || isa_and_present<posit::DequantizeOp>(op);
 }
 
 bool codegen::isViewOfFloats(Value tensor) {
@@ -68,15 +33,6 @@ Lanes codegen::evaluateCodes(Evaluator &evaluator, Value tensor,
         return evaluator.evaluate(
             leaf.getDefiningOp<posit::DequantizeOp>().getInput(), inLeaf);
       });
-}
-
-Lanes codegen::countWithOffset(Emitter &emitter, Lanes codes,
-                               const StoredPosits &posits, Type integerType) {
-  // Counts of int16 have the quickest decoders.
-  bool isShort = 2 * posits.type.getFormat().maxExponent() < 15;
-  Lanes counts = countCodes(emitter, codes, posits.type,
-                            isShort ? emitter.getI16Type() : integerType);
-  return counts.to(integerType) + static_cast<int64_t>(posits.offset);
 }
 
 static int64_t countChannels(Value tensor) {
@@ -224,9 +180,7 @@ Form FormFinder::find(Value tensor) {
 
   std::optional<StoredPosits> posits = StoredPosits::of(tensor);
   if (posits || tensor == sum) {
-    double unit = posits ? std::ldexp(double{posits->scale},
-                                      -posits->type.getFormat().maxExponent())
-                         : 1;
+    double unit = posits ? posits->getUnit() : 1;
     LinearForm form = makeConstant(PerChannel(channels, 0));
     form.terms.push_back({tensor, PerChannel(channels, unit)});
     return form;

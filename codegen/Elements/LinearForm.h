@@ -7,19 +7,6 @@
 
 namespace pq::codegen {
 
-/// A tensor that only rearranges posits of one format, scale and offset.
-struct StoredPosits {
-  static std::optional<StoredPosits> of(mlir::Value tensor);
-
-  posit::PositType type;
-  float scale;
-  /// In counts of minpos, and whole.
-  double offset;
-
-  /// The bits of the largest count's magnitude, with the offset.
-  int getCountBits() const;
-};
-
 /// Whether `tensor` is views of zeros and of posits, in any formats.
 bool isViewOfPosits(mlir::Value tensor);
 
@@ -29,10 +16,6 @@ bool isViewOfFloats(mlir::Value tensor);
 /// The codes of an element of StoredPosits.
 Lanes evaluateCodes(Evaluator &evaluator, mlir::Value tensor,
                     llvm::ArrayRef<Index> at);
-
-/// Those codes as counts of minpos, with the offset. NaR counts as zero's code.
-Lanes countWithOffset(Emitter &emitter, Lanes codes, const StoredPosits &posits,
-                      mlir::Type integerType);
 
 /// One number for each index of a tensor's last axis.
 using PerChannel = std::vector<double>;

@@ -2,6 +2,7 @@
 
 #include "codegen/Elements/LookupDecoders.h"
 #include "codegen/Reals/Bits.h"
+#include "dialect/Posit/IR/Counts.h"
 #include "posit/Convert.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -154,8 +155,7 @@ static Lanes countPosit8(ImplicitLocOpBuilder &b, const VectorIsa &isa,
 static std::optional<Lanes> lookUpCounts(ImplicitLocOpBuilder &b,
                                          const VectorIsa &isa, Lanes codes,
                                          PositFormat format) {
-  int exponent = format.maxExponent();
-  if (format.width <= indexBits + 1 && 2 * exponent < 15) {
+  if (format.width <= indexBits + 1 && posit::countsFitInt16(format)) {
     auto count = [&](double value) { return countMinpos(value, format); };
     if (format.width <= indexBits)
       return tabulate(b, isa, codes, format, count);
@@ -245,7 +245,7 @@ static std::optional<Lanes> lookUpRegister(ImplicitLocOpBuilder &b,
                   : lookUpFloats(b, isa, codes, format);
   if (!elementType.isInteger(16))
     return std::nullopt;
-  return isWide && 2 * format.maxExponent() < 15
+  return isWide && posit::countsFitInt16(format)
              ? lookUpWideCounts(b, isa, codes, format)
              : lookUpCounts(b, isa, codes, format);
 }
@@ -307,7 +307,7 @@ static std::optional<Lanes> loadFromTable(ImplicitLocOpBuilder &b, Lanes codes,
   if (elementType.isF32() && format.width <= CHAR_BIT)
     return widenHalves(
         b, loadEntries(b, getTable(b, "floats", format, getUpperHalf), codes));
-  if (!elementType.isInteger() || 2 * format.maxExponent() >= 15)
+  if (!elementType.isInteger() || !posit::countsFitInt16(format))
     return std::nullopt;
   Value table = getTable(b, "counts", format, [&](double value) {
     return countMinpos(value, format);

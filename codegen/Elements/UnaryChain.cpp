@@ -4,7 +4,6 @@
 #include "codegen/Elements/LinearForm.h"
 #include "codegen/Reals/Bits.h"
 #include "dialect/NN/IR/BodyInterpreter.h"
-#include "posit/Convert.h"
 
 #include <cmath>
 
@@ -77,37 +76,20 @@ static Value findSource(Value tensor) {
 
 /// The value of each code, from the lowest up.
 static std::vector<double> listValues(const StoredPosits &posits) {
-  PositFormat format = posits.type.getFormat();
-  double offset = std::ldexp(posits.offset, -format.maxExponent());
+  unsigned width = posits.type.getWidth();
   std::vector<double> values;
-  for (int64_t code = llvm::minIntN(format.width);
-       code <= llvm::maxIntN(format.width); ++code)
-    values.push_back((positToDouble(format, code) + offset) * posits.scale);
+  for (int64_t code :
+       llvm::seq_inclusive(llvm::minIntN(width), llvm::maxIntN(width)))
+    values.push_back(posits.getValue(code));
   return values;
-}
-
-static std::vector<int32_t> roundAll(posit::QuantizeOp op, float scale,
-                                     ArrayRef<double> values) {
-  PositFormat format = op.getTargetFormat();
-  double largestZero =
-      op.getFlush() ? std::ldexp(0.5, -format.maxExponent()) : 0;
-  std::vector<int32_t> codes;
-  for (double value : values) {
-    value = (value / scale) - op.getOffset().convertToDouble();
-    codes.push_back(
-        std::abs(value) <= largestZero
-            ? 0
-            : signExtendCode(format, positFromDouble(format, value)));
-  }
-  return codes;
 }
 
 std::optional<Lanes> codegen::lookUpChain(Evaluator &evaluator, Value tensor,
                                           ArrayRef<Index> at) {
-  auto quantize = tensor.getDefiningOp<posit::QuantizeOp>();
+  auto rounding = tensor.getDefiningOp<posit::QuantizeOp>();
   std::optional<nn::ConstantData> scale =
-      quantize ? nn::ConstantData::of(quantize.getScale()) : std::nullopt;
-  Value result = scale && scale->isSplat() ? quantize.getInput() : tensor;
+      rounding ? nn::ConstantData::of(rounding.getScale()) : std::nullopt;
+  Value result = scale && scale->isSplat() ? rounding.getInput() : tensor;
   Value source = findSource(result);
   std::optional<StoredPosits> posits = StoredPosits::of(source);
   if (source == tensor || !posits || posits->type.getWidth() > CHAR_BIT ||
@@ -124,11 +106,14 @@ std::optional<Lanes> codegen::lookUpChain(Evaluator &evaluator, Value tensor,
                                         (std::ssize(*values) / 2),
                                     std::ssize(*values));
   const void *key = &tensor.getDefiningOp()->getOpOperand(0);
-  if (quantize)
+  if (rounding) {
+    auto results = llvm::map_to_vector(*values, [&](double value) {
+      return quantize(rounding, value, scale->get<float>(0));
+    });
     return evaluator.getMemory()
-        .loadIntegers(key, entry,
-                      roundAll(quantize, scale->get<float>(0), *values))
+        .loadIntegers(key, entry, results)
         .to(getStorageType(tensor));
+  }
   return evaluator.getMemory().loadTable(key, entry, [&] {
     // The sign of a NaN would be that of the machine that compiles.
     std::vector<float> entries;

@@ -1,0 +1,130 @@
+//===- Scaling.cpp - Scale, offset and flush ------------------------------===//
+
+#include "codegen/Elements/Scaling.h"
+#include "dialect/NN/IR/Constants.h"
+#include "dialect/Posit/IR/Counts.h"
+#include "posit/Convert.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::codegen;
+
+static Value asPosits(Emitter &emitter, Lanes codes, posit::PositType type) {
+  return posit::BitcastOp::create(
+      emitter, withElementType(codes.getType(), type),
+      codes.to(emitter.getIntegerType(type.getWidth())));
+}
+
+Lanes codegen::decodeCodes(Emitter &emitter, Lanes codes,
+                           posit::PositType type) {
+  return emitter.wrap(posit::ToFloatOp::create(
+      emitter, withElementType(codes.getType(), emitter.getF32Type()),
+      asPosits(emitter, codes, type)));
+}
+
+Lanes codegen::countCodes(Emitter &emitter, Lanes codes, posit::PositType type,
+                          Type integerType) {
+  return emitter.wrap(posit::ToFixedOp::create(
+      emitter, withElementType(codes.getType(), integerType),
+      asPosits(emitter, codes, type)));
+}
+
+Lanes codegen::encodeCodes(Emitter &emitter, Lanes values,
+                           posit::PositType type, bool flush,
+                           posit::RoundingModeAttr rounding) {
+  Value posits = posit::FromFloatOp::create(
+      emitter, withElementType(values.getType(), type), values, flush,
+      rounding);
+  Type codeType = emitter.getIntegerType(type.getWidth());
+  return emitter.wrap(posit::BitcastOp::create(
+      emitter, withElementType(values.getType(), codeType), posits));
+}
+
+Lanes codegen::dequantize(Emitter &emitter, posit::DequantizeOp op, Lanes codes,
+                          function_ref<Lanes()> loadScale) {
+  Lanes values = decodeCodes(
+      emitter, codes, posit::getPositElementType(op.getInput().getType()));
+  if (!op.getOffset().isZero())
+    values = values + op.getOffset().convertToDouble();
+  return values * loadScale();
+}
+
+Lanes codegen::quantize(Emitter &emitter, posit::QuantizeOp op, Lanes values,
+                        Lanes reciprocal) {
+  values = op.getOffset().isZero()
+               ? values * reciprocal
+               : values.fma(reciprocal, -op.getOffset().convertToDouble());
+  posit::PositType type = posit::getPositElementType(op.getType());
+  return encodeCodes(emitter, values, type, op.getFlush(), op.getRoundingAttr())
+      .to(type.getStorageType());
+}
+
+double codegen::unscale(posit::QuantizeOp op, double value, double scale) {
+  return (value / scale) - op.getOffset().convertToDouble();
+}
+
+int32_t codegen::quantize(posit::QuantizeOp op, double value, double scale) {
+  PositFormat format = op.getTargetFormat();
+  value = unscale(op, value, scale);
+  if (op.getFlush() && std::abs(value) <= posit::getFlushLimit(format))
+    return 0;
+  return signExtendCode(format, positFromDouble(format, value));
+}
+
+bool codegen::isZeros(Value tensor) {
+  std::optional<nn::ConstantData> data = nn::ConstantData::of(tensor);
+  return data && data->isSplat() && data->get<float>(0) == 0;
+}
+
+bool codegen::isStaticView(Operation *op) {
+  return op && nn::isView(op) && !isa<nn::GatherOp>(op);
+}
+
+std::optional<StoredPosits> StoredPosits::of(Value tensor) {
+  if (auto op = tensor.getDefiningOp<posit::DequantizeOp>()) {
+    std::optional<nn::ConstantData> scale = nn::ConstantData::of(op.getScale());
+    posit::PositType type = posit::getPositElementType(op.getInput().getType());
+    double offset = std::ldexp(op.getOffset().convertToDouble(),
+                               type.getFormat().maxExponent());
+    if (!scale || !scale->isSplat() || offset != std::round(offset))
+      return std::nullopt;
+    return StoredPosits{type, scale->get<float>(0), offset};
+  }
+  if (!isStaticView(tensor.getDefiningOp()))
+    return std::nullopt;
+  std::optional<StoredPosits> all;
+  for (Value input : tensor.getDefiningOp()->getOperands()) {
+    std::optional<StoredPosits> part = of(input);
+    if (!part ||
+        (all && (all->type != part->type || all->scale != part->scale ||
+                 all->offset != part->offset)))
+      return std::nullopt;
+    all = part;
+  }
+  return all;
+}
+
+double StoredPosits::getLargestCount() const {
+  return std::ldexp(1.0, 2 * type.getFormat().maxExponent()) + std::abs(offset);
+}
+
+double StoredPosits::getValue(int64_t code) const {
+  PositFormat format = type.getFormat();
+  return (positToDouble(format, code) +
+          std::ldexp(offset, -format.maxExponent())) *
+         scale;
+}
+
+double StoredPosits::getUnit() const {
+  return std::ldexp(double{scale}, -type.getFormat().maxExponent());
+}
+
+Lanes StoredPosits::count(Emitter &emitter, Lanes codes,
+                          Type integerType) const {
+  // Counts of int16 have the quickest decoders.
+  bool isShort = posit::countsFitInt16(type.getFormat());
+  Lanes counts = countCodes(emitter, codes, type,
+                            isShort ? emitter.getI16Type() : integerType)
+                     .to(integerType);
+  return counts + static_cast<int64_t>(offset);
+}
