@@ -117,6 +117,8 @@ Patterns Chooser::chooseBoundaries() {
 
 Patterns Chooser::chooseSingles() {
   const NumberType &source = operation.operand;
+  if (operation.kind == Operation::Kind::Quarters)
+    return getAll(source);
   const bool isPosit = source.kind == NumberType::Kind::Posit;
   Patterns patterns = isPosit && (source.format == operation.format ||
                                   source.width <= coverage.codeWidth)

@@ -2,7 +2,10 @@
 
 #include "tools/check-posit/Engine.h"
 
+#include "codegen/Elements/FixedPointEncoder.h"
 #include "codegen/Passes.h"
+#include "codegen/Reals/Bits.h"
+#include "dialect/Posit/IR/PositOps.h"
 #include "dialect/Posit/Transforms/Passes.h"
 #include "dialect/Posit/Transforms/Pipelines.h"
 #include "tools/check-posit/Jit.h"
@@ -18,10 +21,35 @@ namespace {
 struct Lowering {
   StringRef name;
   std::vector<StringRef> targets;
-  /// 1 stands for a scalar.
+  /// 1 stands for a scalar. With none, it takes those of the target's loops.
   std::vector<unsigned> laneCounts;
   bool (*covers)(const Operation &);
   void (*addPasses)(mlir::OpPassManager &, const std::string &target);
+};
+
+struct EncodeQuarters
+    : mlir::PassWrapper<EncodeQuarters, mlir::OperationPass<>> {
+  explicit EncodeQuarters(codegen::Target target) : target(std::move(target)) {}
+
+  void runOnOperation() override {
+    getOperation()->walk([&](posit::FromSignedOp op) {
+      codegen::Emitter emitter(op.getLoc(), *op->getBlock(), target);
+      emitter.setInsertionPoint(op);
+      const PositFormat format = op.getTargetFormat();
+      const int maxpos = 4 << (2 * format.maxExponent());
+      const Lanes codes = codegen::encodeQuarters(
+          emitter, codegen::clamp(emitter.wrap(op.getInput()), -maxpos, maxpos),
+          format,
+          op->getAttrOfType<mlir::BoolAttr>(quartersAttrName).getValue());
+      op.replaceAllUsesWith(posit::BitcastOp::create(
+                                emitter, op.getType(),
+                                codes.to(emitter.getIntegerType(format.width)))
+                                .getResult());
+      op.erase();
+    });
+  }
+
+  codegen::Target target;
 };
 } // namespace
 
@@ -31,15 +59,24 @@ static bool isKernelConversion(const Operation &operation) {
                       StringRef(operation.name));
 }
 
-static bool isAny(const Operation &) { return true; }
+/// Under posit arithmetic an f64 becomes a posit only by way of an f32.
+static bool isIntegerConversion(const Operation &operation) {
+  return operation.kind == Kind::Quarters ||
+         (isKernelConversion(operation) && operation.operand.width != 64);
+}
+
+static bool isCalled(const Operation &operation) {
+  return operation.kind != Kind::Quarters;
+}
 
 /// The soft lowering leaves the rest to the library lowering.
 static bool isSoftened(const Operation &operation) {
   const bool isFloatConversion =
       operation.operand.kind == NumberType::Kind::Float ||
       operation.result.kind == NumberType::Kind::Float;
-  return !isFloatConversion && operation.kind != Kind::Fixed &&
-         operation.kind != Kind::Dot && operation.name != "pow";
+  return isCalled(operation) && !isFloatConversion &&
+         operation.kind != Kind::Fixed && operation.kind != Kind::Dot &&
+         operation.name != "pow";
 }
 
 static void addLibraryPasses(mlir::OpPassManager &passes, const std::string &) {
@@ -57,15 +94,36 @@ static void addKernelPasses(mlir::OpPassManager &passes,
   passes.addPass(codegen::createLowerToLlvm({target}));
 }
 
+/// A core's codecs are plain integer code, so this machine can run them.
+static codegen::Target findMachine(const codegen::Target &target) {
+  return target.hasOs ? target : cantFail(codegen::Target::lookup("host"));
+}
+
+static void addIntegerPasses(mlir::OpPassManager &passes,
+                             const std::string &spec) {
+  const codegen::Target target = cantFail(codegen::Target::lookup(spec));
+  passes.addPass(std::make_unique<EncodeQuarters>(target));
+  passes.addPass(codegen::createLowerToIntegers({spec}));
+  passes.addPass(codegen::createExpandConversions({spec}));
+  passes.addPass(codegen::createVerifyNoIeee());
+  passes.addPass(codegen::createLowerToLlvm({findMachine(target).name}));
+}
+
 static ArrayRef<Lowering> getLowerings() {
   static const std::vector<Lowering> lowerings = {
-      {"calls", {"host"}, {1, 8}, isAny, addLibraryPasses},
+      {"calls", {"host"}, {1, 8}, isCalled, addLibraryPasses},
       {"soft", {"host"}, {1, 8}, isSoftened, addSoftPasses},
       {"kernel",
        {"x86-64-v4-vnni", "x86-64-v4", "x86-64-v3", "x86-64-v2"},
        {1, 3, 8, 16, 32, 64},
        isKernelConversion,
        addKernelPasses},
+      {"integer",
+       {"rv32imc", "cortex-m55/arith=posit", "x86-64-v4-vnni/arith=posit",
+        "x86-64-v3/arith=posit"},
+       {},
+       isIntegerConversion,
+       addIntegerPasses},
   };
   return lowerings;
 }
@@ -90,19 +148,24 @@ static Error addEngines(const Lowering &lowering, const codegen::Target &target,
                  (lanes == 1 || operation.kind != Kind::Dot);
         });
   };
+  std::vector<unsigned> laneCounts = lowering.laneCounts;
+  if (laneCounts.empty())
+    laneCounts.push_back(target.isa->getLoopLanes());
   std::string source;
-  for (const unsigned lanes : lowering.laneCounts)
+  for (const unsigned lanes : laneCounts)
     for (const Operation &operation : getCovered(lanes))
       source += writeFunction(operation, lanes);
   if (source.empty())
     return Error::success();
   std::shared_ptr<orc::LLJIT> jit;
-  if (Error error = compile(source, target, [&](mlir::OpPassManager &passes) {
-                      lowering.addPasses(passes, target.name);
-                    }).moveInto(jit))
+  if (Error error = compile(source, findMachine(target),
+                            [&](mlir::OpPassManager &passes) {
+                              lowering.addPasses(passes, target.getSpec());
+                            })
+                        .moveInto(jit))
     return error;
 
-  for (const unsigned lanes : lowering.laneCounts) {
+  for (const unsigned lanes : laneCounts) {
     StringMap<void *> functions;
     for (const Operation &operation : getCovered(lanes))
       if (Error error = lookup(*jit, getFunctionName(operation, lanes))
@@ -141,7 +204,7 @@ check::compileEngines(StringRef name, ArrayRef<Operation> operations) {
     Expected<codegen::Target> target = codegen::Target::lookup(targetName);
     if (!target)
       return target.takeError();
-    if (errorToBool(target->checkRunsOnHost()))
+    if (errorToBool(findMachine(*target).checkRunsOnHost()))
       continue;
     anyRuns = true;
     if (Error error = addEngines(lowering, *target, operations, engines))

@@ -106,15 +106,27 @@ static void addKernelConversions(std::vector<Operation> &all,
                                  PositFormat format) {
   const NumberType type = NumberType::posit(format);
   const mpq_class minpos = mpq_class(1) >> format.maxExponent();
+  auto roundOrFlush = [=](const oracle::Real &value) -> uint64_t {
+    return value && 2 * abs(*value) <= minpos ? 0 : type.round(value);
+  };
   for (const NumberType &from :
        {NumberType::ieee(32, 8), NumberType::ieee(64, 11)})
-    all.push_back({"from_" + from.getSuffix() + "_flush", Kind::Flush, format,
-                   from, type, 1, [=](Operands x) -> uint64_t {
-                     const oracle::Real value = from.valueOf(x[0]);
-                     if (value && 2 * abs(*value) <= minpos)
-                       return 0;
-                     return type.round(value);
-                   }});
+    all.push_back(
+        {"from_" + from.getSuffix() + "_flush", Kind::Flush, format, from, type,
+         1, [=](Operands x) { return roundOrFlush(from.valueOf(x[0])); }});
+
+  // These reach to twice maxpos. The oracle takes the lowest integer for NaR.
+  const NumberType quarters{NumberType::Kind::Signed, 2 * format.width};
+  for (const bool flush : {false, true})
+    if (format.es == 0 && format.width <= CHAR_BIT)
+      all.push_back(
+          {flush ? "from_quarters_flush" : "from_quarters", Kind::Quarters,
+           format, quarters, type, 1, [=](Operands x) {
+             const mpq_class value =
+                 (quarters.valueOf(x[0]).value_or(-1 << (quarters.width - 1))) *
+                 minpos / 4;
+             return flush ? roundOrFlush(value) : type.round(value);
+           }});
 
   const NumberType count{NumberType::Kind::Signed,
                          static_cast<unsigned>(PowerOf2Ceil(

@@ -23,6 +23,8 @@ struct Operation {
     Flush,
     /// To a count of minpos.
     Fixed,
+    /// From quarters of minpos, as at the end of a layer in fixed point.
+    Quarters,
     /// Pairs `a1 b1 a2 b2 ...`, summed in a quire.
     Dot,
   };
@@ -42,7 +44,8 @@ struct Operation {
 };
 
 /// The operations of a valid format. `to_fixed` needs a count that fits 64
-/// bits; all others exist in every format.
+/// bits, and `from_quarters` es = 0 in 8 bits; all others exist in every
+/// format.
 std::vector<Operation> getOperations(PositFormat format);
 
 } // namespace pq::check

@@ -127,6 +127,11 @@ std::string FunctionWriter::compute(ArrayRef<std::string> operands) {
     return emit("posit.compare {0}, {1} : {2}", operation.name, list, type);
   case Kind::Dot:
     return sumProducts(operands);
+  case Kind::Quarters:
+    return emit("posit.from_signed {0} {{{1} = {2}} : {3} to {4}",
+                emitCast("arith.extsi", operands[0], type, getBitsType(32)),
+                quartersAttrName, StringRef(operation.name).ends_with("flush"),
+                getBitsType(32), getType(operation.result));
   default:
     return convert(operands[0]);
   }

@@ -11,6 +11,10 @@ namespace pq::check {
 /// its first argument lists, and stores the results through its second.
 using TestFunction = void (*)(void *const *operands, void *results);
 
+/// No op rounds quarters, so a `posit.from_signed` with this attribute stands
+/// for that. It says whether to flush.
+inline constexpr llvm::StringLiteral quartersAttrName = "check.quarters";
+
 std::string getFunctionName(const Operation &operation, unsigned lanes);
 
 /// A quire holds one sum, so a dot product takes one lane.
