@@ -36,7 +36,7 @@ pq_add_library(PQCodegen
   Elements/KernelMemory.cpp
   Elements/LinearForm.cpp
   Elements/LookupDecoders.cpp
-  Elements/OpenSum.cpp
+  Elements/QuireSum.cpp
   Elements/Scaling.cpp
   Elements/StoreLoops.cpp
   Elements/UnaryChain.cpp
@@ -57,10 +57,10 @@ pq_add_library(PQCodegen
   Loops/CostEstimate.cpp
   Loops/Emitter.cpp
   Loops/Index.cpp
-  Loops/Sharing.cpp
   Loops/Shuffles.cpp
   Loops/VectorLoops.cpp
   Loops/Window.cpp
+  Loops/WorkPartition.cpp
   Lowering/EmulateMissingOps.cpp
   Lowering/ExpandConversions.cpp
   Lowering/LowerQuire.cpp

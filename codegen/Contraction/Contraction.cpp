@@ -53,7 +53,7 @@ ContractionEmitter::ContractionEmitter(Value stored, Operation *op,
 void ContractionEmitter::emit() {
   if (shape.axes.front().output % plan.bandRows == 0)
     memory.noteSinglePass(op);
-  PanelLoops loops(emitter, memory.share(stored), shape,
+  PanelLoops loops(emitter, memory.getPartition(stored), shape,
                    shape.axes.front().output, plan.bandRows, plan.panelWidth);
   loops.forEachBand([&](const Band &at) {
     if (!shape.isDepthwise)
@@ -68,7 +68,7 @@ void ContractionEmitter::emit() {
     forEachBlockAndTail(emitter, shape.outputChannels, plan.panelWidth,
                         emitColumns);
   });
-  // What this overwrites, every part overwrites alike after its own stores.
+  // Every thread runs this after its own stores, and all write the same.
   epilogue->finish();
 }
 
@@ -85,7 +85,8 @@ void ContractionEmitter::emitPanel(const Panel &panel) {
 /// `count`.
 void ContractionEmitter::loopUnrolled(
     int64_t count, function_ref<void(const Index &, int64_t)> body) {
-  // Beside decoding, a loop costs little, and its code is long.
+  // A loop that decodes weights is long already, and gains nothing by
+  // unrolling.
   bool decodes =
       plan.readsWeightsInPlace() && plan.weights && plan.weights->posit;
   int64_t factor = decodes ? 1 : emitter.getIsa().unrolledSteps;
@@ -106,7 +107,7 @@ SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
                     windows);
   nn::Shape runs = shape.getWindow();
   runs.back() /= segment.tapsPerRun;
-  auto emitRun = [&](ArrayRef<Index> run) {
+  auto emitRun = [&](At run) {
     Index start = band.getTapOffset(run) + repeat * segment.channels +
                   segment.firstChannel;
     Index firstStep = linearize(run, runs) * segment.stepsPerRun +
@@ -117,7 +118,7 @@ SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
       });
     });
   };
-  auto emitLine = [&](ArrayRef<Index> outer) {
+  auto emitTapRow = [&](At outer) {
     auto emitAt = [&](const Index &last) {
       Indices run(outer);
       run.push_back(last);
@@ -130,11 +131,11 @@ SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
         emitAt(first + step);
     });
   };
-  emitter.loops(ArrayRef(runs).drop_back(), [&](ArrayRef<Index> outer) {
+  emitter.loops(ArrayRef(runs).drop_back(), [&](At outer) {
     if (outer.empty())
-      return emitLine(outer);
+      return emitTapRow(outer);
     band.unlessPadding(panel.firstRow, firstPosition, outer.front(),
-                       [&] { emitLine(outer); });
+                       [&] { emitTapRow(outer); });
   });
   return tile.readSums();
 }

@@ -146,7 +146,7 @@ void FloatEpilogue::addSegment(const Panel &panel, const Index &firstPosition,
 
 void FloatEpilogue::finishPanel(const Panel &panel) {
   Index firstPosition = getFirstPosition(panel);
-  auto emitElement = [&](ArrayRef<Index> at) {
+  auto emitElement = [&](At at) {
     Lanes sum = emitter.load(sums, at[0] * plan.panelWidth + at[1]);
     if (std::optional<Lanes> unit = band.loadUnit(at[0]))
       sum = sum * *unit;

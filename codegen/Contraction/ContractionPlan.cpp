@@ -119,7 +119,7 @@ static int64_t chooseTileRows(int64_t positions, int64_t limit) {
 
 static void chooseTile(ContractionPlan &plan, TileLimits limits,
                        const VectorIsa &isa) {
-  // So few sums would wait for each other, and leave the decoder idle.
+  // With few rows a wider tile hides latency, and keeps the decoder busy.
   if (isa.prefetchBytes != 0 && !plan.shape.isDepthwise &&
       plan.shape.axes.size() == 1 &&
       plan.shape.axes.front().output * limits.rowRegisters <=

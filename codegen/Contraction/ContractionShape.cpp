@@ -82,8 +82,7 @@ int64_t ContractionShape::getTaps() const {
   return ShapedType::getNumElements(getWindow());
 }
 
-Index ContractionShape::locateInput(ArrayRef<Index> image,
-                                    ArrayRef<Index> position) const {
+Index ContractionShape::locateInput(At image, At position) const {
   Index offset = linearize(image, inputBatch);
   for (auto [axis, index] : llvm::zip(axes, position))
     offset = offset * axis.input + index;

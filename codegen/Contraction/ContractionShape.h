@@ -35,8 +35,7 @@ struct ContractionShape {
     return llvm::any_of(axes, std::mem_fn(&WindowAxis::isPadded));
   }
   /// The offset in the input of a position's first channel.
-  Index locateInput(llvm::ArrayRef<Index> image,
-                    llvm::ArrayRef<Index> position) const;
+  Index locateInput(At image, At position) const;
   /// The input channels that one output sums over.
   int64_t getSummedChannels() const { return isDepthwise ? 1 : inputChannels; }
 };

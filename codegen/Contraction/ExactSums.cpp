@@ -18,24 +18,24 @@ static constexpr int64_t minProducts = 8;
 
 namespace {
 /// Neighbouring channels of the input that count in one unit.
-struct Part {
+struct ChannelRange {
   int64_t channels;
   /// 0 where the input is all zeros, which suit any unit.
   double unit;
   int64_t largestCount;
 };
-using Parts = SmallVector<Part, 2>;
+using ChannelRanges = SmallVector<ChannelRange, 2>;
 } // namespace
 
-static bool join(Part &part, const Part &other) {
-  if (part.unit != other.unit && part.unit != 0 && other.unit != 0)
+static bool join(ChannelRange &range, const ChannelRange &other) {
+  if (range.unit != other.unit && range.unit != 0 && other.unit != 0)
     return false;
-  part.unit = std::max(part.unit, other.unit);
-  part.largestCount = std::max(part.largestCount, other.largestCount);
+  range.unit = std::max(range.unit, other.unit);
+  range.largestCount = std::max(range.largestCount, other.largestCount);
   return true;
 }
 
-static Parts describeCodes(posit::DequantizeOp op, int64_t channels) {
+static ChannelRanges describeCodes(posit::DequantizeOp op, int64_t channels) {
   std::optional<StoredPosits> posits = StoredPosits::of(op);
   if (!posits || posits->getLargestCount() > INT16_MAX)
     return {};
@@ -44,7 +44,7 @@ static Parts describeCodes(posit::DequantizeOp op, int64_t channels) {
 }
 
 /// Empty unless `tensor` is only views of narrow posits and of zeros.
-static Parts findParts(Value tensor) {
+static ChannelRanges findRanges(Value tensor) {
   ArrayRef<int64_t> shape = nn::getShape(tensor);
   int64_t channels = shape.empty() ? 1 : shape.back();
   if (isZeros(tensor))
@@ -55,23 +55,23 @@ static Parts findParts(Value tensor) {
   if (!isStaticView(op))
     return {};
 
-  Parts parts;
+  ChannelRanges ranges;
   for (Value input : op->getOperands()) {
-    Parts below = findParts(input);
+    ChannelRanges below = findRanges(input);
     if (below.empty())
       return {};
-    for (const Part &part : below) {
-      if (!parts.empty() && join(parts.back(), part))
-        parts.back().channels += part.channels;
+    for (const ChannelRange &range : below) {
+      if (!ranges.empty() && join(ranges.back(), range))
+        ranges.back().channels += range.channels;
       else
-        parts.push_back(part);
+        ranges.push_back(range);
     }
   }
   auto concat = dyn_cast<nn::ConcatOp>(op);
   if (concat && concat.getAxis() + 1 == shape.size())
-    return parts;
-  parts.front().channels = channels;
-  return parts.size() == 1 ? parts : Parts{};
+    return ranges;
+  ranges.front().channels = channels;
+  return ranges.size() == 1 ? ranges : ChannelRanges{};
 }
 
 /// The largest sum of weight magnitudes, in minpos, of any output channel and
@@ -162,25 +162,26 @@ codegen::findExactSegments(Value input, const PackedWeights &weights,
                            const ContractionShape &shape, bool roundsInput) {
   if (!weights.posit || !posit::countsFitInt16(weights.posit.getFormat()))
     return {};
-  Parts parts = roundsInput ? Parts{{nn::getShape(input).back(), 1,
-                                     llvm::maxIntN(roundedInputBits + 1)}}
-                            : findParts(input);
-  if ((shape.groups > 1 || shape.isDepthwise) && parts.size() > 1)
+  ChannelRanges ranges =
+      roundsInput ? ChannelRanges{{nn::getShape(input).back(), 1,
+                                   llvm::maxIntN(roundedInputBits + 1)}}
+                  : findRanges(input);
+  if ((shape.groups > 1 || shape.isDepthwise) && ranges.size() > 1)
     return {};
 
   SmallVector<Segment, 1> segments;
   int64_t firstChannel = 0;
-  for (const Part &part : parts) {
+  for (const ChannelRange &range : ranges) {
     Segment segment{firstChannel,
-                    shape.isDepthwise ? 1 : part.channels / shape.groups,
+                    shape.isDepthwise ? 1 : range.channels / shape.groups,
                     static_cast<float>(std::ldexp(
-                        part.unit, -weights.posit.getFormat().maxExponent()))};
+                        range.unit, -weights.posit.getFormat().maxExponent()))};
     if (!std::isnormal(segment.unit))
       return {};
     for (const Segment &piece : cutAtGroups(segment, weights))
-      if (!appendSafely(segments, piece, part.largestCount, weights, shape))
+      if (!appendSafely(segments, piece, range.largestCount, weights, shape))
         return {};
-    firstChannel += part.channels;
+    firstChannel += range.channels;
   }
   return segments;
 }

@@ -9,7 +9,7 @@
 #include "codegen/Contraction/Contraction.h"
 #include "codegen/Contraction/StagedOperand.h"
 #include "codegen/Elements/HardwareSums.h"
-#include "codegen/Elements/OpenSum.h"
+#include "codegen/Elements/QuireSum.h"
 
 using namespace mlir;
 using namespace pq;
@@ -29,7 +29,7 @@ struct Column {
 };
 
 /// What one quire sums of an output.
-struct Share {
+struct PartialSum {
   /// Input channels whose weights have one scale.
   Index segment;
   Index inputTerm;
@@ -48,9 +48,9 @@ private:
   void fillBand(const Column &column, const Index &group);
   void stageWeights(const Column &column);
   void emitColumn(const Column &column);
-  Lanes getFactor(const Column &column, const Share &share);
-  Lanes sumShare(const Column &column, ArrayRef<Index> position,
-                 const Share &share);
+  Lanes getFactor(const Column &column, const PartialSum &partial);
+  Lanes sumPartial(const Column &column, At position,
+                   const PartialSum &partial);
 
   bool hasStoredWeights() const { return weightScale || scaledWeights; }
 
@@ -146,20 +146,20 @@ void HardwareContraction::fillBand(const Column &column, const Index &group) {
   Indices origin(spans.size());
   origin.front() = column.firstRow;
   // Visits the places in the band whose first indices are `at`.
-  auto forEachPlace = [&](ArrayRef<Index> at, auto visit) {
+  auto forEachPlace = [&](At at, auto visit) {
     int64_t size = llvm::product_of(ArrayRef(bandLayout).drop_front(at.size()));
     Index first =
         linearize(at, ArrayRef(bandLayout).take_front(at.size())) * size;
     emitter.loop(size, [&](const Index &i) { visit(first + i, i); });
   };
-  auto copy = [&](ArrayRef<Index> at, ArrayRef<Index> position) {
+  auto copy = [&](At at, At position) {
     Index source =
         shape.locateInput(column.batch, position) + group * shape.inputChannels;
     forEachPlace(at, [&](const Index &place, const Index &channel) {
       band->set(place, source + channel);
     });
   };
-  auto clear = [&](ArrayRef<Index> at) {
+  auto clear = [&](At at) {
     forEachPlace(
         at, [&](const Index &place, const Index &) { band->clear(place); });
   };
@@ -169,58 +169,59 @@ void HardwareContraction::fillBand(const Column &column, const Index &group) {
 void HardwareContraction::stageWeights(const Column &column) {
   nn::Shape extents = {shape.getTaps(), shape.inputChannels};
   weights->stage([&] {
-    emitter.loops(extents, [&](ArrayRef<Index> at) {
+    emitter.loops(extents, [&](At at) {
       weights->set(linearize(at, extents), column.firstWeight + at[0] +
                                                at[1] * shape.weightInputStride);
     });
   });
 }
 
-/// What 1 in a share's sum is worth.
-Lanes HardwareContraction::getFactor(const Column &column, const Share &share) {
+/// What 1 in a partial sum is worth.
+Lanes HardwareContraction::getFactor(const Column &column,
+                                     const PartialSum &partial) {
   // Even a single scale is loaded, so that it does not tell kernels apart.
   auto load = [&](unsigned operand, float scale) {
     return evaluator.getMemory().loadTable(&op->getOpOperand(operand), 0,
                                            [&] { return std::vector{scale}; });
   };
   Lanes factor =
-      inputScale ? load(0, *inputScale) : band->getUnit(share.inputTerm);
+      inputScale ? load(0, *inputScale) : band->getUnit(partial.inputTerm);
   if (weightScale)
     return factor * load(1, *weightScale);
   if (!scaledWeights)
-    return factor * weights->getUnit(share.weightTerm);
+    return factor * weights->getUnit(partial.weightTerm);
 
   ArrayRef<int64_t> sizes = nn::getShape(scaledWeights);
   Value scale = scaledWeights.getScale();
   Indices at = emitter.delinearize(column.firstWeight, sizes);
   for (auto [index, size, count] : llvm::zip(at, sizes, nn::getShape(scale)))
     index = emitter.floorDiv(index, size / count);
-  at[nn::getInputChannelAxis(op)] = share.segment;
+  at[nn::getInputChannelAxis(op)] = partial.segment;
   return factor * evaluator.evaluate(scale, at);
 }
 
-Lanes HardwareContraction::sumShare(const Column &column,
-                                    ArrayRef<Index> position,
-                                    const Share &share) {
+Lanes HardwareContraction::sumPartial(const Column &column, At position,
+                                      const PartialSum &partial) {
   // A run is of neighbours both in the band and among the staged weights.
   int64_t channels = shape.inputChannels / segments;
-  Index firstChannel = share.segment * channels;
+  Index firstChannel = partial.segment * channels;
   nn::Shape window = shape.getWindow();
   nn::Shape runs = window;
   int64_t runLength = channels;
   if (segments == 1 && shape.axes.back().dilation == 1)
     runLength *= std::exchange(runs.back(), 1);
 
-  OpenSum sum(emitter);
-  sum.loops(runs, [&](ArrayRef<Index> tap) {
+  QuireSum sum(emitter);
+  sum.loops(runs, [&](At tap) {
     Indices at;
     for (auto [axis, output, offset] : llvm::zip(shape.axes, position, tap))
       at.push_back(axis.locateInSpan(output, offset));
     at.push_back(firstChannel);
-    Buffer inputs = band->getCodes(share.inputTerm, linearize(at, bandLayout));
+    Buffer inputs =
+        band->getCodes(partial.inputTerm, linearize(at, bandLayout));
     Buffer staged =
         weights
-            ? weights->getCodes(share.weightTerm,
+            ? weights->getCodes(partial.weightTerm,
                                 linearize(tap, window) * shape.inputChannels +
                                     firstChannel)
             : Buffer();
@@ -246,25 +247,25 @@ void HardwareContraction::emitColumn(const Column &column) {
   Lanes bias = op->getNumOperands() > 2
                    ? evaluator.evaluate(op->getOperand(2), column.channel)
                    : emitter.constant(emitter.getF32Type(), 0);
-  nn::Shape shares = {segments, band->getTerms(),
-                      weights ? weights->getTerms() : 1};
+  nn::Shape partials = {segments, band->getTerms(),
+                        weights ? weights->getTerms() : 1};
   std::optional<Lanes> onlyFactor;
-  if (llvm::product_of(shares) == 1)
+  if (llvm::product_of(partials) == 1)
     onlyFactor = getFactor(column, {});
 
-  auto computeOutput = [&](ArrayRef<Index> position) {
+  auto computeOutput = [&](At position) {
     if (onlyFactor)
-      return sumShare(column, position, {}).fma(*onlyFactor, bias);
+      return sumPartial(column, position, {}).fma(*onlyFactor, bias);
     Buffer total = emitter.createVariable(bias);
-    emitter.loops(shares, [&](ArrayRef<Index> at) {
-      Share share{at[0], at[1], at[2]};
-      Lanes sum = sumShare(column, position, share);
-      Lanes factor = getFactor(column, share);
+    emitter.loops(partials, [&](At at) {
+      PartialSum partial{at[0], at[1], at[2]};
+      Lanes sum = sumPartial(column, position, partial);
+      Lanes factor = getFactor(column, partial);
       emitter.write(total, sum.fma(factor, emitter.read(total)));
     });
     return emitter.read(total);
   };
-  emitter.loops(bandOutputs, [&](ArrayRef<Index> position) {
+  emitter.loops(bandOutputs, [&](At position) {
     Index offset = linearize(column.batch, shape.batch);
     Index row = column.firstRow + position.front();
     for (auto [depth, axis] : llvm::enumerate(shape.axes))
@@ -283,10 +284,10 @@ void HardwareContraction::emit() {
   int64_t rows = bandOutputs.front();
   nn::Shape bands = {shape.groups,
                      llvm::divideCeilSigned(shape.axes.front().output, rows)};
-  emitter.loops(shape.batch, [&](ArrayRef<Index> batch) {
+  emitter.loops(shape.batch, [&](At batch) {
     Index matrix = linearize(batch, shape.weightBatch) *
                    (shape.inputChannels * shape.outputChannels);
-    emitter.loops(bands, [&](ArrayRef<Index> at) {
+    emitter.loops(bands, [&](At at) {
       Column column{Indices(batch), at[1] * rows, {}, {}};
       band->stage([&] { fillBand(column, at[0]); });
       emitter.loop(shape.outputChannels, [&](const Index &channel) {

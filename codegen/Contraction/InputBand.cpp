@@ -47,13 +47,13 @@ int64_t InputBand::getLanes() const {
 }
 
 void InputBand::clear(const Index &first, int64_t count) {
-  forEachVector(emitter, count, getLanes(), [&](ArrayRef<Index> at) {
+  forEachVector(emitter, count, getLanes(), [&](At at) {
     emitter.store(emitter.constant(buffer.elementType, 0), buffer,
                   first + at.front());
   });
 }
 
-std::optional<Lanes> InputBand::countMinpos(Value tensor, ArrayRef<Index> at) {
+std::optional<Lanes> InputBand::countMinpos(Value tensor, At at) {
   if (tensor.getDefiningOp<nn::ConstantOp>() ||
       (isa<BlockArgument>(tensor) && getStorageType(tensor).isF32()))
     return emitter.constant(buffer.elementType, 0);
@@ -99,16 +99,13 @@ Lanes InputBand::evaluateInput(const Index &offset) {
     return roundToCounts(evaluator.evaluateFlat(input, offset));
   if (!plan.dot->sumsCounts())
     return evaluator.evaluateFlat(input, offset);
-  auto count = [&](Value tensor, ArrayRef<Index> at) {
-    return countMinpos(tensor, at);
-  };
+  auto count = [&](Value tensor, At at) { return countMinpos(tensor, at); };
   return evaluator.withOverride(count).evaluateFlat(input, offset);
 }
 
 /// The offset in the input of what the band holds `at` a place.
-Index InputBand::locateInput(ArrayRef<Index> batch, const Index &firstRow,
-                             const Index &firstChannel,
-                             ArrayRef<Index> at) const {
+Index InputBand::locateInput(At batch, const Index &firstRow,
+                             const Index &firstChannel, At at) const {
   Indices source;
   for (auto [axis, index] : llvm::zip(plan.shape.axes, at))
     source.push_back(
@@ -123,7 +120,7 @@ void InputBand::roundPosition(const Index &position, const Index &source) {
   // As integers, magnitudes keep their order, and NaN is the largest.
   Lanes largest =
       reduceToScalar(emitter, nn::Combiner::Max, word, channels, getLanes(),
-                     [&](ArrayRef<Index> at) {
+                     [&](At at) {
                        Lanes values =
                            evaluator.evaluateFlat(input, source + at[0]);
                        emitter.store(values, floats, at[0]);
@@ -136,7 +133,7 @@ void InputBand::roundPosition(const Index &position, const Index &source) {
   emitter.store((largest * (1 / fullScale)) + nanIfInfinite, units, position);
 
   Lanes factor = largest.like(fullScale) / largest;
-  forEachVector(emitter, channels, getLanes(), [&](ArrayRef<Index> at) {
+  forEachVector(emitter, channels, getLanes(), [&](At at) {
     // The sum holds the nearest integer in its low bits.
     Lanes shifted = emitter.load(floats, at[0]).fma(factor, 0x1.8p23);
     emitter.store(shifted.bitcast(word).to(buffer.elementType), buffer,
@@ -150,15 +147,15 @@ std::optional<Lanes> InputBand::loadUnit(const Index &position) {
   return emitter.load(units, position);
 }
 
-void InputBand::fill(ArrayRef<Index> batch, const Index &firstRow,
-                     const Index &firstChannel, int64_t channelCount) {
+void InputBand::fill(At batch, const Index &firstRow, const Index &firstChannel,
+                     int64_t channelCount) {
   const ContractionShape &shape = plan.shape;
   const WindowAxis &rows = shape.axes.front();
   emitter.write(narFlag, emitter.constant(emitter.getI1Type(), 0));
 
   if (units.pointer) {
     nn::Shape positions = plan.getBandShape();
-    return emitter.loops(positions, [&](ArrayRef<Index> position) {
+    return emitter.loops(positions, [&](At position) {
       Indices at(position);
       at.emplace_back();
       roundPosition(linearize(position, positions),
@@ -175,16 +172,14 @@ void InputBand::fill(ArrayRef<Index> batch, const Index &firstRow,
   begin.emplace_back();
   extents.push_back(channelCount);
 
-  auto place = [&](ArrayRef<Index> step) {
+  auto place = [&](At step) {
     Indices at;
     for (auto [first, distance] : llvm::zip(begin, step))
       at.push_back(first + distance);
     return at;
   };
-  auto locate = [&](ArrayRef<Index> step) {
-    return linearize(place(step), layout);
-  };
-  auto compute = [&](ArrayRef<Index> step) {
+  auto locate = [&](At step) { return linearize(place(step), layout); };
+  auto compute = [&](At step) {
     return evaluateInput(
         locateInput(batch, firstRow, firstChannel, place(step)));
   };
@@ -202,13 +197,11 @@ void InputBand::fill(ArrayRef<Index> batch, const Index &firstRow,
   // Which rows are padding differs from band to band.
   int64_t rowSize = ShapedType::getNumElements(ArrayRef(layout).drop_front());
   extents.front() = 1;
-  auto copyRow = [&](ArrayRef<Index> row, ArrayRef<Index>) {
+  auto copyRow = [&](At row, At) {
     begin.front() = row.front();
     copy();
   };
-  auto clearRow = [&](ArrayRef<Index> row) {
-    clear(row.front() * rowSize, rowSize);
-  };
+  auto clearRow = [&](At row) { clear(row.front() * rowSize, rowSize); };
   forEachTap(emitter, rows.spanning(plan.bandRows), firstRow,
              {copyRow, clearRow});
 }
@@ -246,7 +239,7 @@ void InputBand::unlessPadding(const Index &firstRow, const Index &firstPosition,
       startsInTime & (findRow(firstPosition + (plan.tileRows - 1)) > -1), body);
 }
 
-Index InputBand::getTapOffset(ArrayRef<Index> tap) const {
+Index InputBand::getTapOffset(At tap) const {
   Indices at;
   for (auto [index, axis] : llvm::zip(tap, plan.shape.axes))
     at.push_back(index * axis.dilation);

@@ -17,14 +17,14 @@ public:
             Evaluator &evaluator);
 
   /// Decodes some channels for the band whose first output row is `firstRow`.
-  void fill(llvm::ArrayRef<Index> batch, const Index &firstRow,
-            const Index &firstChannel, int64_t channelCount);
+  void fill(At batch, const Index &firstRow, const Index &firstChannel,
+            int64_t channelCount);
 
   /// Where the window of one of the band's positions starts.
   Buffer getWindow(const Index &position);
 
   /// How far a tap lies from the start of its window.
-  Index getTapOffset(llvm::ArrayRef<Index> tap) const;
+  Index getTapOffset(At tap) const;
 
   /// Runs `body`, or may skip it if one row of the windows of a tile is nothing
   /// but padding.
@@ -48,13 +48,12 @@ public:
   Lanes sawNaR() { return emitter.read(narFlag); }
 
 private:
-  Index locateInput(llvm::ArrayRef<Index> batch, const Index &firstRow,
-                    const Index &firstChannel, llvm::ArrayRef<Index> at) const;
+  Index locateInput(At batch, const Index &firstRow, const Index &firstChannel,
+                    At at) const;
   void roundPosition(const Index &position, const Index &source);
   Lanes evaluateInput(const Index &offset);
   Lanes roundToCounts(Lanes values);
-  std::optional<Lanes> countMinpos(mlir::Value tensor,
-                                   llvm::ArrayRef<Index> at);
+  std::optional<Lanes> countMinpos(mlir::Value tensor, At at);
   void clear(const Index &first, int64_t count);
   int64_t getLanes() const;
 

@@ -24,7 +24,7 @@ static std::optional<FixedPointRounding>
 planRounding(const ContractionPlan &plan, Operation *op, Value stored) {
   using Source = FixedPointSum::Source;
   if (!plan.weights ||
-      !hasAtMost(plan, plan.roundsInput ? 1 : Source::maxParts))
+      !hasAtMost(plan, plan.roundsInput ? 1 : Source::maxPartials))
     return std::nullopt;
   int64_t channels = plan.shape.groups * plan.shape.outputChannels;
   std::optional<nn::ConstantData> scales =
@@ -40,7 +40,7 @@ planRounding(const ContractionPlan &plan, Operation *op, Value stored) {
     largest = std::max<double>(largest, segment.unit);
   Source source{{}, plan.roundsInput};
   for (const Segment &segment : plan.segments)
-    source.shares.push_back(segment.unit / largest);
+    source.ratios.push_back(segment.unit / largest);
   PerChannel units;
   for (int64_t channel : llvm::seq(channels))
     units.push_back(largest *
@@ -72,7 +72,7 @@ private:
   Lanes hasNaR;
   std::optional<FixedPointRounding> rounding;
   /// For `rounding`, the sums of each segment apart.
-  SmallVector<Buffer, 1> parts;
+  SmallVector<Buffer, 1> partials;
 };
 } // namespace
 
@@ -85,22 +85,22 @@ IntegerEpilogue::IntegerEpilogue(const TiledLayer &layer,
       inputExponent(plan.roundsInput ? std::optional(findInputExponent())
                                      : std::nullopt),
       hasNaR(inputExponent ? *inputExponent > Real::maxExponent : findNaR()),
-      rounding(std::move(planned)), parts{sums} {
+      rounding(std::move(planned)), partials{sums} {
   if (inputExponent)
     band.setUnitExponent(*inputExponent);
-  while (rounding && parts.size() < plan.segments.size())
-    parts.push_back(memory.allocateScratch(
+  while (rounding && partials.size() < plan.segments.size())
+    partials.push_back(memory.allocateScratch(
         sums.elementType, plan.getBandPositions() * plan.panelWidth));
 }
 
 Lanes IntegerEpilogue::findInputExponent() {
   Value input = op->getOperand(0);
-  Lanes top = reduceToScalar(
+  Lanes largest = reduceToScalar(
       emitter, nn::Combiner::Max, emitter.getI32Type(), nn::getShape(input),
       evaluator.getLoopLanes(), [&](At at) {
         return band.openElement(evaluator.evaluate(input, at)).exponent;
       });
-  return top.max(Real::zeroExponent) + (1 - roundedInputBits);
+  return largest.max(Real::zeroExponent) + (1 - roundedInputBits);
 }
 
 Lanes IntegerEpilogue::findNaR() {
@@ -131,13 +131,13 @@ void IntegerEpilogue::addSegment(const Panel &panel, const Index &firstPosition,
                                  size_t segment, const Index &,
                                  ArrayRef<Lanes> tile) {
   int64_t factor = std::llround(double{plan.segments[segment].unit} / unit);
-  for (auto [part, offset] :
+  for (auto [partial, offset] :
        llvm::zip(tile, locateTile(panel, firstPosition))) {
     if (rounding) {
-      emitter.store(part, parts[segment], offset);
+      emitter.store(partial, partials[segment], offset);
       continue;
     }
-    Lanes sum = part.to(sums.elementType) * factor;
+    Lanes sum = partial.to(sums.elementType) * factor;
     if (segment > 0 || startsFromZero())
       sum = sum + emitter.load(sums, offset);
     emitter.store(sum, sums, offset);
@@ -150,16 +150,16 @@ void IntegerEpilogue::finishPanel(const Panel &panel) {
     Index position = firstPosition + row;
     Index channel = panel.firstChannel + column;
     FixedPointSum::Counts counts{{}, inputExponent};
-    for (Buffer part : parts)
-      counts.parts.push_back(
-          emitter.load(part, row * plan.panelWidth + column));
+    for (Buffer partial : partials)
+      counts.partials.push_back(
+          emitter.load(partial, row * plan.panelWidth + column));
     if (rounding) {
       Index offset = position * (shape.groups * shape.outputChannels) + channel;
       return emitter.store(rounding->emit(evaluator, counts, offset, channel),
                            destination, offset);
     }
     Lanes factor = memory.loadTable(op, 0, [&] { return std::vector{unit}; });
-    Lanes total = counts.parts.front();
+    Lanes total = counts.partials.front();
     Lanes sum = inputExponent ? scaleCount(emitter, total, *inputExponent)
                               : total.to(emitter.getF32Type());
     storeSum(evaluator, op, plan.weights->scale,

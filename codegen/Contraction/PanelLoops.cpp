@@ -7,21 +7,21 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
-PanelLoops::PanelLoops(Emitter &emitter, Sharing *sharing,
+PanelLoops::PanelLoops(Emitter &emitter, WorkPartition *partition,
                        const ContractionShape &shape, int64_t rows,
                        int64_t bandRows, int64_t panelWidth)
     : emitter(emitter), shape(shape), rows(rows), bandRows(bandRows),
       panelWidth(panelWidth), bands(llvm::divideCeilSigned(rows, bandRows)),
       panels(llvm::divideCeilSigned(shape.outputChannels, panelWidth)),
       overlaps(rows % bandRows != 0) {
-  if (!sharing || sharing->isWithinShare())
+  if (!partition || partition->isInParallelLoop())
     return;
   int64_t products = ShapedType::getNumElements(shape.batch) * shape.groups;
-  own = sharing->divide(products * bands * panels);
-  sharing->notePieces(products * (overlaps ? bands - 1 : bands) * panels);
+  own = partition->divide(products * bands * panels);
+  partition->noteTasks(products * (overlaps ? bands - 1 : bands) * panels);
 }
 
-Lanes PanelLoops::findFirstPiece(const Band &band) {
+Lanes PanelLoops::findFirstTask(const Band &band) {
   Index product =
       linearize(band.batch, shape.batch) * shape.groups + band.group;
   return emitter.materialize(product * (bands * panels));
@@ -39,7 +39,7 @@ void PanelLoops::ifOwnsAny(Lanes first, Lanes last, function_ref<void()> body) {
 
 void PanelLoops::forEachBand(function_ref<void(const Band &)> body,
                              function_ref<void(const Band &)> startGroup) {
-  emitter.loops(shape.batch, [&](ArrayRef<Index> batch) {
+  emitter.loops(shape.batch, [&](At batch) {
     emitter.loop(shape.groups, [&](const Index &group) {
       Band band{Indices(batch), group, 0};
       auto emitGroup = [&] {
@@ -52,7 +52,7 @@ void PanelLoops::forEachBand(function_ref<void(const Band &)> body,
       };
       if (!own || !startGroup)
         return emitGroup();
-      Lanes first = findFirstPiece(band);
+      Lanes first = findFirstTask(band);
       ifOwnsAny(first, first + ((bands * panels) - 1), emitGroup);
     });
   });
@@ -63,13 +63,13 @@ void PanelLoops::ifOwnsBand(const Band &band, function_ref<void()> body) {
     return body();
   Lanes number = findBlock(band.firstRow, bandRows);
   Lanes step = number.like(1);
-  // The last band stores some rows again, and with other values if just one of
-  // the two saw a NaR. So one part has a panel of both, which counts double.
+  // The last two bands overlap, and store different values if just one saw a
+  // NaR. So the same thread takes a panel of both, as a task of twice the size.
   if (overlaps) {
     number = number.min(bands - 2);
     step = step.unless(number.equals(bands - 2), 2);
   }
-  Lanes first = findFirstPiece(band);
+  Lanes first = findFirstTask(band);
   first = first + number * panels;
   numbering = {first, step};
   ifOwnsAny(first, first + step * (panels - 1), body);
@@ -79,7 +79,7 @@ void PanelLoops::ifOwnsPanel(const Index &firstColumn,
                              function_ref<void()> body) {
   if (!own)
     return body();
-  Lanes piece =
+  Lanes task =
       numbering->first + numbering->step * findBlock(firstColumn, panelWidth);
-  ifOwnsAny(piece, piece, body);
+  ifOwnsAny(task, task, body);
 }

@@ -4,7 +4,7 @@
 #define PQ_CODEGEN_CONTRACTION_PANELLOOPS_H
 
 #include "codegen/Contraction/ContractionShape.h"
-#include "codegen/Loops/Sharing.h"
+#include "codegen/Loops/WorkPartition.h"
 
 namespace pq::codegen {
 
@@ -21,9 +21,10 @@ struct Band {
 class PanelLoops {
 public:
   /// Bands of `bandRows` cover `rows`, and the last may overlap the one before.
-  /// With no `sharing`, the one thread owns everything.
-  PanelLoops(Emitter &emitter, Sharing *sharing, const ContractionShape &shape,
-             int64_t rows, int64_t bandRows, int64_t panelWidth);
+  /// With no `partition`, the one thread owns everything.
+  PanelLoops(Emitter &emitter, WorkPartition *partition,
+             const ContractionShape &shape, int64_t rows, int64_t bandRows,
+             int64_t panelWidth);
 
   /// Runs `body` for each band in which this thread has a panel. `startGroup`
   /// comes before those of each image and group.
@@ -35,13 +36,13 @@ public:
   void ifOwnsPanel(const Index &firstColumn, llvm::function_ref<void()> body);
 
 private:
-  /// How the panels of a band are numbered as pieces.
+  /// How the panels of a band are numbered as tasks.
   struct Numbering {
     Lanes first;
     Lanes step;
   };
 
-  Lanes findFirstPiece(const Band &band);
+  Lanes findFirstTask(const Band &band);
   Lanes findBlock(const Index &first, int64_t size);
   void ifOwnsAny(Lanes first, Lanes last, llvm::function_ref<void()> body);
   void ifOwnsBand(const Band &band, llvm::function_ref<void()> body);
@@ -54,7 +55,7 @@ private:
   int64_t bands;
   int64_t panels;
   bool overlaps;
-  std::optional<PieceRange> own;
+  std::optional<TaskRange> own;
   std::optional<Numbering> numbering;
 };
 

@@ -39,9 +39,9 @@ struct Planes {
   int64_t size = 0;
   Buffer elements = {};
   /// One for each row or column.
-  Buffer tops = {};
-  /// Whether each plane has anything but zeros, where that is worth knowing.
-  std::optional<Buffer> uses = std::nullopt;
+  Buffer maxExponents = {};
+  /// Whether each plane has anything but zeros; absent if there are few planes.
+  std::optional<Buffer> nonZero = std::nullopt;
 };
 
 class QuireEmitter {
@@ -52,14 +52,14 @@ public:
   void emit();
 
 private:
-  void allocate(Planes &planes, int64_t lines);
+  void allocate(Planes &planes, int64_t vectors);
   void forEachInput(const Band &band, const Index &row,
                     function_ref<void(const Index &, const Index &)> body);
-  void storeLimbs(const Planes &planes, const Index &source, Lanes top,
+  void storeLimbs(const Planes &planes, const Index &source, Lanes maxExponent,
                   const Index &place);
-  void findUses(const Planes &planes);
-  void ifUsed(const Planes &planes, const Index &limb,
-              function_ref<void()> body);
+  void findZeroPlanes(const Planes &planes);
+  void ifNonZero(const Planes &planes, const Index &limb,
+                 function_ref<void()> body);
   void splitWindow(const Band &band, const Index &row,
                    const Index &firstChannel);
   void splitInput(const Band &band, const Index &firstChannel);
@@ -90,7 +90,7 @@ private:
   int64_t depth;
   /// The columns of a panel.
   int64_t width;
-  /// The lines of input that a position has: one, or one for each column.
+  /// The input vectors of a position: one, or one for each column.
   int64_t inputWidth;
   int64_t bandRows;
   int64_t tileRows;
@@ -143,17 +143,17 @@ QuireEmitter::QuireEmitter(Value stored, Operation *op,
                                                  bandRows * quireLimbs * width);
 }
 
-void QuireEmitter::allocate(Planes &planes, int64_t lines) {
+void QuireEmitter::allocate(Planes &planes, int64_t vectors) {
   auto allocateWords = [&](int64_t count) {
     return evaluator.getMemory().allocateScratch(emitter.getI32Type(), count);
   };
   planes.limbs = planes.operand.countLimbs(limbBits);
-  planes.size = lines * depth;
+  planes.size = vectors * depth;
   planes.elements = allocateWords(planes.limbs * planes.size);
-  planes.tops = allocateWords(lines);
+  planes.maxExponents = allocateWords(vectors);
   // A wide format's range is mostly unused.
   if (planes.limbs > 2)
-    planes.uses = allocateWords(planes.limbs);
+    planes.nonZero = allocateWords(planes.limbs);
 }
 
 /// Gives each tap that is not padding its number, and the offset of its first
@@ -170,17 +170,17 @@ void QuireEmitter::forEachInput(
 }
 
 void QuireEmitter::storeLimbs(const Planes &planes, const Index &source,
-                              Lanes top, const Index &place) {
+                              Lanes maxExponent, const Index &place) {
   Index next = place;
   for (Lanes limb :
-       planes.operand.evaluateLimbs(evaluator, source, top, limbBits)) {
+       planes.operand.evaluateLimbs(evaluator, source, maxExponent, limbBits)) {
     emitter.store(limb, planes.elements, next);
     next = next + planes.size;
   }
 }
 
-void QuireEmitter::findUses(const Planes &planes) {
-  if (!planes.uses)
+void QuireEmitter::findZeroPlanes(const Planes &planes) {
+  if (!planes.nonZero)
     return;
   emitter.loop(planes.limbs, [&](const Index &limb) {
     Lanes largest = reduceToScalar(
@@ -188,15 +188,16 @@ void QuireEmitter::findUses(const Planes &planes) {
         evaluator.getLoopLanes(), [&](At at) {
           return emitter.load(planes.elements, limb * planes.size + at[0]);
         });
-    emitter.store(largest, *planes.uses, limb);
+    emitter.store(largest, *planes.nonZero, limb);
   });
 }
 
-void QuireEmitter::ifUsed(const Planes &planes, const Index &limb,
-                          function_ref<void()> body) {
-  if (!planes.uses)
+void QuireEmitter::ifNonZero(const Planes &planes, const Index &limb,
+                             function_ref<void()> body) {
+  if (!planes.nonZero)
     return body();
-  emitter.ifElse(isNonZero(emitter.load(*planes.uses, limb)).equals(1), body);
+  emitter.ifElse(isNonZero(emitter.load(*planes.nonZero, limb)).equals(1),
+                 body);
 }
 
 void QuireEmitter::splitWindow(const Band &band, const Index &row,
@@ -204,26 +205,28 @@ void QuireEmitter::splitWindow(const Band &band, const Index &row,
   int64_t channels = shape.getSummedChannels();
   int64_t lanes = emitter.getIsa().getFloatLanes();
   Type word = emitter.getI32Type();
-  forEachVector(emitter, inputWidth, lanes, [&](At line) {
-    Buffer top = emitter.createVariable(
-        getIdentity(emitter, Combiner::Max, word).broadcast(countLanes(line)));
+  forEachVector(emitter, inputWidth, lanes, [&](At vector) {
+    Buffer maxExponent =
+        emitter.createVariable(getIdentity(emitter, Combiner::Max, word)
+                                   .broadcast(countLanes(vector)));
     forEachInput(band, row, [&](const Index &, const Index &source) {
-      Lanes tapTop = reduceInLanes(emitter, Combiner::Max, word, channels,
-                                   countLanes(line), lanes, [&](At at) {
-                                     return input.operand.evaluateTop(
-                                         evaluator, source + firstChannel +
-                                                        line[0] + at[0]);
-                                   });
-      accumulate(emitter, Combiner::Max, top, tapTop);
+      Lanes tapExponent = reduceInLanes(emitter, Combiner::Max, word, channels,
+                                        countLanes(vector), lanes, [&](At at) {
+                                          return input.operand.evaluateExponent(
+                                              evaluator, source + firstChannel +
+                                                             vector[0] + at[0]);
+                                        });
+      accumulate(emitter, Combiner::Max, maxExponent, tapExponent);
     });
-    emitter.store(emitter.read(top), input.tops, row * inputWidth + line[0]);
+    emitter.store(emitter.read(maxExponent), input.maxExponents,
+                  row * inputWidth + vector[0]);
   });
 
   forEachInput(band, row, [&](const Index &tap, const Index &source) {
     forEachVector(emitter, channels * inputWidth, lanes, [&](At at) {
-      Index line = row * inputWidth + (shape.isDepthwise ? at[0] : Index());
+      Index vector = row * inputWidth + (shape.isDepthwise ? at[0] : Index());
       storeLimbs(input, source + firstChannel + at[0],
-                 emitter.load(input.tops, line),
+                 emitter.load(input.maxExponents, vector),
                  (row * depth + tap * channels) * inputWidth + at[0]);
     });
   });
@@ -238,7 +241,7 @@ void QuireEmitter::splitInput(const Band &band, const Index &firstChannel) {
                   });
   emitter.loop(bandRows,
                [&](const Index &row) { splitWindow(band, row, firstChannel); });
-  findUses(input);
+  findZeroPlanes(input);
 }
 
 void QuireEmitter::splitWeights(const Band &band, const Index &firstChannel) {
@@ -252,22 +255,24 @@ void QuireEmitter::splitWeights(const Band &band, const Index &firstChannel) {
   nn::Shape extents = {shape.getTaps(), shape.getSummedChannels()};
   Type word = emitter.getI32Type();
   forEachVector(emitter, width, lanes, [&](At column) {
-    auto getTop = [&](At step) {
-      return weights.operand.evaluateTop(evaluator, locate(step, column[0]));
+    auto getExponent = [&](At step) {
+      return weights.operand.evaluateExponent(evaluator,
+                                              locate(step, column[0]));
     };
     emitter.store(weights.operand.isPacked()
                       ? emitter.constant(word, 0)
                       : reduceInLanes(emitter, Combiner::Max, word, extents,
-                                      countLanes(column), lanes, getTop),
-                  weights.tops, column[0]);
+                                      countLanes(column), lanes, getExponent),
+                  weights.maxExponents, column[0]);
   });
 
   extents.push_back(width);
   forEachVector(emitter, extents, lanes, [&](At at) {
-    storeLimbs(weights, locate(at, at[2]), emitter.load(weights.tops, at[2]),
+    storeLimbs(weights, locate(at, at[2]),
+               emitter.load(weights.maxExponents, at[2]),
                linearize(at, extents));
   });
-  findUses(weights);
+  findZeroPlanes(weights);
 }
 
 void QuireEmitter::multiplyPlanes(const Index &firstRow, const Index &inputLimb,
@@ -302,10 +307,10 @@ void QuireEmitter::emitTile(const Index &firstRow) {
                   locateSum(firstRow, 0, at[0]));
   });
   emitter.loop(input.limbs, [&](const Index &inputLimb) {
-    ifUsed(input, inputLimb, [&] {
+    ifNonZero(input, inputLimb, [&] {
       emitter.loop(weights.limbs, [&](const Index &weightLimb) {
-        ifUsed(weights, weightLimb,
-               [&] { multiplyPlanes(firstRow, inputLimb, weightLimb); });
+        ifNonZero(weights, weightLimb,
+                  [&] { multiplyPlanes(firstRow, inputLimb, weightLimb); });
       });
     });
   });
@@ -322,11 +327,12 @@ Lanes QuireEmitter::roundQuire(const Index &row, const Index &column) {
   }
 
   // The head takes digits while it has room. The rest set its lowest bit.
-  Lanes inputTop = emitter.load(
-      input.tops, row * inputWidth + (shape.isDepthwise ? column : Index()));
-  Lanes weightTop = emitter.load(weights.tops, column);
-  Lanes unit = input.operand.getUnit(inputTop);
-  unit = unit + weights.operand.getUnit(weightTop);
+  Lanes inputExponent =
+      emitter.load(input.maxExponents,
+                   row * inputWidth + (shape.isDepthwise ? column : Index()));
+  Lanes weightExponent = emitter.load(weights.maxExponents, column);
+  Lanes unit = input.operand.getUnit(inputExponent);
+  unit = unit + weights.operand.getUnit(weightExponent);
   Lanes rest = head.like(0);
   for (Lanes digit : llvm::reverse(digits)) {
     int64_t room = int64_t{1} << (sumBits - limbBits);
@@ -336,7 +342,8 @@ Lanes QuireEmitter::roundQuire(const Index &row, const Index &column) {
     unit = (unit + limbBits).unless(hasRoom, unit);
   }
   return scaleCount(emitter, head | isNonZero(rest), unit)
-      .unless(QuireOperand::isSpoiled(inputTop.max(weightTop)), double{NAN});
+      .unless(QuireOperand::isNotFinite(inputExponent.max(weightExponent)),
+              double{NAN});
 }
 
 void QuireEmitter::finishPanel(const Band &band, const Index &firstChannel) {
@@ -371,8 +378,8 @@ void QuireEmitter::emitPanel(const Band &band, const Index &column) {
 }
 
 void QuireEmitter::emit() {
-  // Where two parts' panels overlap, both store the same bits.
-  PanelLoops loops(emitter, evaluator.getMemory().share(stored), shape,
+  // Where two threads' panels overlap, both store the same bits.
+  PanelLoops loops(emitter, evaluator.getMemory().getPartition(stored), shape,
                    positions, bandRows, width);
   loops.forEachBand([&](const Band &band) {
     if (!shape.isDepthwise)

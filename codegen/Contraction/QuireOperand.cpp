@@ -76,8 +76,8 @@ Lanes QuireOperand::evaluateCodesAt(Evaluator &evaluator,
       evaluator.getEmitter().delinearize(offset, nn::getShape(tensor)));
 }
 
-Lanes QuireOperand::evaluateTop(Evaluator &evaluator,
-                                const Index &offset) const {
+Lanes QuireOperand::evaluateExponent(Evaluator &evaluator,
+                                     const Index &offset) const {
   Emitter &emitter = evaluator.getEmitter();
   if (!posits)
     return openReal(emitter, evaluator.evaluateFlat(tensor, offset)).exponent;
@@ -85,14 +85,18 @@ Lanes QuireOperand::evaluateTop(Evaluator &evaluator,
   return isNaR.to(emitter.getI32Type()) & Real::nanExponent;
 }
 
-Lanes QuireOperand::getUnit(Lanes top) const {
-  return posits ? top.like(unit) : top.max(Real::zeroExponent) + (1 - bits);
+Lanes QuireOperand::getUnit(Lanes maxExponent) const {
+  return posits ? maxExponent.like(unit)
+                : maxExponent.max(Real::zeroExponent) + (1 - bits);
 }
 
-Lanes QuireOperand::isSpoiled(Lanes top) { return top > Real::maxExponent; }
+Lanes QuireOperand::isNotFinite(Lanes maxExponent) {
+  return maxExponent > Real::maxExponent;
+}
 
 SmallVector<Lanes> QuireOperand::evaluateLimbs(Evaluator &evaluator,
-                                               const Index &offset, Lanes top,
+                                               const Index &offset,
+                                               Lanes maxExponent,
                                                int limbBits) const {
   Emitter &emitter = evaluator.getEmitter();
   Lanes element = posits ? evaluateCodesAt(evaluator, offset)
@@ -104,7 +108,7 @@ SmallVector<Lanes> QuireOperand::evaluateLimbs(Evaluator &evaluator,
   Real real = openReal(
       emitter, posits ? decodeCodes(emitter, element, posits->type) : element);
   Lanes distance = real.exponent - Real::leadingBit;
-  distance = distance - getUnit(top);
+  distance = distance - getUnit(maxExponent);
   Lanes significand = real.getSignificand();
   SmallVector<Lanes> limbs;
   for (int64_t limb : llvm::seq(countLimbs(limbBits))) {

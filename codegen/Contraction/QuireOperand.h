@@ -31,16 +31,17 @@ public:
   /// What a sum must be multiplied by, besides its units.
   std::optional<float> getScale() const;
 
-  /// An i32 whose maximum over a row or column is that line's "top".
-  Lanes evaluateTop(Evaluator &evaluator, const Index &offset) const;
-  /// The exponent of a line's unit.
-  Lanes getUnit(Lanes top) const;
-  /// Whether a line has NaR, NaN or an infinity.
-  static Lanes isSpoiled(Lanes top);
+  /// An i32 whose maximum over a row or column sets that vector's unit. For
+  /// stored posits it only tells of NaR.
+  Lanes evaluateExponent(Evaluator &evaluator, const Index &offset) const;
+  /// The exponent of a vector's unit, from that maximum.
+  Lanes getUnit(Lanes maxExponent) const;
+  /// Whether a vector has NaR, NaN or an infinity.
+  static Lanes isNotFinite(Lanes maxExponent);
 
   /// The limbs of an element, lowest first.
   llvm::SmallVector<Lanes> evaluateLimbs(Evaluator &evaluator,
-                                         const Index &offset, Lanes top,
+                                         const Index &offset, Lanes maxExponent,
                                          int limbBits) const;
 
 private:

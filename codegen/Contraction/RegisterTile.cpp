@@ -40,7 +40,7 @@ static Lanes broadcastWord(Emitter &emitter, Lanes inputs, int64_t lanes) {
   return reinterpret(emitter, words, inputs.getElementType());
 }
 
-/// Keeps a sum's code where it stands. LLVM would start all the products of an
+/// A barrier to scheduling. LLVM would start all the products of an
 /// unrolled loop first, and spill them.
 static Lanes pinInPlace(Emitter &emitter, Lanes sum) {
   auto barrier = LLVM::InlineAsmOp::create(

@@ -2,7 +2,7 @@
 
 #include "codegen/Contraction/StagedOperand.h"
 #include "codegen/Elements/HardwareSums.h"
-#include "codegen/Elements/OpenSum.h"
+#include "codegen/Elements/QuireSum.h"
 #include "posit/Convert.h"
 
 #include <cmath>

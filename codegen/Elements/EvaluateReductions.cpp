@@ -52,14 +52,14 @@ Lanes Evaluator::compute(nn::ReduceOp op, At at) {
                         [&](At source) { return evaluate(input, source); });
 }
 
-void codegen::forEachPooled(Emitter &emitter, nn::PoolOp op, ArrayRef<Index> at,
+void codegen::forEachPooled(Emitter &emitter, nn::PoolOp op, At at,
                             decltype(WindowVisitor::taps) taps,
-                            function_ref<void(ArrayRef<Index>)> visit) {
+                            function_ref<void(At)> visit) {
   SmallVector<WindowAxis, 3> axes;
   for (auto [i, window] : llvm::enumerate(op.getWindow()))
     axes.push_back({getShape(op.getInput())[i + 1], getShape(op)[i + 1], window,
                     op.getStrides()[i], op.getDilations()[i], op.getPads()[i]});
-  auto visitInput = [&](ArrayRef<Index>, ArrayRef<Index> position) {
+  auto visitInput = [&](At, At position) {
     Indices source(at);
     llvm::copy(position, source.begin() + 1);
     visit(source);
@@ -165,6 +165,6 @@ Lanes Evaluator::compute(nn::SoftmaxOp op, At at) {
                      : arithmetic.weigh(shifted) * row.normalizer;
 }
 
-void Evaluator::prepareRow(nn::SoftmaxOp op, ArrayRef<Index> indices) {
+void Evaluator::prepareRow(nn::SoftmaxOp op, At indices) {
   getSoftmaxRow(op, indices);
 }

@@ -21,7 +21,7 @@ Lanes codegen::anyLane(Emitter &emitter, Lanes flags) {
       vector::ReductionOp::create(emitter, vector::CombiningKind::OR, flags));
 }
 
-Lanes Evaluator::evaluate(Value tensor, ArrayRef<Index> indices) {
+Lanes Evaluator::evaluate(Value tensor, At indices) {
   Indices at;
   for (auto [index, size] : llvm::zip_equal(indices, getShape(tensor)))
     at.push_back(index.within(size));
@@ -45,7 +45,7 @@ Lanes Evaluator::evaluateGiven(Value tensor, const Index &offset, Value source,
   return withOverride(supply).evaluateFlat(tensor, offset);
 }
 
-Lanes Evaluator::evaluateViews(Value tensor, ArrayRef<Index> indices,
+Lanes Evaluator::evaluateViews(Value tensor, At indices,
                                function_ref<Lanes(Value, At)> getLeaf) {
   Evaluator inner = *this;
   auto follow = [&](Value below, At at) -> std::optional<Lanes> {
@@ -97,9 +97,9 @@ Lanes Evaluator::compute(nn::SliceOp op, At at) {
 }
 
 namespace {
-/// Lanes that alternate across a seam, as those of a channel shuffle do.
+/// Lanes that alternate across a boundary, as those of a channel shuffle do.
 struct Alternation {
-  static std::optional<Alternation> of(const Index &index, int64_t seam);
+  static std::optional<Alternation> of(const Index &index, int64_t boundary);
 
   /// The lanes of the other side repeat a lane of this one.
   Index getSide(Emitter &emitter, bool back) const;
@@ -109,14 +109,15 @@ struct Alternation {
 };
 } // namespace
 
-std::optional<Alternation> Alternation::of(const Index &index, int64_t seam) {
+std::optional<Alternation> Alternation::of(const Index &index,
+                                           int64_t boundary) {
   std::optional<LanePattern> pattern = LanePattern::of(index);
   if (!pattern || index.getLaneStride())
     return std::nullopt;
   Alternation alternation{*pattern};
   for (int64_t offset : pattern->offsets) {
-    alternation.isBack.push_back(pattern->base.min() + offset >= seam);
-    if (alternation.isBack.back() != (pattern->base.max() + offset >= seam))
+    alternation.isBack.push_back(pattern->base.min() + offset >= boundary);
+    if (alternation.isBack.back() != (pattern->base.max() + offset >= boundary))
       return std::nullopt;
   }
   if (llvm::all_equal(alternation.isBack))
@@ -163,7 +164,7 @@ Lanes Evaluator::selectPart(ValueRange parts, size_t axis, At at) {
   }
 
   // Dividing by a power of two shows whether aligned vectors can straddle the
-  // seam, and gives -1 before it and 0 after.
+  // boundary, and gives -1 before it and 0 after.
   Index side = emitter.floorDiv(
       beyond, static_cast<int64_t>(llvm::NextPowerOf2(at[axis].max())));
   if (side.getLanes() > 1) {
@@ -297,8 +298,8 @@ Lanes Evaluator::loadScaleOf(posit::DequantizeOp op, At at) {
     return load(at);
   int64_t lanes = at.back().getLanes();
   int64_t blockSize = getShape(op).back() / getShape(scale).back();
-  constexpr int64_t maxSeams = 4;
-  if (lanes > maxSeams * blockSize)
+  constexpr int64_t maxBoundaries = 4;
+  if (lanes > maxBoundaries * blockSize)
     return load(at);
 
   Index first = at.back() - emitter.getLaneNumber(lanes);
@@ -310,8 +311,9 @@ Lanes Evaluator::loadScaleOf(posit::DequantizeOp op, At at) {
   for (int64_t covered = 0; covered < lanes - 1; covered += blockSize) {
     probe.back() = first + std::min(covered + blockSize, lanes - 1);
     Lanes next = load(probe);
-    Index seam = emitter.floorDiv(probe.back(), blockSize) * blockSize - first;
-    scales = next.unless(lane < emitter.materialize(seam).to(word), scales);
+    Index boundary =
+        emitter.floorDiv(probe.back(), blockSize) * blockSize - first;
+    scales = next.unless(lane < emitter.materialize(boundary).to(word), scales);
   }
   return scales;
 }

@@ -21,8 +21,8 @@ namespace pq::codegen {
 class Evaluator {
 public:
   /// May supply the elements of a tensor in place of the usual code.
-  using Override = llvm::function_ref<std::optional<Lanes>(
-      mlir::Value tensor, llvm::ArrayRef<Index> indices)>;
+  using Override =
+      llvm::function_ref<std::optional<Lanes>(mlir::Value tensor, At indices)>;
 
   /// `status` is the variable that collects faults.
   Evaluator(Emitter &emitter, KernelMemory &memory,
@@ -31,7 +31,7 @@ public:
         status(status) {}
 
   /// An axis of size 1 is broadcast.
-  Lanes evaluate(mlir::Value tensor, llvm::ArrayRef<Index> indices);
+  Lanes evaluate(mlir::Value tensor, At indices);
   Lanes evaluateFlat(mlir::Value tensor, const Index &offset);
   /// The same, with `value` for whatever element of `source` it reads.
   Lanes evaluateGiven(mlir::Value tensor, const Index &offset,
@@ -39,26 +39,23 @@ public:
 
   /// Follows views down to other tensors, and takes what `getLeaf` gives for
   /// those. Nothing is remembered, so that may be of any one type.
-  Lanes evaluateViews(
-      mlir::Value tensor, llvm::ArrayRef<Index> indices,
-      llvm::function_ref<Lanes(mlir::Value, llvm::ArrayRef<Index>)> getLeaf);
+  Lanes evaluateViews(mlir::Value tensor, At indices,
+                      llvm::function_ref<Lanes(mlir::Value, At)> getLeaf);
 
   /// An element of a tensor of indices into an axis of `size`, checked.
-  Index evaluatePosition(mlir::Value indices, llvm::ArrayRef<Index> at,
-                         int64_t size);
+  Index evaluatePosition(mlir::Value indices, At at, int64_t size);
 
   /// As nn.guard.
   Lanes guard(Lanes holds, Lanes value, Lanes fallback, nn::Fault fault);
 
   /// Computes what a softmax shares across the row at `indices`,
   /// so that loops emitted after it find that done.
-  void prepareRow(nn::SoftmaxOp op, llvm::ArrayRef<Index> indices);
+  void prepareRow(nn::SoftmaxOp op, At indices);
 
   /// Leaves that row's exponentials in `weights`, as [position][lane], and
   /// returns what they must be multiplied by. Each input is evaluated once,
   /// just before its place in `weights` is written.
-  Lanes weighRow(nn::SoftmaxOp op, llvm::ArrayRef<Index> indices,
-                 Buffer weights);
+  Lanes weighRow(nn::SoftmaxOp op, At indices, Buffer weights);
 
   /// Has `slice` start at a position that is known only at run time.
   void moveSlice(nn::SliceOp slice, Indices start) {
@@ -133,9 +130,9 @@ private:
 
 /// Walks the window of the pool's output `at`, and gives `visit` the indices of
 /// each input. `taps` is as for a WindowVisitor.
-void forEachPooled(Emitter &emitter, nn::PoolOp op, llvm::ArrayRef<Index> at,
+void forEachPooled(Emitter &emitter, nn::PoolOp op, At at,
                    decltype(WindowVisitor::taps) taps,
-                   llvm::function_ref<void(llvm::ArrayRef<Index>)> visit);
+                   llvm::function_ref<void(At)> visit);
 
 /// Whether any lane of a vector of i1 is set.
 Lanes anyLane(Emitter &emitter, Lanes flags);

@@ -55,11 +55,11 @@ std::optional<FixedPointSum> FixedPointSum::of(const LinearForm &form,
     if (shift < 0 || posits.has_value() == sum.terms.empty() ||
         !isFinite(term.factors))
       return std::nullopt;
-    sum.terms.append(posits ? 1 : source.shares.size(),
+    sum.terms.append(posits ? 1 : source.ratios.size(),
                      {term.source, shift, {}});
     int excess = countBits(term.factors) + bits - shift - factorBits;
     if (!posits)
-      excess += static_cast<int>(llvm::Log2_64_Ceil(source.shares.size()));
+      excess += static_cast<int>(llvm::Log2_64_Ceil(source.ratios.size()));
     if (!posits && source.hasExponent)
       sum.assumedExponent = -excess;
     else
@@ -74,11 +74,11 @@ std::optional<FixedPointSum> FixedPointSum::of(const LinearForm &form,
     return std::nullopt;
 
   // The total stays under 2^62 + 2 * 2^60 + 2^58.
-  for (auto [part, share] : llvm::zip(sum.terms, source.shares))
-    part.multipliers = toIntegers(form.terms.front().factors,
-                                  bits + sum.assumedExponent, share);
+  for (auto [partial, ratio] : llvm::zip(sum.terms, source.ratios))
+    partial.multipliers = toIntegers(form.terms.front().factors,
+                                     bits + sum.assumedExponent, ratio);
   for (auto [term, exact] :
-       llvm::zip(llvm::drop_begin(sum.terms, source.shares.size()),
+       llvm::zip(llvm::drop_begin(sum.terms, source.ratios.size()),
                  llvm::drop_begin(form.terms)))
     term.multipliers = toIntegers(exact.factors, bits - term.shift);
   sum.biases = toIntegers(form.constant, bits - sum.biasShift);
@@ -185,15 +185,15 @@ FixedPointSum::Result FixedPointSum::emit(Evaluator &evaluator,
   Emitter &emitter = evaluator.getEmitter();
   WideTotal total(emitter, offset.getLanes());
   int table = 0;
-  for (auto [whole, term] : llvm::zip(counts.parts, terms)) {
-    Lanes part = whole;
+  for (auto [whole, term] : llvm::zip(counts.partials, terms)) {
+    Lanes partial = whole;
     Lanes multiplier = load(evaluator, ++table, term.multipliers, channel);
     if (counts.exponent)
-      applyExponent(emitter, *counts.exponent, part, multiplier);
-    total.addProduct(part, multiplier);
+      applyExponent(emitter, *counts.exponent, partial, multiplier);
+    total.addProduct(partial, multiplier);
   }
   Lanes hasNaR = emitter.constant(emitter.getI1Type(), 0);
-  for (const Term &term : llvm::drop_begin(terms, counts.parts.size())) {
+  for (const Term &term : llvm::drop_begin(terms, counts.partials.size())) {
     StoredPosits posits = *StoredPosits::of(term.source);
     Lanes codes =
         evaluateCodes(evaluator, term.source,

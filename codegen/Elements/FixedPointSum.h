@@ -19,17 +19,18 @@ public:
     int result;
   };
 
-  /// How the first term of a form arrives: in parts, each an int32.
+  /// How the first term of a form arrives: as partial sums, each an int32.
   struct Source {
-    static constexpr size_t maxParts = 4;
+    static constexpr size_t maxPartials = 4;
 
-    /// What 1 in each part adds to the term; at most 1.
-    llvm::SmallVector<double, maxParts> shares = {1};
-    /// Whether the one part counts a further power of two, found at run time.
+    /// What 1 in each partial adds to the term; at most 1.
+    llvm::SmallVector<double, maxPartials> ratios = {1};
+    /// Whether the one partial counts a further power of two, found at run
+    /// time.
     bool hasExponent = false;
   };
   struct Counts {
-    llvm::SmallVector<Lanes, Source::maxParts> parts;
+    llvm::SmallVector<Lanes, Source::maxPartials> partials;
     std::optional<Lanes> exponent = std::nullopt;
   };
 
@@ -59,7 +60,7 @@ private:
   void applyExponent(Emitter &emitter, Lanes exponent, Lanes &counts,
                      Lanes &multiplier) const;
 
-  /// One for each part, and then the residuals.
+  /// One for each partial, and then the residuals.
   llvm::SmallVector<Term, 2> terms;
   /// The multipliers of the first term are for this exponent.
   int assumedExponent = 0;

@@ -1,7 +1,7 @@
 //===- HardwareSums.cpp - Stored posits in the core's quire ---------------===//
 
 #include "codegen/Elements/HardwareSums.h"
-#include "codegen/Elements/OpenSum.h"
+#include "codegen/Elements/QuireSum.h"
 #include "posit/Encoding.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -57,12 +57,10 @@ std::optional<float> codegen::findSharedScale(Value tensor, PositFormat core) {
   return shared;
 }
 
-Lanes codegen::evaluateCoreCode(Evaluator &evaluator, Value tensor,
-                                ArrayRef<Index> at) {
+Lanes codegen::evaluateCoreCode(Evaluator &evaluator, Value tensor, At at) {
   Emitter &emitter = evaluator.getEmitter();
   posit::PositType core = getCoreType(emitter);
-  auto widen = [&](Value source,
-                   ArrayRef<Index> where) -> std::optional<Lanes> {
+  auto widen = [&](Value source, At where) -> std::optional<Lanes> {
     if (nn::ConstantData::of(source))
       return emitter.constant(core.getStorageType(), 0);
     auto dequantize = source.getDefiningOp<posit::DequantizeOp>();
@@ -117,7 +115,7 @@ static std::optional<Lanes> sumFactors(Operation *op, ArrayRef<int64_t> axes,
       return emitter.constant(emitter.getF32Type(), 0);
     }
 
-  OpenSum sum(emitter);
+  QuireSum sum(emitter);
   sum.loops(extents, [&](At step) {
     Lanes first = read(factors.stored.front(), step);
     sum.multiplyAdd(first, factors.stored.size() == 2

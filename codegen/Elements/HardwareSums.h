@@ -16,8 +16,7 @@ std::optional<float> findSharedScale(mlir::Value tensor, PositFormat core);
 
 /// An element of such a tensor without its scale, as a code of the core's
 /// format in its storage type. This opens no sum.
-Lanes evaluateCoreCode(Evaluator &evaluator, mlir::Value tensor,
-                       llvm::ArrayRef<Index> at);
+Lanes evaluateCoreCode(Evaluator &evaluator, mlir::Value tensor, At at);
 
 /// An element of `tensor`, if it sums stored posits or products of two. Any
 /// other float would cost more to turn into posits than to add.

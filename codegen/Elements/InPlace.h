@@ -8,7 +8,7 @@
 namespace pq::codegen {
 
 /// Whether each element of `operand` is read only for the element of the result
-/// that would take its place. The kernel must also store each element once.
+/// that would overwrite it. The kernel must also store each element once.
 bool isReadInStep(nn::KernelOp kernel, mlir::Value operand);
 
 } // namespace pq::codegen

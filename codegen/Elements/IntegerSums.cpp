@@ -125,13 +125,13 @@ std::optional<Lanes> codegen::sumStoredPosits(Evaluator &evaluator,
 
 Lanes codegen::sumReals(Emitter &emitter, const Reduction &reduction,
                         GetElement getElement) {
-  Lanes top = reduction
-                  .fold(Combiner::Max, emitter.getI32Type(),
-                        [&](At at) {
-                          return openReal(emitter, getElement(at)).exponent;
-                        })
-                  .max(Real::zeroExponent);
-  Lanes unit = top - getHeadroom(reduction);
+  Lanes largest = reduction
+                      .fold(Combiner::Max, emitter.getI32Type(),
+                            [&](At at) {
+                              return openReal(emitter, getElement(at)).exponent;
+                            })
+                      .max(Real::zeroExponent);
+  Lanes unit = largest - getHeadroom(reduction);
 
   // Beside an infinity all else is 0, so each sign's are counted in one half.
   Type type = emitter.getI64Type();
@@ -145,8 +145,8 @@ Lanes codegen::sumReals(Emitter &emitter, const Reduction &reduction,
   Lanes infinity = sum.like(double{NAN})
                        .unless(getHighWord(emitter, total).equals(0), HUGE_VAL)
                        .unless(getLowWord(emitter, total).equals(0), -HUGE_VAL);
-  return sum.unless(top.equals(Real::infinityExponent), infinity)
-      .unless(top.equals(Real::nanExponent), double{NAN});
+  return sum.unless(largest.equals(Real::infinityExponent), infinity)
+      .unless(largest.equals(Real::nanExponent), double{NAN});
 }
 
 Lanes codegen::sumFractions(Emitter &emitter, const Reduction &reduction,

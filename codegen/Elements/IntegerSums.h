@@ -15,7 +15,7 @@ namespace pq::codegen {
 /// An element of narrow stored posits times a short constant for each channel,
 /// by one integer product. Nothing for any other tensor.
 std::optional<Lanes> scaleStoredPosits(Evaluator &evaluator, mlir::Value tensor,
-                                       llvm::ArrayRef<Index> at);
+                                       At at);
 
 /// Sums exactly, if `tensor` is narrow stored posits times a constant. That may
 /// differ between channels if the sum keeps to one channel.

@@ -3,7 +3,7 @@
 #include "codegen/Elements/KernelMemory.h"
 #include "codegen/Elements/InPlace.h"
 #include "codegen/Loops/Boundary.h"
-#include "codegen/Loops/Sharing.h"
+#include "codegen/Loops/WorkPartition.h"
 #include "dialect/NN/IR/Scales.h"
 #include "dialect/Posit/IR/PositDialect.h"
 
@@ -41,9 +41,9 @@ static void packInOrder(const nn::ConstantData &data, int64_t width,
 }
 
 KernelMemory::KernelMemory(Emitter &emitter, Block &entry, nn::KernelOp kernel,
-                           ConstantPool &constants, Sharing *sharing)
+                           ConstantPool &constants, WorkPartition *partition)
     : emitter(emitter), entry(entry), kernel(kernel), constants(constants),
-      sharing(sharing),
+      partition(partition),
       resultPointer(entry.addArgument(emitter.getType<LLVM::LLVMPointerType>(),
                                       emitter.getLoc())) {}
 
@@ -73,11 +73,11 @@ Lanes KernelMemory::loadOperand(Value operand, const Index &offset) {
                      offset);
 }
 
-Sharing *KernelMemory::share(Value tensor) {
-  if (!sharing || tensor != kernel.getStoredValue())
+WorkPartition *KernelMemory::getPartition(Value tensor) {
+  if (!partition || tensor != kernel.getStoredValue())
     return nullptr;
-  sharing->beginResult();
-  return sharing;
+  partition->beginResult();
+  return partition;
 }
 
 Lanes KernelMemory::load(Value tensor, const Index &offset) {

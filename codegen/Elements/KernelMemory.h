@@ -10,7 +10,7 @@
 
 namespace pq::codegen {
 
-class Sharing;
+class WorkPartition;
 
 /// What a caller must pass for a parameter of a kernel function. The first,
 /// which is the result, has none.
@@ -29,16 +29,16 @@ struct KernelArgument {
 /// arrive by pointer, so layers that differ only in them get the same code.
 class KernelMemory {
 public:
-  /// `sharing` is null for a kernel that stays on one thread.
+  /// `partition` is null for a kernel that stays on one thread.
   KernelMemory(Emitter &emitter, mlir::Block &entry, nn::KernelOp kernel,
-               ConstantPool &constants, Sharing *sharing);
+               ConstantPool &constants, WorkPartition *partition);
 
   Buffer getResult();
 
   /// Call before the loops that store `tensor`. Returns null unless threads may
   /// divide them, as they may for the result alone. Code that does so must
   /// store all of it in shared loops, and read none of it back.
-  Sharing *share(mlir::Value tensor);
+  WorkPartition *getPartition(mlir::Value tensor);
 
   /// Records that `buffer` has the elements of `tensor`.
   void hold(mlir::Value tensor, Buffer buffer) { held[tensor] = buffer; }
@@ -88,7 +88,7 @@ private:
   mlir::Block &entry;
   nn::KernelOp kernel;
   ConstantPool &constants;
-  Sharing *sharing;
+  WorkPartition *partition;
   llvm::SmallVector<KernelArgument> arguments;
   llvm::DenseMap<mlir::Value, Buffer> held;
   llvm::DenseMap<mlir::Value, mlir::Value> tensorPointers;

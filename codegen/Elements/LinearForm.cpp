@@ -26,13 +26,11 @@ bool codegen::isViewOfFloats(Value tensor) {
   return (!op || isa<nn::ConstantOp>(op)) && getStorageType(tensor).isF32();
 }
 
-Lanes codegen::evaluateCodes(Evaluator &evaluator, Value tensor,
-                             ArrayRef<Index> at) {
-  return evaluator.evaluateViews(
-      tensor, at, [&](Value leaf, ArrayRef<Index> inLeaf) {
-        return evaluator.evaluate(
-            leaf.getDefiningOp<posit::DequantizeOp>().getInput(), inLeaf);
-      });
+Lanes codegen::evaluateCodes(Evaluator &evaluator, Value tensor, At at) {
+  return evaluator.evaluateViews(tensor, at, [&](Value leaf, At inLeaf) {
+    return evaluator.evaluate(
+        leaf.getDefiningOp<posit::DequantizeOp>().getInput(), inLeaf);
+  });
 }
 
 static int64_t countChannels(Value tensor) {

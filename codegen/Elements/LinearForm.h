@@ -14,8 +14,7 @@ bool isViewOfPosits(mlir::Value tensor);
 bool isViewOfFloats(mlir::Value tensor);
 
 /// The codes of an element of StoredPosits.
-Lanes evaluateCodes(Evaluator &evaluator, mlir::Value tensor,
-                    llvm::ArrayRef<Index> at);
+Lanes evaluateCodes(Evaluator &evaluator, mlir::Value tensor, At at);
 
 /// One number for each index of a tensor's last axis.
 using PerChannel = std::vector<double>;

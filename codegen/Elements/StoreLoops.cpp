@@ -56,32 +56,33 @@ static void storeRuns(Emitter &emitter, At start, size_t axis, int64_t count,
 /// The lanes run along any axis but `axis`.
 static void storeTransposed(Emitter &emitter, ArrayRef<int64_t> extents,
                             size_t axis, int64_t maxLanes, Buffer block,
-                            const ElementStore &store, Sharing *sharing) {
+                            const ElementStore &store,
+                            WorkPartition *partition) {
   nn::Shape others(extents);
   int64_t length = std::exchange(others[axis], 1);
   int64_t side = block.pointer ? emitter.getIsa().getFloatLanes() : length;
-  auto storeLines = [&](At line) {
+  auto storeRows = [&](At row) {
     auto storeFrom = [&](const Index &first, int64_t count) {
-      Indices start(line);
+      Indices start(row);
       start[axis] = first;
       storeRuns(emitter, start, axis, count, block, store);
     };
     forEachBlockAndTail(emitter, length, side, storeFrom);
   };
-  forEachVector(emitter, others, block.pointer ? side : maxLanes, storeLines,
-                sharing);
+  forEachVector(emitter, others, block.pointer ? side : maxLanes, storeRows,
+                partition);
 }
 
 void codegen::storeEach(Emitter &emitter, KernelMemory &memory,
                         ArrayRef<int64_t> extents, int64_t maxLanes,
-                        const ElementStore &store, Sharing *sharing) {
+                        const ElementStore &store, WorkPartition *partition) {
   auto storeDirectly = [&] {
     forEachVector(
         emitter, extents, maxLanes,
         [&](At at) {
           emitter.store(store.compute(at), store.destination, store.locate(at));
         },
-        sharing);
+        partition);
   };
   std::optional<size_t> axis = findRunAxis(extents, store);
   if (!axis || !shufflesFreely(emitter.getIsa()))
@@ -93,7 +94,7 @@ void codegen::storeEach(Emitter &emitter, KernelMemory &memory,
     block.pointer = LLVM::PoisonOp::create(
         emitter, emitter.getType<LLVM::LLVMPointerType>());
   emitCheaper(emitter, storeDirectly, [&] {
-    storeTransposed(emitter, extents, *axis, maxLanes, block, store, sharing);
+    storeTransposed(emitter, extents, *axis, maxLanes, block, store, partition);
   });
   if (!block.pointer)
     return;

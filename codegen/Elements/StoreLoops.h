@@ -13,8 +13,8 @@ inline constexpr int64_t maxUnrolledRun = 4;
 struct ElementStore {
   Buffer destination;
   /// A linear function of the indices.
-  llvm::function_ref<Index(llvm::ArrayRef<Index>)> locate;
-  llvm::function_ref<Lanes(llvm::ArrayRef<Index>)> compute;
+  llvm::function_ref<Index(At)> locate;
+  llvm::function_ref<Lanes(At)> compute;
 };
 
 /// Stores the element at every point of `extents`, as forEachVector would. If
@@ -22,7 +22,7 @@ struct ElementStore {
 /// the destination, blocks of them are transposed in registers.
 void storeEach(Emitter &emitter, KernelMemory &memory,
                llvm::ArrayRef<int64_t> extents, int64_t maxLanes,
-               const ElementStore &store, Sharing *sharing = nullptr);
+               const ElementStore &store, WorkPartition *partition = nullptr);
 
 } // namespace pq::codegen
 

@@ -85,7 +85,7 @@ static std::vector<double> listValues(const StoredPosits &posits) {
 }
 
 std::optional<Lanes> codegen::lookUpChain(Evaluator &evaluator, Value tensor,
-                                          ArrayRef<Index> at) {
+                                          At at) {
   auto rounding = tensor.getDefiningOp<posit::QuantizeOp>();
   std::optional<nn::ConstantData> scale =
       rounding ? nn::ConstantData::of(rounding.getScale()) : std::nullopt;

@@ -20,7 +20,7 @@ interpretChain(mlir::Value tensor, mlir::Value source,
 /// An element of `tensor` from a table, if a chain leads to it, or to the value
 /// that it rounds, from posits of at most 8 bits.
 std::optional<Lanes> lookUpChain(Evaluator &evaluator, mlir::Value tensor,
-                                 llvm::ArrayRef<Index> at);
+                                 At at);
 
 /// A chain in fixed point: parabolas between the multiples of 1/4 near zero,
 /// and a straight line on each side of those.

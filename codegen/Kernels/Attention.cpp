@@ -104,8 +104,8 @@ void codegen::emitAttention(Value tensor, nn::Attention attention,
   ContractionShape heads;
   heads.batch = {llvm::product_of(shape.drop_back(2))};
   heads.outputChannels = width;
-  PanelLoops(emitter, evaluator.getMemory().share(tensor), heads, queries,
-             products->rows, width)
+  PanelLoops(emitter, evaluator.getMemory().getPartition(tensor), heads,
+             queries, products->rows, width)
       .forEachBand(
           [&](const Band &band) { emitBlock(band.batch[0], band.firstRow); },
           [&](const Band &band) { products->startHead(band.batch[0]); });

@@ -2,7 +2,7 @@
 
 #include "codegen/Kernels/KernelFunction.h"
 #include "codegen/Kernels/Materialize.h"
-#include "codegen/Loops/Sharing.h"
+#include "codegen/Loops/WorkPartition.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/StringExtras.h"
@@ -68,15 +68,15 @@ KernelFunction codegen::emitKernelFunction(nn::KernelOp kernel,
   Emitter emitter(kernel.getLoc(), *entry, target);
   SmallVector<int64_t, 1> faults = listFaults(kernel);
   // Which of two faults is reported depends on the order of the work.
-  std::unique_ptr<Sharing> sharing;
+  std::unique_ptr<WorkPartition> partition;
   if (target.isThreaded() && faults.size() <= 1)
-    sharing = std::make_unique<Sharing>(emitter, *entry);
-  KernelMemory memory(emitter, *entry, kernel, constants, sharing.get());
+    partition = std::make_unique<WorkPartition>(emitter, *entry);
+  KernelMemory memory(emitter, *entry, kernel, constants, partition.get());
   Buffer status = emitter.createVariable(emitter.constant(b.getI32Type(), 0));
   Evaluator evaluator(emitter, memory, getArithmetic(target), status);
   materialize(kernel.getStoredValue(), memory.getResult(), evaluator);
   func::ReturnOp::create(emitter, Value(emitter.read(status)));
-  int64_t threads = sharing ? sharing->finish() : 1;
+  int64_t threads = partition ? partition->finish() : 1;
 
   function.setType(
       b.getFunctionType(entry->getArgumentTypes(), b.getI32Type()));

@@ -62,7 +62,7 @@ static Lanes evaluateIn(ArrayRef<int64_t> domain, At at, Value tensor,
 /// Stores the elements of `tensor` at one row of the softmax in each lane.
 static void storeRow(Value tensor, nn::SoftmaxOp softmax, At row,
                      Buffer destination, Evaluator &evaluator,
-                     Sharing *sharing) {
+                     WorkPartition *partition) {
   Emitter &emitter = evaluator.getEmitter();
   ArrayRef<int64_t> domain = getShape(softmax);
   size_t axis = softmax.getAxis();
@@ -85,11 +85,11 @@ static void storeRow(Value tensor, nn::SoftmaxOp softmax, At row,
                   linearize(at, domain));
   };
   forEachVector(emitter, domain[axis], hasLanes ? 1 : evaluator.getLoopLanes(),
-                store, sharing);
+                store, partition);
 }
 
 static void emitSoftmax(Value tensor, nn::SoftmaxOp softmax, Buffer destination,
-                        Evaluator &evaluator, Sharing *sharing) {
+                        Evaluator &evaluator, WorkPartition *partition) {
   Emitter &emitter = evaluator.getEmitter();
   size_t axis = softmax.getAxis();
   nn::Shape rows(getShape(softmax));
@@ -109,7 +109,7 @@ static void emitSoftmax(Value tensor, nn::SoftmaxOp softmax, Buffer destination,
     int64_t lanes = countLanes(row);
     if (!weights.pointer || lanes > mostLanes) {
       evaluator.prepareRow(softmax, row);
-      return storeRow(tensor, softmax, row, destination, evaluator, sharing);
+      return storeRow(tensor, softmax, row, destination, evaluator, partition);
     }
     Lanes normalizer = evaluator.weighRow(softmax, row, weights);
     auto supplyWeight = [&](Value other, At at) -> std::optional<Lanes> {
@@ -122,16 +122,16 @@ static void emitSoftmax(Value tensor, nn::SoftmaxOp softmax, Buffer destination,
              normalizer;
     };
     Evaluator inRow = evaluator.withOverride(supplyWeight);
-    storeRow(tensor, softmax, row, destination, inRow, sharing);
+    storeRow(tensor, softmax, row, destination, inRow, partition);
   };
-  forEachVector(emitter, rows, evaluator.getLoopLanes(), emitRow, sharing);
+  forEachVector(emitter, rows, evaluator.getLoopLanes(), emitRow, partition);
 }
 
 void codegen::emitLoopNest(Value tensor, ArrayRef<Operation *> ops,
                            Buffer destination, Evaluator &evaluator) {
-  Sharing *sharing = evaluator.getMemory().share(tensor);
+  WorkPartition *partition = evaluator.getMemory().getPartition(tensor);
   if (nn::SoftmaxOp softmax = findSoftmax(tensor, ops))
-    return emitSoftmax(tensor, softmax, destination, evaluator, sharing);
+    return emitSoftmax(tensor, softmax, destination, evaluator, partition);
   ArrayRef<int64_t> domain = chooseDomain(tensor);
   auto locate = [&](At at) { return linearize(at, domain); };
   auto compute = [&](At at) {
@@ -139,5 +139,5 @@ void codegen::emitLoopNest(Value tensor, ArrayRef<Operation *> ops,
   };
   storeEach(evaluator.getEmitter(), evaluator.getMemory(), domain,
             chooseLanes(ops, evaluator), {destination, locate, compute},
-            sharing);
+            partition);
 }

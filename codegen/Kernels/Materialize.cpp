@@ -48,8 +48,8 @@ static bool isRepeated(Operation *op, const Ops &ops, int64_t times) {
 /// The ops that need loops of their own, in order. Among them is whatever comes
 /// of a reduction and is then broadcast, which would otherwise be reduced anew
 /// for every element.
-static SmallVector<Operation *> findLeaders(const Ops &ops) {
-  SmallVector<Operation *> leaders;
+static SmallVector<Operation *> findRoots(const Ops &ops) {
+  SmallVector<Operation *> roots;
   DenseSet<Operation *> reduced;
   for (Operation *op : ops) {
     bool reduces = isa<nn::ReduceOp>(op) ||
@@ -58,36 +58,36 @@ static SmallVector<Operation *> findLeaders(const Ops &ops) {
                    });
     if (nn::isContraction(op) || nn::isSequential(op) ||
         (reduces && isRepeated(op, ops, 1)))
-      leaders.push_back(op);
+      roots.push_back(op);
     else if (reduces)
       reduced.insert(op);
     if (std::optional<nn::Attention> attention = findAttention(op, ops))
-      llvm::erase(leaders, attention->scores);
+      llvm::erase(roots, attention->scores);
   }
-  return leaders;
+  return roots;
 }
 
-/// Nothing unless each element of `leader` bears on just one of the last op's.
-/// Then the only transpose between them, or null if none moves it.
-static std::optional<nn::TransposeOp> followElements(Operation *leader,
+/// If the last op is elementwise in `root`, but for at most one transpose,
+/// returns that transpose or null. Otherwise nothing.
+static std::optional<nn::TransposeOp> followElements(Operation *root,
                                                      const Ops &ops) {
-  DenseMap<Operation *, nn::TransposeOp> followers = {{leader, nullptr}};
+  DenseMap<Operation *, nn::TransposeOp> dependents = {{root, nullptr}};
   for (Operation *op : ops) {
     SmallVector<nn::TransposeOp> moves;
     for (Value input : op->getOperands())
-      if (followers.contains(input.getDefiningOp()))
-        moves.push_back(followers.at(input.getDefiningOp()));
+      if (dependents.contains(input.getDefiningOp()))
+        moves.push_back(dependents.at(input.getDefiningOp()));
     if (moves.empty())
       continue;
     if (isa<nn::TransposeOp>(op) && !moves.front())
-      followers[op] = cast<nn::TransposeOp>(op);
+      dependents[op] = cast<nn::TransposeOp>(op);
     else if (isa<nn::MapOp, nn::ReshapeOp, posit::QuantizeOp>(op) &&
-             count(op) == count(leader) && llvm::all_equal(moves))
-      followers[op] = moves.front();
+             count(op) == count(root) && llvm::all_equal(moves))
+      dependents[op] = moves.front();
     else
       return std::nullopt;
   }
-  return followers.at(ops.back());
+  return dependents.at(ops.back());
 }
 
 static void holdInScratch(Operation *op, Evaluator &evaluator) {
@@ -98,17 +98,17 @@ static void holdInScratch(Operation *op, Evaluator &evaluator) {
   evaluator.getMemory().hold(tensor, scratch);
 }
 
-static void holdAll(ArrayRef<Operation *> leaders, Evaluator &evaluator) {
+static void holdAll(ArrayRef<Operation *> roots, Evaluator &evaluator) {
   Ops ops;
-  for (Operation *leader : leaders)
-    collectOps(leader->getResult(0), evaluator.getMemory(), ops);
+  for (Operation *root : roots)
+    collectOps(root->getResult(0), evaluator.getMemory(), ops);
   // A lone statistic reads its rows just once as it is.
-  if (leaders.size() > 1)
+  if (roots.size() > 1)
     if (std::optional<NormRows> norm =
-            NormRows::find(leaders, ops.getArrayRef(), evaluator))
+            NormRows::find(roots, ops.getArrayRef(), evaluator))
       return norm->holdStatistics(evaluator);
-  for (Operation *leader : leaders)
-    holdInScratch(leader, evaluator);
+  for (Operation *root : roots)
+    holdInScratch(root, evaluator);
 }
 
 /// Decodes once what is small and is broadcast, as a channel's gate is.
@@ -124,7 +124,7 @@ static void holdRepeated(Value tensor, Evaluator &evaluator) {
     collectOps(op->getResult(0), evaluator.getMemory(), sources);
     if (llvm::any_of(sources, llvm::IsaPred<posit::DequantizeOp>) &&
         llvm::none_of(sources, llvm::IsaPred<nn::ReduceOp>) &&
-        findLeaders(sources).empty())
+        findRoots(sources).empty())
       holdInScratch(op, evaluator);
   }
 }
@@ -136,17 +136,17 @@ void codegen::materialize(Value tensor, Buffer destination,
   holdRepeated(tensor, evaluator);
   Ops ops;
   collectOps(tensor, evaluator.getMemory(), ops);
-  SmallVector<Operation *> leaders = findLeaders(ops);
-  if (leaders.empty())
+  SmallVector<Operation *> roots = findRoots(ops);
+  if (roots.empty())
     return emitLoopNest(tensor, ops.getArrayRef(), destination, evaluator);
 
   std::optional<NormRows> norm =
-      NormRows::find(leaders, ops.getArrayRef(), evaluator);
+      NormRows::find(roots, ops.getArrayRef(), evaluator);
   if (norm && norm->countElements() == count(ops.back()))
     return norm->store(tensor, destination, evaluator);
 
-  Operation *last = leaders.pop_back_val();
-  holdAll(leaders, evaluator);
+  Operation *last = roots.pop_back_val();
+  holdAll(roots, evaluator);
   std::optional<nn::TransposeOp> move = followElements(last, ops);
   std::optional<nn::Attention> attention = findAttention(last, ops);
   if (attention && move)

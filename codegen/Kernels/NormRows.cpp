@@ -1,8 +1,8 @@
 //===- NormRows.cpp - Computes a norm one row at a time -------------------===//
 
 #include "codegen/Kernels/NormRows.h"
-#include "codegen/Loops/Sharing.h"
 #include "codegen/Loops/VectorLoops.h"
+#include "codegen/Loops/WorkPartition.h"
 
 using namespace mlir;
 using namespace pq;
@@ -35,9 +35,9 @@ std::optional<NormRows> NormRows::find(ArrayRef<Operation *> statistics,
       norm.length < 2 * evaluator.getLoopLanes())
     return std::nullopt;
 
-  DenseSet<Operation *> followers;
+  DenseSet<Operation *> dependents;
   auto follows = [&](Value input) {
-    return followers.contains(input.getDefiningOp());
+    return dependents.contains(input.getDefiningOp());
   };
   auto keepsRows = [&](Operation *op) {
     Value result = op->getResult(0);
@@ -57,7 +57,7 @@ std::optional<NormRows> NormRows::find(ArrayRef<Operation *> statistics,
         nn::isSequential(op) || llvm::any_of(op->getOperands(), follows)) {
       if (!keepsRows(op))
         return std::nullopt;
-      followers.insert(op);
+      dependents.insert(op);
     } else if (nn::countElements(result) == size &&
                llvm::count_if(ops, [&](Operation *user) {
                  return llvm::is_contained(user->getOperands(), result);
@@ -73,13 +73,13 @@ std::optional<NormRows> NormRows::find(ArrayRef<Operation *> statistics,
   return norm;
 }
 
-void NormRows::forEachRow(Evaluator &evaluator, Sharing *sharing,
+void NormRows::forEachRow(Evaluator &evaluator, WorkPartition *partition,
                           function_ref<void(Evaluator &, const Index &)> body) {
   Emitter &emitter = evaluator.getEmitter();
   Buffer decoded = source ? evaluator.getMemory().allocateScratch(
                                 getStorageType(source), length)
                           : Buffer();
-  shareLoop(emitter, sharing, rows, [&](const Index &row) {
+  parallelLoop(emitter, partition, rows, [&](const Index &row) {
     Emitter::Scope scope(emitter);
     if (source)
       forEachVector(emitter, length, evaluator.getLoopLanes(), [&](At at) {
@@ -104,7 +104,7 @@ void NormRows::forEachRow(Evaluator &evaluator, Sharing *sharing,
 
 void NormRows::store(Value tensor, Buffer destination, Evaluator &evaluator) {
   Emitter &emitter = evaluator.getEmitter();
-  forEachRow(evaluator, evaluator.getMemory().share(tensor),
+  forEachRow(evaluator, evaluator.getMemory().getPartition(tensor),
              [&](Evaluator &inRow, const Index &row) {
                forEachVector(emitter, length, inRow.getLoopLanes(), [&](At at) {
                  Index offset = row * length + at[0];

@@ -27,7 +27,7 @@ public:
   void holdStatistics(Evaluator &evaluator);
 
 private:
-  void forEachRow(Evaluator &evaluator, Sharing *sharing,
+  void forEachRow(Evaluator &evaluator, WorkPartition *partition,
                   llvm::function_ref<void(Evaluator &, const Index &)> body);
 
   llvm::SmallVector<mlir::Value> statistics;

@@ -76,13 +76,13 @@ void codegen::accumulate(Emitter &emitter, Combiner combiner, Buffer total,
 
 Lanes codegen::reduceToScalar(Emitter &emitter, Combiner combiner, Type type,
                               ArrayRef<int64_t> extents, int64_t maxLanes,
-                              function_ref<Lanes(ArrayRef<Index>)> element) {
+                              function_ref<Lanes(At)> element) {
   int64_t lanes =
       std::clamp<int64_t>(ShapedType::getNumElements(extents), 1, maxLanes);
   Lanes identity = getIdentity(emitter, combiner, type);
   Buffer partial = emitter.createVariable(identity.broadcast(lanes));
   Buffer total = emitter.createVariable(identity);
-  forEachVector(emitter, extents, lanes, [&](ArrayRef<Index> at) {
+  forEachVector(emitter, extents, lanes, [&](At at) {
     Lanes values = element(at).broadcast(countLanes(at));
     if (values.size() == 1 && lanes > 1)
       return accumulate(emitter, combiner, total, values);
@@ -101,12 +101,12 @@ Lanes codegen::reduceToScalar(Emitter &emitter, Combiner combiner, Type type,
 Lanes codegen::reduceInLanes(Emitter &emitter, Combiner combiner, Type type,
                              ArrayRef<int64_t> extents, int64_t lanes,
                              int64_t maxLanes,
-                             function_ref<Lanes(ArrayRef<Index>)> element) {
+                             function_ref<Lanes(At)> element) {
   if (lanes == 1)
     return reduceToScalar(emitter, combiner, type, extents, maxLanes, element);
   Buffer total = emitter.createVariable(
       getIdentity(emitter, combiner, type).broadcast(lanes));
-  emitter.loops(extents, [&](ArrayRef<Index> at) {
+  emitter.loops(extents, [&](At at) {
     accumulate(emitter, combiner, total, element(at));
   });
   return emitter.read(total);

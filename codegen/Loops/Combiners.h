@@ -20,13 +20,12 @@ void accumulate(Emitter &emitter, nn::Combiner combiner, Buffer total,
 /// `maxLanes` at a time.
 Lanes reduceToScalar(Emitter &emitter, nn::Combiner combiner, mlir::Type type,
                      llvm::ArrayRef<int64_t> extents, int64_t maxLanes,
-                     llvm::function_ref<Lanes(llvm::ArrayRef<Index>)> element);
+                     llvm::function_ref<Lanes(At)> element);
 
 /// The same for a result of `lanes` lanes, each of which is reduced apart.
 Lanes reduceInLanes(Emitter &emitter, nn::Combiner combiner, mlir::Type type,
                     llvm::ArrayRef<int64_t> extents, int64_t lanes,
-                    int64_t maxLanes,
-                    llvm::function_ref<Lanes(llvm::ArrayRef<Index>)> element);
+                    int64_t maxLanes, llvm::function_ref<Lanes(At)> element);
 
 } // namespace pq::codegen
 

@@ -2,7 +2,6 @@
 
 #include "codegen/Loops/Emitter.h"
 #include "codegen/Loops/Boundary.h"
-#include "codegen/Loops/NestLoops.h"
 #include "codegen/Loops/Shuffles.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

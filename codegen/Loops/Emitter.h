@@ -18,6 +18,21 @@ struct Buffer {
   mlir::Attribute coding = {};
 };
 
+/// Calls `maker.loop` for each count, with the last innermost.
+template <typename LoopMaker>
+void nestLoops(LoopMaker &maker, llvm::ArrayRef<int64_t> counts,
+               llvm::function_ref<void(At)> body) {
+  if (counts.empty())
+    return body({});
+  nestLoops(maker, counts.drop_back(), [&](At outer) {
+    maker.loop(counts.back(), [&](const Index &inner) {
+      Indices indices(outer);
+      indices.push_back(inner);
+      body(indices);
+    });
+  });
+}
+
 /// Builds the body of one kernel function.
 class Emitter : public mlir::ImplicitLocOpBuilder, public IndexPool {
 public:

@@ -2,13 +2,13 @@
 
 #include "codegen/Loops/VectorLoops.h"
 #include "codegen/Loops/CostEstimate.h"
-#include "codegen/Loops/Sharing.h"
+#include "codegen/Loops/WorkPartition.h"
 
 using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
-using Body = function_ref<void(ArrayRef<Index>)>;
+using Body = function_ref<void(At)>;
 
 /// A later choice is less local in memory, so it has to win clearly.
 static constexpr double margin = 0.85;
@@ -54,7 +54,7 @@ static std::optional<int64_t> findChangeOfSign(const Index &index,
 /// Covers [begin, end) with vectors, and cuts the range wherever the body needs
 /// the lanes to agree. Fails if no cut would make them.
 static bool emitRange(Emitter &emitter, int64_t begin, int64_t end,
-                      int64_t lanes, Sharing *sharing,
+                      int64_t lanes, WorkPartition *partition,
                       function_ref<void(const Index &)> body) {
   bool diverges = false;
   std::optional<int64_t> cut;
@@ -73,49 +73,51 @@ static bool emitRange(Emitter &emitter, int64_t begin, int64_t end,
   int64_t steps = (end - begin) / lanes;
   int64_t tail = (end - begin) % lanes;
   auto emitAll = [&] {
-    shareLoop(emitter, sharing, steps, [&](const Index &step) {
+    parallelLoop(emitter, partition, steps, [&](const Index &step) {
       emitAt(step * lanes + begin + emitter.getLaneNumber(lanes));
     });
     if (tail != 0)
-      giveToOnePart(emitter, sharing, [&] {
+      runOnOneThread(emitter, partition, [&] {
         emitAt(emitter.getLaneNumber(tail) + (end - tail));
       });
   };
   // A tail may reuse what a lone step has computed, so they stay together.
   std::unique_ptr<Block> block = emitAside(emitter, [&] {
-    giveToOnePart(emitter, steps > 1 ? nullptr : sharing, emitAll);
+    runOnOneThread(emitter, steps > 1 ? nullptr : partition, emitAll);
   });
   if (!diverges) {
     keep(emitter, *block);
     return true;
   }
-  return cut && emitRange(emitter, begin, *cut, lanes, sharing, body) &&
-         emitRange(emitter, *cut, end, lanes, sharing, body);
+  return cut && emitRange(emitter, begin, *cut, lanes, partition, body) &&
+         emitRange(emitter, *cut, end, lanes, partition, body);
 }
 
 /// Runs the lanes along the axes [first, last] as if they were one.
 static bool emitNest(Emitter &emitter, ArrayRef<int64_t> extents, size_t first,
-                     size_t last, int64_t lanes, Sharing *sharing, Body body) {
+                     size_t last, int64_t lanes, WorkPartition *partition,
+                     Body body) {
   ArrayRef<int64_t> merged = extents.slice(first, last - first + 1);
   SmallVector<int64_t> others(extents);
   std::fill_n(others.begin() + first, merged.size(), 1);
   bool succeeded = true;
   int64_t size = ShapedType::getNumElements(merged);
-  auto emitRow = [&](ArrayRef<Index> outer) {
-    succeeded =
-        emitRange(emitter, 0, size, lanes, sharing, [&](const Index &position) {
-          Indices indices(outer);
-          llvm::copy(emitter.delinearize(position, merged),
-                     indices.begin() + first);
-          body(indices);
-        });
+  auto emitRow = [&](At outer) {
+    succeeded = emitRange(emitter, 0, size, lanes, partition,
+                          [&](const Index &position) {
+                            Indices indices(outer);
+                            llvm::copy(emitter.delinearize(position, merged),
+                                       indices.begin() + first);
+                            body(indices);
+                          });
   };
-  shareLoops(emitter, sharing, others, emitRow, size / lanes);
+  parallelLoops(emitter, partition, others, emitRow, size / lanes);
   return succeeded;
 }
 
 void codegen::forEachVector(Emitter &emitter, ArrayRef<int64_t> extents,
-                            int64_t maxLanes, Body body, Sharing *sharing) {
+                            int64_t maxLanes, Body body,
+                            WorkPartition *partition) {
   if (llvm::is_contained(extents, 0))
     return;
   SmallVector<size_t> axes;
@@ -123,7 +125,7 @@ void codegen::forEachVector(Emitter &emitter, ArrayRef<int64_t> extents,
     if (extent > 1)
       axes.push_back(axis);
   if (maxLanes == 1 || axes.empty())
-    return shareLoops(emitter, sharing, extents, body);
+    return parallelLoops(emitter, partition, extents, body);
 
   // The innermost axes merged, and then each other axis alone.
   SmallVector<std::pair<size_t, size_t>> choices;
@@ -145,12 +147,12 @@ void codegen::forEachVector(Emitter &emitter, ArrayRef<int64_t> extents,
     bool succeeded = false;
     std::unique_ptr<Block> block = emitAside(emitter, [&] {
       succeeded =
-          emitNest(emitter, extents, first, last, maxLanes, sharing, body);
+          emitNest(emitter, extents, first, last, maxLanes, partition, body);
     });
     if (succeeded)
       consider(std::move(block));
   }
-  consider(
-      emitAside(emitter, [&] { shareLoops(emitter, sharing, extents, body); }));
+  consider(emitAside(
+      emitter, [&] { parallelLoops(emitter, partition, extents, body); }));
   keep(emitter, *best);
 }

@@ -7,7 +7,7 @@
 
 namespace pq::codegen {
 
-class Sharing;
+class WorkPartition;
 
 /// Emits loops that run `body` once for every point of `extents`, up to
 /// `maxLanes` points at a time. Tails are shorter vectors, so nothing is read
@@ -15,11 +15,10 @@ class Sharing;
 ///
 /// It emits the body under each choice of axes for the lanes and keeps the
 /// cheapest, so `body` must bear being called for code that is thrown away.
-/// With `sharing`, threads divide the points as shareLoops says.
+/// With `partition`, threads divide the points as parallelLoops says.
 void forEachVector(Emitter &emitter, llvm::ArrayRef<int64_t> extents,
-                   int64_t maxLanes,
-                   llvm::function_ref<void(llvm::ArrayRef<Index>)> body,
-                   Sharing *sharing = nullptr);
+                   int64_t maxLanes, llvm::function_ref<void(At)> body,
+                   WorkPartition *partition = nullptr);
 
 /// Keeps the code of `usual`, unless that of `other` is clearly cheaper.
 void emitCheaper(Emitter &emitter, llvm::function_ref<void()> usual,

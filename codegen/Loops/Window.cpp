@@ -14,8 +14,7 @@ WindowAxis::Interior WindowAxis::getInterior() const {
 }
 
 void pq::codegen::forEachTap(Emitter &emitter, ArrayRef<WindowAxis> axes,
-                             ArrayRef<Index> position,
-                             const WindowVisitor &visitor) {
+                             At position, const WindowVisitor &visitor) {
   Indices taps(axes.size());
   Indices source(axes.size());
   std::function<void(size_t)> walk = [&](size_t number) {

@@ -45,9 +45,9 @@ struct WindowAxis {
 
 struct WindowVisitor {
   /// Takes a tap that is no padding, and its position in the input.
-  llvm::function_ref<void(llvm::ArrayRef<Index>, llvm::ArrayRef<Index>)> input;
+  llvm::function_ref<void(At, At)> input;
   /// Takes the first indices of taps that are all padding.
-  llvm::function_ref<void(llvm::ArrayRef<Index>)> padding = nullptr;
+  llvm::function_ref<void(At)> padding = nullptr;
   /// Takes an axis, and visits its taps. By default that is a loop.
   llvm::function_ref<void(size_t, llvm::function_ref<void(const Index &)>)>
       taps = nullptr;
@@ -55,8 +55,8 @@ struct WindowVisitor {
 
 /// Walks the window of the output at `position`, the last axis innermost. It
 /// reports a divergence if only some lanes of a tap may be padding.
-void forEachTap(Emitter &emitter, llvm::ArrayRef<WindowAxis> axes,
-                llvm::ArrayRef<Index> position, const WindowVisitor &visitor);
+void forEachTap(Emitter &emitter, llvm::ArrayRef<WindowAxis> axes, At position,
+                const WindowVisitor &visitor);
 
 } // namespace pq::codegen
 

@@ -59,22 +59,6 @@ static std::string describe(PositFormat format) {
   return ("p" + Twine(format.width) + "e" + Twine(format.es)).str();
 }
 
-static int getRelations(arith::CmpFPredicate predicate) {
-  constexpr std::array<int, 7> ordered = {
-      Equal,        Greater,        Greater | Equal,       Less,
-      Less | Equal, Less | Greater, Less | Equal | Greater};
-  using enum arith::CmpFPredicate;
-  if (predicate == AlwaysFalse || predicate == UNO)
-    return predicate == UNO ? Unordered : 0;
-  auto indexFrom = [&](arith::CmpFPredicate first) {
-    return llvm::to_underlying(predicate) - llvm::to_underlying(first);
-  };
-  if (predicate <= ORD)
-    return ordered[indexFrom(OEQ)];
-  return Unordered |
-         (predicate == AlwaysTrue ? ordered.back() : ordered[indexFrom(UEQ)]);
-}
-
 namespace {
 class Lowering {
 public:
@@ -95,7 +79,6 @@ private:
   void lowerFromInteger(Operation *op, bool isSigned);
   void lowerFromFloat(posit::FromFloatOp op);
   std::optional<Real> compute(Operation *op);
-  Value computeFromDoubles(Operation *op);
   Real takeExtreme(Real left, Real right, bool isMaximum, bool skipsNaN);
 
   Real getReal(Value value);
@@ -391,42 +374,9 @@ std::optional<Real> Lowering::compute(Operation *op) {
       .Default([](Operation *) { return std::nullopt; });
 }
 
-/// The bits of the result of an op on f64, or null if it needs no arithmetic
-/// of doubles.
-Value Lowering::computeFromDoubles(Operation *op) {
-  if (op->getNumOperands() == 0 || !llvm::all_of(op->getOperands(), isDouble) ||
-      !isa<arith::ArithDialect, math::MathDialect>(op->getDialect()))
-    return {};
-  constexpr int64_t sign = INT64_MIN;
-  Lanes x = getBits(op->getOperands().front());
-  Lanes y = getBits(op->getOperands().back());
-  return TypeSwitch<Operation *, Value>(op)
-      .Case([&](arith::AddFOp) { return doubles.add(x, y); })
-      .Case([&](arith::SubFOp) { return doubles.add(x, y + sign); })
-      .Case([&](arith::MulFOp) { return doubles.multiply(x, y); })
-      .Case([&](arith::DivFOp) { return doubles.divide(x, y); })
-      .Case([&](math::SqrtOp) { return doubles.squareRoot(x); })
-      .Case([&](arith::NegFOp) { return x + sign; })
-      .Case([&](math::AbsFOp) { return x & ~sign; })
-      .Case([&](math::CopySignOp) {
-        Lanes size = x & ~sign;
-        return size | (y & sign);
-      })
-      .Case<arith::MaximumFOp, arith::MinimumFOp>([&](auto) {
-        return doubles.takeExtreme(x, y, isa<arith::MaximumFOp>(op));
-      })
-      .Case([&](arith::CmpFOp compare) {
-        return doubles.compare(x, y, getRelations(compare.getPredicate()));
-      })
-      .Case<arith::FPToSIOp, arith::FPToUIOp>([&](auto cast) {
-        return doubles.toInteger(x).to(getElementTypeOrSelf(cast.getType()));
-      })
-      .Default([](Operation *) { return Value(); });
-}
-
 /// Returns whether `op` has been replaced.
 bool Lowering::lower(Operation *op) {
-  if (Value bits = computeFromDoubles(op)) {
+  if (Value bits = doubles.compute(op, [&](Value x) { return getBits(x); })) {
     if (isDouble(op->getResult(0)))
       patterns[op->getResult(0)] = bits;
     else

@@ -151,3 +151,19 @@ Lanes Routines::compare(Real left, Real right, int relations) {
   });
   return (relation.front() & relations) > 0;
 }
+
+int codegen::getRelations(arith::CmpFPredicate predicate) {
+  constexpr std::array<int, 7> ordered = {
+      Equal,        Greater,        Greater | Equal,       Less,
+      Less | Equal, Less | Greater, Less | Equal | Greater};
+  using enum arith::CmpFPredicate;
+  if (predicate == AlwaysFalse || predicate == UNO)
+    return predicate == UNO ? Unordered : 0;
+  auto indexFrom = [&](arith::CmpFPredicate first) {
+    return llvm::to_underlying(predicate) - llvm::to_underlying(first);
+  };
+  if (predicate <= ORD)
+    return ordered[indexFrom(OEQ)];
+  return Unordered |
+         (predicate == AlwaysTrue ? ordered.back() : ordered[indexFrom(UEQ)]);
+}

@@ -5,12 +5,16 @@
 
 #include "codegen/Reals/Real.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/SymbolTable.h"
 
 namespace pq::codegen {
 
 /// Starts the name of each routine. They read and write no memory.
 inline constexpr llvm::StringLiteral routinePrefix = "real.";
+
+/// The bits of Relation for which `predicate` holds.
+int getRelations(mlir::arith::CmpFPredicate predicate);
 
 /// Keeps one function of each name for scalars, and one for a register of
 /// lanes. A model's code then grows by a call for each operation, and not by

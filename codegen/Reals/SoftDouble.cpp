@@ -3,6 +3,10 @@
 #include "codegen/Reals/SoftDouble.h"
 #include "codegen/Reals/RealConversions.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
 #include <bit>
 
 using namespace mlir;
@@ -257,4 +261,35 @@ Lanes SoftDouble::takeExtreme(Lanes left, Lanes right, bool isMaximum) {
         in[0].unless(compare(in[0], in[1], isMaximum ? Less : Greater), in[1]);
     return extreme.unless(getMagnitude(in[1]) > infinity, notANumber);
   });
+}
+
+Value SoftDouble::compute(Operation *op, function_ref<Lanes(Value)> getBits) {
+  auto isDouble = [](Value x) { return getElementTypeOrSelf(x).isF64(); };
+  if (op->getNumOperands() == 0 || !llvm::all_of(op->getOperands(), isDouble) ||
+      !isa<arith::ArithDialect, math::MathDialect>(op->getDialect()))
+    return {};
+  constexpr int64_t sign = INT64_MIN;
+  Lanes x = getBits(op->getOperands().front());
+  Lanes y = getBits(op->getOperands().back());
+  return TypeSwitch<Operation *, Value>(op)
+      .Case([&](arith::AddFOp) { return add(x, y); })
+      .Case([&](arith::SubFOp) { return add(x, y + sign); })
+      .Case([&](arith::MulFOp) { return multiply(x, y); })
+      .Case([&](arith::DivFOp) { return divide(x, y); })
+      .Case([&](math::SqrtOp) { return squareRoot(x); })
+      .Case([&](arith::NegFOp) { return x + sign; })
+      .Case([&](math::AbsFOp) { return x & ~sign; })
+      .Case([&](math::CopySignOp) {
+        Lanes size = x & ~sign;
+        return size | (y & sign);
+      })
+      .Case<arith::MaximumFOp, arith::MinimumFOp>(
+          [&](auto) { return takeExtreme(x, y, isa<arith::MaximumFOp>(op)); })
+      .Case([&](arith::CmpFOp comparison) {
+        return compare(x, y, getRelations(comparison.getPredicate()));
+      })
+      .Case<arith::FPToSIOp, arith::FPToUIOp>([&](auto cast) {
+        return toInteger(x).to(getElementTypeOrSelf(cast.getType()));
+      })
+      .Default([](Operation *) { return Value(); });
 }

@@ -14,22 +14,26 @@ public:
   SoftDouble(IrBuilder &b, mlir::Operation *module)
       : b(b), routines(b, module, /*registerLanes=*/1) {}
 
+  /// The bits of the result of `op`, or null unless it is a basic op on f64.
+  mlir::Value compute(mlir::Operation *op,
+                      llvm::function_ref<Lanes(mlir::Value)> getBits);
+
+  /// As C's fmod.
+  Lanes remainder(Lanes left, Lanes right);
+  Lanes roundToWhole(Lanes bits, Toward direction);
+  Lanes fromInteger(Lanes integer, bool isSigned);
+
+private:
   Lanes add(Lanes left, Lanes right);
   Lanes multiply(Lanes left, Lanes right);
   Lanes divide(Lanes left, Lanes right);
-  /// As C's fmod.
-  Lanes remainder(Lanes left, Lanes right);
   Lanes squareRoot(Lanes bits);
-  Lanes roundToWhole(Lanes bits, Toward direction);
   /// Toward zero. The result must fit 64 bits, with a sign or without.
   Lanes toInteger(Lanes bits);
-  Lanes fromInteger(Lanes integer, bool isSigned);
   /// Whether the operands stand in any of the `relations`.
   Lanes compare(Lanes left, Lanes right, int relations);
   /// NaN propagates.
   Lanes takeExtreme(Lanes left, Lanes right, bool isMaximum);
-
-private:
   Lanes call(const llvm::Twine &name, llvm::ArrayRef<Lanes> arguments,
              llvm::function_ref<Lanes(llvm::ArrayRef<Lanes>)> body);
 

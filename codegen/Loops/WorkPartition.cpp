@@ -1,6 +1,6 @@
-//===- Sharing.cpp - Divides a kernel's work among threads ----------------===//
+//===- WorkPartition.cpp - Divides a kernel's work among threads ----------===//
 
-#include "codegen/Loops/Sharing.h"
+#include "codegen/Loops/WorkPartition.h"
 #include "codegen/Loops/CostEstimate.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -13,75 +13,78 @@ using namespace pq;
 using namespace pq::codegen;
 
 /// A few microseconds. Less would not repay passing the data between cores.
-static constexpr double leastCostOfPart = 50'000;
+static constexpr double leastCostOfThread = 50'000;
 
-Sharing::Sharing(Emitter &emitter, Block &entry)
+WorkPartition::WorkPartition(Emitter &emitter, Block &entry)
     : emitter(emitter), entry(entry),
-      part(LLVM::PoisonOp::create(emitter, emitter.getOffsetType())),
-      parts(LLVM::PoisonOp::create(emitter, emitter.getOffsetType())) {}
+      thread(LLVM::PoisonOp::create(emitter, emitter.getOffsetType())),
+      threads(LLVM::PoisonOp::create(emitter, emitter.getOffsetType())) {}
 
-double Sharing::estimateCostSoFar() const {
+double WorkPartition::estimateCostSoFar() const {
   return estimateCost(entry, emitter.getIsa());
 }
 
-void Sharing::beginResult() { repeatedCost = estimateCostSoFar(); }
+void WorkPartition::beginResult() { repeatedCost = estimateCostSoFar(); }
 
-PieceRange Sharing::divide(int64_t count) {
+TaskRange WorkPartition::divide(int64_t count) {
   OpBuilder::InsertionGuard guard(emitter);
-  emitter.setInsertionPointAfterValue(parts);
+  emitter.setInsertionPointAfterValue(threads);
   auto findStart = [&](Lanes number) {
-    return emitter.wrap(arith::DivUIOp::create(emitter, number * count, parts));
+    return emitter.wrap(
+        arith::DivUIOp::create(emitter, number * count, threads));
   };
-  return {findStart(emitter.wrap(part)), findStart(emitter.wrap(part) + 1)};
+  return {findStart(emitter.wrap(thread)), findStart(emitter.wrap(thread) + 1)};
 }
 
-void Sharing::loop(int64_t count, function_ref<void(const Index &)> body) {
-  PieceRange own = divide(count);
+void WorkPartition::loop(int64_t count,
+                         function_ref<void(const Index &)> body) {
+  TaskRange own = divide(count);
   auto forOp = scf::ForOp::create(emitter, own.begin, own.end,
                                   Value(emitter.materialize(1)));
   forOp->setAttr(sharedCountAttrName, emitter.getI64IntegerAttr(count));
   OpBuilder::InsertionGuard guard(emitter);
   Emitter::Scope scope(emitter);
-  llvm::SaveAndRestore within(withinShare, true);
+  llvm::SaveAndRestore within(inParallelLoop, true);
   emitter.setInsertionPointToStart(forOp.getBody());
   body(count == 1 ? Index()
                   : emitter.getVariable(forOp.getInductionVar(), count));
 }
 
-int64_t Sharing::finish() {
+int64_t WorkPartition::finish() {
   double sharedCost = estimateCostSoFar() - repeatedCost;
   // Only now is it known which of the loops were kept.
   entry.walk([&](scf::ForOp loop) {
     if (Attribute count = loop->removeAttr(sharedCountAttrName))
-      notePieces(cast<IntegerAttr>(count).getInt());
+      noteTasks(cast<IntegerAttr>(count).getInt());
   });
   auto most =
-      std::min<int64_t>({emitter.getTarget().getThreads(), pieces,
-                         static_cast<int64_t>(sharedCost / leastCostOfPart)});
+      std::min<int64_t>({emitter.getTarget().getThreads(), tasks,
+                         static_cast<int64_t>(sharedCost / leastCostOfThread)});
   bool pays = most > 1 && 3 * sharedCost > repeatedCost;
 
   OpBuilder::InsertionGuard guard(emitter);
   emitter.setInsertionPointToStart(&entry);
-  for (auto [placeholder, alone] : {std::pair{part, 0}, {parts, 1}}) {
+  for (auto [placeholder, alone] : {std::pair{thread, 0}, {threads, 1}}) {
     placeholder.replaceAllUsesWith(
         pays ? entry.addArgument(placeholder.getType(), emitter.getLoc())
              : Value(emitter.materialize(alone)));
   }
-  for (Value placeholder : {part, parts})
+  for (Value placeholder : {thread, threads})
     placeholder.getDefiningOp()->erase();
   return pays ? most : 1;
 }
 
-void codegen::shareLoop(Emitter &emitter, Sharing *sharing, int64_t count,
-                        function_ref<void(const Index &)> body) {
-  if (!sharing || sharing->isWithinShare() || count == 0)
+void codegen::parallelLoop(Emitter &emitter, WorkPartition *partition,
+                           int64_t count,
+                           function_ref<void(const Index &)> body) {
+  if (!partition || partition->isInParallelLoop() || count == 0)
     return emitter.loop(count, body);
-  sharing->loop(count, body);
+  partition->loop(count, body);
 }
 
-void codegen::giveToOnePart(Emitter &emitter, Sharing *sharing,
-                            function_ref<void()> body) {
-  shareLoop(emitter, sharing, 1, [&](const Index &) { body(); });
+void codegen::runOnOneThread(Emitter &emitter, WorkPartition *partition,
+                             function_ref<void()> body) {
+  parallelLoop(emitter, partition, 1, [&](const Index &) { body(); });
 }
 
 /// The place in `counts` of the loop to share, or their number for the inner.
@@ -107,17 +110,16 @@ static size_t chooseLoop(ArrayRef<int64_t> counts, int64_t innerCount,
   return best;
 }
 
-void codegen::shareLoops(Emitter &emitter, Sharing *sharing,
-                         ArrayRef<int64_t> counts,
-                         function_ref<void(ArrayRef<Index>)> body,
-                         int64_t innerCount) {
+void codegen::parallelLoops(Emitter &emitter, WorkPartition *partition,
+                            ArrayRef<int64_t> counts,
+                            function_ref<void(At)> body, int64_t innerCount) {
   size_t shared =
       chooseLoop(counts, innerCount, emitter.getTarget().getThreads());
-  if (!sharing || shared == counts.size())
+  if (!partition || shared == counts.size())
     return emitter.loops(counts, body);
-  emitter.loops(counts.take_front(shared), [&](ArrayRef<Index> outer) {
-    shareLoop(emitter, sharing, counts[shared], [&](const Index &own) {
-      emitter.loops(counts.drop_front(shared + 1), [&](ArrayRef<Index> inner) {
+  emitter.loops(counts.take_front(shared), [&](At outer) {
+    parallelLoop(emitter, partition, counts[shared], [&](const Index &own) {
+      emitter.loops(counts.drop_front(shared + 1), [&](At inner) {
         Indices indices(outer);
         indices.push_back(own);
         llvm::append_range(indices, inner);

@@ -1,16 +1,15 @@
-//===- OpenSum.cpp - A sum in the core's one quire ------------------------===//
+//===- QuireSum.cpp - A sum in the core's one quire -----------------------===//
 //
 // A quire can be read only by rounding it to a posit, which at 8 bits keeps 4
-// bits of the sum. So the sum is taken out in parts: round, subtract that from
+// bits of the sum. So the sum is taken out in terms: round, subtract that from
 // the quire, and round again. Beyond maxpos and under minpos, rounding tells
 // only the sign. There a multiple of the rounded value is subtracted until the
 // sign changes, and then a smaller one.
 //
 //===----------------------------------------------------------------------===//
 
-#include "codegen/Elements/OpenSum.h"
-#include "codegen/Elements/Evaluator.h"
-#include "codegen/Loops/NestLoops.h"
+#include "codegen/Elements/QuireSum.h"
+#include "codegen/Elements/Scaling.h"
 #include "codegen/Target/Core.h"
 #include "posit/Encoding.h"
 
@@ -30,13 +29,13 @@ posit::PositType codegen::getCoreType(Emitter &emitter) {
                                *getCoreFormat(emitter.getTarget()));
 }
 
-OpenSum::OpenSum(Emitter &emitter)
+QuireSum::QuireSum(Emitter &emitter)
     : emitter(emitter), type(getCoreType(emitter)),
       quire(posit::QuireClearOp::create(
           emitter,
           emitter.getType<posit::QuireType>(type.getWidth(), type.getEs()))) {}
 
-void OpenSum::multiplyAdd(Lanes left, Lanes right) {
+void QuireSum::multiplyAdd(Lanes left, Lanes right) {
   auto asPosit = [&](Lanes code) -> Value {
     return posit::BitcastOp::create(
         emitter, type, code.to(emitter.getIntegerType(type.getWidth())));
@@ -46,7 +45,7 @@ void OpenSum::multiplyAdd(Lanes left, Lanes right) {
   quire = posit::QuireMulAddOp::create(emitter, quire, first, second);
 }
 
-void OpenSum::loop(int64_t count, function_ref<void(const Index &)> body) {
+void QuireSum::loop(int64_t count, function_ref<void(const Index &)> body) {
   if (count <= 1)
     return emitter.loop(count, body);
   Value first = emitter.materialize(0);
@@ -62,13 +61,12 @@ void OpenSum::loop(int64_t count, function_ref<void(const Index &)> body) {
   quire = forOp.getResult(0);
 }
 
-void OpenSum::loops(ArrayRef<int64_t> counts,
-                    function_ref<void(ArrayRef<Index>)> body) {
+void QuireSum::loops(ArrayRef<int64_t> counts, function_ref<void(At)> body) {
   nestLoops(*this, counts, body);
 }
 
-void OpenSum::unrolledLoop(int64_t count,
-                           function_ref<void(const Index &)> body) {
+void QuireSum::unrolledLoop(int64_t count,
+                            function_ref<void(const Index &)> body) {
   loop(count / unrolledSteps, [&](const Index &block) {
     for (int64_t step : llvm::seq(unrolledSteps))
       body(block * unrolledSteps + step);
@@ -79,7 +77,7 @@ void OpenSum::unrolledLoop(int64_t count,
 
 namespace {
 /// What to take out of the quire next: the product of two codes.
-struct Part {
+struct Term {
   Lanes code;
   Lanes multiple;
   /// At least this many more bits of the sum are then known.
@@ -97,9 +95,9 @@ static Lanes countFractionBits(PositFormat format, Lanes magnitude) {
 }
 
 /// `rounded` is what the quire rounds to. `previous` is what it rounded to
-/// before the last part, whose multiple was `multiple`. `known` sums the parts'
+/// before the last term, whose multiple was `multiple`. `known` sums the terms'
 /// bits.
-static Part choosePart(PositFormat format, Lanes rounded, Lanes previous,
+static Term chooseTerm(PositFormat format, Lanes rounded, Lanes previous,
                        Lanes multiple, Lanes known) {
   const int64_t one = oneCode(format);
   const int64_t maxpos = maxposCode(format);
@@ -124,7 +122,7 @@ static Part choosePart(PositFormat format, Lanes rounded, Lanes previous,
   Lanes bits = fraction + (format.rounding == Rounding::Nearest ? 2 : 1);
   Lanes isCoarse = fraction < 1;
   bits = bits.unless(isCoarse | isExtreme, 0);
-  // The parts of a sum that is all under minpos may cancel, so it is read
+  // The terms of a sum that is all under minpos may cancel, so it is read
   // whole.
   Lanes narrowed = overshot & isTiny;
   narrowed = narrowed & (multiple < one);
@@ -138,19 +136,19 @@ static Part choosePart(PositFormat format, Lanes rounded, Lanes previous,
   return {rounded.unless(isCoarse, inward).unless(isKept, rounded), next, bits};
 }
 
-static void addPart(Emitter &emitter, const Part &part, posit::PositType type,
+static void addTerm(Emitter &emitter, const Term &term, posit::PositType type,
                     Buffer total) {
-  Buffer value = emitter.createVariable(decodeCodes(emitter, part.code, type));
-  Lanes isOne = part.multiple.equals(int64_t{oneCode(type.getFormat())});
+  Buffer value = emitter.createVariable(decodeCodes(emitter, term.code, type));
+  Lanes isOne = term.multiple.equals(int64_t{oneCode(type.getFormat())});
   emitter.ifElse(isOne.equals(0), [&] {
-    Lanes multiple = decodeCodes(emitter, part.multiple, type);
+    Lanes multiple = decodeCodes(emitter, term.multiple, type);
     emitter.write(value, emitter.read(value) * multiple);
   });
   Lanes before = emitter.read(total);
   emitter.write(total, before + emitter.read(value));
 }
 
-Lanes OpenSum::read(int minBits) {
+Lanes QuireSum::read(int minBits) {
   const PositFormat format = type.getFormat();
   const int wanted = std::min(
       floatBits, std::max(minBits, static_cast<int>(format.width) + guardBits));
@@ -158,7 +156,7 @@ Lanes OpenSum::read(int minBits) {
   Buffer total =
       emitter.createVariable(emitter.constant(emitter.getF32Type(), 0));
   SmallVector<Value> start = {quire, zero, zero, zero};
-  auto takePart = [&](OpBuilder &builder, Location, ValueRange state) {
+  auto takeTerm = [&](OpBuilder &builder, Location, ValueRange state) {
     emitter.setInsertionPointToEnd(builder.getInsertionBlock());
     quire = state[0];
     Lanes known = emitter.wrap(state[1]);
@@ -167,21 +165,21 @@ Lanes OpenSum::read(int minBits) {
                             emitter, emitter.getIntegerType(format.width),
                             posit::QuireRoundOp::create(emitter, type, quire)))
                         .to(zero.getType());
-    Part part = choosePart(format, rounded, emitter.wrap(state[2]),
+    Term term = chooseTerm(format, rounded, emitter.wrap(state[2]),
                            emitter.wrap(state[3]), known);
-    multiplyAdd(part.code, zero - part.multiple);
-    addPart(emitter, part, type, total);
-    known = known + part.bits;
+    multiplyAdd(term.code, zero - term.multiple);
+    addTerm(emitter, term, type, total);
+    known = known + term.bits;
     // This shift leaves nothing of zero or of NaR.
     Lanes isOver = (rounded << static_cast<int>(33 - format.width)).equals(0);
     Lanes goesOn = known.unless(isOver, wanted) < wanted;
     scf::ConditionOp::create(emitter, Value(goesOn),
-                             ValueRange{quire, known, rounded, part.multiple});
+                             ValueRange{quire, known, rounded, term.multiple});
   };
 
   OpBuilder outside = emitter;
   auto whileOp = scf::WhileOp::create(
-      outside, emitter.getLoc(), ValueRange(start).getTypes(), start, takePart,
+      outside, emitter.getLoc(), ValueRange(start).getTypes(), start, takeTerm,
       [](OpBuilder &builder, Location loc, ValueRange state) {
         scf::YieldOp::create(builder, loc, state);
       });

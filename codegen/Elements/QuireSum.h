@@ -1,7 +1,7 @@
-//===- OpenSum.h - A sum in the core's one quire --------------------------===//
+//===- QuireSum.h - A sum in the core's one quire -------------------------===//
 
-#ifndef PQ_CODEGEN_ELEMENTS_OPENSUM_H
-#define PQ_CODEGEN_ELEMENTS_OPENSUM_H
+#ifndef PQ_CODEGEN_ELEMENTS_QUIRESUM_H
+#define PQ_CODEGEN_ELEMENTS_QUIRESUM_H
 
 #include "codegen/Loops/Emitter.h"
 #include "dialect/Posit/IR/PositDialect.h"
@@ -13,17 +13,16 @@ posit::PositType getCoreType(Emitter &emitter);
 
 /// Emits the ops of one sum, from clearing the quire to reading it. Nothing in
 /// between may open another.
-class OpenSum {
+class QuireSum {
 public:
-  explicit OpenSum(Emitter &emitter);
+  explicit QuireSum(Emitter &emitter);
 
   /// Takes two codes of the core's format, as integers of any width.
   void multiplyAdd(Lanes left, Lanes right);
 
   /// As the emitter's loops, for a body that adds to this sum.
   void loop(int64_t count, llvm::function_ref<void(const Index &)> body);
-  void loops(llvm::ArrayRef<int64_t> counts,
-             llvm::function_ref<void(llvm::ArrayRef<Index>)> body);
+  void loops(llvm::ArrayRef<int64_t> counts, llvm::function_ref<void(At)> body);
   void unrolledLoop(int64_t count,
                     llvm::function_ref<void(const Index &)> body);
 
@@ -39,4 +38,4 @@ private:
 
 } // namespace pq::codegen
 
-#endif // PQ_CODEGEN_ELEMENTS_OPENSUM_H
+#endif // PQ_CODEGEN_ELEMENTS_QUIRESUM_H
