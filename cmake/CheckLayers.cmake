@@ -15,8 +15,8 @@ set(eval_uses data execution quantizer ${data_uses} ${execution_uses})
 set(report_uses eval ${eval_uses})
 set(driver_uses report ${report_uses})
 set(tools_uses driver ${driver_uses})
-set(python_uses driver ${driver_uses} tools)
-set(folders python ${python_uses})
+set(python_uses driver ${driver_uses})
+set(folders python tools ${python_uses})
 list(REMOVE_DUPLICATES folders)
 
 # A room may use those before it. "." is the files at the top of the folder.

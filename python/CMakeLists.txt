@@ -11,7 +11,7 @@ nanobind_add_module(PQPython NB_SUPPRESS_WARNINGS NOMINSIZE
   bindings/Commands.cpp
   bindings/Library.cpp
   bindings/Module.cpp)
-target_link_libraries(PQPython PRIVATE PQCommandLine)
+target_link_libraries(PQPython PRIVATE PQDriver)
 target_link_options(PQPython PRIVATE LINKER:--exclude-libs,ALL)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/posit_quantize)

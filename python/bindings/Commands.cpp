@@ -5,12 +5,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "driver/Manifest.h"
-#include "driver/Network.h"
-#include "driver/Workers.h"
+#include "driver/Commands/Results.h"
+#include "driver/Folder/Manifest.h"
+#include "driver/Model/Network.h"
+#include "driver/Options/CommandLine.h"
+#include "driver/Workers/Workers.h"
 #include "python/bindings/Bindings.h"
-#include "tools/posit-quantize/CommandLine.h"
-#include "tools/posit-quantize/Results.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -31,7 +31,7 @@ static Options parse(const Words &words) {
   for (const nb::bytes &word : words)
     arguments.push_back(word.c_str());
   return std::get<Options>(
-      unwrap(cli::parseCommandLine(static_cast<int>(arguments.size()),
+      unwrap(driver::parseCommandLine(static_cast<int>(arguments.size()),
                                    arguments.data()),
              "UsageError")
           .command);
@@ -104,8 +104,8 @@ static nb::tuple print(const Result &result) {
   std::string text;
   raw_string_ostream jsonStream(json);
   raw_string_ostream textStream(text);
-  cli::printJson(result, jsonStream);
-  cli::printText(result, textStream);
+  driver::printJson(result, jsonStream);
+  driver::printText(result, textStream);
   return nb::make_tuple(toText(json), toText(text));
 }
 
@@ -232,7 +232,7 @@ static nb::dict listEvaluateInputs(const Words &words) {
 
 static nb::list listOptions(const Words &helpWords) {
   nb::list list;
-  for (const cli::OptionInfo &option : parse<cli::ShowText>(helpWords).options)
+  for (const driver::OptionInfo &option : parse<driver::ShowText>(helpWords).options)
     list.append(nb::make_tuple(option.name, option.valueName, option.repeats));
   return list;
 }

@@ -1,7 +1,7 @@
 //===- Library.cpp - Calls a compiled model from Python -------------------===//
 
 #include "data/Elements.h"
-#include "driver/BuiltLibrary.h"
+#include "driver/Model/BuiltLibrary.h"
 #include "python/bindings/Bindings.h"
 
 #include "llvm/ADT/ScopeExit.h"

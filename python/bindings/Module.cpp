@@ -1,7 +1,7 @@
 //===- Module.cpp - The extension module posit_quantize._core -------------===//
 
 #include "codegen/Object/CrashRecovery.h"
-#include "driver/SignalCleanup.h"
+#include "driver/Folder/Signals.h"
 #include "python/bindings/Bindings.h"
 
 using namespace pq;

@@ -1,10 +1,10 @@
 //===- posit-quantize.cpp - The command-line tool -------------------------===//
 
-#include "driver/SignalCleanup.h"
+#include "driver/Commands/ProgressLine.h"
+#include "driver/Commands/Results.h"
+#include "driver/Folder/Signals.h"
+#include "driver/Options/CommandLine.h"
 #include "report/Text.h"
-#include "tools/posit-quantize/CommandLine.h"
-#include "tools/posit-quantize/ProgressLine.h"
-#include "tools/posit-quantize/Results.h"
 
 #include "llvm/Support/WithColor.h"
 
@@ -33,7 +33,7 @@ namespace {
 /// Carries out whichever command the arguments name.
 struct Dispatch {
   bool json;
-  cli::ProgressLine &line;
+  driver::ProgressLine &line;
 
   driver::Listener::Callback
   printAs(raw_ostream &(*label)(raw_ostream &, StringRef, bool)) const {
@@ -59,13 +59,13 @@ struct Dispatch {
     if (!result)
       return fail(Refused, result.takeError());
     if (json)
-      cli::printJson(*result, outs());
+      driver::printJson(*result, outs());
     else
-      cli::printText(*result, outs());
+      driver::printText(*result, outs());
     return Done;
   }
 
-  ExitStatus operator()(const cli::ShowText &request) const {
+  ExitStatus operator()(const driver::ShowText &request) const {
     outs() << request.text;
     return Done;
   }
@@ -122,12 +122,12 @@ int main(int argc, char **argv) {
   install_bad_alloc_error_handler([](void *, const char *, bool) {
     stopAtOnce(nullptr, outOfMemory, false);
   });
-  Expected<cli::Invocation> invocation = cli::parseCommandLine(argc, argv);
+  Expected<driver::Invocation> invocation = driver::parseCommandLine(argc, argv);
   if (!invocation)
     return fail(WrongUsage, createStringError(toString(invocation.takeError()) +
                                               "\nSee --help for the options."));
   try {
-    cli::ProgressLine line;
+    driver::ProgressLine line;
     return finishOutput(
         std::visit(Dispatch{invocation->json, line}, invocation->command));
   } catch (const std::bad_alloc &) {

@@ -1,0 +1,387 @@
+//===- Quantize.cpp - From an ONNX file to an output folder ---------------===//
+
+#include "codegen/Library/Library.h"
+#include "codegen/Library/SystemNames.h"
+#include "data/Messages.h"
+#include "driver/Compare/Budgets.h"
+#include "driver/Compare/CompareBuild.h"
+#include "driver/Compare/PageDetails.h"
+#include "driver/Compare/Reporting.h"
+#include "driver/Folder/OutputFolder.h"
+#include "driver/Folder/PlanFiles.h"
+#include "driver/Folder/PublicPaths.h"
+#include "driver/Folder/StageFiles.h"
+#include "driver/Model/BuiltLibrary.h"
+#include "driver/Model/PicturePreprocessing.h"
+#include "driver/Session/Entries.h"
+#include "quantizer/Apply/Quantizer.h"
+#include "quantizer/Plan/RoundedWeights.h"
+#include "report/Diagnosis.h"
+#include "report/Html/Page.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::driver;
+
+namespace {
+/// The steps of one build, in order. Each uses what the earlier ones left.
+class Build {
+public:
+  Build(const QuantizeOptions &options, const Listener &listener)
+      : options(options),
+        listener(keepWarnings(listener, options, details.warnings)),
+        session(options, this->listener) {}
+
+  Expected<QuantizeResult> run();
+
+private:
+  Error openModel();
+  Error prepareFolder();
+  Error importModel();
+  Error makePlan();
+  Error writeLibrary();
+  Error linkTwin();
+  Error sealSelftest();
+  Error savePlan();
+  Error compare();
+  Error buildAndCompare();
+  Error mendFall();
+  Error judge();
+  Error judgeMetric();
+  Error writeReports();
+  Error publish();
+
+  bool hasSavedPlan() const { return !options.planPath.empty(); }
+  bool canFindCulprits() const {
+    return !hasSavedPlan() && !session.getDataPath().empty();
+  }
+
+  const QuantizeOptions &options;
+  eval::Details details;
+  const Listener listener;
+  Session session;
+  quantizer::Plan plan;
+  /// That of the plan, in words.
+  std::string preprocessing;
+  std::unique_ptr<OutputFolder> folder;
+  StageFiles stages;
+  Manifest manifest;
+  codegen::Extras extras;
+  /// Kept only until its selftest is complete.
+  std::optional<codegen::CompiledModel> unsealed;
+  std::unique_ptr<codegen::Executable> twin;
+  QuantizeResult result;
+};
+} // namespace
+
+Error Build::openModel() {
+  if (hasSavedPlan())
+    if (Error error = readPlanFiles(options.planPath, listener).moveInto(plan))
+      return error;
+  if (Error error = describePreprocessing(plan.model.preprocessing).takeError())
+    return eval::addContext(options.planPath, std::move(error));
+  if (Error error = session.open(hasSavedPlan() ? &plan : nullptr))
+    return error;
+  plan.model = session.getRecord();
+  if (Error error = describePreprocessing(plan.model.preprocessing)
+                        .moveInto(preprocessing))
+    return error;
+  if (!options.name.empty())
+    plan.name = options.name;
+  else if (codegen::isSystemHeader(plan.name))
+    plan.name = codegen::deriveLibraryName(plan.name);
+  if (plan.name.empty())
+    plan.name = codegen::deriveLibraryName(options.modelPath);
+  if (codegen::isSystemLibrary(plan.name))
+    listener.warning("lib" + plan.name +
+                     ".a has the name of a system library; link it by its "
+                     "path, and not with -L");
+  return codegen::checkLibraryName(plan.name);
+}
+
+/// `out/` and `.` have no last name to extend.
+static Path getNearestFolder(Path folder) {
+  while (!folder.has_filename() && folder.has_relative_path())
+    folder = folder.parent_path();
+  std::error_code ignored;
+  if (folder.filename() == "." || folder.filename() == "..")
+    folder = weakly_canonical(absolute(folder, ignored), ignored);
+  return folder += ".nearest";
+}
+
+Error Build::prepareFolder() {
+  result.outputFolder = options.outputFolder.empty() ? plan.name + ".posit"
+                                                     : options.outputFolder;
+  BuildInputs inputs{session.listInputs(), options.planPath};
+  if (hasSavedPlan())
+    append_values(inputs.files, inputs.plan,
+                  inputs.plan.parent_path() /
+                      quantizer::roundedWeightsFileName.str());
+  if (Error error = OutputFolder::create(result.outputFolder, inputs, listener)
+                        .moveInto(folder))
+    return error;
+  if (Error error = OutputFolder::recover(getNearestFolder(result.outputFolder),
+                                          listener))
+    return error;
+  return stages.open(options.stages, folder->getStagingPath(), plan.name);
+}
+
+Error Build::importModel() {
+  if (Error error = session.import(stages))
+    return error;
+  if (quantizer::migratePlan(session.getNetwork().getModule(), plan))
+    listener.warning("the plan was made for other kernels than this version "
+                     "makes of its model; the tensors that it lacks stay fp32 "
+                     "until you calibrate again");
+  if (Error error =
+          chooseExtras(options.entries, session.getNetwork().getSignature(),
+                       session.getTarget())
+              .moveInto(extras))
+    return error;
+  return checkBudgetApplies(session);
+}
+
+/// The quantizer leaves a note where it cannot use the posits asked for.
+static void warnOfKeptTensors(const quantizer::Plan &plan,
+                              const quantizer::Request &request,
+                              const Listener &listener) {
+  const auto kept = to_vector(make_pointer_range(
+      make_filter_range(plan.tensors, [&](const quantizer::TensorPlan &tensor) {
+        const quantizer::FormatRequest &asked =
+            tensor.kind == quantizer::TensorKind::Weight ? request.weights
+                                                         : request.activations;
+        return asked.kind == quantizer::FormatRequest::Kind::Posit &&
+               StringRef(tensor.note).starts_with(quantizer::keptNotePrefix);
+      })));
+  if (kept.empty())
+    return;
+  std::string message = "tensor '" + kept[0]->name + "' " + kept[0]->note;
+  if (kept.size() > 1)
+    message += formatv("; plan.json notes {0} more", kept.size() - 1);
+  listener.warning(message);
+}
+
+Error Build::makePlan() {
+  if (hasSavedPlan())
+    return Error::success();
+  Expected<quantizer::Plan> chosen = session.choosePlan(options.request);
+  if (!chosen)
+    return chosen.takeError();
+  chosen->name = plan.name;
+  plan = std::move(*chosen);
+  session.dropOutliers();
+  warnOfKeptTensors(plan, options.request, listener);
+  return Error::success();
+}
+
+Error Build::writeLibrary() {
+  const codegen::Target &target = session.getTarget();
+  Network &network = session.getNetwork();
+  listener.progress("compiling for " + target.name);
+  if (options.entries.selftest)
+    if (Error error = addSelftest(extras, session))
+      return error;
+  auto compiled = network.compile(plan, target, stages, extras);
+  if (!compiled)
+    return compiled.takeError();
+  manifest = {.name = plan.name,
+              .target = target.name,
+              .triple = target.triple,
+              .cpu = target.cpu,
+              .features = target.features,
+              .targetSpec = target.getSpec(),
+              .threads = target.getThreads(),
+              .signature = compiled->signature,
+              .states = plan.model.states,
+              .preprocessing = plan.model.preprocessing,
+              .footprint = network.getFootprint(*compiled),
+              .work = network.estimateWork(),
+              .layers = computeChecksum(network.getLayers(plan)),
+              .kernels = network.describeKernels(plan, *compiled),
+              .byteInputs = options.entries.bytes,
+              .calibration = session.summarizeCalibration(),
+              .table = session.getTableForm(),
+              .files = {}};
+  addLayout(details, network, plan, *compiled);
+  if (Error error = stages.close())
+    return error;
+  if (options.entries.selftest)
+    unsealed = *compiled;
+  return codegen::writeLibrary(*compiled, folder->getStagingPath().string(),
+                               preprocessing);
+}
+
+Error Build::linkTwin() {
+  const codegen::Target &target = session.getTarget();
+  if (!hasHostTwin(target) || (!unsealed && errorToBool(checkCanRun(target))))
+    return Error::success();
+  Expected<codegen::Target> host = getStandInTarget(target);
+  if (!host)
+    return host.takeError();
+  listener.progress("compiling the same plan for " + host->name);
+  StageFiles noStages;
+  auto compiled = session.getNetwork().compile(plan, *host, noStages);
+  if (!compiled)
+    return compiled.takeError();
+  return codegen::Executable::link(*compiled).moveInto(twin);
+}
+
+Error Build::sealSelftest() {
+  if (!unsealed)
+    return Error::success();
+  const Path &staging = folder->getStagingPath();
+  std::optional<BuiltLibrary> library;
+  if (!twin) {
+    if (Error error = BuiltLibrary::load(manifest, staging).moveInto(library))
+      return createStringError("--selftest has to run the library: " +
+                               toString(std::move(error)));
+    library->describeLayers(session.getNetwork().getLayers(plan));
+  }
+  if (Error error = completeSelftest(
+          *unsealed, twin ? *twin : library->runner.getExecutable()))
+    return error;
+  return codegen::writeLibrary(*std::exchange(unsealed, std::nullopt),
+                               staging.string(), preprocessing);
+}
+
+Error Build::savePlan() {
+  if (Error error = writePlanFiles(plan, folder->getStagingPath()))
+    return error;
+  // The comparison needs the most memory, and none of the codes.
+  if (!canFindCulprits())
+    for (quantizer::TensorPlan &tensor : plan.tensors)
+      tensor.rounded.reset();
+  return Error::success();
+}
+
+Error Build::compare() {
+  result.report = startReport(manifest, plan);
+  return compareBuild(
+      result.report, session,
+      {manifest, folder->getStagingPath(), plan, std::move(twin)});
+}
+
+Error Build::buildAndCompare() {
+  for (auto step : {&Build::writeLibrary, &Build::linkTwin,
+                    &Build::sealSelftest, &Build::savePlan, &Build::compare})
+    if (Error error = (this->*step)())
+      return error;
+  return Error::success();
+}
+
+/// Calibration may never have shown what the comparison did.
+Error Build::mendFall() {
+  const quantizer::Request &request = options.request;
+  const quantizer::FormatRequest automatic;
+  if (!canFindCulprits() || request.weights != automatic ||
+      request.activations != automatic || request.budget.limitsAccuracy() ||
+      request.budget.limitsSize() || eval::findSymptom(result.report).empty())
+    return Error::success();
+  Expected<quantizer::Plan> mended =
+      session.choosePlan(options.request, /*heedsComparison=*/true);
+  if (!mended)
+    return mended.takeError();
+  if (mended->tensors == plan.tensors)
+    return Error::success();
+  plan.tensors = std::move(mended->tensors);
+  std::error_code ignored;
+  remove(folder->getStagingPath() / quantizer::roundedWeightsFileName.str(),
+         ignored);
+  if (Error error = stages.open(
+          {options.stages.lower_bound(Stage::Quantized), options.stages.end()},
+          folder->getStagingPath(), plan.name))
+    return error;
+  if (Error error = buildAndCompare())
+    return error;
+  result.report.dataChoseWidths = true;
+  return Error::success();
+}
+
+Error Build::judge() {
+  eval::Report &report = result.report;
+  report.budgets = checkBudget(options.request.budget, report);
+  const std::string symptom = eval::findSymptom(report);
+  if (symptom.empty() || !usesPosits(plan))
+    return Error::success();
+  if (describeMisses(report.budgets).empty())
+    listener.warning("accuracy fell: " + symptom);
+  report.diagnosis = {symptom};
+  if (!canFindCulprits()) {
+    report.diagnosis->advice =
+        "To find the tensors at fault, build with no --plan.";
+    return Error::success();
+  }
+  listener.progress("looking for the tensors at fault");
+  // A build that is done is not lost for want of advice.
+  if (auto culprits =
+          session.getPlanning().findCulprits(plan, session.getSamples())) {
+    report.diagnosis = eval::diagnose(symptom, *culprits,
+                                      session.limitToTarget(options.request));
+  } else {
+    report.diagnosis->advice = "The tensors at fault are not known.";
+    listener.warning("the search for the tensors at fault failed: " +
+                     toString(culprits.takeError()));
+  }
+  return Error::success();
+}
+
+Error Build::judgeMetric() {
+  const std::optional<double> &limit = options.request.budget.minMetric;
+  if (!limit)
+    return Error::success();
+  listener.progress("scoring the library");
+  auto library = BuiltLibrary::load(manifest, folder->getStagingPath());
+  if (!library)
+    return library.takeError();
+  const double score = options.metric(library->runner);
+  result.report.budgets.push_back(
+      {"min_metric", "", *limit, score, score >= *limit});
+  return Error::success();
+}
+
+Error Build::writeReports() {
+  result.report.dataPath =
+      getPublicName(options.aliases, result.report.dataPath);
+  result.report.whySkipped = hidePaths(options, result.report.whySkipped);
+  const Path &staging = folder->getStagingPath();
+  if (Error error =
+          writeFile(staging / "report.json", eval::formatJson(result.report)))
+    return error;
+  addTensors(details, session, plan);
+  return writeFile(staging / "report.html",
+                   eval::formatHtml(result.report, details));
+}
+
+Error Build::publish() {
+  const std::string misses = describeMisses(result.report.budgets);
+  const Path nearest = getNearestFolder(result.outputFolder);
+  if (!options.aliases.contains(options.modelPath))
+    manifest.model =
+        ModelLocation::lay(misses.empty() ? Path(result.outputFolder) : nearest,
+                        options.modelPath, plan.model.hash);
+  if (misses.empty())
+    return folder->commit(manifest);
+  if (Error error = folder->commitTo(nearest, manifest))
+    return createStringError(misses + "; " + toString(std::move(error)));
+  result.miss = formatv(
+      "a budget is missed: {0}\n{1} is in '{2}', and '{3}' is left as it was",
+      misses, hasSavedPlan() ? "The plan's build" : "The nearest plan's build",
+      nearest.string(), result.outputFolder);
+  result.outputFolder = nearest.string();
+  return Error::success();
+}
+
+Expected<QuantizeResult> Build::run() {
+  for (auto step : {&Build::openModel, &Build::prepareFolder,
+                    &Build::importModel, &Build::makePlan,
+                    &Build::buildAndCompare, &Build::mendFall, &Build::judge,
+                    &Build::judgeMetric, &Build::writeReports, &Build::publish})
+    if (Error error = (this->*step)())
+      return error;
+  return std::move(result);
+}
+
+Expected<QuantizeResult> driver::quantize(const QuantizeOptions &options,
+                                          const Listener &listener) {
+  return Build(options, listener).run();
+}

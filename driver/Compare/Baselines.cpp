@@ -1,0 +1,84 @@
+//===- Baselines.cpp - Sets simulated formats beside a library ------------===//
+
+#include "driver/Compare/Baselines.h"
+
+#include "data/Subset.h"
+#include "eval/SampleError.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::driver;
+
+/// A few seconds of FP32. A count and not a time, so that reports repeat.
+static constexpr int64_t affordableWork = 100'000'000'000;
+static constexpr int64_t leastSamples = 8;
+
+static ArrayRef<quantizer::Baseline> listBaselines(Session &session) {
+  const ModelOptions &options = session.options;
+  if (options.calibrationPath.empty() ||
+      !expectedToStdOptional(session.getPlanning().hasEvidence())
+           .value_or(true))
+    return {};
+  if (options.baselines)
+    return *options.baselines;
+  return quantizer::baselines;
+}
+
+static Expected<eval::Simulated> simulate(Session &session,
+                                          quantizer::Baseline baseline,
+                                          eval::Yardstick &yardstick) {
+  Expected<Planning::Simulation> simulation = session.getPlanning().simulate(
+      baseline, session.options.request.techniques);
+  if (!simulation)
+    return simulation.takeError();
+  Expected<eval::Accuracy> accuracy = yardstick.measure(simulation->runner);
+  if (!accuracy)
+    return accuracy.takeError();
+  return eval::Simulated{baseline, simulation->weightBytes,
+                         std::move(*accuracy)};
+}
+
+std::vector<eval::Simulated>
+driver::simulateBaselines(Session &session, eval::Yardstick &yardstick) {
+  std::vector<eval::Simulated> results;
+  for (const quantizer::Baseline baseline : listBaselines(session)) {
+    if (auto result = simulate(session, baseline, yardstick))
+      results.push_back(std::move(*result));
+    else
+      session.listener.warning("the simulation of " + toString(baseline) +
+                               " is left out: " + toString(result.takeError()));
+  }
+  return results;
+}
+
+static int64_t countSamples(Session &session, int64_t samples) {
+  if (session.options.baselines)
+    return samples;
+  const int64_t work = std::max<int64_t>(1, session.getPlanning().getWork());
+  return std::min(samples, std::max(leastSamples, affordableWork / work));
+}
+
+Error driver::addBaselines(eval::Report &report, Session &session,
+                           eval::Runner &library, eval::SampleSource &all) {
+  if (listBaselines(session).empty())
+    return Error::success();
+  Expected<eval::Runner &> reference = session.getReference();
+  if (!reference)
+    return reference.takeError();
+  const int64_t count = countSamples(session, all.size());
+  eval::Subset subset = library.getStates().empty()
+                            ? eval::Subset::takeSpread(all, count)
+                            : eval::Subset::takeFirst(all, count);
+  eval::Yardstick yardstick(*reference, subset, session.listener.advance);
+  eval::Baselines baselines;
+  if (Error error = yardstick.measure(*reference).moveInto(baselines.reference))
+    return eval::blameFile(report.dataPath, std::move(error));
+  if (count == all.size())
+    baselines.library = static_cast<const eval::Accuracy &>(*report.comparison);
+  else if (Error error = yardstick.measure(library).moveInto(baselines.library))
+    return eval::blameFile(report.dataPath, std::move(error));
+  baselines.simulated = simulateBaselines(session, yardstick);
+  if (!baselines.simulated.empty())
+    report.baselines = std::move(baselines);
+  return Error::success();
+}

@@ -1,0 +1,45 @@
+//===- BuiltLibrary.h - Opens the library in an output folder -------------===//
+
+#ifndef PQ_DRIVER_MODEL_BUILTLIBRARY_H
+#define PQ_DRIVER_MODEL_BUILTLIBRARY_H
+
+#include "driver/Folder/Manifest.h"
+#include "driver/Options/Options.h"
+#include "eval/Runner.h"
+#include "execution/Emulator/EmulatedExecutable.h"
+
+namespace pq::driver {
+
+struct BuiltLibrary {
+  Manifest manifest;
+  eval::Runner runner;
+  /// The runner's, or null if this machine runs the library itself.
+  codegen::EmulatedExecutable *emulator;
+
+  /// Refuses a library that has changed since its build, or that can run
+  /// neither here nor in QEMU. `measures` is for the emulator. By default it
+  /// runs on all the `threads` that it was built for.
+  static llvm::Expected<BuiltLibrary> open(const Path &folder,
+                                           bool measures = false,
+                                           std::optional<int> threads = {});
+
+  /// The same for files that were just written.
+  static llvm::Expected<BuiltLibrary>
+  load(const Manifest &manifest, const Path &folder, bool measures = false);
+
+  /// Must come before a run with an observer.
+  void describeLayers(llvm::ArrayRef<eval::Layer> layers) const;
+};
+
+/// An error says why neither this machine nor QEMU can run the target's code.
+llvm::Error checkCanRun(const codegen::Target &target);
+
+/// Opens a data file for a library that is already built.
+llvm::Expected<std::unique_ptr<eval::SampleSource>>
+openSamples(llvm::StringRef path, const Manifest &manifest,
+            const eval::DataOptions &options, bool readLabels,
+            const Listener &listener);
+
+} // namespace pq::driver
+
+#endif // PQ_DRIVER_MODEL_BUILTLIBRARY_H

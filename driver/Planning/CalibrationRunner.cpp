@@ -1,0 +1,66 @@
+//===- CalibrationRunner.cpp - Gives the quantizer samples and code -------===//
+
+#include "driver/Planning/CalibrationRunner.h"
+
+#include "eval/SampleError.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::driver;
+
+Expected<eval::Runner &>
+CalibrationRunner::runReference(const eval::Sample &sample, int64_t index) {
+  Expected<eval::Runner &> reference = network.getReference(target);
+  if (!reference)
+    return reference;
+  if (Error error = reference->run(sample, index))
+    return eval::blameFile(path, std::move(error));
+  return reference;
+}
+
+Error CalibrationRunner::forEachSample(
+    quantizer::SampleFilter filter,
+    function_ref<int(ArrayRef<const void *>)> visit) {
+  ArrayRef<codegen::StateLink> states = network.getStates();
+  const eval::Runner *previous = nullptr;
+  int64_t next = 0;
+  return samples.forEach([&](const eval::Sample &sample) -> Error {
+    const int64_t index = next++;
+    SmallVector<const void *> inputs;
+    for (const std::vector<char> &input : sample.inputs)
+      inputs.push_back(input.data());
+    if (previous)
+      for (const codegen::StateLink &state : states)
+        inputs[state.input] = previous->getOutputs()[state.output].data();
+    const bool faulted = filter(index) && visit(inputs) != 0;
+    if (!faulted && states.empty())
+      return Error::success();
+
+    // The FP32 build carries the state, and words the fault.
+    Expected<eval::Runner &> reference = runReference(sample, index);
+    if (!reference)
+      return reference.takeError();
+    previous = &*reference;
+    if (faulted)
+      return eval::blameFile(
+          path, make_error<eval::SampleError>(index, "the model rejects it"));
+    return Error::success();
+  });
+}
+
+Expected<quantizer::Program> CalibrationRunner::compile(mlir::ModuleOp module) {
+  Expected<codegen::Target> machine = getRunnableTarget(target);
+  if (!machine)
+    return machine.takeError();
+  // Many such programs live at once, and each would keep a pool.
+  machine->request.threads = 1;
+  auto compiled = codegen::compile(module, "calibration", *machine);
+  if (!compiled)
+    return compiled.takeError();
+  std::shared_ptr<codegen::Executable> executable;
+  if (Error error = codegen::Executable::link(*compiled).moveInto(executable))
+    return error;
+  return [executable](ArrayRef<const void *> inputs, ArrayRef<void *> outputs) {
+    return cantFail(executable->invoke(inputs, outputs));
+  };
+}

@@ -1,0 +1,39 @@
+//===- CalibrationRunner.h - Gives the quantizer samples and code ---------===//
+
+#ifndef PQ_DRIVER_PLANNING_CALIBRATIONRUNNER_H
+#define PQ_DRIVER_PLANNING_CALIBRATIONRUNNER_H
+
+#include "data/SampleSource.h"
+#include "driver/Model/Network.h"
+#include "quantizer/Measure/Runner.h"
+
+namespace pq::driver {
+
+class CalibrationRunner : public quantizer::Runner {
+public:
+  /// `path` is what errors call the samples.
+  CalibrationRunner(Network &network, const codegen::Target &target,
+                    eval::SampleSource &samples, llvm::StringRef path)
+      : network(network), target(target), samples(samples), path(path) {}
+
+  int64_t countSamples() const override { return samples.size(); }
+
+  llvm::Error forEachSample(
+      quantizer::SampleFilter filter,
+      llvm::function_ref<int(llvm::ArrayRef<const void *>)> visit) override;
+
+  llvm::Expected<quantizer::Program> compile(mlir::ModuleOp module) override;
+
+private:
+  llvm::Expected<eval::Runner &> runReference(const eval::Sample &sample,
+                                              int64_t index);
+
+  Network &network;
+  const codegen::Target &target;
+  eval::SampleSource &samples;
+  std::string path;
+};
+
+} // namespace pq::driver
+
+#endif // PQ_DRIVER_PLANNING_CALIBRATIONRUNNER_H

@@ -1,0 +1,49 @@
+//===- LibraryChecker.h - Tries a default plan out ------------------------===//
+
+#ifndef PQ_DRIVER_PLANNING_LIBRARYCHECKER_H
+#define PQ_DRIVER_PLANNING_LIBRARYCHECKER_H
+
+#include "driver/Options/Options.h"
+#include "driver/Planning/CalibrationRunner.h"
+#include "quantizer/Measure/Outliers.h"
+
+namespace pq::driver {
+
+/// Compiles each plan, and runs it on some calibration samples, on probes made
+/// of them, and on any samples on which an earlier plan fell.
+class LibraryChecker : public quantizer::Checker {
+public:
+  /// Either kind of samples may be null.
+  LibraryChecker(Network &network, const codegen::Target &target,
+                 eval::SampleSource *calibration,
+                 const quantizer::Outliers &outliers,
+                 eval::SampleSource *fallen, const Listener &listener);
+  ~LibraryChecker() override;
+
+  llvm::Expected<std::vector<quantizer::Trial>>
+  listTrials(llvm::ArrayRef<quantizer::Probe> probes) override;
+  llvm::Expected<Result> check(const quantizer::Plan &plan,
+                               size_t trial) override;
+
+private:
+  struct Bench;
+
+  llvm::Expected<std::vector<eval::Sample>> pickSamples(bool areOutliers);
+  llvm::Error addCalibrationBenches(eval::Runner &reference,
+                                    llvm::ArrayRef<quantizer::Probe> probes);
+
+  Network &network;
+  const codegen::Target &target;
+  eval::SampleSource *calibration;
+  const quantizer::Outliers &outliers;
+  eval::SampleSource *fallen;
+  const Listener &listener;
+  std::vector<std::unique_ptr<Bench>> benches;
+  /// The last plan's, which each of its tensors' assignments identifies.
+  std::optional<eval::Runner> library;
+  std::vector<std::optional<quantizer::Assignment>> assignments;
+};
+
+} // namespace pq::driver
+
+#endif // PQ_DRIVER_PLANNING_LIBRARYCHECKER_H

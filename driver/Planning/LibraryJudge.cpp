@@ -1,0 +1,146 @@
+//===- LibraryJudge.cpp - Tries plans out for a budget --------------------===//
+
+#include "driver/Planning/LibraryJudge.h"
+
+#include "data/Elements.h"
+#include "driver/Folder/StageFiles.h"
+#include "eval/Classifier.h"
+#include "eval/SampleError.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::driver;
+
+/// Of the samples that change between right and wrong, nearly half become
+/// right. The drop is taken as this share of them, which leaves room for the
+/// luck of another set.
+static constexpr double labelledDropPerFlip = 0.5;
+/// Without labels every change counts, and luck again needs room.
+static constexpr double unlabelledDropPerFlip = 1.5;
+
+static std::vector<double> readOutput(const eval::Runner &runner,
+                                      size_t output) {
+  return eval::toDoubles(runner.getSignature().outputs[output].type,
+                         runner.getOutputs()[output]);
+}
+
+void LibraryJudge::announceTrial() {
+  listener.progress("trying plan " + Twine(++trials) + " against the budget");
+}
+
+Expected<LibraryJudge::Size>
+LibraryJudge::measureSize(const quantizer::Plan &plan) {
+  announceTrial();
+  quantizer::Plan named = plan;
+  named.name = "trial";
+  StageFiles none;
+  auto compiled = network.compile(named, target, none);
+  if (!compiled)
+    return compiled.takeError();
+  return Size{compiled->codeBytes + std::ssize(compiled->weights),
+              compiled->arenaBytes};
+}
+
+Expected<eval::Runner> LibraryJudge::link(const quantizer::Plan &plan) {
+  announceTrial();
+  return network.linkStandIn(plan, target);
+}
+
+Expected<double> LibraryJudge::measureMetric(const quantizer::Plan &plan) {
+  Expected<eval::Runner> library = link(plan);
+  if (!library)
+    return library.takeError();
+  return metric(*library);
+}
+
+Error LibraryJudge::run(ArrayRef<eval::Runner *> runners,
+                        quantizer::SampleFilter filter, Visitor visit) {
+  auto samples =
+      data->bind(network.getSignature(), {.readLabels = judgesClasses});
+  if (!samples)
+    return samples.takeError();
+  int64_t next = 0;
+  return eval::blameFile(
+      dataPath, (*samples)->forEach([&](const eval::Sample &sample) -> Error {
+        const int64_t index = next++;
+        if (!filter(index) && network.getStates().empty())
+          return Error::success();
+        for (eval::Runner *runner : runners)
+          if (Error error = runner->run(sample, index))
+            return error;
+        return filter(index) ? visit(sample, index) : Error::success();
+      }));
+}
+
+Error LibraryJudge::findMargins(eval::Runner &reference, size_t output) {
+  margins.emplace();
+  return run(
+      &reference, [](int64_t) { return true; },
+      [&](const eval::Sample &sample, int64_t) {
+        margins->add(readOutput(reference, output), sample.label);
+        return Error::success();
+      });
+}
+
+static void addDrops(LibraryJudge::Accuracy &accuracy,
+                     const eval::TopOne &counts, int64_t samples,
+                     double foreseenFlips) {
+  const double flips = static_cast<double>(samples - counts.agreeing) /
+                       static_cast<double>(samples);
+  const bool isLabelled = counts.first.trials != 0;
+  accuracy.countedDrop = isLabelled ? -counts.first.getChange() : 100 * flips;
+  accuracy.foreseenDrop =
+      100 * (counts.scores ? foreseenFlips : flips) *
+      (isLabelled ? labelledDropPerFlip : unlabelledDropPerFlip);
+}
+
+Expected<LibraryJudge::Accuracy>
+LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
+                              quantizer::SampleFilter filter) {
+  if (!data)
+    return createStringError("a budget of accuracy needs --calib");
+  Expected<eval::Runner> library = link(plan);
+  if (!library)
+    return library.takeError();
+  Expected<eval::Runner &> reference = network.getReference(target);
+  if (!reference)
+    return reference.takeError();
+
+  ArrayRef<TensorSpec> outputs = library->getSignature().outputs;
+  std::optional<eval::Classifier> classifier;
+  if (judgesClasses)
+    classifier = eval::Classifier::find(*reference);
+  if (classifier && !margins)
+    if (Error error = findMargins(*reference, classifier->getOutputIndex()))
+      return error;
+
+  std::vector<eval::DecibelForecast> forecasts(outputs.size());
+  auto meter = eval::AccuracyMeter(*reference);
+  eval::MarginNoise noise;
+  int64_t samples = 0;
+  auto visit = [&](const eval::Sample &sample, int64_t index) -> Error {
+    ++samples;
+    for (auto [output, forecast] : enumerate(forecasts)) {
+      const std::vector<double> exact = readOutput(*reference, output);
+      const std::vector<double> values = readOutput(*library, output);
+      forecast.add(exact, values);
+      if (!classifier || output != classifier->getOutputIndex())
+        continue;
+      noise.add(exact, values);
+      if (Error error = classifier->add(index, exact, values, sample.label))
+        return error;
+    }
+    return meter.add({}, reference->getOutputs(), library->getOutputs());
+  };
+  if (Error error = run({&*reference, &*library}, filter, visit))
+    return error;
+
+  Accuracy accuracy{.decibels = INFINITY,
+                    .noise = meter.getAccuracy().getNoise()};
+  for (const eval::DecibelForecast &forecast : forecasts)
+    accuracy.decibels = std::min(accuracy.decibels, forecast.getDecibels());
+  if (classifier)
+    addDrops(accuracy, classifier->getCounts(), samples,
+             margins->predictFlips(noise.getVariance()));
+  return accuracy;
+}

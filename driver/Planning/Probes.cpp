@@ -1,0 +1,99 @@
+//===- Probes.cpp - Calibration samples, made louder and quieter ----------===//
+
+#include "driver/Planning/Probes.h"
+
+#include "data/Elements.h"
+
+#include "llvm/ADT/DenseSet.h"
+
+#include <cmath>
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::driver;
+
+/// Three channels of bytes have at most this many levels, however they are
+/// normalized. Each must recur this often to show that it is one.
+static constexpr size_t maxLevels = 768;
+static constexpr size_t minRecurrences = 16;
+
+static constexpr int64_t minPictureSide = 32;
+
+/// A mean counts if it is this many standard errors from zero.
+static constexpr double minMeanErrors = 4;
+
+static bool isColourPicture(ArrayRef<int64_t> shape) {
+  return is_contained(shape, 3) && count_if(shape, [](int64_t size) {
+                                     return size >= minPictureSide;
+                                   }) == 2;
+}
+
+static bool hasFewLevels(ArrayRef<std::vector<double>> samples) {
+  DenseSet<uint32_t> levels;
+  for (ArrayRef<double> values : samples)
+    for (const double value : values) {
+      levels.insert(std::bit_cast<uint32_t>(static_cast<float>(value)) >> 1);
+      if (levels.size() > maxLevels)
+        return false;
+    }
+  return levels.size() * minRecurrences <= samples.size() * samples[0].size();
+}
+
+/// Returns whether it changed anything.
+static bool scaleElement(MutableArrayRef<std::vector<double>> samples,
+                         size_t element, quantizer::Probe probe) {
+  auto values = map_range(samples, [&](std::vector<double> &own) -> double & {
+    return own[element];
+  });
+  const auto count = static_cast<double>(samples.size());
+  double mean = 0;
+  for (const double value : values)
+    mean += value / count;
+  if (!std::isfinite(mean) ||
+      all_of(values, [](double value) { return value == std::floor(value); }))
+    return false;
+  double variance = 0;
+  for (const double value : values)
+    variance += (value - mean) * (value - mean) / count;
+  const bool isPositive = *min_element(values) >= 0;
+  if (std::abs(mean) < minMeanErrors * std::sqrt(variance / count))
+    mean = 0;
+  for (double &value : values) {
+    const double scaled = mean + (probe.gain * (value - mean)) +
+                          (probe.drift * std::sqrt(variance));
+    value = isPositive && probe.gain > 1 ? std::max(scaled, value / probe.gain)
+                                         : scaled;
+  }
+  return variance > 0;
+}
+
+std::vector<eval::Sample> driver::applyProbe(quantizer::Probe probe,
+                                             ArrayRef<eval::Sample> samples,
+                                             const Signature &signature) {
+  std::vector<eval::Sample> changed;
+  for (auto [input, spec] : enumerate(signature.inputs)) {
+    if (getInfo(spec.type).kind != DataTypeInfo::Kind::Float ||
+        isColourPicture(spec.shape))
+      continue;
+    std::vector<std::vector<double>> values;
+    for (const eval::Sample &sample : samples)
+      values.push_back(eval::toDoubles(spec.type, sample.inputs[input]));
+    if (hasFewLevels(values))
+      continue;
+    bool hasChanged = false;
+    for (const size_t element : seq(values.front().size()))
+      hasChanged |= scaleElement(values, element, probe);
+    if (!hasChanged)
+      continue;
+    if (changed.empty())
+      changed = samples.vec();
+    for (auto [sample, own] : zip_equal(changed, values))
+      if (errorToBool(
+              eval::convertElements(DataType::Float64,
+                                    {reinterpret_cast<const char *>(own.data()),
+                                     own.size() * sizeof(double)},
+                                    spec.type, sample.inputs[input])))
+        return {};
+  }
+  return changed;
+}

@@ -1,0 +1,270 @@
+//===- Session.cpp - A model and its data, ready for planning -------------===//
+
+#include "driver/Session/Session.h"
+
+#include "codegen/Target/Core.h"
+#include "codegen/Target/VectorIsa.h"
+#include "data/Messages.h"
+#include "data/Subset.h"
+#include "data/Synthetic.h"
+#include "driver/Compare/Reporting.h"
+#include "driver/Folder/Overwriting.h"
+#include "driver/Folder/PublicPaths.h"
+#include "driver/Model/PicturePreprocessing.h"
+#include "driver/Model/States.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::driver;
+
+static constexpr int64_t syntheticSamples = 16;
+
+/// A plan fixes the network, so options may only repeat what it records.
+static Error checkOptions(const ModelOptions &options,
+                          const quantizer::ModelRecord &record) {
+  auto differ = [](StringRef names) {
+    return createStringError("the plan was made with another " + names +
+                             "; leave them out to use its own");
+  };
+  if (!std::ranges::includes(record.dims, options.pins.dims) ||
+      !std::ranges::includes(record.shapes, options.pins.shapes) ||
+      !std::ranges::includes(record.constants, options.pins.constants))
+    return differ("--dim, --shape or --const");
+  if ((!options.outputs.empty() && options.outputs != record.outputs) ||
+      !std::ranges::includes(record.states, options.states))
+    return differ("--outputs or --state");
+  return Error::success();
+}
+
+Error Session::loadModel(const quantizer::Plan *saved) {
+  if (Error error = importer::OnnxModel::load(options.modelPath, record.outputs)
+                        .moveInto(model))
+    return error;
+  record.hash = model->computeHash();
+  if (saved)
+    if (Error error = saved->checkModel(record.hash))
+      return error;
+  record.path = getPublicName(options.aliases, options.modelPath);
+  return checkStateInputs(model->getInputs(), record.states);
+}
+
+/// With no --eval, the comparison and its --labels are for --calib.
+static StringRef getCalibrationLabels(const ModelOptions &options) {
+  if (options.calibrationLabelsPath.empty() && options.evaluationPath.empty())
+    return options.data.labelsPath;
+  return options.calibrationLabelsPath;
+}
+
+Error Session::openData(bool arePinsFixed) {
+  importer::ImportOptions pins = arePinsFixed ? getPins(record) : options.pins;
+  PicturePreprocessing pictures(options.data.preprocessing, record.preprocessing,
+                        listener);
+  auto open = [&](StringRef path, StringRef labelsPath,
+                  std::optional<eval::Dataset> &data) -> Error {
+    if (path.empty())
+      return Error::success();
+    eval::ReadRequest request{eval::getFedInputs(model->getInputs(), pins),
+                              record.states, options.data, listener.warning,
+                              listener.note};
+    request.options.preprocessing = pictures.getOptions();
+    request.options.labelsPath = labelsPath;
+    request.options.knownTable = getTableForm();
+    if (Error error =
+            eval::Dataset::open(path, std::move(request)).moveInto(data))
+      return error;
+    pictures.adopt(*data);
+    if (const eval::TableForm *table = data->getTableForm();
+        table && record.columns.empty()) {
+      record.columns = table->columns;
+      record.labelColumn = table->labelColumn;
+      record.hasHeader = table->hasHeader ? table->hasHeader : record.hasHeader;
+    }
+    if (arePinsFixed)
+      return Error::success();
+    return data->pinShapes(model->getInputs(), pins).moveInto(pins);
+  };
+  if (Error error = open(options.calibrationPath, getCalibrationLabels(options),
+                         calibrationData))
+    return error;
+  if (Error error =
+          open(options.evaluationPath, options.data.labelsPath, evaluationData))
+    return error;
+  record.dims = pins.dims;
+  record.shapes = pins.shapes;
+  record.constants = pins.constants;
+  record.preprocessing = pictures.getOptions();
+  return pictures.checkUsed();
+}
+
+static bool truncates(const quantizer::Plan &plan) {
+  return any_of(plan.tensors, [](const quantizer::TensorPlan &tensor) {
+    return tensor.assignment &&
+           tensor.assignment->format.rounding == Rounding::Truncate;
+  });
+}
+
+Error Session::open(const quantizer::Plan *saved) {
+  if (saved) {
+    record = saved->model;
+    if (Error error = checkOptions(options, record))
+      return error;
+  } else {
+    record.outputs = options.outputs;
+    record.states = options.states;
+  }
+  codegen::TargetRequest machine = options.target;
+  if (machine.hooks)
+    machine.hooks->rounding = saved && truncates(*saved)
+                                  ? Rounding::Truncate
+                                  : options.request.rounding;
+  if (Error error = codegen::Target::resolve(machine).moveInto(target))
+    return error;
+  if (Error error = loadModel(saved))
+    return error;
+  return openData(/*arePinsFixed=*/saved != nullptr);
+}
+
+/// Where a model leaves its channels open, data in the other layout fits the
+/// input, and fails only at a node.
+static Error suspectLayout(Error error,
+                           ArrayRef<importer::DeclaredInput> inputs,
+                           const ModelOptions &options,
+                           const quantizer::ModelRecord &record) {
+  std::string message = toString(std::move(error));
+  for (const importer::DeclaredInput &input : inputs) {
+    auto pinned = record.shapes.find(input.name);
+    if (pinned == record.shapes.end() || pinned->second.size() != 4 ||
+        options.pins.shapes.contains(input.name) || !input.dims ||
+        input.dims->size() != 4 || (*input.dims)[1].size ||
+        (*input.dims)[3].size)
+      continue;
+    const std::vector<int64_t> &shape = pinned->second;
+    constexpr int64_t mostColours = 4;
+    const bool isLast = shape[3] <= mostColours;
+    if (isLast != (shape[1] <= mostColours))
+      message += formatv(
+          "\nThe data gave input '{0}' the shape {1}, which looks {2}. If the "
+          "model takes the other layout, save numpy.moveaxis(array, {3}).",
+          input.name, eval::formatShape(shape),
+          isLast ? "channels-last (NHWC)" : "channels-first (NCHW)",
+          isLast ? "-1, -3" : "-3, -1");
+  }
+  return createStringError(message);
+}
+
+Error Session::import(StageFiles &stages) {
+  listener.progress("importing " + options.modelPath);
+  if (Error error = Network::import(*model, record, stages).moveInto(network))
+    return suspectLayout(std::move(error), model->getInputs(), options, record);
+  return bindData();
+}
+
+Error Session::bindData() {
+  const Signature signature = network->getSignature();
+  // Unless they are named, the labels of --calib serve only a budget.
+  const bool readLabels = !getCalibrationLabels(options).empty() ||
+                          (options.request.budget.maxDrop && !evaluationData);
+  // With activations in FP32, the samples may serve only the comparison.
+  const bool refuseNonFinite =
+      options.request.activations.kind != quantizer::FormatRequest::Kind::Float;
+  if (calibrationData) {
+    if (Error error =
+            calibrationData->bind(signature, {refuseNonFinite, readLabels})
+                .moveInto(samples))
+      return error;
+    listener.progress("checking " + options.calibrationPath);
+    if (Error error =
+            eval::DataProfile::measure(*samples, signature, record.states)
+                .moveInto(calibrationProfile))
+      return error;
+    dataRole = eval::DataRole::Calibration;
+  }
+  // A saved plan's formats were fitted to its own ranges.
+  if (record.ranges.empty())
+    record.ranges = calibrationProfile.ranges;
+  calibrationProfile.ranges = record.ranges;
+  if (evaluationData) {
+    if (Error error = evaluationData->bind(signature).moveInto(samples))
+      return error;
+    return reviewData(*samples, options.evaluationPath, signature,
+                      record.states, calibrationProfile, listener)
+        .moveInto(dataRole);
+  }
+  if (!samples)
+    samples = eval::makeSyntheticSamples(signature, syntheticSamples,
+                                         /*seed=*/0, record.states);
+  return Error::success();
+}
+
+CalibrationSummary Session::summarizeCalibration() const {
+  return {getPublicName(options.aliases, options.calibrationPath),
+          calibrationProfile.samples, record.ranges};
+}
+
+std::vector<Path> Session::listInputs() const {
+  std::vector<Path> paths = listModelFiles(options.modelPath, *model);
+  append_range(paths, options.listInputs());
+  return paths;
+}
+
+Planning &Session::getPlanning() {
+  if (!planning)
+    planning.emplace(*network, target,
+                     calibrationData ? &*calibrationData : nullptr,
+                     options.calibrationPath, listener);
+  return *planning;
+}
+
+void Session::dropOutliers() {
+  if (!evaluationData && network->getStates().empty())
+    samples = eval::leaveOut(std::move(samples), getPlanning().getOutliers());
+}
+
+/// A machine with an OS is planned as for floats, so that --arith leaves its
+/// plan the same.
+static quantizer::TimeCosts getTimeCosts(const codegen::Target &target) {
+  const bool hasQuire = target.usesPositArithmetic() && !target.hasOs;
+  const codegen::DotProduct &wide =
+      hasQuire ? target.isa->getLimbProduct() : target.isa->getFloatProduct();
+  return {wide.cost, wide.elementCost, /*roundsInputs=*/!hasQuire};
+}
+
+quantizer::Request Session::limitToTarget(quantizer::Request request) const {
+  if (std::optional<PositFormat> format = codegen::getCoreFormat(target))
+    request.core = {*format};
+  else
+    request.timeCosts = getTimeCosts(target);
+  return request;
+}
+
+static bool mayHaveNarrowActivations(const quantizer::Request &request) {
+  using Kind = quantizer::FormatRequest::Kind;
+  if (request.activations.kind == Kind::Automatic)
+    return request.core && request.core->format.width < 16;
+  return request.activations.kind == Kind::Posit;
+}
+
+Expected<quantizer::Plan> Session::choosePlan(const quantizer::Request &asked,
+                                              bool heedsComparison) {
+  const quantizer::Request request = limitToTarget(asked);
+  if (!calibrationData && mayHaveNarrowActivations(request) &&
+      !std::exchange(hasWarnedOfNoData, true))
+    listener.warning("with no --calib, the scales of activations are not "
+                     "fitted to data, which costs most in narrow formats");
+  Expected<quantizer::Plan> plan = getPlanning().choosePlan(
+      request, options.metric, heedsComparison ? samples.get() : nullptr);
+  if (plan)
+    plan->model = record;
+  return plan;
+}
+
+Expected<eval::Sample> Session::readFirstSample() const {
+  const Signature signature = network->getSignature();
+  auto source =
+      calibrationData
+          ? calibrationData->bind(signature, {.readLabels = false})
+          : eval::makeSyntheticSamples(signature, 1, /*seed=*/0, record.states);
+  if (!source)
+    return source.takeError();
+  return eval::readFirstSample(**source);
+}

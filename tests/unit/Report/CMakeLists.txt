@@ -1,0 +1,1 @@
+pq_add_unit_tests(ReportTests DiagnosisTest.cpp ReportTest.cpp LINK PQReport)
