@@ -138,7 +138,8 @@ static bool hasOpenSize(const DeclaredInput &input) {
          any_of(*input.dims, [](const auto &dim) { return !dim.size; });
 }
 
-Expected<Dataset> Dataset::open(StringRef path, ReadRequest request) {
+Expected<Dataset> Dataset::open(StringRef path, ReadRequest request,
+                                ArrayList arrays) {
   // Data is bound many times, and would repeat its warnings.
   for (auto *tell : {&request.warn, &request.note})
     *tell = [path = path.str(), tell = *tell,
@@ -146,10 +147,10 @@ Expected<Dataset> Dataset::open(StringRef path, ReadRequest request) {
       if (said->insert(text.str()).second)
         tell(path + ": " + text);
     };
-  Expected<ArrayList> arrays = readArrays(path.str(), request);
-  if (!arrays)
-    return addContext(path, arrays.takeError());
-  return Dataset(path, std::move(*arrays), std::move(request));
+  if (arrays.empty())
+    if (Error error = readArrays(path.str(), request).moveInto(arrays))
+      return addContext(path, std::move(error));
+  return Dataset(path, std::move(arrays), std::move(request));
 }
 
 const TableForm *Dataset::getTableForm() const {

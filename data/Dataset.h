@@ -27,9 +27,11 @@ struct BindOptions {
 /// `pinShapes` before the import, and `bind` after. Every error names the file.
 class Dataset {
 public:
-  /// Opens a file or a folder in any of the forms that `readArrays` knows.
-  static llvm::Expected<Dataset> open(llvm::StringRef path,
-                                      ReadRequest request = {});
+  /// Opens a file or a folder in any of the forms that `readArrays` knows. If
+  /// `arrays` are given, they are the data, and `path` only names them.
+  static llvm::Expected<Dataset>
+  open(llvm::StringRef path, ReadRequest request = {},
+       std::vector<std::shared_ptr<const Array>> arrays = {});
 
   /// Returns `options` with the shapes that this data gives to the inputs that
   /// `options` leaves open.

@@ -9,8 +9,8 @@ using namespace pq::eval;
 namespace {
 class MemoryStream final : public ByteStream {
 public:
-  explicit MemoryStream(std::shared_ptr<const std::vector<char>> bytes)
-      : bytes(std::move(bytes)), unread(*this->bytes) {}
+  MemoryStream(std::shared_ptr<const void> owner, ArrayRef<char> bytes)
+      : owner(std::move(owner)), unread(bytes) {}
 
   Error read(MutableArrayRef<char> buffer) override {
     if (buffer.size() > unread.size())
@@ -21,7 +21,7 @@ public:
   }
 
 private:
-  std::shared_ptr<const std::vector<char>> bytes;
+  std::shared_ptr<const void> owner;
   ArrayRef<char> unread;
 };
 
@@ -41,7 +41,7 @@ private:
 } // namespace
 
 StreamOrError MemoryArray::open() const {
-  return std::make_unique<MemoryStream>(bytes);
+  return std::make_unique<MemoryStream>(owner, bytes);
 }
 
 std::shared_ptr<const Array> eval::makeFaultyArray(StringRef name,

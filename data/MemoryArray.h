@@ -11,14 +11,20 @@ class MemoryArray : public Array {
 public:
   MemoryArray(TensorSpec spec, std::vector<char> bytes)
       : Array(spec.name), spec(std::move(spec)),
-        bytes(std::make_shared<std::vector<char>>(std::move(bytes))) {}
+        owner(std::make_shared<std::vector<char>>(std::move(bytes))),
+        bytes(*owner) {}
+
+  /// Borrows `size` bytes, which must outlive the array and its streams.
+  MemoryArray(TensorSpec spec, const char *data, size_t size)
+      : Array(spec.name), spec(std::move(spec)), bytes(data, size) {}
 
   llvm::Expected<TensorSpec> getSpec() const override { return spec; }
   StreamOrError open() const override;
 
 private:
   TensorSpec spec;
-  std::shared_ptr<const std::vector<char>> bytes;
+  std::shared_ptr<const std::vector<char>> owner;
+  llvm::ArrayRef<char> bytes;
 };
 
 /// An array that is an error only if it is used.
