@@ -73,7 +73,7 @@ Expected<std::vector<ErrorMeter>> LayerMeter::run(Runner &reference,
   auto compare = [&](int kernel, void *stored) {
     own[kernel] = measure(kernel, stored);
   };
-  using Observer = codegen::Executable::Observer;
+  using Observer = execution::Executable::Observer;
   if (Error error =
           reference.run(sample, index, own.empty() ? Observer() : keep))
     return error;

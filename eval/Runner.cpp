@@ -28,7 +28,7 @@ static const char *describeStatus(int status) {
   return "the status is unknown";
 }
 
-Runner::Runner(std::unique_ptr<codegen::Executable> executable,
+Runner::Runner(std::unique_ptr<execution::Executable> executable,
                Signature signature, std::vector<codegen::StateLink> states,
                std::vector<quantizer::OutputRole> roles)
     : executable(std::move(executable)), signature(std::move(signature)),
@@ -46,7 +46,7 @@ void Runner::takeUnitsForLogits() {
 }
 
 Error Runner::run(const Sample &sample, int64_t index,
-                  codegen::Executable::Observer observer) {
+                  execution::Executable::Observer observer) {
   SmallVector<const void *> inputAddresses;
   for (const std::vector<char> &input : sample.inputs)
     inputAddresses.push_back(input.data());

@@ -14,7 +14,7 @@ namespace pq::eval {
 /// A compiled model, with buffers for its outputs.
 class Runner {
 public:
-  Runner(std::unique_ptr<codegen::Executable> executable, Signature signature,
+  Runner(std::unique_ptr<execution::Executable> executable, Signature signature,
          std::vector<codegen::StateLink> states = {},
          std::vector<quantizer::OutputRole> roles = {});
 
@@ -25,12 +25,12 @@ public:
   /// Takes the user's word that the outputs of a last layer are logits.
   void takeUnitsForLogits();
 
-  codegen::Executable &getExecutable() const { return *executable; }
+  execution::Executable &getExecutable() const { return *executable; }
 
   /// Sample 0 starts a sequence; a later one takes its state from the last run.
   /// A fault of the model is a SampleError that gives `index`.
   llvm::Error run(const Sample &sample, int64_t index,
-                  codegen::Executable::Observer observer = nullptr);
+                  execution::Executable::Observer observer = nullptr);
 
   /// The bytes of each output of the last run.
   llvm::ArrayRef<std::vector<char>> getOutputs() const { return outputs; }
@@ -39,7 +39,7 @@ public:
   bool hadNonFiniteInput() const { return wasNotFinite; }
 
 private:
-  std::unique_ptr<codegen::Executable> executable;
+  std::unique_ptr<execution::Executable> executable;
   Signature signature;
   std::vector<codegen::StateLink> states;
   std::vector<quantizer::OutputRole> roles;

@@ -2,9 +2,8 @@
 
 #include "tools/check-posit/Tally.h"
 
+#include "report/Json.h"
 #include "report/Text.h"
-
-#include "llvm/Support/JSON.h"
 
 using namespace llvm;
 using namespace pq;
@@ -72,30 +71,29 @@ void Tally::printText(raw_ostream &os) const {
     os << mismatch << '\n';
   if (!firstMismatches.empty())
     os << '\n';
-  eval::Table table("lrr");
+  report::Table table("lrr");
   table.addRow({"engine", "results", "mismatches"});
   for (const Row &row : rows)
-    table.addRow({row.engine, eval::formatCount(row.results),
-                  eval::formatCount(row.mismatches)});
+    table.addRow({row.engine, report::formatCount(row.results),
+                  report::formatCount(row.mismatches)});
   table.print(os);
   const int64_t mismatches = getMismatches();
-  os << formatv(
-      "\n{0}: {1}, {2}, {3} wrong\n", mismatches == 0 ? "passed" : "FAILED",
-      eval::formatCount(cases, "case"),
-      eval::formatCount(getResults(), "result"), eval::formatCount(mismatches));
+  os << formatv("\n{0}: {1}, {2}, {3} wrong\n",
+                mismatches == 0 ? "passed" : "FAILED",
+                report::formatCount(cases, "case"),
+                report::formatCount(getResults(), "result"),
+                report::formatCount(mismatches));
 }
 
 void Tally::printJson(raw_ostream &os) const {
-  json::Array engines;
+  report::Json engines = report::Json::array();
   for (const Row &row : rows)
-    engines.push_back(json::Object{{"name", row.engine},
-                                   {"results", row.results},
-                                   {"mismatches", row.mismatches}});
-  os << formatv("{0:2}\n",
-                json::Value(json::Object{
-                    {"cases", cases},
-                    {"results", getResults()},
-                    {"mismatches", getMismatches()},
-                    {"engines", std::move(engines)},
-                    {"first_mismatches", json::Array(firstMismatches)}}));
+    engines.push_back({{"mismatches", row.mismatches},
+                       {"name", row.engine},
+                       {"results", row.results}});
+  os << report::dump({{"cases", cases},
+                      {"engines", engines},
+                      {"first_mismatches", firstMismatches},
+                      {"mismatches", getMismatches()},
+                      {"results", getResults()}});
 }

@@ -37,7 +37,7 @@ private:
 
 static std::string quote(StringRef field) {
   constexpr size_t maxLength = 40;
-  return "'" + eval::makePrintable(field.take_front(maxLength)) +
+  return "'" + report::makePrintable(field.take_front(maxLength)) +
          (field.size() > maxLength ? "...'" : "'");
 }
 
@@ -68,7 +68,7 @@ static Error readBits(StringRef field, const NumberType &type, uint64_t &bits) {
     return createStringError(quote(field) + " is not hexadecimal");
   if (digits.getAsInteger(16, bits) || bits > type.getMask())
     return createStringError(quote(field) + " does not fit " +
-                             eval::formatCount(type.width, "bit"));
+                             report::formatCount(type.width, "bit"));
   return Error::success();
 }
 
@@ -76,7 +76,7 @@ Expected<Case> LineReader::read(ArrayRef<StringRef> fields) {
   if (fields.size() < 4)
     return createStringError(
         "expected N ES OP OPERAND... RESULT with spaces between, but found " +
-        eval::formatCount(static_cast<int64_t>(fields.size()), "field"));
+        report::formatCount(static_cast<int64_t>(fields.size()), "field"));
   Case found{};
   if (Error error = findOperation(fields).moveInto(found.operation))
     return error;
@@ -88,10 +88,10 @@ Expected<Case> LineReader::read(ArrayRef<StringRef> fields) {
     return createStringError(
         formatv("{0} takes {1} and a result, but found {2}", operation.name,
                 isDot ? "pairs of operands"
-                      : eval::formatCount(static_cast<int64_t>(operation.arity),
-                                          "operand"),
-                eval::formatCount(static_cast<int64_t>(operands.size()) + 1,
-                                  "number")));
+                      : report::formatCount(
+                            static_cast<int64_t>(operation.arity), "operand"),
+                report::formatCount(static_cast<int64_t>(operands.size()) + 1,
+                                    "number")));
   for (const StringRef field : operands)
     if (Error error =
             readBits(field, operation.operand, found.operands.emplace_back()))
@@ -148,7 +148,7 @@ Expected<Tally> check::checkVectors(StringRef text, Rounding rounding) {
       problems += formatv("\nline {0}: {1}", line, cause);
   }
   if (malformed != 0)
-    return createStringError(eval::formatCount(malformed, "malformed line") +
+    return createStringError(report::formatCount(malformed, "malformed line") +
                              problems);
   if (tally.getCases() == 0)
     return createStringError("the file holds no case");

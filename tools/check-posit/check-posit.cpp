@@ -19,7 +19,7 @@ static ExitStatus fail(ExitStatus status, Error error) {
   const std::string message = toString(std::move(error));
   WithColor::error(errs(), "check-posit");
   for (const StringRef line : split(message, '\n'))
-    errs() << eval::makePrintable(line) << '\n';
+    errs() << report::makePrintable(line) << '\n';
   if (status == WrongUsage)
     errs() << "See --help for the options.\n";
   return status;

@@ -16,7 +16,7 @@ using Pair = std::array<float, 2>;
 namespace {
 /// Passes its input on through one kernel. With `quarters`, that kernel stores
 /// a quarter of each value, rounded down to 1/64, as posit<8,0> does below 1.
-class Identity : public codegen::Executable {
+class Identity : public execution::Executable {
 public:
   explicit Identity(bool quarters) : quarters(quarters) {}
 

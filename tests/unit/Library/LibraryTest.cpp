@@ -14,6 +14,7 @@
 
 using namespace pq;
 using namespace pq::codegen;
+using namespace pq::execution;
 using namespace pq::test;
 using testing::ElementsAre;
 using testing::HasSubstr;

@@ -102,8 +102,8 @@ public:
   }
 
   llvm::Expected<Program> compile(mlir::ModuleOp stepped) override {
-    std::shared_ptr<codegen::Executable> executable = llvm::cantFail(
-        codegen::Executable::link(llvm::cantFail(codegen::compile(
+    std::shared_ptr<execution::Executable> executable = llvm::cantFail(
+        execution::Executable::link(llvm::cantFail(codegen::compile(
             stepped, "test",
             llvm::cantFail(codegen::Target::lookup("host"))))));
     return [executable](llvm::ArrayRef<const void *> inputs,
