@@ -34,7 +34,7 @@ set(execution_rooms Host Emulator)
 
 set(report_rooms . Html)
 
-set(driver_rooms)
+set(driver_rooms Options Folder Model Planning Session Compare Workers Commands)
 
 # Sets RANK to the place among ROOMS of the one that holds PATH, or to -1.
 function(find_room rooms path)

@@ -5,12 +5,10 @@ pq_add_library(PQDriver
   Commands/Bench.cpp
   Commands/Evaluate.cpp
   Commands/Inspect.cpp
-  Commands/JsonResults.cpp
   Commands/ProgressLine.cpp
   Commands/Quantize.cpp
   Commands/Run.cpp
   Commands/Sweep.cpp
-  Commands/TextResults.cpp
   Compare/Baselines.cpp
   Compare/Budgets.cpp
   Compare/CompareBuild.cpp
@@ -28,11 +26,11 @@ pq_add_library(PQDriver
   Folder/StageFiles.cpp
   Folder/StagingFolder.cpp
   Model/BuiltLibrary.cpp
+  Model/DataLoader.cpp
   Model/Network.cpp
-  Model/PicturePreprocessing.cpp
   Model/States.cpp
   Options/CommandLine.cpp
-  Options/DataFlags.cpp
+  Options/OptionTable.cpp
   Options/Values.cpp
   Planning/CalibrationRunner.cpp
   Planning/ConstantInputs.cpp

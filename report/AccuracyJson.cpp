@@ -7,13 +7,14 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
+using namespace pq::report;
 
 /// It is one sample's error, and all its digits would identify that sample.
 static double roundLargestError(double error) {
   return std::strtod(formatNumber("%.4g", error).c_str(), nullptr);
 }
 
-Json eval::toJson(const ErrorMeter &error) {
+Json report::toJson(const ErrorMeter &error) {
   return {{"sqnr_db", error.getDecibels()},
           {"cosine", error.getCosine()},
           {"max_error", roundLargestError(error.getLargestError())},
@@ -91,7 +92,7 @@ static Json describeDivergence(const Accuracy &accuracy) {
           {"nats", scores->getDivergence()}};
 }
 
-Json eval::toJson(const Accuracy &accuracy) {
+Json report::toJson(const Accuracy &accuracy) {
   Json document = {{"samples", accuracy.samples},
                    {"top1", nullptr},
                    {"top5", nullptr},

@@ -10,14 +10,16 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
+using namespace pq::report;
 
-std::string eval::formatDecibels(double decibels) {
+std::string report::formatDecibels(double decibels) {
   if (std::isinf(decibels))
     return decibels > 0 ? "exact" : "-inf";
   return formatv("{0:F1}", decibels);
 }
 
-std::string eval::describe(const quantizer::Fidelity::Quantities &quantities) {
+std::string
+report::describe(const quantizer::Fidelity::Quantities &quantities) {
   if (quantities.decibels == INFINITY)
     return "exact";
   std::string text = formatDecibels(quantities.decibels) + " dB";
@@ -29,7 +31,7 @@ std::string eval::describe(const quantizer::Fidelity::Quantities &quantities) {
   return text;
 }
 
-std::string eval::describe(const quantizer::Fidelity &fidelity) {
+std::string report::describe(const quantizer::Fidelity &fidelity) {
   SmallVector<std::string> parts;
   if (fidelity.quantities)
     parts.push_back(describe(*fidelity.quantities));
@@ -43,7 +45,7 @@ std::string eval::describe(const quantizer::Fidelity &fidelity) {
   return join(parts, "; ");
 }
 
-std::string eval::formatCosine(double cosine) {
+std::string report::formatCosine(double cosine) {
   return std::isnan(cosine) ? "-" : formatNumber("%.6f", cosine);
 }
 
@@ -63,7 +65,7 @@ static Figure describeCounts(StringRef name, const PairedCounts &counts) {
           formatChange(counts.getChange(), counts.getInterval(), "%+.1f")};
 }
 
-std::vector<Figure> eval::listFigures(const Accuracy &accuracy) {
+std::vector<Figure> report::listFigures(const Accuracy &accuracy) {
   std::vector<Figure> figures;
   if (const std::optional<TopOne> &top = accuracy.topOne) {
     if (top->first.trials != 0)

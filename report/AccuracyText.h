@@ -6,7 +6,7 @@
 #include "eval/Accuracy.h"
 #include "report/Text.h"
 
-namespace pq::eval {
+namespace pq::report {
 
 /// As in "31.4", "exact" or "-inf".
 std::string formatDecibels(double decibels);
@@ -27,15 +27,16 @@ struct Figure {
 };
 
 /// Those of a classifier or a language model; none for another model.
-std::vector<Figure> listFigures(const Accuracy &accuracy);
+std::vector<Figure> listFigures(const eval::Accuracy &accuracy);
 
 /// One row for each of several builds that saw the same samples.
 class AccuracyTable {
 public:
   /// `headings` are those of the columns that come before the figures.
-  AccuracyTable(std::vector<std::string> headings, const Accuracy &example);
+  AccuracyTable(std::vector<std::string> headings,
+                const eval::Accuracy &example);
 
-  void addRow(std::vector<std::string> cells, const Accuracy &accuracy,
+  void addRow(std::vector<std::string> cells, const eval::Accuracy &accuracy,
               bool isReference = false);
   void print(llvm::raw_ostream &os) const { table.print(os); }
 
@@ -43,6 +44,6 @@ private:
   Table table;
 };
 
-} // namespace pq::eval
+} // namespace pq::report
 
 #endif // PQ_REPORT_ACCURACYTEXT_H

@@ -11,6 +11,7 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
+using namespace pq::report;
 
 using quantizer::Culprit;
 using quantizer::TensorKind;
@@ -62,7 +63,7 @@ findFaultyOutput(const Accuracy &accuracy,
   return "";
 }
 
-std::string eval::findSymptom(const Accuracy &accuracy) {
+std::string report::findSymptom(const Accuracy &accuracy) {
   // A change that the luck of the samples may explain is no fall.
   if (const PairedCounts *top = accuracy.getLabelledTopOne())
     if (-top->getChange() > mostDropPoints && top->getInterval().high < 0)
@@ -77,7 +78,7 @@ std::string eval::findSymptom(const Accuracy &accuracy) {
   return findFaultyOutput(accuracy, [](const OutputError &) { return true; });
 }
 
-std::string eval::findSymptom(const Report &report) {
+std::string report::findSymptom(const Report &report) {
   if (!report.comparison || report.dataRole == DataRole::Synthetic)
     return "";
   const Accuracy &accuracy = *report.comparison;
@@ -105,7 +106,7 @@ std::string eval::findSymptom(const Report &report) {
   });
 }
 
-std::string eval::describeHolding(const Accuracy &accuracy) {
+std::string report::describeHolding(const Accuracy &accuracy) {
   auto has = [&](auto figure) {
     return any_of(accuracy.outputs, [&](const OutputError &output) {
       return (output.fidelity.*figure).has_value();
@@ -210,8 +211,8 @@ static void widenKind(std::vector<std::string> &options, TensorKind kind,
       addOverride(options, culprit, request);
 }
 
-Diagnosis eval::diagnose(std::string symptom, ArrayRef<Culprit> culprits,
-                         const quantizer::Request &request) {
+Diagnosis report::diagnose(std::string symptom, ArrayRef<Culprit> culprits,
+                           const quantizer::Request &request) {
   Diagnosis diagnosis{std::move(symptom),
                       takeMost(culprits).take_front(maxNamed).vec()};
   if (sumShares(diagnosis.culprits) >= leastShare) {

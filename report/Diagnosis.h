@@ -6,17 +6,17 @@
 #include "quantizer/Plan/Request.h"
 #include "report/Report.h"
 
-namespace pq::eval {
+namespace pq::report {
 
 /// Says how accuracy fell, by the rule for no budget; empty if it held.
-std::string findSymptom(const Accuracy &accuracy);
+std::string findSymptom(const eval::Accuracy &accuracy);
 
 /// The same for a report with its budgets. Samples that are synthetic, or all
 /// alike, give no verdict.
 std::string findSymptom(const Report &report);
 
 /// What it means that findSymptom finds none, with no budget for accuracy.
-std::string describeHolding(const Accuracy &accuracy);
+std::string describeHolding(const eval::Accuracy &accuracy);
 
 /// Picks the chief of `culprits`, which come the worst first, and the options
 /// that would widen them if added to `request`.
@@ -24,6 +24,6 @@ Diagnosis diagnose(std::string symptom,
                    llvm::ArrayRef<quantizer::Culprit> culprits,
                    const quantizer::Request &request);
 
-} // namespace pq::eval
+} // namespace pq::report
 
 #endif // PQ_REPORT_DIAGNOSIS_H

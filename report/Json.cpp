@@ -6,19 +6,20 @@
 
 using namespace pq;
 using namespace pq::eval;
+using namespace pq::report;
 
-std::string eval::dump(const Json &document) {
+std::string report::dump(const Json &document) {
   return document.dump(2, ' ', /*ensure_ascii=*/false,
                        Json::error_handler_t::replace) +
          '\n';
 }
 
-Json eval::merge(Json first, const Json &second) {
+Json report::merge(Json first, const Json &second) {
   first.update(second);
   return first;
 }
 
-Json eval::toJson(llvm::ArrayRef<TensorSpec> tensors) {
+Json report::toJson(llvm::ArrayRef<TensorSpec> tensors) {
   Json list = Json::array();
   for (const TensorSpec &tensor : tensors)
     list.push_back({{"name", tensor.name},
@@ -27,7 +28,7 @@ Json eval::toJson(llvm::ArrayRef<TensorSpec> tensors) {
   return list;
 }
 
-Json eval::toJson(const Footprint &footprint) {
+Json report::toJson(const Footprint &footprint) {
   return {{"weight_bytes", footprint.weightBytes},
           {"fp32_weight_bytes", footprint.fp32WeightBytes},
           {"arena_bytes", footprint.arenaBytes},
@@ -38,7 +39,7 @@ Json eval::toJson(const Footprint &footprint) {
           {"stack_bytes", orNull(footprint.stackBytes)}};
 }
 
-Json eval::toJson(const Storage &storage, const Footprint &footprint) {
+Json report::toJson(const Storage &storage, const Footprint &footprint) {
   Json memory = toJson(footprint);
   memory["bits_per_weight"] = orNull(storage.bitsPerWeight);
   memory["bits_per_weight_with_scales"] =
@@ -49,7 +50,7 @@ Json eval::toJson(const Storage &storage, const Footprint &footprint) {
           {"memory", std::move(memory)}};
 }
 
-Json eval::toJson(const Simulated &simulated) {
+Json report::toJson(const Simulated &simulated) {
   return merge({{"format", toString(simulated.format).str()},
                 {"simulated", true},
                 {"memory",
@@ -58,7 +59,7 @@ Json eval::toJson(const Simulated &simulated) {
                toJson(simulated.accuracy));
 }
 
-Json eval::toJson(const Latency &latency) {
+Json report::toJson(const Latency &latency) {
   return {{"median_ms", latency.medianMs},
           {"min_ms", latency.minMs},
           {"p90_ms", latency.p90Ms},

@@ -10,11 +10,14 @@
 #include <nlohmann/json.hpp>
 
 namespace pq::eval {
-
 struct Accuracy;
 class ErrorMeter;
-struct Footprint;
 struct Latency;
+} // namespace pq::eval
+
+namespace pq::report {
+
+struct Footprint;
 struct Report;
 struct Simulated;
 struct Storage;
@@ -30,10 +33,10 @@ std::string dump(const Json &document);
 Json merge(Json first, const Json &second);
 
 Json toJson(llvm::ArrayRef<TensorSpec> tensors);
-Json toJson(const Accuracy &accuracy);
-Json toJson(const ErrorMeter &error);
+Json toJson(const eval::Accuracy &accuracy);
+Json toJson(const eval::ErrorMeter &error);
 Json toJson(const Footprint &footprint);
-Json toJson(const Latency &latency);
+Json toJson(const eval::Latency &latency);
 Json toJson(const Report &report);
 Json toJson(const Simulated &simulated);
 Json toJson(const SweepReport &report);
@@ -42,10 +45,18 @@ Json toJson(const SweepReport &report);
 Json toJson(const Storage &storage, const Footprint &footprint);
 
 template <typename T>
+Json toJsonArray(const std::vector<T> &items, Json (*convert)(const T &)) {
+  Json list = Json::array();
+  for (const T &item : items)
+    list.push_back(convert(item));
+  return list;
+}
+
+template <typename T>
 Json orNull(const std::optional<T> &value) {
   return value ? Json(*value) : Json();
 }
 
-} // namespace pq::eval
+} // namespace pq::report
 
 #endif // PQ_REPORT_JSON_H

@@ -9,7 +9,7 @@
 
 using namespace llvm;
 using namespace pq;
-using namespace pq::eval;
+using namespace pq::report;
 
 /// A lead that the table's one decimal might not show is no win.
 static constexpr double leastLeadDb = 0.1;
@@ -98,12 +98,13 @@ std::string Emulation::describe() const {
                  program, formatCount(availableSamples, "sample"));
 }
 
-const char *eval::getName(DataRole role) {
+const char *report::getName(DataRole role) {
   constexpr std::array names = {"evaluation", "calibration", "synthetic"};
   return names.at(static_cast<size_t>(role));
 }
 
-std::string eval::describeData(DataRole role, StringRef path, int64_t samples) {
+std::string report::describeData(DataRole role, StringRef path,
+                                 int64_t samples) {
   if (role == DataRole::Synthetic)
     return formatv("Compared with FP32 on {0}: random numbers, which say "
                    "little about\naccuracy on real data. Give --calib and "
@@ -118,7 +119,7 @@ std::string eval::describeData(DataRole role, StringRef path, int64_t samples) {
   return text;
 }
 
-std::string eval::describeSamples(const Report &report) {
+std::string report::describeSamples(const Report &report) {
   std::string text = describeData(report.dataRole, report.dataPath,
                                   report.comparison->samples);
   if (report.dataChoseWidths && report.dataRole == DataRole::Evaluation)

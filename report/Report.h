@@ -9,7 +9,7 @@
 
 #include <map>
 
-namespace pq::eval {
+namespace pq::report {
 
 struct Footprint {
   /// All that the library stores: weights with their padding, biases and
@@ -55,13 +55,13 @@ struct Storage {
 struct Simulated {
   quantizer::Baseline format = quantizer::Baseline::Int8;
   int64_t weightBytes = 0;
-  Accuracy accuracy;
+  eval::Accuracy accuracy;
 };
 
 /// All these figures come from the same samples, which may be a subset.
 struct Baselines {
-  Accuracy reference;
-  Accuracy library;
+  eval::Accuracy reference;
+  eval::Accuracy library;
   std::vector<Simulated> simulated;
 
   /// The simulated int8, if it is closer to FP32 than a library with that many
@@ -132,7 +132,7 @@ struct Report {
   std::string dataPath;
   /// Set if accuracy fell on these samples at first, and widths grew for them.
   bool dataChoseWidths = false;
-  std::optional<Comparison> comparison;
+  std::optional<eval::Comparison> comparison;
   std::optional<Emulation> emulation;
   /// Why there is no comparison.
   std::string whySkipped;
@@ -152,8 +152,8 @@ std::string describeInt8Win(const Report &report);
 std::string formatJson(const Report &report);
 
 /// A summary that fits on a screen.
-void printTable(const Report &report, llvm::raw_ostream &os);
+std::string formatText(const Report &report);
 
-} // namespace pq::eval
+} // namespace pq::report
 
 #endif // PQ_REPORT_REPORT_H

@@ -5,6 +5,7 @@
 
 using namespace pq;
 using namespace pq::eval;
+using namespace pq::report;
 
 static Json describe(const Emulation &emulation) {
   return {{"program", emulation.program},
@@ -35,14 +36,11 @@ static Json describe(const Report &report, const Comparison &comparison) {
 }
 
 static Json describe(const Report &report, const Baselines &baselines) {
-  Json simulated = Json::array();
-  for (const Simulated &entry : baselines.simulated)
-    simulated.push_back(toJson(entry));
   return {{"samples", baselines.library.samples},
           {"int8_wins",
            baselines.findWinningInt8(report.footprint.weightBytes) != nullptr},
           {"library", toJson(baselines.library)},
-          {"simulated", std::move(simulated)}};
+          {"simulated", toJsonArray(baselines.simulated, toJson)}};
 }
 
 static Json describe(const Diagnosis &diagnosis) {
@@ -70,7 +68,7 @@ static Json describe(const BudgetCheck &check) {
           {"is_bound", check.isBound},    {"met", check.met}};
 }
 
-Json eval::toJson(const Report &report) {
+Json report::toJson(const Report &report) {
   Json document = merge(
       {{"version", Report::formatVersion},
        {"name", report.name},
@@ -90,12 +88,10 @@ Json eval::toJson(const Report &report) {
       report.baselines ? describe(report, *report.baselines) : Json();
   document["diagnosis"] =
       report.diagnosis ? describe(*report.diagnosis) : Json();
-  Json &budgets = document["budgets"] = Json::array();
-  for (const BudgetCheck &check : report.budgets)
-    budgets.push_back(describe(check));
+  document["budgets"] = toJsonArray(report.budgets, describe);
   return document;
 }
 
-std::string eval::formatJson(const Report &report) {
+std::string report::formatJson(const Report &report) {
   return dump(toJson(report));
 }

@@ -9,6 +9,7 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
+using namespace pq::report;
 
 static constexpr size_t maxLayerRows = 5;
 static constexpr size_t maxChannelRows = 3;
@@ -149,7 +150,7 @@ static void printTotals(const Report &report, raw_ostream &os) {
   table.print(os);
 }
 
-std::string eval::describeInt8Win(const Report &report) {
+std::string report::describeInt8Win(const Report &report) {
   if (!report.baselines)
     return "";
   const Accuracy &library = report.baselines->library;
@@ -227,7 +228,9 @@ static void printBudgets(ArrayRef<BudgetCheck> checks, raw_ostream &os) {
           "which the library\nand FP32 disagree.\n";
 }
 
-void eval::printTable(const Report &report, raw_ostream &os) {
+std::string report::formatText(const Report &report) {
+  std::string text;
+  raw_string_ostream os(text);
   os << makePrintable(report.name) << " for " << makePrintable(report.target);
   if (report.threads > 1)
     os << ", on " << report.threads << " threads";
@@ -257,4 +260,5 @@ void eval::printTable(const Report &report, raw_ostream &os) {
     printDiagnosis(*report.diagnosis, os);
   if (!report.budgets.empty())
     printBudgets(report.budgets, os);
+  return text;
 }

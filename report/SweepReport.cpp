@@ -8,6 +8,7 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
+using namespace pq::report;
 
 bool SweepReport::isUnbeaten(int64_t weightBytes,
                              const Accuracy &accuracy) const {
@@ -27,7 +28,7 @@ bool SweepReport::isUnbeaten(int64_t weightBytes,
          });
 }
 
-Json eval::toJson(const SweepReport &report) {
+Json report::toJson(const SweepReport &report) {
   Json rows = Json::array();
   auto add = [&](Json row, int64_t weightBytes, const Accuracy &accuracy) {
     row["worst_sqnr_db"] = accuracy.getWorstDecibels();
@@ -58,11 +59,13 @@ Json eval::toJson(const SweepReport &report) {
       {"rows", std::move(rows)}};
 }
 
-std::string eval::formatJson(const SweepReport &report) {
+std::string report::formatJson(const SweepReport &report) {
   return dump(toJson(report));
 }
 
-void eval::printTable(const SweepReport &report, raw_ostream &os) {
+std::string report::formatText(const SweepReport &report) {
+  std::string text;
+  raw_string_ostream os(text);
   os << makePrintable(report.modelPath) << " for "
      << makePrintable(report.target) << '\n'
      << describeData(report.dataRole, report.dataPath, report.reference.samples)
@@ -86,4 +89,5 @@ void eval::printTable(const SweepReport &report, raw_ostream &os) {
         row.weightBytes, "", row.accuracy);
   table.print(os);
   os << "\n* No other row beats it on both weight bytes and dB.\n";
+  return text;
 }

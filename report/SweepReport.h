@@ -5,7 +5,7 @@
 
 #include "report/Report.h"
 
-namespace pq::eval {
+namespace pq::report {
 
 /// A library that was compiled and run.
 struct SweepRow {
@@ -13,7 +13,7 @@ struct SweepRow {
   std::string format;
   Storage storage;
   Footprint footprint;
-  Accuracy accuracy;
+  eval::Accuracy accuracy;
 };
 
 /// All its figures come from the same samples.
@@ -27,17 +27,17 @@ struct SweepReport {
   std::string dataPath;
 
   int64_t fp32WeightBytes = 0;
-  Accuracy reference;
+  eval::Accuracy reference;
   std::vector<SweepRow> rows;
   std::vector<Simulated> simulated;
 
   /// Whether no row is as small and as close to FP32, and better in one.
-  bool isUnbeaten(int64_t weightBytes, const Accuracy &accuracy) const;
+  bool isUnbeaten(int64_t weightBytes, const eval::Accuracy &accuracy) const;
 };
 
 std::string formatJson(const SweepReport &report);
-void printTable(const SweepReport &report, llvm::raw_ostream &os);
+std::string formatText(const SweepReport &report);
 
-} // namespace pq::eval
+} // namespace pq::report
 
 #endif // PQ_REPORT_SWEEPREPORT_H

@@ -11,9 +11,9 @@
 
 using namespace llvm;
 using namespace pq;
-using namespace pq::eval;
+using namespace pq::report;
 
-std::string eval::makePrintable(StringRef text) {
+std::string report::makePrintable(StringRef text) {
   std::string printable;
   while (!text.empty()) {
     const StringRef character =
@@ -29,33 +29,43 @@ std::string eval::makePrintable(StringRef text) {
   return printable;
 }
 
-std::string eval::formatCount(int64_t count) { return formatv("{0:N}", count); }
+std::string report::formatCount(int64_t count) {
+  return formatv("{0:N}", count);
+}
 
-std::string eval::formatCount(int64_t count, StringRef noun) {
+std::string report::formatCount(int64_t count, StringRef noun) {
   return formatv("{0:N} {1}{2}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string eval::formatMilliseconds(double milliseconds) {
+std::string report::formatSizes(ArrayRef<std::string> sizes) {
+  return sizes.empty() ? "scalar" : join(sizes, " x ");
+}
+
+std::string report::formatSizes(ArrayRef<int64_t> sizes) {
+  return formatSizes(map_to_vector(sizes, itostr));
+}
+
+std::string report::formatMilliseconds(double milliseconds) {
   if (milliseconds < 0.1)
     return formatv("{0:F1} us", 1000 * milliseconds);
   return formatv("{0:F3} ms", milliseconds);
 }
 
-double eval::getPercent(int64_t part, int64_t whole) {
+double report::getPercent(int64_t part, int64_t whole) {
   return 100 * static_cast<double>(part) / static_cast<double>(whole);
 }
 
-std::string eval::formatNumber(const char *pattern, double number) {
+std::string report::formatNumber(const char *pattern, double number) {
   std::string text;
   raw_string_ostream(text) << format(pattern, number);
   return text;
 }
 
-std::string eval::formatPercent(int64_t part, int64_t whole) {
+std::string report::formatPercent(int64_t part, int64_t whole) {
   return formatNumber("%.1f%%", getPercent(part, whole));
 }
 
-std::string eval::shorten(StringRef name) {
+std::string report::shorten(StringRef name) {
   constexpr size_t maxLength = 48;
   if (name.size() <= maxLength)
     return name.str();
@@ -64,7 +74,7 @@ std::string eval::shorten(StringRef name) {
          name.take_back(maxLength - 3).drop_while(continuesCharacter).str();
 }
 
-std::string eval::quoteForShell(ArrayRef<std::string> words) {
+std::string report::quoteForShell(ArrayRef<std::string> words) {
   auto quote = [](StringRef word) {
     auto isPlain = [](char c) { return isAlnum(c) || c == '-'; };
     if (!word.empty() && all_of(word, isPlain))

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-namespace pq::eval {
+namespace pq::report {
 
 /// Escapes the bytes of a user's text that a terminal would obey or garble.
 std::string makePrintable(llvm::StringRef text);
@@ -20,6 +20,10 @@ std::string formatCount(int64_t count);
 
 /// As in "1 sample" and "1,234 samples".
 std::string formatCount(int64_t count, llvm::StringRef noun);
+
+/// As in "1 x 3 x 8" and "scalar".
+std::string formatSizes(llvm::ArrayRef<std::string> sizes);
+std::string formatSizes(llvm::ArrayRef<int64_t> sizes);
 
 std::string formatMilliseconds(double milliseconds);
 
@@ -50,6 +54,6 @@ private:
   std::vector<std::vector<std::string>> rows;
 };
 
-} // namespace pq::eval
+} // namespace pq::report
 
 #endif // PQ_REPORT_TEXT_H

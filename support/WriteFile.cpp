@@ -2,8 +2,6 @@
 
 #include "support/WriteFile.h"
 
-#include "llvm/Support/FileSystem.h"
-
 using namespace llvm;
 
 Error pq::makeFileError(StringRef verb, const Path &path,
@@ -27,34 +25,6 @@ Error pq::writeFile(const Path &path, StringRef contents) {
     stream << contents;
     return Error::success();
   });
-}
-
-Error pq::replaceFile(const Path &path, StringRef contents) {
-  std::error_code code;
-  // A pipe or a device takes the bytes as they come, and a link stays a link.
-  if (exists(path, code) && !is_regular_file(path, code))
-    return writeFile(path, contents);
-  const Path target = weakly_canonical(path, code);
-  if (code)
-    return makeFileError("write", path, code);
-
-  int descriptor = -1;
-  SmallString<128> temporary;
-  code = sys::fs::createUniqueFile(target.string() + ".%%%%%%", descriptor,
-                                   temporary);
-  if (code)
-    return makeFileError("write", path, code);
-  raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
-  stream << contents;
-  Error error = closeFile(stream, path);
-  if (!error) {
-    code = sys::fs::rename(temporary, target.string());
-    if (!code)
-      return Error::success();
-    error = makeFileError("write", path, code);
-  }
-  std::ignore = sys::fs::remove(temporary);
-  return error;
 }
 
 Error pq::closeFile(raw_fd_ostream &stream, const Path &path) {

@@ -21,10 +21,6 @@ writeFile(const Path &path,
           llvm::function_ref<llvm::Error(llvm::raw_ostream &)> write);
 llvm::Error writeFile(const Path &path, llvm::StringRef contents);
 
-/// For a file outside a staged folder: any earlier one stays until the new one
-/// is whole.
-llvm::Error replaceFile(const Path &path, llvm::StringRef contents);
-
 /// Closes a stream, which would abort if destroyed with an unread error.
 llvm::Error closeFile(llvm::raw_fd_ostream &stream, const Path &path);
 

@@ -1,11 +1,11 @@
 //===- Evaluate.cpp - Compares a built library with FP32 ------------------===//
 
+#include "driver/Commands/Commands.h"
 #include "driver/Compare/Reporting.h"
 #include "driver/Folder/PublicPaths.h"
-#include "driver/Folder/StageFiles.h"
 #include "driver/Model/BuiltLibrary.h"
 #include "driver/Model/Network.h"
-#include "driver/Options/Options.h"
+#include "driver/Session/Session.h"
 #include "driver/Workers/Shards.h"
 #include "eval/SampleError.h"
 #include "report/Diagnosis.h"
@@ -13,29 +13,6 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
-
-/// Imports the model of `plan` again.
-static Expected<std::unique_ptr<Network>>
-importModel(const EvaluateOptions &options, const Manifest &manifest,
-            const quantizer::Plan &plan) {
-  const std::string &path = options.modelPath;
-  auto advise = [&](Error error) {
-    if (!path.empty())
-      return error;
-    return createStringError(toString(std::move(error)) +
-                             "; give the original model's path with --model");
-  };
-  auto model = importer::OnnxModel::load(
-      path.empty() ? manifest.model.findModel(options.folder, plan.model)
-                   : path,
-      plan.model.outputs);
-  if (!model)
-    return advise(model.takeError());
-  if (Error error = plan.checkModel(model->computeHash()))
-    return advise(std::move(error));
-  StageFiles noStages;
-  return Network::import(*model, plan.model, noStages);
-}
 
 static Expected<quantizer::Plan> readBuiltPlan(const Manifest &manifest,
                                                const Path &folder) {
@@ -45,46 +22,65 @@ static Expected<quantizer::Plan> readBuiltPlan(const Manifest &manifest,
 }
 
 namespace {
-/// The FP32 build that a library is compared with.
-struct Reference {
-  std::unique_ptr<Network> network;
-  /// The network's.
-  eval::Runner *runner;
-  std::vector<eval::Layer> layers;
-  codegen::Target target;
+/// A built library, and the FP32 build that it is compared with.
+struct Evaluation {
+  static Expected<Evaluation> open(const Path &folder);
+  Error buildReference(const EvaluateOptions &options);
+
+  BuiltLibrary library;
+  quantizer::Plan plan;
+  std::unique_ptr<Network> network = nullptr;
+  /// Empty if the two builds have different kernels.
+  std::vector<eval::Layer> layers = {};
+
+  eval::Runner &getReference() const {
+    return cantFail(network->getReference());
+  }
 };
 } // namespace
 
-static Expected<Reference> buildReference(const EvaluateOptions &options,
-                                          const BuiltLibrary &library,
-                                          const quantizer::Plan &plan) {
+Expected<Evaluation> Evaluation::open(const Path &folder) {
+  Expected<BuiltLibrary> library = BuiltLibrary::open(folder);
+  if (!library)
+    return library.takeError();
+  Expected<quantizer::Plan> plan = readBuiltPlan(library->manifest, folder);
+  if (!plan)
+    return plan.takeError();
+  return Evaluation{std::move(*library), std::move(*plan)};
+}
+
+Error Evaluation::buildReference(const EvaluateOptions &options) {
   const Manifest &manifest = library.manifest;
-  auto network = importModel(options, manifest, plan);
-  if (!network)
-    return network.takeError();
-  std::vector<eval::Layer> layers = (*network)->getLayers(plan);
-  if ((*network)->getSignature() != manifest.signature)
+  const std::string &path = options.modelPath;
+  auto model = importer::OnnxModel::load(
+      path.empty() ? manifest.model.findModel(options.folder, plan.model)
+                   : path,
+      plan.model.outputs);
+  if (Error error =
+          model ? plan.checkModel(model->computeHash()) : model.takeError())
+    return createStringError(
+        toString(std::move(error)) +
+        (path.empty() ? "; give the original model's path with --model" : ""));
+  if (Error error =
+          Network::import(*model, plan.model, library.target).moveInto(network))
+    return error;
+  if (network->getSignature() != manifest.signature)
     return createStringError(
         "'" + options.folder +
         "' has other inputs or outputs than this version "
         "of posit-quantize finds in its model; build again");
+  layers = network->getLayers(plan);
   // Another version may have made other kernels, whose outputs still compare.
-  if (computeChecksum(layers) != manifest.layers)
+  // QEMU also needs their sizes from the manifest.
+  if (computeChecksum(layers) != manifest.layers ||
+      (library.emulator && manifest.kernels.empty()))
     layers.clear();
-  Expected<codegen::Target> target =
-      codegen::Target::lookup(manifest.targetSpec);
-  if (!target)
-    return target.takeError();
-  Expected<eval::Runner &> reference = (*network)->getReference(*target);
-  if (!reference)
-    return reference.takeError();
-  library.describeLayers(layers);
-  return Reference{std::move(*network), &*reference, std::move(layers),
-                   std::move(*target)};
+  return network->getReference().takeError();
 }
 
-static void warnOfFall(eval::Report &report, const Listener &listener) {
-  const std::string symptom = eval::findSymptom(report);
+static void warnOfAccuracyLoss(report::Report &report,
+                               const Listener &listener) {
+  const std::string symptom = report::findSymptom(report);
   if (symptom.empty())
     return;
   listener.warning("accuracy fell: " + symptom);
@@ -93,22 +89,20 @@ static void warnOfFall(eval::Report &report, const Listener &listener) {
                                 "with this data as --eval."};
 }
 
-Expected<eval::Report> driver::evaluate(const EvaluateOptions &options,
-                                        const Listener &listener) {
-  Expected<BuiltLibrary> library = BuiltLibrary::open(options.folder);
-  if (!library)
-    return library.takeError();
-  const Manifest &manifest = library->manifest;
-  Expected<quantizer::Plan> plan = readBuiltPlan(manifest, options.folder);
-  if (!plan)
-    return plan.takeError();
-  auto samples = openSamples(options.dataPath, manifest, options.data,
+Expected<Result> driver::execute(const EvaluateOptions &options,
+                                 const Listener &listener) {
+  Expected<Evaluation> evaluation = Evaluation::open(options.folder);
+  if (!evaluation)
+    return evaluation.takeError();
+  BuiltLibrary &library = evaluation->library;
+  const Manifest &manifest = library.manifest;
+  auto samples = openSamples(options, manifest,
                              /*readLabels=*/true, listener);
   if (!samples)
     return samples.takeError();
 
   const CalibrationSummary &calibration = manifest.calibration;
-  Expected<eval::DataRole> role =
+  Expected<report::DataRole> role =
       reviewData(**samples, options.dataPath, manifest.signature,
                  manifest.states, {.ranges = calibration.ranges}, listener);
   if (!role)
@@ -121,33 +115,38 @@ Expected<eval::Report> driver::evaluate(const EvaluateOptions &options,
         "samples; if it is the same, the figures are not held out");
 
   listener.progress("compiling the FP32 reference");
-  Expected<Reference> reference = buildReference(options, *library, *plan);
-  if (!reference)
-    return reference.takeError();
+  if (Error error = evaluation->buildReference(options))
+    return error;
 
-  eval::Report report = startReport(manifest, *plan);
+  report::Report report = startReport(manifest, evaluation->plan);
   if (!options.modelPath.empty())
-    report.modelPath = getPublicName(options.aliases, options.modelPath);
+    report.modelPath = getModelName(options);
   report.dataPath = options.dataPath;
   report.dataRole = *role;
-  if (library->emulator)
-    report.emulation = {reference->target.emulator.program.str(),
+  if (library.emulator)
+    report.emulation = {library.target.emulator.program.str(),
                         (*samples)->size(), (*samples)->size()};
   if (options.workers) {
     if (Error error =
-            compareInShards(*reference->runner, reference->layers, **samples,
-                            options.dataPath, *options.workers, listener)
+            compareInShards(evaluation->getReference(), evaluation->layers,
+                            **samples, options.dataPath, *options.workers,
+                            listener)
                 .moveInto(report.comparison))
       return eval::blameFile(options.dataPath, std::move(error));
     warnOfFindings(*report.comparison, listener);
-  } else if (Error error =
-                 addComparison(report, *reference->runner, library->runner,
-                               reference->layers, **samples, listener)) {
+  } else if (Error error = addComparison(report, evaluation->getReference(),
+                                         library.runner, evaluation->layers,
+                                         **samples, listener)) {
     return error;
   }
-  report.dataPath = getPublicName(options.aliases, options.dataPath);
-  warnOfFall(report, listener);
-  return report;
+  report.dataPath = getPublicName(options.dataPath);
+  warnOfAccuracyLoss(report, listener);
+  return Result{
+      report::formatJson(report),
+      report::formatText(report) +
+          "\nThese figures are held out only if calibration did not see the "
+          "samples. The\nfolder keeps no trace of those, so that is not "
+          "checked.\n"};
 }
 
 Expected<std::string> driver::findModel(const std::string &folder) {
@@ -161,17 +160,12 @@ Expected<std::string> driver::findModel(const std::string &folder) {
 }
 
 Expected<ShardWorker> driver::startShardWorker(const EvaluateOptions &options) {
-  Expected<BuiltLibrary> library = BuiltLibrary::open(options.folder);
-  if (!library)
-    return library.takeError();
-  auto plan = readBuiltPlan(library->manifest, options.folder);
-  if (!plan)
-    return plan.takeError();
-  Expected<Reference> reference = buildReference(options, *library, *plan);
-  if (!reference)
-    return reference.takeError();
-  return [library = std::move(*library),
-          reference = std::move(*reference)](StringRef task) mutable {
-    return runShard(*reference.runner, library.runner, reference.layers, task);
+  Expected<Evaluation> evaluation = Evaluation::open(options.folder);
+  if (!evaluation)
+    return evaluation.takeError();
+  if (Error error = evaluation->buildReference(options))
+    return error;
+  return [own = std::move(*evaluation)](StringRef task) mutable {
+    return runShard(own.getReference(), own.library.runner, own.layers, task);
   };
 }

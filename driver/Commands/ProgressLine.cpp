@@ -47,7 +47,7 @@ void ProgressLine::draw(StringRef status) {
 }
 
 void ProgressLine::beginStep(const std::string &name) {
-  step = eval::makePrintable(name);
+  step = report::makePrintable(name);
   origin.reset();
   draw("...");
 }

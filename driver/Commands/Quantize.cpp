@@ -3,6 +3,7 @@
 #include "codegen/Library/Library.h"
 #include "codegen/Library/SystemNames.h"
 #include "data/Messages.h"
+#include "driver/Commands/Commands.h"
 #include "driver/Compare/Budgets.h"
 #include "driver/Compare/CompareBuild.h"
 #include "driver/Compare/PageDetails.h"
@@ -12,12 +13,13 @@
 #include "driver/Folder/PublicPaths.h"
 #include "driver/Folder/StageFiles.h"
 #include "driver/Model/BuiltLibrary.h"
-#include "driver/Model/PicturePreprocessing.h"
+#include "driver/Model/DataLoader.h"
 #include "driver/Session/Entries.h"
 #include "quantizer/Apply/Quantizer.h"
 #include "quantizer/Plan/RoundedWeights.h"
 #include "report/Diagnosis.h"
 #include "report/Html/Page.h"
+#include "report/Text.h"
 
 using namespace llvm;
 using namespace pq;
@@ -32,7 +34,7 @@ public:
         listener(keepWarnings(listener, options, details.warnings)),
         session(options, this->listener) {}
 
-  Expected<QuantizeResult> run();
+  Expected<Result> run();
 
 private:
   Error openModel();
@@ -40,14 +42,14 @@ private:
   Error importModel();
   Error makePlan();
   Error writeLibrary();
-  Error linkTwin();
-  Error sealSelftest();
+  Error linkHostBuild();
+  Error finishSelftest();
   Error savePlan();
   Error compare();
   Error buildAndCompare();
-  Error mendFall();
-  Error judge();
-  Error judgeMetric();
+  Error widenIfInaccurate();
+  Error checkAccuracy();
+  Error checkMetric();
   Error writeReports();
   Error publish();
 
@@ -57,7 +59,7 @@ private:
   }
 
   const QuantizeOptions &options;
-  eval::Details details;
+  report::Details details;
   const Listener listener;
   Session session;
   quantizer::Plan plan;
@@ -67,10 +69,12 @@ private:
   StageFiles stages;
   Manifest manifest;
   codegen::Extras extras;
-  /// Kept only until its selftest is complete.
-  std::optional<codegen::CompiledModel> unsealed;
-  std::unique_ptr<codegen::Executable> twin;
-  QuantizeResult result;
+  /// The library, until its selftest has the checksum that it must expect.
+  std::optional<codegen::CompiledModel> pendingSelftest;
+  /// For another machine's library: a build that gives its bits here.
+  std::optional<eval::Runner> hostBuild;
+  report::Report report;
+  Result result;
 };
 } // namespace
 
@@ -127,7 +131,7 @@ Error Build::prepareFolder() {
 }
 
 Error Build::importModel() {
-  if (Error error = session.import(stages))
+  if (Error error = session.import(&stages))
     return error;
   if (quantizer::migratePlan(session.getNetwork().getModule(), plan))
     listener.warning("the plan was made for other kernels than this version "
@@ -181,7 +185,7 @@ Error Build::writeLibrary() {
   if (options.entries.selftest)
     if (Error error = addSelftest(extras, session))
       return error;
-  auto compiled = network.compile(plan, target, stages, extras);
+  auto compiled = network.compile(plan, &stages, extras);
   if (!compiled)
     return compiled.takeError();
   manifest = {.name = plan.name,
@@ -206,41 +210,35 @@ Error Build::writeLibrary() {
   if (Error error = stages.close())
     return error;
   if (options.entries.selftest)
-    unsealed = *compiled;
+    pendingSelftest = *compiled;
   return codegen::writeLibrary(*compiled, folder->getStagingPath().string(),
                                preprocessing);
 }
 
-Error Build::linkTwin() {
+Error Build::linkHostBuild() {
   const codegen::Target &target = session.getTarget();
-  if (!hasHostTwin(target) || (!unsealed && errorToBool(checkCanRun(target))))
+  if (!hasBitExactHostBuild(target) ||
+      (!pendingSelftest && errorToBool(checkCanRun(target))))
     return Error::success();
-  Expected<codegen::Target> host = getStandInTarget(target);
-  if (!host)
-    return host.takeError();
-  listener.progress("compiling the same plan for " + host->name);
-  StageFiles noStages;
-  auto compiled = session.getNetwork().compile(plan, *host, noStages);
-  if (!compiled)
-    return compiled.takeError();
-  return codegen::Executable::link(*compiled).moveInto(twin);
+  listener.progress("compiling the same plan for the host");
+  return session.getNetwork().buildForHost(plan).moveInto(hostBuild);
 }
 
-Error Build::sealSelftest() {
-  if (!unsealed)
+Error Build::finishSelftest() {
+  if (!pendingSelftest)
     return Error::success();
   const Path &staging = folder->getStagingPath();
   std::optional<BuiltLibrary> library;
-  if (!twin) {
-    if (Error error = BuiltLibrary::load(manifest, staging).moveInto(library))
+  if (!hostBuild)
+    if (Error error = BuiltLibrary::load(manifest, session.getTarget(), staging)
+                          .moveInto(library))
       return createStringError("--selftest has to run the library: " +
                                toString(std::move(error)));
-    library->describeLayers(session.getNetwork().getLayers(plan));
-  }
   if (Error error = completeSelftest(
-          *unsealed, twin ? *twin : library->runner.getExecutable()))
+          *pendingSelftest,
+          (hostBuild ? *hostBuild : library->runner).getExecutable()))
     return error;
-  return codegen::writeLibrary(*std::exchange(unsealed, std::nullopt),
+  return codegen::writeLibrary(*std::exchange(pendingSelftest, std::nullopt),
                                staging.string(), preprocessing);
 }
 
@@ -255,35 +253,38 @@ Error Build::savePlan() {
 }
 
 Error Build::compare() {
-  result.report = startReport(manifest, plan);
-  return compareBuild(
-      result.report, session,
-      {manifest, folder->getStagingPath(), plan, std::move(twin)});
+  report = startReport(manifest, plan);
+  Error error = compareBuild(report, session,
+                             {manifest, folder->getStagingPath(), plan,
+                              hostBuild ? &*hostBuild : nullptr});
+  hostBuild.reset();
+  return error;
 }
 
 Error Build::buildAndCompare() {
-  for (auto step : {&Build::writeLibrary, &Build::linkTwin,
-                    &Build::sealSelftest, &Build::savePlan, &Build::compare})
+  for (auto step : {&Build::writeLibrary, &Build::linkHostBuild,
+                    &Build::finishSelftest, &Build::savePlan, &Build::compare})
     if (Error error = (this->*step)())
       return error;
   return Error::success();
 }
 
-/// Calibration may never have shown what the comparison did.
-Error Build::mendFall() {
+/// If a default plan loses accuracy on samples that calibration did not see,
+/// chooses again with those samples too.
+Error Build::widenIfInaccurate() {
   const quantizer::Request &request = options.request;
   const quantizer::FormatRequest automatic;
   if (!canFindCulprits() || request.weights != automatic ||
       request.activations != automatic || request.budget.limitsAccuracy() ||
-      request.budget.limitsSize() || eval::findSymptom(result.report).empty())
+      request.budget.limitsSize() || report::findSymptom(report).empty())
     return Error::success();
-  Expected<quantizer::Plan> mended =
-      session.choosePlan(options.request, /*heedsComparison=*/true);
-  if (!mended)
-    return mended.takeError();
-  if (mended->tensors == plan.tensors)
+  Expected<quantizer::Plan> widened =
+      session.choosePlan(options.request, /*includesEvaluation=*/true);
+  if (!widened)
+    return widened.takeError();
+  if (widened->tensors == plan.tensors)
     return Error::success();
-  plan.tensors = std::move(mended->tensors);
+  plan.tensors = std::move(widened->tensors);
   std::error_code ignored;
   remove(folder->getStagingPath() / quantizer::roundedWeightsFileName.str(),
          ignored);
@@ -293,14 +294,14 @@ Error Build::mendFall() {
     return error;
   if (Error error = buildAndCompare())
     return error;
-  result.report.dataChoseWidths = true;
+  report.dataChoseWidths = true;
   return Error::success();
 }
 
-Error Build::judge() {
-  eval::Report &report = result.report;
+Error Build::checkAccuracy() {
+
   report.budgets = checkBudget(options.request.budget, report);
-  const std::string symptom = eval::findSymptom(report);
+  const std::string symptom = report::findSymptom(report);
   if (symptom.empty() || !usesPosits(plan))
     return Error::success();
   if (describeMisses(report.budgets).empty())
@@ -315,8 +316,8 @@ Error Build::judge() {
   // A build that is done is not lost for want of advice.
   if (auto culprits =
           session.getPlanning().findCulprits(plan, session.getSamples())) {
-    report.diagnosis = eval::diagnose(symptom, *culprits,
-                                      session.limitToTarget(options.request));
+    report.diagnosis = report::diagnose(symptom, *culprits,
+                                        session.limitToTarget(options.request));
   } else {
     report.diagnosis->advice = "The tensors at fault are not known.";
     listener.warning("the search for the tensors at fault failed: " +
@@ -325,45 +326,44 @@ Error Build::judge() {
   return Error::success();
 }
 
-Error Build::judgeMetric() {
+Error Build::checkMetric() {
   const std::optional<double> &limit = options.request.budget.minMetric;
   if (!limit)
     return Error::success();
   listener.progress("scoring the library");
-  auto library = BuiltLibrary::load(manifest, folder->getStagingPath());
+  auto library = BuiltLibrary::load(manifest, session.getTarget(),
+                                    folder->getStagingPath());
   if (!library)
     return library.takeError();
   const double score = options.metric(library->runner);
-  result.report.budgets.push_back(
-      {"min_metric", "", *limit, score, score >= *limit});
+  report.budgets.push_back({"min_metric", "", *limit, score, score >= *limit});
   return Error::success();
 }
 
 Error Build::writeReports() {
-  result.report.dataPath =
-      getPublicName(options.aliases, result.report.dataPath);
-  result.report.whySkipped = hidePaths(options, result.report.whySkipped);
+  report.dataPath = getPublicName(report.dataPath);
+  report.whySkipped = hidePaths(options, report.whySkipped);
   const Path &staging = folder->getStagingPath();
   if (Error error =
-          writeFile(staging / "report.json", eval::formatJson(result.report)))
+          writeFile(staging / "report.json", report::formatJson(report)))
     return error;
   addTensors(details, session, plan);
   return writeFile(staging / "report.html",
-                   eval::formatHtml(result.report, details));
+                   report::formatHtml(report, details));
 }
 
 Error Build::publish() {
-  const std::string misses = describeMisses(result.report.budgets);
+  const std::string misses = describeMisses(report.budgets);
   const Path nearest = getNearestFolder(result.outputFolder);
-  if (!options.aliases.contains(options.modelPath))
-    manifest.model =
-        ModelLocation::lay(misses.empty() ? Path(result.outputFolder) : nearest,
-                        options.modelPath, plan.model.hash);
+  if (options.modelAlias.empty())
+    manifest.model = ModelLocation::record(
+        misses.empty() ? Path(result.outputFolder) : nearest, options.modelPath,
+        plan.model.hash);
   if (misses.empty())
     return folder->commit(manifest);
   if (Error error = folder->commitTo(nearest, manifest))
     return createStringError(misses + "; " + toString(std::move(error)));
-  result.miss = formatv(
+  result.missedBudgets = formatv(
       "a budget is missed: {0}\n{1} is in '{2}', and '{3}' is left as it was",
       misses, hasSavedPlan() ? "The plan's build" : "The nearest plan's build",
       nearest.string(), result.outputFolder);
@@ -371,17 +371,21 @@ Error Build::publish() {
   return Error::success();
 }
 
-Expected<QuantizeResult> Build::run() {
-  for (auto step : {&Build::openModel, &Build::prepareFolder,
-                    &Build::importModel, &Build::makePlan,
-                    &Build::buildAndCompare, &Build::mendFall, &Build::judge,
-                    &Build::judgeMetric, &Build::writeReports, &Build::publish})
+Expected<Result> Build::run() {
+  for (auto step :
+       {&Build::openModel, &Build::prepareFolder, &Build::importModel,
+        &Build::makePlan, &Build::buildAndCompare, &Build::widenIfInaccurate,
+        &Build::checkAccuracy, &Build::checkMetric, &Build::writeReports,
+        &Build::publish})
     if (Error error = (this->*step)())
       return error;
+  result.json = report::formatJson(report);
+  result.text = report::formatText(report) + "\nWrote " +
+                report::makePrintable(result.outputFolder) + '\n';
   return std::move(result);
 }
 
-Expected<QuantizeResult> driver::quantize(const QuantizeOptions &options,
-                                          const Listener &listener) {
+Expected<Result> driver::execute(const QuantizeOptions &options,
+                                 const Listener &listener) {
   return Build(options, listener).run();
 }

@@ -2,21 +2,27 @@
 
 #include "data/NpzWriter.h"
 #include "data/Readers.h"
+#include "driver/Commands/Commands.h"
 #include "driver/Folder/Overwriting.h"
 #include "driver/Model/BuiltLibrary.h"
-#include "driver/Options/Options.h"
 #include "eval/SampleError.h"
+#include "report/Json.h"
 #include "report/Text.h"
 
 using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
+static constexpr StringLiteral otherEndings =
+    ".arrow .bin .bmp .csv .gz .h5 .hdf5 .htm .html .jpeg .jpg .json .jsonl "
+    ".mat .npy .onnx .parquet .pb .pickle .pkl .png .pt .pth .raw "
+    ".safetensors .tif .tiff .tsv .txt .wav .xls .xlsx .xml .yaml .yml";
+
 static Error checkOutputPath(const RunOptions &options,
                              const Manifest &manifest) {
   const Path output = options.outputPath;
   std::vector<Path> inputs = manifest.listFiles(options.folder);
-  inputs.emplace_back(options.inputPath);
+  inputs.emplace_back(options.dataPath);
   if (Error error = checkMayOverwrite(output, inputs))
     return error;
   const auto kind = expectedToOptional(eval::identifyFile(output));
@@ -30,7 +36,7 @@ static Error checkOutputPath(const RunOptions &options,
     return createStringError("'" + options.outputPath +
                              "' is a binary file of another kind, and would be "
                              "overwritten; remove it, or choose another name");
-  for (const Path &path : manifest.model.follow(options.folder))
+  for (const Path &path : manifest.model.listCandidates(options.folder))
     if (auto model =
             expectedToOptional(importer::OnnxModel::load(path.string())))
       if (Error error = checkMayOverwrite(output, listModelFiles(path, *model)))
@@ -38,15 +44,43 @@ static Error checkOutputPath(const RunOptions &options,
   return Error::success();
 }
 
-Expected<RunResult> driver::run(const RunOptions &options,
-                                const Listener &listener) {
+/// Another tool would trust the ending, and misread the file.
+static Error checkOutputEnding(const Path &output) {
+  const std::string ending = StringRef(output.extension().native()).lower();
+  if (!is_contained(split(otherEndings, ' '), ending))
+    return Error::success();
+  return createStringError(formatv(
+      "--output is written as an .npz, but '{0}' ends in {1}; name it '{2}'",
+      output.string(), ending,
+      Path(output).replace_extension(".npz").string()));
+}
+
+static Result describeOutputs(ArrayRef<TensorSpec> outputs, int64_t samples) {
+  Result result{report::dump({{"samples", samples},
+                              {"outputs", report::toJson(outputs)}}),
+                "Ran " + report::formatCount(samples, "sample") +
+                    ", and wrote\n"};
+  report::Table table("ll");
+  for (TensorSpec output : outputs) {
+    output.shape.insert(output.shape.begin(), samples);
+    table.addRow({output.name, report::formatSizes(output.shape)});
+  }
+  raw_string_ostream os(result.text);
+  table.print(os);
+  return result;
+}
+
+Expected<Result> driver::execute(const RunOptions &options,
+                                 const Listener &listener) {
   Expected<BuiltLibrary> library = BuiltLibrary::open(options.folder);
   if (!library)
     return library.takeError();
   if (Error error = checkOutputPath(options, library->manifest))
     return error;
+  if (Error error = checkOutputEnding(options.outputPath))
+    return error;
   const Signature &signature = library->manifest.signature;
-  auto samples = openSamples(options.inputPath, library->manifest, options.data,
+  auto samples = openSamples(options, library->manifest,
                              /*readLabels=*/false, listener);
   if (!samples)
     return samples.takeError();
@@ -55,18 +89,18 @@ Expected<RunResult> driver::run(const RunOptions &options,
   if (!writer)
     return writer.takeError();
 
-  RunResult result{.outputs = signature.outputs};
+  int64_t done = 0;
   listener.progress("running " + library->manifest.name);
   std::vector<int64_t> notFinite;
   eval::RangeCheck ranges(library->manifest.calibration.ranges,
                           signature.inputs);
   auto runOne = [&](const eval::Sample &sample) {
-    ranges.add(sample, result.samples);
-    listener.advance(result.samples, (*samples)->size());
-    if (Error error = library->runner.run(sample, result.samples++))
-      return eval::blameFile(options.inputPath, std::move(error));
+    ranges.add(sample, done);
+    listener.advance(done, (*samples)->size());
+    if (Error error = library->runner.run(sample, done++))
+      return eval::blameFile(options.dataPath, std::move(error));
     if (library->runner.hadNonFiniteInput())
-      notFinite.push_back(result.samples - 1);
+      notFinite.push_back(done - 1);
     return (*writer)->append(library->runner.getOutputs());
   };
   if (Error error = (*samples)->forEach(runOne))
@@ -74,12 +108,12 @@ Expected<RunResult> driver::run(const RunOptions &options,
   if (Error error = (*writer)->finish())
     return error;
   for (const std::string &warning : ranges.getWarnings())
-    listener.warning(options.inputPath + ": " + warning);
+    listener.warning(options.dataPath + ": " + warning);
   if (!notFinite.empty())
     listener.warning(formatv(
         "{0}: an input holds NaN or an infinity, or a layer computes NaN, in "
         "{1}, first in sample {2}, and so the outputs are NaN there",
-        options.inputPath, eval::formatCount(std::ssize(notFinite), "sample"),
+        options.dataPath, report::formatCount(std::ssize(notFinite), "sample"),
         notFinite.front()));
-  return result;
+  return describeOutputs(signature.outputs, done);
 }

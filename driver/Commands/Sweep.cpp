@@ -1,13 +1,13 @@
 //===- Sweep.cpp - Many formats from one calibration ----------------------===//
 
+#include "driver/Commands/Commands.h"
 #include "driver/Compare/Baselines.h"
 #include "driver/Compare/PageDetails.h"
 #include "driver/Compare/Reporting.h"
 #include "driver/Folder/Overwriting.h"
 #include "driver/Folder/PublicPaths.h"
-#include "driver/Folder/StageFiles.h"
+#include "driver/Folder/StagingFolder.h"
 #include "driver/Workers/Tasks.h"
-#include "driver/Workers/Workers.h"
 #include "eval/SampleError.h"
 #include "report/Html/Page.h"
 
@@ -31,7 +31,7 @@ static Error checkOutputPath(const Path &path, const Session &session) {
   return Error::success();
 }
 
-static Expected<eval::SweepRow>
+static Expected<report::SweepRow>
 measure(Session &session, const SweepEntry &entry, eval::Yardstick &yardstick) {
   quantizer::Request request = session.options.request;
   request.weights = entry.weights;
@@ -39,32 +39,24 @@ measure(Session &session, const SweepEntry &entry, eval::Yardstick &yardstick) {
   Expected<quantizer::Plan> plan = session.choosePlan(request);
   if (!plan)
     return plan.takeError();
-  plan->name = "swept";
+
   session.listener.progress("compiling and running " + entry.name);
   Network &network = session.getNetwork();
-  StageFiles noStages;
-  auto compiled = network.compile(*plan, session.getTarget(), noStages);
+  auto compiled = network.compile(*plan);
   if (!compiled)
     return compiled.takeError();
-  const eval::Footprint footprint = network.getFootprint(*compiled);
-  if (hasHostTwin(session.getTarget())) {
-    Expected<codegen::Target> host = getStandInTarget(session.getTarget());
-    if (!host)
-      return host.takeError();
-    compiled = network.compile(*plan, *host, noStages);
-    if (!compiled)
-      return compiled.takeError();
-  }
-  auto executable = codegen::Executable::link(*compiled);
-  if (!executable)
-    return executable.takeError();
-  eval::Runner library(std::move(*executable), compiled->signature,
-                       network.getStates());
-  Expected<eval::Accuracy> accuracy = yardstick.measure(library);
+
+  Expected<eval::Runner> library = runsOnHost(network.getTarget())
+                                       ? network.link(*compiled)
+                                       : network.buildForHost(*plan);
+  if (!library)
+    return library.takeError();
+  Expected<eval::Accuracy> accuracy = yardstick.measure(*library);
   if (!accuracy)
     return accuracy.takeError();
-  return eval::SweepRow{entry.name, eval::Storage::of(*plan), footprint,
-                        std::move(*accuracy)};
+  return report::SweepRow{entry.name, report::Storage::of(*plan),
+                          network.getFootprint(*compiled),
+                          std::move(*accuracy)};
 }
 
 static Error blameFormat(const SweepEntry &entry, Error error) {
@@ -72,9 +64,9 @@ static Error blameFormat(const SweepEntry &entry, Error error) {
                            toString(std::move(error)));
 }
 
-static std::vector<eval::SweepRow> collectRows(const SweepOptions &options,
-                                               const Listener &listener) {
-  std::vector<eval::SweepRow> rows;
+static std::vector<report::SweepRow> collectRows(const SweepOptions &options,
+                                                 const Listener &listener) {
+  std::vector<report::SweepRow> rows;
   std::set<std::string> warnings;
   for (const SweepEntry &entry : options.formats) {
     listener.progress("waiting for " + entry.name);
@@ -87,13 +79,13 @@ static std::vector<eval::SweepRow> collectRows(const SweepOptions &options,
   return rows;
 }
 
-static Expected<eval::SweepReport> measureAll(Session &session,
-                                              const SweepOptions &options) {
+static Expected<report::SweepReport> measureAll(Session &session,
+                                                const SweepOptions &options) {
   if (options.workers)
     for (const size_t entry : seq(options.formats.size()))
       options.workers->submit(
           pack(SweepTask{entry, session.getTarget().getSpec()}));
-  eval::SweepReport report;
+  report::SweepReport report;
   report.target = session.getTarget().name;
   report.modelPath = session.getRecord().path;
   report.modelHash = session.getRecord().hash;
@@ -122,7 +114,7 @@ static Expected<eval::SweepReport> measureAll(Session &session,
                             .moveInto(report.rows.emplace_back()))
         return blameFormat(entry, std::move(error));
   report.simulated = simulateBaselines(session, yardstick);
-  report.dataPath = getPublicName(options.aliases, report.dataPath);
+  report.dataPath = getPublicName(report.dataPath);
   return report;
 }
 
@@ -131,32 +123,38 @@ static bool namesPage(StringRef path) {
          path.ends_with_insensitive(".htm");
 }
 
-Expected<eval::SweepReport> driver::sweep(const SweepOptions &options,
-                                          const Listener &listener) {
-  std::vector<std::string> warnings;
-  const Listener keeper = keepWarnings(listener, options, warnings);
-  Session session(options, keeper);
+static Error openSession(Session &session, const std::string &outputPath) {
   if (Error error = session.open(/*saved=*/nullptr))
     return error;
-  if (!options.outputPath.empty())
-    if (Error error = checkOutputPath(options.outputPath, session))
+  if (!outputPath.empty())
+    if (Error error = checkOutputPath(outputPath, session))
       return error;
-  if (!hasHostTwin(session.getTarget()))
+  if (!hasBitExactHostBuild(session.getTarget()))
     if (Error error = session.getTarget().checkRunsOnHost())
       return createStringError(toString(std::move(error)) +
                                "; sweep takes another machine's target only "
                                "under --arith posit in software");
-  StageFiles noStages;
-  if (Error error = session.import(noStages))
+  return session.import();
+}
+
+Expected<Result> driver::execute(const SweepOptions &options,
+                                 const Listener &listener) {
+  std::vector<std::string> warnings;
+  const Listener keeper = keepWarnings(listener, options, warnings);
+  Session session(options, keeper);
+  if (Error error = openSession(session, options.outputPath))
     return error;
-  Expected<eval::SweepReport> report = measureAll(session, options);
-  if (report && !options.outputPath.empty())
+  Expected<report::SweepReport> report = measureAll(session, options);
+  if (!report)
+    return report.takeError();
+  Result result{report::formatJson(*report), report::formatText(*report)};
+  if (!options.outputPath.empty())
     if (Error error = replaceFile(options.outputPath,
                                   namesPage(options.outputPath)
-                                      ? eval::formatHtml(*report, warnings)
-                                      : eval::formatJson(*report)))
+                                      ? report::formatHtml(*report, warnings)
+                                      : result.json))
       return error;
-  return report;
+  return result;
 }
 
 Expected<std::string> driver::answerSweepTask(SweepOptions options,
@@ -167,19 +165,13 @@ Expected<std::string> driver::answerSweepTask(SweepOptions options,
     return error;
   Listener listener;
   Session session(options, listener);
-  if (Error error = session.open(/*saved=*/nullptr))
-    return error;
-  if (!hasHostTwin(session.getTarget()))
-    if (Error error = session.getTarget().checkRunsOnHost())
-      return error;
-  StageFiles noStages;
-  if (Error error = session.import(noStages))
+  if (Error error = openSession(session, /*outputPath=*/""))
     return error;
   Expected<eval::Runner &> reference = session.getReference();
   if (!reference)
     return reference.takeError();
 
-  // The sweep itself has taken the steps so far, and heard their warnings.
+  // The sweep itself has taken the steps so far, and shown their warnings.
   SweepAnswer answer;
   listener.warning = [&](const Twine &message) {
     answer.warnings.push_back(message.str());

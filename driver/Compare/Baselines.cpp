@@ -2,21 +2,21 @@
 
 #include "driver/Compare/Baselines.h"
 
-#include "data/Subset.h"
 #include "eval/SampleError.h"
 
 using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-/// A few seconds of FP32. A count and not a time, so that reports repeat.
+/// A few seconds of FP32. A count and not a time, so that a build always gives
+/// the same report.
 static constexpr int64_t affordableWork = 100'000'000'000;
 static constexpr int64_t leastSamples = 8;
 
 static ArrayRef<quantizer::Baseline> listBaselines(Session &session) {
   const ModelOptions &options = session.options;
   if (options.calibrationPath.empty() ||
-      !expectedToStdOptional(session.getPlanning().hasEvidence())
+      !expectedToStdOptional(session.getPlanning().hasUsableData())
            .value_or(true))
     return {};
   if (options.baselines)
@@ -24,25 +24,12 @@ static ArrayRef<quantizer::Baseline> listBaselines(Session &session) {
   return quantizer::baselines;
 }
 
-static Expected<eval::Simulated> simulate(Session &session,
-                                          quantizer::Baseline baseline,
-                                          eval::Yardstick &yardstick) {
-  Expected<Planning::Simulation> simulation = session.getPlanning().simulate(
-      baseline, session.options.request.techniques);
-  if (!simulation)
-    return simulation.takeError();
-  Expected<eval::Accuracy> accuracy = yardstick.measure(simulation->runner);
-  if (!accuracy)
-    return accuracy.takeError();
-  return eval::Simulated{baseline, simulation->weightBytes,
-                         std::move(*accuracy)};
-}
-
-std::vector<eval::Simulated>
+std::vector<report::Simulated>
 driver::simulateBaselines(Session &session, eval::Yardstick &yardstick) {
-  std::vector<eval::Simulated> results;
+  std::vector<report::Simulated> results;
   for (const quantizer::Baseline baseline : listBaselines(session)) {
-    if (auto result = simulate(session, baseline, yardstick))
+    if (auto result = session.getPlanning().simulate(
+            baseline, session.options.request.techniques, yardstick))
       results.push_back(std::move(*result));
     else
       session.listener.warning("the simulation of " + toString(baseline) +
@@ -58,7 +45,7 @@ static int64_t countSamples(Session &session, int64_t samples) {
   return std::min(samples, std::max(leastSamples, affordableWork / work));
 }
 
-Error driver::addBaselines(eval::Report &report, Session &session,
+Error driver::addBaselines(report::Report &report, Session &session,
                            eval::Runner &library, eval::SampleSource &all) {
   if (listBaselines(session).empty())
     return Error::success();
@@ -66,11 +53,9 @@ Error driver::addBaselines(eval::Report &report, Session &session,
   if (!reference)
     return reference.takeError();
   const int64_t count = countSamples(session, all.size());
-  eval::Subset subset = library.getStates().empty()
-                            ? eval::Subset::takeSpread(all, count)
-                            : eval::Subset::takeFirst(all, count);
+  eval::Subset subset = session.getNetwork().takeSamples(all, count);
   eval::Yardstick yardstick(*reference, subset, session.listener.advance);
-  eval::Baselines baselines;
+  report::Baselines baselines;
   if (Error error = yardstick.measure(*reference).moveInto(baselines.reference))
     return eval::blameFile(report.dataPath, std::move(error));
   if (count == all.size())

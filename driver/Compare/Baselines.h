@@ -9,11 +9,11 @@ namespace pq::driver {
 
 /// Measures the formats that the options ask for, one at a time. There are none
 /// without calibration data. One that fails is left out, with a warning.
-std::vector<eval::Simulated> simulateBaselines(Session &session,
-                                               eval::Yardstick &yardstick);
+std::vector<report::Simulated> simulateBaselines(Session &session,
+                                                 eval::Yardstick &yardstick);
 
 /// Adds them to a `report` that has the comparison of `library`.
-llvm::Error addBaselines(eval::Report &report, Session &session,
+llvm::Error addBaselines(report::Report &report, Session &session,
                          eval::Runner &library, eval::SampleSource &all);
 
 } // namespace pq::driver

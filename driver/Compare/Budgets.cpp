@@ -36,26 +36,26 @@ Error driver::checkBudgetApplies(Session &session) {
       "one class number; use --min-sqnr");
 }
 
-static eval::BudgetCheck checkDrop(double limit,
-                                   const eval::Accuracy &accuracy) {
+static report::BudgetCheck checkDrop(double limit,
+                                     const eval::Accuracy &accuracy) {
   const eval::PairedCounts *counts = accuracy.getLabelledTopOne();
   const double drop =
-      eval::getPercent(counts ? counts->lost - counts->gained
-                              : accuracy.samples - accuracy.topOne->agreeing,
-                       accuracy.samples);
+      report::getPercent(counts ? counts->lost - counts->gained
+                                : accuracy.samples - accuracy.topOne->agreeing,
+                         accuracy.samples);
   return {"--max-drop", "points", limit, drop, drop <= limit, !counts};
 }
 
-static eval::BudgetCheck checkBytes(StringRef option, int64_t limit,
-                                    int64_t bytes) {
+static report::BudgetCheck checkBytes(StringRef option, int64_t limit,
+                                      int64_t bytes) {
   return {option.str(), "bytes", static_cast<double>(limit),
           static_cast<double>(bytes), bytes <= limit};
 }
 
-std::vector<eval::BudgetCheck>
+std::vector<report::BudgetCheck>
 driver::checkBudget(const quantizer::Budget &budget,
-                    const eval::Report &report) {
-  std::vector<eval::BudgetCheck> checks;
+                    const report::Report &report) {
+  std::vector<report::BudgetCheck> checks;
   if (budget.maxDrop)
     checks.push_back(checkDrop(*budget.maxDrop, *report.comparison));
   if (budget.minSqnr) {
@@ -72,9 +72,9 @@ driver::checkBudget(const quantizer::Budget &budget,
   return checks;
 }
 
-std::string driver::describeMisses(ArrayRef<eval::BudgetCheck> checks) {
+std::string driver::describeMisses(ArrayRef<report::BudgetCheck> checks) {
   SmallVector<std::string> misses;
-  for (const eval::BudgetCheck &check : checks)
+  for (const report::BudgetCheck &check : checks)
     if (!check.met)
       misses.push_back(check.option + " is " + check.formatLimit() +
                        ", but the library reaches " + check.formatMeasured());

@@ -11,12 +11,12 @@ namespace pq::driver {
 llvm::Error checkBudgetApplies(Session &session);
 
 /// `report` needs a comparison if `budget` limits accuracy.
-std::vector<eval::BudgetCheck> checkBudget(const quantizer::Budget &budget,
-                                           const eval::Report &report);
+std::vector<report::BudgetCheck> checkBudget(const quantizer::Budget &budget,
+                                             const report::Report &report);
 
 /// As in "--max-ram is 1,024 bytes, but the library reaches 2,048 bytes"; empty
 /// if all are met.
-std::string describeMisses(llvm::ArrayRef<eval::BudgetCheck> checks);
+std::string describeMisses(llvm::ArrayRef<report::BudgetCheck> checks);
 
 } // namespace pq::driver
 

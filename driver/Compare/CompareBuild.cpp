@@ -2,7 +2,6 @@
 
 #include "driver/Compare/CompareBuild.h"
 
-#include "data/Subset.h"
 #include "driver/Compare/Baselines.h"
 #include "driver/Compare/Reporting.h"
 #include "driver/Model/BuiltLibrary.h"
@@ -14,8 +13,8 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-// In the units of getEmulationCost: estimates and not times, so that reports
-// repeat.
+// In the units of getEmulationCost. They are estimates and not measured times,
+// so that the same build always gives the same report.
 static constexpr int64_t second = 1'000'000'000;
 static constexpr int64_t comparisonCost = 10 * second;
 static constexpr int64_t confirmationCost = second;
@@ -27,18 +26,18 @@ static constexpr int64_t maxConfirmations = 4;
 namespace {
 class BuildComparison {
 public:
-  BuildComparison(eval::Report &report, Session &session, FreshBuild build)
-      : report(report), session(session), build(std::move(build)),
-        layers(session.getNetwork().getLayers(this->build.plan)) {}
+  BuildComparison(report::Report &report, Session &session, FreshBuild build)
+      : report(report), session(session), build(build),
+        layers(session.getNetwork().getLayers(build.plan)) {}
 
   Error run();
 
 private:
   Error compare(eval::Runner &library, eval::SampleSource &samples);
-  Error compareEmulated(eval::Runner &library);
-  Error compareTwin(eval::Runner &library);
-  Error confirm(eval::Runner &library, eval::Runner &twin,
-                const eval::Sample &sample, int64_t index);
+
+  Error compareOnHost(eval::Runner &library);
+  Error confirm(eval::Runner &library, const eval::Sample &sample,
+                int64_t index);
   int64_t getSampleCost() const;
   eval::Subset takeSamples(int64_t count);
   bool wantsAllSamples() const {
@@ -46,7 +45,7 @@ private:
            (session.options.baselines && !session.options.baselines->empty());
   }
 
-  eval::Report &report;
+  report::Report &report;
   Session &session;
   FreshBuild build;
   std::vector<eval::Layer> layers;
@@ -67,7 +66,8 @@ Error BuildComparison::compare(eval::Runner &library,
 }
 
 int64_t BuildComparison::getSampleCost() const {
-  return (build.manifest.work * getEmulationCost(session.getTarget())) +
+  return (build.manifest.work *
+          execution::getEmulationCost(session.getTarget())) +
          ((1 + std::ssize(layers)) * observationCost);
 }
 
@@ -77,27 +77,20 @@ eval::Subset BuildComparison::takeSamples(int64_t count) {
   count = std::clamp<int64_t>(count, 1, all.size());
   report.emulation = {session.getTarget().emulator.program.str(), count,
                       all.size()};
-  return session.getNetwork().getStates().empty()
-             ? eval::Subset::takeSpread(all, count)
-             : eval::Subset::takeFirst(all, count);
+  return session.getNetwork().takeSamples(all, count);
 }
 
-Error BuildComparison::compareEmulated(eval::Runner &library) {
-  eval::Subset samples = takeSamples(
-      wantsAllSamples() ? INT64_MAX : comparisonCost / getSampleCost());
-  return compare(library, samples);
-}
-
-Error BuildComparison::confirm(eval::Runner &library, eval::Runner &twin,
+Error BuildComparison::confirm(eval::Runner &library,
                                const eval::Sample &sample, int64_t index) {
   std::vector<std::string> expected;
   auto view = [&](int kernel, const void *stored) {
     return StringRef(static_cast<const char *>(stored),
                      layers[kernel].getStoredBytes());
   };
-  if (Error error = twin.run(sample, index, [&](int kernel, void *stored) {
-        expected.emplace_back(view(kernel, stored));
-      }))
+  if (Error error =
+          build.hostBuild->run(sample, index, [&](int kernel, void *stored) {
+            expected.emplace_back(view(kernel, stored));
+          }))
     return error;
   std::optional<std::string> differing;
   Error failure = library.run(sample, index, [&](int kernel, void *stored) {
@@ -108,7 +101,7 @@ Error BuildComparison::confirm(eval::Runner &library, eval::Runner &twin,
     return failure;
   if (errorToBool(std::move(failure)) && !differing)
     differing = "in its status";
-  if (!differing && library.getOutputs() == twin.getOutputs())
+  if (!differing && library.getOutputs() == build.hostBuild->getOutputs())
     return Error::success();
   return createStringError(
       "the library for " + report.target +
@@ -116,51 +109,52 @@ Error BuildComparison::confirm(eval::Runner &library, eval::Runner &twin,
       differing.value_or("in an output") + "; this is a bug in the compiler");
 }
 
-Error BuildComparison::compareTwin(eval::Runner &library) {
-  eval::Runner twin(std::move(build.twin), library.getSignature(),
-                    library.getStates());
+Error BuildComparison::compareOnHost(eval::Runner &library) {
+
   eval::Subset samples = takeSamples(
       std::min(maxConfirmations, confirmationCost / getSampleCost()));
   report.emulation->hostStandsIn = true;
-  if (Error error = compare(twin, session.getSamples()))
+  if (Error error = compare(*build.hostBuild, session.getSamples()))
     return error;
   if (!report.comparison)
     return Error::success();
   session.listener.progress("confirming " +
-                            eval::formatCount(samples.size(), "sample") +
+                            report::formatCount(samples.size(), "sample") +
                             " in " + report.emulation->program);
   int64_t index = 0;
   return samples.forEach([&](const eval::Sample &sample) {
-    return confirm(library, twin, sample, index++);
+    return confirm(library, sample, index++);
   });
 }
 
 Error BuildComparison::run() {
   Expected<BuiltLibrary> library =
-      BuiltLibrary::load(build.manifest, build.folder);
+      BuiltLibrary::load(build.manifest, session.getTarget(), build.folder);
   if (!library)
     return library.takeError();
   if (!library->emulator)
     return compare(library->runner, session.getSamples());
   if (getSampleCost() > maxSampleCost && !wantsAllSamples())
-    return make_error<codegen::Unavailable>(
+    return make_error<execution::Unavailable>(
         "one sample would take minutes in QEMU; `eval` runs it all the same");
-  library->describeLayers(layers);
-  return build.twin ? compareTwin(library->runner)
-                    : compareEmulated(library->runner);
+
+  if (build.hostBuild)
+    return compareOnHost(library->runner);
+  eval::Subset samples = takeSamples(
+      wantsAllSamples() ? INT64_MAX : comparisonCost / getSampleCost());
+  return compare(library->runner, samples);
 }
 
-Error driver::compareBuild(eval::Report &report, Session &session,
+Error driver::compareBuild(report::Report &report, Session &session,
                            FreshBuild build) {
   report.dataPath = session.getDataPath();
   report.dataRole = session.getDataRole();
-  auto skip = [&](const codegen::Unavailable &reason) -> Error {
+  auto skip = [&](const execution::Unavailable &reason) -> Error {
     if (session.options.request.budget.limitsAccuracy())
       return createStringError("a budget for accuracy cannot be confirmed: " +
                                reason.message());
     skipComparison(report, reason.message(), session.listener);
     return Error::success();
   };
-  return handleErrors(BuildComparison(report, session, std::move(build)).run(),
-                      skip);
+  return handleErrors(BuildComparison(report, session, build).run(), skip);
 }

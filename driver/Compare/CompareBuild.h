@@ -14,13 +14,13 @@ struct FreshBuild {
   const Path &folder;
   const quantizer::Plan &plan;
   /// A build for this machine that must give the same bits, or null.
-  std::unique_ptr<codegen::Executable> twin;
+  eval::Runner *hostBuild;
 };
 
 /// Adds the comparison with FP32 and the baselines. A library for another
-/// machine runs in QEMU, on as many samples as is cheap; if it has a twin, they
-/// only confirm that the twin may run all the samples in its place.
-llvm::Error compareBuild(eval::Report &report, Session &session,
+/// machine runs in QEMU, on as many samples as is cheap; if there is a host
+/// build, that runs all samples, and QEMU only confirms its bits on a few.
+llvm::Error compareBuild(report::Report &report, Session &session,
                          FreshBuild build);
 
 } // namespace pq::driver

@@ -2,7 +2,6 @@
 
 #include "driver/Compare/PageDetails.h"
 
-#include "data/Subset.h"
 #include "dialect/NN/IR/Signature.h"
 #include "driver/Folder/PublicPaths.h"
 #include "quantizer/Analysis/StoredTensors.h"
@@ -16,7 +15,7 @@ static constexpr int64_t affordableWork = 1'000'000'000;
 static constexpr int64_t leastSamples = 4;
 static constexpr int64_t mostSamples = 256;
 
-void driver::addLayout(eval::Details &details, const Network &network,
+void driver::addLayout(report::Details &details, const Network &network,
                        const quantizer::Plan &plan,
                        const codegen::CompiledModel &compiled) {
   details.layers.clear();
@@ -28,9 +27,9 @@ void driver::addLayout(eval::Details &details, const Network &network,
   details.buffers = compiled.buffers;
 }
 
-static Error addActivations(eval::Details &details, Session &session) {
-  DenseMap<size_t, eval::TensorDetails *> results;
-  for (eval::TensorDetails &tensor : details.tensors)
+static Error addActivations(report::Details &details, Session &session) {
+  DenseMap<size_t, report::TensorDetails *> results;
+  for (report::TensorDetails &tensor : details.tensors)
     if (tensor.plan->kind == quantizer::TensorKind::Activation)
       results[tensor.layer] = &tensor;
   if (results.empty())
@@ -44,11 +43,9 @@ static Error addActivations(eval::Details &details, Session &session) {
       affordableWork / (session.getNetwork().estimateWork() + 1);
   const int64_t count =
       std::min(all.size(), std::clamp(affordable, leastSamples, mostSamples));
-  eval::Subset samples = reference->getStates().empty()
-                             ? eval::Subset::takeSpread(all, count)
-                             : eval::Subset::takeFirst(all, count);
+  eval::Subset samples = session.getNetwork().takeSamples(all, count);
   auto observe = [&](int kernel, void *stored) {
-    if (eval::TensorDetails *tensor = results.lookup(kernel))
+    if (report::TensorDetails *tensor = results.lookup(kernel))
       tensor->magnitudes.add(*tensor->plan,
                              ArrayRef(static_cast<const float *>(stored),
                                       product_of(tensor->plan->shape)));
@@ -62,18 +59,18 @@ static Error addActivations(eval::Details &details, Session &session) {
     return reference->run(sample, details.samples++, observe);
   });
   if (!error && std::ssize(hashes) < leastSamples &&
-      session.getDataRole() != eval::DataRole::Synthetic)
+      session.getDataRole() != report::DataRole::Synthetic)
     error =
         createStringError("a histogram of so few samples would give them away");
   if (error) {
     details.samples = 0;
-    for (eval::TensorDetails *tensor : make_second_range(results))
+    for (report::TensorDetails *tensor : make_second_range(results))
       tensor->magnitudes = {};
   }
   return error;
 }
 
-void driver::addTensors(eval::Details &details, Session &session,
+void driver::addTensors(report::Details &details, Session &session,
                         const quantizer::Plan &plan) {
   session.listener.progress("taking histograms for the report");
   mlir::func::FuncOp network = nn::getNetwork(session.getNetwork().getModule());
@@ -90,8 +87,8 @@ void driver::addTensors(eval::Details &details, Session &session,
 
   for (const quantizer::StoredTensor &stored :
        quantizer::findStoredTensors(network)) {
-    eval::TensorDetails tensor{entries.at(quantizer::toJsonText(stored.name)),
-                               firstLayers.lookup(stored.value)};
+    report::TensorDetails tensor{entries.at(quantizer::toJsonText(stored.name)),
+                                 firstLayers.lookup(stored.value)};
     if (stored.kind == quantizer::TensorKind::Weight) {
       std::vector<float> splat;
       tensor.magnitudes.add(*tensor.plan,
@@ -99,9 +96,10 @@ void driver::addTensors(eval::Details &details, Session &session,
     }
     details.tensors.push_back(std::move(tensor));
   }
-  std::ranges::sort(details.tensors, {}, [](const eval::TensorDetails &tensor) {
-    return std::tuple(tensor.layer, tensor.plan->kind, tensor.plan);
-  });
+  std::ranges::sort(
+      details.tensors, {}, [](const report::TensorDetails &tensor) {
+        return std::tuple(tensor.layer, tensor.plan->kind, tensor.plan);
+      });
   // A build that is done is not lost for want of a chart.
   if (Error error = addActivations(details, session))
     details.whyNoSamples =

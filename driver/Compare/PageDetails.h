@@ -9,13 +9,13 @@
 namespace pq::driver {
 
 /// Fills in the layers and the buffers.
-void addLayout(eval::Details &details, const Network &network,
+void addLayout(report::Details &details, const Network &network,
                const quantizer::Plan &plan,
                const codegen::CompiledModel &compiled);
 
 /// Fills in the tensors. The activations' values are FP32's, on as many of the
 /// session's samples as is cheap.
-void addTensors(eval::Details &details, Session &session,
+void addTensors(report::Details &details, Session &session,
                 const quantizer::Plan &plan);
 
 /// A listener that passes everything on, and keeps of each warning what a page

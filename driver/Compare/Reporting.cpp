@@ -9,38 +9,20 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-eval::Report driver::startReport(const Manifest &manifest,
-                                 const quantizer::Plan &plan) {
-  eval::Report report;
+report::Report driver::startReport(const Manifest &manifest,
+                                   const quantizer::Plan &plan) {
+  report::Report report;
   report.name = manifest.name;
   report.target = manifest.target;
   report.threads = manifest.threads;
   report.footprint = manifest.footprint;
   report.modelPath = plan.model.path;
   report.modelHash = plan.model.hash;
-  report.storage = eval::Storage::of(plan);
+  report.storage = report::Storage::of(plan);
   return report;
 }
 
-Expected<eval::DataRole>
-driver::reviewData(eval::SampleSource &samples, StringRef path,
-                   const Signature &signature, const eval::StateNames &states,
-                   const eval::DataProfile &calibration,
-                   const Listener &listener) {
-  if (calibration.ranges.empty() && calibration.fingerprints.empty())
-    return eval::DataRole::Evaluation;
-  listener.progress("checking " + path);
-  Expected<eval::DataFindings> findings =
-      eval::compareWithCalibration(samples, signature, states, calibration);
-  if (!findings)
-    return findings.takeError();
-  for (const std::string &warning : findings->warnings)
-    listener.warning(path + ": " + warning);
-  return findings->isCalibrationData ? eval::DataRole::Calibration
-                                     : eval::DataRole::Evaluation;
-}
-
-void driver::skipComparison(eval::Report &report, const Twine &reason,
+void driver::skipComparison(report::Report &report, const Twine &reason,
                             const Listener &listener) {
   report.comparison.reset();
   report.emulation.reset();
@@ -67,20 +49,20 @@ void driver::warnOfFindings(const eval::Accuracy &comparison,
       listener.warning(
           "output '" + name +
           "' differs from FP32 by a NaN or an infinity in " +
-          eval::formatCount(error.getNonFiniteMismatches(), "place"));
+          report::formatCount(error.getNonFiniteMismatches(), "place"));
     else if (error.getNaNs() != 0)
       listener.warning("output '" + name + "' is NaN in " +
-                       eval::formatCount(error.getNaNs(), "place") +
+                       report::formatCount(error.getNaNs(), "place") +
                        ", as it is in FP32");
   }
 }
 
-Error driver::addComparison(eval::Report &report, eval::Runner &reference,
+Error driver::addComparison(report::Report &report, eval::Runner &reference,
                             eval::Runner &library, ArrayRef<eval::Layer> layers,
                             eval::SampleSource &samples,
                             const Listener &listener) {
   listener.progress("comparing with FP32 on " +
-                    eval::formatCount(samples.size(), "sample"));
+                    report::formatCount(samples.size(), "sample"));
   Expected<eval::Comparison> comparison =
       eval::compare(reference, library, layers, samples,
                     /*times=*/!report.emulation, listener.advance);
@@ -89,7 +71,7 @@ Error driver::addComparison(eval::Report &report, eval::Runner &reference,
     report.comparison = std::move(*comparison);
     return Error::success();
   }
-  if (report.dataRole != eval::DataRole::Synthetic)
+  if (report.dataRole != report::DataRole::Synthetic)
     return eval::blameFile(report.dataPath, comparison.takeError());
   return handleErrors(
       comparison.takeError(), [&](const eval::SampleError &fault) {

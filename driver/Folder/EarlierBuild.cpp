@@ -134,24 +134,24 @@ Error EarlierBuild::makeRoom(const Path &staging, Manifest &next,
   return Error::success();
 }
 
-EarlierBuild::Fate EarlierBuild::findFate(const std::string &name,
-                                          const Path &staging,
-                                          const Manifest &next) const {
+EarlierBuild::Action EarlierBuild::chooseAction(const std::string &name,
+                                                const Path &staging,
+                                                const Manifest &next) const {
   if (!isPresent(staging / name))
-    return !next.files.contains(name) && isUntouched(name) ? Fate::IsRemoved
-                                                           : Fate::Stays;
+    return !next.files.contains(name) && isUntouched(name) ? Action::Remove
+                                                           : Action::Keep;
   return name == Manifest::fileName || isUntouched(name) ||
                  matches(name, next.files) || matches(name, next.adopted)
-             ? Fate::IsReplaced
-             : Fate::IsSetAside;
+             ? Action::Replace
+             : Action::SetAside;
 }
 
 bool EarlierBuild::isSuperseded(const Path &staging,
                                 const Manifest &next) const {
   const auto names = expectedToOptional(listNames(folder));
   return names && all_of(*names, [&](const std::string &name) {
-           const Fate fate = findFate(name, staging, next);
-           return fate == Fate::IsReplaced || fate == Fate::IsRemoved;
+           const Action action = chooseAction(name, staging, next);
+           return action == Action::Replace || action == Action::Remove;
          });
 }
 
@@ -199,12 +199,12 @@ Error EarlierBuild::replaceWith(const Path &staging, const Manifest &next,
   Expected<std::vector<std::string>> names = listNames(folder);
   if (!names)
     return names.takeError();
-  std::map<Fate, std::vector<std::string>> fates;
+  std::map<Action, std::vector<std::string>> actions;
   for (const std::string &name : *names)
-    fates[findFate(name, staging, next)].push_back(name);
-  if (Error error = setAside(fates[Fate::IsSetAside], staging, listener))
+    actions[chooseAction(name, staging, next)].push_back(name);
+  if (Error error = setAside(actions[Action::SetAside], staging, listener))
     return error;
-  for (const std::string &name : fates[Fate::IsRemoved])
+  for (const std::string &name : actions[Action::Remove])
     if (std::error_code code; !remove(folder / name, code) && code)
       return makeFileError("remove", folder / name, code);
   for (const std::string &name : make_first_range(next.files))

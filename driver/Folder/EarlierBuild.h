@@ -4,7 +4,7 @@
 #define PQ_DRIVER_FOLDER_EARLIERBUILD_H
 
 #include "driver/Folder/Manifest.h"
-#include "driver/Options/Options.h"
+#include "driver/Options/Listener.h"
 
 namespace pq::driver {
 
@@ -35,14 +35,14 @@ public:
                           const Listener &listener) const;
 
 private:
-  enum class Fate : uint8_t { Stays, IsReplaced, IsRemoved, IsSetAside };
+  enum class Action : uint8_t { Keep, Replace, Remove, SetAside };
 
   bool holds(const std::string &name) const;
   bool isListed(const std::string &name) const;
   bool matches(const std::string &name, const FileList &checksums) const;
   bool isUntouched(const std::string &name) const;
-  Fate findFate(const std::string &name, const Path &staging,
-                const Manifest &next) const;
+  Action chooseAction(const std::string &name, const Path &staging,
+                      const Manifest &next) const;
   llvm::Error keepTemplates(const Path &staging, Manifest &next,
                             std::vector<std::string> &kept) const;
   llvm::Error setAside(llvm::ArrayRef<std::string> names, const Path &staging,

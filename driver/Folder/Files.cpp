@@ -3,26 +3,18 @@
 #include "driver/Folder/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-static Expected<std::unique_ptr<MemoryBuffer>> mapFile(const Path &path) {
+Expected<std::unique_ptr<MemoryBuffer>> driver::readFile(const Path &path) {
   auto buffer = MemoryBuffer::getFile(path.string(), /*IsText=*/false,
                                       /*RequiresNullTerminator=*/false);
   if (!buffer)
     return makeFileError("read", path, buffer.getError());
   return std::move(*buffer);
-}
-
-Expected<std::string> driver::readFile(const Path &path) {
-  auto buffer = mapFile(path);
-  if (!buffer)
-    return buffer.takeError();
-  return (*buffer)->getBuffer().str();
 }
 
 Expected<std::vector<std::string>> driver::listNames(const Path &folder) {
@@ -42,7 +34,7 @@ std::string driver::computeChecksum(StringRef bytes) {
 }
 
 Expected<std::string> driver::computeFileChecksum(const Path &path) {
-  auto buffer = mapFile(path);
+  auto buffer = readFile(path);
   if (!buffer)
     return buffer.takeError();
   return computeChecksum((*buffer)->getBuffer());

@@ -5,9 +5,11 @@
 
 #include "support/WriteFile.h"
 
+#include "llvm/Support/MemoryBuffer.h"
+
 namespace pq::driver {
 
-llvm::Expected<std::string> readFile(const Path &path);
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(const Path &path);
 
 /// Of all that a folder holds, sorted.
 llvm::Expected<std::vector<std::string>> listNames(const Path &folder);

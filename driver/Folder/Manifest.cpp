@@ -10,42 +10,7 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-using eval::Json;
-
-/// The signature sizes the buffers that the library writes, so an edit to it
-/// must not pass.
-static std::string computeSeal(const Json &document) {
-  return computeChecksum(eval::dump(document));
-}
-
-static std::vector<TensorSpec> readTensors(const Json &list) {
-  std::vector<TensorSpec> tensors;
-  for (const Json &entry : list)
-    tensors.push_back(
-        {entry.at("name"),
-         parseDataType(entry.at("type").get<std::string>()).value(),
-         entry.at("shape")});
-  return tensors;
-}
-
-static std::vector<KernelRecord> readKernels(const Json &list) {
-  std::vector<KernelRecord> kernels;
-  for (const Json &entry : list)
-    kernels.push_back({.name = entry.at("name"),
-                       .nodes = entry.at("nodes"),
-                       .function = entry.at("function"),
-                       .multiplyAdds = entry.at("multiply_adds"),
-                       .storedBytes = entry.at("stored_bytes"),
-                       .threads = entry.value("threads", 1)});
-  return kernels;
-}
-
-static Json describeKernels(const Manifest &manifest) {
-  Json list = Json::array();
-  for (const KernelRecord &kernel : manifest.kernels)
-    list.push_back(toJson(kernel));
-  return list;
-}
+using report::Json;
 
 static Json describeByteInputs(const Manifest &manifest) {
   Json inputs = Json::object();
@@ -66,27 +31,7 @@ static Json describe(const CalibrationSummary &data) {
 static Json describe(const eval::TableForm &table) {
   return {{"columns", table.columns},
           {"label_column", table.labelColumn},
-          {"header", eval::orNull(table.hasHeader)}};
-}
-
-static CalibrationSummary readCalibration(const Json &entry) {
-  if (entry.is_null())
-    return {};
-  return {entry.value("file", ""), entry.at("samples"), entry.at("ranges")};
-}
-
-static eval::TableForm readTable(const Json &document) {
-  // The columns once stood with the calibration data.
-  const Json entry =
-      document.value("table", document.value("calibration", Json()));
-  eval::TableForm table;
-  if (entry.is_null())
-    return table;
-  table.columns = entry.value("columns", table.columns);
-  table.labelColumn = entry.value("label_column", "");
-  if (const Json header = entry.value("header", Json()); !header.is_null())
-    table.hasHeader = header.get<bool>();
-  return table;
+          {"header", report::orNull(table.hasHeader)}};
 }
 
 Json driver::toJson(const KernelRecord &kernel) {
@@ -98,45 +43,69 @@ Json driver::toJson(const KernelRecord &kernel) {
           {"threads", kernel.threads}};
 }
 
+static std::vector<TensorSpec> readTensors(const Json &list) {
+  std::vector<TensorSpec> tensors;
+  for (const Json &entry : list)
+    tensors.push_back(
+        {entry.at("name"),
+         parseDataType(entry.at("type").get<std::string>()).value(),
+         entry.at("shape")});
+  return tensors;
+}
+
 static Manifest fromJson(const Json &document) {
-  const Json &target = document.at("target");
-  const Json &memory = document.at("memory");
-  const Json model = document.value("model", Json::object());
-  auto readOptional = [&](const char *key) -> std::optional<int64_t> {
-    if (memory.value(key, Json()).is_null())
-      return std::nullopt;
-    return memory.at(key).get<int64_t>();
+  // A field that is null, or absent in an older folder, keeps its default.
+  auto read = [&]<typename T>(const char *field, T &value) {
+    const Json::json_pointer pointer(field);
+    if (!document.contains(pointer) || document.at(pointer).is_null())
+      return;
+    if constexpr (requires { value.has_value(); })
+      document.at(pointer).get_to(value.emplace());
+    else
+      document.at(pointer).get_to(value);
   };
-  return {
-      .name = document.at("name"),
-      .target = target.at("name"),
-      .triple = target.at("triple"),
-      .cpu = target.at("cpu"),
-      .features = target.at("features"),
-      .targetSpec = target.value("spec", target.at("name").get<std::string>()),
-      .threads = document.value("threads", 1),
-      .signature = {readTensors(document.at("inputs")),
-                    readTensors(document.at("outputs"))},
-      .states = document.value("states", eval::StateNames()),
-      .preprocessing =
-          document.value("preprocessing", decltype(Manifest::preprocessing)()),
-      .footprint = {.weightBytes = memory.at("weight_bytes"),
-                    .fp32WeightBytes = memory.at("fp32_weight_bytes"),
-                    .arenaBytes = memory.at("arena_bytes"),
-                    .arenaLowerBound = memory.at("arena_lower_bound"),
-                    .codeBytes = readOptional("code_bytes"),
-                    .stackBytes = readOptional("stack_bytes"),
-                    .optionalBytes =
-                        memory.value("optional_flash_bytes",
-                                     std::map<std::string, int64_t>())},
-      .work = document.value("work", int64_t{0}),
-      .layers = document.at("layers"),
-      .kernels = readKernels(document.value("kernels", Json::array())),
-      .calibration = readCalibration(document.value("calibration", Json())),
-      .table = readTable(document),
-      .model = {model.value("path", ""), model.value("link", "")},
-      .files = document.at("files"),
-      .adopted = document.value("adopted", FileList())};
+  Manifest manifest;
+  read("/name", manifest.name);
+  read("/target/name", manifest.target);
+  read("/target/triple", manifest.triple);
+  read("/target/cpu", manifest.cpu);
+  read("/target/features", manifest.features);
+  read("/target/name", manifest.targetSpec);
+  read("/target/spec", manifest.targetSpec);
+  read("/threads", manifest.threads);
+  read("/states", manifest.states);
+  read("/preprocessing", manifest.preprocessing);
+  read("/memory/weight_bytes", manifest.footprint.weightBytes);
+  read("/memory/fp32_weight_bytes", manifest.footprint.fp32WeightBytes);
+  read("/memory/arena_bytes", manifest.footprint.arenaBytes);
+  read("/memory/arena_lower_bound", manifest.footprint.arenaLowerBound);
+  read("/memory/code_bytes", manifest.footprint.codeBytes);
+  read("/memory/stack_bytes", manifest.footprint.stackBytes);
+  read("/memory/optional_flash_bytes", manifest.footprint.optionalBytes);
+  read("/work", manifest.work);
+  read("/layers", manifest.layers);
+  read("/calibration/file", manifest.calibration.file);
+  read("/calibration/samples", manifest.calibration.samples);
+  read("/calibration/ranges", manifest.calibration.ranges);
+  // Release 0.1 kept the columns with the calibration data.
+  read("/calibration/columns", manifest.table.columns);
+  read("/table/columns", manifest.table.columns);
+  read("/table/label_column", manifest.table.labelColumn);
+  read("/table/header", manifest.table.hasHeader);
+  read("/model/path", manifest.model.relativePath);
+  read("/model/link", manifest.model.linkName);
+  read("/files", manifest.files);
+  read("/adopted", manifest.adopted);
+  manifest.signature = {readTensors(document.at("inputs")),
+                        readTensors(document.at("outputs"))};
+  for (const Json &entry : document.value("kernels", Json::array()))
+    manifest.kernels.push_back({.name = entry.at("name"),
+                                .nodes = entry.at("nodes"),
+                                .function = entry.at("function"),
+                                .multiplyAdds = entry.at("multiply_adds"),
+                                .storedBytes = entry.at("stored_bytes"),
+                                .threads = entry.value("threads", 1)});
+  return manifest;
 }
 
 Expected<Manifest> Manifest::read(const Path &folder) {
@@ -150,7 +119,7 @@ Expected<Manifest> Manifest::read(const Path &folder) {
     return createStringError(formatv(
         "'{0}' is not an output folder of posit-quantize: it has no {1}",
         folder.string(), fileName));
-  Expected<std::string> text = readFile(path);
+  auto text = readFile(path);
   if (!text)
     return text.takeError();
 
@@ -159,14 +128,16 @@ Expected<Manifest> Manifest::read(const Path &folder) {
                              "' is damaged or was edited");
   };
   try {
-    Json document = Json::parse(*text);
+    Json document = Json::parse((*text)->getBuffer());
     if (const int version = document.at("version"); version != formatVersion)
       return createStringError(formatv(
           "'{0}' has format version {1}, and this posit-quantize reads {2}",
           path.string(), version, formatVersion));
-    const std::string seal = document.at("checksum");
+    // The signature sizes the buffers that the library writes, so an edit to
+    // it must not pass.
+    const std::string checksum = document.at("checksum");
     document.erase("checksum");
-    if (seal != computeSeal(document))
+    if (checksum != computeChecksum(report::dump(document)))
       return damaged();
     return fromJson(document);
   } catch (const std::exception &) {
@@ -185,23 +156,22 @@ Error Manifest::write(const Path &folder) const {
         {"features", features},
         {"spec", targetSpec}}},
       {"threads", threads},
-      {"inputs", eval::toJson(signature.inputs)},
-      {"outputs", eval::toJson(signature.outputs)},
+      {"inputs", report::toJson(signature.inputs)},
+      {"outputs", report::toJson(signature.outputs)},
       {"uint8_inputs", describeByteInputs(*this)},
       {"states", states},
       {"preprocessing", preprocessing},
-      {"memory", eval::toJson(footprint)},
+      {"memory", report::toJson(footprint)},
       {"work", work},
       {"layers", layers},
-      {"kernels", describeKernels(*this)},
+      {"kernels", report::toJsonArray(kernels, toJson)},
       {"calibration", describe(calibration)},
       {"table", describe(table)},
       {"model", {{"path", model.relativePath}, {"link", model.linkName}}},
       {"files", files},
       {"adopted", adopted}};
-  const std::string seal = computeSeal(document);
-  document["checksum"] = seal;
-  return writeFile(folder / fileName.str(), eval::dump(document));
+  document["checksum"] = computeChecksum(report::dump(document));
+  return writeFile(folder / fileName.str(), report::dump(document));
 }
 
 std::vector<Path> Manifest::listFiles(const Path &folder) const {

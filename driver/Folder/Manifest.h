@@ -3,14 +3,15 @@
 #ifndef PQ_DRIVER_FOLDER_MANIFEST_H
 #define PQ_DRIVER_FOLDER_MANIFEST_H
 
+#include "codegen/Program/Extras.h"
 #include "data/Profile.h"
 #include "data/TableForm.h"
 #include "dialect/NN/IR/TensorSpec.h"
 #include "driver/Folder/Files.h"
-#include "driver/Folder/KernelRecord.h"
 #include "driver/Folder/ModelLocation.h"
-#include "driver/Options/EntryOptions.h"
 #include "report/Report.h"
+
+#include <nlohmann/json_fwd.hpp>
 
 #include <map>
 
@@ -20,6 +21,20 @@ inline constexpr const char *planFileName = "plan.json";
 
 /// Checksums by file name.
 using FileList = std::map<std::string, std::string>;
+
+struct KernelRecord {
+  /// The tensor that it stores, and the ONNX nodes that it computes.
+  std::string name;
+  std::vector<std::string> nodes;
+  /// Its symbol in the library, which equal kernels share.
+  std::string function;
+  int64_t multiplyAdds = 0;
+  int64_t storedBytes = 0;
+  /// The most threads that can share its work.
+  int64_t threads = 1;
+};
+
+nlohmann::ordered_json toJson(const KernelRecord &kernel);
 
 /// Nothing in it can recover or confirm a sample.
 struct CalibrationSummary {
@@ -48,7 +63,7 @@ struct Manifest {
   eval::StateNames states;
   /// As in the plan.
   std::map<std::string, std::string> preprocessing = {};
-  eval::Footprint footprint;
+  report::Footprint footprint;
   /// Network::estimateWork, or 0 in a folder from before it was recorded.
   int64_t work = 0;
   /// A checksum of the kernels' results, which a reference must share.

@@ -30,33 +30,33 @@ static Path findCommonFolder(const Path &a, const Path &b) {
   return common;
 }
 
-ModelLocation ModelLocation::lay(const Path &folder, const Path &model,
-                           StringRef hash) {
+ModelLocation ModelLocation::record(const Path &folder, const Path &model,
+                                    StringRef hash) {
   std::error_code ignored;
   const Path from = weakly_canonical(absolute(folder, ignored), ignored);
   // External data lies beside a link to a model, and not beside its target.
   const Path to = canonical(absolute(model, ignored).parent_path(), ignored) /
                   model.filename();
-  ModelLocation trail;
+  ModelLocation location;
   if (!isTooHigh(findCommonFolder(from, to)))
-    trail.relativePath = to.lexically_relative(from);
+    location.relativePath = to.lexically_relative(from);
 
   // A hash of the path would let it be guessed.
   sys::fs::UniqueID file;
   if (sys::fs::getUniqueID(to.string(), file))
-    return trail;
-  trail.linkName = computeChecksum(
+    return location;
+  location.linkName = computeChecksum(
       formatv("{0} {1} {2}", hash, file.getDevice(), file.getFile()).str());
-  const Path link = locateLink(trail.linkName);
+  const Path link = locateLink(location.linkName);
   if (read_symlink(link, ignored) != to) {
     create_directories(link.parent_path(), ignored);
     remove(link, ignored);
     create_symlink(to, link, ignored);
   }
-  return trail;
+  return location;
 }
 
-std::vector<Path> ModelLocation::follow(const Path &folder) const {
+std::vector<Path> ModelLocation::listCandidates(const Path &folder) const {
   std::error_code ignored;
   std::vector<Path> paths = {
       (canonical(folder, ignored) / relativePath).lexically_normal(),
@@ -66,10 +66,11 @@ std::vector<Path> ModelLocation::follow(const Path &folder) const {
   return paths;
 }
 
-std::string ModelLocation::findModel(const Path &folder,
-                                  const quantizer::ModelRecord &record) const {
-  std::vector<Path> paths = follow(folder);
-  paths.emplace_back(record.path);
+std::string
+ModelLocation::findModel(const Path &folder,
+                         const quantizer::ModelRecord &planned) const {
+  std::vector<Path> paths = listCandidates(folder);
+  paths.emplace_back(planned.path);
   std::error_code ignored;
   // Hashing a large model is slow, and the caller does it again.
   if (any_of(paths, [&](const Path &path) {
@@ -77,8 +78,8 @@ std::string ModelLocation::findModel(const Path &folder,
       }))
     for (const Path &path : paths)
       if (auto model = expectedToOptional(
-              importer::OnnxModel::load(path.string(), record.outputs));
-          model && model->computeHash() == record.hash)
+              importer::OnnxModel::load(path.string(), planned.outputs));
+          model && model->computeHash() == planned.hash)
         return path;
   return paths.front();
 }

@@ -13,23 +13,23 @@ struct ModelRecord;
 
 namespace pq::driver {
 
-/// A folder may be handed on, so it holds no absolute path. That stays in the
-/// user's cache, as a link. Either field may be empty.
+/// An output folder may be shared, so it holds no absolute path. That is kept
+/// as a link in the user's cache. Either field may be empty.
 struct ModelLocation {
   /// From the output folder.
   std::string relativePath;
   std::string linkName;
 
   /// Makes the link. Without it, `eval` may only have to ask for --model.
-  static ModelLocation lay(const Path &folder, const Path &model,
-                        llvm::StringRef hash);
+  static ModelLocation record(const Path &folder, const Path &model,
+                              llvm::StringRef hash);
 
-  /// The files that it leads to now.
-  std::vector<Path> follow(const Path &folder) const;
+  /// The files that it points to and that exist.
+  std::vector<Path> listCandidates(const Path &folder) const;
 
   /// Of those and the plan's own path, the likeliest to be the plan's model.
   std::string findModel(const Path &folder,
-                        const quantizer::ModelRecord &record) const;
+                        const quantizer::ModelRecord &model) const;
 };
 
 } // namespace pq::driver

@@ -5,6 +5,8 @@
 #include "data/Folder.h"
 #include "driver/Folder/Manifest.h"
 
+#include <set>
+
 using namespace llvm;
 using namespace pq;
 using namespace pq::driver;

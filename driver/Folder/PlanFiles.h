@@ -4,7 +4,7 @@
 #define PQ_DRIVER_FOLDER_PLANFILES_H
 
 #include "driver/Folder/Files.h"
-#include "driver/Options/Options.h"
+#include "driver/Options/Listener.h"
 #include "quantizer/Plan/Plan.h"
 
 namespace pq::driver {

@@ -25,10 +25,7 @@ std::string driver::getLastName(const Path &path) {
   return (plain.has_filename() ? plain : plain.parent_path()).filename();
 }
 
-std::string driver::getPublicName(const Aliases &aliases,
-                                  const std::string &path) {
-  if (auto alias = aliases.find(path); alias != aliases.end())
-    return alias->second;
+std::string driver::getPublicName(const std::string &path) {
   const Path typed = path;
   std::error_code ignored;
   if (typed.empty() ||
@@ -38,12 +35,19 @@ std::string driver::getPublicName(const Aliases &aliases,
   return getLastName(typed);
 }
 
+std::string driver::getModelName(const CommonOptions &options) {
+  return options.modelAlias.empty() ? getPublicName(options.modelPath)
+                                    : options.modelAlias;
+}
+
 std::string driver::hidePaths(const ModelOptions &options, std::string text) {
   std::vector<std::string> paths = options.listInputs();
   // The longest first, since a file of labels may lie in a folder of samples.
   std::ranges::sort(paths, std::greater(), &std::string::size);
   for (const std::string &path : paths)
     if (const StringRef typed = StringRef(path).rtrim('/'); typed.contains('/'))
-      text = join(split(text, typed), getPublicName(options.aliases, path));
+      text = join(split(text, typed), path == options.modelPath
+                                          ? getModelName(options)
+                                          : getPublicName(path));
   return text;
 }

@@ -8,8 +8,8 @@
 
 namespace pq::driver {
 
-/// Whether a path that leads down from the real folder `top` could spell out an
-/// absolute one, or the user's home.
+/// Whether `top` is the root or lies above the user's home. A path relative to
+/// it would give away where a file lies.
 bool isTooHigh(const Path &top);
 
 /// Also of a path that ends with a slash.
@@ -17,7 +17,10 @@ std::string getLastName(const Path &path);
 
 /// What plans and reports call one of the inputs: the path as it was typed, if
 /// that only leads down from the working folder, and otherwise its last name.
-std::string getPublicName(const Aliases &aliases, const std::string &path);
+std::string getPublicName(const std::string &path);
+
+/// The same for the model, unless it has an alias.
+std::string getModelName(const CommonOptions &options);
 
 /// Puts those names in place of the inputs' paths in a message.
 std::string hidePaths(const ModelOptions &options, std::string text);

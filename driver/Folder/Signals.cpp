@@ -1,20 +1,21 @@
-//===- Signals.cpp - Removes a folder if the program is stopped -----------===//
+//===- Signals.cpp - Cleans up when a signal ends the program -------------===//
 
 #include "driver/Folder/Signals.h"
 
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Signals.h"
 
+#include <array>
 #include <atomic>
+#include <csignal>
 #include <cstring>
 #include <dirent.h>
 #include <fcntl.h>
+#include <tuple>
 #include <unistd.h>
 
-using namespace pq::driver;
+using namespace pq;
 
-static std::atomic<const char *> folderToRemove;
-static bool isDisabled = false;
+static std::atomic<const char *> temporaryFolder;
 static const char *crashMessage;
 static int crashStatus;
 
@@ -36,68 +37,51 @@ static void removeFolder(const char *path) {
   rmdir(path);
 }
 
-/// Dies of the same signal, so that a shell knows to stop its script.
-static void cleanUpAndDie(int number) {
-  removeFolder(folderToRemove);
-  signal(number, SIG_DFL);
-  raise(number);
+const char *driver::setTemporaryFolder(const char *path) {
+  return temporaryFolder.exchange(path);
 }
 
-void SignalCleanup::removeNow() {
-  if (const char *folder = folderToRemove)
+void driver::removeTemporaryFiles() {
+  if (const char *folder = temporaryFolder)
     removeFolder(folder);
   llvm::sys::RunInterruptHandlers();
 }
 
-static void reportCrash(int number) {
-  SignalCleanup::removeNow();
+/// Dies of the same signal, so that a shell knows to stop its script.
+static void handleInterrupt(int number) {
+  driver::removeTemporaryFiles();
+  signal(number, SIG_DFL);
+  raise(number);
+}
+
+static void handleCrash(int number) {
+  driver::removeTemporaryFiles();
   for (const char *text : {crashMessage, sigdescr_np(number), "\n"})
     std::ignore = write(STDERR_FILENO, text, std::strlen(text));
   _exit(crashStatus);
 }
 
-void SignalCleanup::reportCrashes(const char *message, int status) {
+static void install(void (*handler)(int), std::initializer_list<int> signals) {
+  for (const int number : signals) {
+    struct sigaction action{};
+    sigaction(number, nullptr, &action);
+    // It stays ignored under nohup, and a sanitizer's handler has more to say.
+    if (action.sa_handler != SIG_DFL)
+      continue;
+    action.sa_handler = handler;
+    action.sa_flags = SA_ONSTACK;
+    sigfillset(&action.sa_mask);
+    sigaction(number, &action, nullptr);
+  }
+}
+
+void driver::installSignalHandlers(const char *message, int status) {
   crashMessage = message;
   crashStatus = status;
   // The stack that overflowed has no room for a handler.
   static std::array<char, 1 << 17> spare;
   const stack_t stack{spare.data(), 0, spare.size()};
   sigaltstack(&stack, nullptr);
-  struct sigaction action{};
-  action.sa_handler = reportCrash;
-  action.sa_flags = SA_ONSTACK;
-  sigfillset(&action.sa_mask);
-  for (const int number : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP}) {
-    struct sigaction earlier{};
-    sigaction(number, nullptr, &earlier);
-    // A sanitizer's handler has more to say.
-    if (earlier.sa_handler == SIG_DFL)
-      sigaction(number, &action, nullptr);
-  }
-}
-
-void SignalCleanup::disable() { isDisabled = true; }
-
-SignalCleanup::SignalCleanup(std::string folder)
-    : folder(std::move(folder)),
-      outerFolder(folderToRemove.exchange(this->folder.c_str())) {
-  if (isDisabled)
-    return;
-  struct sigaction action{};
-  action.sa_handler = cleanUpAndDie;
-  sigfillset(&action.sa_mask);
-  for (auto [number, earlier] : llvm::zip_equal(signals, previous)) {
-    sigaction(number, nullptr, &earlier);
-    // One that is ignored, as under nohup, or handled does not end the program.
-    if (earlier.sa_handler == SIG_DFL)
-      sigaction(number, &action, nullptr);
-  }
-}
-
-SignalCleanup::~SignalCleanup() {
-  if (isDisabled)
-    return;
-  for (auto [number, earlier] : llvm::zip_equal(signals, previous))
-    sigaction(number, &earlier, nullptr);
-  folderToRemove = outerFolder;
+  install(handleInterrupt, {SIGHUP, SIGINT, SIGPIPE, SIGTERM});
+  install(handleCrash, {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP});
 }

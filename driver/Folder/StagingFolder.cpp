@@ -59,6 +59,7 @@ StagingFolder::~StagingFolder() {
   std::error_code ignored;
   remove_all(path, ignored);
   close(lock);
+  setTemporaryFolder(outerFolder);
 }
 
 static void removeAbandonedIn(const Path &home) {
@@ -83,4 +84,20 @@ void StagingFolder::removeAbandoned(const Path &destination) {
   for (; home.has_relative_path(); home = home.parent_path())
     removeAbandonedIn(home);
   removeAbandonedIn(home);
+}
+
+Error driver::replaceFile(const Path &path, StringRef contents) {
+  std::error_code code;
+  // A pipe or a device takes the bytes as they come, and a link stays a link.
+  if (exists(path, code) && !is_regular_file(path, code))
+    return writeFile(path, contents);
+  const Path target = weakly_canonical(absolute(path, code), code);
+  auto staging = code ? code : StagingFolder::create(target);
+  if (!staging)
+    return makeFileError("write", path, staging.getError());
+  const Path staged = (*staging)->getPath() / target.filename();
+  if (Error error = writeFile(staged, contents))
+    return error;
+  rename(staged, target, code);
+  return code ? makeFileError("write", path, code) : Error::success();
 }

@@ -29,12 +29,18 @@ public:
 
 private:
   explicit StagingFolder(Path path)
-      : path(std::move(path)), cleanup(this->path) {}
+      : path(std::move(path)),
+        outerFolder(setTemporaryFolder(this->path.c_str())) {}
 
   Path path;
   int lock = -1;
-  SignalCleanup cleanup;
+  /// What a signal removed before this folder was made, and will after.
+  const char *outerFolder;
 };
+
+/// Writes one file through a staging folder, so that any earlier one stays
+/// until the new one is whole.
+llvm::Error replaceFile(const Path &path, llvm::StringRef contents);
 
 } // namespace pq::driver
 

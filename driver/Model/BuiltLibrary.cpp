@@ -3,9 +3,8 @@
 #include "driver/Model/BuiltLibrary.h"
 
 #include "codegen/Target/Target.h"
-#include "data/Dataset.h"
+#include "driver/Model/DataLoader.h"
 #include "driver/Model/Network.h"
-#include "driver/Model/PicturePreprocessing.h"
 #include "driver/Model/States.h"
 #include "report/Text.h"
 
@@ -16,7 +15,7 @@ using namespace pq::driver;
 Error driver::checkCanRun(const codegen::Target &target) {
   if (runsOnHost(target))
     return Error::success();
-  return codegen::EmulatedExecutable::checkAvailable(target);
+  return execution::EmulatedExecutable::checkAvailable(target);
 }
 
 Expected<BuiltLibrary> BuiltLibrary::open(const Path &folder, bool measures,
@@ -26,7 +25,7 @@ Expected<BuiltLibrary> BuiltLibrary::open(const Path &folder, bool measures,
     return manifest.takeError();
   if (threads > manifest->threads)
     return createStringError("'" + folder.string() + "' was built for " +
-                             eval::formatCount(manifest->threads, "thread") +
+                             report::formatCount(manifest->threads, "thread") +
                              "; build it with --threads " + Twine(*threads));
   manifest->threads = threads.value_or(manifest->threads);
   auto target = codegen::Target::lookup(manifest->targetSpec);
@@ -36,65 +35,57 @@ Expected<BuiltLibrary> BuiltLibrary::open(const Path &folder, bool measures,
           manifest->checkFile(folder, "lib" + manifest->name +
                                           (runsOnHost(*target) ? ".so" : ".a")))
     return error;
-  return load(*manifest, folder, measures);
+  return load(*manifest, *target, folder, measures);
 }
 
 Expected<BuiltLibrary> BuiltLibrary::load(const Manifest &manifest,
+                                          const codegen::Target &target,
                                           const Path &folder, bool measures) {
-  auto target = codegen::Target::lookup(manifest.targetSpec);
-  if (!target)
-    return target.takeError();
   auto states = linkStates(manifest.signature, manifest.states);
   if (!states)
     return states.takeError();
-  if (runsOnHost(*target)) {
-    auto native = codegen::Executable::open(folder.string(), manifest.name,
-                                            manifest.threads);
+  if (runsOnHost(target)) {
+    auto native = execution::Executable::open(folder.string(), manifest.name,
+                                              manifest.threads);
     if (!native)
       return native.takeError();
-    return BuiltLibrary{
-        manifest, {std::move(*native), manifest.signature, *states}, nullptr};
+    return BuiltLibrary{manifest,
+                        target,
+                        {std::move(*native), manifest.signature, *states},
+                        nullptr};
   }
-  auto emulated = codegen::EmulatedExecutable::start(
+  auto emulated = execution::EmulatedExecutable::start(
       {.archivePath = folder / ("lib" + manifest.name + ".a"),
        .name = manifest.name,
-       .target = *target,
+       .target = target,
        .signature = manifest.signature,
        .arenaBytes = manifest.footprint.arenaBytes,
        .work = manifest.work,
        .measures = measures});
   if (!emulated)
     return emulated.takeError();
-  codegen::EmulatedExecutable *emulator = emulated->get();
-  return BuiltLibrary{
-      manifest, {std::move(*emulated), manifest.signature, *states}, emulator};
-}
-
-void BuiltLibrary::describeLayers(ArrayRef<eval::Layer> layers) const {
-  if (!emulator)
-    return;
-  std::vector<int64_t> bytes;
-  for (const eval::Layer &layer : layers)
-    bytes.push_back(layer.getStoredBytes());
-  emulator->setResultBytes(std::move(bytes));
+  execution::EmulatedExecutable *emulator = emulated->get();
+  std::vector<int64_t> resultBytes;
+  transform(manifest.kernels, std::back_inserter(resultBytes),
+            std::mem_fn(&KernelRecord::storedBytes));
+  emulator->setResultBytes(std::move(resultBytes));
+  return BuiltLibrary{manifest,
+                      target,
+                      {std::move(*emulated), manifest.signature, *states},
+                      emulator};
 }
 
 Expected<std::unique_ptr<eval::SampleSource>>
-driver::openSamples(StringRef path, const Manifest &manifest,
-                    const eval::DataOptions &options, bool readLabels,
-                    const Listener &listener) {
-  PicturePreprocessing pictures(options.preprocessing, manifest.preprocessing,
-                        listener);
+driver::openSamples(const LibraryOptions &options, const Manifest &manifest,
+                    bool readLabels, const Listener &listener) {
+  DataLoader loader(options, manifest.preprocessing, listener);
   eval::ReadRequest request{eval::getFedInputs(manifest.signature),
-                            manifest.states, options, listener.warning,
-                            listener.note};
-  request.options.preprocessing = pictures.getOptions();
+                            manifest.states, options.data};
   request.options.knownTable = manifest.table;
-  Expected<eval::Dataset> data = eval::Dataset::open(path, std::move(request));
+  Expected<eval::Dataset> data = loader.open(options.dataPath, request);
   if (!data)
     return data.takeError();
-  pictures.adopt(*data);
-  if (Error error = pictures.checkUsed())
+  if (Error error = loader.checkUsed())
     return error;
   return data->bind(manifest.signature, {.readLabels = readLabels});
 }

@@ -4,6 +4,7 @@
 #define PQ_DRIVER_MODEL_BUILTLIBRARY_H
 
 #include "driver/Folder/Manifest.h"
+#include "driver/Options/Listener.h"
 #include "driver/Options/Options.h"
 #include "eval/Runner.h"
 #include "execution/Emulator/EmulatedExecutable.h"
@@ -12,9 +13,10 @@ namespace pq::driver {
 
 struct BuiltLibrary {
   Manifest manifest;
+  codegen::Target target;
   eval::Runner runner;
   /// The runner's, or null if this machine runs the library itself.
-  codegen::EmulatedExecutable *emulator;
+  execution::EmulatedExecutable *emulator;
 
   /// Refuses a library that has changed since its build, or that can run
   /// neither here nor in QEMU. `measures` is for the emulator. By default it
@@ -23,22 +25,20 @@ struct BuiltLibrary {
                                            bool measures = false,
                                            std::optional<int> threads = {});
 
-  /// The same for files that were just written.
-  static llvm::Expected<BuiltLibrary>
-  load(const Manifest &manifest, const Path &folder, bool measures = false);
-
-  /// Must come before a run with an observer.
-  void describeLayers(llvm::ArrayRef<eval::Layer> layers) const;
+  /// The same for files that were just written, which need no check.
+  static llvm::Expected<BuiltLibrary> load(const Manifest &manifest,
+                                           const codegen::Target &target,
+                                           const Path &folder,
+                                           bool measures = false);
 };
 
 /// An error says why neither this machine nor QEMU can run the target's code.
 llvm::Error checkCanRun(const codegen::Target &target);
 
-/// Opens a data file for a library that is already built.
+/// Opens the data for a library that is already built.
 llvm::Expected<std::unique_ptr<eval::SampleSource>>
-openSamples(llvm::StringRef path, const Manifest &manifest,
-            const eval::DataOptions &options, bool readLabels,
-            const Listener &listener);
+openSamples(const LibraryOptions &options, const Manifest &manifest,
+            bool readLabels, const Listener &listener);
 
 } // namespace pq::driver
 

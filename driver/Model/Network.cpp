@@ -33,7 +33,8 @@ static std::string describe(const Diagnostic &diagnostic) {
                        diagnostic.str());
 }
 
-Network::Network() : context(MLIRContext::Threading::DISABLED) {
+Network::Network(codegen::Target target)
+    : target(std::move(target)), context(MLIRContext::Threading::DISABLED) {
   context.loadDialect<func::FuncDialect, nn::NNDialect, posit::PositDialect>();
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
@@ -51,22 +52,25 @@ Error Network::takeDiagnostic(StringRef step) {
 
 Expected<std::unique_ptr<Network>>
 Network::import(const importer::OnnxModel &model,
-                const quantizer::ModelRecord &record, StageFiles &stages) {
-  std::unique_ptr<Network> network(new Network);
+                const quantizer::ModelRecord &record,
+                const codegen::Target &target, StageFiles *stages) {
+  std::unique_ptr<Network> network(new Network(target));
   if (Error error = model.import(network->context, getPins(record))
                         .moveInto(network->module))
     return error;
   if (Error error = linkStates(network->getSignature(), record.states)
                         .moveInto(network->states))
     return error;
-  stages.print(Stage::Imported, *network->module);
+  if (stages)
+    stages->print(Stage::Imported, *network->module);
 
   PassManager fusion(&network->context);
   nn::buildFusionPipeline(fusion, record.keepsDeadChannels,
                           record.storesScores);
   if (failed(fusion.run(*network->module)))
     return network->takeDiagnostic("fusion into kernels");
-  stages.print(Stage::Fused, *network->module);
+  if (stages)
+    stages->print(Stage::Fused, *network->module);
   return network;
 }
 
@@ -90,7 +94,7 @@ std::vector<eval::Layer> Network::getLayers(const quantizer::Plan &plan) const {
   return layers;
 }
 
-/// Puts first the node of a convolution or a product, by which people know it.
+/// Puts a convolution's or a product's node first, since it names the layer.
 static std::vector<std::string> rankNodes(nn::KernelOp kernel,
                                           std::vector<std::string> nodes) {
   kernel.walk([&](Operation *op) {
@@ -147,7 +151,7 @@ int64_t Network::estimateWork() const {
   return work;
 }
 
-eval::Footprint
+report::Footprint
 Network::getFootprint(const codegen::CompiledModel &compiled) const {
   return {.weightBytes = std::ssize(compiled.weights),
           .fp32WeightBytes = getWeightBytes(),
@@ -178,11 +182,10 @@ static Error checkFormats(const quantizer::Plan &plan, quantizer::Core core) {
   return Error::success();
 }
 
-Expected<codegen::CompiledModel> Network::compile(const quantizer::Plan &plan,
-                                                  const codegen::Target &target,
-                                                  StageFiles &stages,
-                                                  codegen::Extras extras) {
-  if (std::optional<PositFormat> core = codegen::getCoreFormat(target))
+Expected<codegen::CompiledModel>
+Network::compileFor(const codegen::Target &machine, const quantizer::Plan &plan,
+                    StageFiles *stages, codegen::Extras extras) {
+  if (std::optional<PositFormat> core = codegen::getCoreFormat(machine))
     if (Error error = checkFormats(plan, {*core}))
       return error;
   const OwningOpRef<ModuleOp> quantized = module->clone();
@@ -191,55 +194,59 @@ Expected<codegen::CompiledModel> Network::compile(const quantizer::Plan &plan,
   if (failed(verify(*quantized)) ||
       failed(quantizer::verifyBoundaries(*quantized)))
     return takeDiagnostic("the check of the quantized network");
-  stages.print(Stage::Quantized, *quantized);
+  if (stages)
+    stages->print(Stage::Quantized, *quantized);
 
-  Expected<codegen::CompiledModel> compiled =
-      codegen::compile(*quantized, plan.name, target,
-                       stages.getCodegenOutputs(), std::move(extras));
+  Expected<codegen::CompiledModel> compiled = codegen::compile(
+      *quantized, plan.name.empty() ? "trial" : plan.name, machine,
+      stages ? stages->getCodegenOutputs() : codegen::StageOutputs(),
+      std::move(extras));
   if (!compiled)
     return compiled;
   compiled->states = states;
   // The library has its own, packed copy of the codes.
   quantized.get().walk(
       [](posit::ConstantOp codes) { nn::takeBlob(codes.getValue()); });
-  if (!reference && !usesPosits(plan) && runsOnHost(target) &&
-      !target.usesPositArithmetic())
+  if (!reference && !usesPosits(plan) && runsOnHost(machine) &&
+      !machine.usesPositArithmetic())
     if (Error error = linkReference(*compiled))
       return error;
   return compiled;
 }
 
-Expected<eval::Runner> Network::linkStandIn(quantizer::Plan plan,
-                                            const codegen::Target &target) {
-  Expected<codegen::Target> machine = getStandInTarget(target);
-  if (!machine)
-    return machine.takeError();
-  plan.name = "trial";
-  StageFiles none;
-  Expected<codegen::CompiledModel> compiled = compile(plan, *machine, none);
-  if (!compiled)
-    return compiled.takeError();
-  auto executable = codegen::Executable::link(*compiled);
+Expected<eval::Runner>
+Network::link(const codegen::CompiledModel &compiled,
+              std::vector<quantizer::OutputRole> roles) const {
+  auto executable = execution::Executable::link(compiled);
   if (!executable)
     return executable.takeError();
-  return eval::Runner(std::move(*executable), compiled->signature, states);
+  return eval::Runner(std::move(*executable), compiled.signature, states,
+                      std::move(roles));
+}
+
+Expected<eval::Runner> Network::buildForHost(const quantizer::Plan &plan) {
+  Expected<codegen::Target> machine =
+      runsOnHost(target)
+          ? target
+          : codegen::Target::resolve({.arithmetic = target.arithmetic,
+                                      .hooks = codegen::getCoreFormat(target)});
+  if (!machine)
+    return machine.takeError();
+  Expected<codegen::CompiledModel> compiled = compileFor(*machine, plan);
+  return compiled ? link(*compiled) : compiled.takeError();
 }
 
 Error Network::linkReference(const codegen::CompiledModel &compiled) {
-  auto executable = codegen::Executable::link(compiled);
-  if (!executable)
-    return executable.takeError();
   func::FuncOp network = nn::getNetwork(*module);
-  reference.emplace(
-      std::move(*executable), compiled.signature, states,
-      quantizer::findOutputRoles(network, quantizer::FactAnalysis(network)));
-  return Error::success();
+  return link(compiled, quantizer::findOutputRoles(
+                            network, quantizer::FactAnalysis(network)))
+      .moveInto(reference);
 }
 
-Expected<eval::Runner &> Network::getReference(const codegen::Target &target) {
+Expected<eval::Runner &> Network::getReference() {
   if (reference)
     return *reference;
-  Expected<codegen::Target> machine = getRunnableTarget(target);
+  Expected<codegen::Target> machine = getReferenceTarget(target);
   if (!machine)
     return machine.takeError();
   auto compiled = codegen::compile(*module, "reference", *machine);
@@ -251,21 +258,13 @@ Expected<eval::Runner &> Network::getReference(const codegen::Target &target) {
 }
 
 Expected<codegen::Target>
-driver::getRunnableTarget(const codegen::Target &target) {
+driver::getReferenceTarget(const codegen::Target &target) {
   return runsOnHost(target) && !target.usesPositArithmetic()
              ? target
              : codegen::Target::lookup("host");
 }
 
-Expected<codegen::Target>
-driver::getStandInTarget(const codegen::Target &target) {
-  if (runsOnHost(target))
-    return target;
-  return codegen::Target::resolve({.arithmetic = target.arithmetic,
-                                   .hooks = codegen::getCoreFormat(target)});
-}
-
-bool driver::hasHostTwin(const codegen::Target &target) {
+bool driver::hasBitExactHostBuild(const codegen::Target &target) {
   return !runsOnHost(target) && target.usesPositArithmetic();
 }
 

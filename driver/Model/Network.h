@@ -4,7 +4,8 @@
 #define PQ_DRIVER_MODEL_NETWORK_H
 
 #include "codegen/Object/Compile.h"
-#include "driver/Folder/KernelRecord.h"
+#include "data/Subset.h"
+#include "driver/Folder/Manifest.h"
 #include "importer/Importer.h"
 #include "quantizer/Plan/Plan.h"
 #include "report/Report.h"
@@ -13,17 +14,24 @@ namespace pq::driver {
 
 class StageFiles;
 
-/// A fused FP32 network. It owns the MLIR context, so it must outlive all that
-/// is compiled from it, and it turns that context's diagnostics into errors.
+/// A fused FP32 network and its target. It owns the MLIR context, so it must
+/// outlive all that is compiled from it, and it turns diagnostics into errors.
 class Network {
 public:
   static llvm::Expected<std::unique_ptr<Network>>
   import(const importer::OnnxModel &model, const quantizer::ModelRecord &record,
-         StageFiles &stages);
+         const codegen::Target &target, StageFiles *stages = nullptr);
 
   mlir::ModuleOp getModule() const { return *module; }
+  const codegen::Target &getTarget() const { return target; }
   Signature getSignature() const;
   const std::vector<codegen::StateLink> &getStates() const { return states; }
+
+  /// Samples that are spread over `all`, or the first steps of a sequence.
+  eval::Subset takeSamples(eval::SampleSource &all, int64_t count) const {
+    return states.empty() ? eval::Subset::takeSpread(all, count)
+                          : eval::Subset::takeFirst(all, count);
+  }
 
   /// What each kernel stores under `plan`, in order.
   std::vector<eval::Layer> getLayers(const quantizer::Plan &plan) const;
@@ -38,28 +46,37 @@ public:
   /// The multiply-adds of a call, and the elements of all that it computes.
   int64_t estimateWork() const;
 
-  eval::Footprint getFootprint(const codegen::CompiledModel &compiled) const;
+  report::Footprint getFootprint(const codegen::CompiledModel &compiled) const;
 
   /// Compiles a copy of the network in the formats of `plan`.
   llvm::Expected<codegen::CompiledModel> compile(const quantizer::Plan &plan,
-                                                 const codegen::Target &target,
-                                                 StageFiles &stages,
-                                                 codegen::Extras extras = {});
+                                                 StageFiles *stages = nullptr,
+                                                 codegen::Extras extras = {}) {
+    return compileFor(target, plan, stages, std::move(extras));
+  }
 
-  /// A build of `plan` for getStandInTarget, in memory.
-  llvm::Expected<eval::Runner> linkStandIn(quantizer::Plan plan,
-                                           const codegen::Target &target);
+  /// Loads, in memory, code that this machine can run.
+  llvm::Expected<eval::Runner>
+  link(const codegen::CompiledModel &compiled,
+       std::vector<quantizer::OutputRole> roles = {}) const;
 
-  /// The FP32 build, compiled at most once: for `target` if this machine can
-  /// run that, and otherwise for this machine.
-  llvm::Expected<eval::Runner &> getReference(const codegen::Target &target);
+  /// Builds `plan` in memory: for the target if this machine runs it, and
+  /// otherwise for this machine with the target's arithmetic.
+  llvm::Expected<eval::Runner> buildForHost(const quantizer::Plan &plan);
+
+  /// The FP32 build for getReferenceTarget, compiled at most once.
+  llvm::Expected<eval::Runner &> getReference();
 
 private:
-  Network();
+  explicit Network(codegen::Target target);
 
   llvm::Error takeDiagnostic(llvm::StringRef step);
+  llvm::Expected<codegen::CompiledModel>
+  compileFor(const codegen::Target &machine, const quantizer::Plan &plan,
+             StageFiles *stages = nullptr, codegen::Extras extras = {});
   llvm::Error linkReference(const codegen::CompiledModel &compiled);
 
+  codegen::Target target;
   mlir::MLIRContext context;
   /// Later errors tend to follow from the first.
   std::string firstDiagnostic;
@@ -68,18 +85,14 @@ private:
   std::optional<eval::Runner> reference;
 };
 
-/// Always computes in floats: `target` if it can, and otherwise this machine.
+/// `target` if this machine runs it and it computes in floats; else the host.
 llvm::Expected<codegen::Target>
-getRunnableTarget(const codegen::Target &target);
-
-/// `target` if this machine runs it, and otherwise the host with its
-/// arithmetic.
-llvm::Expected<codegen::Target> getStandInTarget(const codegen::Target &target);
+getReferenceTarget(const codegen::Target &target);
 
 bool runsOnHost(const codegen::Target &target);
 
-/// Whether getStandInTarget is another target, and yet gives the same bits.
-bool hasHostTwin(const codegen::Target &target);
+/// Whether `target` is another machine, whose bits a host build reproduces.
+bool hasBitExactHostBuild(const codegen::Target &target);
 
 bool usesPosits(const quantizer::Plan &plan);
 

@@ -5,35 +5,21 @@
 
 #include "driver/Options/Options.h"
 
-#include <variant>
-
 namespace pq::driver {
 
-struct OptionInfo {
-  /// With its dashes.
-  std::string name;
-  /// As in "DATA"; empty for a flag.
-  std::string valueName;
-  bool repeats = false;
-};
-
-/// What --help and --version ask for.
-struct ShowText {
-  std::string text;
-  /// Those that the help describes, for another front end.
-  std::vector<OptionInfo> options = {};
-};
-
 struct Invocation {
-  std::variant<ShowText, driver::QuantizeOptions, driver::InspectOptions,
-               driver::RunOptions, driver::EvaluateOptions,
-               driver::BenchOptions, driver::SweepOptions>
-      command;
+  Command command;
   bool json = false;
+  /// If not empty, what --help or --version prints in place of a command.
+  std::string help = {};
 };
+
+/// The defaults of the subcommand `name`, or else those of the main command.
+Command getDefaults(llvm::StringRef name);
 
 /// An error is wrong usage; no file has been read yet.
-llvm::Expected<Invocation> parseCommandLine(int argc, const char *const *argv);
+llvm::Expected<Invocation>
+parseCommandLine(llvm::ArrayRef<const char *> arguments);
 
 } // namespace pq::driver
 

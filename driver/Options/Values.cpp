@@ -11,28 +11,20 @@
 
 using namespace llvm;
 using namespace pq;
+using namespace pq::driver;
 
-/// Splits at the last '=', since an ONNX name may hold one.
-template <typename Value, typename Parse>
-static Error readPin(StringRef text, StringRef form,
-                     std::map<std::string, Value> &pins, Parse parse) {
-  const auto [name, valueText] = text.rsplit('=');
-  const std::optional<Value> value = parse(valueText);
-  if (name.empty() || !text.contains('=') || !value)
-    return createStringError("expected " + form + ", but found '" + text + "'");
-  if (pins.try_emplace(name.str(), *value).first->second != *value)
-    return createStringError("'" + name + "' is given two different values");
-  return Error::success();
+Error driver::refuseValue(const Twine &form, StringRef text) {
+  return createStringError("expected " + form + ", but found '" + text + "'");
 }
 
-static std::optional<int64_t> parseSize(StringRef text) {
+std::optional<int64_t> driver::parseSize(StringRef text) {
   int64_t size = 0;
   if (text.getAsInteger(10, size) || size < 0)
     return std::nullopt;
   return size;
 }
 
-static std::optional<std::vector<int64_t>> parseShape(StringRef text) {
+std::optional<std::vector<int64_t>> driver::parseShape(StringRef text) {
   std::vector<int64_t> shape;
   if (text.empty())
     return shape;
@@ -43,20 +35,6 @@ static std::optional<std::vector<int64_t>> parseShape(StringRef text) {
     shape.push_back(*size);
   }
   return shape;
-}
-
-Error driver::readDim(StringRef text, importer::ImportOptions &pins) {
-  return readPin(text, "NAME=N, as in batch=4", pins.dims, parseSize);
-}
-
-Error driver::readShape(StringRef text, importer::ImportOptions &pins) {
-  return readPin(text, "INPUT=SHAPE, as in image=1x3x224x224", pins.shapes,
-                 parseShape);
-}
-
-Error driver::readConstant(StringRef text, importer::ImportOptions &pins) {
-  return readPin(text, "INPUT=VALUE, as in rate=16000", pins.constants,
-                 [](StringRef value) { return value.str(); });
 }
 
 Error driver::readOutputs(StringRef text, std::vector<std::string> &outputs) {
@@ -73,8 +51,7 @@ Error driver::readOutputs(StringRef text, std::vector<std::string> &outputs) {
   }
   for (const std::string &name : names) {
     if (name.empty())
-      return createStringError("expected NAME[,NAME], but found '" + text +
-                               "'");
+      return refuseValue("NAME[,NAME]", text);
     if (is_contained(outputs, name))
       return createStringError("'" + name + "' is given twice");
     outputs.push_back(name);
@@ -82,22 +59,27 @@ Error driver::readOutputs(StringRef text, std::vector<std::string> &outputs) {
   return Error::success();
 }
 
+Error driver::readColumns(StringRef text, std::vector<std::string> &columns) {
+  for (const StringRef name : split(text, ','))
+    if (!name.empty())
+      columns.push_back(name.str());
+  return Error::success();
+}
+
 Error driver::readState(StringRef text, eval::StateNames &states) {
   const auto [output, input] = text.rsplit('=');
   if (output.empty() || input.empty())
-    return createStringError(
-        "expected OUTPUT=INPUT, as in h_next=h, but found '" + text + "'");
+    return refuseValue("OUTPUT=INPUT, as in h_next=h", text);
   if (states.try_emplace(input.str(), output).first->second != output)
     return createStringError("'" + input + "' is fed by two different outputs");
   return Error::success();
 }
 
 Error driver::readOverride(StringRef text,
-                        std::vector<quantizer::Override> &overrides) {
+                           std::vector<quantizer::Override> &overrides) {
   const auto [pattern, formatText] = text.rsplit('=');
   if (pattern.empty() || formatText.empty())
-    return createStringError(
-        "expected PATTERN=F, as in 'conv1*=16', but found '" + text + "'");
+    return refuseValue("PATTERN=F, as in 'conv1*=16'", text);
   auto format = quantizer::FormatRequest::parse(formatText);
   if (!format)
     return format.takeError();
@@ -105,30 +87,14 @@ Error driver::readOverride(StringRef text,
   return Error::success();
 }
 
-Error driver::readHooks(StringRef text, std::optional<PositFormat> &format) {
+Expected<PositFormat> driver::parsePosit(StringRef text) {
   auto request = quantizer::FormatRequest::parse(text);
   if (!request)
     return request.takeError();
   if (!request->es)
-    return createStringError("expected a posit with its es, such as posit8e0 "
-                             "or posit16, but found '" +
-                             text + "'");
-  format = {request->width, *request->es};
-  return Error::success();
-}
-
-Error driver::readScales(StringRef text, quantizer::ScaleKind &scales) {
-  using quantizer::ScaleKind;
-  const auto kind = StringSwitch<std::optional<ScaleKind>>(text)
-                        .Case("any", ScaleKind::Any)
-                        .Case("pow2", ScaleKind::PowerOfTwo)
-                        .Case("none", ScaleKind::None)
-                        .Default(std::nullopt);
-  if (!kind)
-    return createStringError("expected any, pow2 or none, but found '" + text +
-                             "'");
-  scales = *kind;
-  return Error::success();
+    return refuseValue("a posit with its es, such as posit8e0 or posit16",
+                       text);
+  return PositFormat{request->width, *request->es};
 }
 
 /// `known` has the names with ", " between them.
@@ -157,12 +123,11 @@ Error driver::readWithout(StringRef text, quantizer::Techniques &techniques) {
   return Error::success();
 }
 
-Error driver::readBaselines(
-    StringRef text,
-    std::optional<std::vector<quantizer::Baseline>> &baselines) {
-  baselines.emplace();
+Expected<std::vector<quantizer::Baseline>>
+driver::parseBaselines(StringRef text) {
+  std::vector<quantizer::Baseline> baselines;
   if (text == "none")
-    return Error::success();
+    return baselines;
   for (StringRef name : split(text, ',')) {
     name = name.trim(' ');
     bool known = false;
@@ -172,15 +137,14 @@ Error driver::readBaselines(
       if (name != "all" && name != full && name != full.split('-').first)
         continue;
       known = true;
-      if (!is_contained(*baselines, baseline))
-        baselines->push_back(baseline);
+      if (!is_contained(baselines, baseline))
+        baselines.push_back(baseline);
     }
     if (!known)
-      return createStringError("expected none, all, or some of int8, fp8-e4m3, "
-                               "fp16 and bf16, but found '" +
-                               name + "'");
+      return refuseValue("none, all, or some of int8, fp8-e4m3, fp16 and bf16",
+                         name);
   }
-  return Error::success();
+  return baselines;
 }
 
 static Expected<quantizer::FormatRequest> parseSweptFormat(StringRef text) {
@@ -189,7 +153,7 @@ static Expected<quantizer::FormatRequest> parseSweptFormat(StringRef text) {
   return quantizer::FormatRequest::parse(text);
 }
 
-static Error readSweepEntry(StringRef text, driver::SweepEntry &entry) {
+static Error readSweepEntry(StringRef text, SweepEntry &entry) {
   entry.name = text;
   const auto [weights, activations] = text.split('/');
   if (Error error = parseSweptFormat(weights).moveInto(entry.weights))
@@ -199,7 +163,7 @@ static Error readSweepEntry(StringRef text, driver::SweepEntry &entry) {
 }
 
 Error driver::readSweepEntries(StringRef text,
-                            std::vector<driver::SweepEntry> &entries) {
+                               std::vector<SweepEntry> &entries) {
   size_t start = 0;
   bool isInBrackets = false;
   for (size_t end = 0; end <= text.size(); ++end) {
@@ -223,24 +187,20 @@ static std::optional<double> parseNumber(StringRef text) {
   return number;
 }
 
-Error driver::readPoints(StringRef text, std::optional<double> &points) {
-  points = parseNumber(text);
+Expected<double> driver::parsePoints(StringRef text) {
+  const std::optional<double> points = parseNumber(text);
   if (!points || *points < 0 || *points > 100)
-    return createStringError(
-        "expected points of top-1 from 0 to 100, as in 0.5, but found '" +
-        text + "'");
-  return Error::success();
+    return refuseValue("points of top-1 from 0 to 100, as in 0.5", text);
+  return *points;
 }
 
-Error driver::readDecibels(StringRef text, std::optional<double> &decibels) {
-  decibels = parseNumber(text);
-  if (!decibels)
-    return createStringError("expected a number of dB, as in 30, but found '" +
-                             text + "'");
-  return Error::success();
+Expected<double> driver::parseDecibels(StringRef text) {
+  if (const std::optional<double> decibels = parseNumber(text))
+    return *decibels;
+  return refuseValue("a number of dB, as in 30", text);
 }
 
-Error driver::readBytes(StringRef text, std::optional<int64_t> &bytes) {
+Expected<int64_t> driver::parseBytes(StringRef text) {
   const StringRef digits =
       text.take_while([](char c) { return isDigit(c) || c == '.'; });
   const double unit = StringSwitch<double>(text.substr(digits.size()).ltrim())
@@ -255,12 +215,10 @@ Error driver::readBytes(StringRef text, std::optional<int64_t> &bytes) {
   const std::optional<double> number = parseNumber(digits);
   if (!number || unit == 0 || *number * unit > 0x1p53 ||
       (unit == 1 && digits.contains('.')))
-    return createStringError("expected a number of bytes, as in 65536, 64K, "
-                             "1.5MiB or 200kB, but found '" +
-                             text + "'");
+    return refuseValue("a number of bytes, as in 65536, 64K, 1.5MiB or 200kB",
+                       text);
   // 4.1MB is 4,100,000 bytes, although the product falls just short of that.
-  bytes = static_cast<int64_t>(*number * unit * (1 + 0x1p-51));
-  return Error::success();
+  return static_cast<int64_t>(*number * unit * (1 + 0x1p-51));
 }
 
 static std::optional<float> parseFraction(StringRef text) {
@@ -274,8 +232,8 @@ static std::optional<float> parseFraction(StringRef text) {
   return std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
-static std::optional<std::vector<codegen::ByteMapping>>
-parseByteMappings(StringRef text) {
+std::optional<std::vector<codegen::ByteMapping>>
+driver::parseByteMappings(StringRef text) {
   const auto numbers = map_to_vector(split(text, ','), parseFraction);
   if (numbers.size() % 2 != 0 || is_contained(numbers, std::nullopt))
     return std::nullopt;
@@ -285,36 +243,23 @@ parseByteMappings(StringRef text) {
   return mappings;
 }
 
-Error driver::readByteInput(StringRef text, driver::EntryOptions &entries) {
-  return readPin(text, "INPUT=SCALE,OFFSET, as in image=1/255,0", entries.bytes,
-                 parseByteMappings);
-}
-
-static std::optional<codegen::RawCoding> parseRawCoding(StringRef text) {
+std::optional<codegen::RawCoding> driver::parseRawCoding(StringRef text) {
   constexpr int maxExponent = 64;
   // posit<8,1> has a comma of its own.
   const size_t comma = text.find(',', text.contains('>') ? text.find('>') : 0);
-  const auto format = expectedToOptional(
-      quantizer::FormatRequest::parse(text.substr(0, comma)));
+  const auto format = expectedToOptional(parsePosit(text.substr(0, comma)));
   const std::optional<float> scale =
       comma == StringRef::npos ? 1 : parseFraction(text.substr(comma + 1));
   int exponent = 0;
-  if (!format || !format->es || !scale ||
-      std::frexp(*scale, &exponent) != 0.5F || std::abs(exponent) > maxExponent)
+  if (!format || !scale || std::frexp(*scale, &exponent) != 0.5F ||
+      std::abs(exponent) > maxExponent)
     return std::nullopt;
-  return codegen::RawCoding{{format->width, *format->es}, *scale};
+  return codegen::RawCoding{*format, *scale};
 }
 
-Error driver::readRawTensor(StringRef text, driver::EntryOptions &entries) {
-  return readPin(text,
-                 "NAME=F[,SCALE] with a fixed format and a power of two, as in "
-                 "image=posit8e0,1/4",
-                 entries.raw, parseRawCoding);
-}
-
-Error driver::readStage(StringRef text, std::set<driver::Stage> &stages) {
+Error driver::readStage(StringRef text, std::set<Stage> &stages) {
   bool known = false;
-  for (const driver::StageInfo &info : driver::allStages) {
+  for (const StageInfo &info : allStages) {
     if (text == info.name || text == "all") {
       stages.insert(info.stage);
       known = true;
@@ -327,7 +272,7 @@ Error driver::readStage(StringRef text, std::set<driver::Stage> &stages) {
 
 std::string driver::listStages() {
   std::string list;
-  for (const driver::StageInfo &info : driver::allStages)
+  for (const StageInfo &info : allStages)
     list += info.name.str() + ", ";
   return list + "or all";
 }

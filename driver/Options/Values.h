@@ -7,56 +7,61 @@
 
 namespace pq::driver {
 
-/// Reads NAME=N.
-llvm::Error readDim(llvm::StringRef text, importer::ImportOptions &pins);
+/// "expected FORM, but found 'TEXT'".
+llvm::Error refuseValue(const llvm::Twine &form, llvm::StringRef text);
+
+/// A posit with its es.
+llvm::Expected<PositFormat> parsePosit(llvm::StringRef text);
+
+/// `none`, `all`, or names with commas between.
+llvm::Expected<std::vector<quantizer::Baseline>>
+parseBaselines(llvm::StringRef text);
+
+/// Points of top-1, from 0 to 100.
+llvm::Expected<double> parsePoints(llvm::StringRef text);
+
+llvm::Expected<double> parseDecibels(llvm::StringRef text);
+
+/// 4096, 64K, 1.5MiB or 200kB, with the suffixes of GNU's tools.
+llvm::Expected<int64_t> parseBytes(llvm::StringRef text);
+
+// These parse the VALUE of NAME=VALUE.
+
+std::optional<int64_t> parseSize(llvm::StringRef text);
+
+/// 1x3x224x224; no sizes make a scalar.
+std::optional<std::vector<int64_t>> parseShape(llvm::StringRef text);
+
+/// SCALE,OFFSET for each channel. A number may be a fraction, as in 1/255.
+std::optional<std::vector<codegen::ByteMapping>>
+parseByteMappings(llvm::StringRef text);
+
+/// F or F,SCALE.
+std::optional<codegen::RawCoding> parseRawCoding(llvm::StringRef text);
+
+// Each of these adds one use of an option that may be repeated.
+
+llvm::Error readColumns(llvm::StringRef text,
+                        std::vector<std::string> &columns);
 
 /// Reads NAME[,NAME], where a backslash keeps a comma in a name.
 llvm::Error readOutputs(llvm::StringRef text,
                         std::vector<std::string> &outputs);
 llvm::Error readState(llvm::StringRef text, eval::StateNames &states);
 
-/// Reads INPUT=1x3x224x224; no sizes make a scalar.
-llvm::Error readShape(llvm::StringRef text, importer::ImportOptions &pins);
-
-/// Reads INPUT=VALUE, and leaves VALUE to the importer, which knows its type.
-llvm::Error readConstant(llvm::StringRef text, importer::ImportOptions &pins);
-
 /// Reads PATTERN=F.
 llvm::Error readOverride(llvm::StringRef text,
                          std::vector<quantizer::Override> &overrides);
-
-llvm::Error readHooks(llvm::StringRef text, std::optional<PositFormat> &format);
-
-llvm::Error readScales(llvm::StringRef text, quantizer::ScaleKind &scales);
 
 /// Turns off each technique in a list with commas between.
 llvm::Error readWithout(llvm::StringRef text,
                         quantizer::Techniques &techniques);
 
-/// Reads `none`, `all`, or names with commas between.
-llvm::Error
-readBaselines(llvm::StringRef text,
-              std::optional<std::vector<quantizer::Baseline>> &baselines);
-
 /// Reads entries with commas between: F, W/A or `auto`.
 llvm::Error readSweepEntries(llvm::StringRef text,
-                             std::vector<driver::SweepEntry> &entries);
+                             std::vector<SweepEntry> &entries);
 
-/// Reads points of top-1, from 0 to 100.
-llvm::Error readPoints(llvm::StringRef text, std::optional<double> &points);
-llvm::Error readDecibels(llvm::StringRef text, std::optional<double> &decibels);
-
-/// Reads 4096, 64K, 1.5MiB or 200kB, with the suffixes of GNU's tools.
-llvm::Error readBytes(llvm::StringRef text, std::optional<int64_t> &bytes);
-
-/// Reads INPUT=SCALE,OFFSET, with a further pair for each further channel. A
-/// number may be a fraction, as in 1/255.
-llvm::Error readByteInput(llvm::StringRef text, driver::EntryOptions &entries);
-
-/// Reads NAME=F or NAME=F,SCALE.
-llvm::Error readRawTensor(llvm::StringRef text, driver::EntryOptions &entries);
-
-llvm::Error readStage(llvm::StringRef text, std::set<driver::Stage> &stages);
+llvm::Error readStage(llvm::StringRef text, std::set<Stage> &stages);
 
 /// The words that `readStage` accepts.
 std::string listStages();

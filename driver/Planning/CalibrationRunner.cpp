@@ -8,16 +8,6 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-Expected<eval::Runner &>
-CalibrationRunner::runReference(const eval::Sample &sample, int64_t index) {
-  Expected<eval::Runner &> reference = network.getReference(target);
-  if (!reference)
-    return reference;
-  if (Error error = reference->run(sample, index))
-    return eval::blameFile(path, std::move(error));
-  return reference;
-}
-
 Error CalibrationRunner::forEachSample(
     quantizer::SampleFilter filter,
     function_ref<int(ArrayRef<const void *>)> visit) {
@@ -36,10 +26,12 @@ Error CalibrationRunner::forEachSample(
     if (!faulted && states.empty())
       return Error::success();
 
-    // The FP32 build carries the state, and words the fault.
-    Expected<eval::Runner &> reference = runReference(sample, index);
+    // The FP32 build carries the state, and explains a fault.
+    Expected<eval::Runner &> reference = network.getReference();
     if (!reference)
       return reference.takeError();
+    if (Error error = reference->run(sample, index))
+      return eval::blameFile(path, std::move(error));
     previous = &*reference;
     if (faulted)
       return eval::blameFile(
@@ -49,7 +41,7 @@ Error CalibrationRunner::forEachSample(
 }
 
 Expected<quantizer::Program> CalibrationRunner::compile(mlir::ModuleOp module) {
-  Expected<codegen::Target> machine = getRunnableTarget(target);
+  Expected<codegen::Target> machine = getReferenceTarget(network.getTarget());
   if (!machine)
     return machine.takeError();
   // Many such programs live at once, and each would keep a pool.
@@ -57,8 +49,8 @@ Expected<quantizer::Program> CalibrationRunner::compile(mlir::ModuleOp module) {
   auto compiled = codegen::compile(module, "calibration", *machine);
   if (!compiled)
     return compiled.takeError();
-  std::shared_ptr<codegen::Executable> executable;
-  if (Error error = codegen::Executable::link(*compiled).moveInto(executable))
+  std::shared_ptr<execution::Executable> executable;
+  if (Error error = execution::Executable::link(*compiled).moveInto(executable))
     return error;
   return [executable](ArrayRef<const void *> inputs, ArrayRef<void *> outputs) {
     return cantFail(executable->invoke(inputs, outputs));

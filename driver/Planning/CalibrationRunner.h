@@ -12,9 +12,9 @@ namespace pq::driver {
 class CalibrationRunner : public quantizer::Runner {
 public:
   /// `path` is what errors call the samples.
-  CalibrationRunner(Network &network, const codegen::Target &target,
-                    eval::SampleSource &samples, llvm::StringRef path)
-      : network(network), target(target), samples(samples), path(path) {}
+  CalibrationRunner(Network &network, eval::SampleSource &samples,
+                    llvm::StringRef path)
+      : network(network), samples(samples), path(path) {}
 
   int64_t countSamples() const override { return samples.size(); }
 
@@ -25,11 +25,8 @@ public:
   llvm::Expected<quantizer::Program> compile(mlir::ModuleOp module) override;
 
 private:
-  llvm::Expected<eval::Runner &> runReference(const eval::Sample &sample,
-                                              int64_t index);
-
   Network &network;
-  const codegen::Target &target;
+
   eval::SampleSource &samples;
   std::string path;
 };

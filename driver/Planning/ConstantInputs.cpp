@@ -1,4 +1,4 @@
-//===- ConstantInputs.cpp - The inputs of which samples say nothing -------===//
+//===- ConstantInputs.cpp - Finds inputs that never change ----------------===//
 
 #include "driver/Planning/ConstantInputs.h"
 

@@ -1,4 +1,4 @@
-//===- ConstantInputs.h - The inputs of which samples say nothing ---------===//
+//===- ConstantInputs.h - Finds inputs that never change ------------------===//
 
 #ifndef PQ_DRIVER_PLANNING_CONSTANTINPUTS_H
 #define PQ_DRIVER_PLANNING_CONSTANTINPUTS_H
@@ -11,7 +11,8 @@ namespace pq::driver {
 
 struct ConstantInput {
   unsigned index;
-  /// Whether it holds several integers, and so is meant to be the same.
+  /// Whether it holds several different integers, such as position ids, which
+  /// are meant to be the same in every sample.
   bool isPositions;
 };
 

@@ -16,7 +16,7 @@ static constexpr int64_t maxWork = 100'000'000'000;
 static constexpr int64_t maxBytes = 8 << 20;
 static constexpr int64_t minSamples = 8;
 static constexpr int64_t maxSamples = 128;
-/// With fewer held out than this, those that rounding was fitted to serve too.
+/// With fewer held-out samples, those that fitted the rounding are used too.
 static constexpr int64_t minHeldOut = 24;
 
 namespace {
@@ -40,12 +40,12 @@ private:
 } // namespace
 
 /// The samples of one trial, and what runs them.
-struct LibraryChecker::Bench {
-  Bench(LibraryChecker &checker, eval::Runner &reference,
-        std::vector<eval::Sample> own, bool isProbe)
+struct LibraryChecker::SampleSet {
+  SampleSet(LibraryChecker &checker, eval::Runner &reference,
+            std::vector<eval::Sample> own, bool isProbe)
       : stored(std::move(own)),
-        samples(stored.size() != 0 ? stored : *checker.fallen),
-        runner(checker.network, checker.target, samples, "the check"),
+        samples(stored.size() != 0 ? stored : *checker.failed),
+        runner(checker.network, samples, "the check"),
         yardstick(reference, samples, checker.listener.advance),
         isProbe(isProbe) {}
 
@@ -56,13 +56,13 @@ struct LibraryChecker::Bench {
   bool isProbe;
 };
 
-LibraryChecker::LibraryChecker(Network &network, const codegen::Target &target,
+LibraryChecker::LibraryChecker(Network &network,
                                eval::SampleSource *calibration,
                                const quantizer::Outliers &outliers,
-                               eval::SampleSource *fallen,
+                               eval::SampleSource *failed,
                                const Listener &listener)
-    : network(network), target(target), calibration(calibration),
-      outliers(outliers), fallen(fallen), listener(listener) {}
+    : network(network), calibration(calibration), outliers(outliers),
+      failed(failed), listener(listener) {}
 
 LibraryChecker::~LibraryChecker() = default;
 
@@ -107,31 +107,31 @@ static bool areValid(eval::Yardstick &yardstick, eval::Runner &reference) {
          });
 }
 
-Error LibraryChecker::addCalibrationBenches(eval::Runner &reference,
-                                            ArrayRef<quantizer::Probe> probes) {
+Error LibraryChecker::addCalibrationSets(eval::Runner &reference,
+                                         ArrayRef<quantizer::Probe> probes) {
   Expected<std::vector<eval::Sample>> picked =
       pickSamples(/*areOutliers=*/false);
   if (!picked || picked->empty())
     return picked.takeError();
-  benches.push_back(
-      std::make_unique<Bench>(*this, reference, *picked, /*isProbe=*/false));
+  sets.push_back(std::make_unique<SampleSet>(*this, reference, *picked,
+                                             /*isProbe=*/false));
   for (const quantizer::Probe probe : probes) {
     std::vector<eval::Sample> changed =
         applyProbe(probe, *picked, network.getSignature());
     if (changed.empty())
       continue;
-    auto bench = std::make_unique<Bench>(*this, reference, std::move(changed),
-                                         /*isProbe=*/true);
-    if (areValid(bench->yardstick, reference))
-      benches.push_back(std::move(bench));
+    auto set = std::make_unique<SampleSet>(*this, reference, std::move(changed),
+                                           /*isProbe=*/true);
+    if (areValid(set->yardstick, reference))
+      sets.push_back(std::move(set));
   }
-  // So many may be real, as speech is among silence.
+  // Many outliers may be real data, as speech is among silence.
   if (std::ssize(outliers) < minSamples || !network.getStates().empty())
     return Error::success();
   picked = pickSamples(/*areOutliers=*/true);
   if (!picked)
     return picked.takeError();
-  benches.push_back(std::make_unique<Bench>(
+  sets.push_back(std::make_unique<SampleSet>(
       *this, reference, std::move(*picked), /*isProbe=*/false));
   return Error::success();
 }
@@ -139,19 +139,19 @@ Error LibraryChecker::addCalibrationBenches(eval::Runner &reference,
 Expected<std::vector<quantizer::Trial>>
 LibraryChecker::listTrials(ArrayRef<quantizer::Probe> probes) {
   std::vector<quantizer::Trial> trials;
-  if (!calibration && !fallen)
+  if (!calibration && !failed)
     return trials;
-  Expected<eval::Runner &> reference = network.getReference(target);
+  Expected<eval::Runner &> reference = network.getReference();
   if (!reference)
     return reference.takeError();
   if (calibration)
-    if (Error error = addCalibrationBenches(*reference, probes))
+    if (Error error = addCalibrationSets(*reference, probes))
       return error;
-  if (fallen)
-    benches.push_back(std::make_unique<Bench>(
+  if (failed)
+    sets.push_back(std::make_unique<SampleSet>(
         *this, *reference, std::vector<eval::Sample>(), /*isProbe=*/false));
-  for (const std::unique_ptr<Bench> &bench : benches)
-    trials.push_back({&bench->runner, bench->isProbe});
+  for (const std::unique_ptr<SampleSet> &set : sets)
+    trials.push_back({&set->runner, set->isProbe});
   return trials;
 }
 
@@ -164,11 +164,10 @@ LibraryChecker::check(const quantizer::Plan &plan, size_t trial) {
     own.push_back(tensor.assignment);
   if (own != std::exchange(assignments, own) || !library) {
     library.reset();
-    if (Error error = network.linkStandIn(plan, target).moveInto(library))
+    if (Error error = network.buildForHost(plan).moveInto(library))
       return error;
   }
-  Expected<eval::Accuracy> accuracy =
-      benches[trial]->yardstick.measure(*library);
+  Expected<eval::Accuracy> accuracy = sets[trial]->yardstick.measure(*library);
   // FP32 took these samples, so rounding made an index or a divisor wrong.
   if (!accuracy && accuracy.errorIsA<eval::SampleError>()) {
     consumeError(accuracy.takeError());
@@ -178,5 +177,5 @@ LibraryChecker::check(const quantizer::Plan &plan, size_t trial) {
     return accuracy.takeError();
   if (!accuracy->isEvidence())
     return Result();
-  return Result{accuracy->getNoise(), eval::findSymptom(*accuracy).empty()};
+  return Result{accuracy->getNoise(), report::findSymptom(*accuracy).empty()};
 }

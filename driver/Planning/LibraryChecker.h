@@ -3,21 +3,21 @@
 #ifndef PQ_DRIVER_PLANNING_LIBRARYCHECKER_H
 #define PQ_DRIVER_PLANNING_LIBRARYCHECKER_H
 
-#include "driver/Options/Options.h"
+#include "driver/Options/Listener.h"
 #include "driver/Planning/CalibrationRunner.h"
 #include "quantizer/Measure/Outliers.h"
 
 namespace pq::driver {
 
 /// Compiles each plan, and runs it on some calibration samples, on probes made
-/// of them, and on any samples on which an earlier plan fell.
+/// of them, and on any `failed` samples, on which an earlier plan lost
+/// accuracy.
 class LibraryChecker : public quantizer::Checker {
 public:
   /// Either kind of samples may be null.
-  LibraryChecker(Network &network, const codegen::Target &target,
-                 eval::SampleSource *calibration,
+  LibraryChecker(Network &network, eval::SampleSource *calibration,
                  const quantizer::Outliers &outliers,
-                 eval::SampleSource *fallen, const Listener &listener);
+                 eval::SampleSource *failed, const Listener &listener);
   ~LibraryChecker() override;
 
   llvm::Expected<std::vector<quantizer::Trial>>
@@ -26,20 +26,21 @@ public:
                                size_t trial) override;
 
 private:
-  struct Bench;
+  struct SampleSet;
 
   llvm::Expected<std::vector<eval::Sample>> pickSamples(bool areOutliers);
-  llvm::Error addCalibrationBenches(eval::Runner &reference,
-                                    llvm::ArrayRef<quantizer::Probe> probes);
+  llvm::Error addCalibrationSets(eval::Runner &reference,
+                                 llvm::ArrayRef<quantizer::Probe> probes);
 
   Network &network;
-  const codegen::Target &target;
+
   eval::SampleSource *calibration;
   const quantizer::Outliers &outliers;
-  eval::SampleSource *fallen;
+  eval::SampleSource *failed;
   const Listener &listener;
-  std::vector<std::unique_ptr<Bench>> benches;
-  /// The last plan's, which each of its tensors' assignments identifies.
+  std::vector<std::unique_ptr<SampleSet>> sets;
+  /// The build of the last plan, which is reused while its formats are the
+  /// same.
   std::optional<eval::Runner> library;
   std::vector<std::optional<quantizer::Assignment>> assignments;
 };

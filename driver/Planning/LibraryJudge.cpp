@@ -3,7 +3,6 @@
 #include "driver/Planning/LibraryJudge.h"
 
 #include "data/Elements.h"
-#include "driver/Folder/StageFiles.h"
 #include "eval/Classifier.h"
 #include "eval/SampleError.h"
 
@@ -11,11 +10,10 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-/// Of the samples that change between right and wrong, nearly half become
-/// right. The drop is taken as this share of them, which leaves room for the
-/// luck of another set.
+/// Nearly half of the predictions that flip become right. Counting half of all
+/// flips as losses leaves a margin for sampling noise.
 static constexpr double labelledDropPerFlip = 0.5;
-/// Without labels every change counts, and luck again needs room.
+/// Without labels every flip is a loss, and the margin comes on top.
 static constexpr double unlabelledDropPerFlip = 1.5;
 
 static std::vector<double> readOutput(const eval::Runner &runner,
@@ -31,23 +29,16 @@ void LibraryJudge::announceTrial() {
 Expected<LibraryJudge::Size>
 LibraryJudge::measureSize(const quantizer::Plan &plan) {
   announceTrial();
-  quantizer::Plan named = plan;
-  named.name = "trial";
-  StageFiles none;
-  auto compiled = network.compile(named, target, none);
+  auto compiled = network.compile(plan);
   if (!compiled)
     return compiled.takeError();
   return Size{compiled->codeBytes + std::ssize(compiled->weights),
               compiled->arenaBytes};
 }
 
-Expected<eval::Runner> LibraryJudge::link(const quantizer::Plan &plan) {
-  announceTrial();
-  return network.linkStandIn(plan, target);
-}
-
 Expected<double> LibraryJudge::measureMetric(const quantizer::Plan &plan) {
-  Expected<eval::Runner> library = link(plan);
+  announceTrial();
+  Expected<eval::Runner> library = network.buildForHost(plan);
   if (!library)
     return library.takeError();
   return metric(*library);
@@ -55,8 +46,8 @@ Expected<double> LibraryJudge::measureMetric(const quantizer::Plan &plan) {
 
 Error LibraryJudge::run(ArrayRef<eval::Runner *> runners,
                         quantizer::SampleFilter filter, Visitor visit) {
-  auto samples =
-      data->bind(network.getSignature(), {.readLabels = judgesClasses});
+  auto samples = data->bind(network.getSignature(),
+                            {.readLabels = budget.maxDrop.has_value()});
   if (!samples)
     return samples.takeError();
   int64_t next = 0;
@@ -99,23 +90,26 @@ LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
                               quantizer::SampleFilter filter) {
   if (!data)
     return createStringError("a budget of accuracy needs --calib");
-  Expected<eval::Runner> library = link(plan);
+  announceTrial();
+  Expected<eval::Runner> library = network.buildForHost(plan);
   if (!library)
     return library.takeError();
-  Expected<eval::Runner &> reference = network.getReference(target);
+  Expected<eval::Runner &> reference = network.getReference();
   if (!reference)
     return reference.takeError();
 
   ArrayRef<TensorSpec> outputs = library->getSignature().outputs;
   std::optional<eval::Classifier> classifier;
-  if (judgesClasses)
+  if (budget.maxDrop)
     classifier = eval::Classifier::find(*reference);
   if (classifier && !margins)
     if (Error error = findMargins(*reference, classifier->getOutputIndex()))
       return error;
 
   std::vector<eval::DecibelForecast> forecasts(outputs.size());
-  auto meter = eval::AccuracyMeter(*reference);
+  std::optional<eval::AccuracyMeter> meter;
+  if (budget.minSqnr)
+    meter.emplace(*reference);
   eval::MarginNoise noise;
   int64_t samples = 0;
   auto visit = [&](const eval::Sample &sample, int64_t index) -> Error {
@@ -130,13 +124,15 @@ LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
       if (Error error = classifier->add(index, exact, values, sample.label))
         return error;
     }
-    return meter.add({}, reference->getOutputs(), library->getOutputs());
+    return meter
+               ? meter->add({}, reference->getOutputs(), library->getOutputs())
+               : Error::success();
   };
   if (Error error = run({&*reference, &*library}, filter, visit))
     return error;
 
   Accuracy accuracy{.decibels = INFINITY,
-                    .noise = meter.getAccuracy().getNoise()};
+                    .noise = meter ? meter->getAccuracy().getNoise() : 0};
   for (const eval::DecibelForecast &forecast : forecasts)
     accuracy.decibels = std::min(accuracy.decibels, forecast.getDecibels());
   if (classifier)

@@ -5,6 +5,7 @@
 
 #include "data/Dataset.h"
 #include "driver/Model/Network.h"
+#include "driver/Options/Listener.h"
 #include "driver/Options/Options.h"
 #include "eval/Forecast.h"
 #include "quantizer/Measure/Runner.h"
@@ -15,12 +16,11 @@ namespace pq::driver {
 class LibraryJudge : public quantizer::Judge {
 public:
   /// `data` is null where there is no calibration data.
-  LibraryJudge(Network &network, const codegen::Target &target,
-               const eval::Dataset *data, llvm::StringRef dataPath,
-               bool judgesClasses, const Metric &metric,
-               const Listener &listener)
-      : network(network), target(target), data(data), dataPath(dataPath),
-        judgesClasses(judgesClasses), metric(metric), listener(listener) {}
+  LibraryJudge(Network &network, const eval::Dataset *data,
+               llvm::StringRef dataPath, const quantizer::Budget &budget,
+               const Metric &metric, const Listener &listener)
+      : network(network), data(data), dataPath(dataPath), budget(budget),
+        metric(metric), listener(listener) {}
 
   llvm::Expected<Size> measureSize(const quantizer::Plan &plan) override;
   llvm::Expected<Accuracy>
@@ -33,18 +33,17 @@ private:
       llvm::function_ref<llvm::Error(const eval::Sample &, int64_t)>;
 
   void announceTrial();
-  /// A build that this machine runs.
-  llvm::Expected<eval::Runner> link(const quantizer::Plan &plan);
+
   /// Runs the chosen samples through `runners`, and then visits them.
   llvm::Error run(llvm::ArrayRef<eval::Runner *> runners,
                   quantizer::SampleFilter filter, Visitor visit);
   llvm::Error findMargins(eval::Runner &reference, size_t output);
 
   Network &network;
-  const codegen::Target &target;
+
   const eval::Dataset *data;
   llvm::StringRef dataPath;
-  bool judgesClasses;
+  const quantizer::Budget &budget;
   const Metric &metric;
   const Listener &listener;
   int trials = 0;

@@ -3,8 +3,6 @@
 #include "driver/Planning/Planning.h"
 
 #include "dialect/NN/IR/Signature.h"
-#include "driver/Planning/CalibrationRunner.h"
-#include "driver/Planning/ConstantInputs.h"
 #include "driver/Planning/LibraryChecker.h"
 #include "driver/Planning/LibraryJudge.h"
 #include "quantizer/Calibration.h"
@@ -16,7 +14,7 @@ using namespace pq;
 using namespace pq::driver;
 
 namespace {
-class SimulatedExecutable : public codegen::Executable {
+class SimulatedExecutable : public execution::Executable {
 public:
   explicit SimulatedExecutable(quantizer::Program program)
       : program(std::move(program)) {}
@@ -31,26 +29,13 @@ private:
 };
 } // namespace
 
-struct Planning::State {
-  Expected<quantizer::Calibration &> getCalibration();
-  Error openSamples();
-  void distrustConstantInputs();
-  void nameOutliers();
+Planning::Planning(Network &network, const eval::Dataset *data,
+                   StringRef dataPath, const Listener &listener)
+    : network(network), data(data), dataPath(dataPath), listener(listener) {}
 
-  Network &network;
-  const codegen::Target &target;
-  const eval::Dataset *data;
-  std::string dataPath;
-  const Listener &listener;
-  /// Null if they are no evidence.
-  std::unique_ptr<eval::SampleSource> samples = nullptr;
-  std::vector<ConstantInput> constantInputs = {};
-  std::unique_ptr<CalibrationRunner> runner = nullptr;
-  std::unique_ptr<quantizer::Calibration> calibration = nullptr;
-  bool hasNamedOutliers = false;
-};
+Planning::~Planning() = default;
 
-Error Planning::State::openSamples() {
+Error Planning::openSamples() {
   const Signature signature = network.getSignature();
   if (Error error =
           data->bind(signature, {.refuseNonFinite = true, .readLabels = false})
@@ -61,8 +46,7 @@ Error Planning::State::openSamples() {
     return error;
   const size_t fed = signature.inputs.size() - network.getStates().size();
   if (constantInputs.size() < fed || fed == 0) {
-    runner = std::make_unique<CalibrationRunner>(network, target, *samples,
-                                                 dataPath);
+    runner = std::make_unique<CalibrationRunner>(network, *samples, dataPath);
     return Error::success();
   }
   listener.warning(dataPath + ": every input is constant over the samples, "
@@ -73,7 +57,18 @@ Error Planning::State::openSamples() {
   return Error::success();
 }
 
-void Planning::State::distrustConstantInputs() {
+Error Planning::calibrate() {
+  if (calibration)
+    return Error::success();
+  if (data)
+    if (Error error = openSamples())
+      return error;
+  if (Error error =
+          quantizer::Calibration::create(network.getModule(), runner.get(),
+                                         listener.progress, listener.advance)
+              .moveInto(calibration))
+    return error;
+
   const Signature signature = network.getSignature();
   for (const ConstantInput &input : constantInputs)
     if (!input.isPositions && calibration->distrustInput(input.index))
@@ -84,11 +79,12 @@ void Planning::State::distrustConstantInputs() {
   if (samples && samples->size() == 1)
     listener.note(dataPath + ": one sample shows no range, so by default the "
                              "activations get 16 bits");
+  return Error::success();
 }
 
-void Planning::State::nameOutliers() {
+void Planning::warnOfOutliers() {
   const quantizer::Outliers &outliers = calibration->getOutliers();
-  if (outliers.empty() || std::exchange(hasNamedOutliers, true))
+  if (outliers.empty() || std::exchange(hasWarnedOfOutliers, true))
     return;
   constexpr size_t maxNamed = 8;
   for (const auto &[sample, outlier] : make_range(
@@ -103,89 +99,65 @@ void Planning::State::nameOutliers() {
                              dataPath, outliers.size() - maxNamed));
 }
 
-Expected<quantizer::Calibration &> Planning::State::getCalibration() {
-  if (calibration)
-    return *calibration;
-  if (data)
-    if (Error error = openSamples())
-      return error;
-  if (Error error =
-          quantizer::Calibration::create(network.getModule(), runner.get(),
-                                         listener.progress, listener.advance)
-              .moveInto(calibration))
-    return error;
-  distrustConstantInputs();
-  return *calibration;
-}
-
-Planning::Planning(Network &network, const codegen::Target &target,
-                   const eval::Dataset *data, StringRef dataPath,
-                   const Listener &listener)
-    : state(new State{network, target, data, dataPath.str(), listener}) {}
-
-Planning::~Planning() = default;
-
 std::set<int64_t> Planning::getOutliers() const {
-  if (!state->calibration)
+  if (!calibration)
     return {};
-  const auto samples = make_first_range(state->calibration->getOutliers());
+  const auto samples = make_first_range(calibration->getOutliers());
   return {samples.begin(), samples.end()};
 }
 
-Expected<bool> Planning::hasEvidence() {
-  if (Error error = state->getCalibration().takeError())
+Expected<bool> Planning::hasUsableData() {
+  if (Error error = calibrate())
     return error;
-  return state->samples != nullptr;
+  return samples != nullptr;
 }
 
 Expected<quantizer::Plan>
 Planning::choosePlan(const quantizer::Request &request, const Metric &metric,
-                     eval::SampleSource *fallen) {
-  Expected<quantizer::Calibration &> calibration = state->getCalibration();
-  if (!calibration)
-    return calibration.takeError();
-  LibraryJudge judge(state->network, state->target, state->data,
-                     state->dataPath, request.budget.maxDrop.has_value(),
-                     metric, state->listener);
-  LibraryChecker checker(state->network, state->target, state->samples.get(),
-                         calibration->getOutliers(), fallen, state->listener);
+                     eval::SampleSource *failed) {
+  if (Error error = calibrate())
+    return error;
+  LibraryJudge judge(network, data, dataPath, request.budget, metric, listener);
+  LibraryChecker checker(network, samples.get(), calibration->getOutliers(),
+                         failed, listener);
   Expected<quantizer::Plan> plan =
       calibration->choosePlan(request, &judge, &checker);
-  state->nameOutliers();
+  warnOfOutliers();
   return plan;
 }
 
 Expected<std::vector<quantizer::Culprit>>
 Planning::findCulprits(const quantizer::Plan &plan,
                        eval::SampleSource &samples) {
-  Expected<quantizer::Calibration &> calibration = state->getCalibration();
-  if (!calibration)
-    return calibration.takeError();
-  CalibrationRunner runner(state->network, state->target, samples,
-                           "the comparison");
+  if (Error error = calibrate())
+    return error;
+  CalibrationRunner runner(network, samples, "the comparison");
   return calibration->findCulprits(plan, runner);
 }
 
-Expected<Planning::Simulation>
+Expected<report::Simulated>
 Planning::simulate(quantizer::Baseline baseline,
-                   const quantizer::Techniques &techniques) {
-  Expected<quantizer::Calibration &> calibration = state->getCalibration();
-  if (!calibration)
-    return calibration.takeError();
+                   const quantizer::Techniques &techniques,
+                   eval::Yardstick &yardstick) {
+  if (Error error = calibrate())
+    return error;
   Expected<quantizer::Simulation> simulation =
       calibration->simulate(baseline, techniques);
   if (!simulation)
     return simulation.takeError();
-  return Simulation{
-      {std::make_unique<SimulatedExecutable>(std::move(simulation->program)),
-       state->network.getSignature(), state->network.getStates()},
-      simulation->weightBytes};
+  eval::Runner build(
+      std::make_unique<SimulatedExecutable>(std::move(simulation->program)),
+      network.getSignature(), network.getStates());
+  Expected<eval::Accuracy> accuracy = yardstick.measure(build);
+  if (!accuracy)
+    return accuracy.takeError();
+  return report::Simulated{baseline, simulation->weightBytes,
+                           std::move(*accuracy)};
 }
 
 int64_t Planning::getWork() const {
   int64_t work = 0;
-  for (auto kernel :
-       nn::getNetwork(state->network.getModule()).getOps<nn::KernelOp>())
+  for (auto kernel : nn::getNetwork(network.getModule()).getOps<nn::KernelOp>())
     work += quantizer::countWork(kernel);
   return work;
 }

@@ -5,57 +5,68 @@
 
 #include "data/Dataset.h"
 #include "driver/Model/Network.h"
+#include "driver/Options/Listener.h"
 #include "driver/Options/Options.h"
-#include "quantizer/Plan/Baseline.h"
+#include "driver/Planning/CalibrationRunner.h"
+#include "driver/Planning/ConstantInputs.h"
 #include "quantizer/Plan/Culprit.h"
+
+namespace pq::quantizer {
+class Calibration;
+} // namespace pq::quantizer
 
 namespace pq::driver {
 
 class Planning {
 public:
   /// `data` is null where there is no calibration data.
-  Planning(Network &network, const codegen::Target &target,
-           const eval::Dataset *data, llvm::StringRef dataPath,
-           const Listener &listener);
+  Planning(Network &network, const eval::Dataset *data,
+           llvm::StringRef dataPath, const Listener &listener);
   ~Planning();
 
   /// Under a budget that nothing meets, this is the nearest plan. The caller
-  /// fills in its `name` and `model`. If `fallen` is not null, free tensors are
+  /// fills in its `name` and `model`. If `failed` is not null, free tensors are
   /// widened until accuracy holds on those samples too.
   llvm::Expected<quantizer::Plan> choosePlan(const quantizer::Request &request,
                                              const Metric &metric,
-                                             eval::SampleSource *fallen);
+                                             eval::SampleSource *failed);
 
   /// The calibration samples that the plans so far have left out.
   std::set<int64_t> getOutliers() const;
 
-  /// False if there is no calibration data, or if it is no evidence.
-  llvm::Expected<bool> hasEvidence();
+  /// False if there is no calibration data, or if all its inputs are constant.
+  llvm::Expected<bool> hasUsableData();
 
   /// The tensors that spoil the outputs under `plan`, which `choosePlan` made,
   /// on `samples`, the worst first.
   llvm::Expected<std::vector<quantizer::Culprit>>
   findCulprits(const quantizer::Plan &plan, eval::SampleSource &samples);
 
-  struct Simulation {
-    /// Runs the FP32 kernels and rounds between them. It ignores observers,
-    /// holds the weights as floats, and must not outlive the Planning.
-    eval::Runner runner;
-    /// What the weights, scales and biases would take.
-    int64_t weightBytes;
-  };
-
-  /// Stores in `baseline` all that may be a posit, calibrated with
-  /// `techniques`. It needs data.
-  llvm::Expected<Simulation> simulate(quantizer::Baseline baseline,
-                                      const quantizer::Techniques &techniques);
+  /// Measures the FP32 kernels with `baseline` in place of every posit,
+  /// calibrated with `techniques`. It needs data.
+  llvm::Expected<report::Simulated>
+  simulate(quantizer::Baseline baseline,
+           const quantizer::Techniques &techniques, eval::Yardstick &yardstick);
 
   /// The multiply-adds of one sample, and the elements that it stores.
   int64_t getWork() const;
 
 private:
-  struct State;
-  std::unique_ptr<State> state;
+  llvm::Error calibrate();
+  llvm::Error openSamples();
+  void warnOfOutliers();
+
+  Network &network;
+  const eval::Dataset *data;
+  std::string dataPath;
+  const Listener &listener;
+
+  /// Null unless the data is usable.
+  std::unique_ptr<eval::SampleSource> samples;
+  std::vector<ConstantInput> constantInputs;
+  std::unique_ptr<CalibrationRunner> runner;
+  std::unique_ptr<quantizer::Calibration> calibration;
+  bool hasWarnedOfOutliers = false;
 };
 
 } // namespace pq::driver

@@ -126,7 +126,7 @@ Error driver::addSelftest(codegen::Extras &extras, Session &session) {
 }
 
 Error driver::completeSelftest(codegen::CompiledModel &model,
-                               codegen::Executable &library) {
+                               execution::Executable &library) {
   std::vector<std::vector<char>> buffers;
   SmallVector<const void *> inputs;
   SmallVector<void *> outputs;

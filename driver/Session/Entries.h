@@ -17,7 +17,7 @@ llvm::Error addSelftest(codegen::Extras &extras, Session &session);
 
 /// Tells the selftest of `model` what `library` makes of its sample.
 llvm::Error completeSelftest(codegen::CompiledModel &model,
-                             codegen::Executable &library);
+                             execution::Executable &library);
 
 } // namespace pq::driver
 

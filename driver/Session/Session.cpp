@@ -7,10 +7,9 @@
 #include "data/Messages.h"
 #include "data/Subset.h"
 #include "data/Synthetic.h"
-#include "driver/Compare/Reporting.h"
 #include "driver/Folder/Overwriting.h"
 #include "driver/Folder/PublicPaths.h"
-#include "driver/Model/PicturePreprocessing.h"
+#include "driver/Model/DataLoader.h"
 #include "driver/Model/States.h"
 
 using namespace llvm;
@@ -44,7 +43,7 @@ Error Session::loadModel(const quantizer::Plan *saved) {
   if (saved)
     if (Error error = saved->checkModel(record.hash))
       return error;
-  record.path = getPublicName(options.aliases, options.modelPath);
+  record.path = getModelName(options);
   return checkStateInputs(model->getInputs(), record.states);
 }
 
@@ -57,22 +56,18 @@ static StringRef getCalibrationLabels(const ModelOptions &options) {
 
 Error Session::openData(bool arePinsFixed) {
   importer::ImportOptions pins = arePinsFixed ? getPins(record) : options.pins;
-  PicturePreprocessing pictures(options.data.preprocessing, record.preprocessing,
-                        listener);
-  auto open = [&](StringRef path, StringRef labelsPath,
+  DataLoader loader(options, record.preprocessing, listener);
+  auto open = [&](const std::string &path, StringRef labelsPath,
                   std::optional<eval::Dataset> &data) -> Error {
     if (path.empty())
       return Error::success();
     eval::ReadRequest request{eval::getFedInputs(model->getInputs(), pins),
-                              record.states, options.data, listener.warning,
-                              listener.note};
-    request.options.preprocessing = pictures.getOptions();
+                              record.states, options.data};
     request.options.labelsPath = labelsPath;
     request.options.knownTable = getTableForm();
-    if (Error error =
-            eval::Dataset::open(path, std::move(request)).moveInto(data))
+    if (Error error = loader.open(path, request).moveInto(data))
       return error;
-    pictures.adopt(*data);
+
     if (const eval::TableForm *table = data->getTableForm();
         table && record.columns.empty()) {
       record.columns = table->columns;
@@ -92,8 +87,8 @@ Error Session::openData(bool arePinsFixed) {
   record.dims = pins.dims;
   record.shapes = pins.shapes;
   record.constants = pins.constants;
-  record.preprocessing = pictures.getOptions();
-  return pictures.checkUsed();
+  record.preprocessing = loader.getPreprocessing();
+  return loader.checkUsed();
 }
 
 static bool truncates(const quantizer::Plan &plan) {
@@ -126,7 +121,7 @@ Error Session::open(const quantizer::Plan *saved) {
 
 /// Where a model leaves its channels open, data in the other layout fits the
 /// input, and fails only at a node.
-static Error suspectLayout(Error error,
+static Error addLayoutHint(Error error,
                            ArrayRef<importer::DeclaredInput> inputs,
                            const ModelOptions &options,
                            const quantizer::ModelRecord &record) {
@@ -152,11 +147,32 @@ static Error suspectLayout(Error error,
   return createStringError(message);
 }
 
-Error Session::import(StageFiles &stages) {
+Error Session::import(StageFiles *stages) {
   listener.progress("importing " + options.modelPath);
-  if (Error error = Network::import(*model, record, stages).moveInto(network))
-    return suspectLayout(std::move(error), model->getInputs(), options, record);
+  if (Error error =
+          Network::import(*model, record, target, stages).moveInto(network))
+    return addLayoutHint(std::move(error), model->getInputs(), options, record);
+  planning.emplace(*network, calibrationData ? &*calibrationData : nullptr,
+                   options.calibrationPath, listener);
   return bindData();
+}
+
+Expected<report::DataRole>
+driver::reviewData(eval::SampleSource &samples, StringRef path,
+                   const Signature &signature, const eval::StateNames &states,
+                   const eval::DataProfile &calibration,
+                   const Listener &listener) {
+  if (calibration.ranges.empty() && calibration.fingerprints.empty())
+    return report::DataRole::Evaluation;
+  listener.progress("checking " + path);
+  Expected<eval::DataFindings> findings =
+      eval::compareWithCalibration(samples, signature, states, calibration);
+  if (!findings)
+    return findings.takeError();
+  for (const std::string &warning : findings->warnings)
+    listener.warning(path + ": " + warning);
+  return findings->isCalibrationData ? report::DataRole::Calibration
+                                     : report::DataRole::Evaluation;
 }
 
 Error Session::bindData() {
@@ -177,7 +193,7 @@ Error Session::bindData() {
             eval::DataProfile::measure(*samples, signature, record.states)
                 .moveInto(calibrationProfile))
       return error;
-    dataRole = eval::DataRole::Calibration;
+    dataRole = report::DataRole::Calibration;
   }
   // A saved plan's formats were fitted to its own ranges.
   if (record.ranges.empty())
@@ -197,22 +213,14 @@ Error Session::bindData() {
 }
 
 CalibrationSummary Session::summarizeCalibration() const {
-  return {getPublicName(options.aliases, options.calibrationPath),
-          calibrationProfile.samples, record.ranges};
+  return {getPublicName(options.calibrationPath), calibrationProfile.samples,
+          record.ranges};
 }
 
 std::vector<Path> Session::listInputs() const {
   std::vector<Path> paths = listModelFiles(options.modelPath, *model);
   append_range(paths, options.listInputs());
   return paths;
-}
-
-Planning &Session::getPlanning() {
-  if (!planning)
-    planning.emplace(*network, target,
-                     calibrationData ? &*calibrationData : nullptr,
-                     options.calibrationPath, listener);
-  return *planning;
 }
 
 void Session::dropOutliers() {
@@ -245,14 +253,14 @@ static bool mayHaveNarrowActivations(const quantizer::Request &request) {
 }
 
 Expected<quantizer::Plan> Session::choosePlan(const quantizer::Request &asked,
-                                              bool heedsComparison) {
+                                              bool includesEvaluation) {
   const quantizer::Request request = limitToTarget(asked);
   if (!calibrationData && mayHaveNarrowActivations(request) &&
       !std::exchange(hasWarnedOfNoData, true))
     listener.warning("with no --calib, the scales of activations are not "
                      "fitted to data, which costs most in narrow formats");
   Expected<quantizer::Plan> plan = getPlanning().choosePlan(
-      request, options.metric, heedsComparison ? samples.get() : nullptr);
+      request, options.metric, includesEvaluation ? samples.get() : nullptr);
   if (plan)
     plan->model = record;
   return plan;

@@ -20,12 +20,12 @@ public:
 
   /// Imports the model and fits the data to it, so that data that does not fit
   /// is refused before the slow steps.
-  llvm::Error import(StageFiles &stages);
+  llvm::Error import(StageFiles *stages = nullptr);
 
-  /// Fills in the plan's `model`, but not its `name`. If it `heedsComparison`,
-  /// accuracy is made to hold on the samples for comparisons too.
+  /// Fills in the plan's `model`, but not its `name`. If it
+  /// `includesEvaluation`, accuracy must hold on `getSamples` too.
   llvm::Expected<quantizer::Plan> choosePlan(const quantizer::Request &asked,
-                                             bool heedsComparison = false);
+                                             bool includesEvaluation = false);
 
   /// Leaves calibration's outliers out of a comparison on its samples, where
   /// they would hide all others.
@@ -37,14 +37,14 @@ public:
   const codegen::Target &getTarget() const { return target; }
   const quantizer::ModelRecord &getRecord() const { return record; }
   Network &getNetwork() { return *network; }
-  Planning &getPlanning();
+  Planning &getPlanning() { return *planning; }
   llvm::Expected<eval::Runner &> getReference() {
-    return network->getReference(target);
+    return network->getReference();
   }
 
   /// The samples for comparisons: those of --eval, or of --calib, or synthetic.
   eval::SampleSource &getSamples() { return *samples; }
-  eval::DataRole getDataRole() const { return dataRole; }
+  report::DataRole getDataRole() const { return dataRole; }
   CalibrationSummary summarizeCalibration() const;
   eval::TableForm getTableForm() const {
     return {record.columns, record.labelColumn, record.hasHeader};
@@ -75,9 +75,16 @@ private:
   std::optional<Planning> planning;
   std::unique_ptr<eval::SampleSource> samples;
   eval::DataProfile calibrationProfile;
-  eval::DataRole dataRole = eval::DataRole::Synthetic;
+  report::DataRole dataRole = report::DataRole::Synthetic;
   bool hasWarnedOfNoData = false;
 };
+
+/// Warns if the samples of `path` repeat the calibration data, or lie far
+/// outside its range, and says what they are.
+llvm::Expected<report::DataRole>
+reviewData(eval::SampleSource &samples, llvm::StringRef path,
+           const Signature &signature, const eval::StateNames &states,
+           const eval::DataProfile &calibration, const Listener &listener);
 
 } // namespace pq::driver
 

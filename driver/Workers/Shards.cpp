@@ -30,12 +30,12 @@ static int64_t chooseShardSamples(const Signature &signature, int64_t samples,
 Expected<eval::Comparison>
 driver::compareInShards(eval::Runner &reference, ArrayRef<eval::Layer> layers,
                         eval::SampleSource &samples, StringRef dataPath,
-                        Workers &workers, const Listener &listener) {
+                        const Workers &workers, const Listener &listener) {
   if (!reference.getStates().empty())
     return createStringError("the samples of a model with state are the steps "
                              "of one sequence, which workers cannot share");
   listener.progress("comparing with FP32 on " +
-                    eval::formatCount(samples.size(), "sample"));
+                    report::formatCount(samples.size(), "sample"));
   auto meter = eval::AccuracyMeter::create(reference, samples);
   if (!meter)
     return meter.takeError();

@@ -8,7 +8,9 @@
 #ifndef PQ_DRIVER_WORKERS_SHARDS_H
 #define PQ_DRIVER_WORKERS_SHARDS_H
 
-#include "driver/Workers/Workers.h"
+#include "driver/Options/Listener.h"
+#include "driver/Options/Options.h"
+#include "eval/Comparison.h"
 
 namespace pq::driver {
 
@@ -16,7 +18,7 @@ namespace pq::driver {
 llvm::Expected<eval::Comparison>
 compareInShards(eval::Runner &reference, llvm::ArrayRef<eval::Layer> layers,
                 eval::SampleSource &samples, llvm::StringRef dataPath,
-                Workers &workers, const Listener &listener);
+                const Workers &workers, const Listener &listener);
 
 /// Answers one task of compareInShards.
 llvm::Expected<std::string> runShard(eval::Runner &reference,

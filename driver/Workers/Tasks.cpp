@@ -1,9 +1,4 @@
 //===- Tasks.cpp - Turns tasks and answers into bytes, and back -----------===//
-//
-// The structured bindings stop compiling when a field is added, so none can be
-// left behind in silence.
-//
-//===----------------------------------------------------------------------===//
 
 #include "driver/Workers/Tasks.h"
 
@@ -15,6 +10,15 @@
 
 #include <sstream>
 
+/// Lists every field of an aggregate. The structured binding stops compiling
+/// when a field is added, so none can be left out by mistake.
+#define PQ_SERIALIZE(Type, ...)                                                \
+  template <typename Archive>                                                  \
+  static void serialize(Archive &archive, Type &value) {                       \
+    auto &[__VA_ARGS__] = value;                                               \
+    archive(__VA_ARGS__);                                                      \
+  }
+
 namespace pq::eval {
 
 template <typename Archive, typename Plain>
@@ -25,17 +29,8 @@ static void serialize(Archive &archive, Plain &value) {
   archive(cereal::binary_data(&value, sizeof(value)));
 }
 
-template <typename Archive>
-static void serialize(Archive &archive, Sample &value) {
-  auto &[inputs, label, targets] = value;
-  archive(inputs, label, targets);
-}
-
-template <typename Archive>
-static void serialize(Archive &archive, ChannelErrors &value) {
-  auto &[axis, count, worst] = value;
-  archive(axis, count, worst);
-}
+PQ_SERIALIZE(Sample, inputs, label, targets)
+PQ_SERIALIZE(ChannelErrors, axis, count, worst)
 
 template <typename Archive>
 static void serialize(Archive &archive, OutputError &value) {
@@ -45,76 +40,28 @@ static void serialize(Archive &archive, OutputError &value) {
           cereal::binary_data(&fidelity, sizeof(fidelity)));
 }
 
-template <typename Archive>
-static void serialize(Archive &archive, TopOne &value) {
-  auto &[output, agreeing, first, firstFive, scores] = value;
-  archive(output, agreeing, first, firstFive, scores);
-}
-
-template <typename Archive>
-static void serialize(Archive &archive, Perplexity &value) {
-  auto &[output, labelled, repeats, agreeing, scores] = value;
-  archive(output, labelled, repeats, agreeing, scores);
-}
-
-template <typename Archive>
-static void serialize(Archive &archive, Accuracy &value) {
-  auto &[samples, labelled, topOne, perplexity, outputs] = value;
-  archive(samples, labelled, topOne, perplexity, outputs);
-}
-
-template <typename Archive>
-static void serialize(Archive &archive, Storage::Kept &value) {
-  auto &[name, format, reason] = value;
-  archive(name, format, reason);
-}
-
-template <typename Archive>
-static void serialize(Archive &archive, Storage &value) {
-  auto &[weights, activations, bits, bitsWithScales, kept] = value;
-  archive(weights, activations, bits, bitsWithScales, kept);
-}
-
-template <typename Archive>
-static void serialize(Archive &archive, Footprint &value) {
-  auto &[weights, fp32Weights, arena, lowerBound, code, stack, optional] =
-      value;
-  archive(weights, fp32Weights, arena, lowerBound, code, stack, optional);
-}
-
-template <typename Archive>
-static void serialize(Archive &archive, SweepRow &value) {
-  auto &[format, storage, footprint, accuracy] = value;
-  archive(format, storage, footprint, accuracy);
-}
+PQ_SERIALIZE(TopOne, output, agreeing, first, firstFive, scores)
+PQ_SERIALIZE(Perplexity, output, labelled, repeats, agreeing, scores)
+PQ_SERIALIZE(Accuracy, samples, labelled, topOne, perplexity, outputs)
 
 } // namespace pq::eval
 
+namespace pq::report {
+
+PQ_SERIALIZE(Storage::Kept, name, format, reason)
+PQ_SERIALIZE(Storage, weights, activations, bits, bitsWithScales, kept)
+PQ_SERIALIZE(Footprint, weights, fp32Weights, arena, lowerBound, code, stack,
+             optional)
+PQ_SERIALIZE(SweepRow, format, storage, footprint, accuracy)
+
+} // namespace pq::report
+
 namespace pq::driver {
 
-template <typename Archive>
-static void serialize(Archive &archive, SweepTask &value) {
-  auto &[entry, targetSpec] = value;
-  archive(entry, targetSpec);
-}
-
-template <typename Archive>
-static void serialize(Archive &archive, SweepAnswer &value) {
-  auto &[row, warnings] = value;
-  archive(row, warnings);
-}
-
-template <typename Archive>
-static void serialize(Archive &archive, Shard &value) {
-  auto &[dataPath, firstIndex, samples] = value;
-  archive(dataPath, firstIndex, samples);
-}
-
-template <typename Archive>
-static void serialize(Archive &archive, Outcome &value) {
-  auto &[referenceOutputs, outputs, layers] = value;
-  archive(referenceOutputs, outputs, layers);
-}
+PQ_SERIALIZE(SweepTask, entry, targetSpec)
+PQ_SERIALIZE(SweepAnswer, row, warnings)
+PQ_SERIALIZE(Shard, dataPath, firstIndex, samples)
+PQ_SERIALIZE(Outcome, referenceOutputs, outputs, layers)
 
 template <typename Message>
 std::string pack(const Message &message) {

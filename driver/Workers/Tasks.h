@@ -15,7 +15,7 @@ struct SweepTask {
 };
 
 struct SweepAnswer {
-  eval::SweepRow row;
+  report::SweepRow row;
   std::vector<std::string> warnings;
 };
 

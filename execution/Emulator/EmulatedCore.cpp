@@ -13,6 +13,7 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::codegen;
+using namespace pq::execution;
 
 Expected<std::string> EmulatedCore::findProgram(const Board &board) {
   if (ErrorOr<std::string> path = sys::findProgramByName(board.program))

@@ -7,17 +7,19 @@
 #include "execution/Emulator/Process.h"
 #include "runtime/device/Protocol.h"
 
-namespace pq::codegen {
+namespace pq::execution {
 
 /// The tool's side of runtime/device/Protocol.h.
 class EmulatedCore {
 public:
   /// An error is Unavailable, and names the package that is missing.
-  static llvm::Expected<std::string> findProgram(const Board &board);
+  static llvm::Expected<std::string> findProgram(const codegen::Board &board);
 
   /// Counting instructions makes the core slower.
-  static llvm::Expected<EmulatedCore> start(Image image, const Target &target,
-                                            const Board &board, bool counts);
+  static llvm::Expected<EmulatedCore> start(Image image,
+                                            const codegen::Target &target,
+                                            const codegen::Board &board,
+                                            bool counts);
 
   const Image &getImage() const { return image; }
   void allow(double seconds) { process->allow(seconds); }
@@ -44,15 +46,15 @@ public:
   int64_t countInstructions() const;
 
 private:
-  EmulatedCore(Image image, const Board &board)
+  EmulatedCore(Image image, const codegen::Board &board)
       : image(std::move(image)), board(&board) {}
 
-  llvm::Error createCounter(const Target &target);
+  llvm::Error createCounter(const codegen::Target &target);
   llvm::Error send(const DeviceRequest &request);
   llvm::Error describeTrap(uint64_t cause, uint64_t address) const;
 
   Image image;
-  const Board *board;
+  const codegen::Board *board;
   /// QEMU's core may lack what --cpu or --features gave the target.
   bool isApproximate = false;
   Descriptor plugin;
@@ -60,6 +62,6 @@ private:
   std::unique_ptr<Process> process;
 };
 
-} // namespace pq::codegen
+} // namespace pq::execution
 
 #endif // PQ_EXECUTION_EMULATOR_EMULATEDCORE_H

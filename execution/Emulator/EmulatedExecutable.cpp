@@ -7,6 +7,7 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::codegen;
+using namespace pq::execution;
 
 static constexpr uint64_t stackBytes = 512 << 10;
 /// The rest is for the harness.
@@ -16,7 +17,7 @@ static constexpr uint64_t paintedBytes = stackBytes - 4096;
 static constexpr double leastSeconds = 10;
 static constexpr double patience = 500;
 
-int64_t codegen::getEmulationCost(const Target &target) {
+int64_t execution::getEmulationCost(const Target &target) {
   if (target.positUnit)
     return 2000;
   return target.hooks ? 300 : 30;

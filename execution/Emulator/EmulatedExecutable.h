@@ -6,12 +6,12 @@
 #include "execution/Emulator/Workspace.h"
 #include "execution/Host/Executable.h"
 
-namespace pq::codegen {
+namespace pq::execution {
 
 struct EmulatedLibrary {
   std::string archivePath;
   std::string name;
-  Target target;
+  codegen::Target target;
   Signature signature;
   int64_t arenaBytes = 0;
   /// Multiply-adds and elements of a call, which say when it must be hung.
@@ -24,7 +24,7 @@ struct EmulatedLibrary {
 class EmulatedExecutable final : public Executable {
 public:
   /// An error is Unavailable if there is no QEMU, or no board for the target.
-  static llvm::Error checkAvailable(const Target &target);
+  static llvm::Error checkAvailable(const codegen::Target &target);
 
   /// An error is also Unavailable if the model does not fit.
   static llvm::Expected<std::unique_ptr<EmulatedExecutable>>
@@ -66,8 +66,8 @@ private:
 };
 
 /// About how many of the host's nanoseconds QEMU takes for one unit of work.
-int64_t getEmulationCost(const Target &target);
+int64_t getEmulationCost(const codegen::Target &target);
 
-} // namespace pq::codegen
+} // namespace pq::execution
 
 #endif // PQ_EXECUTION_EMULATOR_EMULATEDEXECUTABLE_H

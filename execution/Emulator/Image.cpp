@@ -15,6 +15,7 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::codegen;
+using namespace pq::execution;
 
 /// Its code and variables, and the padding between sections.
 static constexpr uint64_t harnessBytes = 320 << 10;

@@ -8,7 +8,7 @@
 
 #include <map>
 
-namespace pq::codegen {
+namespace pq::execution {
 
 /// An ELF file that QEMU can start.
 class Image {
@@ -17,7 +17,8 @@ public:
   /// `harnessWorkspace`, and `harnessCodeBegin` and `harnessCodeEnd` around the
   /// library's code.
   static llvm::Expected<Image> link(llvm::StringRef archivePath,
-                                    const Target &target, const Board &board,
+                                    const codegen::Target &target,
+                                    const codegen::Board &board,
                                     uint64_t workspaceBytes,
                                     uint64_t stackBytes);
 
@@ -33,9 +34,9 @@ private:
   llvm::Error readSymbols(llvm::StringRef elf);
 
   Descriptor file;
-  std::map<std::string, MemoryRegion> symbols;
+  std::map<std::string, codegen::MemoryRegion> symbols;
 };
 
-} // namespace pq::codegen
+} // namespace pq::execution
 
 #endif // PQ_EXECUTION_EMULATOR_IMAGE_H

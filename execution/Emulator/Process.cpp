@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 using namespace llvm;
-using namespace pq::codegen;
+using namespace pq::execution;
 
 static constexpr int pollMilliseconds = 500;
 /// A core that sleeps uses no processor time.

@@ -9,7 +9,7 @@
 
 #include <sys/types.h>
 
-namespace pq::codegen {
+namespace pq::execution {
 
 /// The child ends with this object, or with this process however that ends.
 class Process {
@@ -47,6 +47,6 @@ private:
   double deadline = 0;
 };
 
-} // namespace pq::codegen
+} // namespace pq::execution
 
 #endif // PQ_EXECUTION_EMULATOR_PROCESS_H

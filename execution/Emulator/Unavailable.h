@@ -5,7 +5,7 @@
 
 #include "llvm/Support/Error.h"
 
-namespace pq::codegen {
+namespace pq::execution {
 
 /// QEMU is missing, or has no board that fits. The library is not at fault.
 class Unavailable : public llvm::ErrorInfo<Unavailable, llvm::StringError> {
@@ -17,6 +17,6 @@ public:
       : ErrorInfo(reason, llvm::inconvertibleErrorCode()) {}
 };
 
-} // namespace pq::codegen
+} // namespace pq::execution
 
 #endif // PQ_EXECUTION_EMULATOR_UNAVAILABLE_H

@@ -9,11 +9,12 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::codegen;
+using namespace pq::execution;
 
 static constexpr uint64_t guardBytes = 1024;
 
 /// Calls take turns: NaN and -1, NaR, and the largest posit.
-static constexpr std::array<uint8_t, 3> dirt = {0xFF, 0x80, 0x7F};
+static constexpr std::array<uint8_t, 3> fillPatterns = {0xFF, 0x80, 0x7F};
 
 Workspace::Workspace(const Signature &signature, int64_t arenaBytes,
                      unsigned pointerBytes)
@@ -42,7 +43,7 @@ SmallVector<uint64_t> Workspace::getArguments() const {
 }
 
 Error Workspace::prepare(EmulatedCore &core, ArrayRef<const void *> inputs) {
-  const uint8_t byte = dirt[calls++ % dirt.size()];
+  const uint8_t byte = fillPatterns[calls++ % fillPatterns.size()];
   sent.assign(arena.offset, static_cast<char>(byte));
   for (auto [index, buffer] : enumerate(buffers)) {
     const uint64_t address = origin + buffer.offset;

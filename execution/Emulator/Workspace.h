@@ -6,7 +6,7 @@
 #include "dialect/NN/IR/TensorSpec.h"
 #include "execution/Emulator/EmulatedCore.h"
 
-namespace pq::codegen {
+namespace pq::execution {
 
 /// Gives a model no more than the C interface promises: a dirty arena of the
 /// exact size, and dirty outputs, each aligned no better than its type. Guard
@@ -49,6 +49,6 @@ private:
   std::vector<char> sent;
 };
 
-} // namespace pq::codegen
+} // namespace pq::execution
 
 #endif // PQ_EXECUTION_EMULATOR_WORKSPACE_H

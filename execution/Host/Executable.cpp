@@ -8,6 +8,7 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::codegen;
+using namespace pq::execution;
 
 namespace {
 class LoadedExecutable final : public Executable {
@@ -99,8 +100,8 @@ private:
 } // namespace
 
 Expected<std::unique_ptr<Executable>>
-codegen::makeExecutable(std::unique_ptr<LoadedCode> code, StringRef name,
-                        int threads) {
+execution::makeExecutable(std::unique_ptr<LoadedCode> code, StringRef name,
+                          int threads) {
   auto executable = std::make_unique<LoadedExecutable>(std::move(code));
   if (Error error = executable->prepare(name, threads))
     return error;

@@ -9,8 +9,10 @@
 #include <memory>
 
 namespace pq::codegen {
-
 struct CompiledModel;
+} // namespace pq::codegen
+
+namespace pq::execution {
 
 /// Owns the code, an arena and any pool. The caller checks that this machine
 /// has the features of the model's target.
@@ -21,7 +23,7 @@ public:
 
   /// Links in memory, and shares the weights in place.
   static llvm::Expected<std::unique_ptr<Executable>>
-  link(const CompiledModel &model);
+  link(const codegen::CompiledModel &model);
 
   /// Opens `libNAME.so` in `folder`. Several `threads` need a threaded build.
   static llvm::Expected<std::unique_ptr<Executable>>
@@ -36,6 +38,6 @@ public:
                                      Observer observer = nullptr) = 0;
 };
 
-} // namespace pq::codegen
+} // namespace pq::execution
 
 #endif // PQ_EXECUTION_HOST_EXECUTABLE_H

@@ -18,6 +18,7 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::codegen;
+using namespace pq::execution;
 
 namespace {
 class JitCode final : public LoadedCode {

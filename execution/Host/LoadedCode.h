@@ -5,7 +5,7 @@
 
 #include "execution/Host/Executable.h"
 
-namespace pq::codegen {
+namespace pq::execution {
 
 /// Keeps a model's code in this process for as long as it lives.
 class LoadedCode {
@@ -21,6 +21,6 @@ llvm::Expected<std::unique_ptr<Executable>>
 makeExecutable(std::unique_ptr<LoadedCode> code, llvm::StringRef name,
                int threads);
 
-} // namespace pq::codegen
+} // namespace pq::execution
 
 #endif // PQ_EXECUTION_HOST_LOADEDCODE_H

@@ -8,14 +8,14 @@
 
 using namespace llvm;
 using namespace pq;
-using namespace pq::codegen;
+using namespace pq::execution;
 
 Descriptor::~Descriptor() {
   if (number >= 0)
     close(number);
 }
 
-Expected<Descriptor> codegen::createMemoryFile(StringRef contents) {
+Expected<Descriptor> execution::createMemoryFile(StringRef contents) {
   const Descriptor first(memfd_create("posit-quantize", MFD_CLOEXEC));
   if (first.get() < 0)
     return errorCodeToError(errnoAsErrorCode());

@@ -5,7 +5,7 @@
 
 #include "llvm/Support/Error.h"
 
-namespace pq::codegen {
+namespace pq::execution {
 
 /// Closes a descriptor at the end of its life.
 class Descriptor {
@@ -32,6 +32,6 @@ private:
 /// However the program ends, such a file is not left behind.
 llvm::Expected<Descriptor> createMemoryFile(llvm::StringRef contents);
 
-} // namespace pq::codegen
+} // namespace pq::execution
 
 #endif // PQ_EXECUTION_HOST_MEMORYFILE_H

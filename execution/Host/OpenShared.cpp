@@ -13,7 +13,7 @@
 
 using namespace llvm;
 using namespace pq;
-using namespace pq::codegen;
+using namespace pq::execution;
 
 /// dlopen crashes on a truncated file, and calls a foreign one missing.
 static Error checkLoadable(MemoryBufferRef library) {

@@ -6,6 +6,7 @@
 #include "llvm/Support/Error.h"
 
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
 
 namespace pq::eval {
 class Runner;
@@ -14,6 +15,10 @@ class Runner;
 namespace pq::python {
 
 namespace nb = nanobind;
+
+/// Shares the memory of any object with the buffer protocol.
+template <typename T>
+using Vector = nb::ndarray<T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 void defineCodec(nb::module_ &module);
 void defineCommands(nb::module_ &module);
@@ -38,6 +43,10 @@ nb::str toText(llvm::StringRef text);
 
 inline llvm::StringRef view(const nb::bytes &bytes) {
   return {bytes.c_str(), bytes.size()};
+}
+
+inline llvm::ArrayRef<char> view(const Vector<const uint8_t> &bytes) {
+  return {reinterpret_cast<const char *>(bytes.data()), bytes.size()};
 }
 
 inline nb::bytes toBytes(llvm::StringRef bytes) {

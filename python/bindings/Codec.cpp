@@ -1,32 +1,13 @@
 //===- Codec.cpp - Arrays of numbers to and from posit codes --------------===//
 
+#include "driver/Options/Values.h"
 #include "posit/Convert.h"
 #include "python/bindings/Bindings.h"
-#include "quantizer/Plan/Request.h"
 
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 
 using namespace pq;
 using namespace pq::python;
-
-template <typename T>
-using Vector = nb::ndarray<T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-
-static llvm::Expected<PositFormat> parseFormat(llvm::StringRef text,
-                                               llvm::StringRef rounding) {
-  auto request = quantizer::FormatRequest::parse(text);
-  if (!request)
-    return request.takeError();
-  if (!request->es)
-    return llvm::createStringError("expected a posit with its es, such as "
-                                   "posit8e1 or posit16, but found '" +
-                                   text + "'");
-  PositFormat format{request->width, *request->es};
-  if (auto error = quantizer::parseRounding(rounding).moveInto(format.rounding))
-    return error;
-  return format;
-}
 
 template <typename From, typename To, To (*Convert)(PositFormat, From)>
 static void convertAll(PositFormat format, const Vector<const From> &source,
@@ -44,7 +25,9 @@ void python::defineCodec(nb::module_ &module) {
            [](PositFormat *self, const std::string &text,
               const std::string &rounding) {
              new (self)
-                 PositFormat(unwrap(parseFormat(text, rounding), "UsageError"));
+                 PositFormat(unwrap(driver::parsePosit(text), "UsageError"));
+             self->rounding =
+                 unwrap(quantizer::parseRounding(rounding), "UsageError");
            })
       .def_ro("width", &PositFormat::width)
       .def_prop_ro("storage_width", &PositFormat::storageWidth)

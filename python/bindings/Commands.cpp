@@ -5,15 +5,16 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "driver/Commands/Results.h"
+#include "driver/Commands/Commands.h"
+#include "data/MemoryArray.h"
+#include "data/ReadRequest.h"
 #include "driver/Folder/Manifest.h"
 #include "driver/Model/Network.h"
 #include "driver/Options/CommandLine.h"
-#include "driver/Workers/Workers.h"
+#include "driver/Options/OptionTable.h"
 #include "python/bindings/Bindings.h"
 
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -23,25 +24,11 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::python;
 
-using Words = std::vector<nb::bytes>;
-
-template <typename Options>
-static Options parse(const Words &words) {
-  std::vector<const char *> arguments = {"posit-quantize"};
-  for (const nb::bytes &word : words)
-    arguments.push_back(word.c_str());
-  return std::get<Options>(
-      unwrap(driver::parseCommandLine(static_cast<int>(arguments.size()),
-                                   arguments.data()),
-             "UsageError")
-          .command);
-}
-
 namespace {
 /// Passes what the driver says to a Python object, and looks for signals.
 class Relay {
 public:
-  explicit Relay(nb::handle hearer) : hearer(hearer) {}
+  explicit Relay(nb::handle call) : call(call) {}
 
   driver::Listener makeListener() {
     driver::Listener listener;
@@ -55,7 +42,7 @@ public:
     };
     listener.warning = [this](const Twine &message) {
       const nb::gil_scoped_acquire gil;
-      hearer.attr("warn")(toText(message.str()));
+      call.attr("warn")(toText(message.str()));
     };
     return listener;
   }
@@ -69,172 +56,146 @@ private:
     const nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0)
       throw nb::python_error();
-    hearer.attr("advance")(toText(step), done, total);
+    call.attr("advance")(toText(step), done, total);
     lastTold = Clock::now();
   }
 
-  nb::handle hearer;
+  nb::handle call;
   std::string step;
   Clock::time_point lastTold;
 };
 
-class ExecutorWorkers final : public driver::Workers {
-public:
-  explicit ExecutorWorkers(nb::handle queue) : queue(queue) {}
-
-  void submit(const std::string &task) override {
-    const nb::gil_scoped_acquire gil;
-    queue.attr("submit")(toBytes(task));
-  }
-
-  std::string takeAnswer() override {
-    const nb::gil_scoped_acquire gil;
-    return view(nb::cast<nb::bytes>(queue.attr("take_answer")())).str();
-  }
-
-private:
-  nb::handle queue;
-};
 } // namespace
 
-/// As JSON, and as text.
-template <typename Result>
-static nb::tuple print(const Result &result) {
-  std::string json;
-  std::string text;
-  raw_string_ostream jsonStream(json);
-  raw_string_ostream textStream(text);
-  driver::printJson(result, jsonStream);
-  driver::printText(result, textStream);
-  return nb::make_tuple(toText(json), toText(text));
+static driver::Workers makeWorkers(nb::handle queue) {
+  auto submit = [queue](const std::string &task) {
+    const nb::gil_scoped_acquire gil;
+    queue.attr("submit")(toBytes(task));
+  };
+  auto takeAnswer = [queue] {
+    const nb::gil_scoped_acquire gil;
+    return view(nb::cast<nb::bytes>(queue.attr("take_answer")())).str();
+  };
+  return {submit, takeAnswer,
+          nb::cast<std::optional<int64_t>>(queue.attr("shard_size")),
+          nb::cast<size_t>(queue.attr("max_pending"))};
 }
 
-template <typename Options, typename Result>
-static Result carryOut(Expected<Result> (*command)(const Options &,
-                                                   const driver::Listener &),
-                       const Options &options, nb::handle hearer) {
-  Relay relay(hearer);
-  return unwrap(
-      withoutGil([&] { return command(options, relay.makeListener()); }));
+static void parse(driver::Command *self, const std::vector<nb::bytes> &words) {
+  std::vector<const char *> arguments = {"posit-quantize"};
+  for (const nb::bytes &word : words)
+    arguments.push_back(word.c_str());
+  new (self) driver::Command(
+      unwrap(driver::parseCommandLine(arguments), "UsageError").command);
 }
 
-using Aliases = std::vector<std::pair<nb::bytes, std::string>>;
-
-template <typename Options>
-static void addAliases(Options &options, const Aliases &aliases) {
-  for (const auto &[path, alias] : aliases)
-    options.aliases[view(path).str()] = alias;
+static driver::CommonOptions &getCommon(driver::Command &command) {
+  return std::visit(
+      [](auto &options) -> driver::CommonOptions & { return options; },
+      command);
 }
 
-static nb::tuple
-quantize(const Words &words, nb::handle hearer, const Aliases &aliases,
-         const std::optional<std::pair<nb::callable, double>> &budget) {
-  auto options = parse<driver::QuantizeOptions>(words);
-  addAliases(options, aliases);
-  if (budget) {
-    options.metric = [&](eval::Runner &library) {
-      return lendToMetric(library, budget->first);
-    };
-    options.request.budget.minMetric = budget->second;
-  }
-  const driver::QuantizeResult result =
-      carryOut(driver::quantize, options, hearer);
-  return nb::make_tuple(print(result), toText(result.outputFolder),
-                        toText(result.miss));
+/// Python keeps `bytes` alive for as long as the command.
+static void addArray(driver::Command &command, const std::string &path,
+                     const std::string &name, const std::string &type,
+                     const std::vector<int64_t> &shape,
+                     const Vector<const uint8_t> &bytes) {
+  const std::optional<DataType> element = parseDataType(type);
+  if (!element)
+    check(createStringError(path + ": '" + name + "' holds " + type +
+                            ", which no model takes"));
+  getCommon(command).arrays[path].push_back(std::make_shared<eval::MemoryArray>(
+      TensorSpec{name, *element, shape}, view(bytes).data(), bytes.size()));
 }
 
-static nb::tuple sweep(const Words &words, nb::handle hearer,
-                       const Aliases &aliases,
-                       const std::optional<nb::object> &queue) {
-  auto options = parse<driver::SweepOptions>(words);
-  addAliases(options, aliases);
-  std::optional<ExecutorWorkers> workers;
+static void setMetric(driver::Command &command, nb::handle metric,
+                      double limit) {
+  auto &options = std::get<driver::QuantizeOptions>(command);
+  options.metric = [metric](eval::Runner &library) {
+    return lendToMetric(library, metric);
+  };
+  options.request.budget.minMetric = limit;
+}
+
+static nb::tuple execute(driver::Command command, nb::handle call,
+                         const std::optional<nb::object> &queue) {
+  getCommon(command).modelAlias =
+      nb::cast<std::string>(call.attr("model_alias"));
+
   if (queue)
-    options.workers = &workers.emplace(*queue);
-  return print(carryOut(driver::sweep, options, hearer));
+    getCommon(command).workers = makeWorkers(*queue);
+  Relay relay(call);
+  auto run = [&](const auto &options) {
+    return withoutGil(
+        [&] { return driver::execute(options, relay.makeListener()); });
+  };
+  const driver::Result result = unwrap(std::visit(run, command));
+  return nb::make_tuple(toText(result.json), toText(result.text),
+                        toText(result.outputFolder),
+                        toText(result.missedBudgets));
 }
 
-static nb::tuple evaluate(const Words &words, nb::handle hearer,
-                          const Aliases &aliases,
-                          const std::optional<nb::object> &queue,
-                          std::optional<int64_t> shardSamples,
-                          size_t maxPending) {
-  auto options = parse<driver::EvaluateOptions>(words);
-  addAliases(options, aliases);
-  std::optional<ExecutorWorkers> workers;
-  if (queue) {
-    options.workers = &workers.emplace(*queue);
-    workers->shardSamples = shardSamples;
-    workers->maxPending = maxPending;
-  }
-  return print(carryOut(driver::evaluate, options, hearer));
-}
-
-static nb::tuple inspect(const Words &words) {
-  const auto options = parse<driver::InspectOptions>(words);
-  return print(unwrap(withoutGil([&] { return driver::inspect(options); })));
-}
-
-using Sizes = std::vector<std::optional<int64_t>>;
-
-static std::optional<Sizes> getSizes(const importer::DeclaredInput &input,
-                                     const importer::ImportOptions &pins) {
-  if (auto shape = pins.shapes.find(input.name); shape != pins.shapes.end())
-    return Sizes(shape->second.begin(), shape->second.end());
-  if (!input.dims)
-    return std::nullopt;
-  Sizes sizes;
-  for (const importer::DeclaredInput::Dim &dim : *input.dims) {
-    const auto pin = pins.dims.find(dim.name);
-    sizes.push_back(dim.size || pin == pins.dims.end() ? dim.size
-                                                       : pin->second);
-  }
-  return sizes;
-}
-
-static nb::dict listFedInputs(const std::string &modelPath,
-                              ArrayRef<std::string> outputs,
-                              const importer::ImportOptions &pins,
-                              const eval::StateNames &states) {
-  const importer::OnnxModel model = unwrap(withoutGil(
-      [&] { return importer::OnnxModel::load(modelPath, outputs); }));
+/// The shape of each input that samples feed, with None for what is open.
+static nb::dict describeInputs(ArrayRef<importer::DeclaredInput> inputs,
+                               const eval::StateNames &states) {
   nb::dict shapes;
-  for (const importer::DeclaredInput &input : model.getInputs())
-    if (!pins.constants.contains(input.name) && !states.contains(input.name))
-      shapes[toText(input.name)] = getSizes(input, pins);
+  for (const importer::DeclaredInput &input : inputs) {
+    if (states.contains(input.name))
+      continue;
+    std::optional<std::vector<std::optional<int64_t>>> sizes;
+    if (input.dims)
+      transform(*input.dims, std::back_inserter(sizes.emplace()),
+                std::mem_fn(&importer::DeclaredInput::Dim::size));
+    shapes[toText(input.name)] = sizes;
+  }
   return shapes;
 }
 
-static nb::dict listFedInputs(const driver::ModelOptions &options) {
-  return listFedInputs(options.modelPath, options.outputs, options.pins,
-                       options.states);
+static nb::dict listInputs(const driver::ModelOptions &options) {
+  const importer::OnnxModel model = unwrap(withoutGil([&] {
+    return importer::OnnxModel::load(options.modelPath, options.outputs);
+  }));
+  return describeInputs(eval::getFedInputs(model.getInputs(), options.pins),
+                        options.states);
 }
 
-static nb::dict listQuantizeInputs(const Words &words) {
-  const auto options = parse<driver::QuantizeOptions>(words);
-  if (options.planPath.empty())
-    return listFedInputs(options);
-  const quantizer::ModelRecord record =
-      unwrap(quantizer::readPlanWithoutCodes(options.planPath)).model;
-  return listFedInputs(options.modelPath, record.outputs,
-                       driver::getPins(record), record.states);
+static nb::dict listInputs(const driver::QuantizeOptions &options) {
+  driver::ModelOptions planned =
+      static_cast<const driver::ModelOptions &>(options);
+  if (!options.planPath.empty()) {
+    const quantizer::ModelRecord record =
+        unwrap(quantizer::readPlanWithoutCodes(options.planPath)).model;
+    planned.outputs = record.outputs;
+    planned.pins = driver::getPins(record);
+    planned.states = record.states;
+  }
+  return listInputs(planned);
 }
 
-static nb::dict listEvaluateInputs(const Words &words) {
-  const driver::Manifest manifest = unwrap(
-      driver::Manifest::read(parse<driver::EvaluateOptions>(words).folder));
-  nb::dict shapes;
-  for (const TensorSpec &input : manifest.signature.inputs)
-    if (!manifest.states.contains(input.name))
-      shapes[toText(input.name)] = input.shape;
-  return shapes;
+static nb::dict listInputs(const driver::LibraryOptions &options) {
+  const driver::Manifest manifest =
+      unwrap(driver::Manifest::read(options.folder));
+  return describeInputs(eval::getFedInputs(manifest.signature),
+                        manifest.states);
 }
 
-static nb::list listOptions(const Words &helpWords) {
-  nb::list list;
-  for (const driver::OptionInfo &option : parse<driver::ShowText>(helpWords).options)
-    list.append(nb::make_tuple(option.name, option.valueName, option.repeats));
-  return list;
+static void defineOptions(nb::module_ &module) {
+  using driver::Option;
+  using enum driver::ValueType;
+  nb::enum_<driver::ValueType>(module, "ValueType")
+      .value("FLAG", Flag)
+      .value("YES_OR_NO", YesOrNo)
+      .value("PATH", Path)
+      .value("SIZES", Sizes)
+      .value("TEXT", Text);
+  module.def("list_options", [](const std::string &name) {
+    driver::Command command = driver::getDefaults(name);
+    nb::list rows;
+    for (const Option &row : driver::listOptions(command))
+      rows.append(nb::make_tuple(row.name, row.valueName, row.value.type,
+                                 row.repeat == Option::Repeat::Accumulates));
+    return rows;
+  });
 }
 
 static nb::list listExternalFiles(const nb::bytes &path) {
@@ -252,13 +213,6 @@ static void defineWorkers(nb::module_ &module) {
     return toBytes(unwrap(
         withoutGil([&] { return driver::findModel(view(folder).str()); })));
   });
-  module.def("answer_sweep_task",
-             [](const Words &words, const nb::bytes &task) {
-               const auto options = parse<driver::SweepOptions>(words);
-               return toBytes(unwrap(withoutGil([&] {
-                 return driver::answerSweepTask(options, view(task));
-               })));
-             });
   nb::class_<driver::ShardWorker>(module, "ShardWorker")
       .def("__init__",
            [](driver::ShardWorker *self, const nb::bytes &folder,
@@ -275,17 +229,23 @@ static void defineWorkers(nb::module_ &module) {
 }
 
 void python::defineCommands(nb::module_ &module) {
-  module.def("list_options", listOptions);
-  module.def("list_quantize_inputs", listQuantizeInputs);
-  module.def("list_evaluate_inputs", listEvaluateInputs);
-  module.def("list_sweep_inputs", [](const Words &words) {
-    return listFedInputs(parse<driver::SweepOptions>(words));
-  });
-  module.def("quantize", quantize, nb::arg(), nb::arg(), nb::arg(),
-             nb::arg().none());
-  module.def("sweep", sweep, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
-  module.def("evaluate", evaluate, nb::arg(), nb::arg(), nb::arg(),
-             nb::arg().none(), nb::arg().none(), nb::arg());
-  module.def("inspect", inspect);
+  nb::class_<driver::Command>(module, "Command")
+      .def("__init__", parse)
+      .def("list_inputs",
+           [](const driver::Command &self) {
+             return std::visit(
+                 [](const auto &options) { return listInputs(options); }, self);
+           })
+      .def("add_array", addArray, nb::keep_alive<1, 6>())
+      .def("set_metric", setMetric, nb::keep_alive<1, 2>())
+      .def("execute", execute, nb::arg(), nb::arg().none())
+      .def("answer_sweep_task",
+           [](const driver::Command &self, const nb::bytes &task) {
+             return toBytes(unwrap(withoutGil([&] {
+               return driver::answerSweepTask(
+                   std::get<driver::SweepOptions>(self), view(task));
+             })));
+           });
+  defineOptions(module);
   defineWorkers(module);
 }

@@ -17,7 +17,7 @@ using namespace pq;
 using namespace pq::python;
 
 /// The type of the elements, as NumPy spells it, and their bytes.
-using Input = std::pair<std::string, nb::bytes>;
+using Input = std::pair<std::string, Vector<const uint8_t>>;
 using Buffers = std::vector<std::vector<char>>;
 
 /// NumPy has no bfloat16.
@@ -40,11 +40,10 @@ static Error convertInput(const Input &input, const TensorSpec &spec,
     return createStringError("its type is " + input.first +
                              ", but the model takes " +
                              getInfo(spec.type).name);
-  const StringRef bytes = view(input.second);
+  const ArrayRef<char> bytes = view(input.second);
   if (std::ssize(bytes) != spec.getNumElements() * getInfo(*type).bytes)
     return createStringError("it has the wrong size");
-  return eval::convertElements(*type, {bytes.data(), bytes.size()}, spec.type,
-                               result);
+  return eval::convertElements(*type, bytes, spec.type, result);
 }
 
 namespace {

@@ -1,7 +1,6 @@
 //===- Module.cpp - The extension module posit_quantize._core -------------===//
 
 #include "codegen/Object/CrashRecovery.h"
-#include "driver/Folder/Signals.h"
 #include "python/bindings/Bindings.h"
 
 using namespace pq;
@@ -27,7 +26,7 @@ void python::check(llvm::Error error, const char *exception) {
 }
 
 NB_MODULE(_core, module) {
-  driver::SignalCleanup::disable();
+
   codegen::enableCrashRecovery();
   // A worker's thread may keep its library until the process ends.
   nb::set_leak_warnings(false);

@@ -1,18 +1,20 @@
-"""One call of a command: its temporary files, its warnings and its errors."""
+"""One call of a command: its data in memory, its warnings and its errors."""
 
 import json
 import os
 import tempfile
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Protocol, Self, TypeAlias
 
-from ._data import Data, Shapes, write_samples
+from . import _core
+from ._data import Arrays, Data, add_arrays, read_samples
 from ._errors import Error, QuantizeWarning
-from ._options import spell_command
+from ._options import parse_command
 from ._results import Result
+from ._workers import TaskQueue
 
 
 class ModelProto(Protocol):
@@ -20,20 +22,20 @@ class ModelProto(Protocol):
 
 
 Model: TypeAlias = str | os.PathLike[str] | bytes | ModelProto
-# Hears the step, and that so many of its parts are done of a total, which may be 0.
+# Is given the step, how many of its parts are done, and their total, which may be 0.
 Progress: TypeAlias = Callable[[str, int, int], object]
 
 
 class Call:
-    """What is given in memory goes to a temporary file, which messages call <name>."""
+    """Messages call what is given in memory <model>, <calib> and so on."""
 
-    def __init__(self, command: str, progress: Progress | None = None) -> None:
+    def __init__(self, progress: Progress | None = None) -> None:
+        self.model_alias = ""
         self.model_bytes: bytes | None = None
-        self._command = command
+        self.arrays: dict[str, Arrays] = {}
         self._progress = progress
         self._scratch = tempfile.TemporaryDirectory(prefix="posit-quantize-")
-        self._aliases: dict[str, str] = {}
-        self._unwritten: dict[str, Data] = {}
+        self._model_path = os.path.join(self._scratch.name, "model.onnx")
         self._warnings: list[str] = []
 
     def __enter__(self) -> Self:
@@ -58,20 +60,11 @@ class Call:
     def warn(self, message: str) -> None:
         self._warnings.append(message)
 
-    def get_aliases(self) -> list[tuple[bytes, str]]:
-        return [(os.fsencode(path), alias) for path, alias in self._aliases.items()]
-
     def hide_paths(self, text: str) -> str:
-        for path, alias in self._aliases.items():
-            text = text.replace(path, alias)
-        return text
-
-    def _reserve(self, name: str, suffix: str) -> str:
-        path = os.path.join(self._scratch.name, name + suffix)
-        self._aliases[path] = f"<{name}>"
-        return path
+        return text.replace(self._model_path, self.model_alias)
 
     def place_model(self, model: Model) -> str:
+        """Returns its path. A model in memory goes to a temporary file."""
         if isinstance(model, str | os.PathLike):
             return os.fspath(model)
         if isinstance(model, bytes | bytearray | memoryview):
@@ -83,37 +76,37 @@ class Call:
                 "the model must be a path, bytes or an onnx.ModelProto, "
                 f"not {type(model).__name__}"
             )
-        path = self._reserve("model", ".onnx")
-        Path(path).write_bytes(self.model_bytes)
-        return path
+        self.model_alias = "<model>"
+        Path(self._model_path).write_bytes(self.model_bytes)
+        return self._model_path
 
-    def place_data(self, name: str, data: Data | None) -> str | None:
-        """Only chooses the path. `prepare` writes the file."""
-        if data is None:
-            return None
-        if isinstance(data, str | bytes | os.PathLike):
-            return os.fsdecode(data)
-        for path, earlier in self._unwritten.items():
-            if data is earlier:
-                return path
-        path = self._reserve(name, ".npz")
-        self._unwritten[path] = data
-        return path
+    def parse(
+        self, name: str, path: str, options: dict[str, Any], **data: Data | None
+    ) -> _core.Command:
+        """Adds `data` to `options`, which are checked before an iterable is used up."""
+        unread: dict[int, tuple[str, Data]] = {}
+        for keyword, value in data.items():
+            if value is None or isinstance(value, str | bytes | os.PathLike):
+                options[keyword] = value
+            else:
+                # One object may serve twice, and is read once.
+                options[keyword], _ = unread.setdefault(
+                    id(value), (f"<{keyword}>", value)
+                )
+        command = parse_command(name, path, options)
+        shapes = command.list_inputs() if unread else {}
+        for alias, value in unread.values():
+            self.arrays[alias] = read_samples(value, alias, shapes)
+        add_arrays(command, self.arrays)
+        return command
 
-    def prepare(
-        self,
-        path: str,
-        options: Mapping[str, Any],
-        list_inputs: Callable[[list[bytes]], Shapes],
-    ) -> list[bytes]:
-        """Returns the arguments. They are checked before an iterable is used up."""
-        words = spell_command(self._command, path, options)
-        if self._unwritten:
-            shapes = list_inputs(words)
-            for file, data in self._unwritten.items():
-                write_samples(data, self._aliases[file], shapes, Path(file))
-        return words
-
-    def make_result(self, printed: tuple[str, str]) -> Result:
-        document, text = map(self.hide_paths, printed)
-        return Result(json.loads(document), text)
+    def execute(
+        self, command: _core.Command, queue: TaskQueue | None = None
+    ) -> tuple[Result, str, str]:
+        """Also returns the folder of a build, and the budgets that it missed."""
+        document, text, folder, missed = command.execute(self, queue)
+        return (
+            Result(json.loads(self.hide_paths(document)), self.hide_paths(text)),
+            folder,
+            missed,
+        )

@@ -7,7 +7,6 @@ import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
-from contextlib import nullcontext
 from pathlib import Path
 from typing import SupportsFloat, TypeAlias
 
@@ -15,10 +14,10 @@ from . import _core
 from ._call import Call, Model, Progress
 from ._data import Data
 from ._errors import BudgetError, UsageError
-from ._options import Option, spell_command
+from ._options import Option
 from ._results import Build, Result, read_plan
 from ._session import Session
-from ._workers import EvaluationJob, SweepJob, TaskQueue
+from ._workers import EvaluationJob, SweepJob, open_queue
 
 Metric: TypeAlias = Callable[[Session], SupportsFloat]
 
@@ -60,14 +59,13 @@ def quantize(
     budget = _make_budget(metric, min_metric)
     if budget and calib is None and options.get("plan") is None:
         raise UsageError("'metric' needs 'calib', to choose the widths")
-    with Call("quantize", progress) as call:
+    with Call(progress) as call:
         options["output"] = output
-        options["calib"] = call.place_data("calib", calib)
-        options["eval"] = call.place_data("eval", eval)
         path = call.place_model(model)
-        words = call.prepare(path, options, _core.list_quantize_inputs)
-        printed, written, miss = _core.quantize(words, call, call.get_aliases(), budget)
-        result = call.make_result(printed)
+        command = call.parse("quantize", path, options, calib=calib, eval=eval)
+        if budget:
+            command.set_metric(*budget)
+        result, written, miss = call.execute(command)
         folder = Path(written).absolute()
         plan = read_plan(folder)
         build = Build(result.report, result.text, folder, plan, call.model_bytes)
@@ -98,17 +96,13 @@ def evaluate(
         raise UsageError("'shard_size' and 'max_pending' must be at least 1")
     if model is None and isinstance(folder, Build):
         model = folder.model_bytes
-    with Call("eval", progress) as call:
+    with Call(progress) as call:
         path = os.fspath(folder)
         model_path = None if model is None else call.place_model(model)
         job = EvaluationJob(path, model_path, max_pending)
-        with nullcontext() if executor is None else TaskQueue(executor, job) as queue:
-            options |= {"model": model_path, "data": call.place_data("data", data)}
-            words = call.prepare(path, options, _core.list_evaluate_inputs)
-            printed = _core.evaluate(
-                words, call, call.get_aliases(), queue, shard_size, max_pending
-            )
-        return call.make_result(printed)
+        with open_queue(executor, job, shard_size, max_pending) as queue:
+            options["model"] = model_path
+            return call.execute(call.parse("eval", path, options, data=data), queue)[0]
 
 
 def sweep(
@@ -128,19 +122,14 @@ def sweep(
         keyword: list(value) if isinstance(value, Iterator | set) else value
         for keyword, value in (options | {"formats": formats, "output": output}).items()
     }
-    with Call("sweep", progress) as call:
-        options["calib"] = call.place_data("calib", calib)
-        options["eval"] = call.place_data("eval", eval)
+    with Call(progress) as call:
         path = call.place_model(model)
-        job = SweepJob(path, options)
-        with nullcontext() if executor is None else TaskQueue(executor, job) as queue:
-            words = call.prepare(path, options, _core.list_sweep_inputs)
-            printed = _core.sweep(words, call, call.get_aliases(), queue)
-        return call.make_result(printed)
+        with open_queue(executor, SweepJob(path, options, call.arrays)) as queue:
+            command = call.parse("sweep", path, options, calib=calib, eval=eval)
+            return call.execute(command, queue)[0]
 
 
 def inspect(model: Model, **options: Option) -> Result:
     """Describes a model. What would stop its import is in `report["problems"]`."""
-    with Call("inspect") as call:
-        words = spell_command("inspect", call.place_model(model), options)
-        return call.make_result(_core.inspect(words))
+    with Call() as call:
+        return call.execute(call.parse("inspect", call.place_model(model), options))[0]

@@ -1,23 +1,20 @@
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeAlias
+from enum import Enum
 
 import numpy as np
 from numpy.typing import NDArray
 
-_Words: TypeAlias = Sequence[bytes]
-_Aliases: TypeAlias = Sequence[tuple[bytes, str]]
-_Shapes: TypeAlias = dict[str, list[int | None] | None]
-_JsonAndText: TypeAlias = tuple[str, str]
-
-class _Hearer(Protocol):
-    def advance(self, step: str, done: int, total: int) -> None: ...
-    def warn(self, message: str) -> None: ...
-
-class _Queue(Protocol):
-    def submit(self, task: bytes) -> None: ...
-    def take_answer(self) -> bytes: ...
+from ._call import Call
+from ._workers import TaskQueue
 
 VERSION: str
+
+class ValueType(Enum):
+    FLAG = 0
+    YES_OR_NO = 1
+    PATH = 2
+    SIZES = 3
+    TEXT = 4
 
 class Format:
     def __init__(self, text: str, rounding: str, /) -> None: ...
@@ -37,7 +34,7 @@ class Library:
     @property
     def outputs(self) -> list[tuple[str, str, list[int]]]: ...
     def run(
-        self, inputs: Sequence[tuple[str, bytes]], index: int, /
+        self, inputs: Sequence[tuple[str, NDArray[np.uint8]]], index: int, /
     ) -> list[bytearray]: ...
     def take_warnings(self) -> list[str]: ...
 
@@ -45,30 +42,26 @@ class ShardWorker:
     def __init__(self, folder: bytes, model: bytes, /) -> None: ...
     def answer(self, task: bytes, /) -> bytes: ...
 
-def answer_sweep_task(words: _Words, task: bytes, /) -> bytes: ...
+class Command:
+    def __init__(self, words: Sequence[bytes], /) -> None: ...
+    def list_inputs(self) -> dict[str, list[int | None] | None]: ...
+    def add_array(
+        self,
+        alias: str,
+        name: str,
+        dtype: str,
+        shape: Sequence[int],
+        data: NDArray[np.uint8],
+        /,
+    ) -> None: ...
+    def set_metric(
+        self, score: Callable[[Library], float], limit: float, /
+    ) -> None: ...
+    def execute(
+        self, call: Call, queue: TaskQueue | None, /
+    ) -> tuple[str, str, str, str]: ...
+    def answer_sweep_task(self, task: bytes, /) -> bytes: ...
+
 def find_model(folder: bytes, /) -> bytes: ...
 def list_external_files(model: bytes, /) -> list[str]: ...
-def list_options(help_words: _Words, /) -> list[tuple[str, str, bool]]: ...
-def list_quantize_inputs(words: _Words, /) -> _Shapes: ...
-def list_sweep_inputs(words: _Words, /) -> _Shapes: ...
-def list_evaluate_inputs(words: _Words, /) -> _Shapes: ...
-def quantize(
-    words: _Words,
-    hearer: _Hearer,
-    aliases: _Aliases,
-    budget: tuple[Callable[[Library], float], float] | None,
-    /,
-) -> tuple[_JsonAndText, str, str]: ...
-def sweep(
-    words: _Words, hearer: _Hearer, aliases: _Aliases, queue: _Queue | None, /
-) -> _JsonAndText: ...
-def evaluate(
-    words: _Words,
-    hearer: _Hearer,
-    aliases: _Aliases,
-    queue: _Queue | None,
-    shard_size: int | None,
-    max_pending: int,
-    /,
-) -> _JsonAndText: ...
-def inspect(words: _Words, /) -> _JsonAndText: ...
+def list_options(command: str, /) -> list[tuple[str, str, ValueType, bool]]: ...

@@ -1,20 +1,19 @@
-"""Writes samples from Python to an .npz, which the library reads in several passes.
+"""Turns samples from Python into arrays, which the library reads in place.
 
-An iterable is read once, and only one of its items is in memory at a time.
+An iterable is read once, into a temporary file that is then mapped, so only one of its
+items is in memory at a time.
 """
 
 import os
-import shutil
 import tempfile
-import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from pathlib import Path
 from typing import IO, Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from ._errors import Error
 
 
@@ -114,12 +113,18 @@ def _add_sample_axis(arrays: Arrays, shapes: Shapes) -> Arrays:
     return result
 
 
+def _choose_dtype(array: NDArray[Any]) -> np.dtype[Any]:
+    """The library reads this machine's byte order, and no long double."""
+    return np.dtype(np.float64 if array.itemsize > 8 else array.dtype.name)
+
+
 class _Column:
     """An array that grows on disk."""
 
     def __init__(self, name: str, first: NDArray[Any], file: IO[bytes]) -> None:
         self._name = name
         self._dtype = first.dtype
+        self._stored = _choose_dtype(first)
         self._shape = first.shape[1:]
         self._file = file
         self._length = 0
@@ -134,23 +139,29 @@ class _Column:
             raise TypeError(
                 f"'{self._name}' holds {array.dtype}, but the first held {self._dtype}"
             )
-        self._file.write(array.astype(self._dtype, copy=False).tobytes())
+        for block in np.nditer(
+            array, ("external_loop", "buffered", "zerosize_ok"), order="C"
+        ):
+            self._file.write(np.asarray(block, self._stored).tobytes())
         self._length += len(array)
 
-    def move_to(self, archive: zipfile.ZipFile) -> None:
-        header = {
-            "descr": self._dtype.str,
-            "fortran_order": False,
-            "shape": (self._length, *self._shape),
-        }
-        with _open_member(archive, self._name) as member, self._file:
-            np.lib.format.write_array_header_1_0(member, header)
-            self._file.seek(0)
-            shutil.copyfileobj(self._file, member)
+    def map(self) -> NDArray[Any]:
+        """The result outlives the file."""
+        shape = (self._length, *self._shape)
+        if 0 in shape:
+            return np.empty(shape, self._stored)
+        self._file.flush()
+        return np.asarray(np.memmap(self._file, self._stored, "r", shape=shape))
 
 
-def _open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
-    return archive.open(f"{name}.npy", "w", force_zip64=True)
+def _make_dense(name: str, array: NDArray[Any]) -> NDArray[Any]:
+    """Copies to disk what the library cannot read in place."""
+    if array.flags.c_contiguous and array.dtype == _choose_dtype(array):
+        return array
+    with tempfile.TemporaryFile() as file:
+        column = _Column(name, array[None], file)
+        column.append(array[None])
+        return column.map()[0, ...]
 
 
 def _iterate(data: Any) -> Iterator[Any]:
@@ -161,9 +172,7 @@ def _iterate(data: Any) -> Iterator[Any]:
         yield feed
 
 
-def _write_items(
-    data: Any, alias: str, shapes: Shapes, archive: zipfile.ZipFile
-) -> None:
+def _read_items(data: Any, alias: str, shapes: Shapes) -> Arrays:
     columns: dict[str, _Column] = {}
     with ExitStack() as files:
         for index, item in enumerate(_iterate(data)):
@@ -182,21 +191,29 @@ def _write_items(
                 raise Error(f"{alias}: item {index}: {fault}") from None
         if not columns:
             raise Error(f"{alias}: it gave no samples; was it used up earlier?")
-        for column in columns.values():
-            column.move_to(archive)
+        return {name: column.map() for name, column in columns.items()}
 
 
-def write_samples(data: Any, alias: str, shapes: Shapes, path: Path) -> None:
+def read_samples(data: Any, alias: str, shapes: Shapes) -> Arrays:
     """`alias` names the data in messages."""
     is_pair = isinstance(data, tuple) and len(data) == 2 and _is_inputs(data[0])
-    with zipfile.ZipFile(path, "w") as archive:
-        if not is_pair and not _is_inputs(data):
-            _write_items(data, alias, shapes, archive)
-            return
-        try:
-            arrays = _name_arrays(data)
-        except (TypeError, ValueError) as fault:
-            raise Error(f"{alias}: {fault}") from None
-        for name, array in arrays.items():
-            with _open_member(archive, name) as member:
-                np.lib.format.write_array(member, array)
+    if not is_pair and not _is_inputs(data):
+        return _read_items(data, alias, shapes)
+    try:
+        arrays = _name_arrays(data)
+    except (TypeError, ValueError) as fault:
+        raise Error(f"{alias}: {fault}") from None
+    if not arrays:
+        raise Error(f"{alias}: it holds no arrays")
+    return {name: _make_dense(name, array) for name, array in arrays.items()}
+
+
+def view_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    """In row-major order. It copies only what does not lie so."""
+    return array.ravel().view(np.uint8)
+
+
+def add_arrays(command: _core.Command, data: Mapping[str, Arrays]) -> None:
+    for alias, arrays in data.items():
+        for name, a in arrays.items():
+            command.add_array(alias, name, a.dtype.name, a.shape, view_bytes(a))

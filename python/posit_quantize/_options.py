@@ -3,7 +3,6 @@
 import difflib
 import functools
 import os
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -11,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from . import _core
+from ._core import ValueType
 from ._errors import UsageError
 
 Option: TypeAlias = (
@@ -22,11 +22,8 @@ Option: TypeAlias = (
 class _Known:
     name: str
     value_name: str
+    type: ValueType
     repeats: bool
-
-    @property
-    def takes_path(self) -> bool:
-        return self.value_name.startswith(("DATA", "DIR", "FILE"))
 
 
 def _start(command: str) -> list[str]:
@@ -35,12 +32,11 @@ def _start(command: str) -> list[str]:
 
 @functools.cache
 def _list_options(command: str) -> dict[str, _Known]:
-    help_words = [word.encode() for word in (*_start(command), "--help")]
-    known = [_Known(*option) for option in _core.list_options(help_words)]
+    known = [_Known(*row) for row in _core.list_options(command)]
     return {
         "output" if option.name == "-o" else option.name[2:].replace("-", "_"): option
         for option in known
-        if option.name != "--json"
+        if option.name.startswith("-")
     }
 
 
@@ -54,7 +50,7 @@ def _find(command: str, keyword: str) -> _Known:
 
 
 def names_file(command: str, keyword: str) -> bool:
-    return _find(command, keyword).takes_path
+    return _find(command, keyword).type is ValueType.PATH
 
 
 def _is_list(value: object) -> bool:
@@ -72,18 +68,18 @@ def _spell(value: Any, separator: str) -> str:
 
 
 def _spell_option(keyword: str, option: _Known, value: Any) -> list[str]:
-    if not option.value_name:
+    if option.type is ValueType.FLAG:
         if not isinstance(value, bool | np.bool_):
             raise UsageError(f"'{keyword}' takes True or False, not {value!r}")
         return [option.name] if value else []
     if isinstance(value, bool):
-        if option.value_name == "yes|no":
+        if option.type is ValueType.YES_OR_NO:
             return [option.name, "yes" if value else "no"]
         raise UsageError(f"'{keyword}' takes {option.value_name}, not {value}")
-    if option.takes_path and not isinstance(value, str | bytes | os.PathLike):
+    is_path = isinstance(value, str | bytes | os.PathLike)
+    if option.type is ValueType.PATH and not is_path:
         raise UsageError(f"'{keyword}' takes a path, not {type(value).__name__}")
-    # As in INPUT=1x3x224x224, or HxW.
-    separator = "x" if re.search("[0-9A-Z]x[0-9A-Z]", option.value_name) else ","
+    separator = "x" if option.type is ValueType.SIZES else ","
     if isinstance(value, Mapping):
         texts = [f"{key}={_spell(part, separator)}" for key, part in value.items()]
     elif option.repeats and _is_list(value):
@@ -93,8 +89,8 @@ def _spell_option(keyword: str, option: _Known, value: Any) -> list[str]:
     return [word for text in texts for word in (option.name, text)]
 
 
-def spell_command(command: str, path: str, options: Mapping[str, Any]) -> list[bytes]:
-    """The arguments of `command` on the model or folder at `path`."""
+def parse_command(command: str, path: str, options: Mapping[str, Any]) -> _core.Command:
+    """`path` is the model or the folder that the command starts from."""
     words = _start(command)
     # These would be taken for an option or for a command.
     is_plain = "." in path and not path.startswith("-")
@@ -106,4 +102,4 @@ def spell_command(command: str, path: str, options: Mapping[str, Any]) -> list[b
     for word in words:
         if "\0" in word:
             raise UsageError(f"{word!r} holds a null character")
-    return [os.fsencode(word) for word in words]
+    return _core.Command([os.fsencode(word) for word in words])

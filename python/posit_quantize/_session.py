@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._data import view_bytes
 from ._errors import Error, QuantizeWarning
 
 _ONNX_TYPE_NAMES = {"float32": "float", "float64": "double"}
@@ -111,7 +112,7 @@ class Session:
         return samples
 
     def _run_sample(self, arrays: list[NDArray[Any]], index: int) -> list[NDArray[Any]]:
-        inputs = [(array.dtype.name, array.tobytes()) for array in arrays]
+        inputs = [(array.dtype.name, view_bytes(array)) for array in arrays]
         outputs = self._library.run(inputs, index)
         return [
             np.frombuffer(output, tensor.dtype).reshape(tensor.shape)

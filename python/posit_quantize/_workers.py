@@ -5,20 +5,22 @@ import tempfile
 import threading
 import uuid
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 from . import _core
+from ._data import Arrays, add_arrays
 from ._errors import Error
-from ._options import names_file, spell_command
+from ._options import names_file, parse_command
 
 
 @dataclass(frozen=True)
-class _Parcel:
+class _Bundle:
     """A file or a folder, and all that goes with it."""
 
     origin: str
@@ -39,24 +41,24 @@ class _Parcel:
         return str(home / self.name)
 
 
-def _pack_model(path: str) -> _Parcel:
+def _pack_model(path: str) -> _Bundle:
     external = map(os.path.normpath, _core.list_external_files(os.fsencode(path)))
-    return _Parcel.pack(path, [os.path.basename(path), *external])
+    return _Bundle.pack(path, [os.path.basename(path), *external])
 
 
-def _pack_data(path: str) -> _Parcel:
+def _pack_data(path: str) -> _Bundle:
     top = Path(os.path.abspath(path))
     files = [] if top.is_dir() else [top]
     for folder, _, names in os.walk(top, followlinks=True):
         files += filter(Path.is_file, (Path(folder, name) for name in names))
-    return _Parcel.pack(path, (str(file.relative_to(top.parent)) for file in files))
+    return _Bundle.pack(path, (str(file.relative_to(top.parent)) for file in files))
 
 
-def _pack_build(folder: str) -> _Parcel:
+def _pack_build(folder: str) -> _Bundle:
     top = Path(os.path.abspath(folder))
     files = [top / "manifest.json", top / "plan.json", *top.glob("lib*")]
     names = (f"{top.name}/{file.name}" for file in files if file.is_file())
-    return _Parcel.pack(folder, names)
+    return _Bundle.pack(folder, names)
 
 
 def _check_version(version: str) -> None:
@@ -65,19 +67,24 @@ def _check_version(version: str) -> None:
 
 
 def _answer_sweep_task(
-    version: str, model: _Parcel, options: dict[str, Any], task: bytes
+    version: str,
+    model: _Bundle,
+    options: dict[str, Any],
+    arrays: dict[str, Arrays],
+    task: bytes,
 ) -> bytes:
     _check_version(version)
     with tempfile.TemporaryDirectory(prefix="posit-quantize-") as scratch:
-        parcels = [model, *(v for v in options.values() if isinstance(v, _Parcel))]
-        paths = {parcel.origin: parcel.unpack(scratch) for parcel in parcels}
+        bundles = [model, *(v for v in options.values() if isinstance(v, _Bundle))]
+        paths = {bundle.origin: bundle.unpack(scratch) for bundle in bundles}
         local = {
-            keyword: paths[value.origin] if isinstance(value, _Parcel) else value
+            keyword: paths[value.origin] if isinstance(value, _Bundle) else value
             for keyword, value in options.items()
         }
-        words = spell_command("sweep", paths[model.origin], local)
+        command = parse_command("sweep", paths[model.origin], local)
+        add_arrays(command, arrays)
         try:
-            return _core.answer_sweep_task(words, task)
+            return command.answer_sweep_task(task)
         except Error as error:
             message = str(error)
             for origin, path in paths.items():
@@ -96,96 +103,102 @@ _loaded = _Loaded()
 
 
 def _answer_shard(
-    version: str, job: str, parcels: tuple[_Parcel, _Parcel] | None, task: bytes
+    version: str, job: str, bundles: tuple[_Bundle, _Bundle] | None, task: bytes
 ) -> bytes | None:
-    """None asks for the task again, with the parcels."""
+    """None asks for the task again, with the bundles."""
     _check_version(version)
     if _loaded.job != job:
-        if parcels is None:
+        if bundles is None:
             return None
         with tempfile.TemporaryDirectory(prefix="posit-quantize-") as scratch:
-            folder, model = (os.fsencode(parcel.unpack(scratch)) for parcel in parcels)
+            folder, model = (os.fsencode(bundle.unpack(scratch)) for bundle in bundles)
             _loaded.worker = _core.ShardWorker(folder, model)
         _loaded.job = job
     return _loaded.worker.answer(task)
 
 
-class _Job(Protocol):
-    def start(self, executor: Executor, task: bytes, again: bool) -> Future[Any]: ...
-
-
+@dataclass
 class SweepJob:
     """Each task carries the model and the data. They are read at the first."""
 
-    def __init__(self, model: str, options: Mapping[str, Any]) -> None:
-        self._model = model
-        self._options = {
-            keyword: value
-            for keyword, value in options.items()
-            if value is not None and keyword != "output"
-        }
+    model: str
+    options: Mapping[str, Any]
+    arrays: dict[str, Arrays]
 
     @cached_property
-    def _packed(self) -> tuple[_Parcel, dict[str, Any]]:
-        options = dict(self._options)
+    def _packed(self) -> tuple[_Bundle, dict[str, Any], dict[str, Arrays]]:
+        options = {**self.options, "output": None}
         for keyword, value in options.items():
-            if names_file("sweep", keyword):
+            if names_file("sweep", keyword) and value and value not in self.arrays:
                 options[keyword] = _pack_data(os.fsdecode(value))
-        return _pack_model(self._model), options
+        return _pack_model(self.model), options, self.arrays
 
     def start(self, executor: Executor, task: bytes, again: bool) -> Future[Any]:
         return executor.submit(_answer_sweep_task, _core.VERSION, *self._packed, task)
 
 
+@dataclass
 class EvaluationJob:
     """Only the first few tasks carry the library and the model, unless one is asked."""
 
-    def __init__(self, folder: str, model: str | None, first_tasks: int) -> None:
-        self._folder = folder
-        self._model = model
-        self._first_tasks = first_tasks
-        self._key = uuid.uuid4().hex
+    folder: str
+    model: str | None
+    first_tasks: int
+    key: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @cached_property
-    def _parcels(self) -> tuple[_Parcel, _Parcel]:
-        model = self._model or os.fsdecode(_core.find_model(os.fsencode(self._folder)))
-        return _pack_build(self._folder), _pack_model(model)
+    def _bundles(self) -> tuple[_Bundle, _Bundle]:
+        model = self.model or os.fsdecode(_core.find_model(os.fsencode(self.folder)))
+        return _pack_build(self.folder), _pack_model(model)
 
     def start(self, executor: Executor, task: bytes, again: bool) -> Future[Any]:
-        self._first_tasks -= 1
-        parcels = self._parcels if again or self._first_tasks >= 0 else None
-        return executor.submit(_answer_shard, _core.VERSION, self._key, parcels, task)
+        self.first_tasks -= 1
+        bundles = self._bundles if again or self.first_tasks >= 0 else None
+        return executor.submit(_answer_shard, _core.VERSION, self.key, bundles, task)
 
 
+@dataclass
 class TaskQueue:
-    """Gives answers in the order of the tasks, and cancels what is left at the end."""
+    """Gives answers in the order of the tasks."""
 
-    def __init__(self, executor: Executor, job: _Job) -> None:
-        if not isinstance(executor, Executor):
-            raise TypeError(
-                f"expected a concurrent.futures.Executor, not {type(executor).__name__}"
-                "; for a Dask client, pass client.get_executor()"
-            )
-        self._executor = executor
-        self._job = job
-        self._pending: deque[tuple[bytes, Future[Any]]] = deque()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        for _, future in self._pending:
-            future.cancel()
+    executor: Executor
+    job: SweepJob | EvaluationJob
+    shard_size: int | None
+    max_pending: int
+    pending: deque[tuple[bytes, Future[Any]]] = field(default_factory=deque)
 
     def submit(self, task: bytes) -> None:
-        self._pending.append((task, self._job.start(self._executor, task, False)))
+        self.pending.append((task, self.job.start(self.executor, task, False)))
 
     def take_answer(self) -> bytes:
-        task, future = self._pending[0]
+        task, future = self.pending[0]
         answer: bytes | None = future.result()
         if answer is None:
-            future = self._job.start(self._executor, task, True)
-            self._pending[0] = (task, future)
+            future = self.job.start(self.executor, task, True)
+            self.pending[0] = (task, future)
             return self.take_answer()
-        self._pending.popleft()
+        self.pending.popleft()
         return answer
+
+
+@contextmanager
+def open_queue(
+    executor: Executor | None,
+    job: SweepJob | EvaluationJob,
+    shard_size: int | None = None,
+    max_pending: int = 1,
+) -> Iterator[TaskQueue | None]:
+    """Gives None for no executor. Cancels the tasks that are left at the end."""
+    if not isinstance(executor, Executor | None):
+        raise TypeError(
+            f"expected a concurrent.futures.Executor, not {type(executor).__name__}"
+            "; for a Dask client, pass client.get_executor()"
+        )
+    queue = (
+        None if executor is None else TaskQueue(executor, job, shard_size, max_pending)
+    )
+    try:
+        yield queue
+    finally:
+        for _, future in queue.pending if queue else ():
+            future.cancel()

@@ -7,10 +7,10 @@
 #include "eval/Layers.h"
 #include "report/Html/Magnitudes.h"
 
-namespace pq::eval {
+namespace pq::report {
 
 struct LayerDetails {
-  Layer layer;
+  eval::Layer layer;
   int64_t multiplyAdds = 0;
   /// What layers share counts for the first of them.
   int64_t weightBytes = 0;
@@ -35,6 +35,6 @@ struct Details {
   std::vector<std::string> warnings;
 };
 
-} // namespace pq::eval
+} // namespace pq::report
 
 #endif // PQ_REPORT_HTML_DETAILS_H

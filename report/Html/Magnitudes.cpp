@@ -10,7 +10,7 @@
 
 using namespace llvm;
 using namespace pq;
-using namespace pq::eval;
+using namespace pq::report;
 
 static constexpr int fractionBits = 23;
 static constexpr int exponentBias = 127;

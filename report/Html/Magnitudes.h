@@ -5,7 +5,7 @@
 
 #include "quantizer/Plan/Plan.h"
 
-namespace pq::eval {
+namespace pq::report {
 
 /// Counts magnitudes as a tensor's format sees them: after its scales, shifts
 /// and offset. So one curve of precision serves all its channels.
@@ -25,6 +25,6 @@ struct Magnitudes {
   int64_t clipped = 0;
 };
 
-} // namespace pq::eval
+} // namespace pq::report
 
 #endif // PQ_REPORT_HTML_MAGNITUDES_H

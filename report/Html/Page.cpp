@@ -13,6 +13,7 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
+using namespace pq::report;
 
 using quantizer::TensorPlan;
 
@@ -72,14 +73,6 @@ static Json describe(const codegen::ArenaBuffer &buffer) {
           {"first", buffer.first},
           {"last", buffer.last},
           {"scratch", buffer.isScratch}};
-}
-
-template <typename T>
-static Json describeEach(const std::vector<T> &items) {
-  Json list = Json::array();
-  for (const T &item : items)
-    list.push_back(describe(item));
-  return list;
 }
 
 /// Spells names as the terminal does, so that no byte of one is lost or unseen.
@@ -149,14 +142,14 @@ static std::string formatPage(StringRef body, StringRef title,
                  {"body", expand(getPageFile(body), {})}});
 }
 
-std::string eval::formatHtml(const Report &report, const Details &details) {
+std::string report::formatHtml(const Report &report, const Details &details) {
   return formatPage("build.html", report.name + " for " + report.target,
                     reachVerdict(report),
                     {{"report", toJson(report)},
                      {"warnings", details.warnings},
-                     {"layers", describeEach(details.layers)},
-                     {"buffers", describeEach(details.buffers)},
-                     {"tensors", describeEach(details.tensors)},
+                     {"layers", toJsonArray(details.layers, describe)},
+                     {"buffers", toJsonArray(details.buffers, describe)},
+                     {"tensors", toJsonArray(details.tensors, describe)},
                      {"histograms",
                       {{"bins_per_octave", Magnitudes::binsPerOctave},
                        {"data", getName(report.dataRole)},
@@ -164,8 +157,8 @@ std::string eval::formatHtml(const Report &report, const Details &details) {
                        {"why_no_samples", details.whyNoSamples}}}});
 }
 
-std::string eval::formatHtml(const SweepReport &report,
-                             ArrayRef<std::string> warnings) {
+std::string report::formatHtml(const SweepReport &report,
+                               ArrayRef<std::string> warnings) {
   return formatPage("sweep.html",
                     ("Formats of " + sys::path::filename(report.modelPath) +
                      " for " + report.target)

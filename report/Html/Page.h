@@ -6,7 +6,7 @@
 #include "report/Html/Details.h"
 #include "report/SweepReport.h"
 
-namespace pq::eval {
+namespace pq::report {
 
 /// The text of report.html.
 std::string formatHtml(const Report &report, const Details &details);
@@ -14,6 +14,6 @@ std::string formatHtml(const Report &report, const Details &details);
 std::string formatHtml(const SweepReport &report,
                        llvm::ArrayRef<std::string> warnings);
 
-} // namespace pq::eval
+} // namespace pq::report
 
 #endif // PQ_REPORT_HTML_PAGE_H

@@ -13,6 +13,7 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
+using namespace pq::report;
 
 using Tone = Verdict::Tone;
 
@@ -114,7 +115,7 @@ static std::string describeInt8(const Report &report) {
   return "";
 }
 
-Verdict eval::reachVerdict(const Report &report) {
+Verdict report::reachVerdict(const Report &report) {
   Verdict verdict = chooseHeadline(report);
   std::vector<std::string> &paragraphs = verdict.paragraphs;
   for (const BudgetCheck &check : report.budgets)
@@ -152,7 +153,7 @@ static Report isolate(const SweepRow &row, const SweepReport &sweep) {
   return report;
 }
 
-Verdict eval::reachVerdict(const SweepReport &report) {
+Verdict report::reachVerdict(const SweepReport &report) {
   auto falls = [&](const SweepRow &row) {
     return !findSymptom(isolate(row, report)).empty();
   };

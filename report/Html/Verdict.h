@@ -5,7 +5,7 @@
 
 #include "report/SweepReport.h"
 
-namespace pq::eval {
+namespace pq::report {
 
 struct Verdict {
   enum class Tone : uint8_t { Good, Unsure, Bad };
@@ -23,6 +23,6 @@ struct Verdict {
 Verdict reachVerdict(const Report &report);
 Verdict reachVerdict(const SweepReport &report);
 
-} // namespace pq::eval
+} // namespace pq::report
 
 #endif // PQ_REPORT_HTML_VERDICT_H

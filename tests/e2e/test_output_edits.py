@@ -125,6 +125,23 @@ def test_run_refuses(home, tmp_path, name):
     assert snapshot(home) == before
 
 
+@pytest.mark.parametrize("name", ["y.csv", "y.NPY", "y.npz.json"])
+def test_run_refuses_the_ending_of_another_format(home, tmp_path, name):
+    run = ("run", home / "out", "--input", home / "b.npz", "--output")
+    before = snapshot(tmp_path)
+    message = refusal(*run, tmp_path / name)
+    assert f"name it '{(tmp_path / name).with_suffix('.npz')}'" in message
+    assert snapshot(tmp_path) == before
+    tool(*run, tmp_path / "y.v2")
+
+
+def test_a_sweep_writes_into_a_folder_with_a_percent_sign(home, tmp_path):
+    folder = tmp_path / "100%"
+    folder.mkdir()
+    tool("sweep", home / "model.onnx", "--formats", 16, "-o", folder / "sweep.json")
+    assert list(snapshot(folder)) == ["sweep.json"]
+
+
 @pytest.mark.parametrize("name", [*INPUTS, "labels.txt"])
 def test_sweep_refuses(home, tmp_path, name):
     data = ("--eval", home / "data", "--labels", home / "labels.txt")

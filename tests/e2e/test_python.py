@@ -47,6 +47,9 @@ def read_library(build):
 FORMS = {
     "array": lambda: X,
     "strided doubles": lambda: np.repeat(X.astype(">f8"), 2, axis=1)[:, ::2],
+    "column-major": lambda: np.asfortranarray(X),
+    "long doubles": lambda: X.astype(np.longdouble),
+    "read-only": lambda: np.frombuffer(X.tobytes(), X.dtype).reshape(X.shape),
     "dict": lambda: {"x": X},
     "pair": lambda: (X, LABELS),
     "path": lambda: save_samples({"x": X}, "x.npz"),
@@ -97,6 +100,34 @@ def test_an_iterable_is_not_held_in_memory():
     tracemalloc.stop()
     assert build.report["comparison"]["samples"] == 400
     assert peak < 400 * 16384 * 4 / 10
+
+
+def test_an_array_is_neither_copied_nor_written(tmp_path, monkeypatch):
+    model = make_model([make_node("Relu", ["x"], ["y"])], {"x": (1, 16384)}, ["y"])
+    samples = normal(100, 16384)
+    scratch = tmp_path / "tmp"
+    scratch.mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    monkeypatch.delattr("tempfile.TemporaryFile")
+    written = set()
+    tracemalloc.start()
+    pq.quantize(
+        model,
+        samples,
+        format="fp32",
+        progress=lambda *_: written.update(scratch.glob("*/*")),
+    )
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [path.name for path in written] == ["model.onnx"]
+    assert peak < samples.nbytes / 10
+
+
+def test_one_iterable_serves_as_both_sets():
+    rows = iter(X)
+    with warnings.catch_warnings(action="ignore"):
+        build = pq.quantize(MODEL, rows, rows, format=8, compare="none")
+    assert build.report["comparison"]["samples"] == 20
 
 
 def test_a_model_in_memory(command, tmp_path):
@@ -169,6 +200,8 @@ def test_wrong_usage_leaves_an_iterable_unread(options, message):
     ("data", "message"),
     [
         ([], "<calib>: it gave no samples"),
+        ({}, "<calib>: it holds no arrays"),
+        (X[:0], "<calib>: .*no samples"),
         (X[:, :23], r"<calib>: .*does not fit input 'x'"),
         ([X[0], X[1, :23]], r"<calib>: item 1: .*shape \(23,\)"),
         ([{"x": X[0]}, {"z": X[0]}], "item 1: it holds"),

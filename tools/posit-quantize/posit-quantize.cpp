@@ -1,7 +1,7 @@
 //===- posit-quantize.cpp - The command-line tool -------------------------===//
 
+#include "driver/Commands/Commands.h"
 #include "driver/Commands/ProgressLine.h"
-#include "driver/Commands/Results.h"
 #include "driver/Folder/Signals.h"
 #include "driver/Options/CommandLine.h"
 #include "report/Text.h"
@@ -20,7 +20,7 @@ static constexpr const char *outOfMemory = "out of memory";
 /// A message may quote a model's names, and may have several lines.
 static void printMessage(raw_ostream &os, StringRef message) {
   for (const StringRef line : split(message.rtrim('\n'), '\n'))
-    os << eval::makePrintable(line) << '\n';
+    os << report::makePrintable(line) << '\n';
 }
 
 static ExitStatus fail(ExitStatus status, Error error) {
@@ -29,76 +29,44 @@ static ExitStatus fail(ExitStatus status, Error error) {
   return status;
 }
 
-namespace {
-/// Carries out whichever command the arguments name.
-struct Dispatch {
-  bool json;
-  driver::ProgressLine &line;
-
-  driver::Listener::Callback
-  printAs(raw_ostream &(*label)(raw_ostream &, StringRef, bool)) const {
-    return [this, label](const Twine &message) {
+static Expected<driver::Result> execute(const driver::Command &command) {
+  driver::ProgressLine line;
+  auto printAs = [&](raw_ostream &(*label)(raw_ostream &, StringRef, bool)) {
+    return [&line, label](const Twine &message) {
       line.clear();
       printMessage(label(errs(), "posit-quantize", /*DisableColors=*/false),
                    message.str());
     };
-  }
+  };
+  const driver::Listener listener{
+      .progress = [&](const Twine &step) { line.beginStep(step.str()); },
+      .advance = [&](int64_t done,
+                     int64_t total) { line.advance(done, total); },
+      .warning = printAs(WithColor::warning),
+      .note = printAs(WithColor::note)};
+  return std::visit(
+      [&](const auto &options) { return driver::execute(options, listener); },
+      command);
+}
 
-  driver::Listener makeListener() const {
-    return {
-        .progress = [this](const Twine &step) { line.beginStep(step.str()); },
-        .advance = [this](int64_t done,
-                          int64_t total) { line.advance(done, total); },
-        .warning = printAs(WithColor::warning),
-        .note = printAs(WithColor::note)};
-  }
-
-  template <typename Result>
-  ExitStatus show(Expected<Result> result) const {
-    line.clear();
-    if (!result)
-      return fail(Refused, result.takeError());
-    if (json)
-      driver::printJson(*result, outs());
-    else
-      driver::printText(*result, outs());
+static ExitStatus run(const driver::Invocation &invocation) {
+  if (!invocation.help.empty()) {
+    outs() << invocation.help;
     return Done;
   }
-
-  ExitStatus operator()(const driver::ShowText &request) const {
-    outs() << request.text;
-    return Done;
-  }
-  ExitStatus operator()(const driver::QuantizeOptions &options) const {
-    auto result = driver::quantize(options, makeListener());
-    const std::string miss = result ? result->miss : "";
-    const ExitStatus status = show(std::move(result));
-    if (miss.empty())
-      return status;
-    outs().flush();
-    return fail(Refused, createStringError(miss));
-  }
-  ExitStatus operator()(const driver::SweepOptions &options) const {
-    return show(driver::sweep(options, makeListener()));
-  }
-  ExitStatus operator()(const driver::InspectOptions &options) const {
-    return show(driver::inspect(options));
-  }
-  ExitStatus operator()(const driver::RunOptions &options) const {
-    return show(driver::run(options, makeListener()));
-  }
-  ExitStatus operator()(const driver::EvaluateOptions &options) const {
-    return show(driver::evaluate(options, makeListener()));
-  }
-  ExitStatus operator()(const driver::BenchOptions &options) const {
-    return show(driver::bench(options, makeListener()));
-  }
-};
-} // namespace
+  Expected<driver::Result> result = execute(invocation.command);
+  if (!result)
+    return fail(Refused, result.takeError());
+  outs() << (invocation.json ? result->json : result->text);
+  outs().flush();
+  return result->missedBudgets.empty()
+             ? Done
+             : fail(Refused, createStringError(result->missedBudgets));
+}
 
 /// LLVM would abort, and leave the staged files behind.
 static void stopAtOnce(void *, const char *reason, bool) {
-  driver::SignalCleanup::removeNow();
+  driver::removeTemporaryFiles();
   WithColor::error(errs(), "posit-quantize") << reason << '\n';
   std::_Exit(Refused);
 }
@@ -114,7 +82,7 @@ static ExitStatus finishOutput(ExitStatus status) {
 }
 
 int main(int argc, char **argv) {
-  driver::SignalCleanup::reportCrashes(
+  driver::installSignalHandlers(
       "\nposit-quantize: error: the program crashed, which is a bug in it or "
       "in LLVM: ",
       Refused);
@@ -122,14 +90,13 @@ int main(int argc, char **argv) {
   install_bad_alloc_error_handler([](void *, const char *, bool) {
     stopAtOnce(nullptr, outOfMemory, false);
   });
-  Expected<driver::Invocation> invocation = driver::parseCommandLine(argc, argv);
+  Expected<driver::Invocation> invocation =
+      driver::parseCommandLine(ArrayRef(argv, argc));
   if (!invocation)
     return fail(WrongUsage, createStringError(toString(invocation.takeError()) +
                                               "\nSee --help for the options."));
   try {
-    driver::ProgressLine line;
-    return finishOutput(
-        std::visit(Dispatch{invocation->json, line}, invocation->command));
+    return finishOutput(run(*invocation));
   } catch (const std::bad_alloc &) {
     return fail(Refused, createStringError(outOfMemory));
   }

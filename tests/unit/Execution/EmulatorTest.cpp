@@ -13,6 +13,7 @@
 
 using namespace pq;
 using namespace pq::codegen;
+using namespace pq::execution;
 using namespace pq::test;
 
 using testing::HasSubstr;

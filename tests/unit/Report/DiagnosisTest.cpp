@@ -6,7 +6,7 @@
 #include <gtest/gtest.h>
 
 using namespace pq;
-using namespace pq::eval;
+using namespace pq::report;
 
 using quantizer::Culprit;
 using quantizer::TensorKind;

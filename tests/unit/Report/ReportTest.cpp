@@ -9,6 +9,7 @@
 
 using namespace llvm;
 using namespace pq::eval;
+using namespace pq::report;
 
 static Report reportOn(StringRef outputName, double reference, double value) {
   ErrorMeter meter;
@@ -28,13 +29,6 @@ static json::Object parseOutput(const Report &report) {
               .getAsObject();
 }
 
-static std::string formatTable(const Report &report) {
-  std::string text;
-  raw_string_ostream os(text);
-  printTable(report, os);
-  return text;
-}
-
 TEST(Report, TellsAnExactOutputFromARuinedOne) {
   json::Object exact = parseOutput(reportOn("y", 1, 1));
   EXPECT_EQ(exact["sqnr_db"], nullptr);
@@ -46,14 +40,14 @@ TEST(Report, TellsAnExactOutputFromARuinedOne) {
   EXPECT_EQ(ruined["max_error"], nullptr);
   EXPECT_EQ(ruined["exact"], false);
   EXPECT_EQ(ruined["nans"], 1);
-  EXPECT_TRUE(StringRef(formatTable(report)).contains("1 NaN"));
+  EXPECT_TRUE(StringRef(formatText(report)).contains("1 NaN"));
 }
 
 TEST(Report, KeepsNamesAsText) {
   const Report report = reportOn("\"é\n\x1b[2J\xff{0}", 1, 2);
   EXPECT_EQ(parseOutput(report)["name"], "\"é\n\x1b[2J\uFFFD{0}");
   EXPECT_TRUE(
-      StringRef(formatTable(report)).contains(R"("é\x0a\x1b[2J\xff{0})"));
+      StringRef(formatText(report)).contains(R"("é\x0a\x1b[2J\xff{0})"));
 }
 
 TEST(Text, EscapesACharacterThatIsCutShort) {

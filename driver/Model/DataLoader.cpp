@@ -1,12 +1,11 @@
-//===- PicturePreprocessing.cpp - Keeps a command's pictures to one
-//preprocessing ===//
+//===- DataLoader.cpp - Opens a command's data ----------------------------===//
 
-#include "driver/Model/PicturePreprocessing.h"
+// preprocessing ===//
 
-#include "data/Dataset.h"
+#include "driver/Model/DataLoader.h"
+
 #include "data/Images/Preprocessing.h"
 #include "data/Messages.h"
-#include "driver/Options/Options.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -22,11 +21,10 @@ static bool namesAny(const PreprocessingOptions &options,
                 [&](const char *name) { return options.contains(name); });
 }
 
-PicturePreprocessing::PicturePreprocessing(PreprocessingOptions named,
-                           PreprocessingOptions recorded,
-                           const Listener &listener)
-    : named(std::move(named)), recorded(std::move(recorded)),
-      options(this->named), listener(listener) {
+DataLoader::DataLoader(const CommonOptions &command,
+                       PreprocessingOptions recorded, const Listener &listener)
+    : command(command), named(command.data.preprocessing),
+      recorded(std::move(recorded)), options(named), listener(listener) {
   // A resize and a crop make sense only as a pair.
   const bool reframes = namesAny(options, {"resize", "crop"});
   const bool hasPreset = options.contains("preprocess");
@@ -36,14 +34,25 @@ PicturePreprocessing::PicturePreprocessing(PreprocessingOptions named,
       options.emplace(name, value);
 }
 
-void PicturePreprocessing::adopt(const eval::Dataset &data) {
-  const eval::Preprocessing *steps = data.getPreprocessing();
-  if (!steps || std::exchange(isSettled, true))
-    return;
+Expected<eval::Dataset> DataLoader::open(const std::string &path,
+                                         eval::ReadRequest request) {
+  request.options.preprocessing = options;
+  request.warn = listener.warning;
+  request.note = listener.note;
+  const auto given = command.arrays.find(path);
+  Expected<eval::Dataset> data = eval::Dataset::open(
+      path, std::move(request),
+      given == command.arrays.end() ? eval::ArrayList() : given->second);
+  if (data && data->getPreprocessing() && !std::exchange(isSettled, true))
+    settle(*data->getPreprocessing());
+  return data;
+}
+
+void DataLoader::settle(const eval::Preprocessing &steps) {
   const bool guessesValues =
       !namesAny(options, {"preprocess", "scale", "mean", "std"}) &&
-      steps->scale != 1.0;
-  listener.note("preprocessing: " + steps->describe());
+      steps.scale != 1.0;
+  listener.note("preprocessing: " + steps.describe());
   if (options.empty() || guessesValues)
     listener.warning(
         Twine(options.empty() ? "no preprocessing was named"
@@ -51,7 +60,7 @@ void PicturePreprocessing::adopt(const eval::Dataset &data) {
         ", so that is a guess. Give what the model was trained with: "
         "--preprocess imagenet, or --resize, --crop, --scale, --mean, --std "
         "and --channel-order");
-  options = steps->getOptions();
+  options = steps.getOptions();
   if (named.empty())
     return;
   SmallVector<std::string> changed;
@@ -64,7 +73,7 @@ void PicturePreprocessing::adopt(const eval::Dataset &data) {
                      join(changed, " "));
 }
 
-Error PicturePreprocessing::checkUsed() const {
+Error DataLoader::checkUsed() const {
   if (isSettled || named.empty())
     return Error::success();
   return createStringError(
