@@ -65,12 +65,12 @@ static Json describe(const quantizer::Fidelity &fidelity) {
                    {"equal_percent", nullptr},
                    {"kl_nats", nullptr}};
   if (const auto &quantities = fidelity.quantities) {
-    const bool isPart = quantities->axis >= 0;
+    const bool isChannel = quantities->axis >= 0;
     document["quantities"] = {
         {"db", quantities->decibels},
         {"about_mean", quantities->isAboutMean},
-        {"axis", isPart ? Json(quantities->axis) : Json()},
-        {"index", isPart ? Json(quantities->index) : Json()}};
+        {"axis", isChannel ? Json(quantities->axis) : Json()},
+        {"index", isChannel ? Json(quantities->index) : Json()}};
   }
   if (const auto &decisions = fidelity.decisions)
     document["decisions"] = {{"changed_percent", 100 * decisions->changed},

@@ -25,13 +25,13 @@ static constexpr double mostDropPoints = 0.5;
 static constexpr double mostPerplexityPercent = 2;
 
 static constexpr size_t maxNamed = 5;
-/// Mending this share of the error gains 10 dB.
+/// Removing this share of the error gains 10 dB.
 static constexpr double wantedShare = 0.9;
-/// Names that cover less than this gain under 6 dB, and a whole kind is
-/// widened.
+/// If the worst few tensors have less of the error than this, widening them
+/// gains under 6 dB, so all weights or all activations are widened.
 static constexpr double leastShare = 0.75;
 /// What a tensor should reach alone once it is wider, at 6 dB for each bit.
-static constexpr double mendedDecibels = 35;
+static constexpr double wantedDecibels = 35;
 
 /// Ends a sentence about an output; empty if the output holds.
 static std::string findFault(const quantizer::Fidelity &fidelity) {
@@ -64,7 +64,7 @@ findFaultyOutput(const Accuracy &accuracy,
 }
 
 std::string report::findSymptom(const Accuracy &accuracy) {
-  // A change that the luck of the samples may explain is no fall.
+  // A change within its confidence interval does not count.
   if (const PairedCounts *top = accuracy.getLabelledTopOne())
     if (-top->getChange() > mostDropPoints && top->getInterval().high < 0)
       return formatv("top-1 is {0:F1} points under FP32's", -top->getChange());
@@ -95,7 +95,7 @@ std::string report::findSymptom(const Report &report) {
     return "";
   if (!budget)
     return findSymptom(accuracy);
-  // The user has said how much is enough, but only of what the budget sees.
+  // A budget replaces the default limits, but only for what it measures.
   return findFaultyOutput(accuracy, [&](const OutputError &output) {
     if (budget->unit == "points")
       return output.name != accuracy.topOne->output &&
@@ -149,11 +149,11 @@ static std::string escapeGlob(StringRef name) {
   return pattern;
 }
 
-/// The width that would mend a tensor, where 32 stands for FP32.
+/// The width that would fix a tensor, where 32 stands for FP32.
 static unsigned chooseWidth(const Culprit &culprit) {
   const unsigned width = culprit.format.width;
   if (culprit.kind == TensorKind::Weight && width < 8 &&
-      culprit.aloneDb + (6 * (8 - width)) >= mendedDecibels)
+      culprit.aloneDb + (6 * (8 - width)) >= wantedDecibels)
     return 8;
   return width < 16 ? 16 : 32;
 }
@@ -196,7 +196,7 @@ static void widenKind(std::vector<std::string> &options, TensorKind kind,
     return;
   const bool isWeight = kind == TensorKind::Weight;
   unsigned width = chooseWidth(ofKind.front());
-  // A named width binds every tensor, even those that were given more.
+  // --weights and --activations set every tensor, so they must not narrow one.
   if ((isWeight ? request.weights : request.activations).kind ==
       quantizer::FormatRequest::Kind::Automatic)
     for (const Culprit &culprit : make_filter_range(culprits, isOfKind))

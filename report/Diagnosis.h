@@ -8,17 +8,17 @@
 
 namespace pq::report {
 
-/// Says how accuracy fell, by the rule for no budget; empty if it held.
+/// Names the first default limit that accuracy breaks; empty if there is none.
 std::string findSymptom(const eval::Accuracy &accuracy);
 
 /// The same for a report with its budgets. Samples that are synthetic, or all
 /// alike, give no verdict.
 std::string findSymptom(const Report &report);
 
-/// What it means that findSymptom finds none, with no budget for accuracy.
+/// Those default limits, in words.
 std::string describeHolding(const eval::Accuracy &accuracy);
 
-/// Picks the chief of `culprits`, which come the worst first, and the options
+/// Picks the worst of `culprits`, which come in that order, and the options
 /// that would widen them if added to `request`.
 Diagnosis diagnose(std::string symptom,
                    llvm::ArrayRef<quantizer::Culprit> culprits,

@@ -87,7 +87,7 @@ std::string BudgetCheck::formatMeasured() const {
 }
 
 std::string Emulation::describe() const {
-  if (hostStandsIn)
+  if (ranOnHost)
     return formatv("A host build of the same plan ran them. In {0} the "
                    "library gave\nthe same bits on {1}, in every layer.",
                    program, formatCount(samples, "sample"));

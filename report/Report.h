@@ -110,8 +110,8 @@ struct Emulation {
   /// How many samples QEMU ran, of those that the data has.
   int64_t samples = 0;
   int64_t availableSamples = 0;
-  /// A host build ran them all, and had the same bits on those of QEMU.
-  bool hostStandsIn = false;
+  /// A host build ran all samples, and QEMU confirmed its bits on `samples`.
+  bool ranOnHost = false;
 
   std::string describe() const;
 };

@@ -11,7 +11,7 @@ static Json describe(const Emulation &emulation) {
   return {{"program", emulation.program},
           {"samples", emulation.samples},
           {"available_samples", emulation.availableSamples},
-          {"host_stands_in", emulation.hostStandsIn}};
+          {"host_stands_in", emulation.ranOnHost}};
 }
 
 static Json describe(const Report &report, const Comparison &comparison) {

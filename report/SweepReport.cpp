@@ -10,8 +10,8 @@ using namespace pq;
 using namespace pq::eval;
 using namespace pq::report;
 
-bool SweepReport::isUnbeaten(int64_t weightBytes,
-                             const Accuracy &accuracy) const {
+bool SweepReport::isParetoOptimal(int64_t weightBytes,
+                                  const Accuracy &accuracy) const {
   const double decibels = accuracy.getWorstDecibels();
   auto beats = [&](int64_t rivalBytes, const Accuracy &rival) {
     const double rivalDecibels = rival.getWorstDecibels();
@@ -32,7 +32,7 @@ Json report::toJson(const SweepReport &report) {
   Json rows = Json::array();
   auto add = [&](Json row, int64_t weightBytes, const Accuracy &accuracy) {
     row["worst_sqnr_db"] = accuracy.getWorstDecibels();
-    row["unbeaten"] = report.isUnbeaten(weightBytes, accuracy);
+    row["unbeaten"] = report.isParetoOptimal(weightBytes, accuracy);
     rows.push_back(std::move(row));
   };
   add(merge({{"format", "FP32"},
@@ -75,7 +75,8 @@ std::string report::formatText(const SweepReport &report) {
   auto add = [&](const Twine &name, std::optional<double> bits,
                  int64_t weightBytes, const std::string &arena,
                  const Accuracy &accuracy) {
-    const char *mark = report.isUnbeaten(weightBytes, accuracy) ? "* " : "  ";
+    const char *mark =
+        report.isParetoOptimal(weightBytes, accuracy) ? "* " : "  ";
     table.addRow({(mark + name).str(), bits ? formatNumber("%.2f", *bits) : "",
                   formatCount(weightBytes), arena},
                  accuracy, /*isReference=*/&accuracy == &report.reference);

@@ -31,8 +31,9 @@ struct SweepReport {
   std::vector<SweepRow> rows;
   std::vector<Simulated> simulated;
 
-  /// Whether no row is as small and as close to FP32, and better in one.
-  bool isUnbeaten(int64_t weightBytes, const eval::Accuracy &accuracy) const;
+  /// Whether these figures lie on the Pareto front of weight bytes and dB.
+  bool isParetoOptimal(int64_t weightBytes,
+                       const eval::Accuracy &accuracy) const;
 };
 
 std::string formatJson(const SweepReport &report);

@@ -8,7 +8,7 @@
 
 namespace pq {
 
-/// Is told that `done` of `total` parts are done. Parts take about equal times.
+/// Is told that `done` of `total` units of work, of about equal cost, are done.
 using Advance = std::function<void(int64_t done, int64_t total)>;
 
 inline void ignoreAdvance(int64_t, int64_t) {}

@@ -313,7 +313,7 @@ Error Build::checkAccuracy() {
     return Error::success();
   }
   listener.progress("looking for the tensors at fault");
-  // A build that is done is not lost for want of advice.
+  // Missing advice must not fail a finished build.
   if (auto culprits =
           session.getPlanning().findCulprits(plan, session.getSamples())) {
     report.diagnosis = report::diagnose(symptom, *culprits,

@@ -29,7 +29,7 @@ static Error checkOutputPath(const RunOptions &options,
   if (!kind || *kind == eval::FileKind::Npz)
     return Error::success();
 
-  // It is no earlier result, and may be a model that has moved, or its weights.
+  // Such a file is no earlier result, and may be a moved model or its weights.
   std::error_code ignored;
   if (*kind == eval::FileKind::Other &&
       canonical(output, ignored).extension() != ".npz")

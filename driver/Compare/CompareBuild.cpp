@@ -113,7 +113,7 @@ Error BuildComparison::compareOnHost(eval::Runner &library) {
 
   eval::Subset samples = takeSamples(
       std::min(maxConfirmations, confirmationCost / getSampleCost()));
-  report.emulation->hostStandsIn = true;
+  report.emulation->ranOnHost = true;
   if (Error error = compare(*build.hostBuild, session.getSamples()))
     return error;
   if (!report.comparison)

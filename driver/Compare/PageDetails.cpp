@@ -100,7 +100,7 @@ void driver::addTensors(report::Details &details, Session &session,
       details.tensors, {}, [](const report::TensorDetails &tensor) {
         return std::tuple(tensor.layer, tensor.plan->kind, tensor.plan);
       });
-  // A build that is done is not lost for want of a chart.
+  // A missing chart must not fail a finished build.
   if (Error error = addActivations(details, session))
     details.whyNoSamples =
         hidePaths(session.options, toString(std::move(error)));

@@ -14,8 +14,7 @@ using namespace pq::driver;
 
 namespace fs = std::filesystem;
 
-/// They are meant to be adapted, and no other file of the build depends on
-/// them.
+/// Users are meant to edit these files, and no other file depends on them.
 static constexpr std::array templates = {"example.c", "startup.c", "link.ld",
                                          "Makefile"};
 static constexpr const char *newSuffix = ".new";
@@ -45,7 +44,7 @@ bool EarlierBuild::isListed(const std::string &name) const {
          (name == Manifest::fileName || manifest->files.contains(name));
 }
 
-/// A link is the user's work, whatever it leads to.
+/// A symbolic link never matches: the user made it, wherever it points.
 bool EarlierBuild::matches(const std::string &name,
                            const FileList &checksums) const {
   std::error_code ignored;
@@ -68,7 +67,8 @@ Error EarlierBuild::keepTemplates(const Path &staging, Manifest &next,
         matches(name, next.files))
       continue;
     const std::string &written = manifest->files.at(name);
-    // It stays listed, for the day when a build has such a file again.
+    // This build lacks the file. Keep its checksum, for a later build that has
+    // it.
     if (next.files.try_emplace(name, written).second)
       continue;
     kept.push_back(name);
@@ -94,14 +94,13 @@ Error EarlierBuild::makeRoom(const Path &staging, Manifest &next,
   if (!names)
     return names.takeError();
   std::error_code code;
-  const bool obeysOwnPlan =
-      equivalent(inputs.plan, folder / planFileName, code);
+  const bool usesOwnPlan = equivalent(inputs.plan, folder / planFileName, code);
   for (const std::string &name : *names) {
     const Path path = folder / name;
     const bool isStaged =
         name == Manifest::fileName || isPresent(staging / name);
     const bool isSame = isStaged && matches(name, next.files);
-    if ((obeysOwnPlan &&
+    if ((usesOwnPlan &&
          (name == planFileName || name == quantizer::roundedWeightsFileName)) ||
         (isSame && manifest && manifest->adopted.contains(name))) {
       if (isStaged && !isUntouched(name))
@@ -155,7 +154,8 @@ bool EarlierBuild::isSuperseded(const Path &staging,
          });
 }
 
-/// They gather in `staging`, so that a second try adds to the same folder.
+/// The files gather in `staging` first, so that a retry after a crash ends with
+/// one edited-N folder.
 Error EarlierBuild::setAside(ArrayRef<std::string> names, const Path &staging,
                              const Listener &listener) const {
   const Path gathered = staging / ".edited";
@@ -211,7 +211,7 @@ Error EarlierBuild::replaceWith(const Path &staging, const Manifest &next,
     if (isPresent(staging / name))
       if (Error error = moveFile(staging / name, folder / name))
         return error;
-  // Until now, the earlier manifest has told its files from the user's.
+  // Last, since a retry needs the old manifest to recognize the old files.
   return moveFile(staging / Manifest::fileName.str(),
                   folder / Manifest::fileName.str());
 }

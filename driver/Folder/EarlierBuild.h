@@ -11,7 +11,7 @@ namespace pq::driver {
 /// What a build reads.
 struct BuildInputs {
   std::vector<Path> files;
-  /// That of --plan, or empty. It and its codes may be built over.
+  /// That of --plan, or empty. It and its rounded weights may be overwritten.
   Path plan;
 };
 

@@ -77,8 +77,9 @@ struct Manifest {
   ModelLocation model = {};
   /// Every file that a build wrote, but for the manifest.
   FileList files;
-  /// Those that were written again from the user's own, and so hold their
-  /// edits. The checksums are of the user's.
+  /// Files, such as an edited plan, that the build read from this folder and
+  /// wrote again with the edits. The checksums are of the versions that it
+  /// read.
   FileList adopted = {};
 
   static llvm::Expected<Manifest> read(const Path &folder);

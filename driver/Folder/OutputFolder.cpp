@@ -24,7 +24,7 @@ class CommitGuard {
 public:
   explicit CommitGuard(const Path &parent)
       : lock(open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
-    // A file system with no locks only loses the ordering of rival builds.
+    // A file system with no locks only loses the ordering of concurrent builds.
     flock(lock, LOCK_EX);
     sigset_t all;
     sigfillset(&all);
@@ -115,7 +115,7 @@ static bool exchange(const Path &staging, const Path &path) {
 }
 
 Error OutputFolder::replaceEarlierBuild(Manifest &manifest) {
-  // A rival build may have been killed since this one began.
+  // A concurrent build may have been killed since this one began.
   if (Error error = completeCommit(path, listener))
     return error;
   const Path &staged = getStagingPath();

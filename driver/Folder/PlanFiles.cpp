@@ -10,7 +10,7 @@ using namespace pq;
 llvm::Expected<quantizer::Plan>
 driver::readPlanFiles(const Path &path, const Listener &listener) {
   const Path folder = Path(path).replace_filename(".");
-  // A killed build may have parted the plan from its codes.
+  // A killed build may have replaced the plan but not its rounded weights.
   if (llvm::Error error = OutputFolder::recover(folder, listener))
     return error;
   auto plan = quantizer::readPlan(path.string(), listener.warning);

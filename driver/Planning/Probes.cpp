@@ -12,8 +12,9 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-/// Three channels of bytes have at most this many levels, however they are
-/// normalized. Each must recur this often to show that it is one.
+/// Input made from three channels of bytes has at most this many distinct
+/// values, however it is normalized. They must recur this often, on average, to
+/// tell.
 static constexpr size_t maxLevels = 768;
 static constexpr size_t minRecurrences = 16;
 

@@ -28,7 +28,7 @@ public:
                                              bool includesEvaluation = false);
 
   /// Leaves calibration's outliers out of a comparison on its samples, where
-  /// they would hide all others.
+  /// their error would dominate.
   void dropOutliers();
 
   /// Adds the formats that the target's posit hardware allows.

@@ -31,7 +31,7 @@ public:
 
   struct Outcome {
     int status;
-    /// The most that was in use of the painted stack.
+    /// The high-water mark within `paintedBytes`.
     int64_t stackBytes;
   };
   /// Serves a call of `harnessObserve`.

@@ -10,12 +10,13 @@ using namespace pq::codegen;
 using namespace pq::execution;
 
 static constexpr uint64_t stackBytes = 512 << 10;
-/// The rest is for the harness.
+/// So much is filled with a pattern, to measure its use. The harness uses the
+/// rest.
 static constexpr uint64_t paintedBytes = stackBytes - 4096;
 
-/// A call is hung after this long, and so many times what it should take.
+/// A call counts as hung after this long plus a multiple of its expected time.
 static constexpr double leastSeconds = 10;
-static constexpr double patience = 500;
+static constexpr double timeoutFactor = 500;
 
 int64_t execution::getEmulationCost(const Target &target) {
   if (target.positUnit)
@@ -80,7 +81,7 @@ Expected<int> EmulatedExecutable::call(ArrayRef<const void *> inputs,
 
   const auto size = static_cast<double>(library.work + workspace.getBytes());
   const auto cost = static_cast<double>(getEmulationCost(library.target));
-  core.allow(leastSeconds + (patience * 1e-9 * cost * size));
+  core.allow(leastSeconds + (timeoutFactor * 1e-9 * cost * size));
   if (Error error = workspace.prepare(core, inputs))
     return error;
   const int64_t before = core.countInstructions();

@@ -14,7 +14,7 @@ struct EmulatedLibrary {
   codegen::Target target;
   Signature signature;
   int64_t arenaBytes = 0;
-  /// Multiply-adds and elements of a call, which say when it must be hung.
+  /// Multiply-adds and elements of a call, which set its timeout.
   int64_t work = 0;
   /// Whether to fill in `getLastCall`.
   bool measures = false;

@@ -46,15 +46,6 @@ SECTIONS {{
 }
 )";
 
-/// The stems of the objects in runtime/device that run beside the library.
-static SmallVector<StringRef> listObjects(const codegen::Target &target,
-                                          const Board &board) {
-  SmallVector<StringRef> stems = {"Harness"};
-  if (board.isBareMetal())
-    append_values(stems, "board", board.startup);
-  return stems;
-}
-
 static Expected<uint32_t> readLibraryFlags(MemoryBufferRef library) {
   auto archive = object::Archive::create(library);
   if (!archive)
@@ -107,7 +98,11 @@ Expected<Image> Image::link(StringRef archivePath, const Target &target,
   };
   if (Error error = add((*library)->getBuffer()))
     return error;
-  for (StringRef stem : listObjects(target, board)) {
+  // The objects of runtime/device that run beside the library.
+  SmallVector<StringRef> stems = {"Harness"};
+  if (board.isBareMetal())
+    append_values(stems, "board", board.startup);
+  for (StringRef stem : stems) {
     const StringRef object =
         getDeviceFile((board.family + "-" + stem + ".o").str());
     if (object.empty())

@@ -18,7 +18,7 @@ using namespace llvm;
 using namespace pq::execution;
 
 static constexpr int pollMilliseconds = 500;
-/// A core that sleeps uses no processor time.
+/// A second timeout, for a core that sleeps and so uses no processor time.
 static constexpr int maxIdlePolls = 120;
 static constexpr int cannotExecute = 127;
 static constexpr size_t maxLogBytes = 1000;

@@ -13,7 +13,8 @@ using namespace pq::execution;
 
 static constexpr uint64_t guardBytes = 1024;
 
-/// Calls take turns: NaN and -1, NaR, and the largest posit.
+/// Calls take turns to fill memory with these. They read as NaN or -1, as NaR,
+/// and as the largest posit.
 static constexpr std::array<uint8_t, 3> fillPatterns = {0xFF, 0x80, 0x7F};
 
 Workspace::Workspace(const Signature &signature, int64_t arenaBytes,

@@ -8,9 +8,9 @@
 
 namespace pq::execution {
 
-/// Gives a model no more than the C interface promises: a dirty arena of the
-/// exact size, and dirty outputs, each aligned no better than its type. Guard
-/// bytes lie around them all.
+/// Gives a model no more than the C interface promises: an arena of the exact
+/// size and outputs, all uninitialized, each aligned no better than its type.
+/// Guard bytes lie around them all.
 class Workspace {
 public:
   Workspace(const Signature &signature, int64_t arenaBytes,
