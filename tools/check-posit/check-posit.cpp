@@ -25,7 +25,7 @@ static ExitStatus fail(ExitStatus status, Error error) {
   return status;
 }
 
-static ExitStatus printError(Expected<Tally> tally, bool json) {
+static ExitStatus printTally(Expected<Tally> tally, bool json) {
   if (!tally)
     return fail(Failed, tally.takeError());
   if (json)
@@ -63,10 +63,10 @@ int main(int argc, char **argv) {
     outs() << invocation->help;
     return Passed;
   case Invocation::Command::Check:
-    return printError(checkEngines(invocation->selection, invocation->threads),
+    return printTally(checkEngines(invocation->selection, invocation->threads),
                       invocation->json);
   case Invocation::Command::ReadVectors:
-    return printError(readFile(*invocation), invocation->json);
+    return printTally(readFile(*invocation), invocation->json);
   case Invocation::Command::WriteVectors:
     return writeFile(*invocation);
   }
