@@ -46,7 +46,7 @@ static Option::Value flag(bool &place) {
 
 template <typename T>
 static Option::Value choice(T &place,
-                            std::vector<std::pair<StringRef, T>> choices,
+                            const std::vector<std::pair<StringRef, T>> &choices,
                             ValueType type = ValueType::Text) {
   return {type, [&place, choices](StringRef word) -> Error {
             for (const auto &[name, value] : choices)
