@@ -20,15 +20,15 @@ set(folders python tools ${python_uses})
 list(REMOVE_DUPLICATES folders)
 
 # A room may use those before it. "." is the files at the top of the folder.
-set(dialect_rooms)
+set(dialect_rooms Posit/IR Posit/Codecs Posit/Transforms NN/IR NN/Transforms)
 
-set(importer_rooms)
+set(importer_rooms . Onnx Fold Convert Ops Graph)
 
-set(quantizer_rooms)
+set(quantizer_rooms Plan Analysis Apply Numerics Measure Fit Choose .)
 
 set(codegen_rooms)
 
-set(data_rooms)
+set(data_rooms . Arrays Text Labels Numpy Table Images Open)
 
 set(execution_rooms Host Emulator)
 

@@ -6,8 +6,9 @@ pkg_check_modules(pictures REQUIRED IMPORTED_TARGET GLOBAL
 find_library(CSV_LIBRARY csv REQUIRED)
 
 pq_add_library(PQData
-  ClassNames.cpp
-  Dataset.cpp
+  Arrays/Matching.cpp
+  Arrays/MemoryArray.cpp
+  Arrays/Series.cpp
   Elements.cpp
   Folder.cpp
   Images/ClassFolders.cpp
@@ -19,32 +20,31 @@ pq_add_library(PQData
   Images/Preprocessing.cpp
   Images/ReadImages.cpp
   Images/Resample.cpp
-  LabelFile.cpp
-  Labels.cpp
-  Matching.cpp
-  MemoryArray.cpp
+  Labels/ClassNames.cpp
+  Labels/Labels.cpp
   Messages.cpp
-  NpyArray.cpp
-  NpyHeader.cpp
-  NpzWriter.cpp
-  NumpyFolder.cpp
+  Numpy/NpyArray.cpp
+  Numpy/NpyHeader.cpp
+  Numpy/NpzWriter.cpp
+  Numpy/NumpyFolder.cpp
+  Numpy/ReadNpy.cpp
+  Numpy/ReadNpz.cpp
+  Open/Dataset.cpp
+  Open/LabelFile.cpp
+  Open/Readers.cpp
+  Open/TestDataSets.cpp
   Profile.cpp
   Ranges.cpp
-  ReadNpy.cpp
-  ReadNpz.cpp
   ReadRequest.cpp
-  Readers.cpp
-  Series.cpp
   Subset.cpp
   Synthetic.cpp
   Table/Columns.cpp
   Table/Headings.cpp
-  Table/Numbers.cpp
   Table/ReadHead.cpp
   Table/ReadTable.cpp
-  Table/RowReader.cpp
   Table/Sheet.cpp
-  TestDataSets.cpp
+  Text/Numbers.cpp
+  Text/RowReader.cpp
   TokenLayout.cpp
   LINK PQImporter PQNNDialect PkgConfig::libzip PkgConfig::pictures
        ${CSV_LIBRARY})

@@ -3,7 +3,7 @@
 #ifndef PQ_DATA_DATAOPTIONS_H
 #define PQ_DATA_DATAOPTIONS_H
 
-#include "data/Images/PreprocessingOptions.h"
+#include "data/PreprocessingOptions.h"
 #include "data/TableForm.h"
 
 #include <optional>

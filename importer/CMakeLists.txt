@@ -7,14 +7,16 @@ pq_add_library(PQImporter
   Convert/Node.cpp
   Convert/Predicate.cpp
   Convert/Scalar.cpp
+  Convert/Scope.cpp
   Convert/TensorBuilder.cpp
   Fold/Elements.cpp
   Fold/Evaluate.cpp
   Fold/Folder.cpp
   Fold/KnownIndices.cpp
-  GraphImporter.cpp
-  Importer.cpp
-  Inputs.cpp
+  Graph/GraphImporter.cpp
+  Graph/Importer.cpp
+  Graph/Inputs.cpp
+  Graph/Outputs.cpp
   Onnx/Cut.cpp
   Onnx/Functions.cpp
   Onnx/ModelFile.cpp
@@ -45,8 +47,6 @@ pq_add_library(PQImporter
   Ops/Shape.cpp
   Ops/Standardization.cpp
   Ops/Window.cpp
-  Outputs.cpp
-  Scope.cpp
   Tensor.cpp
   LINK PQNNDialect PQSupport)
 target_link_libraries(PQImporter PRIVATE onnx_proto)

@@ -33,9 +33,7 @@ pq_add_library(PQQuantizer
   Fit/Compensate.cpp
   Fit/FitActivation.cpp
   Fit/FitWeight.cpp
-  Fit/Grid.cpp
   Fit/Search.cpp
-  Fit/WeightMatrix.cpp
   Measure/Balance.cpp
   Measure/Distortion.cpp
   Measure/Fidelity.cpp
@@ -49,6 +47,8 @@ pq_add_library(PQQuantizer
   Measure/Sensitivity.cpp
   Measure/Simulator.cpp
   Measure/Survey.cpp
+  Numerics/Grid.cpp
+  Numerics/WeightMatrix.cpp
   Passes.cpp
   Plan/Assignment.cpp
   Plan/ParsePlan.cpp

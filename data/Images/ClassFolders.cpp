@@ -2,8 +2,8 @@
 
 #include "data/Images/ClassFolders.h"
 
-#include "data/ClassNames.h"
 #include "data/ClassOutputs.h"
+#include "data/Labels/ClassNames.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

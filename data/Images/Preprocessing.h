@@ -3,8 +3,8 @@
 #ifndef PQ_DATA_IMAGES_PREPROCESSING_H
 #define PQ_DATA_IMAGES_PREPROCESSING_H
 
-#include "data/Images/PreprocessingOptions.h"
 #include "data/Images/Resample.h"
+#include "data/PreprocessingOptions.h"
 
 #include <optional>
 

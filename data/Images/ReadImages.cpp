@@ -2,11 +2,11 @@
 
 #include "data/Images/ReadImages.h"
 
+#include "data/Arrays/PiecewiseStream.h"
 #include "data/Images/ClassFolders.h"
 #include "data/Images/PictureFile.h"
 #include "data/Images/PictureInput.h"
 #include "data/Messages.h"
-#include "data/PiecewiseStream.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -3,7 +3,7 @@
 #ifndef PQ_DATA_IMAGES_READIMAGES_H
 #define PQ_DATA_IMAGES_READIMAGES_H
 
-#include "data/Array.h"
+#include "data/Arrays/Array.h"
 #include "data/ReadRequest.h"
 
 namespace pq::eval {

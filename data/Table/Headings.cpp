@@ -2,7 +2,7 @@
 
 #include "data/Table/Headings.h"
 
-#include "data/Table/Numbers.h"
+#include "data/Text/Numbers.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"

@@ -1,7 +1,7 @@
 //===- ReadHead.cpp - Tells a table's titles and header from its body -----===//
 
-#include "data/Table/Numbers.h"
 #include "data/Table/Sheet.h"
+#include "data/Text/Numbers.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"

@@ -1,13 +1,13 @@
 //===- ReadTable.cpp - Reads samples from the rows of a table -------------===//
 
+#include "data/Table/ReadTable.h"
+#include "data/Arrays/MemoryArray.h"
+#include "data/Arrays/PiecewiseStream.h"
 #include "data/Elements.h"
-#include "data/Labels.h"
-#include "data/MemoryArray.h"
+#include "data/Labels/Labels.h"
 #include "data/Messages.h"
-#include "data/PiecewiseStream.h"
-#include "data/Readers.h"
 #include "data/Table/Columns.h"
-#include "data/Table/Numbers.h"
+#include "data/Text/Numbers.h"
 
 using namespace llvm;
 using namespace pq;

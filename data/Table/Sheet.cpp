@@ -3,7 +3,7 @@
 #include "data/Table/Sheet.h"
 
 #include "data/Messages.h"
-#include "data/Table/Numbers.h"
+#include "data/Text/Numbers.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -5,7 +5,7 @@
 
 #include "data/ReadRequest.h"
 #include "data/Table/Headings.h"
-#include "data/Table/RowReader.h"
+#include "data/Text/RowReader.h"
 
 #include <bitset>
 

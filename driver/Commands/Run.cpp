@@ -1,7 +1,7 @@
 //===- Run.cpp - Runs a built library on a user's data --------------------===//
 
-#include "data/NpzWriter.h"
-#include "data/Readers.h"
+#include "data/Numpy/NpzWriter.h"
+#include "data/Open/Readers.h"
 #include "driver/Commands/Commands.h"
 #include "driver/Folder/Overwriting.h"
 #include "driver/Model/BuiltLibrary.h"

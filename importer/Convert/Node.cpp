@@ -3,9 +3,9 @@
 #include "importer/Convert/Node.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Origin.h"
+#include "importer/Convert/Scope.h"
 #include "importer/Limits.h"
 #include "importer/Onnx/TensorData.h"
-#include "importer/Scope.h"
 
 #include <onnx/onnx_pb.h>
 

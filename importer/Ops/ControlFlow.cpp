@@ -2,7 +2,7 @@
 
 #include "dialect/NN/IR/Constants.h"
 #include "importer/Convert/Predicate.h"
-#include "importer/Scope.h"
+#include "importer/Convert/Scope.h"
 
 #include <onnx/onnx_pb.h>
 

@@ -3,8 +3,8 @@
 #ifndef PQ_QUANTIZER_CHOOSE_INPUTROUNDING_H
 #define PQ_QUANTIZER_CHOOSE_INPUTROUNDING_H
 
-#include "quantizer/Fit/WeightMatrix.h"
 #include "quantizer/Measure/InputMoments.h"
+#include "quantizer/Numerics/WeightMatrix.h"
 
 namespace pq::quantizer {
 

@@ -4,8 +4,8 @@
 #define PQ_QUANTIZER_FIT_COMPENSATE_H
 
 #include "quantizer/Fit/Search.h"
-#include "quantizer/Fit/WeightMatrix.h"
 #include "quantizer/Measure/InputMoments.h"
+#include "quantizer/Numerics/WeightMatrix.h"
 
 namespace pq::quantizer {
 

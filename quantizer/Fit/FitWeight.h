@@ -4,7 +4,7 @@
 #define PQ_QUANTIZER_FIT_FITWEIGHT_H
 
 #include "quantizer/Fit/Search.h"
-#include "quantizer/Fit/WeightMatrix.h"
+#include "quantizer/Numerics/WeightMatrix.h"
 
 #include <map>
 

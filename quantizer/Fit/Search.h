@@ -3,7 +3,7 @@
 #ifndef PQ_QUANTIZER_FIT_SEARCH_H
 #define PQ_QUANTIZER_FIT_SEARCH_H
 
-#include "quantizer/Fit/Grid.h"
+#include "quantizer/Numerics/Grid.h"
 #include "quantizer/Plan/Request.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -27,16 +27,6 @@ struct SearchSpace {
 /// The posits of one width, with any es unless it is given.
 std::vector<Grid> listPositGrids(unsigned width, std::optional<unsigned> es,
                                  Rounding rounding, bool flush);
-
-/// A value `v` of the grid stands for `(v + offset) * scale`.
-struct Encoding {
-  Grid grid;
-  /// By channel, and then by group.
-  std::vector<float> scales = {1.0F};
-  /// The equal parts of a channel that each have a scale.
-  int64_t groups = 1;
-  float offset = 0;
-};
 
 /// Sums of squares, of values and of their rounding errors.
 struct Energy {

@@ -10,7 +10,7 @@
 #include "quantizer/Measure/Balance.h"
 
 #include "quantizer/Analysis/ChannelSources.h"
-#include "quantizer/Fit/WeightMatrix.h"
+#include "quantizer/Numerics/WeightMatrix.h"
 
 #include <cmath>
 

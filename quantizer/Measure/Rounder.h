@@ -3,7 +3,7 @@
 #ifndef PQ_QUANTIZER_MEASURE_ROUNDER_H
 #define PQ_QUANTIZER_MEASURE_ROUNDER_H
 
-#include "quantizer/Fit/Search.h"
+#include "quantizer/Numerics/Grid.h"
 #include "quantizer/Plan/Assignment.h"
 
 namespace pq::quantizer {

@@ -6,7 +6,7 @@
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Stepwise.h"
 #include "dialect/NN/Transforms/DeadOps.h"
-#include "quantizer/Fit/WeightMatrix.h"
+#include "quantizer/Numerics/WeightMatrix.h"
 
 #include "mlir/IR/IRMapping.h"
 

@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "data/Dataset.h"
-#include "data/NpyHeader.h"
+#include "data/Numpy/NpyHeader.h"
 #include "data/Profile.h"
 #include "tests/fuzz/Fuzz.h"
 

@@ -5,7 +5,7 @@
 
 #include "data/Dataset.h"
 #include "data/Elements.h"
-#include "data/Zip.h"
+#include "data/Numpy/Zip.h"
 #include "tests/unit/Support/Files.h"
 
 #include <gmock/gmock.h>

@@ -1,6 +1,6 @@
 //===- FormatTest.cpp - Tests of the .npy and .npz readers ----------------===//
 
-#include "data/NpyArray.h"
+#include "data/Numpy/NpyArray.h"
 #include "tests/unit/Data/DataTest.h"
 
 using namespace pq;

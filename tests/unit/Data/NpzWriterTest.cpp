@@ -1,6 +1,6 @@
 //===- NpzWriterTest.cpp - Tests of the .npz writer -----------------------===//
 
-#include "data/NpzWriter.h"
+#include "data/Numpy/NpzWriter.h"
 
 #include "tests/unit/Data/DataTest.h"
 

@@ -1,6 +1,6 @@
 //===- GridTest.cpp - Holds grids to other rounding code ------------------===//
 
-#include "quantizer/Fit/Grid.h"
+#include "quantizer/Numerics/Grid.h"
 #include "quantizer/Measure/Samples.h"
 #include "tests/unit/Quantizer/Support.h"
 

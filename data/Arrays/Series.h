@@ -1,0 +1,26 @@
+//===- Series.h - Data in many parts, read one after another --------------===//
+
+#ifndef PQ_DATA_ARRAYS_SERIES_H
+#define PQ_DATA_ARRAYS_SERIES_H
+
+#include "data/Arrays/Array.h"
+#include "data/ReadRequest.h"
+
+namespace pq::eval {
+
+/// One sample or a batch, for every input.
+struct Part {
+  /// Its path within the folder.
+  std::string name;
+  /// Called again on every pass, so that no file stays open.
+  std::function<llvm::Expected<ArrayList>()> load;
+};
+
+/// Checks every part, and makes one array for each input, and for any labels.
+/// The parts may differ in their types and their numbers of samples.
+llvm::Expected<ArrayList> joinParts(std::vector<Part> parts,
+                                    const ReadRequest &request);
+
+} // namespace pq::eval
+
+#endif // PQ_DATA_ARRAYS_SERIES_H

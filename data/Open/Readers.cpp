@@ -1,0 +1,90 @@
+//===- Readers.cpp - Tells the forms of data apart ------------------------===//
+
+#include "data/Open/Readers.h"
+
+#include "data/Images/PictureFile.h"
+#include "data/Images/ReadImages.h"
+#include "data/Numpy/NpyHeader.h"
+#include "data/Numpy/ReadNumpy.h"
+#include "data/Table/ReadTable.h"
+#include "data/Text/RowReader.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::eval;
+
+Expected<FileKind> eval::identifyFile(const std::string &path) {
+  sys::fs::file_status status;
+  if (std::error_code code = sys::fs::status(path, status))
+    return errorCodeToError(code);
+  if (sys::fs::is_directory(status))
+    return createStringError("expected a file, but this is a folder");
+  if (!sys::fs::is_regular_file(status))
+    return createStringError(
+        "data is read more than once, so it cannot be a pipe or a device");
+  if (status.getSize() == 0)
+    return createStringError("the file is empty");
+
+  ErrorOr<std::unique_ptr<MemoryBuffer>> buffer = MemoryBuffer::getFileSlice(
+      path, std::min<uint64_t>(status.getSize(), 512), 0);
+  if (!buffer)
+    return errorCodeToError(buffer.getError());
+  StringRef start = (*buffer)->getBuffer();
+  if (start.starts_with(npyMagic))
+    return FileKind::Npy;
+  if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6"))
+    return FileKind::Npz;
+  return isStartOfText(start) ? FileKind::Text : FileKind::Other;
+}
+
+static Expected<ArrayList> readFolder(const std::string &path,
+                                      const ReadRequest &request) {
+  Expected<std::vector<FolderEntry>> entries = listFolder(path);
+  if (!entries)
+    return entries.takeError();
+  if (auto sets = readTestDataSets(path, *entries, request))
+    return std::move(*sets);
+  Expected<std::vector<Part>> parts = findNumpyParts(path, *entries, request);
+  if (!parts)
+    return parts.takeError();
+  if (parts->empty())
+    return readImages(path, request);
+  // Either kind may be a stray among the other: a mean, or a plot.
+  const size_t pictures = countPictures(path);
+  if (pictures > parts->size())
+    return readImages(path, request);
+  if (pictures != 0)
+    request.warn("only its arrays are read, and not its pictures");
+  return joinParts(std::move(*parts), request);
+}
+
+Expected<ArrayList> eval::readArrays(const std::string &path,
+                                     const ReadRequest &request) {
+  if (sys::fs::is_directory(path))
+    return readFolder(path, request);
+  Expected<FileKind> kind = identifyFile(path);
+  if (!kind)
+    return kind.takeError();
+  if (*kind == FileKind::Npy)
+    return readNpy(path);
+  if (*kind == FileKind::Npz)
+    return readNpz(path);
+
+  if (expectedToOptional(isPictureFile(path)).value_or(false))
+    return readImages(path, request);
+
+  const std::string name = StringRef(path).lower();
+  if (name.ends_with(".npy") || name.ends_with(".npz"))
+    return createStringError(
+        "not an .npy or .npz file; write it with numpy.save or numpy.savez");
+  // A protocol buffer has no mark of its own.
+  if (name.ends_with(".pb"))
+    return readTensorProto(path, request);
+  if (*kind == FileKind::Text)
+    return readTable(path, request);
+  return createStringError("not an .npy, .npz or .pb file, a picture, "
+                           "nor a table as text, such as CSV");
+}

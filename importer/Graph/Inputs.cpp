@@ -1,0 +1,190 @@
+//===- Inputs.cpp - Pins the sizes and values of a model's inputs ---------===//
+
+#include "importer/Graph/Inputs.h"
+#include "dialect/NN/IR/Signature.h"
+#include "importer/Tensor.h"
+#include "support/Spelling.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using namespace pq;
+using namespace pq::importer;
+
+using llvm::Expected;
+using Sizes = std::vector<int64_t>;
+using Symbols = std::map<std::string, int64_t>;
+
+static void checkNames(ArrayRef<DeclaredInput> inputs,
+                       const ImportOptions &options,
+                       std::vector<std::string> &problems) {
+  llvm::StringSet<> names;
+  llvm::StringSet<> symbols;
+  for (const DeclaredInput &input : inputs) {
+    names.insert(input.name);
+    if (input.dims)
+      for (const DeclaredInput::Dim &dim : *input.dims)
+        symbols.insert(dim.name);
+  }
+  auto check = [&](const auto &given, const llvm::StringSet<> &known,
+                   StringRef option, StringRef what) {
+    for (const std::string &name : llvm::make_first_range(given))
+      if (name.empty() || !known.contains(name))
+        problems.push_back(llvm::formatv(
+            "{0}: the model has no {1} named {2}{3}", option, what, quote(name),
+            Spelling(name).considerAll(known.keys()).suggest()));
+  };
+  check(options.dims, symbols, "--dim", "open size");
+  check(options.shapes, names, "--shape", "input");
+  check(options.constants, names, "--const", "input");
+}
+
+/// The shape of one input also pins its symbols for the others.
+static Symbols bindSymbols(ArrayRef<DeclaredInput> inputs,
+                           const ImportOptions &options) {
+  Symbols symbols = options.dims;
+  for (const DeclaredInput &input : inputs) {
+    auto shape = options.shapes.find(input.name);
+    if (input.dims && shape != options.shapes.end())
+      for (auto [dim, size] : llvm::zip(*input.dims, shape->second))
+        symbols.try_emplace(dim.name, size);
+  }
+  symbols.erase("");
+  return symbols;
+}
+
+static Expected<Sizes> checkGivenShape(const DeclaredInput &input,
+                                       const Sizes &shape,
+                                       const Symbols &dims) {
+  if (!input.dims)
+    return shape;
+  if (input.dims->size() != shape.size())
+    return makeError("shape {0} was given, but its rank is {1}",
+                     formatList(shape), input.dims->size());
+  for (auto [axis, dim] : llvm::enumerate(*input.dims)) {
+    auto pinned = dims.find(dim.name);
+    int64_t size =
+        dim.size.value_or(pinned == dims.end() ? shape[axis] : pinned->second);
+    if (size != shape[axis])
+      return makeError("shape {0} was given, but axis {1} has size {2}",
+                       formatList(shape), axis, size);
+  }
+  return shape;
+}
+
+/// `listed` is the number of values given for the input, or 0.
+static Expected<Sizes> resolveShape(const DeclaredInput &input,
+                                    const Symbols &symbols, int64_t listed) {
+  if (!input.dims) {
+    if (listed == 0)
+      return makeError("its rank is open; give it with --shape");
+    return listed == 1 ? Sizes() : Sizes{listed};
+  }
+  Sizes shape;
+  for (auto [axis, dim] : llvm::enumerate(*input.dims)) {
+    auto symbol = symbols.find(dim.name);
+    if (dim.size)
+      shape.push_back(*dim.size);
+    else if (symbol != symbols.end())
+      shape.push_back(symbol->second);
+    else if (axis == 0)
+      shape.push_back(input.dims->size() == 1 && listed > 0 ? listed : 1);
+    else if (dim.name.empty())
+      return makeError("axis {0} is open; give data or --shape", axis);
+    else
+      return makeError("size {0} of axis {1} is open; give data, --dim or "
+                       "--shape",
+                       quote(dim.name), axis);
+  }
+  return shape;
+}
+
+/// Null if `text` is not a value of the type.
+static Attribute parseElement(StringRef text, DataType type, Type element) {
+  if (isFloat(type)) {
+    double real = 0;
+    return llvm::to_float(text, real) && !text.empty()
+               ? FloatAttr::get(element, real)
+               : nullptr;
+  }
+  if (type == DataType::Bool && (text == "true" || text == "false"))
+    text = text == "true" ? "1" : "0";
+  unsigned width = element.getIntOrFloatBitWidth();
+  if (isSigned(type)) {
+    int64_t integer = 0;
+    return llvm::to_integer(text, integer, 10) && llvm::isIntN(width, integer)
+               ? IntegerAttr::get(element, integer)
+               : nullptr;
+  }
+  uint64_t natural = 0;
+  return llvm::to_integer(text, natural, 10) &&
+                 llvm::isUIntN(type == DataType::Bool ? 1 : width, natural)
+             ? IntegerAttr::get(element, APInt(width, natural))
+             : nullptr;
+}
+
+static Expected<ElementsAttr> parseConstant(MLIRContext *context,
+                                            const TensorSpec &spec,
+                                            ArrayRef<StringRef> texts) {
+  if (texts.size() == 1 && texts.front().empty())
+    texts = {};
+  if (texts.size() != 1 && std::ssize(texts) != spec.getNumElements())
+    return makeError("--const gives {0} values, but shape {1} has {2}",
+                     texts.size(), formatList(spec.shape),
+                     spec.getNumElements());
+  Type element = nn::getElementType(context, spec.type);
+  SmallVector<Attribute> values;
+  for (StringRef text : texts) {
+    values.push_back(parseElement(text.trim(), spec.type, element));
+    if (!values.back())
+      return makeError("--const gives {0}, which is no {1}", quote(text),
+                       getInfo(spec.type).name);
+  }
+  return DenseElementsAttr::get(RankedTensorType::get(spec.shape, element),
+                                values);
+}
+
+static Expected<PinnedInput> pinInput(MLIRContext *context,
+                                      const DeclaredInput &input,
+                                      const ImportOptions &options,
+                                      const Symbols &symbols) {
+  SmallVector<StringRef> texts;
+  if (auto constant = options.constants.find(input.name);
+      constant != options.constants.end())
+    StringRef(constant->second).split(texts, ',');
+
+  auto given = options.shapes.find(input.name);
+  Expected<Sizes> shape =
+      given == options.shapes.end()
+          ? resolveShape(input, symbols, std::ssize(texts))
+          : checkGivenShape(input, given->second, options.dims);
+  if (!shape)
+    return shape.takeError();
+  if (llvm::Error error = checkShape(*shape))
+    return error;
+
+  PinnedInput pinned{{input.name, input.type, *shape}, {}};
+  if (!texts.empty())
+    if (llvm::Error error =
+            parseConstant(context, pinned.spec, texts).moveInto(pinned.value))
+      return error;
+  return pinned;
+}
+
+std::vector<PinnedInput>
+importer::pinInputs(MLIRContext *context, ArrayRef<DeclaredInput> inputs,
+                    const ImportOptions &options,
+                    std::vector<std::string> &problems) {
+  checkNames(inputs, options, problems);
+  Symbols symbols = bindSymbols(inputs, options);
+  std::vector<PinnedInput> pinned;
+  for (const DeclaredInput &input : inputs) {
+    if (Expected<PinnedInput> one = pinInput(context, input, options, symbols))
+      pinned.push_back(std::move(*one));
+    else
+      problems.push_back(llvm::formatv("input {0}: {1}", quote(input.name),
+                                       toString(one.takeError())));
+  }
+  return pinned;
+}

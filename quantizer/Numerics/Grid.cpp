@@ -1,0 +1,102 @@
+//===- Grid.cpp - The values that a format can hold -----------------------===//
+
+#include "quantizer/Numerics/Grid.h"
+
+#include "posit/Convert.h"
+#include "quantizer/Plan/RoundingError.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cfloat>
+
+using namespace pq;
+using namespace pq::quantizer;
+
+static constexpr int floatBias = 127;
+static constexpr int maxFiniteExponent = 2 * floatBias;
+
+namespace {
+/// A float with subnormals. An integer type is all subnormals.
+struct SmallFloat {
+  int fractionBits;
+  int minExponent;
+  float largest;
+};
+} // namespace
+
+static SmallFloat describe(Baseline baseline) {
+  switch (baseline) {
+  case Baseline::Int8:
+    return {6, 0, 127.0F / 64};
+  case Baseline::Fp8:
+    return {3, -12, 448.0F / 64};
+  case Baseline::Fp16:
+    return {10, -14, 65504};
+  case Baseline::Bf16:
+    // The smallest steps stay normal floats.
+    return {7, -119, 0x1.FEp127F};
+  }
+  llvm_unreachable("every baseline has a case");
+}
+
+void Grid::setStep(int biasedExponent, double step) {
+  if (step >= FLT_MIN && step <= 1 / FLT_MIN)
+    binades[biasedExponent] = {static_cast<float>(step),
+                               static_cast<float>(1 / step)};
+}
+
+Grid::Grid(Baseline baseline)
+    : key(toString(baseline)), width(quantizer::getWidth(baseline)),
+      largest(describe(baseline).largest) {
+  const SmallFloat format = describe(baseline);
+  for (int biased = 0; biased <= maxFiniteExponent; ++biased)
+    setStep(biased,
+            std::ldexp(1.0, std::max(biased - floatBias, format.minExponent) -
+                                format.fractionBits));
+}
+
+Grid::Grid(PositFormat format, bool flush)
+    : posit(format), width(format.width),
+      largest(static_cast<float>(
+          std::min<double>(std::ldexp(1.0, format.maxExponent()), FLT_MAX))),
+      flush(flush), truncates(format.rounding == Rounding::Truncate) {
+  key = llvm::formatv("{0} {1} {2} {3}", width, format.es, truncates, flush);
+  const double minpos = positToDouble(format, 1);
+  setStep(0, 1);
+  for (int biased = 1; biased <= maxFiniteExponent; ++biased) {
+    const double low = std::ldexp(1.0, biased - floatBias);
+    const uint32_t code = positFromDouble(format, low);
+    const double step = positToDouble(format, code + 1) - low;
+    if (low < minpos && flush && !truncates)
+      setStep(biased, minpos);
+    else if (low == largest)
+      setStep(biased, low);
+    else if (positToDouble(format, code) == low && step <= low &&
+             step > low * FLT_EPSILON)
+      setStep(biased, step);
+  }
+}
+
+float Grid::roundSlowly(float value) const {
+  if (!posit)
+    return value;
+  if (std::abs(value) <= getFlushLimit(*posit, flush))
+    return 0;
+  return positToFloat(*posit, positFromFloat(*posit, value));
+}
+
+double Grid::predictSquaredError(double centre, double spread) const {
+  if (posit)
+    return quantizer::predictSquaredError(*posit, flush, centre, spread);
+  const double magnitude = std::abs(centre);
+  const auto held = static_cast<float>(std::min<double>(magnitude, largest));
+  const double step = getBinade(held).step;
+  if (magnitude < largest && spread >= step / 2)
+    return step * step / 12;
+  const double distance = magnitude - round(held);
+  return (distance * distance) + (spread * spread / 12);
+}
+
+Grid Grid::toNearest() const {
+  return posit ? Grid({posit->width, posit->es}, /*flush=*/true) : *this;
+}
