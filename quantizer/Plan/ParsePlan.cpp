@@ -291,10 +291,11 @@ static Expected<ParsedPlan> parseText(StringRef text) {
   Fields fields(*json, "the plan", fault);
   int64_t version = 0;
   fields.read("version", version);
-  if (version < 1 || version > Plan::version)
+  if (version < Plan::oldestVersion || version > Plan::version)
     fields.fail("it has version " + Twine(version) +
-                ", but this program reads versions 1 to " +
-                Twine(Plan::version));
+                ", but this program reads versions " +
+                Twine(Plan::oldestVersion) + " to " + Twine(Plan::version) +
+                "; build again without --plan to make a new one");
 
   ParsedPlan parsed;
   Plan &plan = parsed.plan;
@@ -302,10 +303,6 @@ static Expected<ParsedPlan> parseText(StringRef text) {
   fields.read("name", plan.name);
   if (const Json *model = fields.require("model"))
     plan.model = readModel({*model, "model", fault});
-  if (version == 1)
-    plan.model.keepsDeadChannels = true;
-  if (version <= 2)
-    plan.model.storesScores = true;
   if (const Json *file = fields.find("rounded_weights"))
     parsed.roundedWeights = readReference({*file, "rounded_weights", fault});
   const Json *tensors = fields.require("tensors");

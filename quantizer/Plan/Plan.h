@@ -64,9 +64,9 @@ struct ModelRecord {
   std::vector<std::string> outputs;
   /// For each input that holds state, the output that feeds it.
   std::map<std::string, std::string> states;
-  /// Set for a plan that was made with the channels that import now removes.
+  /// Whether the shapes include the dead channels, which fusion would remove.
   bool keepsDeadChannels = false;
-  /// Set for a plan in which attention stores its scores and weights.
+  /// Whether attention is three kernels, which store its scores and weights.
   bool storesScores = false;
   /// What makes an input of a picture: the values of options, by their names.
   std::map<std::string, std::string> preprocessing = {};
@@ -83,6 +83,7 @@ struct ModelRecord {
 
 struct Plan {
   static constexpr int64_t version = 4;
+  static constexpr int64_t oldestVersion = 3;
 
   /// The prefix of the library's C names.
   std::string name;

@@ -154,7 +154,7 @@ def test_a_random_graph_with_dead_lines_keeps_its_function(seed, tmp_path):
     check_model(model, tmp_path)
 
 
-def test_a_version_1_plan_keeps_the_channels_that_it_was_made_with(tmp_path):
+def test_a_plan_may_keep_the_dead_channels(tmp_path):
     net = Layers()
     x = net.dense("x", 4, 6)
     kill(net, [0, 1], 1)
@@ -166,9 +166,9 @@ def test_a_version_1_plan_keeps_the_channels_that_it_was_made_with(tmp_path):
 
     posits = {"format": "posit<16,1>", "rounding": "nearest", "scales": [1]}
     old = {
-        "version": 1,
+        "version": 3,
         "name": "old",
-        "model": build.plan["model"],
+        "model": build.plan["model"] | {"keep_dead_channels": True},
         "tensors": [
             {"name": "w0", "kind": "weight", "shape": [6, 4]} | posits,
             {"name": "w2", "kind": "weight", "shape": [2, 6]} | posits,

@@ -58,13 +58,14 @@ def test_padding_mask(spelling, tmp_path):
     assert [t["name"] for t in build.plan["tensors"] if t["format"] != "fp32"] == []
 
 
-def test_a_version_2_plan_still_stores_its_scores(tmp_path):
+def test_a_plan_may_store_the_scores(tmp_path):
     model, samples = padded("whole")
     first = compile_model(model, tmp_path, calibration=samples)
     new, path = first.plan, first.folder.with_name("model.onnx")
     stored = {"kind": "activation", "shape": [2, 19, 19], "format": "fp32"}
     tensors = [stored | {"name": "scores"}, stored | {"name": "weights"}]
-    old = new | {"version": 2, "tensors": new["tensors"] + tensors}
+    new["model"]["store_scores"] = True
+    old = new | {"version": 3, "tensors": new["tensors"] + tensors}
     (tmp_path / "plan.json").write_text(json.dumps(old))
     for plan in (tmp_path / "plan.json", tmp_path / "old/plan.json"):
         build = quantize(path, tmp_path / "old", "--plan", plan)

@@ -55,7 +55,7 @@ class Project:
         digest = hashlib.sha256(self.model.read_bytes()).hexdigest()
         self.entry = {"name": "w", "kind": "weight", "shape": [7, 3]}
         self.entry |= {"format": "posit<5,0>", "scales": [1]}
-        self.plan = {"version": 2, "name": "net", "tensors": [self.entry]}
+        self.plan = {"version": 4, "name": "net", "tensors": [self.entry]}
         self.plan["model"] = {"path": str(self.model), "sha256": digest}
         self.attach(make_file())
 

@@ -42,6 +42,7 @@ TEST(Plan, ReadsBackWhatItPrints) {
   plan.model.columns = {"a \"b\"", "400"};
   plan.model.labelColumn = "kind";
   plan.model.hasHeader = false;
+  plan.model.keepsDeadChannels = plan.model.storesScores = true;
   plan.model.ranges["x"] = {-0.125, 3e20};
   EXPECT_EQ(llvm::cantFail(parsePlan(printPlan(plan))), plan);
 }
@@ -67,6 +68,7 @@ TEST(Plan, NamesThePlaceOfEachFault) {
   for (const Edit &edit : std::initializer_list<Edit>{
            {R"("net",)", R"("net")", "not valid JSON: parse error at line 4"},
            {R"("version": 4)", R"("version": 5)", "has version 5, but"},
+           {R"("version": 4)", R"("version": 2)", "reads versions 3 to 4"},
            {R"("version": 4,)", "", R"(the plan: "version" is missing)"},
            {R"("abc")", "7", R"(model: "sha256" must be a string)"},
            {R"("n": 3)", R"("n": -3)", R"(model.dims: "n" must be a whole)"},
@@ -107,22 +109,6 @@ TEST(Plan, RefusesWhatIsNoPlan) {
   EXPECT_TRUE(failsWith(parsePlan("[]").takeError(), "expected an object"));
   std::string deep = std::string(200000, '[') + std::string(200000, ']');
   EXPECT_TRUE(failsWith(parsePlan(deep).takeError(), "expected an object"));
-}
-
-TEST(Plan, ReadsVersion1) {
-  Plan plan = llvm::cantFail(parsePlan(R"({
-    "version": 1, "name": "net",
-    "model": {"path": "net.onnx", "sha256": "abc", "dims": {}, "shapes": {},
-              "constants": {}},
-    "tensors": [{"name": "w", "kind": "weight", "shape": [2, 3],
-                 "format": "posit<8,1>", "rounding": "truncate", "offset": 0,
-                 "flush": false, "scale_shape": [2, 1], "scales": [0.5, 0.25],
-                 "expected_db": 41.3}]})"));
-  EXPECT_EQ(plan.tensors, std::vector{makePlan().tensors.front()});
-  EXPECT_TRUE(plan.model.keepsDeadChannels);
-  EXPECT_TRUE(plan.model.storesScores);
-  EXPECT_EQ(std::exchange(plan.savedVersion, Plan::version), 1);
-  EXPECT_EQ(llvm::cantFail(parsePlan(printPlan(plan))), plan);
 }
 
 TEST(Plan, KeepsRoundedCodesOfEveryWidth) {
