@@ -4,7 +4,10 @@
 #include "quantizer/Plan/Request.h"
 #include "quantizer/Plan/RoundedWeights.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/JSON.h"
+
+#include <nlohmann/json.hpp>
 
 #include <array>
 #include <charconv>
@@ -12,6 +15,8 @@
 using namespace llvm;
 using namespace pq;
 using namespace pq::quantizer;
+
+using Json = nlohmann::ordered_json;
 
 const TensorPlan *Plan::find(StringRef tensorName) const {
   auto found = find_if(tensors, [&](const TensorPlan &tensor) {
@@ -36,141 +41,100 @@ static std::string printNumber(T number) {
           std::to_chars(text.data(), text.data() + text.size(), number).ptr};
 }
 
-/// JSON is read as doubles, and rounding twice can change a float.
-static std::string printFloat(float number) {
-  std::string text = printNumber(number);
+/// The double of fewest digits that reads back as `number`. JSON is read as
+/// doubles, and rounding twice can change a float.
+static double shorten(float number) {
+  const std::string text = printNumber(number);
   double read = 0;
   std::from_chars(text.data(), text.data() + text.size(), read);
-  return static_cast<float>(read) == number ? text
-                                            : printNumber<double>(number);
+  return static_cast<float>(read) == number ? read : number;
 }
 
-static std::string printString(StringRef text) {
-  return formatv("{0}", json::Value(toJsonText(text)));
+template <typename T>
+static void addUnlessDefault(Json &object, const char *key, const T &value) {
+  if (value != T())
+    object[key] = value;
 }
 
-static void printText(json::OStream &out, StringRef key, StringRef text) {
-  out.attribute(key, toJsonText(text));
-}
-
-static void printRaw(json::OStream &out, StringRef key, StringRef text) {
-  out.attributeBegin(key);
-  out.rawValue(text);
-  out.attributeEnd();
-}
-
-// Lists take one line each, so that a plan stays short enough to read.
-
-static void printShape(json::OStream &out, StringRef key,
-                       ArrayRef<int64_t> shape) {
-  printRaw(out, key,
-           "[" + join(map_range(shape, printNumber<int64_t>), ", ") + "]");
-}
-
-static void printModel(json::OStream &out, const ModelRecord &model) {
-  printText(out, "path", model.path);
-  printText(out, "sha256", model.hash);
-  out.attributeObject("dims", [&] {
-    for (const auto &[name, size] : model.dims)
-      out.attribute(toJsonText(name), size);
-  });
-  out.attributeObject("shapes", [&] {
-    for (const auto &[name, shape] : model.shapes)
-      printShape(out, toJsonText(name), shape);
-  });
-  out.attributeObject("constants", [&] {
-    for (const auto &[name, value] : model.constants)
-      printText(out, toJsonText(name), value);
-  });
-  if (!model.outputs.empty())
-    out.attributeArray("outputs", [&] {
-      for (const std::string &name : model.outputs)
-        out.value(toJsonText(name));
-    });
-  if (!model.states.empty())
-    out.attributeObject("states", [&] {
-      for (const auto &[input, output] : model.states)
-        printText(out, toJsonText(input), output);
-    });
-  if (!model.preprocessing.empty())
-    out.attributeObject("preprocessing", [&] {
-      for (const auto &[option, value] : model.preprocessing)
-        printText(out, toJsonText(option), value);
-    });
-  if (!model.columns.empty())
-    printRaw(out, "columns",
-             "[" + join(map_range(model.columns, printString), ", ") + "]");
-  if (!model.labelColumn.empty())
-    printText(out, "label_column", model.labelColumn);
+static Json toJson(const ModelRecord &model) {
+  Json json = {{"path", model.path},
+               {"sha256", model.hash},
+               {"dims", model.dims},
+               {"shapes", model.shapes},
+               {"constants", model.constants}};
+  addUnlessDefault(json, "outputs", model.outputs);
+  addUnlessDefault(json, "states", model.states);
+  addUnlessDefault(json, "preprocessing", model.preprocessing);
+  addUnlessDefault(json, "columns", model.columns);
+  addUnlessDefault(json, "label_column", model.labelColumn);
   if (model.hasHeader)
-    out.attribute("header", *model.hasHeader);
-  if (!model.ranges.empty())
-    out.attributeObject("ranges", [&] {
-      for (const auto &[input, range] : model.ranges)
-        printRaw(out, toJsonText(input),
-                 "[" + printNumber(range.first) + ", " +
-                     printNumber(range.second) + "]");
-    });
-  if (model.keepsDeadChannels)
-    out.attribute("keep_dead_channels", true);
-  if (model.storesScores)
-    out.attribute("store_scores", true);
+    json["header"] = *model.hasHeader;
+  addUnlessDefault(json, "ranges", model.ranges);
+  addUnlessDefault(json, "keep_dead_channels", model.keepsDeadChannels);
+  addUnlessDefault(json, "store_scores", model.storesScores);
+  return json;
 }
 
-static void printAssignment(json::OStream &out, const Assignment &assignment) {
-  printText(out, "format", toString(assignment.format));
-  printText(out, "rounding", toString(assignment.format.rounding));
-  printRaw(out, "offset", printFloat(assignment.offset));
-  out.attribute("flush", assignment.flush);
-  if (!assignment.scaleShape.empty())
-    printShape(out, "scale_shape", assignment.scaleShape);
-  printRaw(out, "scales",
-           "[" + join(map_range(assignment.scales, printFloat), ", ") + "]");
-  if (assignment.shifts.empty())
-    return;
-  out.attribute("shift_axis", assignment.shiftAxis);
-  printRaw(out, "shifts",
-           "[" + join(map_range(assignment.shifts, printNumber<int>), ", ") +
-               "]");
-}
-
-static void printTensor(json::OStream &out, const TensorPlan &tensor) {
-  printText(out, "name", tensor.name);
-  printText(out, "kind", toString(tensor.kind));
-  printShape(out, "shape", tensor.shape);
-  if (tensor.assignment)
-    printAssignment(out, *tensor.assignment);
-  else
-    printText(out, "format", "fp32");
-  if (tensor.roundsInput)
-    out.attribute("rounds_input", true);
+static Json toJson(const TensorPlan &tensor) {
+  const std::optional<Assignment> &assignment = tensor.assignment;
+  Json json = {{"name", tensor.name},
+               {"kind", toString(tensor.kind).str()},
+               {"shape", tensor.shape},
+               {"format", assignment ? toString(assignment->format) : "fp32"}};
+  if (assignment) {
+    json["rounding"] = toString(assignment->format.rounding).str();
+    json["offset"] = shorten(assignment->offset);
+    json["flush"] = assignment->flush;
+    addUnlessDefault(json, "scale_shape", assignment->scaleShape);
+    json["scales"] = map_to_vector(assignment->scales, shorten);
+    if (!assignment->shifts.empty())
+      json["shift_axis"] = assignment->shiftAxis;
+    addUnlessDefault(json, "shifts", assignment->shifts);
+  }
+  addUnlessDefault(json, "rounds_input", tensor.roundsInput);
   if (tensor.expectedDb)
-    printRaw(out, "expected_db", printNumber(*tensor.expectedDb));
-  if (!tensor.note.empty())
-    printText(out, "note", tensor.note);
+    json["expected_db"] = *tensor.expectedDb;
+  addUnlessDefault(json, "note", tensor.note);
+  return json;
 }
 
 std::string quantizer::toJsonText(StringRef text) {
   return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
 }
 
+/// Unlike Json::dump, it gives a list of numbers or of columns one line, so
+/// that a plan stays short enough to read.
+static std::string print(const Json &json, const std::string &indent = "\n",
+                         StringRef key = "") {
+  if (json.is_string())
+    return Json(toJsonText(json.get<std::string>())).dump();
+  if (json.is_number_float())
+    return printNumber(json.get<double>());
+  if (json.is_primitive() || json.empty())
+    return json.dump();
+  const bool isList = json.is_array();
+  const bool isFlat = isList && (json.front().is_number() || key == "columns");
+  const std::string inner = isFlat ? "" : indent + "  ";
+  std::string text = isList ? "[" : "{";
+  for (auto item = json.begin(); item != json.end(); ++item) {
+    if (item != json.begin())
+      text += isFlat ? ", " : ",";
+    text += isList ? inner + print(*item, inner)
+                   : inner + print(item.key()) + ": " +
+                         print(*item, inner, item.key());
+  }
+  return text + (isFlat ? "" : indent) + (isList ? "]" : "}");
+}
+
 std::string quantizer::printPlan(const Plan &plan) {
-  std::string text;
-  raw_string_ostream stream(text);
-  json::OStream out(stream, /*IndentSize=*/2);
-  out.object([&] {
-    out.attribute("version", Plan::version);
-    printText(out, "name", plan.name);
-    out.attributeObject("model", [&] { printModel(out, plan.model); });
-    if (hasRoundedWeights(plan))
-      out.attributeObject("rounded_weights", [&] {
-        printText(out, "file", roundedWeightsFileName);
-        printText(out, "sha256", hashRoundedWeights(plan));
-      });
-    out.attributeArray("tensors", [&] {
-      for (const TensorPlan &tensor : plan.tensors)
-        out.object([&] { printTensor(out, tensor); });
-    });
-  });
-  return text + "\n";
+  Json json = {{"version", Plan::version},
+               {"name", plan.name},
+               {"model", toJson(plan.model)}};
+  if (hasRoundedWeights(plan))
+    json["rounded_weights"] = {{"file", roundedWeightsFileName.str()},
+                               {"sha256", hashRoundedWeights(plan)}};
+  Json &tensors = json["tensors"] = Json::array();
+  for (const TensorPlan &tensor : plan.tensors)
+    tensors.push_back(toJson(tensor));
+  return print(json) + "\n";
 }
