@@ -1,3 +1,5 @@
+find_package(Boost REQUIRED CONFIG)
+
 add_subdirectory(benchmarks)
 
 pq_add_library(PQEval
@@ -14,3 +16,4 @@ pq_add_library(PQEval
   Runner.cpp
   Scores.cpp
   LINK PQData PQExecution PQQuantizer)
+target_link_libraries(PQEval PRIVATE Boost::headers)

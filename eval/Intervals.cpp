@@ -2,15 +2,18 @@
 
 #include "eval/Intervals.h"
 
-#include <array>
+#include <boost/math/distributions/normal.hpp>
+#include <boost/math/distributions/students_t.hpp>
+#include <boost/math/tools/roots.hpp>
+
 #include <cmath>
 
 using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
 
-/// The 97.5th percentile of the normal distribution.
-static constexpr double z = 1.959963984540054;
+/// The upper end of a two-sided 95% interval.
+static constexpr double upperTail = 0.975;
 
 void PairedCounts::add(bool referencePasses, bool passes) {
   ++trials;
@@ -44,32 +47,28 @@ static bool isPlausible(const PairedCounts &counts, double change) {
   const double c = -lost * change * (1 - change);
   const double rate =
       (std::sqrt(std::max(0.0, (b * b) - (4 * a * c))) - b) / (2 * a);
+  const double z = quantile(boost::math::normal(), upperTail);
   const double excess = gained - lost - (trials * change);
   return excess * excess <=
          z * z * trials * ((2 * rate) + (change * (1 - change)));
 }
 
 Interval PairedCounts::getInterval() const {
-  auto findLimit = [&](double outside) {
-    double inside = getChange() / 100;
-    for (int step = 0; step < 60; ++step) {
-      const double middle = (inside + outside) / 2;
-      (isPlausible(*this, middle) ? inside : outside) = middle;
-    }
-    return 100 * inside;
+  const double estimate = getChange() / 100;
+  auto findLimit = [&](double end) {
+    if (end == estimate)
+      return 100 * end;
+    auto getSign = [&](double change) {
+      return change == estimate || (change != end && isPlausible(*this, change))
+                 ? -1.0
+                 : 1.0;
+    };
+    return 100 * boost::math::tools::bisect(
+                     getSign, std::min(end, estimate), std::max(end, estimate),
+                     boost::math::tools::eps_tolerance<double>())
+                     .first;
   };
   return {findLimit(-1), findLimit(1)};
-}
-
-/// The 97.5th percentile of Student's distribution, to three decimals.
-static double getStudentQuantile(int64_t freedom) {
-  constexpr std::array first = {12.7062, 4.3027, 3.1824, 2.7764, 2.5706};
-  if (freedom <= std::ssize(first))
-    return first[freedom - 1];
-  // The Cornish-Fisher expansion about `z`.
-  const double x = 1 / static_cast<double>(freedom);
-  return z +
-         (x * (2.37227 + (x * (2.82250 + (x * (2.55585 + (x * 1.58953)))))));
 }
 
 void GroupedMean::add(double sum, int64_t items) {
@@ -91,7 +90,7 @@ std::optional<Interval> GroupedMean::getInterval() const {
   const double residuals = std::max(0.0, squaredSums - (2 * mean * products) +
                                              (mean * mean * squaredCounts));
   const auto size = static_cast<double>(groups);
-  const double margin = getStudentQuantile(groups - 1) *
+  const double margin = quantile(boost::math::students_t(size - 1), upperTail) *
                         std::sqrt(residuals * size / (size - 1)) / counts;
   return Interval{mean - margin, mean + margin};
 }
