@@ -3,6 +3,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 pkg_check_modules(pictures REQUIRED IMPORTED_TARGET GLOBAL
   libjpeg libpng libexif)
+pkg_check_modules(icu REQUIRED IMPORTED_TARGET GLOBAL icu-uc)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 pq_add_library(PQData
@@ -45,6 +46,7 @@ pq_add_library(PQData
   Table/Sheet.cpp
   Text/Numbers.cpp
   Text/RowReader.cpp
+  Text/TextFile.cpp
   TokenLayout.cpp
   LINK PQImporter PQNNDialect PkgConfig::libzip PkgConfig::pictures
-       ${CSV_LIBRARY})
+       PkgConfig::icu ${CSV_LIBRARY})

@@ -300,7 +300,7 @@ eval::readLabelFile(const std::string &path, ArrayRef<std::string> files,
   if (!kind)
     return kind.takeError();
   if (*kind == FileKind::Other)
-    return createStringError("not an .npy or .npz file, nor text");
+    return createStringError("not an .npy or .npz file, nor text in UTF-8");
   if (*kind == FileKind::Text) {
     Expected<std::vector<Row>> rows = readLabelRows(path, files);
     if (!rows)

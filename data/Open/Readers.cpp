@@ -7,10 +7,10 @@
 #include "data/Numpy/NpyHeader.h"
 #include "data/Numpy/ReadNumpy.h"
 #include "data/Table/ReadTable.h"
-#include "data/Text/RowReader.h"
+#include "data/Text/TextFile.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
 using namespace pq;
@@ -28,16 +28,20 @@ Expected<FileKind> eval::identifyFile(const std::string &path) {
   if (status.getSize() == 0)
     return createStringError("the file is empty");
 
-  ErrorOr<std::unique_ptr<MemoryBuffer>> buffer = MemoryBuffer::getFileSlice(
-      path, std::min<uint64_t>(status.getSize(), 512), 0);
-  if (!buffer)
-    return errorCodeToError(buffer.getError());
-  StringRef start = (*buffer)->getBuffer();
+  Expected<TextFile> file = TextFile::open(path);
+  if (!file)
+    return file.takeError();
+  // Damaged text is reported when it is read.
+  const StringRef start =
+      expectedToOptional(file->read()).value_or("").take_front(512);
   if (start.starts_with(npyMagic))
     return FileKind::Npy;
   if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6"))
     return FileKind::Npz;
-  return isStartOfText(start) ? FileKind::Text : FileKind::Other;
+  auto isControl = [](unsigned char c) {
+    return c < ' ' && !isSpace(static_cast<char>(c));
+  };
+  return any_of(start, isControl) ? FileKind::Other : FileKind::Text;
 }
 
 static Expected<ArrayList> readFolder(const std::string &path,
@@ -86,5 +90,5 @@ Expected<ArrayList> eval::readArrays(const std::string &path,
   if (*kind == FileKind::Text)
     return readTable(path, request);
   return createStringError("not an .npy, .npz or .pb file, a picture, "
-                           "nor a table as text, such as CSV");
+                           "nor a table as text, such as CSV in UTF-8");
 }

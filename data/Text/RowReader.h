@@ -3,8 +3,9 @@
 #ifndef PQ_DATA_TEXT_ROWREADER_H
 #define PQ_DATA_TEXT_ROWREADER_H
 
-#include "llvm/Support/Error.h"
+#include "data/Text/TextFile.h"
 
+#include <csv.h>
 #include <memory>
 #include <vector>
 
@@ -21,7 +22,7 @@ struct Row {
   }
 };
 
-/// Reads UTF-8, or UTF-16 with a byte-order mark, with any kind of line ends.
+/// Lines may end in LF, CRLF or CR.
 class RowReader {
 public:
   static constexpr char wholeLines = '\0';
@@ -29,18 +30,31 @@ public:
   /// A space as the `separator` stands for any run of them.
   static llvm::Expected<RowReader> open(const std::string &path,
                                         char separator);
-  RowReader(RowReader &&) noexcept;
-  RowReader &operator=(RowReader &&) noexcept;
-  ~RowReader();
 
   /// Skips empty rows. False at the end.
   llvm::Expected<bool> read(Row &row);
 
 private:
-  class Parser;
-  explicit RowReader(std::unique_ptr<Parser> parser);
+  struct FreeParser {
+    void operator()(csv_parser *parser) const;
+  };
 
-  std::unique_ptr<Parser> parser;
+  RowReader(TextFile file, char separator);
+
+  void parseLine();
+  llvm::Expected<bool> finish();
+  static void addCell(void *bytes, size_t size, void *context);
+  static void endRow(int, void *context);
+
+  TextFile file;
+  char separator;
+  std::unique_ptr<csv_parser, FreeParser> csv;
+  llvm::StringRef unread;
+  int64_t line = 1;
+  bool followsReturn = false;
+  Row *row = nullptr;
+  bool isInRow = false;
+  bool isComplete = false;
 };
 
 /// The first rows, up to `maxRows` of them and to about `maxCells`.
@@ -48,8 +62,6 @@ llvm::Expected<std::vector<Row>> readRows(const std::string &path,
                                           char separator,
                                           size_t maxRows = SIZE_MAX,
                                           size_t maxCells = SIZE_MAX);
-
-bool isStartOfText(llvm::StringRef bytes);
 
 } // namespace pq::eval
 

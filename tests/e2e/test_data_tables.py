@@ -42,6 +42,7 @@ VARIATIONS = {
     "byte-order mark": "\ufeff" + CLEAN,
     "unicode text": HEADED.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "big-endian UTF-16": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "UTF-32": CLEAN.encode("utf-32"),
     "Windows-1252": ("°C,µm,é,ß\n" + CLEAN).encode("cp1252"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": HEADED.replace("\n", "\r"),
@@ -157,6 +158,8 @@ def test_a_guess_is_told(echo, write):
         ("1\n2\n3\n4\n", "each sample must be one row"),
         ("a,b,c,d\n", "no rows of numbers"),
         (b"\x1f\x8b\x08\0", "nor a table as text"),
+        (CLEAN.encode("utf-16-le"), "such as CSV in UTF-8"),
+        (CLEAN.encode("utf-16")[:-1], "its text is damaged"),
     ],
 )
 def test_what_is_unclear_is_refused_by_place(echo, write, text, message):
