@@ -4,9 +4,11 @@
 
 #include "data/Messages.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CheckedArithmetic.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
 
 #include <array>
 
@@ -52,89 +54,37 @@ static Error parseType(StringRef descriptor, NpyHeader &header) {
                            "can be read");
 }
 
-namespace {
-/// Reads the Python literal {'descr': '<f4', 'fortran_order': False,
-/// 'shape': (2, 3)}, with its keys in any order.
-class DictionaryParser {
-public:
-  explicit DictionaryParser(StringRef text) : text(text) {}
+/// The first group of `value`, where it follows `key` in a Python dictionary.
+static std::optional<StringRef> findValue(StringRef text, StringRef key,
+                                          StringRef value) {
+  const Regex entry(("['\"]" + key + "['\"] *: *" + value).str());
+  SmallVector<StringRef> groups;
+  return entry.match(text, &groups) ? std::optional(groups[1]) : std::nullopt;
+}
 
-  Expected<NpyHeader> parse() {
-    if (!consume("{"))
+/// Reads {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3)}, with its
+/// keys in any order.
+static Expected<NpyHeader> parseDictionary(StringRef text) {
+  const auto descriptor = findValue(text, "descr", "['\"]([^'\"]*)");
+  if (!descriptor && findValue(text, "descr", "(\\[)"))
+    return createStringError("it holds records with named fields; save "
+                             "each field as an array of its own");
+  const auto order = findValue(text, "fortran_order", "(True|False)");
+  const auto shape = findValue(text, "shape", "\\(([^)]*)\\)");
+  if (!descriptor || !order || !shape)
+    return makeMalformedError();
+  NpyHeader header{.shape = {}, .fortranOrder = *order == "True"};
+  SmallVector<StringRef> sizes;
+  SplitString(*shape, sizes, ", ");
+  for (const StringRef size : sizes)
+    // Python 2 marks long integers.
+    if (size.rtrim('L').getAsInteger(10, header.shape.emplace_back()) ||
+        header.shape.back() < 0)
       return makeMalformedError();
-    while (!consume("}")) {
-      std::optional<StringRef> key = parseString();
-      if (!key || !consume(":"))
-        return makeMalformedError();
-      if (*key == "descr" && consume("["))
-        return createStringError("it holds records with named fields; save "
-                                 "each field as an array of its own");
-      if (!parseValue(*key))
-        return makeMalformedError();
-      consume(",");
-    }
-    if (!descriptor || !fortranOrder || !shape)
-      return makeMalformedError();
-    NpyHeader header{.shape = *shape, .fortranOrder = *fortranOrder};
-    if (Error error = parseType(*descriptor, header))
-      return error;
-    return header;
-  }
-
-private:
-  bool consume(StringRef token) {
-    text = text.ltrim();
-    return text.consume_front(token);
-  }
-
-  bool parseValue(StringRef key) {
-    if (key == "descr")
-      return (descriptor = parseString()).has_value();
-    if (key == "fortran_order")
-      return (fortranOrder = parseBool()).has_value();
-    return key == "shape" && (shape = parseTuple()).has_value();
-  }
-
-  std::optional<StringRef> parseString() {
-    for (StringRef quote : {"'", "\""}) {
-      if (!consume(quote))
-        continue;
-      auto [contents, rest] = text.split(quote);
-      text = rest;
-      return contents;
-    }
-    return std::nullopt;
-  }
-
-  std::optional<bool> parseBool() {
-    if (consume("True"))
-      return true;
-    if (consume("False"))
-      return false;
-    return std::nullopt;
-  }
-
-  std::optional<std::vector<int64_t>> parseTuple() {
-    if (!consume("("))
-      return std::nullopt;
-    std::vector<int64_t> sizes;
-    while (!consume(")")) {
-      int64_t size = 0;
-      if (text.consumeInteger(10, size) || size < 0)
-        return std::nullopt;
-      sizes.push_back(size);
-      consume("L"); // Python 2 marks long integers.
-      consume(",");
-    }
-    return sizes;
-  }
-
-  StringRef text;
-  std::optional<StringRef> descriptor;
-  std::optional<bool> fortranOrder;
-  std::optional<std::vector<int64_t>> shape;
-};
-} // namespace
+  if (Error error = parseType(*descriptor, header))
+    return error;
+  return header;
+}
 
 static Error checkSize(const NpyHeader &header, uint64_t presentBytes) {
   // Empty axes count as 1 here, so that no partial product can overflow later.
@@ -180,8 +130,7 @@ Expected<NpyHeader> eval::readNpyHeader(ByteStream &stream,
   std::vector<char> text(length);
   if (Error error = stream.read(text))
     return error;
-  Expected<NpyHeader> header =
-      DictionaryParser({text.data(), text.size()}).parse();
+  Expected<NpyHeader> header = parseDictionary({text.data(), text.size()});
   if (!header)
     return header.takeError();
   if (Error error = checkSize(*header, streamBytes - headerBytes))
