@@ -35,19 +35,18 @@ class LayerMeter {
 public:
   explicit LayerMeter(llvm::ArrayRef<Layer> layers);
 
-  void keepReference(int kernel, const void *stored);
-  /// Adds the error of one sample, and returns it. Merging these in order gives
-  /// the total to the last bit, wherever they were measured.
-  ErrorMeter measure(int kernel, const void *stored);
-
-  /// Runs both builds, and returns what `measure` does for each layer. With no
-  /// layers, the builds may have different kernels.
+  /// Runs both builds, and returns each layer's error on this sample. Merging
+  /// these in order gives the totals to the last bit, wherever they were
+  /// measured. With no layers, the builds may have different kernels.
   llvm::Expected<std::vector<ErrorMeter>>
   run(Runner &reference, Runner &library, const Sample &sample, int64_t index);
 
   const std::vector<LayerError> &getErrors() const { return errors; }
 
 private:
+  void keepReference(int kernel, const void *stored);
+  ErrorMeter measure(int kernel, const void *stored);
+
   std::vector<LayerError> errors;
   std::vector<std::vector<char>> references;
   std::vector<float> decoded;

@@ -55,6 +55,5 @@ pq_add_library(PQQuantizer
   Plan/Plan.cpp
   Plan/Request.cpp
   Plan/RoundedWeights.cpp
-  Plan/RoundingError.cpp
   Plan/ScaleStream.cpp
   LINK PQDense PQNNDialect PQSupport nlohmann_json::nlohmann_json)

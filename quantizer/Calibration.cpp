@@ -3,6 +3,7 @@
 #include "quantizer/Calibration.h"
 
 #include "quantizer/Analysis/Dependents.h"
+#include "quantizer/Measure/Fidelity.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -115,8 +116,6 @@ Expected<Sensitivity> Calibration::measureNoises(const Plan &plan,
                             advance);
 }
 
-static double toDecibels(double noise) { return -10 * std::log10(noise); }
-
 static void explainWidths(Plan &plan, const Evidence &evidence,
                           const Widths &widths) {
   for (auto [place, entry] : enumerate(plan.tensors)) {
@@ -171,13 +170,9 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
   };
   const bool hasNarrowWeights = mayBe(minPlainWidth, TensorKind::Weight);
   // Shifts would only cost the weights precision where all are to be wide.
-  const bool areAllWide =
-      request.activations.kind == FormatRequest::Kind::Automatic &&
-      (!runner ||
-       (isTinyRegression(inventory) && !request.core &&
-        !request.budget.limitsAccuracy() && !request.budget.limitsSize()));
   const bool hasNarrowActivations =
-      mayBe(minPlainWidth, TensorKind::Activation) && !areAllWide;
+      mayBe(minPlainWidth, TensorKind::Activation) &&
+      !keepsActivationsWide(inventory, request, runner.has_value());
   Expected<const Survey &> survey =
       getSurvey(chooseSurvey(hasNarrowWeights, hasNarrowActivations,
                              request.scales, request.techniques),

@@ -3,6 +3,7 @@
 #include "quantizer/Analysis/ChannelSources.h"
 
 #include "dialect/NN/IR/Constants.h"
+#include "quantizer/Analysis/StoredTensors.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -26,15 +27,6 @@ static bool isZeros(Value tensor) {
   return data && data->isSplat() &&
          nn::getTensorType(tensor).getElementType().isF32() &&
          data->get<float>(0) == 0;
-}
-
-/// What a kernel's argument stands for, or null for any other value.
-static Value getOperand(Value tensor) {
-  auto argument = dyn_cast<BlockArgument>(tensor);
-  if (!argument)
-    return {};
-  auto kernel = dyn_cast<nn::KernelOp>(argument.getOwner()->getParentOp());
-  return kernel ? kernel.getInputs()[argument.getArgNumber()] : Value();
 }
 
 static void appendChannels(Value operand, std::vector<ChannelSource> &sources) {
@@ -130,7 +122,7 @@ bool Tracer::trace(Value tensor) {
   Operation *op = tensor.getDefiningOp();
   if (nn::countElements(tensor) == 0 || isZeros(tensor))
     result.assign(nn::countElements(tensor), zeroLabel);
-  else if (Value operand = getOperand(tensor))
+  else if (Value operand = getOuterValue(tensor))
     result = labelOperand(operand);
   else if (op && nn::isView(op) && !isa<nn::GatherOp>(op) &&
            llvm::all_of(op->getOperands(),
@@ -165,7 +157,7 @@ std::vector<ChannelSource> quantizer::findChannelSources(Value value) {
     value = reshape.getInput();
   }
   std::vector<ChannelSource> sources;
-  if (Value operand = getOperand(value); operand && !isZeros(value))
+  if (Value operand = getOuterValue(value); operand && !isZeros(value))
     appendChannels(operand, sources);
   else if (Tracer tracer; tracer.trace(value))
     sources = tracer.getSources(value);

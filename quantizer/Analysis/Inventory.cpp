@@ -112,17 +112,12 @@ nn::KernelOp Inventory::findSoftmaxOf(size_t tensor) const {
 
 /// The ops, within kernels, that read `tensor` directly or through views.
 static SmallVector<OpOperand *> findReads(Value tensor) {
-  llvm::SetVector<Value> views;
-  for (OpOperand &use : tensor.getUses())
-    if (auto kernel = dyn_cast<nn::KernelOp>(use.getOwner()))
-      views.insert(kernel.getBody()->getArgument(use.getOperandNumber()));
-  SmallVector<OpOperand *> reads;
-  for (size_t i = 0; i < views.size(); ++i)
-    for (OpOperand &use : views[i].getUses()) {
-      reads.push_back(&use);
-      if (nn::isView(use.getOwner()) && !isa<nn::GatherOp>(use.getOwner()))
-        views.insert(use.getOwner()->getResult(0));
-    }
+  SmallVector<OpOperand *> reads = getInnerUses(tensor);
+  DenseSet<Operation *> views;
+  for (size_t i = 0; i < reads.size(); ++i)
+    if (Operation *op = reads[i]->getOwner();
+        nn::isView(op) && !isa<nn::GatherOp>(op) && views.insert(op).second)
+      llvm::append_range(reads, llvm::make_pointer_range(op->getUses()));
   return reads;
 }
 

@@ -82,6 +82,16 @@ Value quantizer::getOuterValue(Value value) {
   return kernel ? kernel.getOperand(argument.getArgNumber()) : Value();
 }
 
+SmallVector<OpOperand *> quantizer::getInnerUses(Value tensor) {
+  SmallVector<OpOperand *> uses;
+  for (OpOperand &operand : tensor.getUses())
+    if (auto kernel = dyn_cast<nn::KernelOp>(operand.getOwner()))
+      for (OpOperand &use :
+           kernel.getBody()->getArgument(operand.getOperandNumber()).getUses())
+        uses.push_back(&use);
+  return uses;
+}
+
 bool quantizer::isVector(Value tensor) {
   return llvm::count_if(nn::getShape(tensor),
                         [](int64_t size) { return size > 1; }) < 2;
@@ -90,35 +100,26 @@ bool quantizer::isVector(Value tensor) {
 /// For each use of `constant` as a weight, the axis that it wants scales along.
 static SmallVector<std::optional<int64_t>> findWeightUses(Value constant) {
   SmallVector<std::optional<int64_t>> axes;
-  for (OpOperand &operand : constant.getUses()) {
-    auto kernel = dyn_cast<nn::KernelOp>(operand.getOwner());
-    if (!kernel)
-      return {};
-    Value argument = kernel.getBody()->getArgument(operand.getOperandNumber());
-    for (OpOperand &use : argument.getUses()) {
-      Operation *user = use.getOwner();
-      if (nn::isContraction(user) && use.getOperandNumber() == 0)
-        axes.emplace_back();
-      else if (nn::isContraction(user) && use.getOperandNumber() == 1)
-        axes.emplace_back(nn::getOutputChannelAxis(user));
-      else if (isa<nn::GatherOp>(user) && !isVector(constant))
-        axes.emplace_back(cast<nn::GatherOp>(user).getAxis());
-    }
+  if (!llvm::all_of(constant.getUsers(), llvm::IsaPred<nn::KernelOp>))
+    return axes;
+  for (OpOperand *use : getInnerUses(constant)) {
+    Operation *user = use->getOwner();
+    if (nn::isContraction(user) && use->getOperandNumber() == 0)
+      axes.emplace_back();
+    else if (nn::isContraction(user) && use->getOperandNumber() == 1)
+      axes.emplace_back(nn::getOutputChannelAxis(user));
+    else if (isa<nn::GatherOp>(user) && !isVector(constant))
+      axes.emplace_back(cast<nn::GatherOp>(user).getAxis());
   }
   return axes;
 }
 
 static Operation *findSoleContraction(Value weight) {
-  if (!weight.hasOneUse())
+  const SmallVector<OpOperand *> uses = getInnerUses(weight);
+  if (!weight.hasOneUse() || uses.size() != 1 ||
+      uses[0]->getOperandNumber() != 1)
     return nullptr;
-  OpOperand &operand = *weight.use_begin();
-  auto kernel = dyn_cast<nn::KernelOp>(operand.getOwner());
-  if (!kernel)
-    return nullptr;
-  Value argument = kernel.getBody()->getArgument(operand.getOperandNumber());
-  if (!argument.hasOneUse() || argument.use_begin()->getOperandNumber() != 1)
-    return nullptr;
-  Operation *user = *argument.user_begin();
+  Operation *user = uses[0]->getOwner();
   bool isPlain = isa<nn::ConvOp>(user) ||
                  (isa<nn::MatMulOp>(user) &&
                   llvm::product_of(nn::getShape(weight).drop_back(2)) == 1);

@@ -37,6 +37,9 @@ bool canWorkOnCodes(nn::KernelOp kernel);
 /// The operand of a kernel that `value` is the argument for, or null.
 mlir::Value getOuterValue(mlir::Value value);
 
+/// The uses of `tensor` inside the kernels that take it as an operand.
+llvm::SmallVector<mlir::OpOperand *> getInnerUses(mlir::Value tensor);
+
 /// Whether at most one axis is longer than 1.
 bool isVector(mlir::Value tensor);
 

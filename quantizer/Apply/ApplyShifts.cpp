@@ -73,12 +73,10 @@ ArrayRef<int> ShiftRewriter::getShifts(Value tensor) const {
 
 /// The posit weight that only `contraction` reads, or null.
 Value ShiftRewriter::getOwnWeight(Operation *contraction) {
-  auto argument = dyn_cast<BlockArgument>(contraction->getOperand(1));
-  if (!argument || argument.getOwner() != kernel.getBody() ||
-      !argument.hasOneUse())
-    return {};
-  Value weight = kernel.getInputs()[argument.getArgNumber()];
-  bool isOwn = weight.getDefiningOp<nn::ConstantOp>() && weight.hasOneUse() &&
+  Value argument = contraction->getOperand(1);
+  Value weight = getOuterValue(argument);
+  bool isOwn = weight && argument.hasOneUse() &&
+               weight.getDefiningOp<nn::ConstantOp>() && weight.hasOneUse() &&
                assignments.contains(weight);
   return isOwn ? weight : Value();
 }

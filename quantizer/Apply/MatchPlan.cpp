@@ -19,13 +19,9 @@ static std::string describe(TensorKind kind, ArrayRef<int64_t> shape) {
 
 /// The axis along which a weight with a channel axis may have groups of scales.
 static int64_t getGroupAxis(Value weight) {
-  for (OpOperand &operand : weight.getUses()) {
-    Block *body = cast<nn::KernelOp>(operand.getOwner()).getBody();
-    for (OpOperand &use :
-         body->getArgument(operand.getOperandNumber()).getUses())
-      if (nn::isContraction(use.getOwner()) && use.getOperandNumber() == 1)
-        return nn::getInputChannelAxis(use.getOwner());
-  }
+  for (OpOperand *use : getInnerUses(weight))
+    if (nn::isContraction(use->getOwner()) && use->getOperandNumber() == 1)
+      return nn::getInputChannelAxis(use->getOwner());
   return nn::getTensorType(weight).getRank() - 1;
 }
 

@@ -27,9 +27,9 @@ inline constexpr double tolerableNoise = 2.5e-3;
 /// The noise that a default plan may have on the calibration samples.
 double getTolerableNoise(const Inventory &inventory);
 
-/// Whether a network is so small that narrow activations would save only a few
-/// bytes, which is not worth their range. A classifier's decisions need little.
-bool isTinyRegression(const Inventory &inventory);
+/// Whether the default widths are sure to leave no activation narrow.
+bool keepsActivationsWide(const Inventory &inventory, const Request &request,
+                          bool hasSamples);
 
 /// `narrowWidth` wherever it holds, and `wideWidth` for the few tensors that
 /// would spoil the outputs.

@@ -30,11 +30,21 @@ double quantizer::getTolerableNoise(const Inventory &inventory) {
                                              : tolerableNoise;
 }
 
-bool quantizer::isTinyRegression(const Inventory &inventory) {
+/// Whether a network is so small that narrow activations would save only a few
+/// bytes, which is not worth their range. A classifier's decisions need little.
+static bool isTinyRegression(const Inventory &inventory) {
   return inventory.getWork() <= maxTinyWork &&
          !all_of(inventory.getOutputRoles(), [](const OutputRole &role) {
            return role.row == OutputRole::Row::Distribution;
          });
+}
+
+bool quantizer::keepsActivationsWide(const Inventory &inventory,
+                                     const Request &request, bool hasSamples) {
+  return request.activations.kind == FormatRequest::Kind::Automatic &&
+         (!hasSamples ||
+          (isTinyRegression(inventory) && !request.core &&
+           !request.budget.limitsAccuracy() && !request.budget.limitsSize()));
 }
 
 /// Whether calibration may well have seen little of an activation's range.

@@ -43,12 +43,8 @@ std::optional<int64_t> quantizer::getGroupAxis(const StoredTensor &weight) {
   const bool isTable =
       weight.channelAxis && *weight.channelAxis + 1 < std::ssize(shape) &&
       shape[*weight.channelAxis] * shape.back() == llvm::product_of(shape) &&
-      llvm::all_of(weight.value.getUses(), [](OpOperand &use) {
-        return llvm::all_of(cast<nn::KernelOp>(use.getOwner())
-                                .getBody()
-                                ->getArgument(use.getOperandNumber())
-                                .getUsers(),
-                            llvm::IsaPred<nn::GatherOp>);
+      llvm::all_of(getInnerUses(weight.value), [](OpOperand *use) {
+        return isa<nn::GatherOp>(use->getOwner());
       });
   return isTable ? std::optional(std::ssize(shape) - 1) : std::nullopt;
 }

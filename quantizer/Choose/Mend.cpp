@@ -106,12 +106,7 @@ bool Mender::widenWorst(const Trial &trial, ArrayRef<double> noises,
            std::pair(left.worth, right.tensor);
   });
   // Where one tensor ruins all, the cheap steps before it would be wasted.
-  const Step &largest = *max_element(steps, [&](auto &left, auto &right) {
-    return noises[left.tensor] < noises[right.tensor];
-  });
-  const double least = std::min(noises[largest.tensor],
-                                excess / static_cast<double>(steps.size())) /
-                       16;
+  const double least = excess / static_cast<double>(steps.size()) / 16;
   for (const Step &step : steps) {
     if (noises[step.tensor] < least)
       continue;

@@ -13,10 +13,14 @@
 
 #include "llvm/ADT/ArrayRef.h"
 
+#include <cmath>
 #include <optional>
 #include <vector>
 
 namespace pq::quantizer {
+
+/// The SQNR of noise that is this share of its signal.
+inline double toDecibels(double noise) { return -10 * std::log10(noise); }
 
 /// Each figure is absent if the output has no values of its kind.
 struct Fidelity {

@@ -45,8 +45,6 @@ static double divide(double noise, double signal) {
   return noise == 0 ? 0 : noise / signal;
 }
 
-static double toDecibels(double noise) { return -10 * std::log10(noise); }
-
 namespace pq::quantizer {
 class FidelityJudge {
 public:

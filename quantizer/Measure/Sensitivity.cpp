@@ -76,7 +76,6 @@ public:
   /// Shares the noise out among the members, by their own.
   void report(MutableArrayRef<double> noises) const;
 
-  double getNoiseRatio() const { return distortion.getNoiseRatio(); }
   const Distortion &getDistortion() const { return distortion; }
   int64_t getWork() const { return work; }
   int64_t getWeightsRead() const { return weightsRead; }
@@ -204,20 +203,13 @@ findHardestSamples(const Inventory &inventory, const Simulator &simulator,
   Frame reference(simulator);
   Frame trial(simulator);
   std::vector<std::pair<double, int64_t>> noises;
-  int64_t current = 0;
-  if (llvm::Error error = runner.forEachSample(
+  if (llvm::Error error = reference.runSamples(
+          runner, [&](int64_t index) { return split.isTest(index); },
           [&](int64_t index) {
-            current = index;
-            return split.isTest(index);
-          },
-          [&](ArrayRef<const void *> inputs) {
-            reference.setInputs(inputs);
-            if (int status = reference.run())
-              return status;
             Experiment experiment(inventory, plan, activations, variation);
             experiment.run(reference, trial);
-            noises.emplace_back(experiment.getNoiseRatio(), current);
-            return 0;
+            noises.emplace_back(experiment.getDistortion().getNoiseRatio(),
+                                index);
           }))
     return error;
   llvm::sort(noises, std::greater<>());
@@ -236,17 +228,12 @@ static llvm::Error measureVariation(const Inventory &inventory, Frame &frame,
                                     Runner &runner, Variation &variation) {
   const int64_t wanted = std::clamp(variationWork / (inventory.getWork() + 1),
                                     minVariationSamples, maxSamplesOfFall);
-  return runner.forEachSample(
+  return frame.runSamples(
+      runner,
       [&](int64_t index) {
         return isSpread(index, runner.countSamples(), wanted);
       },
-      [&](ArrayRef<const void *> inputs) {
-        frame.setInputs(inputs);
-        const int status = frame.run();
-        if (status == 0)
-          variation.add(frame);
-        return status;
-      });
+      [&](int64_t) { variation.add(frame); });
 }
 
 llvm::Expected<Sensitivity> quantizer::measureSensitivity(
@@ -288,21 +275,18 @@ llvm::Expected<Sensitivity> quantizer::measureSensitivity(
   const int64_t total =
       std::min(wanted, split.countTests()) * std::llround(work);
   int64_t done = 0;
-  if (llvm::Error error = runner.forEachSample(
+  if (llvm::Error error = reference.runSamples(
+          runner,
           [&](int64_t index) {
             return hardest.empty() ? split.isTest(index, wanted)
                                    : hardest.contains(index);
           },
-          [&](ArrayRef<const void *> inputs) {
-            reference.setInputs(inputs);
-            if (int status = reference.run())
-              return status;
+          [&](int64_t) {
             for (const std::unique_ptr<Experiment> &experiment : experiments) {
               advance(done, total);
               experiment->run(reference, trial);
               done += experiment->getWork();
             }
-            return 0;
           }))
     return error;
 

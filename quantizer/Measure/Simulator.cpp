@@ -6,6 +6,7 @@
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Stepwise.h"
 #include "dialect/NN/Transforms/DeadOps.h"
+#include "quantizer/Apply/KernelEditor.h"
 #include "quantizer/Numerics/WeightMatrix.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -44,7 +45,6 @@ public:
 
 private:
   size_t addSlot(Type type);
-  Value passSlot(nn::KernelOp kernel, size_t slot);
   void addWeight(const StoredTensor &weight);
   void addBias(const StoredTensor &weight, Operation *contraction);
   void addProbe(const StoredTensor &weight);
@@ -75,12 +75,6 @@ size_t Simulator::Builder::addSlot(Type type) {
   function.front().addArgument(type, function.getLoc());
   simulator.slots.push_back({nn::getTensorBytes(type), {}, {}});
   return simulator.slots.size() - 1;
-}
-
-Value Simulator::Builder::passSlot(nn::KernelOp kernel, size_t slot) {
-  Value operand = function.getArgument(slot);
-  kernel.getInputsMutable().append(operand);
-  return kernel.getBody()->addArgument(operand.getType(), kernel.getLoc());
 }
 
 void Simulator::Builder::addWeight(const StoredTensor &weight) {
@@ -117,16 +111,15 @@ void Simulator::Builder::addBias(const StoredTensor &weight,
   if (contraction->getNumOperands() < 3)
     return;
   Value bias = weight.contraction->getOperand(2);
-  std::optional<nn::ConstantData> data = nn::ConstantData::of(bias);
-  if (!data)
+  auto constant = KernelEditor::readBias(weight.contraction);
+  if (!constant)
     return;
-  std::vector<float> &values = simulator.copies.emplace_back();
-  for (int64_t i = 0; i < data->size(); ++i)
-    values.push_back(data->get<float>(i));
+  ArrayRef<float> values = simulator.copies.emplace_back(std::move(*constant));
   const size_t slot = simulator.biases[weight.value] = addSlot(bias.getType());
   simulator.slots[slot].constant = values;
   contraction->setOperand(
-      2, passSlot(contraction->getParentOfType<nn::KernelOp>(), slot));
+      2, KernelEditor::pass(contraction->getParentOfType<nn::KernelOp>(),
+                            function.getArgument(slot)));
 }
 
 void Simulator::Builder::addStep(nn::KernelOp kernel, size_t slot) {
@@ -257,6 +250,20 @@ int Frame::run(function_ref<void(nn::KernelOp)> observe) {
       observe(kernel);
   }
   return 0;
+}
+
+llvm::Error Frame::runSamples(Runner &runner, SampleFilter filter,
+                              function_ref<void(int64_t)> visit) {
+  int64_t current = 0;
+  return runner.forEachSample(
+      [&](int64_t index) { return filter(current = index); },
+      [&](ArrayRef<const void *> inputs) {
+        setInputs(inputs);
+        const int status = run();
+        if (status == 0)
+          visit(current);
+        return status;
+      });
 }
 
 const float *Frame::probe(const StoredTensor &weight) {

@@ -79,6 +79,10 @@ public:
   /// Steps through all kernels, and calls `observe` after each, until a fault.
   int run(llvm::function_ref<void(nn::KernelOp)> observe = nullptr);
 
+  /// Runs each chosen sample, and then calls `visit` with its index.
+  llvm::Error runSamples(Runner &runner, SampleFilter filter,
+                         llvm::function_ref<void(int64_t)> visit);
+
   /// The input of a weight's contraction, once its kernel has run. It lasts
   /// until the next call.
   const float *probe(const StoredTensor &weight);

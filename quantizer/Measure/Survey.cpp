@@ -85,16 +85,15 @@ static Expected<std::vector<Balance>> balance(const Inventory &inventory,
 
   const int64_t wanted =
       std::max(sizingWork / (inventory.getWork() + 1), minSizingSamples);
-  if (Error error = runner.forEachSample(
+  if (Error error = frame.runSamples(
+          runner,
           [&](int64_t index) {
             return isSpread(index, runner.countSamples(), wanted);
           },
-          [&](ArrayRef<const void *> inputs) {
-            frame.setInputs(inputs);
-            return frame.run([&](nn::KernelOp kernel) {
-              if (std::optional<size_t> place = inventory.find(kernel))
-                sizes[*place]->add(frame.getFloats(kernel));
-            });
+          [&](int64_t) {
+            for (auto [own, tensor] : llvm::zip(sizes, inventory.getTensors()))
+              if (own)
+                own->add(frame.getFloats(tensor.value));
           }))
     return error;
   return balanceChannels(inventory, sizes, allowsShifts);
@@ -198,12 +197,8 @@ Expected<Survey> quantizer::takeSurvey(const Inventory &inventory,
       findings.histogram.emplace();
   }
 
-  int64_t index = 0;
-  auto visit = [&](ArrayRef<const void *> inputs) {
+  auto visit = [&](int64_t index) {
     advance(index, runner.countSamples());
-    frame.setInputs(inputs);
-    if (int status = frame.run())
-      return status;
     addActivations(survey, inventory, balances, frame);
     if (screen)
       screen->add(index, frame);
@@ -211,13 +206,9 @@ Expected<Survey> quantizer::takeSurvey(const Inventory &inventory,
       for (auto [sampler, weight] : llvm::zip(samplers, tensors))
         if (sampler)
           sampler->add([&] { return frame.probe(weight); });
-    return 0;
   };
-  auto select = [&](int64_t next) {
-    index = next;
-    return true;
-  };
-  if (Error error = runner.forEachSample(select, visit))
+  if (Error error =
+          frame.runSamples(runner, [](int64_t) { return true; }, visit))
     return error;
 
   for (auto [findings, tensor] : llvm::zip(survey, tensors))

@@ -3,7 +3,7 @@
 #include "quantizer/Numerics/Grid.h"
 
 #include "posit/Convert.h"
-#include "quantizer/Plan/RoundingError.h"
+#include "quantizer/Plan/Assignment.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -85,9 +85,32 @@ float Grid::roundSlowly(float value) const {
   return positToFloat(*posit, positFromFloat(*posit, value));
 }
 
+/// The error at the centre alone would not do: under a fine format it is one
+/// arbitrary point of a sawtooth, and often zero.
+static double predictPositError(PositFormat format, bool flush, double centre,
+                                double width) {
+  double magnitude = std::abs(centre);
+  uint32_t code = magnitude <= getFlushLimit(format, flush)
+                      ? 0
+                      : positFromDouble(format, magnitude);
+  double rounded = positToDouble(format, code);
+  double distance = magnitude - rounded;
+  double error = (distance * distance) + (width * width / 12);
+
+  uint32_t neighbour = distance < 0 ? code - 1 : code + 1;
+  if (!isNaR(format, neighbour)) {
+    double step = std::abs(positToDouble(format, neighbour) - rounded);
+    if (width >= step / 2)
+      error = step * step / (format.rounding == Rounding::Nearest ? 12 : 3);
+  }
+  // Scaling is done in f32, however fine the posit is.
+  double floatError = magnitude * 0x1p-25;
+  return std::max(error, floatError * floatError);
+}
+
 double Grid::predictSquaredError(double centre, double spread) const {
   if (posit)
-    return quantizer::predictSquaredError(*posit, flush, centre, spread);
+    return predictPositError(*posit, flush, centre, spread);
   const double magnitude = std::abs(centre);
   const auto held = static_cast<float>(std::min<double>(magnitude, largest));
   const double step = getBinade(held).step;

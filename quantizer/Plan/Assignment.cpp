@@ -1,9 +1,9 @@
 //===- Assignment.cpp - How one tensor is stored as posits ----------------===//
 
 #include "quantizer/Plan/Assignment.h"
-#include "quantizer/Plan/RoundingError.h"
 #include "quantizer/Plan/ScaleStream.h"
 
+#include "dialect/Posit/IR/Counts.h"
 #include "posit/Convert.h"
 #include "posit/PackedFormat.h"
 
@@ -32,6 +32,10 @@ void Assignment::simplify() {
 
 std::string quantizer::toString(PositFormat format) {
   return formatv("posit<{0},{1}>", format.width, format.es);
+}
+
+double quantizer::getFlushLimit(PositFormat format, bool flush) {
+  return flush ? posit::getFlushLimit(format) : 0;
 }
 
 bool quantizer::isValidOffset(PositFormat format, float offset) {

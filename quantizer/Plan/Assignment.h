@@ -39,6 +39,9 @@ inline constexpr int maxShift = 24;
 /// Spells a format as "posit<8,0>", without its rounding.
 std::string toString(PositFormat format);
 
+/// The largest magnitude that becomes 0.
+double getFlushLimit(PositFormat format, bool flush);
+
 /// Whether real zero stays exact, and cheap to compute with, under `offset`.
 bool isValidOffset(PositFormat format, float offset);
 
