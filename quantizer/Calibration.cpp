@@ -11,16 +11,6 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::quantizer;
 
-Expected<std::unique_ptr<Calibration>>
-Calibration::create(mlir::ModuleOp module, Runner *runner, Progress progress,
-                    Advance advance) {
-  Expected<mlir::func::FuncOp> network = getFusedNetwork(module);
-  if (!network)
-    return network.takeError();
-  return std::unique_ptr<Calibration>(new Calibration(
-      *network, runner, std::move(progress), std::move(advance)));
-}
-
 bool Calibration::distrustInput(unsigned input) {
   const std::vector<size_t> dependents = findDependents(inventory, input);
   append_range(distrusted, dependents);

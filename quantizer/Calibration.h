@@ -15,11 +15,15 @@ public:
   /// Hears of each slow step.
   using Progress = std::function<void(const llvm::Twine &)>;
 
-  /// `module` holds a fused FP32 network, and `runner` is null where there is
-  /// no calibration data. Both must outlive the result.
-  static llvm::Expected<std::unique_ptr<Calibration>>
-  create(mlir::ModuleOp module, Runner *runner, Progress progress,
-         Advance advance = ignoreAdvance);
+  /// `runner` is null where there is no calibration data. It and `inventory`
+  /// must outlive this object.
+  Calibration(const Inventory &inventory, Runner *runner, Progress progress,
+              Advance advance = ignoreAdvance)
+      : inventory(inventory), progress(std::move(progress)),
+        advance(std::move(advance)) {
+    if (runner)
+      this->runner.emplace(*runner, outliers);
+  }
 
   /// Takes an input to be the same in every sample, so that the samples are no
   /// evidence for the tensors that depend on it. Returns whether there are any.
@@ -43,17 +47,7 @@ public:
   /// It needs data, and the result must not outlive this object.
   llvm::Expected<Simulation> simulate(Baseline baseline, Techniques techniques);
 
-  int64_t getWork() const { return inventory.getWork(); }
-
 private:
-  Calibration(mlir::func::FuncOp network, Runner *runner, Progress progress,
-              Advance advance)
-      : inventory(network), progress(std::move(progress)),
-        advance(std::move(advance)) {
-    if (runner)
-      this->runner.emplace(*runner, outliers);
-  }
-
   llvm::Error prepareSimulator(Runner &samples);
   llvm::Expected<Survey> observe(SurveyOptions options);
   llvm::Expected<const Survey &> getSurvey(SurveyOptions options,
@@ -65,7 +59,7 @@ private:
                                       const Budget &budget, Judge *judge,
                                       Checker *checker);
 
-  Inventory inventory;
+  const Inventory &inventory;
   Outliers outliers;
   std::optional<OrdinarySamples> runner;
   bool isScreened = false;

@@ -10,8 +10,6 @@
 #include "dialect/Posit/IR/PositOps.h"
 #include "driver/Folder/StageFiles.h"
 #include "driver/Model/States.h"
-#include "quantizer/Analysis/Inventory.h"
-#include "quantizer/Analysis/OutputRoles.h"
 #include "quantizer/Apply/Quantizer.h"
 #include "quantizer/Plan/Request.h"
 
@@ -72,6 +70,10 @@ Network::import(const importer::OnnxModel &model,
   if (stages)
     stages->print(Stage::Fused, *network->module);
   return network;
+}
+
+const quantizer::Inventory &Network::getInventory() {
+  return inventory ? *inventory : inventory.emplace(nn::getNetwork(*module));
 }
 
 Signature Network::getSignature() const {
@@ -237,9 +239,7 @@ Expected<eval::Runner> Network::buildForHost(const quantizer::Plan &plan) {
 }
 
 Error Network::linkReference(const codegen::CompiledModel &compiled) {
-  func::FuncOp network = nn::getNetwork(*module);
-  return link(compiled, quantizer::findOutputRoles(
-                            network, quantizer::FactAnalysis(network)))
+  return link(compiled, getInventory().getOutputRoles().vec())
       .moveInto(reference);
 }
 

@@ -7,6 +7,7 @@
 #include "data/Subset.h"
 #include "driver/Folder/Manifest.h"
 #include "importer/Importer.h"
+#include "quantizer/Analysis/Inventory.h"
 #include "quantizer/Plan/Plan.h"
 #include "report/Report.h"
 
@@ -24,6 +25,7 @@ public:
 
   mlir::ModuleOp getModule() const { return *module; }
   const codegen::Target &getTarget() const { return target; }
+  const quantizer::Inventory &getInventory();
   Signature getSignature() const;
   const std::vector<codegen::StateLink> &getStates() const { return states; }
 
@@ -81,6 +83,7 @@ private:
   /// Later errors tend to follow from the first.
   std::string firstDiagnostic;
   mlir::OwningOpRef<mlir::ModuleOp> module;
+  std::optional<quantizer::Inventory> inventory;
   std::vector<codegen::StateLink> states;
   std::optional<eval::Runner> reference;
 };

@@ -2,7 +2,6 @@
 
 #include "driver/Planning/Planning.h"
 
-#include "dialect/NN/IR/Signature.h"
 #include "driver/Planning/LibraryChecker.h"
 #include "driver/Planning/LibraryJudge.h"
 #include "quantizer/Calibration.h"
@@ -63,11 +62,9 @@ Error Planning::calibrate() {
   if (data)
     if (Error error = openSamples())
       return error;
-  if (Error error =
-          quantizer::Calibration::create(network.getModule(), runner.get(),
-                                         listener.progress, listener.advance)
-              .moveInto(calibration))
-    return error;
+  calibration = std::make_unique<quantizer::Calibration>(
+      network.getInventory(), runner.get(), listener.progress,
+      listener.advance);
 
   const Signature signature = network.getSignature();
   for (const ConstantInput &input : constantInputs)
@@ -155,9 +152,4 @@ Planning::simulate(quantizer::Baseline baseline,
                            std::move(*accuracy)};
 }
 
-int64_t Planning::getWork() const {
-  int64_t work = 0;
-  for (auto kernel : nn::getNetwork(network.getModule()).getOps<nn::KernelOp>())
-    work += quantizer::countWork(kernel);
-  return work;
-}
+int64_t Planning::getWork() const { return network.getInventory().getWork(); }

@@ -113,10 +113,10 @@ public:
   }
 
   llvm::Expected<Plan> choosePlan(const Request &request, bool calibrated) {
-    return llvm::cantFail(Calibration::create(*module,
-                                              calibrated ? this : nullptr,
-                                              [](const llvm::Twine &) {}))
-        ->choosePlan(request, nullptr);
+    const Inventory inventory(llvm::cantFail(getFusedNetwork(*module)));
+    return Calibration(inventory, calibrated ? this : nullptr,
+                       [](const llvm::Twine &) {})
+        .choosePlan(request, nullptr);
   }
 
   void choose(const Request &request, bool calibrated = true) {
