@@ -25,17 +25,17 @@ pq_add_library(PQQuantizer
   Choose/Encoder.cpp
   Choose/Frontier.cpp
   Choose/InputRounding.cpp
-  Choose/Mend.cpp
   Choose/Overrides.cpp
   Choose/Planner.cpp
+  Choose/RefineWidths.cpp
   Choose/SearchWidths.cpp
   Choose/SimulateBaseline.cpp
-  Fit/Compensate.cpp
   Fit/FitActivation.cpp
   Fit/FitWeight.cpp
+  Fit/Gptq.cpp
   Fit/Search.cpp
-  Measure/Balance.cpp
   Measure/Distortion.cpp
+  Measure/Equalization.cpp
   Measure/Fidelity.cpp
   Measure/Histogram.cpp
   Measure/InputMoments.cpp
@@ -46,7 +46,7 @@ pq_add_library(PQQuantizer
   Measure/RowShifts.cpp
   Measure/Sensitivity.cpp
   Measure/Simulator.cpp
-  Measure/Survey.cpp
+  Measure/Statistics.cpp
   Numerics/Grid.cpp
   Numerics/WeightMatrix.cpp
   Passes.cpp

@@ -23,52 +23,54 @@ Error Calibration::prepareSimulator(Runner &samples) {
   return Simulator::create(inventory, samples).moveInto(simulator);
 }
 
-/// The first survey also looks for outliers, and is taken again without any.
-Expected<Survey> Calibration::observe(SurveyOptions options) {
+/// The first pass also looks for outliers. If it finds any, it is repeated
+/// without them.
+Expected<Statistics> Calibration::observe(StatisticsOptions options) {
   progress("calibrating");
   if (Error error = prepareSimulator(*runner))
     return error;
   if (!std::exchange(isScreened, true)) {
     OutlierScreen screen(inventory, runner->countSamples());
-    Expected<Survey> survey =
-        takeSurvey(inventory, *simulator, *runner, options, &screen, advance);
-    if (survey)
+    Expected<Statistics> statistics = collectStatistics(
+        inventory, *simulator, *runner, options, &screen, advance);
+    if (statistics)
       outliers = screen.finish();
-    if (!survey || outliers.empty())
-      return survey;
+    if (!statistics || outliers.empty())
+      return statistics;
   }
-  return takeSurvey(inventory, *simulator, *runner, options,
-                    /*screen=*/nullptr, advance);
+  return collectStatistics(inventory, *simulator, *runner, options,
+                           /*screen=*/nullptr, advance);
 }
 
-Expected<const Survey &> Calibration::getSurvey(SurveyOptions options,
-                                                bool needsSamples) {
+Expected<const Statistics &>
+Calibration::getStatistics(StatisticsOptions options, bool needsSamples) {
   const std::pair key(options, needsSamples);
-  if (auto found = surveys.find(key); found != surveys.end())
+  if (auto found = cachedStatistics.find(key); found != cachedStatistics.end())
     return found->second;
   if (!runner || !needsSamples)
-    return surveys[key] = guessSurvey(inventory, options);
-  Survey survey;
-  if (Error error = observe(options).moveInto(survey))
+    return cachedStatistics[key] = deriveStatistics(inventory, options);
+  Statistics statistics;
+  if (Error error = observe(options).moveInto(statistics))
     return error;
-  // One sample gives a named width its scale, but shows no range.
-  // Nor may it correct a bias, which would give it away.
+  // One sample can set a scale, but cannot show a range. It must not correct a
+  // bias either, since the sample could be recovered from that.
   if (runner->countSamples() == 1)
-    for (Findings &findings : survey) {
-      findings.isObserved = false;
-      findings.moments.reset();
+    for (TensorStatistics &observed : statistics) {
+      observed.isObserved = false;
+      observed.moments.reset();
     }
   if (!distrusted.empty()) {
-    const Survey guessed = guessSurvey(inventory, options);
+    const Statistics guessed = deriveStatistics(inventory, options);
     for (const size_t tensor : distrusted)
-      survey[tensor] = guessed[tensor];
+      statistics[tensor] = guessed[tensor];
   }
-  return surveys[key] = std::move(survey);
+  return cachedStatistics[key] = std::move(statistics);
 }
 
-static SurveyOptions chooseSurvey(bool hasNarrowWeights,
-                                  bool hasNarrowActivations, ScaleKind scales,
-                                  const Techniques &techniques) {
+static StatisticsOptions chooseStatistics(bool hasNarrowWeights,
+                                          bool hasNarrowActivations,
+                                          ScaleKind scales,
+                                          const Techniques &techniques) {
   const bool allowsShifts = techniques.shifts && scales != ScaleKind::None;
   return {.shifts = hasNarrowActivations && allowsShifts,
           .rowShifts = allowsShifts,
@@ -78,12 +80,13 @@ static SurveyOptions chooseSurvey(bool hasNarrowWeights,
 
 /// Whether some tensor of a kind may be a posit of less than `width` bits.
 static bool mayBeUnder(unsigned width, TensorKind kind,
-                       const Inventory &inventory, ArrayRef<Wish> wishes) {
-  return any_of(zip(inventory.getTensors(), wishes), [&](const auto &pair) {
-    const auto &[tensor, wish] = pair;
+                       const Inventory &inventory,
+                       ArrayRef<RequestedFormat> requested) {
+  return any_of(zip(inventory.getTensors(), requested), [&](const auto &pair) {
+    const auto &[tensor, asked] = pair;
     return tensor.kind == kind &&
-           wish.format.kind != FormatRequest::Kind::Float &&
-           wish.format.width < width;
+           asked.format.kind != FormatRequest::Kind::Float &&
+           asked.format.width < width;
   });
 }
 
@@ -106,91 +109,92 @@ Expected<Sensitivity> Calibration::measureNoises(const Plan &plan,
                             advance);
 }
 
-static void explainWidths(Plan &plan, const Evidence &evidence,
+static void explainWidths(Plan &plan, const WidthProblem &problem,
                           const Widths &widths) {
   for (auto [place, entry] : enumerate(plan.tensors)) {
-    if (!evidence.planner.isFree(place) || widths[place] <= narrowWidth ||
+    if (!problem.planner.isFree(place) || widths[place] <= narrowWidth ||
         !entry.note.empty())
       continue;
-    const Facts facts = evidence.inventory.getUses().getFacts(
-        evidence.inventory.getTensors()[place].value);
+    const Facts facts = problem.inventory.getUses().getFacts(
+        problem.inventory.getTensors()[place].value);
     if (facts.growth == Growth::Steep) {
       entry.note = "widened: the graph does not bound its range";
       continue;
     }
     entry.note = formatv("widened: {0} bits would give", narrowWidth);
     if (std::optional<double> db =
-            evidence.planner.getBulkDb(place, narrowWidth))
+            problem.planner.getBulkSqnr(place, narrowWidth))
       entry.note += formatv(" most of its values {0:F1} dB", *db);
     else
       entry.note += " too little";
-    if (evidence.samples != 0 && evidence.sensitivity.noises[place] > 0)
+    if (problem.samples != 0 && problem.sensitivity.noises[place] > 0)
       entry.note += formatv(", and the outputs {0:F1} dB",
-                            toDecibels(evidence.sensitivity.noises[place]));
+                            toDecibels(problem.sensitivity.noises[place]));
   }
 }
 
-Expected<Widths> Calibration::chooseWidths(const Evidence &evidence,
+Expected<Widths> Calibration::chooseWidths(const WidthProblem &problem,
                                            const Budget &budget, Judge *judge,
                                            Checker *checker) {
   if (budget.limitsAccuracy())
-    return searchWidths(evidence, budget,
-                        Widths(evidence.sensitivity.noises.size(), wideWidth),
+    return searchWidths(problem, budget,
+                        Widths(problem.sensitivity.noises.size(), wideWidth),
                         *judge);
-  Widths widths = chooseDefaultWidths(evidence);
+  Widths widths = chooseDefaultWidths(problem);
   auto measure = [&](const Plan &plan, Runner &samples) {
     progress("looking for the tensors to widen");
     return measureNoises(plan, samples, SampleChoice::Any);
   };
   if (checker)
-    if (Error error = mendWidths(evidence, *checker, measure, widths))
+    if (Error error = refineWidths(problem, *checker, measure, widths))
       return error;
   if (budget.limitsSize())
-    return searchWidths(evidence, budget, widths, *judge);
+    return searchWidths(problem, budget, widths, *judge);
   return widths;
 }
 
 Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
                                        Checker *checker) {
-  Expected<std::vector<Wish>> wishes = findWishes(inventory, request);
-  if (!wishes)
-    return wishes.takeError();
+  Expected<std::vector<RequestedFormat>> requested =
+      resolveFormats(inventory, request);
+  if (!requested)
+    return requested.takeError();
   auto mayBe = [&](unsigned width, TensorKind kind) {
-    return mayBeUnder(width, kind, inventory, *wishes);
+    return mayBeUnder(width, kind, inventory, *requested);
   };
   const bool hasNarrowWeights = mayBe(minPlainWidth, TensorKind::Weight);
   // Shifts would only cost the weights precision where all are to be wide.
   const bool hasNarrowActivations =
       mayBe(minPlainWidth, TensorKind::Activation) &&
       !keepsActivationsWide(inventory, request, runner.has_value());
-  Expected<const Survey &> survey =
-      getSurvey(chooseSurvey(hasNarrowWeights, hasNarrowActivations,
-                             request.scales, request.techniques),
-                hasNarrowWeights ||
-                    mayBe(PositFormat::maxWidth + 1, TensorKind::Activation));
-  if (!survey)
-    return survey.takeError();
+  Expected<const Statistics &> statistics =
+      getStatistics(chooseStatistics(hasNarrowWeights, hasNarrowActivations,
+                                     request.scales, request.techniques),
+                    hasNarrowWeights || mayBe(PositFormat::maxWidth + 1,
+                                              TensorKind::Activation));
+  if (!statistics)
+    return statistics.takeError();
 
   progress("rounding the weights");
   std::unique_ptr<Planner> planner;
-  if (Error error = Planner::create(inventory, *survey, request, *wishes)
+  if (Error error = Planner::create(inventory, *statistics, request, *requested)
                         .moveInto(planner))
     return error;
-  Widths widths(wishes->size(), narrowWidth);
+  Widths widths(requested->size(), narrowWidth);
   if (none_of(seq(widths.size()),
               [&](size_t tensor) { return planner->isFree(tensor); }))
     return planner->makePlan(widths, advance);
 
-  Evidence evidence{
+  WidthProblem problem{
       inventory, *planner, {}, runner ? runner->countSamples() : 0, outliers};
   if (Error error = findNoises(planner->makePlan(widths, advance))
-                        .moveInto(evidence.sensitivity))
+                        .moveInto(problem.sensitivity))
     return error;
-  if (Error error = chooseWidths(evidence, request.budget, judge, checker)
+  if (Error error = chooseWidths(problem, request.budget, judge, checker)
                         .moveInto(widths))
     return error;
   Plan plan = planner->makePlan(widths);
-  explainWidths(plan, evidence, widths);
+  explainWidths(plan, problem, widths);
   return plan;
 }
 
@@ -218,15 +222,15 @@ Expected<Simulation> Calibration::simulate(Baseline baseline,
                                            Techniques techniques) {
   if (!runner)
     return createStringError("this needs calibration data");
-  Expected<const Survey &> survey = getSurvey(
-      chooseSurvey(/*hasNarrowWeights=*/true, /*hasNarrowActivations=*/true,
-                   ScaleKind::Any, techniques),
+  Expected<const Statistics &> statistics = getStatistics(
+      chooseStatistics(/*hasNarrowWeights=*/true, /*hasNarrowActivations=*/true,
+                       ScaleKind::Any, techniques),
       /*needsSamples=*/true);
-  if (!survey)
-    return survey.takeError();
+  if (!statistics)
+    return statistics.takeError();
   progress("simulating " + toString(baseline));
   // The wide floats are used as people use them, with no scales.
-  Encoder encoder(inventory, *survey,
+  Encoder encoder(inventory, *statistics,
                   getWidth(baseline) < minPlainWidth ? ScaleKind::Any
                                                      : ScaleKind::None,
                   techniques);

@@ -12,7 +12,7 @@ namespace pq::quantizer {
 /// Keeps what the samples showed, so that further requests are quick.
 class Calibration {
 public:
-  /// Hears of each slow step.
+  /// Called before each slow step.
   using Progress = std::function<void(const llvm::Twine &)>;
 
   /// `runner` is null where there is no calibration data. It and `inventory`
@@ -25,9 +25,9 @@ public:
       this->runner.emplace(*runner, outliers);
   }
 
-  /// Takes an input to be the same in every sample, so that the samples are no
-  /// evidence for the tensors that depend on it. Returns whether there are any.
-  /// It must come before the first plan.
+  /// Takes an input to be the same in every sample, so that the tensors that
+  /// depend on it count as uncalibrated. Returns whether there are any. It must
+  /// come before the first plan.
   bool distrustInput(unsigned input);
 
   /// Chooses a format for each stored tensor. `judge` serves a budget, and may
@@ -39,8 +39,8 @@ public:
   /// The samples that have been left out, since they would set the scales.
   const Outliers &getOutliers() const { return outliers; }
 
-  /// The rounded tensors of a plan that `choosePlan` made, by the harm that
-  /// they do to `samples`, the worst first.
+  /// The rounded tensors of a plan that `choosePlan` made, by the output error
+  /// that each causes on `samples`, the worst first.
   llvm::Expected<std::vector<Culprit>> findCulprits(const Plan &plan,
                                                     Runner &samples);
 
@@ -49,26 +49,26 @@ public:
 
 private:
   llvm::Error prepareSimulator(Runner &samples);
-  llvm::Expected<Survey> observe(SurveyOptions options);
-  llvm::Expected<const Survey &> getSurvey(SurveyOptions options,
-                                           bool needsSamples);
+  llvm::Expected<Statistics> observe(StatisticsOptions options);
+  llvm::Expected<const Statistics &> getStatistics(StatisticsOptions options,
+                                                   bool needsSamples);
   llvm::Expected<Sensitivity> findNoises(const Plan &plan);
   llvm::Expected<Sensitivity> measureNoises(const Plan &plan, Runner &samples,
                                             SampleChoice choice);
-  llvm::Expected<Widths> chooseWidths(const Evidence &evidence,
+  llvm::Expected<Widths> chooseWidths(const WidthProblem &problem,
                                       const Budget &budget, Judge *judge,
                                       Checker *checker);
 
   const Inventory &inventory;
   Outliers outliers;
-  std::optional<OrdinarySamples> runner;
+  std::optional<InlierSamples> runner;
   bool isScreened = false;
-  /// The tensors for which the samples are no evidence.
+  /// The tensors that depend on a constant input.
   std::vector<size_t> distrusted;
   Progress progress;
   Advance advance;
   std::unique_ptr<Simulator> simulator;
-  std::map<std::pair<SurveyOptions, bool>, Survey> surveys;
+  std::map<std::pair<StatisticsOptions, bool>, Statistics> cachedStatistics;
 };
 
 } // namespace pq::quantizer

@@ -1,4 +1,4 @@
-//===- Series.cpp - Data in many parts, read one after another ------------===//
+//===- Series.cpp - Joins batches of samples into one array ---------------===//
 
 #include "data/Arrays/Series.h"
 
@@ -17,73 +17,73 @@ using namespace pq::eval;
 namespace {
 /// What the arrays of one folder share.
 struct Series {
-  /// The inputs are read in step, so one part is kept for them all.
-  Expected<const ArrayList &> load(size_t part) {
-    if (loadedPart != part) {
-      if (Error error = parts[part].load().moveInto(loaded))
+  /// The inputs are read in step, so one batch is kept for them all.
+  Expected<const ArrayList &> load(size_t batch) {
+    if (loadedBatch != batch) {
+      if (Error error = batches[batch].load().moveInto(loaded))
         return error;
-      loadedPart = part;
+      loadedBatch = batch;
     }
     return loaded;
   }
 
-  std::vector<Part> parts;
+  std::vector<SampleBatch> batches;
   std::vector<int64_t> samples = {};
-  /// Empty unless every part is one sample.
+  /// Empty unless every batch is one sample.
   std::vector<std::string> sampleFiles = {};
-  std::optional<size_t> loadedPart = std::nullopt;
+  std::optional<size_t> loadedBatch = std::nullopt;
   ArrayList loaded = {};
 };
 
-/// An input or the labels, through the parts.
-struct Strand {
+/// An input or the labels, through the batches.
+struct JoinedArray {
   TensorSpec sample;
-  /// For each part, the place of the array in its list.
+  /// For each batch, the place of the array in its list.
   std::vector<size_t> places = {};
 };
 
 class SeriesStream final : public PiecewiseStream {
 public:
-  SeriesStream(std::shared_ptr<Series> series, Strand strand)
-      : series(std::move(series)), strand(std::move(strand)) {}
+  SeriesStream(std::shared_ptr<Series> series, JoinedArray joined)
+      : series(std::move(series)), joined(std::move(joined)) {}
 
 private:
   Error makePiece(std::vector<char> &bytes) override {
-    if (samplesLeft == 0 && nextPart == strand.places.size())
+    if (samplesLeft == 0 && nextBatch == joined.places.size())
       return createStringError("it ends too early");
-    const size_t part = samplesLeft == 0 ? nextPart++ : nextPart - 1;
-    return addContext(series->parts[part].name, readSample(part, bytes));
+    const size_t batch = samplesLeft == 0 ? nextBatch++ : nextBatch - 1;
+    return addContext(series->batches[batch].name, readSample(batch, bytes));
   }
 
-  Error readSample(size_t part, std::vector<char> &bytes) {
+  Error readSample(size_t batch, std::vector<char> &bytes) {
     if (samplesLeft == 0)
-      if (Error error = openPart(part))
+      if (Error error = openBatch(batch))
         return error;
     --samplesLeft;
-    stored.resize(strand.sample.getNumElements() * getInfo(storedType).bytes);
+    stored.resize(joined.sample.getNumElements() * getInfo(storedType).bytes);
     if (Error error = stream->read(stored))
       return error;
-    return convertElements(storedType, stored, strand.sample.type, bytes);
+    return convertElements(storedType, stored, joined.sample.type, bytes);
   }
 
-  Error openPart(size_t part) {
-    Expected<const ArrayList &> arrays = series->load(part);
+  Error openBatch(size_t batch) {
+    Expected<const ArrayList &> arrays = series->load(batch);
     if (!arrays)
       return arrays.takeError();
-    if (strand.places[part] >= arrays->size())
+    if (joined.places[batch] >= arrays->size())
       return createStringError("it changed while it was being read");
-    const Array &array = *(*arrays)[strand.places[part]];
+    const Array &array = *(*arrays)[joined.places[batch]];
     Expected<TensorSpec> spec = array.getSpec();
     if (!spec)
       return spec.takeError();
     storedType = spec->type;
-    samplesLeft = series->samples[part];
+    samplesLeft = series->samples[batch];
     return array.open().moveInto(stream);
   }
 
   std::shared_ptr<Series> series;
-  Strand strand;
-  size_t nextPart = 0;
+  JoinedArray joined;
+  size_t nextBatch = 0;
   int64_t samplesLeft = 0;
   DataType storedType = DataType::Float32;
   std::unique_ptr<ByteStream> stream;
@@ -92,20 +92,20 @@ private:
 
 class SeriesArray final : public Array {
 public:
-  SeriesArray(std::shared_ptr<Series> series, Strand strand)
-      : Array(strand.sample.name), series(std::move(series)),
-        strand(std::move(strand)) {}
+  SeriesArray(std::shared_ptr<Series> series, JoinedArray joined)
+      : Array(joined.sample.name), series(std::move(series)),
+        joined(std::move(joined)) {}
 
   Expected<TensorSpec> getSpec() const override {
-    TensorSpec spec = strand.sample;
+    TensorSpec spec = joined.sample;
     spec.shape.insert(
         spec.shape.begin(),
-        sum_of(ArrayRef(series->samples).take_front(strand.places.size())));
+        sum_of(ArrayRef(series->samples).take_front(joined.places.size())));
     return spec;
   }
 
   StreamOrError open() const override {
-    return std::make_unique<SeriesStream>(series, strand);
+    return std::make_unique<SeriesStream>(series, joined);
   }
 
   ArrayRef<std::string> getSampleFiles() const override {
@@ -113,35 +113,35 @@ public:
   }
 
   std::string locateSample(int64_t sample) const override {
-    size_t part = 0;
-    while (sample >= series->samples[part])
-      sample -= series->samples[part++];
-    return series->parts[part].name;
+    size_t batch = 0;
+    while (sample >= series->samples[batch])
+      sample -= series->samples[batch++];
+    return series->batches[batch].name;
   }
 
 private:
   std::shared_ptr<Series> series;
-  Strand strand;
+  JoinedArray joined;
 };
 
-class Joiner {
+class BatchJoiner {
 public:
-  Joiner(std::vector<Part> parts, const ReadRequest &request)
-      : request(request), series(std::make_shared<Series>(std::move(parts))),
+  BatchJoiner(std::vector<SampleBatch> batches, const ReadRequest &request)
+      : request(request), series(std::make_shared<Series>(std::move(batches))),
         inputs(request.inputs.size()) {}
 
   Expected<ArrayList> join();
 
 private:
-  Error addPart(size_t part);
-  Error addLabels(const ArrayList &arrays, size_t part);
-  Error extend(Strand &strand, TensorSpec sample, size_t place) const;
+  Error addBatch(size_t batch);
+  Error addLabels(const ArrayList &arrays, size_t batch);
+  Error extend(JoinedArray &joined, TensorSpec sample, size_t place) const;
 
   const ReadRequest &request;
   std::shared_ptr<Series> series;
-  std::vector<Strand> inputs;
-  Strand labels;
-  bool anyPartHasLabels = false;
+  std::vector<JoinedArray> inputs;
+  JoinedArray labels;
+  bool anyBatchHasLabels = false;
   std::string labelsFault;
 };
 } // namespace
@@ -151,26 +151,27 @@ static size_t getPlace(const ArrayList &arrays,
   return find(arrays, array) - arrays.begin();
 }
 
-Error Joiner::extend(Strand &strand, TensorSpec sample, size_t place) const {
-  if (!strand.places.empty() && sample.shape != strand.sample.shape)
-    return createStringError(
-        formatv("a sample of '{0}' has shape {1} here, but {2} in {3}; a "
-                "model is compiled for one shape",
-                sample.name, formatShape(sample.shape),
-                formatShape(strand.sample.shape), series->parts.front().name));
-  strand.sample = std::move(sample);
-  strand.places.push_back(place);
+Error BatchJoiner::extend(JoinedArray &joined, TensorSpec sample,
+                          size_t place) const {
+  if (!joined.places.empty() && sample.shape != joined.sample.shape)
+    return createStringError(formatv(
+        "a sample of '{0}' has shape {1} here, but {2} in {3}; a "
+        "model is compiled for one shape",
+        sample.name, formatShape(sample.shape),
+        formatShape(joined.sample.shape), series->batches.front().name));
+  joined.sample = std::move(sample);
+  joined.places.push_back(place);
   return Error::success();
 }
 
-Error Joiner::addLabels(const ArrayList &arrays, size_t part) {
+Error BatchJoiner::addLabels(const ArrayList &arrays, size_t batch) {
   std::shared_ptr<const Array> array = findArray(arrays, labelsName);
   if (!array)
     return createStringError("it has no labels, though other files do");
   Expected<TensorSpec> spec = array->getSpec();
   if (!spec)
     return spec.takeError();
-  const int64_t samples = series->samples[part];
+  const int64_t samples = series->samples[batch];
   std::vector<int64_t> &shape = spec->shape;
   if (spec->getNumElements() == samples)
     shape.clear();
@@ -184,8 +185,8 @@ Error Joiner::addLabels(const ArrayList &arrays, size_t part) {
                 getPlace(arrays, array));
 }
 
-Error Joiner::addPart(size_t part) {
-  Expected<const ArrayList &> arrays = series->load(part);
+Error BatchJoiner::addBatch(size_t batch) {
+  Expected<const ArrayList &> arrays = series->load(batch);
   if (!arrays)
     return arrays.takeError();
   Expected<Feeds> feeds = matchArrays(*arrays, request.inputs, request.states,
@@ -194,36 +195,36 @@ Error Joiner::addPart(size_t part) {
     return feeds.takeError();
   series->samples.push_back(feeds->samples);
   const bool onlyState = all_of(feeds->inputs, std::mem_fn(&Feed::isState));
-  for (auto [input, feed, strand] :
+  for (auto [input, feed, joined] :
        zip_equal(request.inputs, feeds->inputs, inputs)) {
-    if (!feed.array || (feed.isState && !onlyState && part > 0))
+    if (!feed.array || (feed.isState && !onlyState && batch > 0))
       continue;
     if (Error error =
-            extend(strand, {input.name, input.type, feed.sample.shape},
+            extend(joined, {input.name, input.type, feed.sample.shape},
                    getPlace(*arrays, feed.array)))
       return error;
   }
-  anyPartHasLabels |= findArray(*arrays, labelsName) != nullptr;
+  anyBatchHasLabels |= findArray(*arrays, labelsName) != nullptr;
   if (labelsFault.empty())
     labelsFault = toString(
-        addContext(series->parts[part].name, addLabels(*arrays, part)));
+        addContext(series->batches[batch].name, addLabels(*arrays, batch)));
   return Error::success();
 }
 
-Expected<ArrayList> Joiner::join() {
-  for (auto [index, part] : enumerate(series->parts))
-    if (Error error = addPart(index))
-      return addContext(part.name, std::move(error));
-  if (sum_of(series->samples) == std::ssize(series->parts))
-    for (const Part &part : series->parts)
-      series->sampleFiles.push_back(part.name);
+Expected<ArrayList> BatchJoiner::join() {
+  for (auto [index, batch] : enumerate(series->batches))
+    if (Error error = addBatch(index))
+      return addContext(batch.name, std::move(error));
+  if (sum_of(series->samples) == std::ssize(series->batches))
+    for (const SampleBatch &batch : series->batches)
+      series->sampleFiles.push_back(batch.name);
 
   ArrayList arrays;
-  for (Strand &strand : inputs)
-    if (!strand.places.empty())
+  for (JoinedArray &joined : inputs)
+    if (!joined.places.empty())
       arrays.push_back(
-          std::make_shared<SeriesArray>(series, std::move(strand)));
-  if (!anyPartHasLabels || request.hasInput(labelsName))
+          std::make_shared<SeriesArray>(series, std::move(joined)));
+  if (!anyBatchHasLabels || request.hasInput(labelsName))
     return arrays;
   if (labelsFault.empty())
     arrays.push_back(std::make_shared<SeriesArray>(series, std::move(labels)));
@@ -233,7 +234,7 @@ Expected<ArrayList> Joiner::join() {
   return arrays;
 }
 
-Expected<ArrayList> eval::joinParts(std::vector<Part> parts,
-                                    const ReadRequest &request) {
-  return Joiner(std::move(parts), request).join();
+Expected<ArrayList> eval::joinBatches(std::vector<SampleBatch> batches,
+                                      const ReadRequest &request) {
+  return BatchJoiner(std::move(batches), request).join();
 }

@@ -93,7 +93,8 @@ findNpyFiles(const std::string &folder, ArrayRef<FolderEntry> entries,
   return top;
 }
 
-static Part makePart(const std::string &folder, std::vector<NamedFile> files) {
+static SampleBatch makeBatch(const std::string &folder,
+                             std::vector<NamedFile> files) {
   auto load = [folder, files]() -> Expected<ArrayList> {
     ArrayList arrays;
     for (const NamedFile &file : files) {
@@ -108,8 +109,8 @@ static Part makePart(const std::string &folder, std::vector<NamedFile> files) {
   return {files.front().path, load};
 }
 
-static Expected<std::vector<Part>> groupFiles(const std::string &folder,
-                                              ArrayRef<NamedFile> files) {
+static Expected<std::vector<SampleBatch>>
+groupFiles(const std::string &folder, ArrayRef<NamedFile> files) {
   std::map<std::string, std::vector<NamedFile>> groups;
   for (const NamedFile &file : files) {
     if (file.array.empty())
@@ -122,40 +123,42 @@ static Expected<std::vector<Part>> groupFiles(const std::string &folder,
                     other.path, file.path, file.array));
     group.push_back(file);
   }
-  std::vector<Part> parts;
+  std::vector<SampleBatch> batches;
   for (auto &[key, group] : groups) {
     std::ranges::partition(
         group, [](const NamedFile &file) { return file.array != labelsName; });
-    parts.push_back(makePart(folder, std::move(group)));
+    batches.push_back(makeBatch(folder, std::move(group)));
   }
-  std::ranges::sort(parts, {}, &Part::name);
-  return parts;
+  std::ranges::sort(batches, {}, &SampleBatch::name);
+  return batches;
 }
 
-static void warnOfUnpaddedNumbers(ArrayRef<Part> parts,
+static void warnOfUnpaddedNumbers(ArrayRef<SampleBatch> batches,
                                   const ReadRequest &request) {
-  auto first = adjacent_find(parts, [](const Part &a, const Part &b) {
-    auto hasSameWords = equal(make_filter_range(a.name, std::not_fn(isDigit)),
-                              make_filter_range(b.name, std::not_fn(isDigit)));
-    return hasSameWords && StringRef(a.name).compare_numeric(b.name) > 0;
-  });
-  if (first != parts.end())
+  auto first =
+      adjacent_find(batches, [](const SampleBatch &a, const SampleBatch &b) {
+        auto hasSameWords =
+            equal(make_filter_range(a.name, std::not_fn(isDigit)),
+                  make_filter_range(b.name, std::not_fn(isDigit)));
+        return hasSameWords && StringRef(a.name).compare_numeric(b.name) > 0;
+      });
+  if (first != batches.end())
     request.warn("files are read in name order; pad their numbers with zeros "
                  "if their order matters\n" +
                  first->name + " comes before " + std::next(first)->name);
 }
 
-Expected<std::vector<Part>> eval::findNumpyParts(const std::string &folder,
-                                                 ArrayRef<FolderEntry> entries,
-                                                 const ReadRequest &request) {
+Expected<std::vector<SampleBatch>>
+eval::findNumpyBatches(const std::string &folder, ArrayRef<FolderEntry> entries,
+                       const ReadRequest &request) {
   auto files = findNpyFiles(folder, entries, request);
   if (!files)
     return files.takeError();
-  Expected<std::vector<Part>> parts = groupFiles(folder, *files);
-  if (!parts)
-    return parts;
+  Expected<std::vector<SampleBatch>> batches = groupFiles(folder, *files);
+  if (!batches)
+    return batches;
 
-  const bool hasNpyFiles = !parts->empty();
+  const bool hasNpyFiles = !batches->empty();
   for (const FolderEntry &entry : entries) {
     if (!isFileWith(entry, ".npz"))
       continue;
@@ -163,15 +166,15 @@ Expected<std::vector<Part>> eval::findNumpyParts(const std::string &folder,
       request.warn("only its .npy files are read, and not " + entry.name);
       break;
     }
-    parts->push_back({entry.name, [path = folder + "/" + entry.name] {
-                        return readNpz(path);
-                      }});
+    batches->push_back({entry.name, [path = folder + "/" + entry.name] {
+                          return readNpz(path);
+                        }});
   }
-  if (parts->empty() && !files->empty())
+  if (batches->empty() && !files->empty())
     return createStringError(
         formatv("it is unclear which input {0} feeds; name each file, or its "
                 "subfolder, after its input, as in '{1}/000.npy'",
                 files->front().path, request.getSampledInputs().front().name));
-  warnOfUnpaddedNumbers(*parts, request);
-  return parts;
+  warnOfUnpaddedNumbers(*batches, request);
+  return batches;
 }

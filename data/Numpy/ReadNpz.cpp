@@ -110,7 +110,8 @@ Expected<ArrayList> eval::readNpz(const std::string &path) {
       return createStringError("the .npz file is damaged (" +
                                Twine(zip_strerror(archive.get())) + ")");
     StringRef name = entry.name;
-    // The Finder gives each file that it zips a twin with its attributes.
+    // The Finder gives each file that it zips a second member, for its
+    // attributes.
     if (!name.consume_back(".npy") || name.starts_with("__MACOSX/"))
       continue;
     if (!names.insert(name).second)

@@ -16,9 +16,9 @@ llvm::Expected<ArrayList> readNpy(const std::string &path,
 llvm::Expected<ArrayList> readNpz(const std::string &path);
 
 /// The .npy files of a folder, or else its .npz files.
-llvm::Expected<std::vector<Part>>
-findNumpyParts(const std::string &folder, llvm::ArrayRef<FolderEntry> entries,
-               const ReadRequest &request);
+llvm::Expected<std::vector<SampleBatch>>
+findNumpyBatches(const std::string &folder, llvm::ArrayRef<FolderEntry> entries,
+                 const ReadRequest &request);
 
 } // namespace pq::eval
 

@@ -51,18 +51,19 @@ static Expected<ArrayList> readFolder(const std::string &path,
     return entries.takeError();
   if (auto sets = readTestDataSets(path, *entries, request))
     return std::move(*sets);
-  Expected<std::vector<Part>> parts = findNumpyParts(path, *entries, request);
-  if (!parts)
-    return parts.takeError();
-  if (parts->empty())
+  Expected<std::vector<SampleBatch>> batches =
+      findNumpyBatches(path, *entries, request);
+  if (!batches)
+    return batches.takeError();
+  if (batches->empty())
     return readImages(path, request);
   // Either kind may be a stray among the other: a mean, or a plot.
   const size_t pictures = countPictures(path);
-  if (pictures > parts->size())
+  if (pictures > batches->size())
     return readImages(path, request);
   if (pictures != 0)
     request.warn("only its arrays are read, and not its pictures");
-  return joinParts(std::move(*parts), request);
+  return joinBatches(std::move(*batches), request);
 }
 
 Expected<ArrayList> eval::readArrays(const std::string &path,

@@ -110,12 +110,13 @@ eval::readTestDataSets(const std::string &folder, ArrayRef<FolderEntry> entries,
   if (!findNumbered(entries, "input_", ".pb").empty())
     return readTestDataSet(folder, request);
   auto shared = std::make_shared<const ReadRequest>(request);
-  std::vector<Part> parts;
+  std::vector<SampleBatch> batches;
   for (const auto &[number, name] : findNumbered(entries, "test_data_set_", ""))
-    parts.push_back({name, [path = (Twine(folder) + "/" + name).str(), shared] {
-                       return readTestDataSet(path, *shared);
-                     }});
-  if (parts.empty())
+    batches.push_back(
+        {name, [path = (Twine(folder) + "/" + name).str(), shared] {
+           return readTestDataSet(path, *shared);
+         }});
+  if (batches.empty())
     return std::nullopt;
-  return joinParts(std::move(parts), request);
+  return joinBatches(std::move(batches), request);
 }

@@ -16,7 +16,7 @@ using importer::DeclaredInput;
 
 namespace {
 /// An input's shape, in which the number of columns may fix one size.
-struct Demand {
+struct InputShape {
   TensorSpec sample;
   std::optional<size_t> openAxis = std::nullopt;
 };
@@ -29,7 +29,7 @@ public:
   Expected<ColumnRoles> assign();
 
 private:
-  Error findDemands();
+  Error findShapes();
   Error applyOptions();
   Error selectColumns();
   Error selectKnownColumns(ArrayRef<std::string> names);
@@ -39,11 +39,11 @@ private:
   Error checkGuesses() const;
   Expected<bool> assignByName();
   Error assignInOrder();
-  Error feed(const Demand &demand, ArrayRef<size_t> columns);
+  Error feed(const InputShape &shape, ArrayRef<size_t> columns);
   Error makeCountError() const;
 
   bool isOpen() const {
-    return any_of(demands, [](const Demand &d) { return d.openAxis; });
+    return any_of(shapes, [](const InputShape &d) { return d.openAxis; });
   }
   bool hasSurplus() const { return std::ssize(unused) > needed; }
   StringRef getName(size_t column) const { return sheet.columns[column].name; }
@@ -58,7 +58,7 @@ private:
 
   const Sheet &sheet;
   const ReadRequest &request;
-  std::vector<Demand> demands;
+  std::vector<InputShape> shapes;
   /// With every open size as 1.
   int64_t needed = 0;
   std::vector<size_t> unused;
@@ -70,28 +70,28 @@ private:
 };
 } // namespace
 
-static Expected<Demand> findDemand(const DeclaredInput &input) {
+static Expected<InputShape> findShape(const DeclaredInput &input) {
   auto makeOpenError = [&] {
     return createStringError("a row does not give the open sizes of input '" +
                              input.name + "'; give them with --shape");
   };
   if (!input.dims)
     return makeOpenError();
-  Demand demand{{input.name, input.type, {}}};
+  InputShape shape{{input.name, input.type, {}}};
   for (auto [axis, dim] : enumerate(*input.dims)) {
-    demand.sample.shape.push_back(dim.size.value_or(1));
+    shape.sample.shape.push_back(dim.size.value_or(1));
     const bool isBatch = axis == 0 && input.dims->size() > 1;
-    if (!dim.size && !isBatch && std::exchange(demand.openAxis, axis))
+    if (!dim.size && !isBatch && std::exchange(shape.openAxis, axis))
       return makeOpenError();
   }
-  return demand;
+  return shape;
 }
 
-Error Assigner::findDemands() {
+Error Assigner::findShapes() {
   for (const DeclaredInput &input : request.getSampledInputs()) {
-    if (Error error = findDemand(input).moveInto(demands.emplace_back()))
+    if (Error error = findShape(input).moveInto(shapes.emplace_back()))
       return error;
-    needed += demands.back().sample.getNumElements();
+    needed += shapes.back().sample.getNumElements();
   }
   return Error::success();
 }
@@ -282,16 +282,16 @@ Error Assigner::selectColumns() {
   return Error::success();
 }
 
-Error Assigner::feed(const Demand &demand, ArrayRef<size_t> columns) {
-  TensorSpec sample = demand.sample;
-  if (demand.openAxis && sample.getNumElements() > 0)
-    sample.shape[*demand.openAxis] =
+Error Assigner::feed(const InputShape &shape, ArrayRef<size_t> columns) {
+  TensorSpec sample = shape.sample;
+  if (shape.openAxis && sample.getNumElements() > 0)
+    sample.shape[*shape.openAxis] =
         std::max<int64_t>(1, std::ssize(columns) / sample.getNumElements());
   if (sample.getNumElements() != std::ssize(columns))
     return createStringError(formatv(
         "it has {0} columns for input '{1}', which takes {2}{3}",
-        columns.size(), sample.name, demand.openAxis ? "a multiple of " : "",
-        demand.sample.getNumElements()));
+        columns.size(), sample.name, shape.openAxis ? "a multiple of " : "",
+        shape.sample.getNumElements()));
   roles.inputs.push_back({std::move(sample), columns.vec()});
   return Error::success();
 }
@@ -303,27 +303,27 @@ static bool isHeadingOf(StringRef heading, StringRef input) {
 }
 
 Expected<bool> Assigner::assignByName() {
-  std::vector<std::vector<size_t>> columns(demands.size());
+  std::vector<std::vector<size_t>> columns(shapes.size());
   for (size_t column : unused) {
     const StringRef heading = getName(column);
-    auto rate = [&](const Demand &demand) {
-      const std::string &input = demand.sample.name;
+    auto rate = [&](const InputShape &shape) {
+      const std::string &input = shape.sample.name;
       return std::tuple(isHeadingOf(heading, input), input.size(),
                         heading.starts_with(input));
     };
-    const auto best = std::ranges::max_element(demands, {}, rate);
+    const auto best = std::ranges::max_element(shapes, {}, rate);
     if (isHeadingOf(heading, best->sample.name))
-      columns[best - demands.begin()].push_back(column);
+      columns[best - shapes.begin()].push_back(column);
   }
   if (all_of(columns, [](const auto &list) { return list.empty(); }))
     return false;
-  for (auto [demand, list] : zip_equal(demands, columns)) {
+  for (auto [shape, list] : zip_equal(shapes, columns)) {
     std::ranges::sort(list, [&](size_t a, size_t b) {
       const int order =
           StringRef(getName(a).lower()).compare_numeric(getName(b).lower());
       return order != 0 ? order < 0 : a < b;
     });
-    if (Error error = feed(demand, list))
+    if (Error error = feed(shape, list))
       return error;
   }
   return true;
@@ -333,11 +333,11 @@ Error Assigner::makeCountError() const {
   std::string message =
       formatv("line {0} has {1} columns of data, but {2} {3}", sheet.firstLine,
               unused.size(),
-              demands.size() > 1 ? "the inputs take"
-                                 : formatv("input '{0}' of shape {1} takes",
-                                           demands[0].sample.name,
-                                           formatShape(demands[0].sample.shape))
-                                       .str(),
+              shapes.size() > 1 ? "the inputs take"
+                                : formatv("input '{0}' of shape {1} takes",
+                                          shapes[0].sample.name,
+                                          formatShape(shapes[0].sample.shape))
+                                      .str(),
               needed);
   if (roles.labels)
     message += "; " + sheet.describeColumn(*roles.labels) + " is the labels";
@@ -362,8 +362,8 @@ Error Assigner::makeCountError() const {
 Error Assigner::assignInOrder() {
   if (Error error = checkGuesses())
     return error;
-  if (isOpen() && demands.size() == 1)
-    return feed(demands.front(), unused);
+  if (isOpen() && shapes.size() == 1)
+    return feed(shapes.front(), unused);
   // Only a spare column by this name is the labels: it may be a coordinate.
   if (!roles.labels && std::ssize(unused) == needed + 1 &&
       isNamed(unused.back(), {"y"}) &&
@@ -374,20 +374,20 @@ Error Assigner::assignInOrder() {
   if (std::ssize(unused) != needed)
     return makeCountError();
   ArrayRef<size_t> rest = unused;
-  for (const Demand &demand : demands) {
-    const size_t count = demand.sample.getNumElements();
-    roles.inputs.push_back({demand.sample, rest.take_front(count).vec()});
+  for (const InputShape &shape : shapes) {
+    const size_t count = shape.sample.getNumElements();
+    roles.inputs.push_back({shape.sample, rest.take_front(count).vec()});
     rest = rest.drop_front(count);
   }
   return Error::success();
 }
 
 Expected<ColumnRoles> Assigner::assign() {
-  for (auto step : {&Assigner::findDemands, &Assigner::applyOptions,
+  for (auto step : {&Assigner::findShapes, &Assigner::applyOptions,
                     &Assigner::selectColumns})
     if (Error error = (this->*step)())
       return error;
-  Expected<bool> isDone = demands.size() > 1 ? assignByName() : false;
+  Expected<bool> isDone = shapes.size() > 1 ? assignByName() : false;
   if (!isDone)
     return isDone.takeError();
   if (!*isDone)

@@ -70,7 +70,7 @@ char eval::detectSeparator(const std::string &path) {
 
 namespace {
 /// Gathers what the cells say about the decimal mark.
-class MarkEvidence {
+class DecimalMarkFinder {
 public:
   /// Returns whether the cell is a number.
   bool add(const Row &row, size_t column) {
@@ -146,7 +146,7 @@ static void addClass(Sheet::Column &column, StringRef cell) {
 }
 
 static Error readBody(Sheet &sheet, const ReadRequest &request) {
-  MarkEvidence evidence;
+  DecimalMarkFinder marks;
   std::vector<int64_t> firstNumbers(sheet.columns.size());
   auto addRow = [&](const Row &row) -> Error {
     if (row.cells.size() > sheet.columns.size())
@@ -161,7 +161,7 @@ static Error readBody(Sheet &sheet, const ReadRequest &request) {
     for (auto [index, column, first] : enumerate(sheet.columns, firstNumbers)) {
       const StringRef cell = row.getCell(index);
       if (!cell.empty())
-        (evidence.add(row, index) ? column.hasNumbers : column.hasText) = true;
+        (marks.add(row, index) ? column.hasNumbers : column.hasText) = true;
       if (sheet.rows == 0)
         first = cell == "1";
       column.counts = column.counts && cell == itostr(first + sheet.rows);
@@ -175,7 +175,7 @@ static Error readBody(Sheet &sheet, const ReadRequest &request) {
   if (sheet.rows == 0)
     return createStringError(Sheet::noRows);
   if (!request.options.decimalMark)
-    return evidence.decide(sheet).moveInto(sheet.decimalMark);
+    return marks.decide(sheet).moveInto(sheet.decimalMark);
   sheet.decimalMark = *request.options.decimalMark;
   return Error::success();
 }

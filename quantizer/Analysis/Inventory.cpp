@@ -77,10 +77,11 @@ static nn::KernelOp findOnlyReader(Value tensor) {
                             : nullptr;
 }
 
-size_t Inventory::findSurvivors(size_t tensor) const {
+size_t Inventory::findPooledResult(size_t tensor) const {
   nn::KernelOp reader = findOnlyReader(tensors[tensor].value);
   std::optional<size_t> result = reader ? find(reader) : std::nullopt;
-  return result && takesChannelMaxima(reader) ? findSurvivors(*result) : tensor;
+  return result && takesChannelMaxima(reader) ? findPooledResult(*result)
+                                              : tensor;
 }
 
 nn::KernelOp Inventory::findSoftmaxOf(size_t tensor) const {

@@ -28,11 +28,11 @@ public:
   /// that under one assignment they are not rounded again.
   std::optional<size_t> findCodeSource(size_t tensor) const;
 
-  /// The last of the maxima that are all that reads an activation, with its
-  /// channels in place; or the activation itself. Only those values matter.
-  size_t findSurvivors(size_t tensor) const;
+  /// If only a chain of max-pools reads an activation, that chain's result,
+  /// since no other values matter. Otherwise the activation itself.
+  size_t findPooledResult(size_t tensor) const;
 
-  /// The softmax that is all that reads an activation, element for element.
+  /// An activation's only reader, if that is a softmax of its elements.
   nn::KernelOp findSoftmaxOf(size_t tensor) const;
 
   /// The ONNX nodes that compute an activation, or that read a weight.

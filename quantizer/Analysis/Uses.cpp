@@ -102,7 +102,7 @@ Need UseAnalysis::getNeed(Value tensor) const {
   return {};
 }
 
-unsigned UseAnalysis::getPrecaution(Value tensor) const {
+unsigned UseAnalysis::getUncalibratedWidth(Value tensor) const {
   const Uses all = uses.lookup(tensor);
   if (all & MayCancelDeeply)
     return floatWidth;

@@ -56,7 +56,7 @@ public:
 
   /// The width that a tensor is given by default where no samples can show that
   /// less would do.
-  unsigned getPrecaution(mlir::Value tensor) const;
+  unsigned getUncalibratedWidth(mlir::Value tensor) const;
 
 private:
   /// A set of the bits that Uses.cpp lists.

@@ -9,8 +9,8 @@
 
 namespace pq::quantizer {
 
-/// What the choice of widths goes by.
-struct Evidence {
+/// The inputs to the choice of widths.
+struct WidthProblem {
   const Inventory &inventory;
   Planner &planner;
   /// The outputs' noise when each tensor alone is rounded, the free ones to
@@ -33,21 +33,21 @@ bool keepsActivationsWide(const Inventory &inventory, const Request &request,
 
 /// `narrowWidth` wherever it holds, and `wideWidth` for the few tensors that
 /// would spoil the outputs.
-Widths chooseDefaultWidths(const Evidence &evidence);
+Widths chooseDefaultWidths(const WidthProblem &problem);
 
 /// Gives the outputs' noise on some samples when each tensor alone is rounded.
 using SensitivityMeter =
     llvm::function_ref<llvm::Expected<Sensitivity>(const Plan &, Runner &)>;
 
 /// Widens free tensors, up to fp32, until the real library is accurate in each
-/// trial, or until what is left to blame is not free.
-llvm::Error mendWidths(const Evidence &evidence, Checker &checker,
-                       SensitivityMeter measureNoises, Widths &widths);
+/// trial, or until the remaining error comes from tensors of a fixed width.
+llvm::Error refineWidths(const WidthProblem &problem, Checker &checker,
+                         SensitivityMeter measureNoises, Widths &widths);
 
 /// The cheapest widths that are accurate enough or, if only size is limited,
 /// the most accurate that fit and are no wider than `ceilings`. If none meet
 /// the budget, they are the nearest.
-llvm::Expected<Widths> searchWidths(const Evidence &evidence,
+llvm::Expected<Widths> searchWidths(const WidthProblem &problem,
                                     const Budget &budget,
                                     const Widths &ceilings, Judge &judge);
 

@@ -7,8 +7,8 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::quantizer;
 
-/// A tensor is widened if, outliers aside, it falls short of this when narrow.
-static constexpr double minBulkDb = 28;
+/// A tensor is widened if its SQNR when narrow, outliers aside, is under this.
+static constexpr double minBulkSqnr = 28;
 
 // These are the outputs' noise, as a share of their signal.
 
@@ -19,7 +19,7 @@ static constexpr int64_t maxSmallWork = 50'000'000;
 static constexpr int64_t maxTinyWork = 200'000;
 /// Nothing is widened once it is this low: 43 dB.
 static constexpr double negligibleNoise = 5e-5;
-/// In between, this is what it is worth to double the time or the weights.
+/// In between, doubling the time or the weights must remove this much noise.
 static constexpr double price = 4e-3;
 
 /// With the scales, weights then stay under 8.5 bits on average.
@@ -48,73 +48,74 @@ bool quantizer::keepsActivationsWide(const Inventory &inventory,
 }
 
 /// Whether calibration may well have seen little of an activation's range.
-static bool needsRoom(const Evidence &evidence, const StoredTensor &tensor) {
-  const UseAnalysis &uses = evidence.inventory.getUses();
+static bool needsHeadroom(const WidthProblem &problem,
+                          const StoredTensor &tensor) {
+  const UseAnalysis &uses = problem.inventory.getUses();
   const Facts facts = uses.getFacts(tensor.value);
   // An outlier sets no scale, but it may be real.
   return facts.growth == Growth::Steep ||
          (facts.hasProbabilities && uses.reachesOutput(tensor.value)) ||
-         any_of(evidence.outliers, [&](const auto &entry) {
+         any_of(problem.outliers, [&](const auto &entry) {
            return is_contained(entry.second.tensors, tensor.name);
          });
 }
 
 /// The least width that a tensor gets, whatever its sensitivity.
-static unsigned chooseFloor(const Evidence &evidence, size_t place) {
-  const StoredTensor &tensor = evidence.inventory.getTensors()[place];
-  const UseAnalysis &uses = evidence.inventory.getUses();
-  Planner &planner = evidence.planner;
+static unsigned chooseFloor(const WidthProblem &problem, size_t place) {
+  const StoredTensor &tensor = problem.inventory.getTensors()[place];
+  const UseAnalysis &uses = problem.inventory.getUses();
+  Planner &planner = problem.planner;
   const bool isWeight = tensor.kind == TensorKind::Weight;
-  if (isTinyRegression(evidence.inventory) && planner.holdsWidth(wideWidth) &&
+  if (isTinyRegression(problem.inventory) && planner.holdsWidth(wideWidth) &&
       (isWeight ? nn::countElements(tensor.value) <= maxTinyWeight
                 : uses.getFacts(tensor.value).isRaw))
     return floatWidth;
-  auto isRuined = [&] {
-    return planner.getBulkDb(place, narrowWidth).value_or(minBulkDb) <
-           minBulkDb;
+  auto isTooCoarse = [&] {
+    return planner.getBulkSqnr(place, narrowWidth).value_or(minBulkSqnr) <
+           minBulkSqnr;
   };
-  const bool isSmall = evidence.inventory.getWork() <= maxSmallWork;
+  const bool isSmall = problem.inventory.getWork() <= maxSmallWork;
   const unsigned least =
       isSmall && uses.needsFineLayers() ? wideWidth : narrowWidth;
   if (!planner.isObserved(place))
-    return std::max(uses.getPrecaution(tensor.value),
-                    isWeight && isRuined() ? wideWidth : least);
+    return std::max(uses.getUncalibratedWidth(tensor.value),
+                    isWeight && isTooCoarse() ? wideWidth : least);
   if (isWeight)
     return least;
-  return isTinyRegression(evidence.inventory) ||
+  return isTinyRegression(problem.inventory) ||
                  (isSmall && uses.measuresDistance()) ||
-                 needsRoom(evidence, tensor) || isRuined()
+                 needsHeadroom(problem, tensor) || isTooCoarse()
              ? wideWidth
              : least;
 }
 
-Widths quantizer::chooseDefaultWidths(const Evidence &evidence) {
-  ArrayRef<StoredTensor> tensors = evidence.inventory.getTensors();
-  Planner &planner = evidence.planner;
+Widths quantizer::chooseDefaultWidths(const WidthProblem &problem) {
+  ArrayRef<StoredTensor> tensors = problem.inventory.getTensors();
+  Planner &planner = problem.planner;
   std::vector<std::vector<unsigned>> choices(tensors.size());
   double noise = 0;
   for (auto [place, own] : enumerate(choices)) {
     if (!planner.isFree(place))
       continue;
-    const unsigned floor = chooseFloor(evidence, place);
-    own = floor == narrowWidth && evidence.samples != 0
+    const unsigned floor = chooseFloor(problem, place);
+    own = floor == narrowWidth && problem.samples != 0
               ? planner.listDefaultWidths(place)
               : planner.limitWidths(place, {floor});
     if (own.front() <= narrowWidth && floor == narrowWidth)
-      noise += evidence.sensitivity.noises[place];
+      noise += problem.sensitivity.noises[place];
   }
 
-  const Frontier frontier(evidence.inventory, planner,
-                          evidence.sensitivity.noises, choices);
+  const Frontier frontier(problem.inventory, planner,
+                          problem.sensitivity.noises, choices);
   Widths widths = frontier.walk(0, {});
   auto spareBytes = static_cast<int64_t>(
       maxWeightGrowth *
       static_cast<double>(frontier.measure(widths).weightBytes));
   const double tolerable =
-      getTolerableNoise(evidence.inventory) / evidence.sensitivity.overlap;
-  // Time buys accuracy beyond that only as far as the whole output gains, or
-  // any output with a large mean would have all its tensors widened.
-  const double plainShare = evidence.sensitivity.plainShare;
+      getTolerableNoise(problem.inventory) / problem.sensitivity.overlap;
+  // Below the tolerable noise, a step is judged by plain SQNR. Otherwise an
+  // output with a large mean would have all its tensors widened.
+  const double plainShare = problem.sensitivity.plainShare;
   for (const Frontier::Step &step : frontier.getSteps()) {
     if (noise <= tolerable && (noise * plainShare <= negligibleNoise ||
                                step.gain * plainShare < price * step.cost))
@@ -127,7 +128,7 @@ Widths quantizer::chooseDefaultWidths(const Evidence &evidence) {
       const int64_t more =
           nn::countElements(tensor.value) * (step.to - step.from) / 8;
       if (more > spareBytes &&
-          step.gain < tolerableNoise / evidence.sensitivity.overlap) {
+          step.gain < tolerableNoise / problem.sensitivity.overlap) {
         noise -= step.gain;
         continue;
       }

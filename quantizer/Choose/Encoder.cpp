@@ -5,17 +5,17 @@
 #include "dialect/NN/IR/InputRounding.h"
 #include "dialect/NN/IR/Masks.h"
 #include "quantizer/Choose/InputRounding.h"
-#include "quantizer/Fit/Compensate.h"
 #include "quantizer/Fit/FitActivation.h"
+#include "quantizer/Fit/Gptq.h"
 
 using namespace mlir;
 using namespace pq;
 using namespace pq::quantizer;
 
 /// The exact int16 kernels are twice as fast as the others, which is worth 1.5
-/// dB; or 3 dB of a compensated weight's error, which is the smaller part.
+/// dB; or 3 dB of weight error under GPTQ, which cancels much of it.
 static constexpr double fastAllowance = 1.41;
-static constexpr double compensatedAllowance = 2;
+static constexpr double gptqAllowance = 2;
 
 /// Groups slow a kernel down, so only weights narrower than this have them.
 static constexpr unsigned minUngroupedWidth = 8;
@@ -23,7 +23,7 @@ static constexpr unsigned minUngroupedWidth = 8;
 StringRef Encoder::whyFloat(size_t tensor) const {
   Value value = inventory.getTensors()[tensor].value;
   const UseAnalysis &uses = inventory.getUses();
-  const std::optional<Histogram> &seen = survey[tensor].histogram;
+  const std::optional<Histogram> &seen = statistics[tensor].histogram;
   auto kernel = value.getDefiningOp<nn::KernelOp>();
   if (kernel && kernel.holdsState())
     return "it holds the state of a recurrent layer";
@@ -62,21 +62,22 @@ bool Encoder::mayRoundInput(size_t tensor) const {
   Operation *contraction = inventory.getTensors()[tensor].contraction;
   return techniques.inputRounding && contraction &&
          nn::gainsByRoundingInput(contraction) &&
-         toleratesRoundedInput(readWeight(tensor), survey[tensor].moments);
+         toleratesRoundedInput(readWeight(tensor), statistics[tensor].moments);
 }
 
-WeightProblem Encoder::pose(size_t tensor, const WeightMatrix &matrix) const {
+WeightProblem Encoder::makeProblem(size_t tensor,
+                                   const WeightMatrix &matrix) const {
   const StoredTensor &weight = inventory.getTensors()[tensor];
   WeightProblem problem{matrix};
-  if (survey[tensor].moments)
-    problem.importance = survey[tensor].moments->importance;
+  if (statistics[tensor].moments)
+    problem.importance = statistics[tensor].moments->importance;
   if (std::optional<int64_t> axis = getGroupAxis(weight))
     problem.inputChannels = nn::getShape(weight.value)[*axis];
   return problem;
 }
 
-bool Encoder::compensates(size_t tensor, unsigned width) const {
-  return survey[tensor].moments && techniques.compensation &&
+bool Encoder::usesGptq(size_t tensor, unsigned width) const {
+  return statistics[tensor].moments && techniques.compensation &&
          width < minPlainWidth;
 }
 
@@ -88,11 +89,11 @@ SearchSpace Encoder::getWeightSpace(size_t tensor,
                     .fastAllowance = fastAllowance,
                     .allowsGroups =
                         techniques.groups && width < minUngroupedWidth};
-  if (compensates(tensor, width)) {
+  if (usesGptq(tensor, width)) {
     // These codes are chosen here, and never rounded by the device.
     for (Grid &grid : space.grids)
       grid = grid.toNearest();
-    space.fastAllowance = compensatedAllowance;
+    space.fastAllowance = gptqAllowance;
   }
   return space;
 }
@@ -100,18 +101,18 @@ SearchSpace Encoder::getWeightSpace(size_t tensor,
 Encoder::Weight Encoder::fitWeight(size_t tensor,
                                    const std::vector<Grid> &grids) {
   const WeightMatrix exact = readWeight(tensor);
-  Weight weight{fitter.fit(pose(tensor, exact), getWeightSpace(tensor, grids)),
-                std::nullopt,
-                {}};
+  Weight weight{
+      fitter.fit(makeProblem(tensor, exact), getWeightSpace(tensor, grids)),
+      std::nullopt,
+      {}};
   Encoding &encoding = weight.fit.encoding;
   const unsigned width = encoding.grid.getWidth();
-  const std::optional<InputMoments> &moments = survey[tensor].moments;
+  const std::optional<InputMoments> &moments = statistics[tensor].moments;
   const bool correctsBias =
       moments && width < minPlainWidth &&
       llvm::any_of(moments->means, [](float mean) { return mean != 0; });
-  if (compensates(tensor, width))
-    roundCompensating(weight.rounded.emplace(exact), encoding, scales,
-                      *moments);
+  if (usesGptq(tensor, width))
+    roundByGptq(weight.rounded.emplace(exact), encoding, scales, *moments);
   else if (correctsBias)
     roundToNearest(weight.rounded.emplace(exact), encoding);
   if (correctsBias)
@@ -122,14 +123,14 @@ Encoder::Weight Encoder::fitWeight(size_t tensor,
 
 std::optional<Fit> Encoder::fitActivation(size_t tensor,
                                           std::vector<Grid> grids) const {
-  if (!survey[tensor].histogram)
+  if (!statistics[tensor].histogram)
     return std::nullopt;
   const Value value = inventory.getTensors()[tensor].value;
   const bool isSteep =
       inventory.getUses().getFacts(value).growth == Growth::Steep;
   if (const std::optional<PositFormat> widest = grids.back().getPosit();
       widest && widest->es > 0 && widest->width >= minPlainWidth)
-    return fitWideActivation(*survey[tensor].histogram,
+    return fitWideActivation(*statistics[tensor].histogram,
                              {.grids = std::move(grids), .scales = scales},
                              isSteep || ranged.contains(tensor));
   if (isSteep)
@@ -141,8 +142,8 @@ std::optional<Fit> Encoder::fitActivation(size_t tensor,
   const bool raisesZeros = grid.getPosit() && grid.flushes() &&
                            grid.getPosit()->rounding == Rounding::Truncate;
   return quantizer::fitActivation(
-      survey[tensor].heeded ? *survey[tensor].heeded
-                            : *survey[tensor].histogram,
+      statistics[tensor].readerHistogram ? *statistics[tensor].readerHistogram
+                                         : *statistics[tensor].histogram,
       {.grids = std::move(grids),
        .scales = scales,
        .fastAllowance = fastAllowance,
@@ -158,7 +159,7 @@ std::vector<Energy> Encoder::estimate(size_t tensor,
   std::vector<Energy> energies;
   for (const std::vector<Grid> &grids : choices) {
     if (matrix)
-      energies.push_back(fitter.estimate(pose(tensor, *matrix),
+      energies.push_back(fitter.estimate(makeProblem(tensor, *matrix),
                                          getWeightSpace(tensor, grids)));
     else if (std::optional<Fit> fit = fitActivation(tensor, grids))
       energies.push_back(fit->all);

@@ -4,27 +4,27 @@
 #define PQ_QUANTIZER_CHOOSE_ENCODER_H
 
 #include "quantizer/Fit/FitWeight.h"
-#include "quantizer/Measure/Survey.h"
+#include "quantizer/Measure/Statistics.h"
 
 namespace pq::quantizer {
 
 /// From this width up, rounding to nearest is as good as any.
 inline constexpr unsigned minPlainWidth = 13;
 
-/// Does for posits and for baselines alike all that the techniques allow.
+/// Applies the enabled techniques, to posits and to baselines alike.
 class Encoder {
 public:
-  /// Without data, the survey has no findings.
-  Encoder(const Inventory &inventory, const Survey &survey, ScaleKind scales,
-          Techniques techniques)
-      : inventory(inventory), survey(survey), scales(scales),
+  /// Without data, the statistics hold only shifts.
+  Encoder(const Inventory &inventory, const Statistics &statistics,
+          ScaleKind scales, Techniques techniques)
+      : inventory(inventory), statistics(statistics), scales(scales),
         techniques(techniques) {}
 
   /// Why no posit can hold a tensor, or nothing if one can.
   llvm::StringRef whyFloat(size_t tensor) const;
 
   llvm::ArrayRef<int> getShifts(size_t tensor) const {
-    return survey[tensor].shifts;
+    return statistics[tensor].shifts;
   }
 
   struct Weight {
@@ -48,9 +48,9 @@ public:
                                    std::vector<Grid> grids) const;
 
   bool hasHistogram(size_t tensor) const {
-    return survey[tensor].histogram.has_value();
+    return statistics[tensor].histogram.has_value();
   }
-  bool isObserved(size_t tensor) const { return survey[tensor].isObserved; }
+  bool isObserved(size_t tensor) const { return statistics[tensor].isObserved; }
 
   /// Gives an activation all the range that it has with no data, when wide.
   void keepRange(size_t tensor) { ranged.insert(tensor); }
@@ -61,12 +61,12 @@ public:
                                llvm::ArrayRef<std::vector<Grid>> choices);
 
 private:
-  bool compensates(size_t tensor, unsigned width) const;
-  WeightProblem pose(size_t tensor, const WeightMatrix &matrix) const;
+  bool usesGptq(size_t tensor, unsigned width) const;
+  WeightProblem makeProblem(size_t tensor, const WeightMatrix &matrix) const;
   SearchSpace getWeightSpace(size_t tensor, std::vector<Grid> grids) const;
 
   const Inventory &inventory;
-  const Survey &survey;
+  const Statistics &statistics;
   ScaleKind scales;
   Techniques techniques;
   llvm::DenseSet<size_t> ranged;

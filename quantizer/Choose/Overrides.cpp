@@ -36,13 +36,14 @@ static void bindToCore(FormatRequest &format, const Core &core) {
     format = {FormatRequest::Kind::Posit, core.format.width, core.format.es};
 }
 
-Expected<std::vector<Wish>> quantizer::findWishes(const Inventory &inventory,
-                                                  const Request &request) {
+Expected<std::vector<RequestedFormat>>
+quantizer::resolveFormats(const Inventory &inventory, const Request &request) {
   ArrayRef<StoredTensor> tensors = inventory.getTensors();
-  std::vector<Wish> wishes;
+  std::vector<RequestedFormat> requested;
   for (const StoredTensor &tensor : tensors)
-    wishes.push_back({tensor.kind == TensorKind::Weight ? request.weights
-                                                        : request.activations});
+    requested.push_back({tensor.kind == TensorKind::Weight
+                             ? request.weights
+                             : request.activations});
 
   for (const Override &override : request.overrides) {
     // What is no glob may still be a name.
@@ -57,7 +58,7 @@ Expected<std::vector<Wish>> quantizer::findWishes(const Inventory &inventory,
     for (auto [place, tensor] : enumerate(tensors)) {
       if (!matches(tensor.name) && none_of(inventory.getNodes(place), matches))
         continue;
-      wishes[place] = {override.format, tensor.name == override.pattern};
+      requested[place] = {override.format, tensor.name == override.pattern};
       found = true;
     }
     if (!found)
@@ -70,8 +71,8 @@ Expected<std::vector<Wish>> quantizer::findWishes(const Inventory &inventory,
   if (request.core) {
     if (Error error = checkFormats(request, *request.core))
       return error;
-    for (Wish &wish : wishes)
-      bindToCore(wish.format, *request.core);
+    for (RequestedFormat &asked : requested)
+      bindToCore(asked.format, *request.core);
   }
-  return wishes;
+  return requested;
 }

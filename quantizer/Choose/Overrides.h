@@ -8,15 +8,15 @@
 
 namespace pq::quantizer {
 
-struct Wish {
+struct RequestedFormat {
   FormatRequest format;
-  /// Whether an override gave the tensor's very name.
+  /// Whether an override gave the tensor's exact name.
   bool isByName = false;
 };
 
 /// One for each stored tensor. An override that matches nothing is an error.
-llvm::Expected<std::vector<Wish>> findWishes(const Inventory &inventory,
-                                             const Request &request);
+llvm::Expected<std::vector<RequestedFormat>>
+resolveFormats(const Inventory &inventory, const Request &request);
 
 } // namespace pq::quantizer
 

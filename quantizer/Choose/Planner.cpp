@@ -23,23 +23,23 @@ static Techniques getTechniques(const Request &request) {
   return techniques;
 }
 
-Planner::Planner(const Inventory &inventory, const Survey &survey,
-                 const Request &request, std::vector<Wish> wishes)
+Planner::Planner(const Inventory &inventory, const Statistics &statistics,
+                 const Request &request, std::vector<RequestedFormat> requested)
     : inventory(inventory),
-      encoder(inventory, survey, request.scales, getTechniques(request)),
+      encoder(inventory, statistics, request.scales, getTechniques(request)),
       rounding(request.rounding), core(request.core),
-      timeCosts(request.timeCosts), wishes(std::move(wishes)),
-      needs(this->wishes.size()) {
+      timeCosts(request.timeCosts), requested(std::move(requested)),
+      needs(this->requested.size()) {
   for (const size_t tensor : llvm::seq(needs.size()))
     meetNeed(tensor);
-  for (auto [tensor, wish] : llvm::enumerate(this->wishes)) {
-    if (wish.format.kind == Kind::Automatic)
+  for (auto [tensor, asked] : llvm::enumerate(this->requested)) {
+    if (asked.format.kind == Kind::Automatic)
       encoder.keepRange(tensor);
     std::optional<size_t> source = inventory.findCodeSource(tensor);
     const bool follows = source && isPosit(*source) && isPosit(tensor) &&
                          needs[tensor].width <= needs[*source].width &&
-                         (wish.format.kind == Kind::Automatic ||
-                          wish.format == this->wishes[*source].format);
+                         (asked.format.kind == Kind::Automatic ||
+                          asked.format == this->requested[*source].format);
     leaders.push_back(follows ? *source : tensor);
     inputRounders.push_back(isPosit(tensor) && encoder.mayRoundInput(tensor) &&
                             !hasNamedInput(tensor));
@@ -47,12 +47,13 @@ Planner::Planner(const Inventory &inventory, const Survey &survey,
 }
 
 llvm::Expected<std::unique_ptr<Planner>>
-Planner::create(const Inventory &inventory, const Survey &survey,
-                const Request &request, std::vector<Wish> wishes) {
+Planner::create(const Inventory &inventory, const Statistics &statistics,
+                const Request &request,
+                std::vector<RequestedFormat> requested) {
   std::unique_ptr<Planner> planner(
-      new Planner(inventory, survey, request, std::move(wishes)));
-  for (auto [tensor, wish] : llvm::enumerate(planner->wishes))
-    if (wish.isByName && wish.format.kind == Kind::Posit &&
+      new Planner(inventory, statistics, request, std::move(requested)));
+  for (auto [tensor, asked] : llvm::enumerate(planner->requested))
+    if (asked.isByName && asked.format.kind == Kind::Posit &&
         !planner->isPosit(tensor))
       return llvm::createStringError(
           "the override of '" + inventory.getTensors()[tensor].name +
@@ -63,14 +64,14 @@ Planner::create(const Inventory &inventory, const Survey &survey,
 
 /// Only an override by a tensor's own name outranks what its uses need.
 void Planner::meetNeed(size_t tensor) {
-  FormatRequest &format = wishes[tensor].format;
+  FormatRequest &format = requested[tensor].format;
   const Value value = inventory.getTensors()[tensor].value;
   Need need = inventory.getUses().getNeed(value);
   // Under a named format, no check would find that a wide posit is too little.
   if (need.width == wideWidth && format.kind == Kind::Posit &&
-      inventory.getUses().getPrecaution(value) == floatWidth)
+      inventory.getUses().getUncalibratedWidth(value) == floatWidth)
     need.width = floatWidth;
-  if (wishes[tensor].isByName || format.kind == Kind::Float ||
+  if (requested[tensor].isByName || format.kind == Kind::Float ||
       need.width <= format.width)
     return;
   if (!holdsWidth(need.width))
@@ -81,7 +82,7 @@ void Planner::meetNeed(size_t tensor) {
 }
 
 bool Planner::isPosit(size_t tensor) const {
-  return wishes[tensor].format.kind != Kind::Float &&
+  return requested[tensor].format.kind != Kind::Float &&
          needs[tensor].width != floatWidth && encoder.whyFloat(tensor).empty();
 }
 
@@ -93,13 +94,13 @@ bool Planner::hasNamedInput(size_t weight) const {
     const std::optional<size_t> place = inventory.find(input);
     return place &&
            inventory.getTensors()[*place].kind == TensorKind::Activation &&
-           (wishes[*place].format.kind == Kind::Float ||
-            wishes[*place].format.es);
+           (requested[*place].format.kind == Kind::Float ||
+            requested[*place].format.es);
   });
 }
 
 bool Planner::isFree(size_t tensor) const {
-  return wishes[tensor].format.kind == Kind::Automatic && isPosit(tensor) &&
+  return requested[tensor].format.kind == Kind::Automatic && isPosit(tensor) &&
          leaders[tensor] == tensor;
 }
 
@@ -127,7 +128,7 @@ unsigned Planner::getWidth(size_t tensor, const Widths &widths) const {
   const size_t leader = leaders[tensor];
   if (!isPosit(leader))
     return floatWidth;
-  return isFree(leader) ? widths[leader] : wishes[leader].format.width;
+  return isFree(leader) ? widths[leader] : requested[leader].format.width;
 }
 
 std::vector<Grid> Planner::listGrids(size_t tensor, unsigned width) const {
@@ -136,7 +137,7 @@ std::vector<Grid> Planner::listGrids(size_t tensor, unsigned width) const {
       inventory.getTensors()[tensor].value.getDefiningOp<nn::KernelOp>();
   const bool flush =
       rounding == Rounding::Nearest || (kernel && storesProbabilities(kernel));
-  return listPositGrids(width, wishes[tensor].format.es, rounding, flush);
+  return listPositGrids(width, requested[tensor].format.es, rounding, flush);
 }
 
 std::vector<double> Planner::estimateNoise(size_t tensor,
@@ -198,7 +199,7 @@ Planner::Entry Planner::planWeight(size_t tensor, unsigned width) {
   const std::vector<Grid> grids = listGrids(tensor, width);
   Encoder::Weight weight = encoder.fitWeight(tensor, grids);
   TensorPlan entry = startEntry(tensor);
-  entry.expectedDb = weight.fit.all.getDb();
+  entry.expectedDb = weight.fit.all.getSqnr();
 
   Assignment &assignment =
       entry.assignment.emplace(toAssignment(weight.fit.encoding));
@@ -214,7 +215,7 @@ Planner::Entry Planner::planWeight(size_t tensor, unsigned width) {
   assignment.shifts = encoder.getShifts(tensor).vec();
   if (!assignment.shifts.empty())
     assignment.shiftAxis = nn::getInputChannelAxis(stored.contraction);
-  return {std::move(entry), weight.fit.bulk.getDb()};
+  return {std::move(entry), weight.fit.bulk.getSqnr()};
 }
 
 Planner::Entry Planner::planActivation(size_t tensor, unsigned width) {
@@ -230,8 +231,8 @@ Planner::Entry Planner::planActivation(size_t tensor, unsigned width) {
     entry.note = "not calibrated";
     return {std::move(entry), std::nullopt};
   }
-  entry.expectedDb = fit->all.getDb();
-  return {std::move(entry), fit->bulk.getDb()};
+  entry.expectedDb = fit->all.getSqnr();
+  return {std::move(entry), fit->bulk.getSqnr()};
 }
 
 const Planner::Entry &Planner::getEntry(size_t tensor, unsigned width) {
@@ -254,7 +255,7 @@ Plan Planner::makePlan(const Widths &widths, const Advance &advance) {
                                  ? needs[tensor].reason
                                  : encoder.whyFloat(tensor);
     if (isFloat) {
-      if (!isPosit(tensor) && wishes[tensor].format.kind != Kind::Float)
+      if (!isPosit(tensor) && requested[tensor].format.kind != Kind::Float)
         entry.note = (Twine(keptNotePrefix) + "fp32: " + reason).str();
     } else if (leader != tensor) {
       entry.assignment = plan.tensors[leader].assignment;

@@ -16,8 +16,8 @@ using Widths = std::vector<unsigned>;
 class Planner {
 public:
   static llvm::Expected<std::unique_ptr<Planner>>
-  create(const Inventory &inventory, const Survey &survey,
-         const Request &request, std::vector<Wish> wishes);
+  create(const Inventory &inventory, const Statistics &statistics,
+         const Request &request, std::vector<RequestedFormat> requested);
 
   /// Whether the width of a tensor is left to choose.
   bool isFree(size_t tensor) const;
@@ -53,9 +53,9 @@ public:
   std::vector<double> estimateNoise(size_t tensor,
                                     llvm::ArrayRef<unsigned> widths);
 
-  /// The dB of a tensor's own rounding, outliers aside.
-  std::optional<double> getBulkDb(size_t tensor, unsigned width) {
-    return getEntry(tensor, width).bulkDb;
+  /// The SQNR of a tensor's own rounding, outliers aside.
+  std::optional<double> getBulkSqnr(size_t tensor, unsigned width) {
+    return getEntry(tensor, width).bulkSqnr;
   }
 
   Plan makePlan(const Widths &widths, const Advance &advance = ignoreAdvance);
@@ -63,11 +63,11 @@ public:
 private:
   struct Entry {
     TensorPlan plan;
-    std::optional<double> bulkDb;
+    std::optional<double> bulkSqnr;
   };
 
-  Planner(const Inventory &inventory, const Survey &survey,
-          const Request &request, std::vector<Wish> wishes);
+  Planner(const Inventory &inventory, const Statistics &statistics,
+          const Request &request, std::vector<RequestedFormat> requested);
 
   void meetNeed(size_t tensor);
   bool isPosit(size_t tensor) const;
@@ -83,8 +83,8 @@ private:
   Rounding rounding;
   std::optional<Core> core;
   TimeCosts timeCosts;
-  std::vector<Wish> wishes;
-  /// What binds each tensor in spite of its wish.
+  std::vector<RequestedFormat> requested;
+  /// The least width of each tensor, where that overrules the request.
   std::vector<Need> needs;
   std::vector<size_t> leaders;
   std::vector<bool> inputRounders;

@@ -14,21 +14,21 @@ static constexpr std::array weightWidths = {3U, 4U,  5U,  6U, 7U,
 /// How often an allowance is tightened after the real library overshoots.
 static constexpr int maxRounds = 8;
 
-static std::vector<std::vector<unsigned>> listChoices(const Evidence &evidence,
-                                                      const Widths &ceilings) {
+static std::vector<std::vector<unsigned>>
+listChoices(const WidthProblem &problem, const Widths &ceilings) {
   std::vector<std::vector<unsigned>> choices;
   for (auto [place, tensor, ceiling] :
-       enumerate(evidence.inventory.getTensors(), ceilings)) {
+       enumerate(problem.inventory.getTensors(), ceilings)) {
     std::vector<unsigned> &widths = choices.emplace_back();
     if (tensor.kind == TensorKind::Weight)
       widths.assign(weightWidths.begin(), weightWidths.end());
-    else if (evidence.planner.isObserved(place))
+    else if (problem.planner.isObserved(place))
       widths = {narrowWidth, wideWidth};
     else
       // Narrow activations that were never seen could be ruined in silence.
       widths = {wideWidth};
     widths.push_back(floatWidth);
-    widths = evidence.planner.limitWidths(place, widths);
+    widths = problem.planner.limitWidths(place, widths);
     erase_if(widths, [&](unsigned width) { return width > ceiling; });
   }
   return choices;
@@ -37,12 +37,12 @@ static std::vector<std::vector<unsigned>> listChoices(const Evidence &evidence,
 namespace {
 class BudgetSearch {
 public:
-  BudgetSearch(const Evidence &evidence, const Budget &budget,
+  BudgetSearch(const WidthProblem &problem, const Budget &budget,
                const Widths &ceilings, Judge &judge)
-      : planner(evidence.planner), budget(budget), judge(judge),
-        split(evidence.samples), outliers(evidence.outliers),
-        frontier(evidence.inventory, planner, evidence.sensitivity.noises,
-                 listChoices(evidence, ceilings)) {}
+      : planner(problem.planner), budget(budget), judge(judge),
+        split(problem.samples), outliers(problem.outliers),
+        frontier(problem.inventory, planner, problem.sensitivity.noises,
+                 listChoices(problem, ceilings)) {}
 
   Expected<Widths> run();
 
@@ -183,8 +183,8 @@ Expected<Widths> BudgetSearch::run() {
   return widths;
 }
 
-Expected<Widths> quantizer::searchWidths(const Evidence &evidence,
+Expected<Widths> quantizer::searchWidths(const WidthProblem &problem,
                                          const Budget &budget,
                                          const Widths &ceilings, Judge &judge) {
-  return BudgetSearch(evidence, budget, ceilings, judge).run();
+  return BudgetSearch(problem, budget, ceilings, judge).run();
 }

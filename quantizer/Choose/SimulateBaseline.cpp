@@ -3,7 +3,7 @@
 #include "quantizer/Choose/SimulateBaseline.h"
 
 #include "dialect/NN/IR/Constants.h"
-#include "quantizer/Fit/Compensate.h"
+#include "quantizer/Fit/Gptq.h"
 #include "quantizer/Measure/Rounder.h"
 
 using namespace mlir;

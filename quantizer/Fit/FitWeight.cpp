@@ -19,8 +19,8 @@ static constexpr uint32_t tableSize = 1U << (31 - tableShift);
 
 /// How many of a row's values, besides outliers, the scale search reads.
 static constexpr int64_t maxSamples = 4096;
-/// How many rows vote on the grid and the groups.
-static constexpr int64_t maxVoters = 32;
+/// The grid and the groups are chosen on this many rows.
+static constexpr int64_t maxSampledRows = 32;
 
 /// The input channels that a group may have.
 static constexpr std::array<int64_t, 4> groupSizes = {128, 64, 32, 16};
@@ -114,7 +114,7 @@ Group::Result Group::fit(ArrayRef<float> errorTable, ScaleKind kind) const {
     return sumErrors(samples, errorTable, scale) *
            static_cast<double>(thinning);
   };
-  // The fewer the values, the more a lucky scale gains and the less it costs.
+  // With few values a fine search is cheap, and gains most.
   int stride = std::clamp(static_cast<int>(samples.size() / 64), 1, 12);
   auto [scale, noise] = searchScale(kind, rms, peak, stride, [&](float tried) {
     return sumBulkErrors(tried) + sumErrors(outliers, errorTable, tried);
@@ -174,9 +174,10 @@ Fit WeightFitter::fitRows(const WeightProblem &problem, const Grid &grid,
   return fit;
 }
 
-Fit WeightFitter::fitVoters(const WeightProblem &problem,
-                            const SearchSpace &space) {
-  const int64_t spacing = divideCeilSigned(problem.matrix.getRows(), maxVoters);
+Fit WeightFitter::fitSampledRows(const WeightProblem &problem,
+                                 const SearchSpace &space) {
+  const int64_t spacing =
+      divideCeilSigned(problem.matrix.getRows(), maxSampledRows);
   auto fitGroups = [&](const Grid &grid, int64_t groups) {
     return fitRows(problem, grid, space.scales, groups, spacing);
   };
@@ -205,13 +206,13 @@ Fit WeightFitter::fitVoters(const WeightProblem &problem,
 
 Energy WeightFitter::estimate(const WeightProblem &problem,
                               const SearchSpace &space) {
-  return fitVoters(problem, space).all;
+  return fitSampledRows(problem, space).all;
 }
 
 Fit WeightFitter::fit(const WeightProblem &problem, const SearchSpace &space) {
-  Fit voted = fitVoters(problem, space);
-  if (problem.matrix.getRows() <= maxVoters)
-    return voted;
-  return fitRows(problem, voted.encoding.grid, space.scales,
-                 voted.encoding.groups, /*spacing=*/1);
+  Fit sampled = fitSampledRows(problem, space);
+  if (problem.matrix.getRows() <= maxSampledRows)
+    return sampled;
+  return fitRows(problem, sampled.encoding.grid, space.scales,
+                 sampled.encoding.groups, /*spacing=*/1);
 }

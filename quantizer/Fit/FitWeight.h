@@ -33,7 +33,7 @@ private:
   /// Fits every `spacing`th row.
   Fit fitRows(const WeightProblem &problem, const Grid &grid, ScaleKind scales,
               int64_t groups, int64_t spacing);
-  Fit fitVoters(const WeightProblem &problem, const SearchSpace &space);
+  Fit fitSampledRows(const WeightProblem &problem, const SearchSpace &space);
   llvm::ArrayRef<float> getErrorTable(const Grid &grid);
 
   std::map<std::string, std::vector<float>> errorTables;

@@ -19,7 +19,7 @@ std::vector<Grid> quantizer::listPositGrids(unsigned width,
   return grids;
 }
 
-std::optional<double> Energy::getDb() const {
+std::optional<double> Energy::getSqnr() const {
   if (signal <= 0 || noise <= 0)
     return std::nullopt;
   return std::round(100 * std::log10(signal / noise)) / 10;

@@ -18,7 +18,7 @@ struct SearchSpace {
   /// All of one width.
   std::vector<Grid> grids;
   ScaleKind scales = ScaleKind::Any;
-  /// How many times the noise is worth it to have the exact int16 kernels.
+  /// A grid with exact int16 kernels wins with up to this many times the noise.
   double fastAllowance = 1;
   bool allowsOffset = false;
   bool allowsGroups = false;
@@ -33,8 +33,8 @@ struct Energy {
   double signal = 0;
   double noise = 0;
 
-  /// Absent for zeros.
-  std::optional<double> getDb() const;
+  /// In dB. Absent for zeros.
+  std::optional<double> getSqnr() const;
   double getNoiseRatio() const { return signal > 0 ? noise / signal : 0; }
 };
 
@@ -45,7 +45,8 @@ inline constexpr double outlierRatio = 4;
 struct Fit {
   Encoding encoding;
   Energy all = {};
-  /// Without the outliers, which can hide the ruin of every other value.
+  /// Without the outliers, whose energy can hide a large error in all other
+  /// values.
   Energy bulk = {};
 };
 

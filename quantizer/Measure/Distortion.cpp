@@ -11,7 +11,7 @@ using namespace pq::quantizer;
 /// About this many elements are doubles at one time.
 static constexpr int64_t blockElements = 4096;
 
-/// No ruin counts for more, so that sums of noise stay finite.
+/// Noise is capped, so that its sums stay finite.
 static constexpr double maxNoise = 1e12;
 
 static std::vector<double> readBlock(const Frame &frame, Value output,

@@ -1,8 +1,8 @@
 //===- Fidelity.h - An output's error, as its user feels it ---------------===//
 //
-// One dB over a whole output is no measure of that: a large mean, a constant
-// grid or a large neighbouring column hides any ruin. The choice of widths, the
-// advice and the verdict all go by this one.
+// The SQNR of a whole output can mislead: a large mean, a constant grid or one
+// large column hides the error of the rest. This measure does not, and the
+// choice of widths, the advice and the verdict all use it.
 //
 //===----------------------------------------------------------------------===//
 

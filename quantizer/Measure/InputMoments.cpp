@@ -19,7 +19,7 @@ static constexpr int64_t panelColumns = 256;
 static constexpr int64_t minVectors = 16;
 
 /// Each second moment is raised by a share of itself, and more where there were
-/// few vectors for each column, since compensation would then fit their noise.
+/// few vectors for each column, since GPTQ would then fit their noise.
 static constexpr double leastDamping = 0.01;
 static constexpr double scarcityDamping = 0.1;
 /// A column that calibration never saw alive still counts for this much of a

@@ -11,7 +11,8 @@
 namespace pq::quantizer {
 
 /// The moments of the inputs of a weight's columns, for each group of a
-/// convolution in turn. Second moments are in units of their mean.
+/// convolution in turn. The second moments are GPTQ's Hessian, in units of
+/// their mean.
 struct InputMoments {
   /// Columns whose products with each other are known.
   struct Block {

@@ -47,9 +47,9 @@ private:
 };
 
 /// Another runner's samples, with their indices, but for the outliers.
-class OrdinarySamples : public Runner {
+class InlierSamples : public Runner {
 public:
-  OrdinarySamples(Runner &all, const Outliers &outliers)
+  InlierSamples(Runner &all, const Outliers &outliers)
       : all(all), outliers(outliers) {}
 
   int64_t countSamples() const override { return all.countSamples(); }

@@ -74,10 +74,10 @@ static bool areOwnChannels(ArrayRef<ChannelSource> sources) {
 }
 
 void quantizer::addRowShifts(const Inventory &inventory,
-                             MutableArrayRef<Balance> balances,
+                             MutableArrayRef<Equalization> equalizations,
                              bool mayShiftActivations) {
-  for (auto [weight, balance] : llvm::zip(inventory.getTensors(), balances)) {
-    std::vector<int> shifts = balance.shifts.empty()
+  for (auto [weight, own] : llvm::zip(inventory.getTensors(), equalizations)) {
+    std::vector<int> shifts = own.shifts.empty()
                                   ? findRowShifts(inventory, weight)
                                   : std::vector<int>();
     if (shifts.empty())
@@ -91,7 +91,8 @@ void quantizer::addRowShifts(const Inventory &inventory,
     if (isStored && !mayShiftActivations)
       continue;
     if (isStored && areOwnChannels(sources)) {
-      Balance &input = balances[*inventory.find(sources.front().tensor)];
+      Equalization &input =
+          equalizations[*inventory.find(sources.front().tensor)];
       input.channels.clear();
       for (const int shift : shifts) {
         input.shifts.push_back(-shift);
@@ -102,6 +103,6 @@ void quantizer::addRowShifts(const Inventory &inventory,
       // in a unit that one large channel sets.
       continue;
     }
-    balance.shifts = std::move(shifts);
+    own.shifts = std::move(shifts);
   }
 }

@@ -3,7 +3,7 @@
 #ifndef PQ_QUANTIZER_MEASURE_ROWSHIFTS_H
 #define PQ_QUANTIZER_MEASURE_ROWSHIFTS_H
 
-#include "quantizer/Measure/Balance.h"
+#include "quantizer/Measure/Equalization.h"
 
 namespace pq::quantizer {
 
@@ -11,7 +11,7 @@ namespace pq::quantizer {
 /// by orders of magnitude, as where a scaler was folded in. It needs no data.
 /// An activation that such a weight reads must take the opposite ones.
 void addRowShifts(const Inventory &inventory,
-                  llvm::MutableArrayRef<Balance> balances,
+                  llvm::MutableArrayRef<Equalization> equalizations,
                   bool mayShiftActivations);
 
 } // namespace pq::quantizer

@@ -114,7 +114,8 @@ std::string printPlan(const Plan &plan);
 llvm::Expected<Plan> parsePlan(llvm::StringRef text);
 
 /// Parses a file, and loads the rounded weights beside it. An error starts with
-/// its path. `warn` hears of each weight that an edit has cost its codes.
+/// its path. `warn` is called for each weight whose stored codes an edit has
+/// made stale.
 llvm::Expected<Plan>
 readPlan(llvm::StringRef path,
          llvm::function_ref<void(const llvm::Twine &)> warn);

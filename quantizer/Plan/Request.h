@@ -46,7 +46,7 @@ enum class ScaleKind : uint8_t { Any, PowerOfTwo, None };
 
 /// What calibration may do beyond fitting scales and taking the nearest codes.
 struct Techniques {
-  /// Rounds each weight so as to cancel the error of those before it.
+  /// GPTQ: rounds each weight so as to cancel the error of those before it.
   bool compensation = true;
   bool biasCorrection = true;
   /// Gives each channel of an activation a power of two of its own.
@@ -76,7 +76,7 @@ struct Budget {
 };
 
 /// The noise, as Fidelity has it, beyond which a budget in dB is met only
-/// because a mean or a large column hides a ruin.
+/// because a mean or a large column hides the error of the rest.
 double getHiddenNoiseLimit(double minSqnr);
 
 /// Posit hardware. It takes posits of its own es, and widens narrower ones.

@@ -72,7 +72,7 @@ TEST(Fit, PredictsTheErrorOfEveryWidthAndRounding) {
       SCOPED_TRACE(width);
       const SearchSpace space = getSpace(width, {}, rounding);
       for (const Fit &fit : {fitStream(values, space), fitRow(values, space)})
-        EXPECT_NEAR(fit.all.getDb().value_or(0),
+        EXPECT_NEAR(fit.all.getSqnr().value_or(0),
                     measureDb(toAssignment(fit), {size}, values), 0.5);
     }
   }
@@ -148,7 +148,8 @@ TEST(FitWeight, SeesALoneOutlierInAThinnedChannel) {
   values[12345] = 5000;
   Fit fit = fitRow(values);
   EXPECT_GT(measureDb(toAssignment(fit), {size}, values), 40);
-  EXPECT_LT(fit.bulk.getDb().value_or(99), fit.all.getDb().value_or(0) - 10);
+  EXPECT_LT(fit.bulk.getSqnr().value_or(99),
+            fit.all.getSqnr().value_or(0) - 10);
 }
 
 TEST(Fit, GivesValidScalesAtTheEndsOfTheFloats) {

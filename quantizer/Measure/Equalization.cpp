@@ -1,4 +1,4 @@
-//===- Balance.cpp - Evens out the channels of activations ----------------===//
+//===- Equalization.cpp - Equalizes channels by powers of two -------------===//
 //
 // A channel's contribution to its readers is its size times their weights. If
 // channels differ in that, either the activation's codes or the weights' must
@@ -7,7 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "quantizer/Measure/Balance.h"
+#include "quantizer/Measure/Equalization.h"
 
 #include "quantizer/Analysis/ChannelSources.h"
 #include "quantizer/Numerics/WeightMatrix.h"
@@ -69,12 +69,12 @@ struct Readers {
   int known = 0;
 };
 
-class Balancer {
+class Equalizer {
 public:
-  Balancer(const Inventory &inventory,
-           ArrayRef<std::optional<ChannelSizes>> sizes, bool allowsShifts);
+  Equalizer(const Inventory &inventory,
+            ArrayRef<std::optional<ChannelSizes>> sizes, bool allowsShifts);
 
-  std::vector<Balance> run();
+  std::vector<Equalization> run();
 
 private:
   size_t getRoot(size_t tensor) const {
@@ -87,7 +87,7 @@ private:
   void addPlainReaders(size_t tensor);
   bool hasFeatures(size_t tensor) const;
   std::vector<int> chooseShifts(size_t tensor) const;
-  void balance(size_t tensor);
+  void equalize(size_t tensor);
   void shiftWeight(size_t weight);
 
   const Inventory &inventory;
@@ -98,7 +98,7 @@ private:
   /// For each weight, where its contraction's input channels come from.
   std::vector<std::vector<ChannelSource>> sources;
   DenseMap<Operation *, size_t> weightOf;
-  std::vector<Balance> balances;
+  std::vector<Equalization> equalizations;
 };
 } // namespace
 
@@ -107,12 +107,12 @@ static bool isDense(Operation *contraction) {
   return !conv || conv.getGroups() == 1;
 }
 
-Balancer::Balancer(const Inventory &inventory,
-                   ArrayRef<std::optional<ChannelSizes>> sizes,
-                   bool allowsShifts)
+Equalizer::Equalizer(const Inventory &inventory,
+                     ArrayRef<std::optional<ChannelSizes>> sizes,
+                     bool allowsShifts)
     : inventory(inventory), tensors(inventory.getTensors()), sizes(sizes),
       allowsShifts(allowsShifts), readers(tensors.size()),
-      sources(tensors.size()), balances(tensors.size()) {
+      sources(tensors.size()), equalizations(tensors.size()) {
   for (auto [place, tensor] : llvm::enumerate(tensors)) {
     if (sizes[place])
       readers[place].gains.resize(sizes[place]->countChannels());
@@ -124,12 +124,12 @@ Balancer::Balancer(const Inventory &inventory,
   }
 }
 
-std::optional<size_t> Balancer::findActivation(Value value) const {
+std::optional<size_t> Equalizer::findActivation(Value value) const {
   std::optional<size_t> place = inventory.find(value);
   return place && sizes[*place] ? place : std::nullopt;
 }
 
-void Balancer::findRefusals(size_t tensor) {
+void Equalizer::findRefusals(size_t tensor) {
   Readers &root = readers[getRoot(tensor)];
   auto kernel = tensors[tensor].value.getDefiningOp<nn::KernelOp>();
   if (getRoot(tensor) != tensor)
@@ -147,7 +147,8 @@ void Balancer::findRefusals(size_t tensor) {
 
 /// The sum of the squared weights of each input channel, where each output
 /// channel counts as it does for its own readers.
-std::vector<double> Balancer::findInputGains(const StoredTensor &weight) const {
+std::vector<double>
+Equalizer::findInputGains(const StoredTensor &weight) const {
   std::vector<float> splat;
   const WeightMatrix matrix(getWeightValues(weight.value, splat),
                             nn::getShape(weight.value), weight.channelAxis);
@@ -175,7 +176,7 @@ std::vector<double> Balancer::findInputGains(const StoredTensor &weight) const {
   return gains;
 }
 
-void Balancer::addWeightReader(size_t weight) {
+void Equalizer::addWeightReader(size_t weight) {
   if (sources[weight].empty())
     return;
   const std::vector<double> gains = findInputGains(tensors[weight]);
@@ -203,7 +204,7 @@ void Balancer::addWeightReader(size_t weight) {
 
 /// A max-pool passes its readers on. Of any other reader with no weights
 /// nothing is known, so each channel is taken to matter alike.
-void Balancer::addPlainReaders(size_t tensor) {
+void Equalizer::addPlainReaders(size_t tensor) {
   Readers &own = readers[tensor];
   int unknown = -own.known;
   for (Operation *user : tensors[tensor].value.getUsers()) {
@@ -232,7 +233,7 @@ void Balancer::addPlainReaders(size_t tensor) {
 
 /// Whether the last axis counts features, which keep their sizes from sample to
 /// sample as positions do not.
-bool Balancer::hasFeatures(size_t tensor) const {
+bool Equalizer::hasFeatures(size_t tensor) const {
   auto kernel = tensors[tensor].value.getDefiningOp<nn::KernelOp>();
   if (storesProbabilities(kernel) || inventory.getUses().feedsSoftmax(kernel))
     return false;
@@ -249,9 +250,9 @@ bool Balancer::hasFeatures(size_t tensor) const {
          });
 }
 
-std::vector<int> Balancer::chooseShifts(size_t tensor) const {
+std::vector<int> Equalizer::chooseShifts(size_t tensor) const {
   const Readers &own = readers[tensor];
-  const ChannelSizes &seen = *sizes[inventory.findSurvivors(tensor)];
+  const ChannelSizes &seen = *sizes[inventory.findPooledResult(tensor)];
   if (!allowsShifts || own.refusesShifts || !hasFeatures(tensor))
     return {};
   std::vector<double> contributions;
@@ -283,11 +284,12 @@ std::vector<int> Balancer::chooseShifts(size_t tensor) const {
   return shifts;
 }
 
-void Balancer::balance(size_t tensor) {
+void Equalizer::equalize(size_t tensor) {
   const size_t root = getRoot(tensor);
   ArrayRef<double> gains = readers[tensor].gains;
-  Balance &own = balances[tensor];
-  own.shifts = root == tensor ? chooseShifts(tensor) : balances[root].shifts;
+  Equalization &own = equalizations[tensor];
+  own.shifts =
+      root == tensor ? chooseShifts(tensor) : equalizations[root].shifts;
   if (!readers[root].hasWeights && own.shifts.empty())
     return;
 
@@ -307,21 +309,21 @@ void Balancer::balance(size_t tensor) {
   }
 }
 
-void Balancer::shiftWeight(size_t weight) {
+void Equalizer::shiftWeight(size_t weight) {
   if (sources[weight].empty() || !isDense(tensors[weight].contraction))
     return;
-  std::vector<int> &shifts = balances[weight].shifts;
+  std::vector<int> &shifts = equalizations[weight].shifts;
   for (const ChannelSource &source : sources[weight]) {
     std::optional<size_t> place = findActivation(source.tensor);
-    shifts.push_back(place && !balances[*place].shifts.empty()
-                         ? -balances[*place].shifts[source.channel]
+    shifts.push_back(place && !equalizations[*place].shifts.empty()
+                         ? -equalizations[*place].shifts[source.channel]
                          : 0);
   }
   if (llvm::all_of(shifts, [](int shift) { return shift == 0; }))
     shifts.clear();
 }
 
-std::vector<Balance> Balancer::run() {
+std::vector<Equalization> Equalizer::run() {
   // Backward, so that all readers of a tensor come before it.
   for (nn::KernelOp kernel : llvm::reverse(inventory.getKernels())) {
     if (std::optional<size_t> result = findActivation(kernel)) {
@@ -334,15 +336,15 @@ std::vector<Balance> Balancer::run() {
   }
   for (size_t tensor = 0; tensor < tensors.size(); ++tensor)
     if (sizes[tensor])
-      balance(tensor);
+      equalize(tensor);
   for (size_t tensor = 0; tensor < tensors.size(); ++tensor)
     shiftWeight(tensor);
-  return std::move(balances);
+  return std::move(equalizations);
 }
 
-std::vector<Balance>
-quantizer::balanceChannels(const Inventory &inventory,
-                           ArrayRef<std::optional<ChannelSizes>> sizes,
-                           bool allowsShifts) {
-  return Balancer(inventory, sizes, allowsShifts).run();
+std::vector<Equalization>
+quantizer::equalizeChannels(const Inventory &inventory,
+                            ArrayRef<std::optional<ChannelSizes>> sizes,
+                            bool allowsShifts) {
+  return Equalizer(inventory, sizes, allowsShifts).run();
 }

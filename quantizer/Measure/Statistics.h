@@ -1,7 +1,7 @@
-//===- Survey.h - What the calibration samples show -----------------------===//
+//===- Statistics.h - Collects calibration statistics ---------------------===//
 
-#ifndef PQ_QUANTIZER_MEASURE_SURVEY_H
-#define PQ_QUANTIZER_MEASURE_SURVEY_H
+#ifndef PQ_QUANTIZER_MEASURE_STATISTICS_H
+#define PQ_QUANTIZER_MEASURE_STATISTICS_H
 
 #include "quantizer/Measure/Histogram.h"
 #include "quantizer/Measure/InputMoments.h"
@@ -10,7 +10,7 @@
 
 namespace pq::quantizer {
 
-struct SurveyOptions {
+struct StatisticsOptions {
   /// For activations, and for weights whose input has none.
   bool shifts = false;
   bool rowShifts = false;
@@ -18,19 +18,20 @@ struct SurveyOptions {
   /// Whether biases will take up the mean error of their weights.
   bool centres = false;
 
-  auto operator<=>(const SurveyOptions &) const = default;
+  auto operator<=>(const StatisticsOptions &) const = default;
 };
 
 /// What is known of one stored tensor. Its size does not depend on the number
 /// of samples.
-struct Findings {
+struct TensorStatistics {
   /// Along an activation's last axis, or a weight's input channels; or none.
   /// The rest describes the tensor once it is divided by these powers of two.
   std::vector<int> shifts;
   /// Of an activation.
   std::optional<Histogram> histogram;
-  /// Of the values that its reader heeds, if that is a softmax or a maximum.
-  std::optional<Histogram> heeded;
+  /// Of the values that matter to its reader: those that a max-pool keeps, or
+  /// scores weighted by their softmax.
+  std::optional<Histogram> readerHistogram;
   /// Of the inputs that a weight multiplies.
   std::optional<InputMoments> moments;
   /// Whether samples showed how the tensor, or a weight's input, varies.
@@ -38,18 +39,19 @@ struct Findings {
 };
 
 /// One for each stored tensor.
-using Survey = std::vector<Findings>;
+using Statistics = std::vector<TensorStatistics>;
 
-/// What can be known with no samples.
-Survey guessSurvey(const Inventory &inventory, SurveyOptions options);
+/// What the weights alone tell, with no samples.
+Statistics deriveStatistics(const Inventory &inventory,
+                            StatisticsOptions options);
 
 /// Streams some samples through the FP32 kernels, and then all of them, which
 /// `screen` sees too unless it is null. NaN in an activation is an error.
-llvm::Expected<Survey> takeSurvey(const Inventory &inventory,
-                                  const Simulator &simulator, Runner &runner,
-                                  SurveyOptions options, OutlierScreen *screen,
-                                  const Advance &advance);
+llvm::Expected<Statistics>
+collectStatistics(const Inventory &inventory, const Simulator &simulator,
+                  Runner &runner, StatisticsOptions options,
+                  OutlierScreen *screen, const Advance &advance);
 
 } // namespace pq::quantizer
 
-#endif // PQ_QUANTIZER_MEASURE_SURVEY_H
+#endif // PQ_QUANTIZER_MEASURE_STATISTICS_H

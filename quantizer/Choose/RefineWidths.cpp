@@ -1,4 +1,5 @@
-//===- Mend.cpp - Widens tensors until the real library is accurate -------===//
+//===- RefineWidths.cpp - Widens tensors until a build is accurate --------===//
+//===//
 
 #include "quantizer/Choose/ChooseWidths.h"
 #include "quantizer/Choose/Costs.h"
@@ -34,11 +35,11 @@ static SmallVector<Probe> listProbes(const Inventory &inventory) {
 }
 
 namespace {
-class Mender {
+class WidthRefiner {
 public:
-  Mender(const Evidence &evidence, Checker &checker,
-         SensitivityMeter measureNoises, Widths &widths)
-      : inventory(evidence.inventory), planner(evidence.planner),
+  WidthRefiner(const WidthProblem &problem, Checker &checker,
+               SensitivityMeter measureNoises, Widths &widths)
+      : inventory(problem.inventory), planner(problem.planner),
         checker(checker), measureNoises(measureNoises), widths(widths),
         costs(inventory, planner) {}
 
@@ -49,7 +50,7 @@ private:
   unsigned getNextWidth(size_t tensor, const Trial &trial) const;
   bool widenWorst(const Trial &trial, ArrayRef<double> noises, double excess);
   bool widenAll(unsigned width, function_ref<bool(size_t)> isChosen);
-  bool widenBlindly();
+  bool widenByKind();
 
   const Inventory &inventory;
   Planner &planner;
@@ -60,8 +61,8 @@ private:
 };
 } // namespace
 
-unsigned Mender::getNextWidth(size_t tensor, const Trial &trial) const {
-  // Inputs that were made up are no reason for fp32, nor for larger weights
+unsigned WidthRefiner::getNextWidth(size_t tensor, const Trial &trial) const {
+  // Perturbed samples never justify fp32, nor widening a large weight
   // unless the network is meant to take any loudness.
   if (trial.isProbe && !inventory.getUses().takesLogOfLevel() &&
       inventory.getTensors()[tensor].kind == TensorKind::Weight &&
@@ -77,8 +78,8 @@ unsigned Mender::getNextWidth(size_t tensor, const Trial &trial) const {
 }
 
 /// Takes the steps that pay best until they should remove `excess`.
-bool Mender::widenWorst(const Trial &trial, ArrayRef<double> noises,
-                        double excess) {
+bool WidthRefiner::widenWorst(const Trial &trial, ArrayRef<double> noises,
+                              double excess) {
   struct Step {
     double worth;
     size_t tensor;
@@ -105,7 +106,7 @@ bool Mender::widenWorst(const Trial &trial, ArrayRef<double> noises,
     return std::pair(right.worth, left.tensor) <
            std::pair(left.worth, right.tensor);
   });
-  // Where one tensor ruins all, the cheap steps before it would be wasted.
+  // If one tensor causes most of the noise, widening cheap ones first is waste.
   const double least = excess / static_cast<double>(steps.size()) / 16;
   for (const Step &step : steps) {
     if (noises[step.tensor] < least)
@@ -118,7 +119,8 @@ bool Mender::widenWorst(const Trial &trial, ArrayRef<double> noises,
   return true;
 }
 
-bool Mender::widenAll(unsigned width, function_ref<bool(size_t)> isChosen) {
+bool WidthRefiner::widenAll(unsigned width,
+                            function_ref<bool(size_t)> isChosen) {
   bool hasChanged = false;
   for (auto [tensor, own] : enumerate(widths)) {
     if (!planner.isFree(tensor) || own >= width || !isChosen(tensor))
@@ -131,7 +133,7 @@ bool Mender::widenAll(unsigned width, function_ref<bool(size_t)> isChosen) {
 
 /// For what the simulation does not show. A product of narrow weights may round
 /// its input to int16, which hurts first where that input is the model's own.
-bool Mender::widenBlindly() {
+bool WidthRefiner::widenByKind() {
   auto readsFloats = [&](size_t tensor, bool mustBeFirst) {
     mlir::Operation *product = inventory.getTensors()[tensor].contraction;
     if (!product)
@@ -154,19 +156,19 @@ bool Mender::widenBlindly() {
          widenAll(floatWidth, any);
 }
 
-Error Mender::pass(size_t index, const Trial &trial) {
+Error WidthRefiner::pass(size_t index, const Trial &trial) {
   for (int round = 0;; ++round) {
     const Plan plan = planner.makePlan(widths);
     Expected<Checker::Result> result = checker.check(plan, index);
     if (!result)
       return result.takeError();
     const double real = result->noise;
-    // A probe is itself the room that is left for unseen data.
+    // A probe already imitates unseen data, so it needs no further margin.
     const double tolerable =
         trial.isProbe ? tolerableNoise : getTolerableNoise(inventory);
     // A core with no wide posits computes fp32 in software, and slowly.
-    const bool wantsRoom = planner.holdsWidth(wideWidth);
-    if (result->holds && (real <= tolerable || !wantsRoom))
+    const bool wantsMargin = planner.holdsWidth(wideWidth);
+    if (result->holds && (real <= tolerable || !wantsMargin))
       return Error::success();
     Expected<Sensitivity> measured = measureNoises(plan, *trial.samples);
     if (!measured)
@@ -183,27 +185,27 @@ Error Mender::pass(size_t index, const Trial &trial) {
         continue;
       return Error::success();
     }
-    if (trial.isProbe || !widenBlindly())
+    if (trial.isProbe || !widenByKind())
       return Error::success();
   }
 }
 
-Error quantizer::mendWidths(const Evidence &evidence, Checker &checker,
-                            SensitivityMeter measureNoises, Widths &widths) {
-  // No width would make up for a named format that falls by itself.
+Error quantizer::refineWidths(const WidthProblem &problem, Checker &checker,
+                              SensitivityMeter measureNoises, Widths &widths) {
+  // Widening cannot help if the named formats alone are too noisy.
   double named = 0;
-  for (auto [tensor, noise] : enumerate(evidence.sensitivity.noises))
-    named += evidence.planner.isFree(tensor) ? 0 : noise;
-  if (evidence.samples != 0 && named > getTolerableNoise(evidence.inventory))
+  for (auto [tensor, noise] : enumerate(problem.sensitivity.noises))
+    named += problem.planner.isFree(tensor) ? 0 : noise;
+  if (problem.samples != 0 && named > getTolerableNoise(problem.inventory))
     return Error::success();
 
-  Mender mender(evidence, checker, measureNoises, widths);
+  WidthRefiner refiner(problem, checker, measureNoises, widths);
   Expected<std::vector<Trial>> trials =
-      checker.listTrials(listProbes(evidence.inventory));
+      checker.listTrials(listProbes(problem.inventory));
   if (!trials)
     return trials.takeError();
   for (auto [index, trial] : enumerate(*trials))
-    if (Error error = mender.pass(index, trial))
+    if (Error error = refiner.pass(index, trial))
       return error;
   return Error::success();
 }

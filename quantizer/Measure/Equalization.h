@@ -1,7 +1,7 @@
-//===- Balance.h - Evens out the channels of activations ------------------===//
+//===- Equalization.h - Equalizes channels by powers of two ---------------===//
 
-#ifndef PQ_QUANTIZER_MEASURE_BALANCE_H
-#define PQ_QUANTIZER_MEASURE_BALANCE_H
+#ifndef PQ_QUANTIZER_MEASURE_EQUALIZATION_H
+#define PQ_QUANTIZER_MEASURE_EQUALIZATION_H
 
 #include "quantizer/Analysis/Inventory.h"
 #include "quantizer/Measure/Histogram.h"
@@ -34,7 +34,7 @@ private:
 };
 
 /// How one stored tensor's channels are treated.
-struct Balance {
+struct Equalization {
   /// Along an activation's last axis, or a weight's input channels; or none.
   std::vector<int> shifts;
   /// How an activation enters its histogram: shifted, and with each channel
@@ -43,11 +43,11 @@ struct Balance {
 };
 
 /// Takes and gives one element for each stored tensor. Weights have no sizes.
-std::vector<Balance>
-balanceChannels(const Inventory &inventory,
-                llvm::ArrayRef<std::optional<ChannelSizes>> sizes,
-                bool allowsShifts);
+std::vector<Equalization>
+equalizeChannels(const Inventory &inventory,
+                 llvm::ArrayRef<std::optional<ChannelSizes>> sizes,
+                 bool allowsShifts);
 
 } // namespace pq::quantizer
 
-#endif // PQ_QUANTIZER_MEASURE_BALANCE_H
+#endif // PQ_QUANTIZER_MEASURE_EQUALIZATION_H

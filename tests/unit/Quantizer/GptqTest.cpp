@@ -1,6 +1,6 @@
-//===- CompensateTest.cpp - Holds rounding to real products ---------------===//
+//===- GptqTest.cpp - Holds rounding to real products ---------------------===//
 
-#include "quantizer/Fit/Compensate.h"
+#include "quantizer/Fit/Gptq.h"
 #include "quantizer/Numerics/Dense.h"
 #include "tests/unit/Quantizer/Support.h"
 
@@ -45,7 +45,7 @@ static double measureNoise(const WeightMatrix &exact,
   return noise;
 }
 
-TEST(Compensate, CutsTheErrorOfProductsAndStaysOnTheGrid) {
+TEST(Gptq, CutsTheErrorOfProductsAndStaysOnTheGrid) {
   const WeightMatrix exact(drawNormal(rows * columns), {rows, columns}, 0);
   for (int64_t maxBlock : {columns, int64_t{40}}) {
     const InputMoments moments = *findMoments(drawInputs(20000, 2), maxBlock);
@@ -54,7 +54,7 @@ TEST(Compensate, CutsTheErrorOfProductsAndStaysOnTheGrid) {
     WeightMatrix nearest = exact;
     roundToNearest(nearest, encoding);
     WeightMatrix rounded = exact;
-    roundCompensating(rounded, encoding, ScaleKind::Any, moments);
+    roundByGptq(rounded, encoding, ScaleKind::Any, moments);
 
     const double corrected = measureNoise(
         exact, nearest, findBiasCorrection(exact, nearest, moments));
@@ -68,17 +68,17 @@ TEST(Compensate, CutsTheErrorOfProductsAndStaysOnTheGrid) {
   }
 }
 
-TEST(Compensate, KeepsZeros) {
+TEST(Gptq, KeepsZeros) {
   std::vector<float> values = drawRectified(rows * columns);
   WeightMatrix matrix(values, {rows, columns}, 0);
   Encoding encoding{Grid({4, 0}, /*flush=*/true), std::vector<float>(rows, 1)};
-  roundCompensating(matrix, encoding, ScaleKind::Any,
-                    *findMoments(drawInputs(2000, 2), columns));
+  roundByGptq(matrix, encoding, ScaleKind::Any,
+              *findMoments(drawInputs(2000, 2), columns));
   for (auto [exact, rounded] : llvm::zip(values, matrix.toTensor()))
     ASSERT_TRUE(exact != 0 || rounded == 0);
 }
 
-TEST(Compensate, TrustsNoMomentsOfFewOrUnusableInputs) {
+TEST(Gptq, TrustsNoMomentsOfFewOrUnusableInputs) {
   EXPECT_FALSE(findMoments(drawInputs(3, 1), columns));
   EXPECT_FALSE(findMoments(std::vector<float>(64 * columns), columns));
   std::vector<float> inputs = drawInputs(64, 1);

@@ -1,4 +1,4 @@
-//===- Compensate.cpp - Rounds weights so that their errors cancel --------===//
+//===- Gptq.cpp - Rounds weights by GPTQ, and corrects biases -------------===//
 //
 // A row with errors e, on inputs with second moments H = L L', errs by |L' e|^2
 // on average. L is triangular, so going through the columns from the last, each
@@ -8,7 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "quantizer/Fit/Compensate.h"
+#include "quantizer/Fit/Gptq.h"
 
 #include "quantizer/Numerics/Dense.h"
 
@@ -26,7 +26,7 @@ using Block = InputMoments::Block;
 static constexpr int64_t batchRows = 128;
 static constexpr int64_t panelColumns = 48;
 
-/// Compensation widens the values that it rounds, so larger scales often win.
+/// GPTQ widens the values that it rounds, so larger scales often win.
 /// These are in bf16 steps, and the first is the fitted scale.
 static constexpr std::array<int, 6> scaleMoves = {0, 14, 29, -14, 45, 62};
 static constexpr std::array<int, 2> octaveMoves = {0, scalesPerOctave};
@@ -195,8 +195,8 @@ static ArrayRef<int> listMoves(ScaleKind kind, bool isThorough) {
   return kind == ScaleKind::Any ? ArrayRef<int>(scaleMoves) : octaveMoves;
 }
 
-void quantizer::roundCompensating(WeightMatrix &matrix, Encoding &encoding,
-                                  ScaleKind kind, const InputMoments &moments) {
+void quantizer::roundByGptq(WeightMatrix &matrix, Encoding &encoding,
+                            ScaleKind kind, const InputMoments &moments) {
   const int64_t columns = matrix.getColumns();
   const bool isThorough =
       encoding.grid.getWidth() < 8 ||

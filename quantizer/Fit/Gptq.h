@@ -1,7 +1,7 @@
-//===- Compensate.h - Rounds weights so that their errors cancel ----------===//
+//===- Gptq.h - Rounds weights by GPTQ, and corrects biases ---------------===//
 
-#ifndef PQ_QUANTIZER_FIT_COMPENSATE_H
-#define PQ_QUANTIZER_FIT_COMPENSATE_H
+#ifndef PQ_QUANTIZER_FIT_GPTQ_H
+#define PQ_QUANTIZER_FIT_GPTQ_H
 
 #include "quantizer/Fit/Search.h"
 #include "quantizer/Measure/InputMoments.h"
@@ -15,8 +15,8 @@ void roundToNearest(WeightMatrix &matrix, const Encoding &encoding);
 /// Moves each weight to a value under `encoding`, for the least error in the
 /// products with inputs of these moments. Zeros stay. It may raise or lower a
 /// row's scales, as far as `kind` allows.
-void roundCompensating(WeightMatrix &matrix, Encoding &encoding, ScaleKind kind,
-                       const InputMoments &moments);
+void roundByGptq(WeightMatrix &matrix, Encoding &encoding, ScaleKind kind,
+                 const InputMoments &moments);
 
 /// What to add to each row's bias to undo the mean error of its product.
 std::vector<float> findBiasCorrection(const WeightMatrix &exact,
@@ -25,4 +25,4 @@ std::vector<float> findBiasCorrection(const WeightMatrix &exact,
 
 } // namespace pq::quantizer
 
-#endif // PQ_QUANTIZER_FIT_COMPENSATE_H
+#endif // PQ_QUANTIZER_FIT_GPTQ_H

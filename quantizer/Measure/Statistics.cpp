@@ -1,8 +1,8 @@
-//===- Survey.cpp - What the calibration samples show ---------------------===//
+//===- Statistics.cpp - Collects calibration statistics -------------------===//
 
-#include "quantizer/Measure/Survey.h"
+#include "quantizer/Measure/Statistics.h"
 
-#include "quantizer/Measure/Balance.h"
+#include "quantizer/Measure/Equalization.h"
 #include "quantizer/Measure/Patches.h"
 #include "quantizer/Measure/RowShifts.h"
 #include "quantizer/Measure/Samples.h"
@@ -73,9 +73,10 @@ void PatchSampler::add(function_ref<const float *()> getInput) {
   }
 }
 
-static Expected<std::vector<Balance>> balance(const Inventory &inventory,
-                                              Frame &frame, Runner &runner,
-                                              bool allowsShifts) {
+static Expected<std::vector<Equalization>> equalize(const Inventory &inventory,
+                                                    Frame &frame,
+                                                    Runner &runner,
+                                                    bool allowsShifts) {
   std::vector<std::optional<ChannelSizes>> sizes(inventory.getTensors().size());
   for (auto [own, tensor] : llvm::zip(sizes, inventory.getTensors()))
     if (tensor.kind == TensorKind::Activation)
@@ -96,7 +97,7 @@ static Expected<std::vector<Balance>> balance(const Inventory &inventory,
                 own->add(frame.getFloats(tensor.value));
           }))
     return error;
-  return balanceChannels(inventory, sizes, allowsShifts);
+  return equalizeChannels(inventory, sizes, allowsShifts);
 }
 
 static int64_t chooseBlockSize(ArrayRef<std::optional<Patches>> layers) {
@@ -116,10 +117,10 @@ static int64_t chooseBlockSize(ArrayRef<std::optional<Patches>> layers) {
 
 static std::vector<std::optional<PatchSampler>>
 createSamplers(const Inventory &inventory, const Simulator &simulator,
-               ArrayRef<Balance> balances, int64_t samples) {
-  std::vector<std::optional<Patches>> layers(balances.size());
+               ArrayRef<Equalization> equalizations, int64_t samples) {
+  std::vector<std::optional<Patches>> layers(equalizations.size());
   for (auto [layer, tensor, own] :
-       llvm::zip(layers, inventory.getTensors(), balances))
+       llvm::zip(layers, inventory.getTensors(), equalizations))
     if (simulator.hasProbe(tensor))
       layer.emplace(tensor.contraction, own.shifts);
   const int64_t maxBlock = chooseBlockSize(layers);
@@ -142,64 +143,66 @@ static void addScores(Histogram &histogram, ArrayRef<float> scores,
   histogram.addWeighted(scores, weights);
 }
 
-static void addActivations(Survey &survey, const Inventory &inventory,
-                           ArrayRef<Balance> balances, const Frame &frame) {
-  for (auto [place, findings, tensor] :
-       llvm::enumerate(survey, inventory.getTensors())) {
-    if (!findings.histogram)
+static void addActivations(Statistics &statistics, const Inventory &inventory,
+                           ArrayRef<Equalization> equalizations,
+                           const Frame &frame) {
+  for (auto [place, observed, tensor] :
+       llvm::enumerate(statistics, inventory.getTensors())) {
+    if (!observed.histogram)
       continue;
     ArrayRef<float> values = frame.getFloats(tensor.value);
-    findings.histogram->add(values, balances[place].channels);
+    observed.histogram->add(values, equalizations[place].channels);
     nn::KernelOp softmax = inventory.findSoftmaxOf(place);
-    if (!softmax || !findings.shifts.empty())
+    if (!softmax || !observed.shifts.empty())
       continue;
-    if (!findings.heeded)
-      findings.heeded.emplace();
-    addScores(*findings.heeded, values, frame.getFloats(softmax));
+    if (!observed.readerHistogram)
+      observed.readerHistogram.emplace();
+    addScores(*observed.readerHistogram, values, frame.getFloats(softmax));
   }
 }
 
-Survey quantizer::guessSurvey(const Inventory &inventory,
-                              SurveyOptions options) {
-  std::vector<Balance> balances(inventory.getTensors().size());
+Statistics quantizer::deriveStatistics(const Inventory &inventory,
+                                       StatisticsOptions options) {
+  std::vector<Equalization> equalizations(inventory.getTensors().size());
   if (options.rowShifts)
-    addRowShifts(inventory, balances, /*mayShiftActivations=*/!options.shifts);
-  Survey survey(balances.size());
-  for (auto [findings, own] : llvm::zip(survey, balances))
-    findings.shifts = std::move(own.shifts);
-  return survey;
+    addRowShifts(inventory, equalizations,
+                 /*mayShiftActivations=*/!options.shifts);
+  Statistics statistics(equalizations.size());
+  for (auto [observed, own] : llvm::zip(statistics, equalizations))
+    observed.shifts = std::move(own.shifts);
+  return statistics;
 }
 
-Expected<Survey> quantizer::takeSurvey(const Inventory &inventory,
-                                       const Simulator &simulator,
-                                       Runner &runner, SurveyOptions options,
-                                       OutlierScreen *screen,
-                                       const Advance &advance) {
+Expected<Statistics> quantizer::collectStatistics(
+    const Inventory &inventory, const Simulator &simulator, Runner &runner,
+    StatisticsOptions options, OutlierScreen *screen, const Advance &advance) {
   ArrayRef<StoredTensor> tensors = inventory.getTensors();
   Frame frame(simulator);
-  std::vector<Balance> balances;
-  if (Error error =
-          balance(inventory, frame, runner, options.shifts).moveInto(balances))
+  std::vector<Equalization> equalizations;
+  if (Error error = equalize(inventory, frame, runner, options.shifts)
+                        .moveInto(equalizations))
     return error;
   if (options.rowShifts)
-    addRowShifts(inventory, balances, /*mayShiftActivations=*/!options.shifts);
+    addRowShifts(inventory, equalizations,
+                 /*mayShiftActivations=*/!options.shifts);
 
   const SampleSplit split(runner.countSamples());
   std::vector<std::optional<PatchSampler>> samplers(tensors.size());
   if (options.moments)
-    samplers =
-        createSamplers(inventory, simulator, balances, split.countFitted());
-  Survey survey(tensors.size());
-  for (auto [findings, tensor, own] : llvm::zip(survey, tensors, balances)) {
-    findings.shifts = own.shifts;
-    findings.isObserved = true;
+    samplers = createSamplers(inventory, simulator, equalizations,
+                              split.countFitted());
+  Statistics statistics(tensors.size());
+  for (auto [observed, tensor, own] :
+       llvm::zip(statistics, tensors, equalizations)) {
+    observed.shifts = own.shifts;
+    observed.isObserved = true;
     if (tensor.kind == TensorKind::Activation)
-      findings.histogram.emplace();
+      observed.histogram.emplace();
   }
 
   auto visit = [&](int64_t index) {
     advance(index, runner.countSamples());
-    addActivations(survey, inventory, balances, frame);
+    addActivations(statistics, inventory, equalizations, frame);
     if (screen)
       screen->add(index, frame);
     if (split.isFitted(index))
@@ -211,18 +214,19 @@ Expected<Survey> quantizer::takeSurvey(const Inventory &inventory,
           frame.runSamples(runner, [](int64_t) { return true; }, visit))
     return error;
 
-  for (auto [findings, tensor] : llvm::zip(survey, tensors))
-    if (findings.histogram && findings.histogram->hasNaN())
+  for (auto [observed, tensor] : llvm::zip(statistics, tensors))
+    if (observed.histogram && observed.histogram->hasNaN())
       return llvm::createStringError(
           "calibration found NaN in tensor '" + tensor.name +
           "' of the FP32 model: check the calibration data");
-  for (auto [place, findings] : llvm::enumerate(survey))
-    if (const size_t survivors = inventory.findSurvivors(place);
-        findings.histogram && survivors != place)
-      findings.heeded = survey[survivors].histogram;
-  for (auto [findings, sampler, weight] : llvm::zip(survey, samplers, tensors))
+  for (auto [place, observed] : llvm::enumerate(statistics))
+    if (const size_t pooled = inventory.findPooledResult(place);
+        observed.histogram && pooled != place)
+      observed.readerHistogram = statistics[pooled].histogram;
+  for (auto [observed, sampler, weight] :
+       llvm::zip(statistics, samplers, tensors))
     if (sampler)
-      findings.moments = sampler->getSums().finish(options.centres &&
+      observed.moments = sampler->getSums().finish(options.centres &&
                                                    simulator.hasBias(weight));
-  return survey;
+  return statistics;
 }
