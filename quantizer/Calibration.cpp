@@ -17,7 +17,7 @@ bool Calibration::distrustInput(unsigned input) {
   return !dependents.empty();
 }
 
-Error Calibration::prepareSimulator(Runner &samples) {
+Error Calibration::prepareSimulator(CalibrationSet &samples) {
   if (simulator)
     return Error::success();
   return Simulator::create(inventory, samples).moveInto(simulator);
@@ -27,18 +27,18 @@ Error Calibration::prepareSimulator(Runner &samples) {
 /// without them.
 Expected<Statistics> Calibration::observe(StatisticsOptions options) {
   progress("calibrating");
-  if (Error error = prepareSimulator(*runner))
+  if (Error error = prepareSimulator(*dataset))
     return error;
   if (!std::exchange(isScreened, true)) {
-    OutlierScreen screen(inventory, runner->countSamples());
+    OutlierScreen screen(inventory, dataset->countSamples());
     Expected<Statistics> statistics = collectStatistics(
-        inventory, *simulator, *runner, options, &screen, advance);
+        inventory, *simulator, *dataset, options, &screen, advance);
     if (statistics)
       outliers = screen.finish();
     if (!statistics || outliers.empty())
       return statistics;
   }
-  return collectStatistics(inventory, *simulator, *runner, options,
+  return collectStatistics(inventory, *simulator, *dataset, options,
                            /*screen=*/nullptr, advance);
 }
 
@@ -47,14 +47,14 @@ Calibration::getStatistics(StatisticsOptions options, bool needsSamples) {
   const std::pair key(options, needsSamples);
   if (auto found = cachedStatistics.find(key); found != cachedStatistics.end())
     return found->second;
-  if (!runner || !needsSamples)
+  if (!dataset || !needsSamples)
     return cachedStatistics[key] = deriveStatistics(inventory, options);
   Statistics statistics;
   if (Error error = observe(options).moveInto(statistics))
     return error;
   // One sample can set a scale, but cannot show a range. It must not correct a
   // bias either, since the sample could be recovered from that.
-  if (runner->countSamples() == 1)
+  if (dataset->countSamples() == 1)
     for (TensorStatistics &observed : statistics) {
       observed.isObserved = false;
       observed.moments.reset();
@@ -91,17 +91,17 @@ static bool mayBeUnder(unsigned width, TensorKind kind,
 }
 
 Expected<Sensitivity> Calibration::findNoises(const Plan &plan) {
-  if (!runner) {
+  if (!dataset) {
     std::vector<double> noises;
     transform(plan.tensors, std::back_inserter(noises), getOwnNoise);
     return Sensitivity{std::move(noises)};
   }
   progress("measuring what each tensor's rounding costs");
-  return measureNoises(plan, *runner, SampleChoice::HeldOut);
+  return measureNoises(plan, *dataset, SampleChoice::HeldOut);
 }
 
 Expected<Sensitivity> Calibration::measureNoises(const Plan &plan,
-                                                 Runner &samples,
+                                                 CalibrationSet &samples,
                                                  SampleChoice choice) {
   if (Error error = prepareSimulator(samples))
     return error;
@@ -141,7 +141,7 @@ Expected<Widths> Calibration::chooseWidths(const WidthProblem &problem,
                         Widths(problem.sensitivity.noises.size(), wideWidth),
                         *judge);
   Widths widths = chooseDefaultWidths(problem);
-  auto measure = [&](const Plan &plan, Runner &samples) {
+  auto measure = [&](const Plan &plan, CalibrationSet &samples) {
     progress("looking for the tensors to widen");
     return measureNoises(plan, samples, SampleChoice::Any);
   };
@@ -166,7 +166,7 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
   // Shifts would only cost the weights precision where all are to be wide.
   const bool hasNarrowActivations =
       mayBe(minPlainWidth, TensorKind::Activation) &&
-      !keepsActivationsWide(inventory, request, runner.has_value());
+      !keepsActivationsWide(inventory, request, dataset.has_value());
   Expected<const Statistics &> statistics =
       getStatistics(chooseStatistics(hasNarrowWeights, hasNarrowActivations,
                                      request.scales, request.techniques),
@@ -186,7 +186,7 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
     return planner->makePlan(widths, advance);
 
   WidthProblem problem{
-      inventory, *planner, {}, runner ? runner->countSamples() : 0, outliers};
+      inventory, *planner, {}, dataset ? dataset->countSamples() : 0, outliers};
   if (Error error = findNoises(planner->makePlan(widths, advance))
                         .moveInto(problem.sensitivity))
     return error;
@@ -198,8 +198,8 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
   return plan;
 }
 
-Expected<std::vector<Culprit>> Calibration::findCulprits(const Plan &plan,
-                                                         Runner &samples) {
+Expected<std::vector<Culprit>>
+Calibration::findCulprits(const Plan &plan, CalibrationSet &samples) {
   Expected<Sensitivity> measured =
       measureNoises(plan, samples, SampleChoice::Any);
   if (!measured)
@@ -220,7 +220,7 @@ Expected<std::vector<Culprit>> Calibration::findCulprits(const Plan &plan,
 
 Expected<Simulation> Calibration::simulate(Baseline baseline,
                                            Techniques techniques) {
-  if (!runner)
+  if (!dataset)
     return createStringError("this needs calibration data");
   Expected<const Statistics &> statistics = getStatistics(
       chooseStatistics(/*hasNarrowWeights=*/true, /*hasNarrowActivations=*/true,

@@ -15,14 +15,14 @@ public:
   /// Called before each slow step.
   using Progress = std::function<void(const llvm::Twine &)>;
 
-  /// `runner` is null where there is no calibration data. It and `inventory`
+  /// `dataset` is null where there is no calibration data. It and `inventory`
   /// must outlive this object.
-  Calibration(const Inventory &inventory, Runner *runner, Progress progress,
-              Advance advance = ignoreAdvance)
+  Calibration(const Inventory &inventory, CalibrationSet *dataset,
+              Progress progress, Advance advance = ignoreAdvance)
       : inventory(inventory), progress(std::move(progress)),
         advance(std::move(advance)) {
-    if (runner)
-      this->runner.emplace(*runner, outliers);
+    if (dataset)
+      this->dataset.emplace(*dataset, outliers);
   }
 
   /// Takes an input to be the same in every sample, so that the tensors that
@@ -42,26 +42,26 @@ public:
   /// The rounded tensors of a plan that `choosePlan` made, by the output error
   /// that each causes on `samples`, the worst first.
   llvm::Expected<std::vector<Culprit>> findCulprits(const Plan &plan,
-                                                    Runner &samples);
+                                                    CalibrationSet &samples);
 
   /// It needs data, and the result must not outlive this object.
   llvm::Expected<Simulation> simulate(Baseline baseline, Techniques techniques);
 
 private:
-  llvm::Error prepareSimulator(Runner &samples);
+  llvm::Error prepareSimulator(CalibrationSet &samples);
   llvm::Expected<Statistics> observe(StatisticsOptions options);
   llvm::Expected<const Statistics &> getStatistics(StatisticsOptions options,
                                                    bool needsSamples);
   llvm::Expected<Sensitivity> findNoises(const Plan &plan);
-  llvm::Expected<Sensitivity> measureNoises(const Plan &plan, Runner &samples,
-                                            SampleChoice choice);
+  llvm::Expected<Sensitivity>
+  measureNoises(const Plan &plan, CalibrationSet &samples, SampleChoice choice);
   llvm::Expected<Widths> chooseWidths(const WidthProblem &problem,
                                       const Budget &budget, Judge *judge,
                                       Checker *checker);
 
   const Inventory &inventory;
   Outliers outliers;
-  std::optional<InlierSamples> runner;
+  std::optional<InlierSamples> dataset;
   bool isScreened = false;
   /// The tensors that depend on a constant input.
   std::vector<size_t> distrusted;

@@ -5,11 +5,11 @@
 
 #include "data/SampleSource.h"
 #include "driver/Model/Network.h"
-#include "quantizer/Measure/Runner.h"
+#include "quantizer/Measure/CalibrationSet.h"
 
 namespace pq::driver {
 
-class CalibrationRunner : public quantizer::Runner {
+class CalibrationRunner : public quantizer::CalibrationSet {
 public:
   /// `path` is what errors call the samples.
   CalibrationRunner(Network &network, eval::SampleSource &samples,

@@ -8,7 +8,7 @@
 #include "driver/Options/Listener.h"
 #include "driver/Options/Options.h"
 #include "eval/Forecast.h"
-#include "quantizer/Measure/Runner.h"
+#include "quantizer/Measure/CalibrationSet.h"
 
 namespace pq::driver {
 

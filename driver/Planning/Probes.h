@@ -5,7 +5,7 @@
 
 #include "data/SampleSource.h"
 #include "dialect/NN/IR/TensorSpec.h"
-#include "quantizer/Measure/Runner.h"
+#include "quantizer/Measure/CalibrationSet.h"
 
 namespace pq::driver {
 

@@ -36,8 +36,8 @@ bool keepsActivationsWide(const Inventory &inventory, const Request &request,
 Widths chooseDefaultWidths(const WidthProblem &problem);
 
 /// Gives the outputs' noise on some samples when each tensor alone is rounded.
-using SensitivityMeter =
-    llvm::function_ref<llvm::Expected<Sensitivity>(const Plan &, Runner &)>;
+using SensitivityMeter = llvm::function_ref<llvm::Expected<Sensitivity>(
+    const Plan &, CalibrationSet &)>;
 
 /// Widens free tensors, up to fp32, until the real library is accurate in each
 /// trial, or until the remaining error comes from tensors of a fixed width.

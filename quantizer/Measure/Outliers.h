@@ -47,9 +47,9 @@ private:
 };
 
 /// Another runner's samples, with their indices, but for the outliers.
-class InlierSamples : public Runner {
+class InlierSamples : public CalibrationSet {
 public:
-  InlierSamples(Runner &all, const Outliers &outliers)
+  InlierSamples(CalibrationSet &all, const Outliers &outliers)
       : all(all), outliers(outliers) {}
 
   int64_t countSamples() const override { return all.countSamples(); }
@@ -69,7 +69,7 @@ public:
   }
 
 private:
-  Runner &all;
+  CalibrationSet &all;
   const Outliers &outliers;
 };
 

@@ -193,18 +193,18 @@ static std::vector<size_t> listRounded(const Inventory &inventory,
 /// The `wanted` tests that suffer most when all activations are rounded.
 static llvm::Expected<DenseSet<int64_t>>
 findHardestSamples(const Inventory &inventory, const Simulator &simulator,
-                   Runner &runner, const Plan &plan, const Variation &variation,
-                   int64_t wanted) {
+                   CalibrationSet &dataset, const Plan &plan,
+                   const Variation &variation, int64_t wanted) {
   std::vector<size_t> activations = listRounded(inventory, plan);
   llvm::erase_if(activations, [&](size_t tensor) {
     return plan.tensors[tensor].kind != TensorKind::Activation;
   });
-  const SampleSplit split(runner.countSamples());
+  const SampleSplit split(dataset.countSamples());
   Frame reference(simulator);
   Frame trial(simulator);
   std::vector<std::pair<double, int64_t>> noises;
   if (llvm::Error error = reference.runSamples(
-          runner, [&](int64_t index) { return split.isTest(index); },
+          dataset, [&](int64_t index) { return split.isTest(index); },
           [&](int64_t index) {
             Experiment experiment(inventory, plan, activations, variation);
             experiment.run(reference, trial);
@@ -225,24 +225,27 @@ static int64_t countOutputValues(func::FuncOp network) {
 }
 
 static llvm::Error measureVariation(const Inventory &inventory, Frame &frame,
-                                    Runner &runner, Variation &variation) {
+                                    CalibrationSet &dataset,
+                                    Variation &variation) {
   const int64_t wanted = std::clamp(variationWork / (inventory.getWork() + 1),
                                     minVariationSamples, maxSamplesOfFall);
   return frame.runSamples(
-      runner,
+      dataset,
       [&](int64_t index) {
-        return isSpread(index, runner.countSamples(), wanted);
+        return isSpread(index, dataset.countSamples(), wanted);
       },
       [&](int64_t) { variation.add(frame); });
 }
 
-llvm::Expected<Sensitivity> quantizer::measureSensitivity(
-    const Inventory &inventory, const Simulator &simulator, Runner &runner,
-    const Plan &plan, SampleChoice choice, const Advance &advance) {
+llvm::Expected<Sensitivity>
+quantizer::measureSensitivity(const Inventory &inventory,
+                              const Simulator &simulator,
+                              CalibrationSet &dataset, const Plan &plan,
+                              SampleChoice choice, const Advance &advance) {
   Frame reference(simulator);
   Variation variation(inventory);
   if (llvm::Error error =
-          measureVariation(inventory, reference, runner, variation))
+          measureVariation(inventory, reference, dataset, variation))
     return error;
 
   const std::vector<size_t> rounded = listRounded(inventory, plan);
@@ -259,7 +262,7 @@ llvm::Expected<Sensitivity> quantizer::measureSensitivity(
   }
 
   const bool holdsOut = choice == SampleChoice::HeldOut;
-  const SampleSplit split(runner.countSamples(), holdsOut);
+  const SampleSplit split(dataset.countSamples(), holdsOut);
   const double cost = std::max(work, weightWork * weightsRead);
   const int64_t wanted =
       std::clamp(static_cast<int64_t>(maxWork / cost), minSamples,
@@ -267,7 +270,7 @@ llvm::Expected<Sensitivity> quantizer::measureSensitivity(
   DenseSet<int64_t> hardest;
   if (holdsOut && wanted < split.countTests() &&
       wanted * countOutputValues(inventory.getNetwork()) < minOutputValues)
-    if (llvm::Error error = findHardestSamples(inventory, simulator, runner,
+    if (llvm::Error error = findHardestSamples(inventory, simulator, dataset,
                                                plan, variation, wanted)
                                 .moveInto(hardest))
       return error;
@@ -276,7 +279,7 @@ llvm::Expected<Sensitivity> quantizer::measureSensitivity(
       std::min(wanted, split.countTests()) * std::llround(work);
   int64_t done = 0;
   if (llvm::Error error = reference.runSamples(
-          runner,
+          dataset,
           [&](int64_t index) {
             return hardest.empty() ? split.isTest(index, wanted)
                                    : hardest.contains(index);

@@ -27,11 +27,10 @@ struct Sensitivity {
 
 /// Rounds each tensor as `plan` says, whose entries are in the inventory's
 /// order.
-llvm::Expected<Sensitivity> measureSensitivity(const Inventory &inventory,
-                                               const Simulator &simulator,
-                                               Runner &runner, const Plan &plan,
-                                               SampleChoice choice,
-                                               const Advance &advance);
+llvm::Expected<Sensitivity>
+measureSensitivity(const Inventory &inventory, const Simulator &simulator,
+                   CalibrationSet &dataset, const Plan &plan,
+                   SampleChoice choice, const Advance &advance);
 
 /// The noise of a tensor's own rounding, as a share of its signal.
 double getOwnNoise(const TensorPlan &entry);

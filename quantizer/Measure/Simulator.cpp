@@ -181,11 +181,11 @@ ModuleOp Simulator::Builder::build() {
 }
 
 llvm::Expected<std::unique_ptr<Simulator>>
-Simulator::create(const Inventory &inventory, Runner &runner) {
+Simulator::create(const Inventory &inventory, CalibrationSet &dataset) {
   std::unique_ptr<Simulator> simulator(new Simulator(inventory));
   Builder builder(*simulator);
   if (llvm::Error error =
-          runner.compile(builder.build()).moveInto(simulator->program))
+          dataset.compile(builder.build()).moveInto(simulator->program))
     return error;
   return simulator;
 }
@@ -252,10 +252,10 @@ int Frame::run(function_ref<void(nn::KernelOp)> observe) {
   return 0;
 }
 
-llvm::Error Frame::runSamples(Runner &runner, SampleFilter filter,
+llvm::Error Frame::runSamples(CalibrationSet &dataset, SampleFilter filter,
                               function_ref<void(int64_t)> visit) {
   int64_t current = 0;
-  return runner.forEachSample(
+  return dataset.forEachSample(
       [&](int64_t index) { return filter(current = index); },
       [&](ArrayRef<const void *> inputs) {
         setInputs(inputs);

@@ -10,14 +10,14 @@
 #define PQ_QUANTIZER_MEASURE_SIMULATOR_H
 
 #include "quantizer/Analysis/Inventory.h"
-#include "quantizer/Measure/Runner.h"
+#include "quantizer/Measure/CalibrationSet.h"
 
 namespace pq::quantizer {
 
 class Simulator {
 public:
   static llvm::Expected<std::unique_ptr<Simulator>>
-  create(const Inventory &inventory, Runner &runner);
+  create(const Inventory &inventory, CalibrationSet &dataset);
 
   /// Whether `Frame::probe` can give the input of this weight's contraction.
   bool hasProbe(const StoredTensor &weight) const {
@@ -80,7 +80,7 @@ public:
   int run(llvm::function_ref<void(nn::KernelOp)> observe = nullptr);
 
   /// Runs each chosen sample, and then calls `visit` with its index.
-  llvm::Error runSamples(Runner &runner, SampleFilter filter,
+  llvm::Error runSamples(CalibrationSet &dataset, SampleFilter filter,
                          llvm::function_ref<void(int64_t)> visit);
 
   /// The input of a weight's contraction, once its kernel has run. It lasts

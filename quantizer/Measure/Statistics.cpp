@@ -75,7 +75,7 @@ void PatchSampler::add(function_ref<const float *()> getInput) {
 
 static Expected<std::vector<Equalization>> equalize(const Inventory &inventory,
                                                     Frame &frame,
-                                                    Runner &runner,
+                                                    CalibrationSet &dataset,
                                                     bool allowsShifts) {
   std::vector<std::optional<ChannelSizes>> sizes(inventory.getTensors().size());
   for (auto [own, tensor] : llvm::zip(sizes, inventory.getTensors()))
@@ -87,9 +87,9 @@ static Expected<std::vector<Equalization>> equalize(const Inventory &inventory,
   const int64_t wanted =
       std::max(sizingWork / (inventory.getWork() + 1), minSizingSamples);
   if (Error error = frame.runSamples(
-          runner,
+          dataset,
           [&](int64_t index) {
-            return isSpread(index, runner.countSamples(), wanted);
+            return isSpread(index, dataset.countSamples(), wanted);
           },
           [&](int64_t) {
             for (auto [own, tensor] : llvm::zip(sizes, inventory.getTensors()))
@@ -173,20 +173,23 @@ Statistics quantizer::deriveStatistics(const Inventory &inventory,
   return statistics;
 }
 
-Expected<Statistics> quantizer::collectStatistics(
-    const Inventory &inventory, const Simulator &simulator, Runner &runner,
-    StatisticsOptions options, OutlierScreen *screen, const Advance &advance) {
+Expected<Statistics> quantizer::collectStatistics(const Inventory &inventory,
+                                                  const Simulator &simulator,
+                                                  CalibrationSet &dataset,
+                                                  StatisticsOptions options,
+                                                  OutlierScreen *screen,
+                                                  const Advance &advance) {
   ArrayRef<StoredTensor> tensors = inventory.getTensors();
   Frame frame(simulator);
   std::vector<Equalization> equalizations;
-  if (Error error = equalize(inventory, frame, runner, options.shifts)
+  if (Error error = equalize(inventory, frame, dataset, options.shifts)
                         .moveInto(equalizations))
     return error;
   if (options.rowShifts)
     addRowShifts(inventory, equalizations,
                  /*mayShiftActivations=*/!options.shifts);
 
-  const SampleSplit split(runner.countSamples());
+  const SampleSplit split(dataset.countSamples());
   std::vector<std::optional<PatchSampler>> samplers(tensors.size());
   if (options.moments)
     samplers = createSamplers(inventory, simulator, equalizations,
@@ -201,7 +204,7 @@ Expected<Statistics> quantizer::collectStatistics(
   }
 
   auto visit = [&](int64_t index) {
-    advance(index, runner.countSamples());
+    advance(index, dataset.countSamples());
     addActivations(statistics, inventory, equalizations, frame);
     if (screen)
       screen->add(index, frame);
@@ -211,7 +214,7 @@ Expected<Statistics> quantizer::collectStatistics(
           sampler->add([&] { return frame.probe(weight); });
   };
   if (Error error =
-          frame.runSamples(runner, [](int64_t) { return true; }, visit))
+          frame.runSamples(dataset, [](int64_t) { return true; }, visit))
     return error;
 
   for (auto [observed, tensor] : llvm::zip(statistics, tensors))

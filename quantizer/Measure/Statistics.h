@@ -49,7 +49,7 @@ Statistics deriveStatistics(const Inventory &inventory,
 /// `screen` sees too unless it is null. NaN in an activation is an error.
 llvm::Expected<Statistics>
 collectStatistics(const Inventory &inventory, const Simulator &simulator,
-                  Runner &runner, StatisticsOptions options,
+                  CalibrationSet &dataset, StatisticsOptions options,
                   OutlierScreen *screen, const Advance &advance);
 
 } // namespace pq::quantizer

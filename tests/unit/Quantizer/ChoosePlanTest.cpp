@@ -82,7 +82,7 @@ func.func @main(%x: tensor<8192xf32>) -> (!t, tensor<8192xf32>) {
 namespace {
 
 /// Calibrates on the sample that a test sets, and on one other.
-class ChoosePlan : public testing::Test, public Runner {
+class ChoosePlan : public testing::Test, public CalibrationSet {
 public:
   ChoosePlan() {
     context.loadDialect<nn::NNDialect, mlir::func::FuncDialect>();

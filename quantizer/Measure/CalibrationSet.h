@@ -1,7 +1,7 @@
-//===- Runner.h - Compiles and runs what the quantizer asks for -----------===//
+//===- CalibrationSet.h - What the quantizer needs of its caller ----------===//
 
-#ifndef PQ_QUANTIZER_MEASURE_RUNNER_H
-#define PQ_QUANTIZER_MEASURE_RUNNER_H
+#ifndef PQ_QUANTIZER_MEASURE_CALIBRATIONSET_H
+#define PQ_QUANTIZER_MEASURE_CALIBRATIONSET_H
 
 #include "quantizer/Plan/Plan.h"
 
@@ -19,9 +19,9 @@ using Program =
 using SampleFilter = llvm::function_ref<bool(int64_t index)>;
 
 /// The network's calibration samples, and a compiler for this machine.
-class Runner {
+class CalibrationSet {
 public:
-  virtual ~Runner() = default;
+  virtual ~CalibrationSet() = default;
 
   virtual int64_t countSamples() const = 0;
 
@@ -45,7 +45,7 @@ struct Probe {
 
 /// Samples on which a default plan must be accurate.
 struct Trial {
-  Runner *samples;
+  CalibrationSet *samples;
   /// Whether a probe made them.
   bool isProbe = false;
 };
@@ -102,4 +102,4 @@ public:
 
 } // namespace pq::quantizer
 
-#endif // PQ_QUANTIZER_MEASURE_RUNNER_H
+#endif // PQ_QUANTIZER_MEASURE_CALIBRATIONSET_H
