@@ -1,5 +1,4 @@
 //===- RefineWidths.cpp - Widens tensors until a build is accurate --------===//
-//===//
 
 #include "quantizer/Choose/ChooseWidths.h"
 #include "quantizer/Choose/Costs.h"
