@@ -5,9 +5,21 @@
 #include "data/Messages.h"
 #include "data/Text/RowReader.h"
 
+#include <unicode/normalizer2.h>
+
 using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
+
+/// macOS spells an accented letter as two code points, and others as one.
+static std::string normalize(StringRef name) {
+  std::string composed;
+  icu::StringByteSink sink(&composed);
+  UErrorCode status = U_ZERO_ERROR;
+  if (const auto *nfc = icu::Normalizer2::getNFCInstance(status))
+    nfc->normalizeUTF8(0, std::string_view(name), sink, nullptr, status);
+  return U_SUCCESS(status) ? composed : name.str();
+}
 
 Expected<ClassNames> ClassNames::read(const std::string &path) {
   ClassNames names;
@@ -25,7 +37,7 @@ Expected<ClassNames> ClassNames::read(const std::string &path) {
       entry->second.reset();
   };
   for (auto [number, row] : enumerate(*rows)) {
-    const StringRef line = row.getCell(0);
+    const std::string line = normalize(row.getCell(0));
     add(names.numbers, line, number);
     add(firstWords, line.substr(0, line.find_first_of(" \t,;")), number);
   }
@@ -35,5 +47,5 @@ Expected<ClassNames> ClassNames::read(const std::string &path) {
 }
 
 std::optional<int64_t> ClassNames::find(StringRef name) const {
-  return numbers.lookup(name);
+  return numbers.lookup(normalize(name));
 }

@@ -70,6 +70,16 @@ def test_text_in_order(echo, array, tmp_path, name):
     assert score(echo, array, "--labels", labels) == TOP1
 
 
+@pytest.mark.parametrize(
+    ("written", "encoding"), [("\u0065\u0301", "utf-8"), ("\u00e9", "cp1252")]
+)
+def test_accented_names_match(echo, array, tmp_path, written, encoding):
+    text = lines("{name}", names=[written, "\u00e8", "e"])
+    labels = write(tmp_path / "y.txt", text.encode(encoding))
+    classes = write(tmp_path / "c.txt", "\u00e9\n\u00e8\ne\n".encode(encoding))
+    assert score(echo, array, "--labels", labels, "--classes", classes) == TOP1
+
+
 BY_FILE = {
     "plain": lines("s {i}.npy,{n}", -1),
     "label first": "y;file\n" + lines("{n};s {i}.npy", -1),
