@@ -63,8 +63,7 @@ Network::import(const importer::OnnxModel &model,
     stages->print(Stage::Imported, *network->module);
 
   PassManager fusion(&network->context);
-  nn::buildFusionPipeline(fusion, record.keepsDeadChannels,
-                          record.storesScores);
+  nn::buildFusionPipeline(fusion);
   if (failed(fusion.run(*network->module)))
     return network->takeDiagnostic("fusion into kernels");
   if (stages)

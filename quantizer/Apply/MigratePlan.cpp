@@ -28,7 +28,8 @@ static bool hasChangedKernels(func::FuncOp network) {
 
 bool quantizer::migratePlan(ModuleOp module, Plan &plan) {
   func::FuncOp network = nn::getNetwork(module);
-  if (plan.savedVersion > 3 || !hasChangedKernels(network))
+  if (!plan.hasRetiredKey &&
+      (plan.savedVersion > 3 || !hasChangedKernels(network)))
     return false;
   llvm::StringMap<TensorPlan *> saved;
   for (TensorPlan &entry : plan.tensors)

@@ -174,7 +174,7 @@ struct ParsedPlan {
 
 } // namespace
 
-static ModelRecord readModel(Fields fields) {
+static ModelRecord readModel(Fields fields, bool &hasRetiredKey) {
   ModelRecord model;
   fields.read("path", model.path);
   fields.read("sha256", model.hash);
@@ -188,8 +188,8 @@ static ModelRecord readModel(Fields fields) {
   fields.readOptional("label_column", model.labelColumn);
   fields.readOptional("header", model.hasHeader);
   fields.readMap("ranges", model.ranges);
-  fields.readOptional("keep_dead_channels", model.keepsDeadChannels);
-  fields.readOptional("store_scores", model.storesScores);
+  for (const char *key : {"keep_dead_channels", "store_scores"})
+    hasRetiredKey |= fields.find(key) != nullptr;
   fields.refuseOthers();
   return model;
 }
@@ -302,7 +302,7 @@ static Expected<ParsedPlan> parseText(StringRef text) {
   plan.savedVersion = version;
   fields.read("name", plan.name);
   if (const Json *model = fields.require("model"))
-    plan.model = readModel({*model, "model", fault});
+    plan.model = readModel({*model, "model", fault}, plan.hasRetiredKey);
   if (const Json *file = fields.find("rounded_weights"))
     parsed.roundedWeights = readReference({*file, "rounded_weights", fault});
   const Json *tensors = fields.require("tensors");

@@ -70,8 +70,6 @@ static Json toJson(const ModelRecord &model) {
   if (model.hasHeader)
     json["header"] = *model.hasHeader;
   addUnlessDefault(json, "ranges", model.ranges);
-  addUnlessDefault(json, "keep_dead_channels", model.keepsDeadChannels);
-  addUnlessDefault(json, "store_scores", model.storesScores);
   return json;
 }
 

@@ -64,10 +64,6 @@ struct ModelRecord {
   std::vector<std::string> outputs;
   /// For each input that holds state, the output that feeds it.
   std::map<std::string, std::string> states;
-  /// Whether the shapes include the dead channels, which fusion would remove.
-  bool keepsDeadChannels = false;
-  /// Whether attention is three kernels, which store its scores and weights.
-  bool storesScores = false;
   /// What makes an input of a picture: the values of options, by their names.
   std::map<std::string, std::string> preprocessing = {};
   /// The headings of the table's columns that fed the inputs, in that order.
@@ -93,6 +89,8 @@ struct Plan {
   std::vector<TensorPlan> tensors;
   /// That of the file that it was read from.
   int64_t savedVersion = version;
+  /// Whether that file had a key that once changed the kernels.
+  bool hasRetiredKey = false;
 
   /// Null if there is no such entry.
   const TensorPlan *find(llvm::StringRef tensorName) const;

@@ -154,11 +154,13 @@ def test_a_random_graph_with_dead_lines_keeps_its_function(seed, tmp_path):
     check_model(model, tmp_path)
 
 
-def test_a_plan_may_keep_the_dead_channels(tmp_path):
+@pytest.mark.parametrize("version", [3, 4])
+def test_a_plan_that_kept_dead_channels_keeps_what_fits(version, tmp_path):
     net = Layers()
     x = net.dense("x", 4, 6)
     kill(net, [0, 1], 1)
-    net.dense(x, 6, 2, output="y")
+    hidden = net.dense(x, 6, 3)
+    net.dense(hidden, 3, 2, output="y")
     model = net.model((1, 4))
     build = check_model(model, tmp_path)
     given = sum(array.nbytes for array in net.weights.values())
@@ -166,12 +168,13 @@ def test_a_plan_may_keep_the_dead_channels(tmp_path):
 
     posits = {"format": "posit<16,1>", "rounding": "nearest", "scales": [1]}
     old = {
-        "version": 3,
+        "version": version,
         "name": "old",
         "model": build.plan["model"] | {"keep_dead_channels": True},
         "tensors": [
             {"name": "w0", "kind": "weight", "shape": [6, 4]} | posits,
-            {"name": "w2", "kind": "weight", "shape": [2, 6]} | posits,
+            {"name": "w2", "kind": "weight", "shape": [3, 6]} | posits,
+            {"name": "w4", "kind": "weight", "shape": [2, 3]} | posits,
             {"name": x, "kind": "activation", "shape": [1, 6]} | posits,
         ],
     }
@@ -180,6 +183,10 @@ def test_a_plan_may_keep_the_dead_channels(tmp_path):
     path = build.folder.with_name("model.onnx")
     for plan in (tmp_path / "plan.json", tmp_path / "old/plan.json"):
         build = quantize(path, tmp_path / "old", "--plan", plan)
+        assert ("other kernels" in build.stderr) == (plan.parent == tmp_path)
+        assert "keep_dead_channels" not in build.plan["model"]
+        kept = [t["name"] for t in build.plan["tensors"] if t["format"] != "fp32"]
+        assert kept == ["w4"]
         assert_close(run_reference(model, samples), build.run(samples), 70)
     np.savez(tmp_path / "data.npz", **samples)
     tool("eval", build.folder, "--data", tmp_path / "data.npz")

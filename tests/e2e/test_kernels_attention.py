@@ -58,18 +58,21 @@ def test_padding_mask(spelling, tmp_path):
     assert [t["name"] for t in build.plan["tensors"] if t["format"] != "fp32"] == []
 
 
-def test_a_plan_may_store_the_scores(tmp_path):
+@pytest.mark.parametrize("version", [3, 4])
+def test_a_plan_that_stored_the_scores_still_opens(version, tmp_path):
     model, samples = padded("whole")
     first = compile_model(model, tmp_path, calibration=samples)
     new, path = first.plan, first.folder.with_name("model.onnx")
     stored = {"kind": "activation", "shape": [2, 19, 19], "format": "fp32"}
     tensors = [stored | {"name": "scores"}, stored | {"name": "weights"}]
     new["model"]["store_scores"] = True
-    old = new | {"version": 3, "tensors": new["tensors"] + tensors}
+    old = new | {"version": version, "tensors": new["tensors"] + tensors}
     (tmp_path / "plan.json").write_text(json.dumps(old))
     for plan in (tmp_path / "plan.json", tmp_path / "old/plan.json"):
         build = quantize(path, tmp_path / "old", "--plan", plan)
-        assert {"scores", "weights"} < set(list_activations(build))
+        assert ("other kernels" in build.stderr) == (plan.parent == tmp_path)
+        assert "store_scores" not in build.plan["model"]
+        assert list_activations(build) == list_activations(first)
     assert_close(run_reference(model, samples), build.run(samples), 120)
     tool("eval", build.folder, "--data", save_samples(samples, tmp_path / "data.npz"))
 

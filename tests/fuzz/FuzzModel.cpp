@@ -20,8 +20,7 @@ llvm::Error fuzz::tryInput(StringRef bytes) {
   if (!module)
     return module.takeError();
   PassManager fusion(&context);
-  nn::buildFusionPipeline(fusion, /*keepDeadChannels=*/false,
-                          /*storeScores=*/false);
+  nn::buildFusionPipeline(fusion);
   if (failed(fusion.run(**module)))
     reportFinding("a model that was imported cannot be fused");
   return llvm::Error::success();

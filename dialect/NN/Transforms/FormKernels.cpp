@@ -142,8 +142,6 @@ static LogicalResult checkFusible(func::FuncOp network) {
 
 namespace {
 struct FormKernelsPass : pq::nn::impl::FormKernelsBase<FormKernelsPass> {
-  using Base::Base;
-
   void runOnOperation() override {
     func::FuncOp network = getOperation();
     if (failed(checkFusible(network)))
@@ -152,7 +150,7 @@ struct FormKernelsPass : pq::nn::impl::FormKernelsBase<FormKernelsPass> {
     eraseDeadOps(block);
     separateResults(block.getTerminator());
 
-    DenseSet<Operation *> stored = chooseStoredOps(block, storeScores);
+    DenseSet<Operation *> stored = chooseStoredOps(block);
     SmallVector<std::pair<Operation *, KernelOp>> kernels;
     for (Operation &op : block)
       if (stored.contains(&op))

@@ -59,7 +59,7 @@ struct Read {
 
 class Grouping {
 public:
-  DenseSet<Operation *> run(Block &network, bool storeScores);
+  DenseSet<Operation *> run(Block &network);
 
 private:
   void storeLargeViews(Block &network);
@@ -297,7 +297,7 @@ bool Grouping::tryJoinUsers(Operation *op) {
   return true;
 }
 
-DenseSet<Operation *> Grouping::run(Block &network, bool storeScores) {
+DenseSet<Operation *> Grouping::run(Block &network) {
   for (Value result : network.getTerminator()->getOperands())
     stored.insert(result.getDefiningOp());
   for (auto kernel : network.getOps<KernelOp>())
@@ -310,7 +310,7 @@ DenseSet<Operation *> Grouping::run(Block &network, bool storeScores) {
       continue;
     Operation *last = growEpilogue(&op);
     std::optional<Attention> attention = Attention::endingIn(&op);
-    if (attention && !storeScores && canFuse(*attention)) {
+    if (attention && canFuse(*attention)) {
       for (Operation *inner : attention->innerOps)
         addMember(inner, *members.at(&op).group, Access::Scattered);
       last = growHeadMerge(last);
@@ -328,6 +328,6 @@ DenseSet<Operation *> Grouping::run(Block &network, bool storeScores) {
   return stored;
 }
 
-DenseSet<Operation *> nn::chooseStoredOps(Block &network, bool storeScores) {
-  return Grouping().run(network, storeScores);
+DenseSet<Operation *> nn::chooseStoredOps(Block &network) {
+  return Grouping().run(network);
 }

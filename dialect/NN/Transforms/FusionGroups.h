@@ -12,9 +12,7 @@ namespace pq::nn {
 /// kernels of the stored results that depend on it.
 ///
 /// A kernel that is already formed is stored, and takes in only views.
-/// With `storeScores`, the two products of attention get a kernel each.
-llvm::DenseSet<mlir::Operation *> chooseStoredOps(mlir::Block &network,
-                                                  bool storeScores);
+llvm::DenseSet<mlir::Operation *> chooseStoredOps(mlir::Block &network);
 
 } // namespace pq::nn
 

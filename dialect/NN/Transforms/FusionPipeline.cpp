@@ -8,22 +8,18 @@
 using namespace mlir;
 using namespace pq;
 
-void nn::buildFusionPipeline(OpPassManager &pipeline, bool keepDeadChannels,
-                             bool storeScores) {
+void nn::buildFusionPipeline(OpPassManager &pipeline) {
   OpPassManager &network = pipeline.nest<func::FuncOp>();
-  if (!storeScores)
-    network.addPass(createOrientScores());
+  network.addPass(createOrientScores());
   network.addPass(createSinkTransposes());
   network.addPass(createReassembleSoftmax());
   network.addPass(createFoldChannelOps());
-  if (!keepDeadChannels)
-    network.addPass(createRemoveDeadChannels());
+  network.addPass(createRemoveDeadChannels());
   network.addPass(createSplitPools());
-  network.addPass(createFormKernels({storeScores}));
+  network.addPass(createFormKernels());
 }
 
 void nn::registerFusionPipeline() {
   PassPipelineRegistration<>(
-      "nn-fuse", "Turns an imported network into kernels",
-      [](OpPassManager &pipeline) { buildFusionPipeline(pipeline); });
+      "nn-fuse", "Turns an imported network into kernels", buildFusionPipeline);
 }

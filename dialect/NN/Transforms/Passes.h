@@ -18,9 +18,7 @@ inline constexpr llvm::StringLiteral removedBytesName = "nn.removed_bytes";
 
 /// Adds, to a pipeline on modules, the passes that turn an imported network
 /// into constants and kernels.
-void buildFusionPipeline(mlir::OpPassManager &pipeline,
-                         bool keepDeadChannels = false,
-                         bool storeScores = false);
+void buildFusionPipeline(mlir::OpPassManager &pipeline);
 
 /// Registers that pipeline as `nn-fuse`.
 void registerFusionPipeline();

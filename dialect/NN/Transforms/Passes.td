@@ -76,8 +76,6 @@ def FormKernels : Pass<"nn-form-kernels", "::mlir::func::FuncOp"> {
     Two products with a softmax between them form one kernel, unless their keys
     or values are constants, or something else reads the scores or the weights.
   }];
-  let options = [Option<"storeScores", "store-scores", "bool", "false",
-                        "Give each product of an attention its own kernel">];
   let dependentDialects = ["::pq::nn::NNDialect"];
 }
 

@@ -42,7 +42,6 @@ TEST(Plan, ReadsBackWhatItPrints) {
   plan.model.columns = {"a \"b\"", "400"};
   plan.model.labelColumn = "kind";
   plan.model.hasHeader = false;
-  plan.model.keepsDeadChannels = plan.model.storesScores = true;
   plan.model.ranges["x"] = {-0.125, 3e20};
   EXPECT_EQ(llvm::cantFail(parsePlan(printPlan(plan))), plan);
 }
