@@ -52,8 +52,8 @@ pq_add_library(PQCodegen
   Kernels/Materialize.cpp
   Kernels/NormRows.cpp
   Kernels/Sequential.cpp
-  Loops/Boundary.cpp
   Loops/Combiners.cpp
+  Loops/Conversions.cpp
   Loops/CostEstimate.cpp
   Loops/Emitter.cpp
   Loops/Index.cpp

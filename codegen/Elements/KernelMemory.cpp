@@ -2,7 +2,7 @@
 
 #include "codegen/Elements/KernelMemory.h"
 #include "codegen/Elements/InPlace.h"
-#include "codegen/Loops/Boundary.h"
+#include "codegen/Loops/Conversions.h"
 #include "codegen/Loops/WorkPartition.h"
 #include "dialect/NN/IR/Scales.h"
 #include "dialect/Posit/IR/PositDialect.h"

@@ -9,37 +9,6 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
-static Value asPosits(Emitter &emitter, Lanes codes, posit::PositType type) {
-  return posit::BitcastOp::create(
-      emitter, withElementType(codes.getType(), type),
-      codes.to(emitter.getIntegerType(type.getWidth())));
-}
-
-Lanes codegen::decodeCodes(Emitter &emitter, Lanes codes,
-                           posit::PositType type) {
-  return emitter.wrap(posit::ToFloatOp::create(
-      emitter, withElementType(codes.getType(), emitter.getF32Type()),
-      asPosits(emitter, codes, type)));
-}
-
-Lanes codegen::countCodes(Emitter &emitter, Lanes codes, posit::PositType type,
-                          Type integerType) {
-  return emitter.wrap(posit::ToFixedOp::create(
-      emitter, withElementType(codes.getType(), integerType),
-      asPosits(emitter, codes, type)));
-}
-
-Lanes codegen::encodeCodes(Emitter &emitter, Lanes values,
-                           posit::PositType type, bool flush,
-                           posit::RoundingModeAttr rounding) {
-  Value posits = posit::FromFloatOp::create(
-      emitter, withElementType(values.getType(), type), values, flush,
-      rounding);
-  Type codeType = emitter.getIntegerType(type.getWidth());
-  return emitter.wrap(posit::BitcastOp::create(
-      emitter, withElementType(values.getType(), codeType), posits));
-}
-
 Lanes codegen::dequantize(Emitter &emitter, posit::DequantizeOp op, Lanes codes,
                           function_ref<Lanes()> loadScale) {
   Lanes values = decodeCodes(

@@ -12,23 +12,12 @@
 #ifndef PQ_CODEGEN_ELEMENTS_SCALING_H
 #define PQ_CODEGEN_ELEMENTS_SCALING_H
 
-#include "codegen/Loops/Emitter.h"
+#include "codegen/Loops/Conversions.h"
 #include "dialect/Posit/IR/PositOps.h"
 
 #include <cmath>
 
 namespace pq::codegen {
-
-/// The values of codes in their storage type, as f32.
-Lanes decodeCodes(Emitter &emitter, Lanes codes, posit::PositType type);
-
-/// The same values as counts of minpos.
-Lanes countCodes(Emitter &emitter, Lanes codes, posit::PositType type,
-                 mlir::Type integerType);
-
-/// As posit.from_float. The codes are as wide as the format.
-Lanes encodeCodes(Emitter &emitter, Lanes values, posit::PositType type,
-                  bool flush, posit::RoundingModeAttr rounding);
 
 inline Lanes findNaRs(Lanes codes, posit::PositType type) {
   return codes.equals(llvm::minIntN(type.getWidth()));

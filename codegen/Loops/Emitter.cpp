@@ -1,7 +1,7 @@
 //===- Emitter.cpp - Emits loops and memory accesses at symbolic indices --===//
 
 #include "codegen/Loops/Emitter.h"
-#include "codegen/Loops/Boundary.h"
+#include "codegen/Loops/Conversions.h"
 #include "codegen/Loops/Shuffles.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -118,3 +118,10 @@ def test_the_inner_loops_instruction(layer):
     assembly = (layer.build.folder / "tiny.s").read_text()
     function = assembly.split(f"\n{name}:")[1].split(".Lfunc_end")[0]
     assert f"\t{instruction}\t" in function
+
+
+def test_the_plan_and_the_packed_weights(layer):
+    planned = (layer.build.folder.parent / "planned.mlir").read_text()
+    for pattern in r"@weights\.1 dense<.*?>", r"#program\.tiles<.*?columns = \d+":
+        for part in re.search(pattern, PAGE.read_text())[0].split(" ", 1):
+            assert part in planned

@@ -157,7 +157,7 @@ TEST_P(DotProducts, AreEachChosenAndExact) {
       ASSERT_TRUE(module);
       for (const Target &target : targets)
         module->walk([&](nn::ConvOp conv) {
-          const DotProduct *dot = ContractionPlan::of(conv, target).dot;
+          const DotProduct *dot = ContractionPlan::choose(conv, target).dot;
           SCOPED_TRACE(dot->name.str());
           if (tested.insert({dot, layer.isDepthwise}).second)
             checkSums(*module, layer, target);

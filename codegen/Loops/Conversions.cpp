@@ -1,14 +1,43 @@
-//===- Boundary.cpp - Converts the tensors of a caller --------------------===//
+//===- Conversions.cpp - Between floats and the codes in memory -----------===//
 
-#include "codegen/Loops/Boundary.h"
-#include "codegen/Elements/Evaluator.h"
+#include "codegen/Loops/Conversions.h"
 #include "codegen/IR/ProgramOps.h"
 #include "codegen/Reals/Bits.h"
-#include "dialect/Posit/IR/PositOps.h"
 
 using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
+
+static Value asPosits(Emitter &emitter, Lanes codes, posit::PositType type) {
+  return posit::BitcastOp::create(
+      emitter, withElementType(codes.getType(), type),
+      codes.to(emitter.getIntegerType(type.getWidth())));
+}
+
+Lanes codegen::decodeCodes(Emitter &emitter, Lanes codes,
+                           posit::PositType type) {
+  return emitter.wrap(posit::ToFloatOp::create(
+      emitter, withElementType(codes.getType(), emitter.getF32Type()),
+      asPosits(emitter, codes, type)));
+}
+
+Lanes codegen::countCodes(Emitter &emitter, Lanes codes, posit::PositType type,
+                          Type integerType) {
+  return emitter.wrap(posit::ToFixedOp::create(
+      emitter, withElementType(codes.getType(), integerType),
+      asPosits(emitter, codes, type)));
+}
+
+Lanes codegen::encodeCodes(Emitter &emitter, Lanes values,
+                           posit::PositType type, bool flush,
+                           posit::RoundingModeAttr rounding) {
+  Value posits = posit::FromFloatOp::create(
+      emitter, withElementType(values.getType(), type), values, flush,
+      rounding);
+  Type codeType = emitter.getIntegerType(type.getWidth());
+  return emitter.wrap(posit::BitcastOp::create(
+      emitter, withElementType(values.getType(), codeType), posits));
+}
 
 Type codegen::getCodeStorage(Attribute coding) {
   auto raw = dyn_cast<program::RawAttr>(coding);
@@ -68,13 +97,8 @@ Lanes codegen::encodeOutput(Emitter &emitter, Attribute coding, Lanes floats) {
   return emitMarked(emitter, [&] {
     Lanes value = scale(roundAsStored(emitter, floats),
                         1 / raw.getScale().getValueAsDouble());
-    Value posits = posit::FromFloatOp::create(
-        emitter, withElementType(value.getType(), raw.getType()), value,
-        /*flush=*/false, /*rounding=*/nullptr);
-    Type codeType = emitter.getIntegerType(raw.getType().getWidth());
-    return emitter
-        .wrap(posit::BitcastOp::create(
-            emitter, withElementType(value.getType(), codeType), posits))
+    return encodeCodes(emitter, value, raw.getType(), /*flush=*/false,
+                       /*rounding=*/nullptr)
         .to(getCodeStorage(coding));
   });
 }
