@@ -117,8 +117,14 @@ Patterns Chooser::chooseBoundaries() {
 
 Patterns Chooser::chooseSingles() {
   const NumberType &source = operation.operand;
-  if (operation.kind == Operation::Kind::Quarters)
-    return getAll(source);
+  if (operation.kind == Operation::Kind::Quarters) {
+    // The kernel has clamped them to maxpos.
+    const int64_t most = int64_t{4} << (2 * operation.format.maxExponent());
+    Patterns all;
+    for (const int64_t count : llvm::seq_inclusive(-most, most))
+      all.push_back(count & source.getMask());
+    return all;
+  }
   const bool isPosit = source.kind == NumberType::Kind::Posit;
   Patterns patterns = isPosit && (source.format == operation.format ||
                                   source.width <= coverage.codeWidth)

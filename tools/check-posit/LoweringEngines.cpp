@@ -4,7 +4,6 @@
 
 #include "codegen/Elements/FixedPointEncoder.h"
 #include "codegen/Passes.h"
-#include "codegen/Reals/Bits.h"
 #include "dialect/Posit/IR/PositOps.h"
 #include "dialect/Posit/Transforms/Passes.h"
 #include "dialect/Posit/Transforms/Pipelines.h"
@@ -36,10 +35,8 @@ struct EncodeQuarters
       codegen::Emitter emitter(op.getLoc(), *op->getBlock(), target);
       emitter.setInsertionPoint(op);
       const PositFormat format = op.getTargetFormat();
-      const int maxpos = 4 << (2 * format.maxExponent());
       const Lanes codes = codegen::encodeQuarters(
-          emitter, codegen::clamp(emitter.wrap(op.getInput()), -maxpos, maxpos),
-          format,
+          emitter, emitter.wrap(op.getInput()), format,
           op->getAttrOfType<mlir::BoolAttr>(quartersAttrName).getValue());
       op.replaceAllUsesWith(posit::BitcastOp::create(
                                 emitter, op.getType(),

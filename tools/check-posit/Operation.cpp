@@ -115,18 +115,18 @@ static void addKernelConversions(std::vector<Operation> &all,
         {"from_" + from.getSuffix() + "_flush", Kind::Flush, format, from, type,
          1, [=](Operands x) { return roundOrFlush(from.valueOf(x[0])); }});
 
-  // These reach to twice maxpos. The oracle takes the lowest integer for NaR.
   const NumberType quarters{NumberType::Kind::Signed, 2 * format.width};
-  for (const bool flush : {false, true})
-    if (format.es == 0 && format.width <= CHAR_BIT)
-      all.push_back(
-          {flush ? "from_quarters_flush" : "from_quarters", Kind::Quarters,
-           format, quarters, type, 1, [=](Operands x) {
-             const mpq_class value =
-                 (quarters.valueOf(x[0]).value_or(-1 << (quarters.width - 1))) *
-                 minpos / 4;
-             return flush ? roundOrFlush(value) : type.round(value);
-           }});
+  auto addQuarters = [&](const char *name, auto round) {
+    all.push_back(
+        {name, Kind::Quarters, format, quarters, type, 1, [=](Operands x) {
+           const oracle::Real count = quarters.valueOf(x[0]);
+           return round(count ? oracle::Real(*count * minpos / 4) : count);
+         }});
+  };
+  if (format.es == 0 && format.width <= CHAR_BIT) {
+    addQuarters("from_quarters", [=](auto value) { return type.round(value); });
+    addQuarters("from_quarters_flush", roundOrFlush);
+  }
 
   const NumberType count{NumberType::Kind::Signed,
                          static_cast<unsigned>(PowerOf2Ceil(
