@@ -23,7 +23,7 @@ private:
   void emitPanel(const Panel &panel);
   void emitTile(const Panel &panel, const Index &firstPosition);
   SmallVector<Lanes> sumSegment(const Panel &panel, const Index &firstPosition,
-                                ArrayRef<Buffer> windows,
+                                ArrayRef<TileRow> windows,
                                 const Segment &segment, const Index &repeat);
   void loopUnrolled(int64_t count,
                     function_ref<void(const Index &, int64_t)> body);
@@ -99,7 +99,7 @@ void ContractionEmitter::loopUnrolled(
 /// Returns the sums, as [window][register].
 SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
                                                   const Index &firstPosition,
-                                                  ArrayRef<Buffer> windows,
+                                                  ArrayRef<TileRow> windows,
                                                   const Segment &segment,
                                                   const Index &repeat) {
   RegisterTile tile(emitter,
@@ -142,9 +142,9 @@ SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
 
 void ContractionEmitter::emitTile(const Panel &panel,
                                   const Index &firstPosition) {
-  SmallVector<Buffer> windows;
+  SmallVector<TileRow> windows;
   for (int64_t row = 0; row < plan.tileRows; ++row)
-    windows.push_back(band.getWindow(firstPosition + row));
+    windows.push_back({band.getWindow(firstPosition + row)});
   epilogue->startTile(panel, firstPosition);
   for (size_t number = 0; number < plan.segments.size(); ++number)
     emitter.loop(plan.segments[number].repeats, [&](const Index &repeat) {

@@ -67,11 +67,7 @@ Index ContractionEpilogue::getFirstPosition(const Panel &panel) const {
 namespace {
 class FloatEpilogue : public ContractionEpilogue {
 public:
-  explicit FloatEpilogue(const TiledLayer &layer)
-      : ContractionEpilogue(layer, layer.evaluator.getEmitter().getF32Type()) {
-    if (plan.roundsInput)
-      band.roundEachPosition();
-  }
+  using ContractionEpilogue::ContractionEpilogue;
 
   void addSegment(const Panel &panel, const Index &firstPosition,
                   size_t segment, const Index &repeat,
@@ -160,5 +156,6 @@ void FloatEpilogue::finishPanel(const Panel &panel) {
 
 std::unique_ptr<ContractionEpilogue>
 codegen::createFloatEpilogue(const TiledLayer &layer) {
-  return std::make_unique<FloatEpilogue>(layer);
+  return std::make_unique<FloatEpilogue>(
+      layer, layer.evaluator.getEmitter().getF32Type());
 }

@@ -28,16 +28,17 @@ InputBand::InputBand(const ContractionPlan &plan, Value input,
   buffer = evaluator.getMemory().allocateScratch(
       emitter.toType(plan.dot->input), size);
   narFlag = emitter.createVariable(emitter.constant(emitter.getI1Type(), 0));
+  // Exact arithmetic has one unit for the tensor, which the epilogue sets.
+  if (plan.roundsInput && !evaluator.getArithmetic().isBitExact()) {
+    KernelMemory &memory = evaluator.getMemory();
+    floats = memory.allocateScratch(emitter.getF32Type(), layout.back());
+    units =
+        memory.allocateScratch(emitter.getF32Type(), plan.getBandPositions());
+  }
 
   // Filling never writes to the padding at the sides, so it is cleared once.
   if (shape.isPadded())
     clear(0, size);
-}
-
-void InputBand::roundEachPosition() {
-  KernelMemory &memory = evaluator.getMemory();
-  floats = memory.allocateScratch(emitter.getF32Type(), layout.back());
-  units = memory.allocateScratch(emitter.getF32Type(), plan.getBandPositions());
 }
 
 int64_t InputBand::getLanes() const {

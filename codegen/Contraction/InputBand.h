@@ -35,9 +35,7 @@ public:
   /// NaN if the position has an element that is not finite.
   std::optional<Lanes> loadUnit(const Index &position);
 
-  /// A plan that rounds its input needs one of these before the first `fill`:
-  /// a unit for each position, or 2^exponent for all.
-  void roundEachPosition();
+  /// For a plan that rounds its whole input to counts of 2^exponent.
   void setUnitExponent(Lanes exponent) { unitExponent = exponent; }
 
   /// Elements of the input, as openReal gives them, except that zeros and

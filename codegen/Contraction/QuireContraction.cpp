@@ -281,12 +281,13 @@ void QuireEmitter::multiplyPlanes(const Index &firstRow, const Index &inputLimb,
   auto locate = [&](int64_t row) {
     return locateSum(firstRow + row, inputLimb + weightLimb, columns);
   };
-  SmallVector<Buffer> rows;
+  int64_t rowSize = depth * inputWidth;
+  Buffer inputs = emitter.advance(input.elements,
+                                  inputLimb * input.size + firstRow * rowSize);
+  SmallVector<TileRow> rows;
   SmallVector<Lanes> sums;
   for (int64_t row : llvm::seq(tileRows)) {
-    rows.push_back(emitter.advance(
-        input.elements,
-        inputLimb * input.size + (firstRow + row) * (depth * inputWidth)));
+    rows.push_back({inputs, row * rowSize});
     sums.push_back(emitter.load(quires, locate(row)));
   }
   RegisterTile tile(emitter, {*plan.dot, width, width, shape.isDepthwise}, rows,

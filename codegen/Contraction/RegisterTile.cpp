@@ -13,7 +13,7 @@ using namespace pq::codegen;
 using Form = DotProduct::Form;
 
 RegisterTile::RegisterTile(Emitter &emitter, TileShape shape,
-                           ArrayRef<Buffer> rows, ArrayRef<Lanes> initial)
+                           ArrayRef<TileRow> rows, ArrayRef<Lanes> initial)
     : emitter(emitter), dot(shape.dot), isDepthwise(shape.isDepthwise),
       lanes(shape.lanes),
       registers(llvm::divideCeilSigned(shape.columns, lanes)), rows(rows) {
@@ -135,9 +135,10 @@ void RegisterTile::addSteps(
   for (int64_t step : llvm::seq(count)) {
     SmallVector<Lanes> columns = arrangeWeights(loadWeights(step));
     ArrayRef<Buffer> rest = sums;
-    for (Buffer row : rows)
-      for (auto [input, column] :
-           llvm::zip_equal(loadInputs(row, offset, step, count), columns)) {
+    for (TileRow row : rows)
+      for (auto [input, column] : llvm::zip_equal(
+               loadInputs(row.inputs, offset + row.offset, step, count),
+               columns)) {
         Buffer sum = rest.consume_front();
         emitter.write(sum, multiplyAdd(input, column, emitter.read(sum)));
       }

@@ -17,13 +17,19 @@ struct TileShape {
   bool isDepthwise = false;
 };
 
+/// Where a row's inputs start. Rows with one pointer share a register for it.
+struct TileRow {
+  Buffer inputs;
+  int64_t offset = 0;
+};
+
 /// Rows of sums in registers. A step multiplies each row's inputs by the same
 /// weights, with one of the target's dot products.
 class RegisterTile {
 public:
-  /// `rows` says where each row's inputs start. The sums start from zero,
+  /// The sums start from zero,
   /// unless `initial` has them, as [row][register].
-  RegisterTile(Emitter &emitter, TileShape shape, llvm::ArrayRef<Buffer> rows,
+  RegisterTile(Emitter &emitter, TileShape shape, llvm::ArrayRef<TileRow> rows,
                llvm::ArrayRef<Lanes> initial = {});
 
   /// Adds `count` steps, whose inputs follow one another from `offset` into
@@ -52,7 +58,7 @@ private:
   int64_t lanes;
   /// In one row.
   int64_t registers;
-  llvm::ArrayRef<Buffer> rows;
+  llvm::ArrayRef<TileRow> rows;
   llvm::SmallVector<Buffer> sums;
 };
 

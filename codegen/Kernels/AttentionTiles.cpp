@@ -100,9 +100,9 @@ void DecodedMatrix::decode(const Index &head) {
 }
 
 void DecodedMatrix::multiply(RowBlock left, int64_t rows, RowBlock result) {
-  SmallVector<Buffer> starts;
+  SmallVector<TileRow> starts;
   for (int64_t row : llvm::seq(rows))
-    starts.push_back(emitter.advance(left.buffer, row * left.stride));
+    starts.push_back({left.buffer, row * left.stride});
   Index lane = emitter.getLaneNumber(limits.lanes);
   forEachPanel([&](const Index &first, int64_t width) {
     RegisterTile tile(emitter,
