@@ -203,8 +203,7 @@ ContractionPlan ContractionPlan::choose(Operation *contraction,
 }
 
 nn::Shape ContractionPlan::getBandShape() const {
-  nn::Shape band =
-      llvm::map_to_vector(shape.axes, std::mem_fn(&WindowAxis::output));
+  nn::Shape band = shape.getOutputs();
   band.front() = bandRows;
   return band;
 }

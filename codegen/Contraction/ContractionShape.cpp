@@ -78,6 +78,10 @@ nn::Shape ContractionShape::getWindow() const {
   return llvm::map_to_vector(axes, std::mem_fn(&WindowAxis::window));
 }
 
+nn::Shape ContractionShape::getOutputs() const {
+  return llvm::map_to_vector(axes, std::mem_fn(&WindowAxis::output));
+}
+
 int64_t ContractionShape::getTaps() const {
   return ShapedType::getNumElements(getWindow());
 }
@@ -87,4 +91,12 @@ Index ContractionShape::locateInput(At image, At position) const {
   for (auto [axis, index] : llvm::zip(axes, position))
     offset = offset * axis.input + index;
   return offset * (groups * inputChannels);
+}
+
+Index ContractionShape::locateWeight(At image, const Index &outputChannel,
+                                     const Index &inputChannel,
+                                     const Index &tap) const {
+  return linearize(image, weightBatch) * (inputChannels * outputChannels) +
+         outputChannel * weightOutputStride + inputChannel * weightInputStride +
+         tap;
 }

@@ -30,12 +30,15 @@ struct ContractionShape {
   int64_t weightInputStride = 0;
 
   nn::Shape getWindow() const;
+  nn::Shape getOutputs() const;
   int64_t getTaps() const;
   bool isPadded() const {
     return llvm::any_of(axes, std::mem_fn(&WindowAxis::isPadded));
   }
   /// The offset in the input of a position's first channel.
   Index locateInput(At image, At position) const;
+  Index locateWeight(At image, const Index &outputChannel,
+                     const Index &inputChannel, const Index &tap) const;
   /// The input channels that one output sums over.
   int64_t getSummedChannels() const { return isDepthwise ? 1 : inputChannels; }
 };

@@ -24,8 +24,6 @@ struct Column {
   Indices batch;
   Index firstRow;
   Index channel;
-  /// Where its weights start in their tensor.
-  Index firstWeight;
 };
 
 /// What one quire sums of an output.
@@ -170,8 +168,9 @@ void HardwareContraction::stageWeights(const Column &column) {
   nn::Shape extents = {shape.getTaps(), shape.inputChannels};
   weights->stage([&] {
     emitter.loops(extents, [&](At at) {
-      weights->set(linearize(at, extents), column.firstWeight + at[0] +
-                                               at[1] * shape.weightInputStride);
+      weights->set(
+          linearize(at, extents),
+          shape.locateWeight(column.batch, column.channel, at[1], at[0]));
     });
   });
 }
@@ -193,7 +192,8 @@ Lanes HardwareContraction::getFactor(const Column &column,
 
   ArrayRef<int64_t> sizes = nn::getShape(scaledWeights);
   Value scale = scaledWeights.getScale();
-  Indices at = emitter.delinearize(column.firstWeight, sizes);
+  Indices at = emitter.delinearize(
+      shape.locateWeight(column.batch, column.channel, 0, 0), sizes);
   for (auto [index, size, count] : llvm::zip(at, sizes, nn::getShape(scale)))
     index = emitter.floorDiv(index, size / count);
   at[nn::getInputChannelAxis(op)] = partial.segment;
@@ -227,8 +227,8 @@ Lanes HardwareContraction::sumPartial(const Column &column, At position,
             : Buffer();
     sum.unrolledLoop(runLength, [&](const Index &step) {
       Value tensor = op->getOperand(1);
-      Index source =
-          column.firstWeight + (firstChannel + step) * shape.weightInputStride;
+      Index source = shape.locateWeight(column.batch, column.channel,
+                                        firstChannel + step, 0);
       Lanes weight =
           weights ? emitter.load(staged, step)
                   : evaluateCoreCode(
@@ -285,14 +285,11 @@ void HardwareContraction::emit() {
   nn::Shape bands = {shape.groups,
                      llvm::divideCeilSigned(shape.axes.front().output, rows)};
   emitter.loops(shape.batch, [&](At batch) {
-    Index matrix = linearize(batch, shape.weightBatch) *
-                   (shape.inputChannels * shape.outputChannels);
     emitter.loops(bands, [&](At at) {
-      Column column{Indices(batch), at[1] * rows, {}, {}};
+      Column column{Indices(batch), at[1] * rows, {}};
       band->stage([&] { fillBand(column, at[0]); });
       emitter.loop(shape.outputChannels, [&](const Index &channel) {
         column.channel = at[0] * shape.outputChannels + channel;
-        column.firstWeight = matrix + column.channel * shape.weightOutputStride;
         emitColumn(column);
       });
     });

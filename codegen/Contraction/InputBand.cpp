@@ -38,20 +38,13 @@ InputBand::InputBand(const ContractionPlan &plan, Value input,
 
   // Filling never writes to the padding at the sides, so it is cleared once.
   if (shape.isPadded())
-    clear(0, size);
+    fillWithZeros(emitter, buffer, 0, size, getLanes());
 }
 
 int64_t InputBand::getLanes() const {
   return plan.dot->sumsCounts() && !plan.roundsInput
              ? emitter.getIsa().getByteLanes()
              : evaluator.getLoopLanes();
-}
-
-void InputBand::clear(const Index &first, int64_t count) {
-  forEachVector(emitter, count, getLanes(), [&](At at) {
-    emitter.store(emitter.constant(buffer.elementType, 0), buffer,
-                  first + at.front());
-  });
 }
 
 std::optional<Lanes> InputBand::countMinpos(Value tensor, At at) {
@@ -202,7 +195,9 @@ void InputBand::fill(At batch, const Index &firstRow, const Index &firstChannel,
     begin.front() = row.front();
     copy();
   };
-  auto clearRow = [&](At row) { clear(row.front() * rowSize, rowSize); };
+  auto clearRow = [&](At row) {
+    fillWithZeros(emitter, buffer, row[0] * rowSize, rowSize, getLanes());
+  };
   forEachTap(emitter, rows.spanning(plan.bandRows), firstRow,
              {copyRow, clearRow});
 }

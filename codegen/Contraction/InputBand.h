@@ -52,7 +52,6 @@ private:
   Lanes evaluateInput(const Index &offset);
   Lanes roundToCounts(Lanes values);
   std::optional<Lanes> countMinpos(mlir::Value tensor, At at);
-  void clear(const Index &first, int64_t count);
   int64_t getLanes() const;
 
   const ContractionPlan &plan;

@@ -84,7 +84,6 @@ private:
   Evaluator &evaluator;
   Emitter &emitter;
 
-  nn::Shape outputs;
   int64_t positions;
   /// The products in one sum.
   int64_t depth;
@@ -120,9 +119,7 @@ QuireEmitter::QuireEmitter(Value stored, Operation *op,
     : stored(stored), op(op), plan(plan), shape(plan.shape),
       destination(destination), evaluator(evaluator),
       emitter(evaluator.getEmitter()),
-      outputs(
-          llvm::map_to_vector(shape.axes, std::mem_fn(&WindowAxis::output))),
-      positions(ShapedType::getNumElements(outputs)),
+      positions(ShapedType::getNumElements(shape.getOutputs())),
       depth(shape.getTaps() * shape.getSummedChannels()),
       width(std::min(shape.outputChannels, plan.tileLanes)),
       inputWidth(shape.isDepthwise ? width : 1),
@@ -161,7 +158,7 @@ void QuireEmitter::allocate(Planes &planes, int64_t vectors) {
 void QuireEmitter::forEachInput(
     const Band &band, const Index &row,
     function_ref<void(const Index &, const Index &)> body) {
-  Indices output = emitter.delinearize(band.firstRow + row, outputs);
+  Indices output = emitter.delinearize(band.firstRow + row, shape.getOutputs());
   auto visit = [&](At tap, At source) {
     body(linearize(tap, shape.getWindow()),
          shape.locateInput(band.batch, source));
@@ -234,22 +231,17 @@ void QuireEmitter::splitWindow(const Band &band, const Index &row,
 
 void QuireEmitter::splitInput(const Band &band, const Index &firstChannel) {
   if (shape.isPadded())
-    forEachVector(emitter, input.limbs * input.size, evaluator.getLoopLanes(),
-                  [&](At at) {
-                    emitter.store(emitter.constant(emitter.getI32Type(), 0),
-                                  input.elements, at[0]);
-                  });
+    fillWithZeros(emitter, input.elements, 0, input.limbs * input.size,
+                  evaluator.getLoopLanes());
   emitter.loop(bandRows,
                [&](const Index &row) { splitWindow(band, row, firstChannel); });
   findZeroPlanes(input);
 }
 
 void QuireEmitter::splitWeights(const Band &band, const Index &firstChannel) {
-  Index first = linearize(band.batch, shape.weightBatch) *
-                (shape.inputChannels * shape.outputChannels);
   auto locate = [&](At step, const Index &column) {
-    return first + step[0] + step[1] * shape.weightInputStride +
-           (firstChannel + column) * shape.weightOutputStride;
+    return shape.locateWeight(band.batch, firstChannel + column, step[1],
+                              step[0]);
   };
   int64_t lanes = emitter.getIsa().getFloatLanes();
   nn::Shape extents = {shape.getTaps(), shape.getSummedChannels()};
@@ -303,10 +295,8 @@ void QuireEmitter::multiplyPlanes(const Index &firstRow, const Index &inputLimb,
 }
 
 void QuireEmitter::emitTile(const Index &firstRow) {
-  forEachVector(emitter, tileRows * quireLimbs * width, width, [&](At at) {
-    emitter.store(emitter.constant(quires.elementType, 0), quires,
-                  locateSum(firstRow, 0, at[0]));
-  });
+  fillWithZeros(emitter, quires, locateSum(firstRow, 0, 0),
+                tileRows * quireLimbs * width, width);
   emitter.loop(input.limbs, [&](const Index &inputLimb) {
     ifNonZero(input, inputLimb, [&] {
       emitter.loop(weights.limbs, [&](const Index &weightLimb) {

@@ -67,15 +67,13 @@ void WeightPanel::prepare(const Panel &panel) {
   }
   const ContractionShape &shape = plan.shape;
   nn::Shape extents = {shape.getTaps(), shape.getSummedChannels(), panel.width};
-  Index first = linearize(panel.batch, shape.weightBatch) *
-                (shape.inputChannels * shape.outputChannels);
-  forEachVector(
-      emitter, extents, evaluator.getLoopLanes(), [&](ArrayRef<Index> at) {
-        Index source = first + at[0] + at[1] * shape.weightInputStride +
-                       (panel.firstChannel + at[2]) * shape.weightOutputStride;
-        emitter.store(evaluator.evaluateFlat(operand, source), decoded,
-                      linearize(at, extents));
-      });
+  forEachVector(emitter, extents, evaluator.getLoopLanes(),
+                [&](ArrayRef<Index> at) {
+                  Index source = shape.locateWeight(
+                      panel.batch, panel.firstChannel + at[2], at[1], at[0]);
+                  emitter.store(evaluator.evaluateFlat(operand, source),
+                                decoded, linearize(at, extents));
+                });
 }
 
 SmallVector<Lanes> WeightPanel::loadColumns(const Panel &panel,

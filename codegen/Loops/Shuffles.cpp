@@ -75,14 +75,14 @@ static Lanes pickLanes(Emitter &emitter, ArrayRef<Lanes> sources,
   if (sources.size() <= 2)
     return emitter.wrap(vector::ShuffleOp::create(emitter, sources.front(),
                                                   sources.back(), picks));
-  int64_t seam = 2 * sources.front().size();
+  int64_t boundary = 2 * sources.front().size();
   SmallVector<int64_t> front;
   SmallVector<int64_t> back;
   SmallVector<bool> isBack;
   for (int64_t pick : picks) {
-    isBack.push_back(pick >= seam);
-    front.push_back(pick < seam ? pick : anyLane);
-    back.push_back(pick < seam ? anyLane : pick - seam);
+    isBack.push_back(pick >= boundary);
+    front.push_back(pick < boundary ? pick : anyLane);
+    back.push_back(pick < boundary ? anyLane : pick - boundary);
   }
   Lanes first = pickLanes(emitter, sources.take_front(2), front);
   return blend(emitter, first, pickLanes(emitter, sources.drop_front(2), back),

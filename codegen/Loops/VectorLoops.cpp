@@ -156,3 +156,11 @@ void codegen::forEachVector(Emitter &emitter, ArrayRef<int64_t> extents,
       emitter, [&] { parallelLoops(emitter, partition, extents, body); }));
   keep(emitter, *best);
 }
+
+void codegen::fillWithZeros(Emitter &emitter, Buffer buffer, const Index &first,
+                            int64_t count, int64_t maxLanes) {
+  forEachVector(emitter, count, maxLanes, [&](At at) {
+    emitter.store(emitter.constant(buffer.elementType, 0), buffer,
+                  first + at[0]);
+  });
+}

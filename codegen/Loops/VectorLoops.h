@@ -20,6 +20,10 @@ void forEachVector(Emitter &emitter, llvm::ArrayRef<int64_t> extents,
                    int64_t maxLanes, llvm::function_ref<void(At)> body,
                    WorkPartition *partition = nullptr);
 
+/// Stores zeros in `count` elements from `first` on.
+void fillWithZeros(Emitter &emitter, Buffer buffer, const Index &first,
+                   int64_t count, int64_t maxLanes);
+
 /// Keeps the code of `usual`, unless that of `other` is clearly cheaper.
 void emitCheaper(Emitter &emitter, llvm::function_ref<void()> usual,
                  llvm::function_ref<void()> other);

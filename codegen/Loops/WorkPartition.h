@@ -14,7 +14,7 @@
 
 namespace pq::codegen {
 
-/// The tasks of work from `begin` up to `end`.
+/// The tasks from `begin` up to `end`.
 struct TaskRange {
   Lanes begin;
   Lanes end;
@@ -63,8 +63,8 @@ void parallelLoop(Emitter &emitter, WorkPartition *partition, int64_t count,
 void runOnOneThread(Emitter &emitter, WorkPartition *partition,
                     llvm::function_ref<void()> body);
 
-/// As Emitter::loops, dividing the outermost loop that divides about evenly. It
-/// leaves that to `body` if a loop of `innerCount` passes there would do
+/// As Emitter::loops, making parallel the outermost loop that divides evenly.
+/// It leaves that to `body` if a loop of `innerCount` passes there would do
 /// better, or if all counts are 1.
 void parallelLoops(Emitter &emitter, WorkPartition *partition,
                    llvm::ArrayRef<int64_t> counts,
