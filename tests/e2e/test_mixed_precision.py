@@ -1,5 +1,6 @@
 """The widths that the tool chooses by default, under budgets, and as overridden."""
 
+import networks
 import numpy as np
 import pytest
 from harness import (
@@ -7,9 +8,12 @@ from harness import (
     decibels,
     make_model,
     normal,
+    parse_json,
+    quantize,
     random_samples,
     refusal,
     run_reference,
+    tool,
 )
 from onnx.helper import make_node
 
@@ -120,3 +124,22 @@ def test_overrides_are_obeyed_under_a_budget_and_the_last_wins(tmp_path):
 def test_an_override_must_match_a_stored_tensor(pattern, small, tmp_path):
     message = refusal(small[0], "-o", tmp_path / "out", "--override", f"{pattern}=8")
     assert f"the override '{pattern}' matches no stored tensor" in message
+
+
+def test_a_core_with_no_fpu_pays_more_for_wide_products(tmp_path):
+    net = networks.Layers()
+    x = net.conv_relu(net.conv_relu("x", 3, 8, 3), 8, 8, 3)
+    x = net.op("Flatten", net.op("MaxPool", x, kernel_shape=[4, 4], strides=[4, 4]))
+    net.dense(net.op("Relu", net.dense(x, 128, 64)), 64, 10, output="y")
+    model = net.model((1, 3, 16, 16))
+    samples = random_samples(model, 32)
+    host = compile_model(model, tmp_path, calibration=samples)
+    home = host.folder.parent
+
+    def count_instructions(*options):
+        folder = tmp_path / "core"
+        quantize(home / "model.onnx", folder, "--target", "cortex-m3", *options)
+        return parse_json(tool("bench", folder, "--json").stdout)["instructions"]
+
+    borrowed = count_instructions("--plan", host.folder / "plan.json")
+    assert count_instructions("--calib", home / "calib.npz") < 0.9 * borrowed
