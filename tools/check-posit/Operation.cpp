@@ -116,7 +116,7 @@ static void addKernelConversions(std::vector<Operation> &all,
          1, [=](Operands x) { return roundOrFlush(from.valueOf(x[0])); }});
 
   const NumberType quarters{NumberType::Kind::Signed, 2 * format.width};
-  auto addQuarters = [&](const char *name, auto round) {
+  auto addQuarters = [&](const char *name, const auto &round) {
     all.push_back(
         {name, Kind::Quarters, format, quarters, type, 1, [=](Operands x) {
            const oracle::Real count = quarters.valueOf(x[0]);
@@ -124,7 +124,8 @@ static void addKernelConversions(std::vector<Operation> &all,
          }});
   };
   if (format.es == 0 && format.width <= CHAR_BIT) {
-    addQuarters("from_quarters", [=](auto value) { return type.round(value); });
+    addQuarters("from_quarters",
+                [=](const auto &value) { return type.round(value); });
     addQuarters("from_quarters_flush", roundOrFlush);
   }
 
