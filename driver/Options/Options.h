@@ -9,7 +9,7 @@
 
 #include "codegen/Program/Extras.h"
 #include "codegen/Target/Target.h"
-#include "data/Array.h"
+#include "data/Arrays/Array.h"
 #include "data/DataOptions.h"
 #include "data/StateNames.h"
 #include "driver/Options/Stage.h"

@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "driver/Commands/Commands.h"
-#include "data/MemoryArray.h"
+#include "data/Arrays/MemoryArray.h"
 #include "data/ReadRequest.h"
 #include "driver/Folder/Manifest.h"
 #include "driver/Model/Network.h"

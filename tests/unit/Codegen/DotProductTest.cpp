@@ -21,6 +21,7 @@
 
 using namespace pq;
 using namespace pq::codegen;
+using namespace pq::execution;
 using namespace pq::test;
 
 /// A convolution along one axis, with no padding.

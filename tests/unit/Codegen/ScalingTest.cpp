@@ -13,6 +13,7 @@
 
 using namespace pq;
 using namespace pq::codegen;
+using namespace pq::execution;
 using namespace pq::test;
 
 /// Stores `x`, and then converts it to another scale and offset. That scale is
