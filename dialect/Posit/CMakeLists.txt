@@ -24,9 +24,7 @@ pq_add_library(PQPositTransforms
   Transforms/LowerToFloat.cpp
   Transforms/LowerToLibrary.cpp
   Transforms/LowerToLibraryCalls.cpp
-  Transforms/LowerToLibraryTensors.cpp
   Transforms/Pipelines.cpp
   Transforms/PushConversions.cpp
   Transforms/Retype.cpp
-  Transforms/RetypeRules.cpp
   LINK PQPositDialect)

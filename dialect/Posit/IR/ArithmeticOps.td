@@ -19,227 +19,139 @@ class Posit_ArithmeticOp<string mnemonic, string function,
   }];
 }
 
-class Posit_UnaryOp<string mnemonic, string function, list<Trait> traits = []>
+// An op whose description is its `rule`, and then an example.
+class Posit_PlainOp<string mnemonic, string function, list<Trait> traits,
+                    string example>
     : Posit_ArithmeticOp<mnemonic, function, traits> {
+  string rule = ?;
+  let description = !subst("\n    ", "\n", rule) # "\n\n```mlir\n%r = posit." #
+                    mnemonic # " " # example # "\n```";
+}
+
+class Posit_UnaryOp<string mnemonic, string function, list<Trait> traits = []>
+    : Posit_PlainOp<mnemonic, function, traits, "%a : !posit<16, 1>"> {
   let arguments = (ins Posit_Like:$input);
 }
 
 class Posit_BinaryOp<string mnemonic, string function, list<Trait> traits = []>
-    : Posit_ArithmeticOp<mnemonic, function, traits> {
+    : Posit_PlainOp<mnemonic, function, traits,
+                    "%a, %b : vector<4x!posit<8, 1>>"> {
   let arguments = (ins Posit_Like:$lhs, Posit_Like:$rhs);
 }
 
 def Posit_AddOp : Posit_BinaryOp<"add", "positAdd", [Commutative]> {
   let summary = "Adds two posits";
-  let description = [{
-    Rounds the exact sum.
-
-    ```mlir
-    %r = posit.add %a, %b : vector<4x!posit<8, 1>>
-    ```
-  }];
+  let rule = "Rounds the exact sum.";
 }
 
 def Posit_SubOp : Posit_BinaryOp<"sub", "positSub"> {
   let summary = "Subtracts a posit from another";
-  let description = [{
-    Rounds the exact difference.
-
-    ```mlir
-    %r = posit.sub %a, %b : vector<4x!posit<8, 1>>
-    ```
-  }];
+  let rule = "Rounds the exact difference.";
 }
 
 def Posit_MulOp : Posit_BinaryOp<"mul", "positMul", [Commutative]> {
   let summary = "Multiplies two posits";
-  let description = [{
-    Rounds the exact product.
-
-    ```mlir
-    %r = posit.mul %a, %b : vector<4x!posit<8, 1>>
-    ```
-  }];
+  let rule = "Rounds the exact product.";
 }
 
 def Posit_DivOp : Posit_BinaryOp<"div", "positDiv"> {
   let summary = "Divides a posit by another";
-  let description = [{
-    Rounds the exact quotient. A zero divisor gives NaR.
-
-    ```mlir
-    %r = posit.div %a, %b : vector<4x!posit<8, 1>>
-    ```
-  }];
+  let rule = "Rounds the exact quotient. A zero divisor gives NaR.";
 }
 
 def Posit_PowOp : Posit_BinaryOp<"pow", "positPow"> {
   let summary = "Raises a posit to a power";
-  let description = [{
+  let rule = [{
     Rounds `lhs` to the power of `rhs`. A negative base with a fractional
     exponent gives NaR, and so does a zero base with an exponent of zero or
     less.
-
-    ```mlir
-    %r = posit.pow %a, %b : vector<4x!posit<8, 1>>
-    ```
   }];
 }
 
 def Posit_MinOp : Posit_BinaryOp<"min", "positMin", [Commutative]> {
   let summary = "The lesser of two posits";
-  let description = [{
-    Follows the order of `posit.compare`, and so passes NaR on.
-
-    ```mlir
-    %r = posit.min %a, %b : vector<4x!posit<8, 1>>
-    ```
-  }];
+  let rule = "Follows the order of `posit.compare`, and so passes NaR on.";
 }
 
 def Posit_MaxOp : Posit_BinaryOp<"max", "positMax", [Commutative]> {
   let summary = "The greater of two posits";
-  let description = [{
+  let rule = [{
     Follows the order of `posit.compare`, and so prefers a real to NaR.
-
-    ```mlir
-    %r = posit.max %a, %b : vector<4x!posit<8, 1>>
-    ```
   }];
 }
 
 def Posit_NegOp : Posit_UnaryOp<"neg", "positNeg", [Involution]> {
   let summary = "Negates a posit";
-  let description = [{
-    Takes the two's complement of the code, which is exact.
-
-    ```mlir
-    %r = posit.neg %a : !posit<16, 1>
-    ```
-  }];
+  let rule = "Takes the two's complement of the code, which is exact.";
 }
 
 def Posit_AbsOp : Posit_UnaryOp<"abs", "positAbs", [Idempotent]> {
   let summary = "The magnitude of a posit";
-  let description = [{
-    Negates a negative operand, which is exact.
-
-    ```mlir
-    %r = posit.abs %a : !posit<16, 1>
-    ```
-  }];
+  let rule = "Negates a negative operand, which is exact.";
 }
 
 def Posit_SqrtOp : Posit_UnaryOp<"sqrt", "positSqrt"> {
   let summary = "The square root of a posit";
-  let description = [{
-    Rounds the exact root. A negative operand gives NaR.
-
-    ```mlir
-    %r = posit.sqrt %a : !posit<16, 1>
-    ```
-  }];
+  let rule = "Rounds the exact root. A negative operand gives NaR.";
 }
 
 def Posit_FloorOp : Posit_UnaryOp<"floor", "positFloor", [Idempotent]> {
   let summary = "Rounds a posit down to an integer";
-  let description = [{
+  let rule = [{
     The result is exact, since the integers on both sides of a posit with a
     fraction are posits.
-
-    ```mlir
-    %r = posit.floor %a : !posit<16, 1>
-    ```
   }];
 }
 
 def Posit_CeilOp : Posit_UnaryOp<"ceil", "positCeil", [Idempotent]> {
   let summary = "Rounds a posit up to an integer";
-  let description = [{
-    The result is exact, as for `posit.floor`.
-
-    ```mlir
-    %r = posit.ceil %a : !posit<16, 1>
-    ```
-  }];
+  let rule = "The result is exact, as for `posit.floor`.";
 }
 
 def Posit_RoundEvenOp : Posit_UnaryOp<"round_even", "positRoundEven", [Idempotent]> {
   let summary = "Rounds a posit to the nearest integer";
-  let description = [{
+  let rule = [{
     Ties go to the even integer, whatever the type's rounding. The result is
     exact, as for `posit.floor`.
-
-    ```mlir
-    %r = posit.round_even %a : !posit<16, 1>
-    ```
   }];
 }
 
 def Posit_ExpOp : Posit_UnaryOp<"exp", "positExp"> {
   let summary = "The exponential of a posit";
-  let description = [{
+  let rule = [{
     Rounds e to the power of the operand. A large negative operand gives minpos,
     not 0.
-
-    ```mlir
-    %r = posit.exp %a : !posit<16, 1>
-    ```
   }];
 }
 
 def Posit_LogOp : Posit_UnaryOp<"log", "positLog"> {
   let summary = "The natural logarithm of a posit";
-  let description = [{
+  let rule = [{
     Rounds the exact logarithm. Zero and a negative operand give NaR.
-
-    ```mlir
-    %r = posit.log %a : !posit<16, 1>
-    ```
   }];
 }
 
 def Posit_TanhOp : Posit_UnaryOp<"tanh", "positTanh"> {
   let summary = "The hyperbolic tangent of a posit";
-  let description = [{
-    Rounds the exact value, which under truncation never reaches 1.
-
-    ```mlir
-    %r = posit.tanh %a : !posit<16, 1>
-    ```
-  }];
+  let rule = "Rounds the exact value, which under truncation never reaches 1.";
 }
 
 def Posit_ErfOp : Posit_UnaryOp<"erf", "positErf"> {
   let summary = "The error function of a posit";
-  let description = [{
-    Rounds the exact value, which under truncation never reaches 1.
-
-    ```mlir
-    %r = posit.erf %a : !posit<16, 1>
-    ```
-  }];
+  let rule = "Rounds the exact value, which under truncation never reaches 1.";
 }
 
 def Posit_SinOp : Posit_UnaryOp<"sin", "positSin"> {
   let summary = "The sine of a posit";
-  let description = [{
+  let rule = [{
     Rounds the exact value. The operand is in radians, and may have any size.
-
-    ```mlir
-    %r = posit.sin %a : !posit<16, 1>
-    ```
   }];
 }
 
 def Posit_CosOp : Posit_UnaryOp<"cos", "positCos"> {
   let summary = "The cosine of a posit";
-  let description = [{
+  let rule = [{
     Rounds the exact value. The operand is in radians, and may have any size.
-
-    ```mlir
-    %r = posit.cos %a : !posit<16, 1>
-    ```
   }];
 }
 

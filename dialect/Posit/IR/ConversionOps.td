@@ -147,34 +147,26 @@ def Posit_FromUnsignedOp : Posit_RoundingCastOp<"from_unsigned", Posit_IntegerLi
   }];
 }
 
-def Posit_ToSignedOp : Posit_CastOp<"to_signed"> {
-  let summary = "Rounds a posit to a signed integer";
+class Posit_ToIntegerOp<string mnemonic> : Posit_CastOp<mnemonic> {
   let description = [{
     Rounds to the nearest `i32` or `i64`, ties to even, whatever the posit's
     rounding. NaR, and a result out of range, give the integer with only its top
     bit set.
 
     ```mlir
-    %n = posit.to_signed %p : !posit<16, 1> to i32
+    %n = posit.}] # mnemonic # [{ %p : !posit<16, 1> to i32
     ```
   }];
   let arguments = (ins Posit_Like:$input);
   let results = (outs Posit_IntegerLike:$result);
 }
 
-def Posit_ToUnsignedOp : Posit_CastOp<"to_unsigned"> {
-  let summary = "Rounds a posit to an unsigned integer";
-  let description = [{
-    Rounds to the nearest `i32` or `i64`, ties to even, whatever the posit's
-    rounding. NaR, and a result out of range, give the integer with only its top
-    bit set.
+def Posit_ToSignedOp : Posit_ToIntegerOp<"to_signed"> {
+  let summary = "Rounds a posit to a signed integer";
+}
 
-    ```mlir
-    %n = posit.to_unsigned %p : !posit<16, 1> to i32
-    ```
-  }];
-  let arguments = (ins Posit_Like:$input);
-  let results = (outs Posit_IntegerLike:$result);
+def Posit_ToUnsignedOp : Posit_ToIntegerOp<"to_unsigned"> {
+  let summary = "Rounds a posit to an unsigned integer";
 }
 
 def Posit_DequantizeOp : Posit_Op<"dequantize",
