@@ -5,19 +5,16 @@ pq_add_library(PQImporter
   Convert/Converter.cpp
   Convert/Doubles.cpp
   Convert/Node.cpp
-  Convert/Predicate.cpp
   Convert/Scalar.cpp
   Convert/Scope.cpp
   Convert/TensorBuilder.cpp
   Fold/Elements.cpp
   Fold/Evaluate.cpp
   Fold/Folder.cpp
-  Fold/KnownIndices.cpp
   Graph/GraphImporter.cpp
   Graph/Importer.cpp
   Graph/Inputs.cpp
   Graph/Outputs.cpp
-  Onnx/Cut.cpp
   Onnx/Functions.cpp
   Onnx/ModelFile.cpp
   Onnx/Schedule.cpp
@@ -32,7 +29,6 @@ pq_add_library(PQImporter
   Ops/Einsum.cpp
   Ops/GatherScatter.cpp
   Ops/Indexing.cpp
-  Ops/Interpolation.cpp
   Ops/Logarithm.cpp
   Ops/Logic.cpp
   Ops/Loss.cpp
@@ -45,7 +41,6 @@ pq_add_library(PQImporter
   Ops/Reduction.cpp
   Ops/Resize.cpp
   Ops/Shape.cpp
-  Ops/Standardization.cpp
   Ops/Window.cpp
   Tensor.cpp
   LINK PQNNDialect PQSupport)

@@ -98,6 +98,15 @@ std::vector<SupportedOp> getSupportedOps();
 /// The ops that are refused because they have no static form, sorted.
 llvm::ArrayRef<llvm::StringRef> getDynamicOps();
 
+struct TensorFile {
+  TensorSpec spec;
+  /// Dense and row-major.
+  std::vector<char> bytes;
+};
+
+/// Reads a serialized TensorProto. An error does not name the file.
+llvm::Expected<TensorFile> readTensorFile(const std::string &path);
+
 } // namespace pq::importer
 
 #endif // PQ_IMPORTER_IMPORTER_H

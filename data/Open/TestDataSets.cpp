@@ -4,7 +4,7 @@
 #include "data/Arrays/MemoryArray.h"
 #include "data/Messages.h"
 #include "data/Open/Readers.h"
-#include "importer/TensorFile.h"
+#include "importer/Importer.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -104,7 +104,6 @@ std::vector<Converter> getRecurrentConverters();
 std::vector<Converter> getReductionConverters();
 std::vector<Converter> getResizeConverters();
 std::vector<Converter> getShapeConverters();
-std::vector<Converter> getStandardizationConverters();
 std::vector<Converter> getWindowConverters();
 
 } // namespace pq::importer

@@ -282,14 +282,14 @@ FailureOr<int64_t> Node::resolveAxis(int64_t axis, int64_t rank) {
   return axis < 0 ? axis + rank : axis;
 }
 
-FailureOr<Shape> Node::resolveAxes(ArrayRef<int64_t> axes, int64_t rank) {
+Shape Node::resolveAxes(ArrayRef<int64_t> axes, int64_t rank) {
   Shape resolved;
   for (int64_t given : axes) {
     FailureOr<int64_t> axis = resolveAxis(given, rank);
+    if (succeeded(axis) && llvm::is_contained(resolved, *axis))
+      axis = fail("axes {0} name axis {1} twice", formatList(axes), *axis);
     if (failed(axis))
-      return failure();
-    if (llvm::is_contained(resolved, *axis))
-      return fail("axes {0} name axis {1} twice", formatList(axes), *axis);
+      return {};
     resolved.push_back(*axis);
   }
   return resolved;
@@ -353,6 +353,15 @@ LogicalResult Node::setMapOutput(ArrayRef<Tensor> operands, Body body) {
     shape = *joint;
   }
   return setOutput(map(operands, body));
+}
+
+ConvertFunction importer::withAxis(std::optional<int64_t> fallback,
+                                   LogicalResult (*convert)(Node &, int64_t)) {
+  return [=](Node &node) {
+    FailureOr<int64_t> axis = node.resolveAxis(node.getInt("axis", fallback),
+                                               node.getInput().getRank());
+    return failed(axis) ? failure() : convert(node, *axis);
+  };
 }
 
 ConvertFunction importer::elementwise(Scalar (*body)(Scalar)) {

@@ -84,9 +84,8 @@ public:
 
   /// Counts a negative axis from the end, and checks it.
   mlir::FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank);
-  /// The same for a list, in which no axis may repeat.
-  mlir::FailureOr<Shape> resolveAxes(llvm::ArrayRef<int64_t> axes,
-                                     int64_t rank);
+  /// The same for a list, in which no axis may repeat. Empty after a failure.
+  Shape resolveAxes(llvm::ArrayRef<int64_t> axes, int64_t rank);
   mlir::LogicalResult requireRank(Tensor input, int64_t minimum);
   /// Checks the shape of an input, if it is present.
   mlir::LogicalResult requireShape(size_t index, llvm::ArrayRef<int64_t> shape);
@@ -126,6 +125,11 @@ private:
   llvm::SmallVector<llvm::StringRef> readAttributes;
   std::string problem;
 };
+
+/// A converter that is given the attribute `axis`, as an axis of the first
+/// input. With no default, the attribute is required.
+ConvertFunction withAxis(std::optional<int64_t> fallback,
+                         mlir::LogicalResult (*convert)(Node &, int64_t));
 
 /// A converter that maps `body` over all of a node's inputs.
 ConvertFunction elementwise(Scalar (*body)(Scalar));

@@ -104,13 +104,7 @@ static Scalar compare(Scalar x, Scalar y, CmpFPredicate ofFloats,
 /// Processors trap on a divisor of 0, and on the lowest integer over -1. Both
 /// become 1 here, and the first is reported.
 static Scalar getSafeDivisor(Scalar y) {
-  ImplicitLocOpBuilder &b = y.getBuilder();
-  Value isNonzero = (y != 0).getCondition();
-  Value one = y.getInteger(1).getStored();
-  Scalar nonzero(b,
-                 nn::GuardOp::create(b, one.getType(), isNonzero, y.getStored(),
-                                     one, nn::Fault::DivisionByZero),
-                 y.getType());
+  Scalar nonzero = guard(y != 0, y, 1, nn::Fault::DivisionByZero);
   return isSigned(y.getType()) ? select(y == -1, 1, nonzero) : nonzero;
 }
 
@@ -171,6 +165,15 @@ Scalar select(Scalar condition, Scalar x, Scalar y) {
   return {b,
           SelectOp::create(b, condition.getCondition(), x.getStored(),
                            y.getStored()),
+          x.getType()};
+}
+
+Scalar guard(Scalar holds, Scalar x, Scalar fallback, nn::Fault fault) {
+  ImplicitLocOpBuilder &b = x.getBuilder();
+  Value value = x.getStored();
+  return {b,
+          nn::GuardOp::create(b, value.getType(), holds.getCondition(), value,
+                              x.adopt(fallback).getStored(), fault),
           x.getType()};
 }
 

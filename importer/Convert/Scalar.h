@@ -78,6 +78,8 @@ Scalar operator>(Scalar x, Scalar y);
 Scalar operator>=(Scalar x, Scalar y);
 
 Scalar select(Scalar condition, Scalar x, Scalar y);
+/// `x` where `holds`, and elsewhere `fallback`, with a report of the fault.
+Scalar guard(Scalar holds, Scalar x, Scalar fallback, nn::Fault fault);
 /// NaN propagates through these two.
 Scalar maximum(Scalar x, Scalar y);
 Scalar minimum(Scalar x, Scalar y);

@@ -36,7 +36,7 @@ Scope::Scope(const Scope &parent, const onnx::GraphProto &graph,
       function(callee ? callee : parent.function),
       bindings(callee ? Attributes() : parent.bindings),
       depth(parent.depth + 1), prefix((label + "/").str()) {
-  schedule = scheduleSubgraph(graph, [&](StringRef name) {
+  schedule = scheduleNodes(graph, [&](StringRef name) {
     return !callee && parent.findOwner(name) != nullptr;
   });
 }

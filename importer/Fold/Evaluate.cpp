@@ -109,26 +109,24 @@ struct Evaluator {
     return {type.getShape(), getBroadcastStrides(getShape(tensor))};
   }
 
-  Error copy(StridedWalk walk) const {
+  void copy(StridedWalk walk) const {
     forEachBatch(count, [&](int64_t first, int64_t size) {
       copyElements(operands[0], walk.next(size), getAddress(first));
     });
-    return Error::success();
   }
 
-  Error run(nn::TransposeOp op) const {
+  void run(nn::TransposeOp op) const {
     Shape strides = getBroadcastStrides(getShape(op.getInput()));
-    return copy(
-        {type.getShape(), applyPermutation(strides, op.getPermutation())});
+    copy({type.getShape(), applyPermutation(strides, op.getPermutation())});
   }
 
-  Error run(nn::SliceOp op) const {
+  void run(nn::SliceOp op) const {
     Shape strides = getBroadcastStrides(getShape(op.getInput()));
-    return copy({type.getShape(), computeElementwiseMul(strides, op.getSteps()),
-                 linearize(op.getStarts(), strides)});
+    copy({type.getShape(), computeElementwiseMul(strides, op.getSteps()),
+          linearize(op.getStarts(), strides)});
   }
 
-  Error run(nn::ConcatOp op) const {
+  void run(nn::ConcatOp op) const {
     int64_t rows =
         ShapedType::getNumElements(type.getShape().take_front(op.getAxis()));
     SmallVector<StridedWalk> walks;
@@ -142,10 +140,9 @@ struct Evaluator {
                        getAddress(written));
           written += size;
         });
-    return Error::success();
   }
 
-  Error run(nn::GatherOp op) const {
+  void run(nn::GatherOp op) const {
     int64_t length = getShape(op.getInput())[op.getAxis()];
     Shape strides = getBroadcastStrides(getShape(op.getInput()));
     int64_t stride = std::exchange(strides[op.getAxis()], 0);
@@ -160,10 +157,9 @@ struct Evaluator {
       }
       copyElements(operands[0], offsets, getAddress(first));
     }
-    return Error::success();
   }
 
-  Error run(nn::IotaOp op) const {
+  void run(nn::IotaOp op) const {
     Shape strides(type.getRank());
     strides[op.getAxis()] = 1;
     StridedWalk walk(type.getShape(), strides);
@@ -172,7 +168,6 @@ struct Evaluator {
               return Cell{.integer = position};
             }));
     });
-    return Error::success();
   }
 
   Error run(nn::MapOp op) const {
@@ -192,7 +187,7 @@ struct Evaluator {
     return Error::success();
   }
 
-  Error run(nn::ReduceOp op) const {
+  void run(nn::ReduceOp op) const {
     Combiner combiner = op.getCombiner();
     std::vector<Cell> totals(count,
                              getIdentity(combiner, type.getElementType()));
@@ -207,7 +202,6 @@ struct Evaluator {
             combine(combiner, type.getElementType(), totals[offset], cell);
     });
     store(0, totals);
-    return Error::success();
   }
 
   /// The distance between neighbours along an axis of the result.
@@ -215,7 +209,7 @@ struct Evaluator {
     return ShapedType::getNumElements(type.getShape().drop_front(axis + 1));
   }
 
-  Error run(nn::ScanOp op) const {
+  void run(nn::ScanOp op) const {
     int64_t stride = getStride(op.getAxis());
     int64_t length = type.getShape()[op.getAxis()];
     std::vector<Cell> cells = loadAll(operands[0]);
@@ -224,10 +218,9 @@ struct Evaluator {
         cells[i] = combine(op.getCombiner(), type.getElementType(),
                            cells[i - stride], cells[i]);
     store(0, cells);
-    return Error::success();
   }
 
-  Error run(nn::TopKOp op) const {
+  void run(nn::TopKOp op) const {
     int64_t stride = getStride(op.getAxis());
     int64_t wanted = type.getShape()[op.getAxis()];
     int64_t length = getShape(op.getInput())[op.getAxis()];
@@ -243,10 +236,9 @@ struct Evaluator {
       for (int64_t place : llvm::seq(wanted))
         store(locate(place, wanted), Cell{.integer = order[place]});
     }
-    return Error::success();
   }
 
-  Error run(nn::ScatterOp op) const {
+  void run(nn::ScatterOp op) const {
     int64_t length = type.getShape()[op.getAxis()];
     Shape strides = getBroadcastStrides(type.getShape());
     int64_t stride = std::exchange(strides[op.getAxis()], 0);
@@ -263,10 +255,9 @@ struct Evaluator {
                       : update;
     }
     store(0, cells);
-    return Error::success();
   }
 
-  Error run(nn::MatMulOp op) const {
+  void run(nn::MatMulOp op) const {
     size_t rank = type.getRank();
     Shape lhs = getBroadcastStrides(getShape(op.getLhs()));
     Shape rhs = getBroadcastStrides(getShape(op.getRhs()));
@@ -289,7 +280,6 @@ struct Evaluator {
                operands[1].get<float>(column + (k * rhsStep));
       store(index, Cell{.real = sum});
     }
-    return Error::success();
   }
 };
 
@@ -345,11 +335,13 @@ static bool givesSplat(Operation *op, ArrayRef<ConstantData> operands) {
 }
 
 static Error runEvaluator(Operation *op, const Evaluator &evaluator) {
-  return llvm::TypeSwitch<Operation *, Error>(op)
+  if (auto map = dyn_cast<nn::MapOp>(op))
+    return evaluator.run(map);
+  llvm::TypeSwitch<Operation *>(op)
       .Case<nn::TransposeOp, nn::SliceOp, nn::ConcatOp, nn::GatherOp,
-            nn::IotaOp, nn::MapOp, nn::ReduceOp, nn::MatMulOp, nn::ScanOp,
-            nn::TopKOp, nn::ScatterOp>(
-          [&](auto typed) { return evaluator.run(typed); });
+            nn::IotaOp, nn::ReduceOp, nn::MatMulOp, nn::ScanOp, nn::TopKOp,
+            nn::ScatterOp>([&](auto typed) { evaluator.run(typed); });
+  return Error::success();
 }
 
 Expected<ElementsAttr> importer::evaluate(Operation *op,

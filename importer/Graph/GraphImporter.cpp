@@ -4,7 +4,6 @@
 #include "dialect/NN/IR/Origin.h"
 #include "dialect/NN/IR/Signature.h"
 #include "importer/Convert/Scope.h"
-#include "importer/Graph/Inputs.h"
 #include "importer/Onnx/TensorData.h"
 
 #include "mlir/IR/Verifier.h"
@@ -29,7 +28,7 @@ public:
   std::vector<std::string> run(const ImportOptions &options) {
     Schedule schedule = scheduleNodes(graph);
     problems = std::move(schedule.problems);
-    if (int64_t opset = file.getOpset("").value_or(0); opset > newestOpset)
+    if (int64_t opset = file.getOpsets().lookup(""); opset > newestOpset)
       problems.push_back(llvm::formatv(
           "the model uses opset {0}, but the newest that is supported is {1}",
           opset, newestOpset));

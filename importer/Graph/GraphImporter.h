@@ -5,6 +5,8 @@
 
 #include "importer/Importer.h"
 
+#include "mlir/IR/BuiltinAttributeInterfaces.h"
+
 namespace pq::importer {
 
 class ModelFile;
@@ -17,6 +19,23 @@ struct ImportedGraph {
 
 ImportedGraph importGraph(mlir::MLIRContext &context, const ModelFile &file,
                           const ImportOptions &options);
+
+struct PinnedInput {
+  TensorSpec spec;
+  /// Set where the options make the input a constant.
+  mlir::ElementsAttr value;
+};
+
+/// Leaves out each input that cannot be pinned, and says why in `problems`.
+std::vector<PinnedInput> pinInputs(mlir::MLIRContext *context,
+                                   llvm::ArrayRef<DeclaredInput> inputs,
+                                   const ImportOptions &options,
+                                   std::vector<std::string> &problems);
+
+/// Adds a problem for each output of `graph` whose type or shape is not the one
+/// that `file` declares. `options` are those that it was imported with.
+void checkOutputs(ImportedGraph &graph, const ModelFile &file,
+                  const ImportOptions &options);
 
 } // namespace pq::importer
 

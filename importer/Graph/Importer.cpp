@@ -4,7 +4,6 @@
 #include "dialect/NN/IR/Signature.h"
 #include "importer/Convert/Converter.h"
 #include "importer/Graph/GraphImporter.h"
-#include "importer/Graph/Outputs.h"
 #include "importer/Onnx/Functions.h"
 #include "importer/Onnx/TensorData.h"
 
@@ -99,7 +98,7 @@ static int64_t countMultiplyAdds(func::FuncOp network) {
 Inspection OnnxModel::inspect(const ImportOptions &options) const {
   const onnx::ModelProto &proto = file->getProto();
   Inspection inspection;
-  inspection.opset = file->getOpset("").value_or(0);
+  inspection.opset = file->getOpsets().lookup("");
   inspection.producer =
       StringRef(proto.producer_name() + " " + proto.producer_version()).trim();
   inspection.inputs = getInputs().vec();

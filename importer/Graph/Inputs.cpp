@@ -1,7 +1,7 @@
 //===- Inputs.cpp - Pins the sizes and values of a model's inputs ---------===//
 
-#include "importer/Graph/Inputs.h"
 #include "dialect/NN/IR/Signature.h"
+#include "importer/Graph/GraphImporter.h"
 #include "importer/Tensor.h"
 #include "support/Spelling.h"
 

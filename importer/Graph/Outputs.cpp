@@ -1,7 +1,7 @@
 //===- Outputs.cpp - Holds a model's outputs to their declarations --------===//
 
-#include "importer/Graph/Outputs.h"
 #include "dialect/NN/IR/Signature.h"
+#include "importer/Graph/GraphImporter.h"
 #include "importer/Onnx/TensorData.h"
 
 #include <onnx/onnx_pb.h>

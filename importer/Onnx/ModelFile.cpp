@@ -1,8 +1,8 @@
 //===- ModelFile.cpp - A parsed ONNX file and its external data -----------===//
 
 #include "importer/Onnx/ModelFile.h"
-#include "importer/Onnx/Cut.h"
 #include "importer/Onnx/Functions.h"
+#include "importer/Onnx/Schedule.h"
 #include "importer/Onnx/TensorData.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -151,11 +151,6 @@ Error ModelFile::readInputs() {
                        toString(std::move(error)));
   }
   return Error::success();
-}
-
-std::optional<int64_t> ModelFile::getOpset(StringRef domain) const {
-  auto found = opsets.find(normalizeDomain(domain));
-  return found == opsets.end() ? std::nullopt : std::optional(found->second);
 }
 
 static StringRef getExternalField(const onnx::TensorProto &tensor,

@@ -38,9 +38,6 @@ public:
   const FunctionTable &getFunctions() const { return *functions; }
   const llvm::StringMap<int64_t> &getOpsets() const { return opsets; }
 
-  /// The version that the model imports of a domain, if it does.
-  std::optional<int64_t> getOpset(llvm::StringRef domain) const;
-
   /// The bytes of a tensor that is stored in another file. `length` serves
   /// where the tensor gives none.
   llvm::Expected<llvm::StringRef>

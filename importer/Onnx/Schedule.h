@@ -1,9 +1,11 @@
-//===- Schedule.h - Checks a graph's wiring and orders its nodes ----------===//
+//===- Schedule.h - Checks, orders and cuts a graph's nodes ---------------===//
 
 #ifndef PQ_IMPORTER_ONNX_SCHEDULE_H
 #define PQ_IMPORTER_ONNX_SCHEDULE_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Error.h"
 
 #include <string>
 #include <vector>
@@ -24,11 +26,9 @@ struct Schedule {
   std::vector<std::string> problems;
 };
 
-Schedule scheduleNodes(const onnx::GraphProto &graph);
-
-/// The same for a graph within a node, which may read the names around it.
-Schedule scheduleSubgraph(const onnx::GraphProto &graph,
-                          llvm::function_ref<bool(llvm::StringRef)> isOuter);
+/// A graph within a node may read the names around it, which `isOuter` knows.
+Schedule scheduleNodes(const onnx::GraphProto &graph,
+                       llvm::function_ref<bool(llvm::StringRef)> isOuter = {});
 
 /// A node's name, or one such as "Conv#12" where it has none.
 std::string getNodeName(const onnx::GraphProto &graph, int index);
@@ -36,6 +36,11 @@ std::string getNodeName(const onnx::GraphProto &graph, int index);
 /// How a message refers to a node.
 std::string describeNode(const onnx::GraphProto &graph, int index,
                          llvm::StringRef prefix = "");
+
+/// Makes `outputs` the graph's outputs, and removes the nodes, weights and
+/// inputs that they do not need.
+llvm::Error cutGraph(onnx::GraphProto &graph,
+                     llvm::ArrayRef<std::string> outputs);
 
 } // namespace pq::importer
 

@@ -3,7 +3,7 @@
 #include "importer/Onnx/TensorData.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Signature.h"
-#include "importer/TensorFile.h"
+#include "importer/Importer.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 

@@ -1,7 +1,7 @@
 //===- Activation.cpp - Activation functions and softmax ------------------===//
 
-#include "importer/Ops/Activation.h"
 #include "importer/Convert/Node.h"
+#include "importer/Ops/Formulas.h"
 
 #include <numbers>
 
@@ -87,27 +87,18 @@ static LogicalResult convertClip(Node &node) {
 }
 
 template <bool IsLog>
-static LogicalResult convertSoftmax(Node &node) {
-  Tensor x = node.getInput();
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis", -1), x.getRank());
-  if (failed(axis))
-    return failure();
-  return node.setOutput(node.softmax(x, *axis, IsLog));
+static LogicalResult convertSoftmax(Node &node, int64_t axis) {
+  return node.setOutput(node.softmax(node.getInput(), axis, IsLog));
 }
 
 /// The older meaning: all the axes from `axis` on count as one.
 template <bool IsLog>
-static LogicalResult convertFlatSoftmax(Node &node) {
+static LogicalResult convertFlatSoftmax(Node &node, int64_t axis) {
   Tensor x = node.getInput();
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis", 1), x.getRank());
-  if (failed(axis))
-    return failure();
   ArrayRef<int64_t> shape = x.getShape();
-  if (ShapedType::getNumElements(shape.drop_front(*axis + 1)) == 1)
-    return node.setOutput(node.softmax(x, *axis, IsLog));
-  Tensor rows = node.softmax(node.flatten(x, *axis), 1, IsLog);
+  if (ShapedType::getNumElements(shape.drop_front(axis + 1)) == 1)
+    return node.setOutput(node.softmax(x, axis, IsLog));
+  Tensor rows = node.softmax(node.flatten(x, axis), 1, IsLog);
   return node.setOutput(node.reshape(rows, shape));
 }
 
@@ -128,8 +119,8 @@ std::vector<Converter> importer::getActivationConverters() {
        {real},
        withAlpha(0.01F,
                  [](Scalar x, double alpha) { return leakyRelu(x, alpha); })},
-      {"LogSoftmax", 1, {real}, convertFlatSoftmax<true>},
-      {"LogSoftmax", 13, {real}, convertSoftmax<true>},
+      {"LogSoftmax", 1, {real}, withAxis(1, convertFlatSoftmax<true>)},
+      {"LogSoftmax", 13, {real}, withAxis(-1, convertSoftmax<true>)},
       {"Mish", 18, {real}, elementwise([](Scalar x) {
          return x * tanh(softplus(x));
        })},
@@ -140,8 +131,8 @@ std::vector<Converter> importer::getActivationConverters() {
       {"Selu", 6, {real}, convertSelu},
       {"Shrink", 9, {real}, convertShrink, "floats only"},
       {"Sigmoid", 6, {real}, elementwise(sigmoid)},
-      {"Softmax", 1, {real}, convertFlatSoftmax<false>},
-      {"Softmax", 13, {real}, convertSoftmax<false>},
+      {"Softmax", 1, {real}, withAxis(1, convertFlatSoftmax<false>)},
+      {"Softmax", 13, {real}, withAxis(-1, convertSoftmax<false>)},
       {"Softplus", 1, {real}, elementwise(softplus)},
       {"Softsign", 1, {real}, elementwise([](Scalar x) {
          return x / (1 + abs(x));

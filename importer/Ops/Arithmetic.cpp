@@ -2,7 +2,7 @@
 
 #include "dialect/NN/IR/Constants.h"
 #include "importer/Convert/Node.h"
-#include "importer/Ops/Logarithm.h"
+#include "importer/Ops/Formulas.h"
 
 #include <numbers>
 

@@ -73,14 +73,13 @@ static LogicalResult convertSpaceToDepth(Node &node) {
 static LogicalResult convertCenterCropPad(Node &node) {
   Tensor x = node.getInput();
   std::optional<Shape> sizes = node.getConstantInts(1);
-  FailureOr<Shape> axes = node.resolveAxes(
+  Shape axes = node.resolveAxes(
       node.getInts("axes").value_or(llvm::to_vector(llvm::seq(x.getRank()))),
       x.getRank());
-  if (!sizes || failed(axes) ||
-      failed(node.requireShape(1, std::ssize(*axes))) ||
+  if (!sizes || failed(node.requireShape(1, std::ssize(axes))) ||
       failed(node.check(checkShape(*sizes))))
     return failure();
-  for (auto [axis, size] : llvm::zip(*axes, *sizes)) {
+  for (auto [axis, size] : llvm::zip(axes, *sizes)) {
     int64_t growth = size - x.getShape()[axis];
     x = growth <= 0 ? node.slice(x, axis, -growth / 2, size)
                     : node.pad(x, axis, growth / 2, growth - (growth / 2),

@@ -1,8 +1,11 @@
 //===- ControlFlow.cpp - If, Loop and Scan, as straight-line code ---------===//
 
 #include "dialect/NN/IR/Constants.h"
-#include "importer/Convert/Predicate.h"
 #include "importer/Convert/Scope.h"
+#include "importer/Convert/TensorBuilder.h"
+#include "importer/Tensor.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -43,6 +46,51 @@ static const onnx::GraphProto *readBody(Node &node, StringRef name,
                   name, body->input_size(), body->output_size(), inputs,
                   outputs);
   return nullptr;
+}
+
+static void predicateIndices(OpOperand &indices, Tensor isTaken) {
+  Tensor positions{indices.get(), DataType::Int64};
+  if (positions.isConstant())
+    return;
+  Operation *op = indices.getOwner();
+  TensorBuilder b(op->getLoc(), op);
+  indices.set(b.map({isTaken, positions}, [](Scalars x) {
+                 ImplicitLocOpBuilder &inner = x[1].getBuilder();
+                 Value zero = arith::ConstantOp::create(
+                     inner, inner.getZeroAttr(x[1].getStored().getType()));
+                 return select(x[0], x[1], {inner, zero, x[1].getType()});
+               }).value);
+}
+
+static void predicateGuards(nn::MapOp map, Tensor isTaken) {
+  auto guards = llvm::to_vector(map.getBody()->getOps<nn::GuardOp>());
+  if (guards.empty())
+    return;
+  TensorBuilder b(map.getLoc(), map);
+  map.getInputsMutable().append(
+      b.raiseRank(isTaken, map.getType().getRank()).value);
+  Scalar taken(b, map.getBody()->addArgument(b.getI8Type(), b.getLoc()),
+               DataType::Bool);
+  for (nn::GuardOp guard : guards) {
+    b.setInsertionPoint(guard);
+    guard.getValueMutable().assign(arith::SelectOp::create(
+        b, guard.getCondition(), guard.getValue(), guard.getFallback()));
+    guard.getConditionMutable().assign(arith::OrIOp::create(
+        b, guard.getCondition(), (taken == 0).getCondition()));
+  }
+}
+
+/// Rewrites the ops that follow `last` in its block, so that they report no
+/// fault unless the scalar boolean `isTaken` holds.
+static void predicateFaultsAfter(Operation *last, Tensor isTaken) {
+  for (Operation *op = last->getNextNode(); op; op = op->getNextNode()) {
+    if (auto gather = dyn_cast<nn::GatherOp>(op))
+      predicateIndices(gather.getIndicesMutable(), isTaken);
+    else if (auto scatter = dyn_cast<nn::ScatterOp>(op))
+      predicateIndices(scatter.getIndicesMutable(), isTaken);
+    else if (auto map = dyn_cast<nn::MapOp>(op))
+      predicateGuards(map, isTaken);
+  }
 }
 
 /// Converts one copy of a body. If only run time tells whether it is taken, it

@@ -10,34 +10,29 @@ using namespace pq::importer;
 
 using nn::Combiner;
 
-/// The axis of an op with an index for each element. Along the other axes, the
+/// Checks an op with an index for each element. Along the other axes, the
 /// indices may cover only the start of the data.
-static FailureOr<int64_t> readElementsAxis(Node &node) {
+static LogicalResult checkElements(Node &node, int64_t axis) {
   ArrayRef<int64_t> data = node.getInput(0).getShape();
   ArrayRef<int64_t> indices = node.getInput(1).getShape();
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis", 0), std::ssize(data));
-  if (failed(axis))
-    return failure();
   if (indices.size() != data.size() ||
       llvm::any_of(llvm::seq(std::ssize(data)), [&](int64_t other) {
-        return other != *axis && indices[other] > data[other];
+        return other != axis && indices[other] > data[other];
       }))
     return node.fail("indices of shape {0} do not fit data of shape {1}",
                      formatList(indices), formatList(data));
-  return axis;
+  return success();
 }
 
-static LogicalResult convertGatherElements(Node &node) {
-  FailureOr<int64_t> axis = readElementsAxis(node);
-  if (failed(axis))
+static LogicalResult gatherElements(Node &node, int64_t axis) {
+  if (failed(checkElements(node, axis)))
     return failure();
   Tensor x = node.getInput(0);
   Tensor indices = node.getInput(1);
   for (int64_t other : llvm::seq(x.getRank()))
-    if (other != *axis)
+    if (other != axis)
       x = node.slice(x, other, 0, indices.getShape()[other]);
-  return node.setOutput(node.gather(x, *axis, indices));
+  return node.setOutput(node.gather(x, axis, indices));
 }
 
 /// The sizes of the axes that the tuples in the second input address.
@@ -58,13 +53,7 @@ static Scalar resolveCoordinate(Scalar given, int64_t size) {
   Scalar wide = given.castTo(DataType::Int64);
   Scalar length = wide.getInteger(size);
   Scalar at = select(wide < 0, wide + length, wide);
-  ImplicitLocOpBuilder &b = at.getBuilder();
-  Value fits = ((at >= 0) & (at < length)).getCondition();
-  return {b,
-          nn::GuardOp::create(b, b.getI64Type(), fits, at.getStored(),
-                              at.getInteger(0).getStored(),
-                              nn::Fault::IndexOutOfRange),
-          DataType::Int64};
+  return guard((at >= 0) & (at < length), at, 0, nn::Fault::IndexOutOfRange);
 }
 
 /// Turns each tuple on the last axis into a row-major position among `sizes`.
@@ -130,12 +119,12 @@ static Tensor scatter(Node &node, Tensor x, int64_t axis, Tensor indices,
           x.type};
 }
 
-static LogicalResult convertScatterElements(Node &node) {
-  FailureOr<int64_t> axis = readElementsAxis(node);
+static LogicalResult scatterElements(Node &node, int64_t axis) {
   Tensor indices = node.getInput(1);
-  if (failed(axis) || failed(node.requireShape(2, indices.getShape())))
+  if (failed(checkElements(node, axis)) ||
+      failed(node.requireShape(2, indices.getShape())))
     return failure();
-  return node.setOutput(scatter(node, node.getInput(0), *axis, indices,
+  return node.setOutput(scatter(node, node.getInput(0), axis, indices,
                                 node.getInput(2), readCombiner(node)));
 }
 
@@ -156,25 +145,22 @@ static LogicalResult convertScatterNd(Node &node) {
   return node.setOutput(node.reshape(rows, x.getShape()));
 }
 
-static LogicalResult convertTensorScatter(Node &node) {
+static LogicalResult convertTensorScatter(Node &node, int64_t axis) {
   Tensor cache = node.getInput(0);
   Tensor update = node.getInput(1);
   bool wraps = node.getChoice("mode", {"linear", "circular"}) == "circular";
   int64_t rank = cache.getRank();
-  FailureOr<int64_t> axis = node.resolveAxis(node.getInt("axis", -2), rank);
-  if (failed(axis))
-    return failure();
-  if (*axis == 0)
+  if (axis == 0)
     return node.fail("its axis must not be the batch");
-  int64_t length = cache.getShape()[*axis];
+  int64_t length = cache.getShape()[axis];
   Shape expected(cache.getShape());
   if (update.getRank() == rank)
-    expected[*axis] = std::min(update.getShape()[*axis], length);
+    expected[axis] = std::min(update.getShape()[axis], length);
   if (failed(node.requireShape(1, expected)) ||
       failed(node.requireShape(2, expected[0])))
     return failure();
 
-  Tensor indices = node.positions(expected[*axis], *axis, rank);
+  Tensor indices = node.positions(expected[axis], axis, rank);
   if (Tensor starts = node.getInput(2))
     indices =
         node.map({indices, node.alongAxis(starts, 0, rank)}, [&](Scalars s) {
@@ -182,23 +168,26 @@ static LogicalResult convertTensorScatter(Node &node) {
           return wraps ? at % at.getInteger(length) : at;
         });
   return node.setOutput(
-      scatter(node, cache, *axis, indices, update, std::nullopt));
+      scatter(node, cache, axis, indices, update, std::nullopt));
 }
 
 std::vector<Converter> importer::getGatherScatterConverters() {
   using namespace operands;
   return {
-      {"GatherElements", 11, {anything, indices}, convertGatherElements},
+      {"GatherElements", 11, {anything, indices}, withAxis(0, gatherElements)},
       {"GatherND", 11, {anything, indices}, convertGatherNd},
-      {"Scatter", 9, {anything, indices, anything}, convertScatterElements},
+      {"Scatter",
+       9,
+       {anything, indices, anything},
+       withAxis(0, scatterElements)},
       {"ScatterElements",
        11,
        {anything, indices, anything},
-       convertScatterElements},
+       withAxis(0, scatterElements)},
       {"ScatterND", 11, {anything, indices, anything}, convertScatterNd},
       {"TensorScatter",
        24,
        {anything, anything, maybe(indices)},
-       convertTensorScatter},
+       withAxis(-2, convertTensorScatter)},
   };
 }

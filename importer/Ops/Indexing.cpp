@@ -40,15 +40,13 @@ static LogicalResult convertSlice(Node &node) {
   std::optional<Shape> ends = node.getList("ends", 2);
   if (!starts || !ends)
     return node.fail("attribute 'starts' or 'ends' is missing");
-  FailureOr<Shape> axes =
+  Shape axes =
       node.resolveAxes(node.getList("axes", 3).value_or(llvm::to_vector(
                            llvm::seq<int64_t>(std::ssize(*starts)))),
                        x.getRank());
-  if (failed(axes))
-    return failure();
-  Shape steps = node.getConstantInts(4).value_or(Shape(axes->size(), 1));
+  Shape steps = node.getConstantInts(4).value_or(Shape(axes.size(), 1));
   if (!llvm::all_equal(
-          {starts->size(), ends->size(), axes->size(), steps.size()}))
+          {starts->size(), ends->size(), axes.size(), steps.size()}))
     return node.fail("its starts, ends, axes and steps differ in length");
   if (llvm::is_contained(steps, 0))
     return node.fail("a step is 0");
@@ -56,8 +54,7 @@ static LogicalResult convertSlice(Node &node) {
   Shape shape(x.getShape());
   Shape firsts(shape.size(), 0);
   Shape strides(shape.size(), 1);
-  for (auto [axis, start, end, step] :
-       llvm::zip(*axes, *starts, *ends, steps)) {
+  for (auto [axis, start, end, step] : llvm::zip(axes, *starts, *ends, steps)) {
     Run run = clampRun(start, end, step, shape[axis]);
     firsts[axis] = run.start;
     strides[axis] = run.step;
@@ -67,13 +64,9 @@ static LogicalResult convertSlice(Node &node) {
       {nn::createSlice(node, x.value, firsts, strides, shape), x.type});
 }
 
-static LogicalResult convertSplit(Node &node) {
+static LogicalResult convertSplit(Node &node, int64_t axis) {
   Tensor x = node.getInput();
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis", 0), x.getRank());
-  if (failed(axis))
-    return failure();
-  int64_t length = x.getShape()[*axis];
+  int64_t length = x.getShape()[axis];
   auto parts = static_cast<int64_t>(node.getNumOutputs());
   bool mayBeUneven = node.getOpset() >= 18;
   if (mayBeUneven && node.getInt("num_outputs", parts) != parts)
@@ -95,21 +88,17 @@ static LogicalResult convertSplit(Node &node) {
   int64_t start = 0;
   for (auto [index, size] : llvm::enumerate(sizes)) {
     node.beginOutput(index);
-    (void)node.setOutput(node.slice(x, *axis, start, size), index);
+    (void)node.setOutput(node.slice(x, axis, start, size), index);
     start += size;
   }
   return success();
 }
 
-static LogicalResult convertGather(Node &node) {
+static LogicalResult convertGather(Node &node, int64_t axis) {
   Tensor x = node.getInput(0);
   Tensor indices = node.getInput(1);
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis", 0), x.getRank());
-  if (failed(axis))
-    return failure();
   return node.setOutput(
-      node.splitAxis(node.take(x, *axis, indices), *axis, indices.getShape()));
+      node.splitAxis(node.take(x, axis, indices), axis, indices.getShape()));
 }
 
 static Tensor padWithElements(Node &node, Tensor x, int64_t axis,
@@ -140,23 +129,21 @@ static LogicalResult convertPad(Node &node) {
   StringRef mode =
       node.getChoice("mode", {"constant", "reflect", "edge", "wrap"});
   Shape pads = node.getList("pads", 1).value_or(Shape());
-  FailureOr<Shape> axes = node.resolveAxes(
+  Shape axes = node.resolveAxes(
       node.getConstantInts(3).value_or(llvm::to_vector(llvm::seq(x.getRank()))),
       x.getRank());
-  if (failed(axes))
-    return failure();
-  if (pads.size() != 2 * axes->size())
+  if (pads.size() != 2 * axes.size())
     return node.fail("pads {0} must have {1} elements", formatList(pads),
-                     2 * axes->size());
+                     2 * axes.size());
   Tensor value = readPadValue(node);
   if (value.getNumElements() != 1)
     return node.fail("the value to pad with must be one number");
   value = node.reshape(value, {});
   value.type = x.type;
 
-  for (auto [index, axis] : llvm::enumerate(*axes)) {
+  for (auto [index, axis] : llvm::enumerate(axes)) {
     int64_t before = pads[index];
-    int64_t after = pads[index + axes->size()];
+    int64_t after = pads[index + axes.size()];
     int64_t length = x.getShape()[axis];
     if (std::min(before, after) < -length ||
         std::max(before, after) > maxElements)
@@ -183,7 +170,7 @@ static LogicalResult convertPad(Node &node) {
 std::vector<Converter> importer::getIndexingConverters() {
   using namespace operands;
   return {
-      {"Gather", 1, {anything, indices}, convertGather},
+      {"Gather", 1, {anything, indices}, withAxis(0, convertGather)},
       {"Pad", 2, {real}, convertPad},
       {"Pad", 11, {anything, indices, maybe(anything)}, convertPad},
       {"Pad",
@@ -197,7 +184,11 @@ std::vector<Converter> importer::getIndexingConverters() {
        {anything, indices, indices, maybe(indices), maybe(indices)},
        convertSlice,
        "constant starts, ends, axes and steps"},
-      {"Split", 2, {anything}, convertSplit},
-      {"Split", 13, {anything, maybe(indices)}, convertSplit, "constant sizes"},
+      {"Split", 2, {anything}, withAxis(0, convertSplit)},
+      {"Split",
+       13,
+       {anything, maybe(indices)},
+       withAxis(0, convertSplit),
+       "constant sizes"},
   };
 }

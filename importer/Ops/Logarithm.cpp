@@ -6,10 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "importer/Ops/Logarithm.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Origin.h"
-#include "importer/Ops/Activation.h"
+#include "importer/Ops/Formulas.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"

@@ -1,6 +1,6 @@
 //===- Matrix.cpp - Matrix products ---------------------------------------===//
 
-#include "importer/Ops/Products.h"
+#include "importer/Ops/Formulas.h"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-//===- Normalization.cpp - Batch and local response normalization ---------===//
+//===- Normalization.cpp - Batch, layer, group and other norms ------------===//
 
 #include "importer/Convert/Node.h"
 
@@ -6,7 +6,7 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::importer;
 
-static LogicalResult convertBatchNormalization(Node &node) {
+static LogicalResult convertBatchNorm(Node &node) {
   node.ignore({"momentum"});
   float epsilon = node.getFloat("epsilon", 1e-5F);
   // Before the attribute, further outputs were what asked for training.
@@ -73,14 +73,161 @@ static LogicalResult convertLrn(Node &node) {
       });
 }
 
+using Axes = ArrayRef<int64_t>;
+
+namespace {
+
+struct Standardized {
+  Tensor values;
+  Tensor mean;
+  Tensor inverseDeviation;
+};
+
+} // namespace
+
+// No reshape comes between a reduction and the maps that broadcast it back, so
+// that each norm fuses into one kernel.
+
+static Tensor square(Node &node, Tensor x) {
+  return node.map(x, [](Scalars s) { return s[0] * s[0]; });
+}
+
+static Tensor subtract(Node &node, Tensor x, Tensor y) {
+  return node.map({x, y}, [](Scalars s) { return s[0] - s[1]; });
+}
+
+static Tensor createInverseRms(Node &node, Tensor x, Axes axes) {
+  float epsilon = node.getFloat("epsilon", 1e-5F);
+  return node.map(node.mean(square(node, x), axes),
+                  [&](Scalars s) { return 1 / sqrt(s[0] + epsilon); });
+}
+
+static Standardized standardize(Node &node, Tensor x, Axes axes) {
+  Tensor mean = node.mean(x, axes);
+  Tensor centered = subtract(node, x, mean);
+  Tensor inverse = createInverseRms(node, centered, axes);
+  return {node.multiply(centered, inverse), mean, inverse};
+}
+
+static Shape getAxesFrom(int64_t first, Tensor x) {
+  return llvm::to_vector(llvm::seq(first, x.getRank()));
+}
+
+/// Checks the scale and the bias of a layer norm.
+static LogicalResult checkParameters(Node &node) {
+  // Statistics are computed in f32, or in f64 for doubles.
+  node.ignore({"stash_type"});
+  Tensor x = node.getInput();
+  for (Tensor parameter : node.getInputs().drop_front())
+    if (parameter && failed(node.requireBroadcast(parameter, x.getShape())))
+      return failure();
+  return success();
+}
+
+static LogicalResult convertLayerNorm(Node &node, int64_t axis) {
+  if (failed(checkParameters(node)))
+    return failure();
+  Standardized result =
+      standardize(node, node.getInput(), getAxesFrom(axis, node.getInput()));
+  std::array statistics = {result.mean, result.inverseDeviation};
+  for (auto [index, statistic] : llvm::enumerate(statistics))
+    if (index + 1 < node.getNumOutputs())
+      (void)node.setOutput(node.enter(statistic.value, DataType::Float32),
+                           index + 1);
+  Tensor scaled = node.multiply(result.values, node.getInput(1));
+  Tensor bias = node.getInput(2);
+  return node.setOutput(bias ? node.add(scaled, bias) : scaled);
+}
+
+static LogicalResult convertRmsNorm(Node &node, int64_t axis) {
+  if (failed(checkParameters(node)))
+    return failure();
+  Tensor x = node.getInput();
+  Tensor scale = node.getInput(1);
+  Tensor normalized =
+      node.multiply(x, createInverseRms(node, x, getAxesFrom(axis, x)));
+  return node.setOutput(
+      node.enter(node.multiply(normalized, scale).value, scale.type));
+}
+
+/// Standardizes `x` over all but its first two axes. The scale and the bias are
+/// lists, which are laid out as `layout` from axis 1 on.
+static LogicalResult normalizeGroups(Node &node, Tensor x, Shape layout) {
+  int64_t count = ShapedType::getNumElements(layout);
+  if (failed(node.requireShape(1, count)) ||
+      failed(node.requireShape(2, count)))
+    return failure();
+  layout.resize(x.getRank() - 1, 1);
+  Tensor y = standardize(node, x, getAxesFrom(2, x)).values;
+  y = node.multiply(y, node.reshape(node.getInput(1), layout));
+  y = node.add(y, node.reshape(node.getInput(2), layout));
+  return node.setOutput(node.reshape(y, node.getInput().getShape()));
+}
+
+static LogicalResult convertInstanceNorm(Node &node) {
+  Tensor x = node.getInput();
+  if (failed(node.requireRank(x, 2)))
+    return failure();
+  return normalizeGroups(node, x, {x.getShape()[1]});
+}
+
+static LogicalResult convertGroupNorm(Node &node) {
+  node.ignore({"stash_type"});
+  Tensor x = node.getInput();
+  int64_t groups = node.getInt("num_groups");
+  if (failed(node.requireRank(x, 2)))
+    return failure();
+  int64_t channels = x.getShape()[1];
+  if (groups < 1 || channels % groups != 0)
+    return node.fail("{0} channels cannot form {1} groups", channels, groups);
+  Shape grouped = {groups, channels / groups};
+  bool isPerChannel = node.getOpset() >= 21;
+  return normalizeGroups(node, node.splitAxis(x, 1, grouped),
+                         isPerChannel ? grouped : Shape{groups});
+}
+
+static LogicalResult convertLpNorm(Node &node, int64_t axis) {
+  Tensor x = node.getInput();
+  int64_t p = node.getInt("p", 2);
+  if (p != 1 && p != 2)
+    return node.fail("attribute 'p' is {0}, but must be 1 or 2", p);
+  Tensor powers = p == 2 ? square(node, x)
+                         : node.map(x, [](Scalars s) { return abs(s[0]); });
+  Tensor norm = node.map(node.reduce(powers, nn::Combiner::Sum, axis),
+                         [&](Scalars s) { return p == 2 ? sqrt(s[0]) : s[0]; });
+  return node.setMapOutput(
+      {x, norm}, [](Scalars s) { return select(s[1] == 0, 0, s[0] / s[1]); });
+}
+
+static LogicalResult convertMeanVarianceNorm(Node &node) {
+  Tensor x = node.getInput();
+  Shape axes = node.resolveAxes(node.getInts("axes").value_or(Shape{0, 2, 3}),
+                                x.getRank());
+  if (axes.empty())
+    axes = getAxesFrom(0, x);
+  Tensor centered = subtract(node, x, node.mean(x, axes));
+  Tensor inverse = node.map(node.mean(square(node, centered), axes),
+                            [](Scalars s) { return 1 / (sqrt(s[0]) + 1e-9); });
+  return node.setOutput(node.multiply(centered, inverse));
+}
+
 std::vector<Converter> importer::getNormalizationConverters() {
   using namespace operands;
   return {
       {"BatchNormalization",
        7,
        {real, real, real, real, real},
-       convertBatchNormalization,
+       convertBatchNorm,
        "no training mode"},
+      {"GroupNormalization", 18, {real, real, real}, convertGroupNorm},
+      {"InstanceNormalization", 6, {real, real, real}, convertInstanceNorm},
       {"LRN", 1, {real}, convertLrn},
+      {"LayerNormalization",
+       17,
+       {real, real, maybe(real)},
+       withAxis(-1, convertLayerNorm)},
+      {"LpNormalization", 1, {real}, withAxis(-1, convertLpNorm)},
+      {"MeanVarianceNormalization", 9, {real}, convertMeanVarianceNorm},
+      {"RMSNormalization", 23, {real, real}, withAxis(-1, convertRmsNorm)},
   };
 }

@@ -1,7 +1,7 @@
 //===- Quantization.cpp - ONNX's ops on linearly quantized integers -------===//
 
 #include "importer/Onnx/TensorData.h"
-#include "importer/Ops/Products.h"
+#include "importer/Ops/Formulas.h"
 
 using namespace mlir;
 using namespace pq;

@@ -18,7 +18,7 @@ enum class Order : uint8_t {
   LargestFirst,
   LeastFirst,
   /// NaN counts as the least.
-  NanThenLeastFirst,
+  NanThenLeast,
 };
 
 } // namespace
@@ -40,7 +40,7 @@ static Scalar getFloatKey(Scalar x, bool isNanLeast) {
 static Scalar getKey(Scalar x, Order order) {
   DataType type = x.getType();
   if (isFloat(type))
-    x = getFloatKey(x, order == Order::NanThenLeastFirst);
+    x = getFloatKey(x, order == Order::NanThenLeast);
   else if (!isSigned(type))
     x = x ^ x.getInteger(llvm::minIntN(8 * getInfo(type).bytes));
   return order == Order::LargestFirst ? x : x ^ -1;
@@ -59,37 +59,29 @@ static Tensor rank(Node &node, Tensor x, int64_t axis, int64_t count,
 }
 
 template <Order Wanted>
-static LogicalResult convertArgExtreme(Node &node) {
+static LogicalResult convertArg(Node &node, int64_t axis) {
   Tensor x = node.getInput();
   bool keepsAxis = node.getFlag("keepdims", true);
   bool takesLast = node.getFlag("select_last_index");
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis", 0), x.getRank());
-  if (failed(axis))
-    return failure();
-  int64_t length = x.getShape()[*axis];
+  int64_t length = x.getShape()[axis];
   if (length == 0)
-    return node.fail("axis {0} is empty", *axis);
+    return node.fail("axis {0} is empty", axis);
   Tensor found =
-      rank(node, takesLast ? node.reverse(x, *axis) : x, *axis, 1, Wanted);
+      rank(node, takesLast ? node.reverse(x, axis) : x, axis, 1, Wanted);
   if (takesLast)
     found = node.map(
         found, [&](Scalars s) { return s[0].getInteger(length - 1) - s[0]; });
-  return node.setOutput(keepsAxis ? found : node.squeeze(found, *axis));
+  return node.setOutput(keepsAxis ? found : node.squeeze(found, axis));
 }
 
-static LogicalResult convertHardmax(Node &node) {
+static LogicalResult convertHardmax(Node &node, int64_t given) {
   Tensor input = node.getInput();
   // At first, all the axes from `axis` on counted as one.
   bool isFlat = node.getOpset() < 13;
-  FailureOr<int64_t> given =
-      node.resolveAxis(node.getInt("axis", isFlat ? 1 : -1), input.getRank());
-  if (failed(given))
-    return failure();
   if (input.getNumElements() == 0)
     return node.setOutput(input);
-  Tensor x = isFlat ? node.flatten(input, *given) : input;
-  int64_t axis = isFlat ? 1 : *given;
+  Tensor x = isFlat ? node.flatten(input, given) : input;
+  int64_t axis = isFlat ? 1 : given;
   Tensor marks = node.map(
       {rank(node, x, axis, 1, Order::LargestFirst),
        node.positions(x.getShape()[axis], axis, x.getRank())},
@@ -98,40 +90,37 @@ static LogicalResult convertHardmax(Node &node) {
       node.reshape(node.enter(marks.value, input.type), input.getShape()));
 }
 
-static LogicalResult convertTopK(Node &node) {
+static LogicalResult convertTopK(Node &node, int64_t axis) {
   // The results are always sorted.
   node.ignore({"sorted"});
   Tensor x = node.getInput();
   Order order =
       node.getFlag("largest", true) ? Order::LargestFirst : Order::LeastFirst;
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis", -1), x.getRank());
-  if (failed(axis))
-    return failure();
   Shape count = node.getOpset() < 10
                     ? Shape{node.getInt("k")}
                     : node.getConstantInts(1).value_or(Shape());
-  int64_t length = x.getShape()[*axis];
+  int64_t length = x.getShape()[axis];
   if (count.size() != 1 || count[0] < 0 || count[0] > length)
     return node.fail("k is {0}, but must be one number from 0 to {1}",
                      formatList(count), length);
 
   bool givesPositions = node.getNumOutputs() > 1;
   node.beginOutput(givesPositions ? 1 : 0);
-  Tensor found = rank(node, x, *axis, count[0], order);
+  Tensor found = rank(node, x, axis, count[0], order);
   if (givesPositions)
     (void)node.setOutput(found, 1);
   node.beginOutput(0);
-  return node.setOutput(node.gather(x, *axis, found));
+  return node.setOutput(node.gather(x, axis, found));
 }
 
 std::vector<Converter> importer::getRankingConverters() {
   using namespace operands;
   return {
-      {"ArgMax", 1, {number}, convertArgExtreme<Order::LargestFirst>},
-      {"ArgMin", 1, {number}, convertArgExtreme<Order::NanThenLeastFirst>},
-      {"Hardmax", 1, {real}, convertHardmax},
-      {"TopK", 1, {number}, convertTopK},
-      {"TopK", 10, {number, indices}, convertTopK, "constant k"},
+      {"ArgMax", 1, {number}, withAxis(0, convertArg<Order::LargestFirst>)},
+      {"ArgMin", 1, {number}, withAxis(0, convertArg<Order::NanThenLeast>)},
+      {"Hardmax", 1, {real}, withAxis(1, convertHardmax)},
+      {"Hardmax", 13, {real}, withAxis(-1, convertHardmax)},
+      {"TopK", 1, {number}, withAxis(-1, convertTopK)},
+      {"TopK", 10, {number, indices}, withAxis(-1, convertTopK), "constant k"},
   };
 }

@@ -2,9 +2,9 @@
 
 #include "dialect/NN/IR/Origin.h"
 #include "importer/Convert/Node.h"
-#include "importer/Ops/Activation.h"
+#include "importer/Ops/Formulas.h"
 
-#include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
@@ -229,12 +229,7 @@ Tensor Recurrence::checkLengths() {
   return node.map(node.alongAxis(lengths, 1, 3), [&](Scalars x) {
     Scalar length = x[0].castTo(DataType::Int64);
     Scalar fits = (length >= 0) & (length <= length.getInteger(steps));
-    Value value = length.getStored();
-    ImplicitLocOpBuilder &b = length.getBuilder();
-    return Scalar(b,
-                  nn::GuardOp::create(b, value.getType(), fits.getCondition(),
-                                      value, value, nn::Fault::IndexOutOfRange),
-                  DataType::Int64);
+    return guard(fits, length, length, nn::Fault::IndexOutOfRange);
   });
 }
 
@@ -391,34 +386,22 @@ Tensor Recurrence::toOutput(Tensor part, size_t output) {
 /// Puts the ops that `fill` builds in a kernel, whose operands are the values
 /// that they read from outside.
 static Tensor createKernel(Node &node, function_ref<Tensor()> fill) {
-  auto *body = new Block;
-  Region region;
-  region.push_back(body);
-  Tensor result;
-  {
-    OpBuilder::InsertionGuard guard(node);
-    node.setInsertionPointToStart(body);
-    result = fill();
-    nn::YieldOp::create(node, result.value);
-  }
-  SmallVector<Value> operands;
-  IRMapping arguments;
-  body->walk([&](Operation *op) {
-    for (OpOperand &use : op->getOpOperands()) {
-      Value value = use.get();
-      if (value.getParentBlock() != node.getInsertionBlock())
-        continue;
-      if (!arguments.contains(value)) {
-        operands.push_back(value);
-        arguments.map(value, body->addArgument(value.getType(), node.getLoc()));
-      }
-      use.set(arguments.lookup(value));
-    }
-  });
-  auto kernel = nn::KernelOp::create(node, result.value.getType(), operands,
+  // The body gives the type and the operands.
+  auto kernel = nn::KernelOp::create(node, node.getNoneType(), ValueRange(),
                                      nn::Origin::of(node.getLoc()).tensor,
                                      node.getStrArrayAttr(node.getName()));
-  kernel.getRegion().takeBody(region);
+  OpBuilder::InsertionGuard restore(node);
+  Block *body = node.createBlock(&kernel.getRegion());
+  Tensor result = fill();
+  nn::YieldOp::create(node, result.value);
+  kernel->getResult(0).setType(result.value.getType());
+  llvm::SetVector<Value> operands;
+  getUsedValuesDefinedAbove(kernel.getRegion(), operands);
+  for (Value operand : operands)
+    replaceAllUsesInRegionWith(
+        operand, body->addArgument(operand.getType(), node.getLoc()),
+        kernel.getRegion());
+  kernel->setOperands(operands.getArrayRef());
   return {kernel, result.type};
 }
 

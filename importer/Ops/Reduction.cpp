@@ -1,7 +1,7 @@
 //===- Reduction.cpp - The Reduce ops and the global pools ----------------===//
 
 #include "importer/Convert/Node.h"
-#include "importer/Ops/Logarithm.h"
+#include "importer/Ops/Formulas.h"
 
 using namespace mlir;
 using namespace pq;
@@ -81,14 +81,12 @@ static LogicalResult convertReduce(Node &node, Reduction reduction,
   Tensor x = node.getInput();
   bool keepsAxes = node.getFlag("keepdims", true);
   bool mayDoNothing = takesAxesInput && node.getFlag("noop_with_empty_axes");
-  FailureOr<Shape> axes =
+  Shape axes =
       node.resolveAxes(node.getList("axes", 1).value_or(Shape()), x.getRank());
-  if (failed(axes))
-    return failure();
-  if (axes->empty() && !mayDoNothing)
-    llvm::append_range(*axes, llvm::seq(x.getRank()));
-  Tensor result = reduction(node, x, *axes);
-  return node.setOutput(keepsAxes ? result : node.squeeze(result, *axes));
+  if (axes.empty() && !mayDoNothing)
+    llvm::append_range(axes, llvm::seq(x.getRank()));
+  Tensor result = reduction(node, x, axes);
+  return node.setOutput(keepsAxes ? result : node.squeeze(result, axes));
 }
 
 static LogicalResult

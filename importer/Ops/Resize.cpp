@@ -1,7 +1,9 @@
 //===- Resize.cpp - Resize and Upsample, one axis at a time ---------------===//
 
 #include "importer/Convert/Node.h"
-#include "importer/Ops/Interpolation.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 
 #include <cmath>
 
@@ -9,12 +11,175 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::importer;
 
+namespace {
+
+/// The attributes of Resize, with ONNX's names for the choices.
+struct Interpolation {
+  StringRef mode;
+  StringRef coordinates;
+  StringRef rounding;
+  double cubicCoefficient = 0;
+  bool excludesOutside = false;
+  bool antialiases = false;
+
+  bool crops() const { return coordinates == "tf_crop_and_resize"; }
+};
+
+struct ResizedAxis {
+  int64_t axis;
+  int64_t inputLength;
+  int64_t length = 0;
+  /// The input's length times the scale, before it is made whole.
+  double exactLength = 0;
+  /// The part to crop, as fractions of the input.
+  double start = 0;
+  double end = 1;
+};
+
+/// One term of the weighted sum, with an entry for each output position.
+struct Tap {
+  std::vector<int64_t> sources;
+  std::vector<double> weights;
+};
+
+} // namespace
+
 using ResizedAxes = SmallVector<ResizedAxis>;
 
 /// Bounds the tables of sources and weights, and keeps positions exact in f32.
 static constexpr int64_t maxLength = int64_t{1} << 22;
 /// More taps than this are summed by a loop.
 static constexpr size_t maxUnrolledTaps = 4;
+
+// Taps
+
+/// The coordinate in the input of an output position.
+static double locate(const Interpolation &how, const ResizedAxis &axis,
+                     int64_t position) {
+  auto x = static_cast<double>(position);
+  auto input = static_cast<double>(axis.inputLength);
+  auto length = static_cast<double>(axis.length);
+  // Dividing last keeps a coordinate exact where it is whole or a half.
+  auto unscale = [&](double value) { return value * input / axis.exactLength; };
+  if (how.coordinates == "asymmetric")
+    return unscale(x);
+  if (how.coordinates == "tf_half_pixel_for_nn")
+    return unscale(x + 0.5);
+  if (how.coordinates == "align_corners")
+    return position == 0 ? 0 : x * (input - 1) / (length - 1);
+  if (how.crops())
+    return std::lerp(axis.start, axis.end,
+                     axis.length > 1 ? x / (length - 1) : 0.5) *
+           (input - 1);
+  if (how.coordinates == "pytorch_half_pixel" && axis.length == 1)
+    return 0;
+  if (how.coordinates == "half_pixel_symmetric")
+    x += (axis.exactLength - length) / 2;
+  return unscale(x + 0.5) - 0.5;
+}
+
+static double roundToNearest(const Interpolation &how, const ResizedAxis &axis,
+                             double coordinate) {
+  // A scale is a float, so a coordinate has no more precision than one.
+  double x = static_cast<float>(coordinate + 0.5) - 0.5;
+  if (how.rounding == "round_prefer_floor")
+    return std::ceil(x - 0.5);
+  if (how.rounding == "round_prefer_ceil")
+    return std::floor(x + 0.5);
+  // Before the attribute, the direction depended on the scale.
+  bool roundsUp = how.rounding.empty()
+                      ? axis.exactLength < static_cast<double>(axis.inputLength)
+                      : how.rounding == "ceil";
+  return roundsUp ? std::ceil(x) : std::floor(x);
+}
+
+/// How much antialiasing widens the filter.
+static double getStretch(const Interpolation &how, const ResizedAxis &axis) {
+  double shrinkage = static_cast<double>(axis.inputLength) / axis.exactLength;
+  return how.antialiases ? std::max(shrinkage, 1.0) : 1;
+}
+
+static double weigh(const Interpolation &how, double x) {
+  if (how.mode == "linear")
+    return std::max(1 - x, 0.0);
+  double a = how.cubicCoefficient;
+  if (x < 1)
+    return ((((a + 2) * x) - (a + 3)) * x * x) + 1;
+  return x < 2 ? a * (x - 1) * (x - 2) * (x - 2) : 0;
+}
+
+static int64_t countTaps(const Interpolation &how, const ResizedAxis &axis) {
+  if (how.mode == "nearest")
+    return 1;
+  double radius = (how.mode == "linear" ? 1 : 2) * getStretch(how, axis);
+  return 2 * static_cast<int64_t>(std::ceil(radius));
+}
+
+/// The weights of `count` inputs from `first` on, which add up to 1.
+static std::vector<double> weighInputs(const Interpolation &how,
+                                       const ResizedAxis &axis, double center,
+                                       int64_t first, int64_t count) {
+  std::vector<double> weights;
+  for (int64_t source : llvm::seq(first, first + count)) {
+    bool isOutside = source < 0 || source >= axis.inputLength;
+    double distance = std::abs(static_cast<double>(source) - center);
+    weights.push_back(isOutside && how.excludesOutside
+                          ? 0
+                          : weigh(how, distance / getStretch(how, axis)));
+  }
+  if (double total = llvm::sum_of(weights); total != 0)
+    for (double &weight : weights)
+      weight /= total;
+  return weights;
+}
+
+/// The taps that have weight somewhere. Their sources lie within the input.
+static std::vector<Tap> computeTaps(const Interpolation &how,
+                                    const ResizedAxis &axis) {
+  int64_t count = countTaps(how, axis);
+  int64_t last = axis.inputLength - 1;
+  std::vector<Tap> taps(count);
+  for (int64_t position : llvm::seq(axis.length)) {
+    double center = locate(how, axis, position);
+    // What a crop puts outside is replaced later, and may lie anywhere.
+    if (how.crops())
+      center = std::clamp(center, 0.0, static_cast<double>(last));
+    int64_t first = 0;
+    std::vector<double> weights = {1};
+    if (how.mode == "nearest") {
+      first = static_cast<int64_t>(roundToNearest(how, axis, center));
+    } else {
+      first = static_cast<int64_t>(std::floor(center)) + 1 - (count / 2);
+      weights = weighInputs(how, axis, center, first, count);
+    }
+    for (auto [tap, weight] : llvm::zip(taps, weights)) {
+      tap.sources.push_back(std::clamp<int64_t>(first++, 0, last));
+      tap.weights.push_back(weight);
+    }
+  }
+  auto isWeightless = [](const Tap &tap) {
+    return llvm::all_of(tap.weights, [](double weight) { return weight == 0; });
+  };
+  if (!llvm::all_of(taps, isWeightless))
+    llvm::erase_if(taps, isWeightless);
+  return taps;
+}
+
+/// For each output position, 1 if a crop puts it outside the input, or else 0.
+static std::vector<int64_t> findOutside(const Interpolation &how,
+                                        const ResizedAxis &axis) {
+  std::vector<int64_t> outside;
+  for (int64_t position : llvm::seq(axis.length)) {
+    auto x = static_cast<float>(locate(how, axis, position));
+    outside.push_back(
+        how.crops() && (x < 0 || x > static_cast<float>(axis.inputLength - 1))
+            ? 1
+            : 0);
+  }
+  return outside;
+}
+
+// Ops
 
 /// Reads `sources`, as a view if they repeat each position equally often.
 static Tensor takeSources(Node &node, Tensor x, int64_t axis,
@@ -128,16 +293,14 @@ static LogicalResult resize(Node &node, const Interpolation &how,
   return node.setOutput(x);
 }
 
-static FailureOr<ResizedAxes> readAxes(Node &node) {
+static ResizedAxes readAxes(Node &node) {
   Tensor x = node.getInput();
   Shape all = llvm::to_vector(llvm::seq(x.getRank()));
-  FailureOr<Shape> axes = node.resolveAxes(
+  Shape axes = node.resolveAxes(
       node.getOpset() >= 18 ? node.getInts("axes").value_or(all) : all,
       x.getRank());
-  if (failed(axes))
-    return failure();
   ResizedAxes resized;
-  for (int64_t axis : *axes)
+  for (int64_t axis : axes)
     resized.push_back({axis, x.getShape()[axis]});
   return resized;
 }
@@ -220,33 +383,32 @@ static LogicalResult convertResize(Node &node) {
   Interpolation how = readInterpolation(node);
   StringRef policy = node.getChoice("keep_aspect_ratio_policy",
                                     {"stretch", "not_larger", "not_smaller"});
-  FailureOr<ResizedAxes> axes = readAxes(node);
-  if (failed(axes) || (how.crops() && failed(applyRegion(node, *axes))))
+  ResizedAxes axes = readAxes(node);
+  if (how.crops() && failed(applyRegion(node, axes)))
     return failure();
   auto isGiven = [&](size_t index) {
     return node.getInput(index) && node.getInput(index).getNumElements() != 0;
   };
   if (isGiven(2) == isGiven(3))
     return node.fail("it needs either scales or sizes");
-  if (failed(isGiven(2) ? applyScales(node, *axes, node.getConstantFloats(2))
-                        : applySizes(node, *axes,
+  if (failed(isGiven(2) ? applyScales(node, axes, node.getConstantFloats(2))
+                        : applySizes(node, axes,
                                      node.getConstantInts(3).value_or(Shape()),
                                      policy)))
     return failure();
-  return resize(node, how, *axes, node.getFloat("extrapolation_value", 0));
+  return resize(node, how, axes, node.getFloat("extrapolation_value", 0));
 }
 
 /// Upsample, and Resize before it had a choice of coordinates.
 static LogicalResult convertUpsample(Node &node) {
   Interpolation how{node.getChoice("mode", {"nearest", "linear"}), "asymmetric",
                     /*rounding=*/""};
-  FailureOr<ResizedAxes> axes = readAxes(node);
-  if (failed(axes) ||
-      failed(applyScales(node, *axes,
+  ResizedAxes axes = readAxes(node);
+  if (failed(applyScales(node, axes,
                          node.getOpset() < 9 ? node.getFloats("scales")
                                              : node.getConstantFloats(1))))
     return failure();
-  return resize(node, how, *axes);
+  return resize(node, how, axes);
 }
 
 std::vector<Converter> importer::getResizeConverters() {

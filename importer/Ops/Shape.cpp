@@ -70,18 +70,16 @@ static LogicalResult convertFlatten(Node &node) {
 
 static LogicalResult convertSqueeze(Node &node) {
   Tensor x = node.getInput();
-  FailureOr<Shape> axes =
+  Shape axes =
       node.resolveAxes(node.getList("axes", 1).value_or(Shape()), x.getRank());
-  if (failed(axes))
-    return failure();
-  for (int64_t axis : *axes)
+  for (int64_t axis : axes)
     if (x.getShape()[axis] != 1)
       return node.fail("axis {0} of shape {1} does not have size 1", axis,
                        formatList(x.getShape()));
-  if (axes->empty())
-    llvm::copy_if(llvm::seq(x.getRank()), std::back_inserter(*axes),
+  if (axes.empty())
+    llvm::copy_if(llvm::seq(x.getRank()), std::back_inserter(axes),
                   [&](int64_t axis) { return x.getShape()[axis] == 1; });
-  return node.setOutput(node.squeeze(x, *axes));
+  return node.setOutput(node.squeeze(x, axes));
 }
 
 static LogicalResult convertUnsqueeze(Node &node) {
@@ -92,12 +90,12 @@ static LogicalResult convertUnsqueeze(Node &node) {
   Shape shape(x.getRank() + given->size(), 1);
   if (failed(node.check(checkShape(shape))))
     return failure();
-  FailureOr<Shape> axes = node.resolveAxes(*given, std::ssize(shape));
-  if (failed(axes))
+  Shape axes = node.resolveAxes(*given, std::ssize(shape));
+  if (axes.size() != given->size())
     return failure();
   const int64_t *kept = x.getShape().begin();
   for (int64_t axis : llvm::seq(std::ssize(shape)))
-    if (!llvm::is_contained(*axes, axis))
+    if (!llvm::is_contained(axes, axis))
       shape[axis] = *kept++;
   return node.setOutput(node.reshape(x, shape));
 }
@@ -109,10 +107,8 @@ static LogicalResult convertTranspose(Node &node) {
   if (std::ssize(given) != x.getRank())
     return node.fail("{0} is no permutation of {1} axes", formatList(given),
                      x.getRank());
-  FailureOr<Shape> permutation = node.resolveAxes(given, x.getRank());
-  if (failed(permutation))
-    return failure();
-  return node.setOutput(node.transpose(x, *permutation));
+  return node.setOutput(
+      node.transpose(x, node.resolveAxes(given, x.getRank())));
 }
 
 static LogicalResult convertExpand(Node &node) {
@@ -126,32 +122,28 @@ static LogicalResult convertExpand(Node &node) {
   return node.setOutput(node.broadcast(x, *shape));
 }
 
-static LogicalResult convertConcat(Node &node) {
+static LogicalResult convertConcat(Node &node, int64_t axis) {
   Tensor first = node.getInput();
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis"), first.getRank());
-  if (failed(axis))
-    return failure();
   Shape joined(first.getShape());
   for (Tensor input : node.getInputs().drop_front()) {
     Shape others(input.getShape());
     if (others.size() == joined.size())
-      others[*axis] = joined[*axis];
+      others[axis] = joined[axis];
     if (others != joined)
       return node.fail("shapes {0} and {1} cannot be joined along axis {2}",
                        formatList(first.getShape()),
-                       formatList(input.getShape()), *axis);
-    joined[*axis] += input.getShape()[*axis];
+                       formatList(input.getShape()), axis);
+    joined[axis] += input.getShape()[axis];
     if (failed(node.check(checkShape(joined))))
       return failure();
   }
-  return node.setOutput(node.concat(node.getInputs(), *axis));
+  return node.setOutput(node.concat(node.getInputs(), axis));
 }
 
 std::vector<Converter> importer::getShapeConverters() {
   using namespace operands;
   return {
-      {"Concat", 4, {many(anything)}, convertConcat},
+      {"Concat", 4, {many(anything)}, withAxis(std::nullopt, convertConcat)},
       {"Dropout", 7, {real}, convertDropout},
       {"Dropout",
        12,

@@ -1,7 +1,7 @@
 //===- Window.cpp - Convolution and pooling -------------------------------===//
 
 #include "importer/Ops/Window.h"
-#include "importer/Ops/Products.h"
+#include "importer/Ops/Formulas.h"
 
 using namespace mlir;
 using namespace pq;
