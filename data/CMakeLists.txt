@@ -21,7 +21,6 @@ pq_add_library(PQData
   Images/Preprocessing.cpp
   Images/ReadImages.cpp
   Images/Resample.cpp
-  Labels/ClassNames.cpp
   Labels/Labels.cpp
   Messages.cpp
   Numpy/NpyArray.cpp

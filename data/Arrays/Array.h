@@ -6,6 +6,7 @@
 #include "dialect/NN/IR/TensorSpec.h"
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/FunctionExtras.h"
 #include "llvm/Support/Error.h"
 
 #include <memory>
@@ -15,16 +16,16 @@ namespace pq::eval {
 struct Preprocessing;
 struct TableForm;
 
-class ByteStream {
-public:
-  virtual ~ByteStream() = default;
+/// Fills a buffer with the next bytes; from a stream of elements, with whole
+/// elements. An early end is an error.
+using ByteStream =
+    llvm::unique_function<llvm::Error(llvm::MutableArrayRef<char>)>;
+using StreamOrError = llvm::Expected<ByteStream>;
 
-  /// Fills `buffer` with the next bytes; from a stream of elements, with whole
-  /// elements. An early end is an error.
-  virtual llvm::Error read(llvm::MutableArrayRef<char> buffer) = 0;
-};
-
-using StreamOrError = llvm::Expected<std::unique_ptr<ByteStream>>;
+/// Each call of `makePiece` replaces its argument with the next piece. It is an
+/// error if there is none.
+ByteStream
+joinPieces(llvm::unique_function<llvm::Error(std::vector<char> &)> makePiece);
 
 inline constexpr llvm::StringLiteral labelsName = "labels";
 

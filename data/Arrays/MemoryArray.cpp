@@ -7,24 +7,6 @@ using namespace pq;
 using namespace pq::eval;
 
 namespace {
-class MemoryStream final : public ByteStream {
-public:
-  MemoryStream(std::shared_ptr<const void> owner, ArrayRef<char> bytes)
-      : owner(std::move(owner)), unread(bytes) {}
-
-  Error read(MutableArrayRef<char> buffer) override {
-    if (buffer.size() > unread.size())
-      return createStringError("it ends too early");
-    llvm::copy(unread.take_front(buffer.size()), buffer.begin());
-    unread = unread.drop_front(buffer.size());
-    return Error::success();
-  }
-
-private:
-  std::shared_ptr<const void> owner;
-  ArrayRef<char> unread;
-};
-
 class FaultyArray final : public Array {
 public:
   FaultyArray(StringRef name, Error error)
@@ -41,7 +23,34 @@ private:
 } // namespace
 
 StreamOrError MemoryArray::open() const {
-  return std::make_unique<MemoryStream>(owner, bytes);
+  return [owner = owner,
+          unread = bytes](MutableArrayRef<char> buffer) mutable -> Error {
+    if (buffer.size() > unread.size())
+      return createStringError("it ends too early");
+    llvm::copy(unread.take_front(buffer.size()), buffer.begin());
+    unread = unread.drop_front(buffer.size());
+    return Error::success();
+  };
+}
+
+ByteStream
+eval::joinPieces(unique_function<Error(std::vector<char> &)> makePiece) {
+  return [makePiece = std::move(makePiece), piece = std::vector<char>(),
+          unread =
+              ArrayRef<char>()](MutableArrayRef<char> buffer) mutable -> Error {
+    while (!buffer.empty()) {
+      if (unread.empty()) {
+        if (Error error = makePiece(piece))
+          return error;
+        unread = piece;
+      }
+      const size_t count = std::min(buffer.size(), unread.size());
+      llvm::copy(unread.take_front(count), buffer.begin());
+      unread = unread.drop_front(count);
+      buffer = buffer.drop_front(count);
+    }
+    return Error::success();
+  };
 }
 
 std::shared_ptr<const Array> eval::makeFaultyArray(StringRef name,

@@ -4,7 +4,6 @@
 
 #include "data/Arrays/Matching.h"
 #include "data/Arrays/MemoryArray.h"
-#include "data/Arrays/PiecewiseStream.h"
 #include "data/Elements.h"
 #include "data/Messages.h"
 
@@ -42,13 +41,9 @@ struct JoinedArray {
   std::vector<size_t> places = {};
 };
 
-class SeriesStream final : public PiecewiseStream {
-public:
-  SeriesStream(std::shared_ptr<Series> series, JoinedArray joined)
-      : series(std::move(series)), joined(std::move(joined)) {}
-
-private:
-  Error makePiece(std::vector<char> &bytes) override {
+/// Gives a sample at each call.
+struct SeriesReader {
+  Error operator()(std::vector<char> &bytes) {
     if (samplesLeft == 0 && nextBatch == joined.places.size())
       return createStringError("it ends too early");
     const size_t batch = samplesLeft == 0 ? nextBatch++ : nextBatch - 1;
@@ -61,7 +56,7 @@ private:
         return error;
     --samplesLeft;
     stored.resize(joined.sample.getNumElements() * getInfo(storedType).bytes);
-    if (Error error = stream->read(stored))
+    if (Error error = stream(stored))
       return error;
     return convertElements(storedType, stored, joined.sample.type, bytes);
   }
@@ -86,8 +81,8 @@ private:
   size_t nextBatch = 0;
   int64_t samplesLeft = 0;
   DataType storedType = DataType::Float32;
-  std::unique_ptr<ByteStream> stream;
-  std::vector<char> stored;
+  ByteStream stream = {};
+  std::vector<char> stored = {};
 };
 
 class SeriesArray final : public Array {
@@ -105,7 +100,7 @@ public:
   }
 
   StreamOrError open() const override {
-    return std::make_unique<SeriesStream>(series, joined);
+    return joinPieces(SeriesReader{series, joined});
   }
 
   ArrayRef<std::string> getSampleFiles() const override {

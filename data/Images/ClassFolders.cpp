@@ -1,9 +1,9 @@
 //===- ClassFolders.cpp - Labels from the folders that hold pictures ------===//
 
-#include "data/Images/ClassFolders.h"
+#include "data/Images/PictureList.h"
 
 #include "data/ClassOutputs.h"
-#include "data/Labels/ClassNames.h"
+#include "data/Labels/Labels.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

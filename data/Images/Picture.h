@@ -1,9 +1,10 @@
-//===- Picture.h - Pixels in memory ---------------------------------------===//
+//===- Picture.h - Pictures in memory, loaded and resized -----------------===//
 
 #ifndef PQ_DATA_IMAGES_PICTURE_H
 #define PQ_DATA_IMAGES_PICTURE_H
 
 #include "llvm/ADT/Twine.h"
+#include "llvm/Support/Error.h"
 
 #include <cstdint>
 #include <vector>
@@ -43,6 +44,26 @@ struct Picture {
   int64_t channels = 0;
   std::vector<uint8_t> bytes;
 };
+
+enum class Interpolation : uint8_t { Bilinear, Bicubic, Nearest };
+
+/// Resizes `picture` to `resized` and returns the `crop` at its centre, which
+/// must fit. Networks are trained on what Pillow and torchvision make of their
+/// pictures, so the bytes are theirs: the filter widens as the picture shrinks.
+Picture resizeAndCrop(const Picture &picture, Extent resized, Extent crop,
+                      Interpolation interpolation);
+
+/// The luma of ITU-R BT.601.
+Picture convertToGrey(Picture picture);
+
+/// Whether a file holds a picture, or has the extension of one, in any format.
+/// So one that cannot be loaded gets an error, and is not passed over.
+llvm::Expected<bool> isPictureFile(const std::string &path);
+
+/// Decodes a JPEG or a PNG, whatever its extension, and turns it upright.
+llvm::Expected<Picture>
+loadPicture(const std::string &path,
+            llvm::function_ref<void(const llvm::Twine &)> warn);
 
 } // namespace pq::eval
 

@@ -1,6 +1,6 @@
 //===- PictureFile.cpp - Recognizes and loads the file of a picture -------===//
 
-#include "data/Images/PictureFile.h"
+#include "data/Images/Picture.h"
 
 #include "data/Images/Codecs.h"
 

@@ -3,7 +3,7 @@
 #include "data/Images/PictureList.h"
 
 #include "data/Folder.h"
-#include "data/Images/PictureFile.h"
+#include "data/Images/Picture.h"
 #include "data/Messages.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -1,7 +1,9 @@
-//===- PictureList.h - Finds the pictures under a folder ------------------===//
+//===- PictureList.h - The pictures under a folder, and their classes -----===//
 
 #ifndef PQ_DATA_IMAGES_PICTURELIST_H
 #define PQ_DATA_IMAGES_PICTURELIST_H
+
+#include "data/ReadRequest.h"
 
 #include "llvm/Support/Error.h"
 
@@ -31,6 +33,13 @@ struct PictureList {
   std::vector<std::string> others;
   bool isOneFile = false;
 };
+
+/// The class of each picture, or nothing if none of `outputs` chooses a class.
+/// Where the folders do not settle the classes, there is a warning and the
+/// result is empty.
+llvm::Expected<std::vector<int64_t>>
+labelByFolder(const PictureList &list, llvm::ArrayRef<TensorSpec> outputs,
+              const ReadRequest &request);
 
 } // namespace pq::eval
 

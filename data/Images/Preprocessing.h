@@ -3,7 +3,7 @@
 #ifndef PQ_DATA_IMAGES_PREPROCESSING_H
 #define PQ_DATA_IMAGES_PREPROCESSING_H
 
-#include "data/Images/Resample.h"
+#include "data/Images/Picture.h"
 #include "data/PreprocessingOptions.h"
 
 #include <optional>

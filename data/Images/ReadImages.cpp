@@ -2,10 +2,9 @@
 
 #include "data/Images/ReadImages.h"
 
-#include "data/Arrays/PiecewiseStream.h"
-#include "data/Images/ClassFolders.h"
-#include "data/Images/PictureFile.h"
+#include "data/Images/Picture.h"
 #include "data/Images/PictureInput.h"
+#include "data/Images/PictureList.h"
 #include "data/Messages.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -48,7 +47,14 @@ public:
     return spec;
   }
 
-  StreamOrError open() const override;
+  StreamOrError open() const override {
+    return joinPieces(
+        [this, next = size_t{0}](std::vector<char> &bytes) mutable {
+          bytes.resize(input.getValueCount() * sizeof(float));
+          return readValues(next++, {reinterpret_cast<float *>(bytes.data()),
+                                     bytes.size() / sizeof(float)});
+        });
+  }
 
   ArrayRef<std::string> getSampleFiles() const override {
     return getBatch() == 1 ? ArrayRef(list.pictures) : ArrayRef<std::string>();
@@ -65,9 +71,8 @@ public:
     return labelByFolder(list, outputs, request);
   }
 
-  Error readValues(size_t index, std::vector<float> &values) const;
-
 private:
+  Error readValues(size_t index, MutableArrayRef<float> values) const;
   Expected<Picture> load(size_t index) const;
 
   PictureList list;
@@ -75,29 +80,7 @@ private:
   ReadRequest request;
   mutable std::vector<Picture> kept;
 };
-
-class PictureStream final : public PiecewiseStream {
-public:
-  explicit PictureStream(const PictureArray &array) : array(array) {}
-
-private:
-  Error makePiece(std::vector<char> &bytes) override {
-    if (Error error = array.readValues(next++, values))
-      return error;
-    bytes.resize(values.size() * sizeof(float));
-    std::memcpy(bytes.data(), values.data(), bytes.size());
-    return Error::success();
-  }
-
-  const PictureArray &array;
-  size_t next = 0;
-  std::vector<float> values;
-};
 } // namespace
-
-StreamOrError PictureArray::open() const {
-  return std::make_unique<PictureStream>(*this);
-}
 
 Expected<Picture> PictureArray::load(size_t index) const {
   Expected<Picture> picture =
@@ -111,8 +94,8 @@ Expected<Picture> PictureArray::load(size_t index) const {
   return input.frame(std::move(*picture));
 }
 
-Error PictureArray::readValues(size_t index, std::vector<float> &values) const {
-  values.resize(input.getValueCount());
+Error PictureArray::readValues(size_t index,
+                               MutableArrayRef<float> values) const {
   if (index < kept.size()) {
     input.normalize(kept[index], values);
     return Error::success();

@@ -1,6 +1,6 @@
 //===- Resample.cpp - Resizes and crops a picture -------------------------===//
 
-#include "data/Images/Resample.h"
+#include "data/Images/Picture.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -3,7 +3,6 @@
 #include "data/Labels/Labels.h"
 
 #include "data/Arrays/MemoryArray.h"
-#include "data/Labels/ClassNames.h"
 #include "data/Messages.h"
 #include "data/Text/Numbers.h"
 #include "data/Text/RowReader.h"
@@ -11,10 +10,50 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
+#include <unicode/normalizer2.h>
 
 using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
+
+/// macOS spells an accented letter as two code points, and others as one.
+static std::string normalize(StringRef name) {
+  std::string composed;
+  icu::StringByteSink sink(&composed);
+  UErrorCode status = U_ZERO_ERROR;
+  if (const auto *nfc = icu::Normalizer2::getNFCInstance(status))
+    nfc->normalizeUTF8(0, std::string_view(name), sink, nullptr, status);
+  return U_SUCCESS(status) ? composed : name.str();
+}
+
+Expected<ClassNames> ClassNames::read(const std::string &path) {
+  ClassNames names;
+  if (path.empty())
+    return names;
+  Expected<std::vector<Row>> rows = readRows(path, RowReader::wholeLines);
+  if (!rows)
+    return addContext(path, rows.takeError());
+  if (rows->empty())
+    return createStringError(path + ": it names no classes");
+
+  StringMap<std::optional<int64_t>> firstWords;
+  auto add = [](auto &numbers, StringRef name, int64_t number) {
+    if (auto [entry, isNew] = numbers.try_emplace(name, number); !isNew)
+      entry->second.reset();
+  };
+  for (auto [number, row] : enumerate(*rows)) {
+    const std::string line = normalize(row.getCell(0));
+    add(names.numbers, line, number);
+    add(firstWords, line.substr(0, line.find_first_of(" \t,;")), number);
+  }
+  for (const auto &[word, number] : firstWords)
+    names.numbers.try_emplace(word, number);
+  return names;
+}
+
+std::optional<int64_t> ClassNames::find(StringRef name) const {
+  return numbers.lookup(normalize(name));
+}
 
 namespace {
 class LabelArray final : public MemoryArray {
@@ -132,9 +171,9 @@ eval::numberLabels(std::shared_ptr<const Array> labels,
   if (!numbers)
     return numbers.takeError();
   std::vector<int64_t> values(cantFail(labels->getSpec()).getNumElements());
-  cantFail(cantFail(labels->open())
-               ->read({reinterpret_cast<char *>(values.data()),
-                       values.size() * sizeof(int64_t)}));
+  ByteStream read = cantFail(labels->open());
+  cantFail(read({reinterpret_cast<char *>(values.data()),
+                 values.size() * sizeof(int64_t)}));
   for (int64_t &value : values)
     value = (*numbers)[value];
   return makeLabelArray(values);

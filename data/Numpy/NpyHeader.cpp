@@ -108,7 +108,7 @@ static Error checkSize(const NpyHeader &header, uint64_t presentBytes) {
 Expected<NpyHeader> eval::readNpyHeader(ByteStream &stream,
                                         uint64_t streamBytes) {
   std::array<char, npyMagic.size() + 2> start{};
-  if (Error error = stream.read(start))
+  if (Error error = stream(start))
     return error;
   if (StringRef(start.data(), npyMagic.size()) != npyMagic)
     return createStringError("it is not in .npy format");
@@ -119,7 +119,7 @@ Expected<NpyHeader> eval::readNpyHeader(ByteStream &stream,
 
   std::array<char, 4> lengthField{};
   size_t fieldBytes = version == 1 ? 2 : 4;
-  if (Error error = stream.read({lengthField.data(), fieldBytes}))
+  if (Error error = stream({lengthField.data(), fieldBytes}))
     return error;
   uint64_t length = support::endian::read32le(lengthField.data());
   uint64_t headerBytes = start.size() + fieldBytes + length;
@@ -128,7 +128,7 @@ Expected<NpyHeader> eval::readNpyHeader(ByteStream &stream,
     return makeMalformedError();
 
   std::vector<char> text(length);
-  if (Error error = stream.read(text))
+  if (Error error = stream(text))
     return error;
   Expected<NpyHeader> header = parseDictionary({text.data(), text.size()});
   if (!header)

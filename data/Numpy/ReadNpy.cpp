@@ -11,23 +11,6 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::eval;
 
-namespace {
-class FileStream final : public ByteStream {
-public:
-  explicit FileStream(std::ifstream file) : file(std::move(file)) {}
-
-  Error read(MutableArrayRef<char> buffer) override {
-    if (file.read(buffer.data(), static_cast<std::streamsize>(buffer.size())))
-      return Error::success();
-    return file.eof() ? createStringError("it is truncated")
-                      : errorCodeToError(errnoAsErrorCode());
-  }
-
-private:
-  std::ifstream file;
-};
-} // namespace
-
 Expected<ArrayList> eval::readNpy(const std::string &path,
                                   const std::string &name) {
   uint64_t bytes = 0;
@@ -37,7 +20,13 @@ Expected<ArrayList> eval::readNpy(const std::string &path,
     std::ifstream file(path, std::ios::binary);
     if (!file)
       return errorCodeToError(errnoAsErrorCode());
-    return std::make_unique<FileStream>(std::move(file));
+    return [file = std::move(file)](
+               MutableArrayRef<char> buffer) mutable -> Error {
+      if (file.read(buffer.data(), std::ssize(buffer)))
+        return Error::success();
+      return file.eof() ? createStringError("it is truncated")
+                        : errorCodeToError(errnoAsErrorCode());
+    };
   };
   auto array = std::make_shared<NpyArray>(name, openFile, bytes);
   if (Error error = array->getSpec().takeError())

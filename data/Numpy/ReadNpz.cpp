@@ -12,12 +12,8 @@ using namespace pq;
 using namespace pq::eval;
 
 namespace {
-class MemberStream final : public ByteStream {
-public:
-  MemberStream(std::shared_ptr<zip_t> archive, zip_file_t *member)
-      : archive(std::move(archive)), member(member, zip_fclose) {}
-
-  Error read(MutableArrayRef<char> buffer) override {
+struct MemberStream {
+  Error operator()(MutableArrayRef<char> buffer) {
     Expected<uint64_t> count = readUpTo(buffer);
     if (!count)
       return count.takeError();
@@ -38,7 +34,6 @@ public:
                              " bytes that the archive declares");
   }
 
-private:
   Expected<uint64_t> readUpTo(MutableArrayRef<char> buffer) {
     zip_int64_t count = zip_fread(member.get(), buffer.data(), buffer.size());
     if (count < 0)
@@ -52,13 +47,13 @@ private:
 };
 } // namespace
 
-static Expected<std::unique_ptr<MemberStream>>
-openMember(const std::shared_ptr<zip_t> &archive, int64_t index) {
+static Expected<MemberStream> openMember(const std::shared_ptr<zip_t> &archive,
+                                         int64_t index) {
   zip_file_t *member = zip_fopen_index(archive.get(), index, 0);
   if (!member)
     return createStringError("it cannot be unpacked (" +
                              Twine(zip_strerror(archive.get())) + ")");
-  return std::make_unique<MemberStream>(archive, member);
+  return MemberStream{archive, {member, zip_fclose}};
 }
 
 namespace {
@@ -78,7 +73,7 @@ public:
       auto member = openMember(archive, index);
       if (!member)
         return member.takeError();
-      if (Error error = (*member)->verify(bytes))
+      if (Error error = member->verify(bytes))
         return addContext(describeArray(getName()), std::move(error));
       isVerified = true;
     }

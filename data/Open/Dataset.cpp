@@ -43,7 +43,7 @@ public:
       if (Error error = feed.array->open().moveInto(stream))
         return error;
     stored.resize(feed.sample.getBytes());
-    if (Error error = stream->read(stored))
+    if (Error error = stream(stored))
       return error;
     ++samplesRead;
     return locate(convertElements(feed.sample.type, stored, type, result));
@@ -60,7 +60,7 @@ public:
 
 private:
   const Feed &feed;
-  std::unique_ptr<ByteStream> stream;
+  ByteStream stream;
   std::vector<char> stored;
   int64_t samplesRead = 0;
 };

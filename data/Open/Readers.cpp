@@ -2,7 +2,7 @@
 
 #include "data/Open/Readers.h"
 
-#include "data/Images/PictureFile.h"
+#include "data/Images/Picture.h"
 #include "data/Images/ReadImages.h"
 #include "data/Numpy/NpyHeader.h"
 #include "data/Numpy/ReadNumpy.h"

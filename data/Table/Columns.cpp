@@ -1,6 +1,6 @@
 //===- Columns.cpp - Which columns of a table feed which input ------------===//
 
-#include "data/Table/Columns.h"
+#include "data/Table/Sheet.h"
 
 #include "data/Messages.h"
 

@@ -2,11 +2,10 @@
 
 #include "data/Table/ReadTable.h"
 #include "data/Arrays/MemoryArray.h"
-#include "data/Arrays/PiecewiseStream.h"
 #include "data/Elements.h"
 #include "data/Labels/Labels.h"
 #include "data/Messages.h"
-#include "data/Table/Columns.h"
+#include "data/Table/Sheet.h"
 #include "data/Text/Numbers.h"
 
 using namespace llvm;
@@ -14,15 +13,9 @@ using namespace pq;
 using namespace pq::eval;
 
 namespace {
-class ColumnStream final : public PiecewiseStream {
-public:
-  ColumnStream(std::shared_ptr<const Sheet> sheet, ColumnRoles::Input input,
-               RowReader reader)
-      : sheet(std::move(sheet)), input(std::move(input)),
-        reader(std::move(reader)) {}
-
-private:
-  Error makePiece(std::vector<char> &bytes) override {
+/// Gives an input's sample from a row at each call.
+struct ColumnReader {
+  Error operator()(std::vector<char> &bytes) {
     Expected<bool> hasRow = sheet->readRow(reader, row);
     if (!hasRow)
       return hasRow.takeError();
@@ -67,8 +60,8 @@ private:
   std::shared_ptr<const Sheet> sheet;
   ColumnRoles::Input input;
   RowReader reader;
-  Row row;
-  std::vector<char> element;
+  Row row = {};
+  std::vector<char> element = {};
 };
 
 class ColumnArray final : public Array {
@@ -88,7 +81,7 @@ public:
     Expected<RowReader> reader = RowReader::open(sheet->path, sheet->separator);
     if (!reader)
       return reader.takeError();
-    return std::make_unique<ColumnStream>(sheet, input, std::move(*reader));
+    return joinPieces(ColumnReader{sheet, input, std::move(*reader)});
   }
 
   const TableForm *getTableForm() const override { return form.get(); }

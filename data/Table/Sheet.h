@@ -1,4 +1,4 @@
-//===- Sheet.h - Finds the header and the body of a table -----------------===//
+//===- Sheet.h - A table's header, body and columns -----------------------===//
 
 #ifndef PQ_DATA_TABLE_SHEET_H
 #define PQ_DATA_TABLE_SHEET_H
@@ -63,6 +63,25 @@ bool isComment(const Row &row);
 
 /// Finds the columns, their names and the first line of the body.
 llvm::Error readHead(Sheet &sheet, const ReadRequest &request);
+
+/// What --label-column says of a table that has no labels.
+inline constexpr const char *noLabelColumn = "none";
+
+struct ColumnRoles {
+  struct Input {
+    TensorSpec sample;
+    /// One for each element.
+    std::vector<size_t> columns;
+  };
+
+  std::vector<Input> inputs;
+  std::optional<size_t> labels;
+};
+
+/// Sets aside the labels and an index. The other columns go to the inputs by
+/// name, or else in order, and must fill them exactly.
+llvm::Expected<ColumnRoles> assignColumns(const Sheet &sheet,
+                                          const ReadRequest &request);
 
 } // namespace pq::eval
 

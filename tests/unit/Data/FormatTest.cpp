@@ -47,21 +47,13 @@ TEST_F(Formats, ReadsBothByteOrders) {
   EXPECT_THAT(readPair("|b1", {0, 1}), ElementsAre(0, 1));
 }
 
-namespace {
-class StringStream final : public eval::ByteStream {
-public:
-  explicit StringStream(llvm::StringRef bytes) : bytes(bytes) {}
-
-  llvm::Error read(llvm::MutableArrayRef<char> buffer) override {
+static eval::ByteStream streamText(llvm::StringRef bytes) {
+  return [bytes](llvm::MutableArrayRef<char> buffer) mutable -> llvm::Error {
     llvm::copy(bytes.take_front(buffer.size()), buffer.begin());
     bytes = bytes.substr(buffer.size());
     return llvm::Error::success();
-  }
-
-private:
-  llvm::StringRef bytes;
-};
-} // namespace
+  };
+}
 
 TEST(FortranOrder, IsTransposedInBlocksOfAnySize) {
   // Each element holds its own row-major index.
@@ -75,10 +67,9 @@ TEST(FortranOrder, IsTransposedInBlocksOfAnySize) {
 
   for (int gatherBytes : {1, 24, 1000}) {
     eval::NpyArray array(
-        "", [&] { return std::make_unique<StringStream>(file); }, file.size(),
-        gatherBytes);
+        "", [&] { return streamText(file); }, file.size(), gatherBytes);
     std::vector<char> bytes(60);
-    EXPECT_EQ(messageOf(take(array.open())->read(bytes)), "");
+    EXPECT_EQ(messageOf(take(array.open())(bytes)), "");
     EXPECT_EQ(bytes, bufferOf(expected)) << gatherBytes;
   }
 }
