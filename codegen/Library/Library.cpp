@@ -4,7 +4,6 @@
 
 #include "codegen/Library/Board.h"
 #include "codegen/Library/CSources.h"
-#include "codegen/Library/ElfFlags.h"
 #include "codegen/Library/Linker.h"
 #include "codegen/Library/WeightsObject.h"
 #include "codegen/Object/Compile.h"

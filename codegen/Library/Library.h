@@ -26,6 +26,12 @@ std::string deriveLibraryName(llvm::StringRef path);
 /// Explains why a user's NAME cannot prefix C symbols and name a header.
 llvm::Error checkLibraryName(llvm::StringRef name);
 
+/// Whether NAME.h would hide one of the system's under `-I`.
+bool isSystemHeader(llvm::StringRef name);
+
+/// Whether libNAME.a would hide one of the system's under `-L`.
+bool isSystemLibrary(llvm::StringRef name);
+
 } // namespace pq::codegen
 
 #endif // PQ_CODEGEN_LIBRARY_LIBRARY_H

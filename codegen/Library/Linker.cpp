@@ -1,8 +1,9 @@
-//===- Linker.cpp - Runs lld in this process ------------------------------===//
+//===- Linker.cpp - Runs lld in this process, on objects that agree -------===//
 
 #include "codegen/Library/Linker.h"
 
 #include "lld/Common/Driver.h"
+#include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Signals.h"
@@ -39,4 +40,22 @@ codegen::runLinker(ArrayRef<std::string> arguments) {
   if (result.retCode != 0)
     return createStringError(StringRef(messages).trim());
   return errorOrToExpected(MemoryBuffer::getFile(linked));
+}
+
+Expected<uint32_t> codegen::readElfFlags(StringRef object) {
+  auto file = object::ObjectFile::createObjectFile({object, "object"});
+  if (!file)
+    return file.takeError();
+  if (const auto *elf = dyn_cast<object::ELFObjectFileBase>(file->get()))
+    return elf->getPlatformFlags();
+  return createStringError("the library holds no ELF object");
+}
+
+std::string codegen::copyWithElfFlags(StringRef object, uint32_t flags) {
+  std::string copy = object.str();
+  const size_t place = object[ELF::EI_CLASS] == ELF::ELFCLASS64
+                           ? offsetof(ELF::Elf64_Ehdr, e_flags)
+                           : offsetof(ELF::Elf32_Ehdr, e_flags);
+  support::endian::write32le(&copy[place], flags);
+  return copy;
 }

@@ -1,4 +1,4 @@
-//===- Linker.h - Runs lld in this process --------------------------------===//
+//===- Linker.h - Runs lld in this process, on objects that agree ---------===//
 
 #ifndef PQ_CODEGEN_LIBRARY_LINKER_H
 #define PQ_CODEGEN_LIBRARY_LINKER_H
@@ -12,6 +12,12 @@ namespace pq::codegen {
 /// Returns the linked file. `arguments` name no program and no output.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 runLinker(llvm::ArrayRef<std::string> arguments);
+
+llvm::Expected<uint32_t> readElfFlags(llvm::StringRef object);
+
+/// An object that passes no floats suits any float ABI, but linkers insist that
+/// all RISC-V objects name the same one.
+std::string copyWithElfFlags(llvm::StringRef object, uint32_t flags);
 
 } // namespace pq::codegen
 
