@@ -1,7 +1,6 @@
 //===- Quantize.cpp - From an ONNX file to an output folder ---------------===//
 
 #include "codegen/Library/Library.h"
-#include "codegen/Library/SystemNames.h"
 #include "data/Messages.h"
 #include "driver/Commands/Commands.h"
 #include "driver/Compare/Budgets.h"

@@ -2,7 +2,6 @@
 
 #include "execution/Emulator/Image.h"
 
-#include "codegen/Library/ElfFlags.h"
 #include "codegen/Library/Linker.h"
 #include "codegen/Object/StandIn.h"
 #include "execution/Emulator/Unavailable.h"
