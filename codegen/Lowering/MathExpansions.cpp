@@ -82,9 +82,8 @@ static Lanes computeTanh(Lanes x) {
       {8.17188834e-07, 0.000335377234, 0.0260344911, 0.467491865, 1});
 }
 
-/// MLIR's own forms of these take up to three times the instructions.
 template <typename Op, Lanes (*Compute)(Lanes)>
-static LogicalResult expandShortly(Op op, PatternRewriter &rewriter) {
+static LogicalResult expandF32(Op op, PatternRewriter &rewriter) {
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
   Lanes x(b, op.getOperand());
   if (!x.getElementType().isF32())
@@ -133,16 +132,18 @@ static LogicalResult expandRemainder(arith::RemFOp op,
   return success();
 }
 
-/// sin(x + pi * phase). MLIR's own reduces x in f32, and is far off by 10,000.
-static Lanes computeSine(ImplicitLocOpBuilder &b, Lanes x, double phase) {
+/// sin(x + pi / 2 * Quarters). MLIR's own reduces x in f32, and is far off by
+/// 10,000.
+template <int Quarters>
+static Lanes computeSine(Lanes x) {
   // 2 / pi in base 2^24. In f64 each digit's product with x is exact, and so is
   // dropping whole periods from it.
   constexpr std::array<double, 8> digits = {0xA2F983, 0x6E4E44, 0x1529FC,
                                             0x2757D1, 0xF534DD, 0xC0DB62,
                                             0x95993C, 0x439041};
   auto dropWhole = [](Lanes v) { return v - v.apply<math::RoundEvenOp>(); };
-  Lanes wide = x.to(b.getF64Type());
-  Lanes turns = wide.like(phase / 2);
+  Lanes wide = x.to(Float64Type::get(x.getType().getContext()));
+  Lanes turns = wide.like(Quarters / 4.0);
   double weight = 0.25;
   for (double digit : digits) {
     weight = std::ldexp(weight, -24);
@@ -158,17 +159,6 @@ static Lanes computeSine(ImplicitLocOpBuilder &b, Lanes x, double phase) {
   for (int degree = 13; degree > 1; degree -= 2)
     series = (series * square * (-1.0 / (degree * (degree - 1)))) + 1;
   return (series * angle).to(x.getElementType());
-}
-
-template <typename Op>
-static LogicalResult expandSine(Op op, PatternRewriter &rewriter) {
-  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-  Lanes x(b, op.getOperand());
-  if (!x.getElementType().isF32())
-    return failure();
-  double phase = std::is_same_v<Op, math::CosOp> ? 0.5 : 0;
-  rewriter.replaceOp(op, Value(computeSine(b, x, phase)));
-  return success();
 }
 
 /// MLIR's logarithm takes every subnormal for the smallest normal number.
@@ -259,11 +249,12 @@ void codegen::populateMathExpansions(RewritePatternSet &patterns,
   populateMathPolynomialApproximationPatterns(patterns);
   arith::populateExpandBFloat16Patterns(patterns);
   const PatternBenefit beforeMlir = 2;
-  patterns.add(expandSine<math::SinOp>, beforeMlir);
-  patterns.add(expandSine<math::CosOp>, beforeMlir);
-  patterns.add(expandShortly<math::ExpOp, computeExp>, beforeMlir);
-  patterns.add(expandShortly<math::ErfOp, computeErf>, beforeMlir);
-  patterns.add(expandShortly<math::TanhOp, computeTanh>, beforeMlir);
+  patterns.add(expandF32<math::SinOp, computeSine<0>>, beforeMlir);
+  patterns.add(expandF32<math::CosOp, computeSine<1>>, beforeMlir);
+  // MLIR's own forms of these take up to three times the instructions.
+  patterns.add(expandF32<math::ExpOp, computeExp>, beforeMlir);
+  patterns.add(expandF32<math::ErfOp, computeErf>, beforeMlir);
+  patterns.add(expandF32<math::TanhOp, computeTanh>, beforeMlir);
   patterns.add(normalizeLog, beforeMlir);
   patterns.add(expandPow);
   patterns.add(expandRemainder);

@@ -160,18 +160,14 @@ struct Layout {
 };
 } // namespace
 
-static Expected<Layout> readLayout(const object::ELFObjectFileBase &file,
-                                   const object::SectionRef &section) {
+static Layout readLayout(const object::ELFObjectFileBase &file,
+                         const object::SectionRef &section) {
   Layout layout;
   for (object::ELFSymbolRef symbol : file.symbols()) {
     if (!section.containsSymbol(symbol))
       continue;
-    StringRef name;
-    uint64_t offset = 0;
-    if (Error error = symbol.getName().moveInto(name))
-      return error;
-    if (Error error = symbol.getValue().moveInto(offset))
-      return error;
+    const StringRef name = cantFail(symbol.getName());
+    const uint64_t offset = cantFail(symbol.getValue());
     if (symbol.getELFType() == ELF::STT_FUNC) {
       layout.functions[offset] = name;
       layout.isCode[offset] = true;
@@ -200,13 +196,8 @@ static Error checkSymbols(const object::SectionRef &relocations,
     object::symbol_iterator symbol = relocation.getSymbol();
     if (symbol == relocations.getObject()->symbol_end())
       continue;
-    uint32_t flags = 0;
-    StringRef name;
-    if (Error error = symbol->getFlags().moveInto(flags))
-      return error;
-    if (Error error = symbol->getName().moveInto(name))
-      return error;
-    if ((flags & object::SymbolRef::SF_Undefined) &&
+    const StringRef name = cantFail(symbol->getName());
+    if ((cantFail(symbol->getFlags()) & object::SymbolRef::SF_Undefined) &&
         !is_contained(allowed, name))
       return blame(origins, layout.findFunction(relocation.getOffset()),
                    "a call to '" + name + "'");
@@ -218,9 +209,7 @@ static Error checkInstructions(Checker &checker,
                                const object::SectionRef &section,
                                const Layout &layout,
                                const StringMap<std::string> &origins) {
-  StringRef bytes;
-  if (Error error = section.getContents().moveInto(bytes))
-    return error;
+  const StringRef bytes = cantFail(section.getContents());
   for (auto [start, isCode] : layout.isCode) {
     auto next = layout.isCode.upper_bound(start);
     StringRef run = bytes.slice(
@@ -249,25 +238,22 @@ Error codegen::checkFreeOfIeee(StringRef object, const Target &target,
       MemoryBufferRef(object, "object"));
   if (!parsed)
     return parsed.takeError();
+  // LLVM has just written the object, so all of it can be read.
   const auto &file = cast<object::ELFObjectFileBase>(**parsed);
 
   Checker checker(target, machine, *rules);
   for (const object::SectionRef &section : file.sections()) {
-    Expected<object::section_iterator> relocated =
-        section.getRelocatedSection();
-    if (!relocated)
-      return relocated.takeError();
-    bool isRelocations = *relocated != file.section_end();
-    const object::SectionRef &code = isRelocations ? **relocated : section;
+    const object::section_iterator relocated =
+        cantFail(section.getRelocatedSection());
+    bool isRelocations = relocated != file.section_end();
+    const object::SectionRef &code = isRelocations ? *relocated : section;
     if (!code.isText())
       continue;
-    Expected<Layout> layout = readLayout(file, code);
-    if (!layout)
-      return layout.takeError();
+    const Layout layout = readLayout(file, code);
     if (Error error =
             isRelocations
-                ? checkSymbols(section, *layout, origins, allowed)
-                : checkInstructions(checker, section, *layout, origins))
+                ? checkSymbols(section, layout, origins, allowed)
+                : checkInstructions(checker, section, layout, origins))
       return error;
   }
   return Error::success();

@@ -23,7 +23,7 @@ static uint32_t getLinkedSection(const ELFObjectFileBase &file,
       ->sh_link;
 }
 
-Error ObjectUsage::readSections(const ELFObjectFileBase &file) {
+void ObjectUsage::readSections(const ELFObjectFileBase &file) {
   sections.resize(std::distance(file.section_begin(), file.section_end()));
   for (object::ELFSectionRef section : file.sections()) {
     Section &entry = sections[section.getIndex()];
@@ -39,36 +39,28 @@ Error ObjectUsage::readSections(const ELFObjectFileBase &file) {
       owner.needs.insert(section.getIndex());
       continue;
     }
-    Expected<StringRef> contents = section.getContents();
-    if (!contents)
-      return contents.takeError();
     owner.frameBytes =
-        decodeULEB128(contents->bytes_begin() + file.getBytesInAddress());
+        decodeULEB128(cantFail(section.getContents()).bytes_begin() +
+                      file.getBytesInAddress());
   }
-  return Error::success();
 }
 
-Error ObjectUsage::readSymbols(const ELFObjectFileBase &file) {
+void ObjectUsage::readSymbols(const ELFObjectFileBase &file) {
   for (const object::SymbolRef &symbol : file.symbols()) {
-    Expected<object::section_iterator> home = symbol.getSection();
-    if (!home)
-      return home.takeError();
-    if (*home != file.section_end())
-      symbols[cantFail(symbol.getName())] = (*home)->getIndex();
+    const auto home = cantFail(symbol.getSection());
+    if (home != file.section_end())
+      symbols[cantFail(symbol.getName())] = home->getIndex();
   }
   for (const object::SectionRef &section : file.sections()) {
-    Expected<object::section_iterator> user = section.getRelocatedSection();
-    if (!user)
-      return user.takeError();
+    const auto user = cantFail(section.getRelocatedSection());
     for (const object::RelocationRef &relocation : section.relocations()) {
       if (relocation.getSymbol() == file.symbol_end())
         continue;
       const auto used = cantFail(relocation.getSymbol()->getSection());
-      if (used != file.section_end() && used != *user)
-        sections[(*user)->getIndex()].needs.insert(used->getIndex());
+      if (used != file.section_end() && used != user)
+        sections[user->getIndex()].needs.insert(used->getIndex());
     }
   }
-  return Error::success();
 }
 
 Expected<ObjectUsage> ObjectUsage::read(StringRef object,
@@ -76,12 +68,11 @@ Expected<ObjectUsage> ObjectUsage::read(StringRef object,
   auto parsed = object::ObjectFile::createELFObjectFile({object, "object"});
   if (!parsed)
     return parsed.takeError();
+  // LLVM has just written the object, so all of it can be read.
   const auto &file = cast<ELFObjectFileBase>(**parsed);
   ObjectUsage usage;
-  if (Error error = usage.readSections(file))
-    return error;
-  if (Error error = usage.readSymbols(file))
-    return error;
+  usage.readSections(file);
+  usage.readSymbols(file);
 
   const Triple triple(target.triple);
   if (triple.isX86()) {

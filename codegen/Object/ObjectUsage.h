@@ -46,8 +46,8 @@ private:
     std::set<size_t> needs;
   };
 
-  llvm::Error readSections(const llvm::object::ELFObjectFileBase &file);
-  llvm::Error readSymbols(const llvm::object::ELFObjectFileBase &file);
+  void readSections(const llvm::object::ELFObjectFileBase &file);
+  void readSymbols(const llvm::object::ELFObjectFileBase &file);
   std::optional<int64_t> findWorstStack(size_t section, size_t depth) const;
 
   std::vector<Section> sections;
