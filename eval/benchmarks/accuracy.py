@@ -14,10 +14,9 @@ from functools import partial
 from pathlib import Path
 
 import onnxruntime
+from console import positive, print_table, start_parser
 from goals import Goals, Measurement, Result, Row, Section
 from int8_peer import Peer
-from side_by_side import DEFAULT_TOOL
-from tables import print_table
 from work_folder import WorkFolder
 
 # None stands for a measurement that failed.
@@ -25,7 +24,7 @@ Results = dict[Measurement, Result | None]
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = start_parser(__doc__)
     parser.add_argument(
         "folders",
         type=Path,
@@ -44,7 +43,7 @@ def make_parser() -> argparse.ArgumentParser:
         help="sections, models or cases; with both kinds, the rows that match both",
     )
     parser.add_argument(
-        "--jobs", type=int, default=1, metavar="N", help="measurements at a time"
+        "--jobs", type=positive, default=1, metavar="N", help="measurements at a time"
     )
     parser.add_argument(
         "--work", type=Path, metavar="DIR", help="keeps finished measurements"
@@ -52,7 +51,6 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--peer-only", action="store_true", help="measure just ONNX Runtime"
     )
-    parser.add_argument("--tool", type=Path, default=DEFAULT_TOOL)
     return parser
 
 
@@ -157,8 +155,6 @@ def print_peer(results: Results) -> bool:
 def main() -> None:
     parser = make_parser()
     arguments = parser.parse_args()
-    if arguments.jobs < 1:
-        parser.error("--jobs must be at least 1")
     sections = choose_sections(parser, arguments)
     rows = [row for section in sections for row in section.rows]
     needs = list(dict.fromkeys(need for row in rows for need in row.needs))

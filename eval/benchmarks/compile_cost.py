@@ -4,17 +4,15 @@ With models, it builds each from a plan. With none, it calibrates and compiles
 generated networks, and then the same with ten times the nodes, weights or samples.
 """
 
-import argparse
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from builds import ToolError, run_tool
+from console import print_table, start_parser
 from generated_models import draw_weights, save_perceptron
-from side_by_side import DEFAULT_TOOL
-from tables import print_table
-from tool_runs import ToolError, run_tool
 
 
 def measure(*command: object) -> tuple[float, int]:
@@ -69,9 +67,8 @@ def report_rebuild(tool: Path, model: Path, scratch: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = start_parser(__doc__)
     parser.add_argument("models", nargs="*", type=Path, metavar="MODEL.onnx")
-    parser.add_argument("--tool", type=Path, default=DEFAULT_TOOL)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for model in arguments.models:

@@ -16,10 +16,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from builds import Model, ToolError, run_tool
+from console import positive, print_table, start_parser
 from library import Library
-from side_by_side import DEFAULT_TOOL, name_model, write_first_samples, write_noise
-from tables import print_table
-from tool_runs import ToolError, run_tool
 
 
 @dataclass(frozen=True)
@@ -99,22 +98,17 @@ def score(folder: Path, test: Path) -> str:
     return f"{100 * np.mean(answers == labels):.1f}"
 
 
-class Model:
+class Subject(Model):
     def __init__(self, folder: Path, scratch: Path, arguments: argparse.Namespace):
-        self.tool, self.format, self.scratch = arguments.tool, arguments.format, scratch
-        self.path, self.samples = folder / "model.onnx", scratch / "samples.npz"
-        self.calibration = folder / "calib.npz"
-        if not self.calibration.exists():
-            self.calibration = scratch / "noise.npz"
-            write_noise(self.tool, self.path, self.calibration)
-        write_first_samples(self.calibration, arguments.samples, self.samples)
+        super().__init__(folder / "model.onnx", arguments.tool, scratch)
+        self.format, self.samples = (
+            arguments.format,
+            self.first_samples(arguments.samples),
+        )
         self.twins: dict[tuple[str | None, str], Twin] = {}
 
     def build(self, *options: object) -> Path:
-        folder = Path(tempfile.mkdtemp(dir=self.scratch), "out")
-        options += ("--eval", self.samples, "--compare", "none")
-        run_tool(self.tool, self.path, "-o", folder, *options)
-        return folder
+        return super().build(*options, "--eval", self.samples)
 
     def run(self, folder: Path) -> dict[str, bytes]:
         """Each sample runs twice, in a dirty arena between guard bytes."""
@@ -167,22 +161,23 @@ class Model:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = start_parser(__doc__)
     parser.add_argument("folders", type=Path, nargs="+", metavar="FOLDER")
     parser.add_argument("--targets", nargs="+", choices=MACHINES, default=MACHINES)
     parser.add_argument("--format", default="8")
-    parser.add_argument("--samples", type=int, default=4, help="how many to compare")
-    parser.add_argument("--tool", type=Path, default=DEFAULT_TOOL)
+    parser.add_argument(
+        "--samples", type=positive, default=4, help="how many to compare"
+    )
     arguments = parser.parse_args()
-    if arguments.samples < 1:
-        parser.error("--samples must be at least 1")
     for folder in arguments.folders:
         if not (folder / "model.onnx").exists():
             parser.error(f"{folder} has no model.onnx")
     return arguments
 
 
-def list_rows(model: Model, names: list[str], faults: list[str]) -> Iterator[list[str]]:
+def list_rows(
+    model: Subject, names: list[str], faults: list[str]
+) -> Iterator[list[str]]:
     for name in names:
         machine = MACHINES[name]
         for arithmetic in ["posit", "float"] if machine.has_fpu else ["posit"]:
@@ -201,9 +196,9 @@ def main() -> None:
     faults: list[str] = []
     for folder in arguments.folders:
         with tempfile.TemporaryDirectory() as scratch:
-            model = Model(folder, Path(scratch), arguments)
+            model = Subject(folder, Path(scratch), arguments)
             rows = list_rows(model, arguments.targets, faults)
-            print_table(name_model(model.path), COLUMNS, rows)
+            print_table(model.name, COLUMNS, rows)
     if faults:
         sys.exit("\n".join(faults))
 

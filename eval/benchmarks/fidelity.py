@@ -6,45 +6,27 @@ its test.npz, or else the same data, is compared. Samples lie along the first ax
 
 import argparse
 import math
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from builds import Model, ToolError, name_model
+from console import positive, start_parser
 from library import Library
-from side_by_side import (
-    DEFAULT_TOOL,
-    Session,
-    compare,
-    name_model,
-    write_first_samples,
-    write_noise,
-)
+from side_by_side import Session, compare
 
 DEFAULT_FLOORS = [("fp32", 60.0), ("16", 40.0), ("8", -math.inf)]
 
 
-def write_calibration(folder: Path, path: Path, arguments: argparse.Namespace) -> None:
-    source = folder / "calib.npz"
-    if not source.exists():
-        source = path
-        write_noise(arguments.tool, folder / "model.onnx", source)
-    write_first_samples(source, arguments.samples, path)
-
-
 def measure(folder: Path, number_format: str, arguments: argparse.Namespace) -> float:
-    model, test = folder / "model.onnx", folder / "test.npz"
     with tempfile.TemporaryDirectory() as scratch:
-        calibration, output = Path(scratch, "calib.npz"), Path(scratch, "out")
-        write_calibration(folder, calibration, arguments)
-        command = [arguments.tool, model, "--calib", calibration, "-o", output]
-        subprocess.run(
-            [*command, "--format", number_format], stdout=subprocess.DEVNULL, check=True
-        )
+        model = Model(folder / "model.onnx", arguments.tool, Path(scratch))
+        calibration, test = model.first_samples(arguments.samples), folder / "test.npz"
+        output = model.build("--calib", calibration, "--format", number_format)
         library = Library(output)
         data = test if test.exists() else calibration
         samples = library.read_samples(data, arguments.samples)
-        return compare(Session(model, output), [library], samples)[0]
+        return compare(Session(model.path, output), [library], samples)[0]
 
 
 def floor(text: str) -> tuple[str, float]:
@@ -53,7 +35,7 @@ def floor(text: str) -> tuple[str, float]:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = start_parser(__doc__)
     parser.add_argument("folders", type=Path, nargs="+", metavar="FOLDER")
     parser.add_argument(
         "--floors",
@@ -65,13 +47,9 @@ def parse_arguments() -> argparse.Namespace:
         "(default: fp32=60 16=40 8)",
     )
     parser.add_argument(
-        "--samples", type=int, default=32, help="the most to take from each file"
+        "--samples", type=positive, default=32, help="the most to take from each file"
     )
-    parser.add_argument("--tool", type=Path, default=DEFAULT_TOOL)
-    arguments = parser.parse_args()
-    if arguments.samples < 1:
-        parser.error("--samples must be at least 1")
-    return arguments
+    return parser.parse_args()
 
 
 def print_row(name: str, cells: list[str]) -> None:
@@ -88,7 +66,7 @@ def main() -> None:
             where = f"{name} at {number_format}"
             try:
                 decibels = measure(folder, number_format, arguments)
-            except (subprocess.CalledProcessError, RuntimeError) as error:
+            except (ToolError, RuntimeError) as error:
                 cells.append("failed")
                 faults.append(f"{where}: {error}")
                 continue

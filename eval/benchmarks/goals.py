@@ -34,7 +34,6 @@ TASKS: dict[str, Task] = {
     "minilm": Spearman(),
     "distilgpt2": Perplexity(),
 }
-LOSS_UNITS = {"top-1": " points", "Spearman": "", "perplexity": "%"}
 
 MEAN_MARGIN_DB, WORST_MARGIN_DB = 3, -1
 DEFAULT_LOSSES = {
@@ -100,7 +99,7 @@ def task_cells(subject: Subject, peer: Result, ours: Result) -> list[str]:
         np.array(ours["observations"]),
     )
     return [
-        f"{task.name} {task.show(task.figure(fp32, folder))}",
+        f"{task.name} {task.figure_format.format(task.figure(fp32, folder))}",
         task.show_change(theirs, fp32, folder),
         f"{peer['decibels']:.1f}",
         peer["recipe"],
@@ -199,7 +198,7 @@ class Goals:
     ) -> Section:
         rows = []
         for name, loss in losses.items():
-            goal = f"loses ≤ {loss}{LOSS_UNITS[TASKS[name].name]}"
+            goal = f"loses ≤ {loss}{TASKS[name].loss_unit}"
             goal += f", ≤ {bits} bits" if bits else ""
             judge = partial(judge_loss, self._subject(name), loss, bits)
             rows.append(Row(name, goal, self._both_sides(name, options), judge))

@@ -17,7 +17,7 @@ import onnxruntime
 from library import Tensors
 from onnxruntime import quantization
 from scoring import Reference, Subject, read_feeds, session_runner
-from side_by_side import open_session
+from side_by_side import make_session_options, open_session
 from work_folder import WorkFolder
 
 # The first opset with scales for each channel, and the IR version that goes with it.
@@ -72,18 +72,10 @@ class Reader:
 @contextlib.contextmanager
 def quiet_on_one_thread() -> Iterator[None]:
     """The quantizer opens sessions of its own, and prints, with no option for either."""
-    make_options = onnxruntime.SessionOptions
-
-    def one_thread() -> Any:
-        options = make_options()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        return options
-
     logging.disable(logging.WARNING)
     try:
         with (
-            mock.patch.object(onnxruntime, "SessionOptions", one_thread),
+            mock.patch.object(onnxruntime, "SessionOptions", make_session_options),
             contextlib.redirect_stdout(io.StringIO()),
         ):
             yield
@@ -115,9 +107,7 @@ def prepare(source: Path, path: Path) -> None:
     for value in [value for value in model.graph.input if value.name in weights]:
         model.graph.input.remove(value)
     # quant_pre_process would do this, but drops the result without symbolic shapes.
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
+    options = make_session_options()
     options.graph_optimization_level = (
         onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     )

@@ -16,13 +16,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from builds import Model, ToolError
+from console import print_table, start_parser
 from generated_models import Chain, Floats, draw_weights
 from kernel_cases import CASES, Case
 from library import Library, allocate
-from side_by_side import DEFAULT_TOOL, ErrorMeter, Session, compare, open_session
-from tables import print_table
+from side_by_side import ErrorMeter, Session, compare, open_session
 from timing import name_processor
-from tool_runs import ToolError, run_tool
 
 # Each gives the seconds of one run.
 Trial = Callable[[], float]
@@ -131,8 +131,8 @@ def show_rate(rate: float) -> str:
 
 class KernelBench:
     def __init__(self, arguments: argparse.Namespace, scratch: Path) -> None:
-        self._arguments, self._scratch, self._builds = arguments, scratch, 0
-        self._model, self._data = scratch / "model.onnx", scratch / "samples.npz"
+        self._arguments, self._data = arguments, scratch / "samples.npz"
+        self._model = Model(scratch / "model.onnx", arguments.tool, scratch)
         self.peers = Peers(arguments.tool.resolve().with_name("kernel-peers.so"))
         self.limits = Limits(self.peers, arguments.seconds)
 
@@ -140,28 +140,23 @@ class KernelBench:
         """Ends the model with a broadcast, whose operand is always stored."""
         factors = np.array([1.5, -0.75], np.float32)
         chain.add("Mul", factors.reshape(2, *[1] * (len(shape) - 1)))
-        chain.save(self._model)
+        chain.save(self._model.path)
         np.savez(self._data, x=draw_weights((1, *shape), 1, seed=1))
 
     def _build(self, formats: str, kernels: int) -> Library:
-        # The loader would hand back the old code for a path that it has seen.
-        self._builds += 1
-        folder, arguments = self._scratch / str(self._builds), self._arguments
         weights, _, activations = formats.partition("/")
-        run_tool(
-            *(arguments.tool, self._model, "-o", folder, "--calib", self._data),
+        folder = self._model.build(
             *("--weights", weights, "--activations", activations or weights),
-            *("--target", arguments.target, "--arith", arguments.arith),
-            *("--without", "compensation", "--compare", "none"),
+            *("--target", self._arguments.target, "--arith", self._arguments.arith),
+            *("--calib", self._data, "--without", "compensation"),
         )
-        layers = json.loads((folder / "report.json").read_text())["comparison"][
-            "layers"
-        ]
+        report = json.loads((folder / "report.json").read_text())
+        layers = report["comparison"]["layers"]
         if len(layers) != kernels:
             raise WrongResult(f"{len(layers)} kernels were made, and not {kernels}")
         library = Library(folder)
         samples = library.read_samples(self._data, 1)
-        [decibels] = compare(Session(self._model, folder), [library], samples)
+        [decibels] = compare(Session(self._model.path, folder), [library], samples)
         if not decibels >= LEAST_DECIBELS:
             raise WrongResult(f"{formats} is {decibels:.1f} dB from ONNX Runtime")
         return library
@@ -169,9 +164,9 @@ class KernelBench:
     def _bind_eigen(self, case: Case) -> Trial:
         alone = Chain(case.shape)
         case.add_ops(alone)
-        alone.save(self._model)
+        alone.save(self._model.path)
         x = copy_aligned(draw_weights(case.shape, 1, seed=1))
-        [expected] = open_session(self._model).run(None, {"x": x})
+        [expected] = open_session(self._model.path).run(None, {"x": x})
         y = allocate(expected.shape, np.float32)
         name, values = case.peer
         rest = [v if isinstance(v, int) else copy_aligned(v) for v in values]
@@ -230,7 +225,7 @@ class KernelBench:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = start_parser(__doc__)
     add, names = parser.add_argument, [*CASES, CODECS]
     add("--only", nargs="+", choices=names, default=names)
     add(
@@ -243,9 +238,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--target", default="host", help="one that this machine runs")
     add("--arith", choices=["float", "posit"], default="float")
     add("--seconds", type=float, default=1, help="for timing each row")
-    add(
-        "--tool", type=Path, default=DEFAULT_TOOL, help="kernel-peers.so lies beside it"
-    )
     arguments = parser.parse_args()
     if not arguments.tool.resolve().with_name("kernel-peers.so").exists():
         parser.error(f"kernel-peers.so is not beside {arguments.tool}")

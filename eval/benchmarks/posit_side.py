@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from builds import Model, run_tool
 from library import Library
 from scoring import Reference, Subject
-from side_by_side import ErrorMeter, worst_decibels, write_first_samples
-from tool_runs import run_tool
+from side_by_side import ErrorMeter, worst_decibels
 from work_folder import WorkFolder, hash_file
 
 SCALE_BITS = 16
@@ -88,14 +88,6 @@ class ToolMeasurement(ABC):
         name = f"{self.subject.name}-{type(self).__name__.lower()}"
         return work.value(name, key, lambda scratch: self.take(work, scratch))
 
-    def build(self, folder: Path, *options: object) -> Library:
-        """For rows that are not timed, which need none of the tool's own baselines."""
-        # An older build, which --tool may name, has neither them nor the option.
-        if "--compare" in run_tool(self.tool, "--help").output:
-            options += ("--compare", "none")
-        run_tool(self.tool, self.subject.model, "-o", folder, *options)
-        return Library(folder)
-
 
 @dataclass(frozen=True)
 class Accuracy(ToolMeasurement):
@@ -107,14 +99,14 @@ class Accuracy(ToolMeasurement):
         return " ".join(self.options) or "defaults"
 
     def take(self, work: WorkFolder, scratch: Path) -> dict[str, Any]:
+        model = Model(self.subject.model, self.tool, scratch)
         data: list[object] = ["--calib", self.calibration]
         if "--max-drop" not in self.options:
             # Cuts short the tool's own comparison, which only a budget depends on.
-            write_first_samples(self.calibration, 2, scratch / "few.npz")
-            data += ["--eval", scratch / "few.npz"]
-        library = self.build(scratch / "out", *data, *self.options)
-        plan = json.loads((scratch / "out/plan.json").read_text())
-        score = Reference(self.subject, work).score(library.run)
+            data += ["--eval", model.first_samples(2)]
+        folder = model.build(*data, *self.options)
+        plan = json.loads((folder / "plan.json").read_text())
+        score = Reference(self.subject, work).score(Library(folder).run)
         return {"bits": bits_per_weight(plan), **score}
 
 
@@ -127,9 +119,8 @@ class Case(ToolMeasurement):
 
     def take(self, work: WorkFolder, scratch: Path) -> dict[str, Any]:
         inputs = self.subject.folder / "input.npz"
-        actual = self.build(scratch / "out", "--calib", inputs).run(
-            dict(np.load(inputs))
-        )
+        model = Model(self.subject.model, self.tool, scratch)
+        actual = Library(model.build("--calib", inputs)).run(dict(np.load(inputs)))
         meters = []
         for name, [expected] in np.load(self.subject.folder / "expected.npz").items():
             if np.shape(expected) != actual[name].shape:

@@ -1,30 +1,29 @@
 """Runs a built library beside ONNX Runtime, and measures their difference."""
 
-import json
 import math
-import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from library import BoundModel, Tensors
 from numpy.typing import NDArray
-
-NOISE_SAMPLES = 32
-DEFAULT_TOOL = Path(__file__).resolve().parents[2] / "build/bin/posit-quantize"
+from onnxruntime import InferenceSession, SessionOptions
 
 
-def open_session(model: Path, threads: int = 1) -> Any:
-    options = onnxruntime.SessionOptions()
+def make_session_options(threads: int = 1) -> Any:
+    options = SessionOptions()
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
     # Its idle threads would otherwise spin on, during another side's turn.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(
-        str(model), options, providers=["CPUExecutionProvider"]
+    return options
+
+
+def open_session(model: Path, threads: int = 1) -> Any:
+    return InferenceSession(
+        str(model), make_session_options(threads), providers=["CPUExecutionProvider"]
     )
 
 
@@ -44,24 +43,6 @@ class Session(BoundModel):
 
     def __call__(self) -> None:
         self._session.run_with_iobinding(self._binding)
-
-
-def write_noise(tool: Path, model: Path, path: Path) -> None:
-    """Writes samples from 0 to 1, with each open size set to 1."""
-    found = json.loads(subprocess.check_output([tool, "inspect", model, "--json"]))
-    generator = np.random.default_rng(0)
-    arrays: dict[str, Any] = {}
-    for spec in found["inputs"]:
-        shape = [size if isinstance(size, int) else 1 for size in spec["shape"]]
-        noise = generator.random([NOISE_SAMPLES, *shape])
-        arrays[spec["name"]] = noise.astype(spec["type"])
-    np.savez(path, **arrays)
-
-
-def write_first_samples(source: Path, count: int, path: Path) -> None:
-    with np.load(source) as arrays:
-        first: dict[str, Any] = {name: arrays[name][:count] for name in arrays}
-    np.savez(path, **first)
 
 
 @dataclass
@@ -87,10 +68,6 @@ class ErrorMeter:
 def worst_decibels(meters: Iterable[ErrorMeter]) -> float:
     """NaN if any of them is."""
     return float(np.min([meter.decibels for meter in meters]))
-
-
-def name_model(model: Path) -> str:
-    return model.resolve().parent.name if model.stem == "model" else model.stem
 
 
 def compare(

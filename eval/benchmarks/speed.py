@@ -12,13 +12,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import onnxruntime
+from builds import ToolError, name_model
+from console import positive, print_table, start_parser
 from generated_models import save_perceptron
-from side_by_side import DEFAULT_TOOL, name_model
 from speed_sections import LARGE_MLP, SECTIONS, Bench, Row, Section
 from speed_subject import Formats, Subject, Workshop
-from tables import print_table
 from timing import Timer, name_processor
-from tool_runs import ToolError
 from work_folder import WorkFolder
 
 # 201 M weights, which take 101 MB even at 4 bits.
@@ -27,7 +26,7 @@ CLOCKS = {"wall": time.perf_counter, "cpu": time.thread_time}
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = start_parser(__doc__)
     add = parser.add_argument
     add(
         "paths",
@@ -55,12 +54,11 @@ def make_parser() -> argparse.ArgumentParser:
     add("--work", type=Path, metavar="DIR", help="keeps int8 and generated models")
     add("--format", help="as for posit-quantize; by default none")
     add("--target", default="host", help="one that this machine runs")
-    add("--rounds", type=int, default=40, help="the most turns for each side")
+    add("--rounds", type=positive, default=40, help="the most turns for each side")
     add("--seconds", type=float, default=5, help="roughly the most for timing a row")
     add("--clock", choices=CLOCKS, default="wall", help="cpu suits a busy machine")
-    add("--samples", type=int, default=4, help="how many to compare with FP32")
+    add("--samples", type=positive, default=4, help="how many to compare with FP32")
     add("--min-db", type=float, default=15, help="fail if an output is further off")
-    add("--tool", type=Path, default=DEFAULT_TOOL)
     return parser
 
 
@@ -127,8 +125,6 @@ def make_bench(arguments: argparse.Namespace) -> Bench:
 def main() -> None:
     parser = make_parser()
     arguments = parser.parse_args()
-    if min(arguments.rounds, arguments.samples) < 1:
-        parser.error("--rounds and --samples must be at least 1")
     if arguments.keep_plans and not arguments.plans:
         parser.error("--keep-plans needs --plans")
     if arguments.plans and not (arguments.keep_plans or arguments.plans.is_dir()):

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from builds import run_tool
 from library import BoundModel, Library, ThreadedLibrary
 from side_by_side import Session, compare
 from speed_subject import Formats, Subject
 from timing import Timer, Times
-from tool_runs import run_tool
 
 Row = list[str]
 
@@ -75,8 +75,8 @@ class Race:
 
 
 def race(bench: Bench, subject: Subject, formats: Formats, slack: float = 0) -> Race:
-    folder = subject.build(formats)
-    library, fp32 = Library(folder), Session(subject.model, folder)
+    folder = subject.build_in(formats)
+    library, fp32 = Library(folder), Session(subject.path, folder)
     decibels = bench.check(subject, fp32, library, slack)
     sides: list[BoundModel] = [library, fp32]
     int8_time = int8_ratio = int8_decibels = "fails"
@@ -147,10 +147,10 @@ class Arithmetic(Section):
 
     def measure(self, subject: Subject) -> Iterator[Row]:
         folders = [
-            subject.build(self.FORMATS, "--arith", a) for a in ("posit", "float")
+            subject.build_in(self.FORMATS, "--arith", a) for a in ("posit", "float")
         ]
         libraries = [Library(folder) for folder in folders]
-        fp32 = Session(subject.model, folders[0])
+        fp32 = Session(subject.path, folders[0])
         decibels = [self.bench.check(subject, fp32, library) for library in libraries]
         posit, floating = self.bench.timer.alternate(libraries)
         yield [str(posit), str(floating), str(posit.speed_over(floating)), *decibels]
@@ -166,12 +166,12 @@ class Threads(Section):
 
     def measure(self, subject: Subject) -> Iterator[Row]:
         # The gain is over the ordinary build, so that the cost of sharing counts.
-        plain = subject.build(self.bench.formats)
+        plain = subject.build_in(self.bench.formats)
         one = Library(plain)
-        peers = [subject.model, *filter(None, [subject.quantize_int8(one)])]
+        peers = [subject.path, *filter(None, [subject.quantize_int8(one)])]
         sessions = [Session(peer, plain, n) for peer in peers for n in (1, 2)]
         self.bench.check(subject, sessions[0], one)
-        threaded = subject.build(self.bench.formats, "--threads", "2")
+        threaded = subject.build_in(self.bench.formats, "--threads", "2")
         with ThreadedLibrary(threaded, 2) as two:
             if compare(one, [two], subject.read_samples(one)) != [math.inf]:
                 self.bench.faults.append(f"a second thread changes {subject.name}")
@@ -196,14 +196,14 @@ class Memory(Section):
     models = ("resnet50",)
 
     def measure(self, subject: Subject) -> Iterator[Row]:
-        folder = subject.build(self.bench.formats)
+        folder = subject.build_in(self.bench.formats)
         script = (sys.executable, Path(__file__).with_name("peak_memory.py"))
 
         def peak(side: object) -> float:
             run = run_tool(*script, side, folder, subject.first_samples(1))
             return int(run.output) / 1e6
 
-        ours, fp32 = peak("library"), peak(subject.model.resolve())
+        ours, fp32 = peak("library"), peak(subject.path.resolve())
         quantized = subject.quantize_int8(Library(folder))
         int8 = f"{peak(quantized):.0f}" if quantized else "fails"
         idle = f"{peak('idle'):.0f}"

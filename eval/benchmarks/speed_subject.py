@@ -3,7 +3,6 @@
 import json
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
@@ -12,9 +11,9 @@ from pathlib import Path
 import int8_peer
 import onnx
 import onnxruntime
+from builds import Model
 from library import Library, Tensors
-from side_by_side import name_model, open_session, write_first_samples, write_noise
-from tool_runs import run_tool
+from side_by_side import open_session
 from work_folder import WorkFolder, hash_file
 
 # Enough for a plan whose accuracy is not at issue.
@@ -81,64 +80,49 @@ def copy_plan(source: Path, folder: Path) -> None:
     shutil.copy(source, folder)
 
 
-class Subject:
-    def __init__(self, model: Path, workshop: Workshop) -> None:
-        self.model, self.name, self._shop = model, name_model(model), workshop
-        self._scratch = Path(tempfile.mkdtemp(dir=workshop.scratch))
+class Subject(Model):
+    def __init__(self, path: Path, workshop: Workshop) -> None:
+        super().__init__(path, workshop.tool, workshop.scratch)
+        self._shop = workshop
         self._builds: dict[tuple[Formats, tuple[str, ...]], Path] = {}
 
     @cached_property
     def _key(self) -> list[str]:
-        return [hash_file(self.model), onnxruntime.__version__]
+        return [hash_file(self.path), onnxruntime.__version__]
 
     @cached_property
     def kind(self) -> str:
         name = f"{self.name}-kind"
         return str(
-            self._shop.work.value(name, self._key, lambda _: classify(self.model))
+            self._shop.work.value(name, self._key, lambda _: classify(self.path))
         )
-
-    @cached_property
-    def _calibration(self) -> Path:
-        data = self.model.with_name("calib.npz")
-        if not data.exists():
-            data = self._scratch / "noise.npz"
-            write_noise(self._shop.tool, self.model, data)
-        return data
-
-    def first_samples(self, count: int) -> Path:
-        path = self._scratch / f"first-{count}.npz"
-        if not path.exists():
-            write_first_samples(self._calibration, count, path)
-        return path
 
     def read_samples(self, library: Library) -> list[Tensors]:
         count = self._shop.samples
         return library.read_samples(self.first_samples(count), count)
 
-    def build(self, formats: Formats, *options: str) -> Path:
+    def build_in(self, formats: Formats, *options: str) -> Path:
         """An output folder. Builds in the same formats share one plan."""
         if (formats, options) in self._builds:
             return self._builds[formats, options]
-        shop, folder = self._shop, self._scratch / f"build-{len(self._builds)}"
+        shop = self._shop
         # One sample cuts short the tool's own comparison.
-        command = [shop.tool, self.model, "-o", folder, "--target", shop.target]
-        command += ["--eval", self.first_samples(1), "--compare", "none", *options]
+        command = ["--target", shop.target, "--eval", self.first_samples(1), *options]
         kept = shop.plans and shop.plans / f"{self.name}{formats.suffix}"
         homes = [home for key, home in self._builds.items() if key[0] == formats]
         if kept and (kept / "plan.json").exists():
             homes.append(kept)
         if homes:
-            run_tool(*command, "--plan", homes[0] / "plan.json")
+            folder = self.build(*command, "--plan", homes[0] / "plan.json")
         else:
             print(f"calibrating {self.name}{formats.suffix}", file=sys.stderr)
-            data = self._calibration
+            data = self.calibration
             if formats.is_brief:
                 data = self.first_samples(BRIEF_SAMPLES)
             # Outputs hardly vary on noise, which would call for wide tensors.
-            if not self.model.with_name("calib.npz").exists():
+            if not self.path.with_name("calib.npz").exists():
                 command += ["--format", "8"]
-            run_tool(*command, "--calib", data, *formats.options)
+            folder = self.build(*command, "--calib", data, *formats.options)
             if kept and shop.keeps_plans:
                 copy_plan(folder / "plan.json", kept)
         self._builds[formats, options] = folder
@@ -152,7 +136,7 @@ class Subject:
 
         def fill(folder: Path) -> None:
             prepared, trial = folder / "prepared.onnx", folder / "trial.onnx"
-            int8_peer.prepare(self.model, prepared)
+            int8_peer.prepare(self.path, prepared)
             for tried in recipe, replace(recipe, signed_weights=False):
                 sign = "signed" if tried.signed_weights else "unsigned"
                 with int8_peer.reporting_failure(f"{self.name}: int8, {sign} weights"):

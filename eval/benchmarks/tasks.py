@@ -14,6 +14,9 @@ Array = NDArray[Any]
 
 class Task(ABC):
     name: str
+    figure_format: str
+    # What follows a loss in a goal.
+    loss_unit: str
 
     @abstractmethod
     def read(self, sample: Tensors, output: Array) -> Array:
@@ -26,12 +29,9 @@ class Task(ABC):
     @abstractmethod
     def figure(self, observations: Array, folder: Path) -> float: ...
 
-    @abstractmethod
     def change(self, figure: float, fp32: float) -> float:
         """In the unit of the goals; negative if `figure` is the worse."""
-
-    @abstractmethod
-    def show(self, figure: float) -> str: ...
+        return figure - fp32
 
     @abstractmethod
     def show_change(self, observations: Array, fp32: Array, folder: Path) -> str: ...
@@ -54,7 +54,7 @@ def paired_interval(correct: Array, fp32: Array) -> tuple[float, float]:
 
 
 class TopOne(Task):
-    name = "top-1"
+    name, figure_format, loss_unit = "top-1", "{:.2f}%", " points"
 
     def read(self, sample: Tensors, output: Array) -> Array:
         return output.flatten()
@@ -70,9 +70,6 @@ class TopOne(Task):
     def change(self, figure: float, fp32: float) -> float:
         # A loss of 20 in 1,000 is 2 points, not 2.0000000000000142.
         return round(figure - fp32, 9)
-
-    def show(self, figure: float) -> str:
-        return f"{figure:.2f}%"
 
     def show_change(self, observations: Array, fp32: Array, folder: Path) -> str:
         low, high = paired_interval(observations, fp32)
@@ -90,7 +87,7 @@ def rank(values: Array) -> Array:
 class Spearman(Task):
     """Samples 2i and 2i + 1 are a pair, and scores.npy says how alike they are."""
 
-    name = "Spearman"
+    name, figure_format, loss_unit = "Spearman", "{:.4f}", ""
 
     def read(self, sample: Tensors, output: Array) -> Array:
         tokens = output[sample["attention_mask"] != 0]
@@ -106,12 +103,6 @@ class Spearman(Task):
         scores = np.load(folder / "scores.npy")
         return float(np.corrcoef(rank(observations), rank(scores))[0, 1])
 
-    def change(self, figure: float, fp32: float) -> float:
-        return figure - fp32
-
-    def show(self, figure: float) -> str:
-        return f"{figure:.4f}"
-
     def show_change(self, observations: Array, fp32: Array, folder: Path) -> str:
         return f"{self.compare(observations, fp32, folder):+.4f}"
 
@@ -119,7 +110,7 @@ class Spearman(Task):
 class Perplexity(Task):
     """Each sample is a full window, whose every token but the first is predicted."""
 
-    name = "perplexity"
+    name, figure_format, loss_unit = "perplexity", "{:.2f}", "%"
 
     def read(self, sample: Tensors, output: Array) -> Array:
         logits, following = output[0, :-1], sample["input_ids"][0, 1:]
@@ -137,9 +128,6 @@ class Perplexity(Task):
 
     def change(self, figure: float, fp32: float) -> float:
         return 100 * (1 - figure / fp32)
-
-    def show(self, figure: float) -> str:
-        return f"{figure:.2f}"
 
     def show_change(self, observations: Array, fp32: Array, folder: Path) -> str:
         return f"{-self.compare(observations, fp32, folder):+.2f}%"
