@@ -5,6 +5,20 @@ import pytest
 from harness import compile_model, decibels, make_model, normal, run_reference
 from onnx import helper
 
+# The ops of two reals whose results IEEE 754 fixes, with their references.
+BINARY = {
+    "Add": np.add,
+    "Sub": np.subtract,
+    "Mul": np.multiply,
+    "Div": np.divide,
+    "Mod": np.fmod,
+    "Max": np.maximum,
+    "Min": np.minimum,
+    "Less": np.less,
+    "GreaterOrEqual": np.greater_equal,
+    "Equal": np.equal,
+}
+
 
 class Graph:
     """A model under construction, in which every node's result is an output."""

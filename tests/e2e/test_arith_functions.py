@@ -7,6 +7,7 @@ import pytest
 from harness import compile_model, make_model
 from onnx import TensorProto
 from onnx.helper import make_node
+from op_graph import BINARY
 
 TINY = np.finfo(np.float32).smallest_subnormal
 HUGE = np.finfo(np.float32).max
@@ -30,18 +31,6 @@ UNARY = {
     "Acos": (np.arccos, 1),
     "Sinh": (np.sinh, 1),
     "Atanh": (np.arctanh, 1),
-}
-BINARY = {
-    "Add": np.add,
-    "Sub": np.subtract,
-    "Mul": np.multiply,
-    "Div": np.divide,
-    "Mod": np.fmod,
-    "Max": np.maximum,
-    "Min": np.minimum,
-    "Less": np.less,
-    "GreaterOrEqual": np.greater_equal,
-    "Equal": np.equal,
 }
 
 

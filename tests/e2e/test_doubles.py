@@ -13,7 +13,7 @@ from harness import (
 )
 from onnx import TensorProto
 from onnx.helper import make_node
-from op_graph import Graph
+from op_graph import BINARY, Graph
 
 EPOCH = 1.7e9
 MACHINES = {
@@ -30,16 +30,7 @@ OTHER_MACHINES = {
 }
 EDGES = [0, 5e-324, 2.2e-308, 0.5, 1, 1.5, 2.5, 3, 2**52 + 1, 1.797e308, np.inf, np.nan]
 
-EXACT = {
-    "Add": np.add,
-    "Sub": np.subtract,
-    "Mul": np.multiply,
-    "Div": np.divide,
-    "Mod": np.fmod,
-    "Max": np.maximum,
-    "Min": np.minimum,
-    "Less": np.less,
-    "Equal": np.equal,
+EXACT = BINARY | {
     "Sqrt": np.sqrt,
     "Neg": np.negative,
     "Abs": np.abs,
