@@ -60,7 +60,8 @@ def test_no_vector_is_loaded_or_stored_lane_by_lane(tmp_path):
     net.give("Softmax", net.input(64, 2))
     net.shuffle_channels(32, 32)
     build = net.check(tmp_path, "--target", "x86-64-v3", "--emit", "vector")
-    code = (build.folder / "model.vector.mlir").read_text()
+    # The kernels come before the entry points and their checks.
+    code, _ = (build.folder / "model.vector.mlir").read_text().split("@model_trace(")
     assert "vector.shuffle" in code
     assert "vector.from_elements" not in code
     assert "vector.extract" not in code
