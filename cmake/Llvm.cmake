@@ -33,3 +33,9 @@ function(pq_tablegen source output)
   add_custom_target(${target} DEPENDS ${path})
   add_dependencies(PQGenerated ${target})
 endfunction()
+
+# The same for STEM.h.inc and STEM.cpp.inc, from -gen-KIND-decls and -defs.
+function(pq_tablegen_classes source stem kind)
+  pq_tablegen(${source} ${stem}.h.inc -gen-${kind}-decls ${ARGN})
+  pq_tablegen(${source} ${stem}.cpp.inc -gen-${kind}-defs ${ARGN})
+endfunction()

@@ -1,11 +1,7 @@
-pq_tablegen(IR/ProgramOps.td IR/ProgramDialect.h.inc -gen-dialect-decls -dialect=program)
-pq_tablegen(IR/ProgramOps.td IR/ProgramDialect.cpp.inc -gen-dialect-defs -dialect=program)
-pq_tablegen(IR/ProgramAttrs.td IR/ProgramAttrs.h.inc -gen-attrdef-decls)
-pq_tablegen(IR/ProgramAttrs.td IR/ProgramAttrs.cpp.inc -gen-attrdef-defs)
-pq_tablegen(IR/ProgramAttrs.td IR/ProgramEnums.h.inc -gen-enum-decls)
-pq_tablegen(IR/ProgramAttrs.td IR/ProgramEnums.cpp.inc -gen-enum-defs)
-pq_tablegen(IR/ProgramOps.td IR/ProgramOps.h.inc -gen-op-decls)
-pq_tablegen(IR/ProgramOps.td IR/ProgramOps.cpp.inc -gen-op-defs)
+pq_tablegen_classes(IR/ProgramOps.td IR/ProgramDialect dialect -dialect=program)
+pq_tablegen_classes(IR/ProgramAttrs.td IR/ProgramAttrs attrdef)
+pq_tablegen_classes(IR/ProgramAttrs.td IR/ProgramEnums enum)
+pq_tablegen_classes(IR/ProgramOps.td IR/ProgramOps op)
 pq_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Codegen)
 
 pq_add_library(PQCodegen
@@ -31,7 +27,6 @@ pq_add_library(PQCodegen
   Elements/FixedPointRounding.cpp
   Elements/FixedPointSum.cpp
   Elements/HardwareSums.cpp
-  Elements/InPlace.cpp
   Elements/IntegerSums.cpp
   Elements/KernelMemory.cpp
   Elements/LinearForm.cpp

@@ -38,12 +38,3 @@ void codegen::registerGenerateKernels() {
         passes.addPass(createEmitEntryPoints({options.target, options.name}));
       });
 }
-
-std::optional<codegen::Target> codegen::lookupTarget(StringRef spec,
-                                                     Operation *op) {
-  llvm::Expected<Target> target = Target::lookup(spec);
-  if (target)
-    return *target;
-  op->emitError(toString(target.takeError()));
-  return std::nullopt;
-}

@@ -3,8 +3,15 @@
 #ifndef PQ_CODEGEN_PASSES_H
 #define PQ_CODEGEN_PASSES_H
 
+#include "codegen/IR/ProgramOps.h"
 #include "codegen/Target/Target.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace pq::codegen {
@@ -19,8 +26,23 @@ void buildProgramPipeline(mlir::OpPassManager &passes,
                           const std::string &target);
 void registerGenerateKernels();
 
-/// What a pass's `target` option names, or nothing after a diagnostic on `op`.
-std::optional<Target> lookupTarget(llvm::StringRef spec, mlir::Operation *op);
+/// The base of a pass that has the option `target`.
+template <typename Generated>
+struct TargetPass : Generated {
+  using Generated::Generated;
+
+  virtual mlir::LogicalResult run(mlir::ModuleOp module,
+                                  const Target &target) = 0;
+
+  void runOnOperation() final {
+    mlir::ModuleOp module = this->getOperation();
+    llvm::Expected<Target> target = Target::lookup(this->targetName);
+    if (!target)
+      module.emitError(llvm::toString(target.takeError()));
+    if (!target || failed(run(module, *target)))
+      this->signalPassFailure();
+  }
+};
 
 /// Such as "node 'fc' (Gemm)".
 std::string describeOrigin(mlir::Location location);

@@ -9,25 +9,31 @@ def TargetOption : Option<"targetName", "target", "std::string",
                           [{"host"}], "The target, as posit-quantize names it">;
 
 class ProgramPass<string name> : Pass<name, "::mlir::ModuleOp"> {
-  let dependentDialects = ["::pq::program::ProgramDialect"];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+    "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect",
+    "::pq::program::ProgramDialect"];
 }
 
-def PlanContractions : ProgramPass<"posit-plan-contractions"> {
+class TargetPass<string name> : ProgramPass<name> {
+  let options = [TargetOption];
+}
+
+def PlanContractions : TargetPass<"posit-plan-contractions"> {
   let summary = "Chooses the dot product and the tile of each contraction";
   let description = [{
     Each convolution and matrix product gets a `program.plan`, for the cheapest
     of the target's dot products that admits it. One that has a plan keeps it.
   }];
-  let options = [TargetOption];
 }
 
-def PackWeights : ProgramPass<"posit-pack-weights"> {
+def PackWeights : TargetPass<"posit-pack-weights"> {
   let summary = "Lays constant weights out in the order that tiles read them";
   let description = [{
     The bytes become a `program.constant`, which the contraction names in
     `program.packed`. Each weight takes the bits of its format.
   }];
-  let options = [TargetOption];
 }
 
 def ChooseNanChecks : ProgramPass<"posit-choose-nan-checks"> {
@@ -52,7 +58,7 @@ def FormEntryPoints : ProgramPass<"posit-form-entry-points"> {
   }];
 }
 
-def EmitKernels : ProgramPass<"posit-emit-kernels"> {
+def EmitKernels : TargetPass<"posit-emit-kernels"> {
   let summary = "Turns each kernel into a function of loops over vectors";
   let description = [{
     Each entry point becomes a list of `program.dispatch` on buffers, and takes
@@ -60,11 +66,6 @@ def EmitKernels : ProgramPass<"posit-emit-kernels"> {
     that converts nothing. Scales, biases and tables that the code asks for
     become further `program.constant` ops.
   }];
-  let options = [TargetOption];
-  let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
-    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect",
-    "::pq::program::ProgramDialect"];
 }
 
 def MergeKernels : ProgramPass<"posit-merge-kernels"> {
@@ -94,24 +95,18 @@ def EmitEntryPoints : ProgramPass<"posit-emit-entry-points"> {
   }];
   let options = [TargetOption,
     Option<"prefix", "name", "std::string", [{"model"}], "The C prefix">];
-  let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
-    "::mlir::vector::VectorDialect", "::pq::program::ProgramDialect"];
 }
 
-def LowerQuire : Pass<"posit-lower-quire", "::mlir::ModuleOp"> {
+def LowerQuire : TargetPass<"posit-lower-quire"> {
   let summary = "Lowers quire ops to Xposit instructions, or to calls of hooks";
   let description = [{
     The core has one quire, so a sum must be used only in the block that has it,
     and before another is started. The ops become assembly or calls with side
     effects, which keep that order. Other targets are left alone.
   }];
-  let options = [TargetOption];
-  let dependentDialects = ["::mlir::arith::ArithDialect",
-                           "::mlir::LLVM::LLVMDialect"];
 }
 
-def LowerToIntegers : Pass<"posit-lower-to-integers", "::mlir::ModuleOp"> {
+def LowerToIntegers : TargetPass<"posit-lower-to-integers"> {
   let summary = "Gives the float ops of generated kernels an integer form";
   let description = [{
     An `f32` that is computed with becomes two `i32`: a significand of 30 bits
@@ -120,18 +115,13 @@ def LowerToIntegers : Pass<"posit-lower-to-integers", "::mlir::ModuleOp"> {
     `f64`, which is computed as IEEE 754 says. An op that has no integer form is
     left for `posit-verify-no-ieee` to report.
   }];
-  let options = [TargetOption];
-  let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
-    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
-    "::mlir::vector::VectorDialect", "::pq::posit::PositDialect"];
 }
 
 def VerifyNoIeee : Pass<"posit-verify-no-ieee", "::mlir::ModuleOp"> {
   let summary = "Fails, naming the ONNX node, if any value is a float";
 }
 
-def EmulateMissingOps : Pass<"posit-emulate-missing-ops", "::mlir::ModuleOp"> {
+def EmulateMissingOps : TargetPass<"posit-emulate-missing-ops"> {
   let summary = "Gives the float ops that an FPU lacks an integer form";
   let description = [{
     On a core with no f64, no f16 or no 64-bit integers, LLVM would call the
@@ -139,14 +129,9 @@ def EmulateMissingOps : Pass<"posit-emulate-missing-ops", "::mlir::ModuleOp"> {
     function of its own, which is lowered as under posit arithmetic. On every
     core, functions of `f64` such as `math.exp` become routines.
   }];
-  let options = [TargetOption];
-  let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
-    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
-    "::mlir::vector::VectorDialect"];
 }
 
-def ExpandConversions : Pass<"posit-expand-conversions", "::mlir::ModuleOp"> {
+def ExpandConversions : TargetPass<"posit-expand-conversions"> {
   let summary = "Expands posit conversions into branch-free vector code";
   let description = [{
     Rewrites `to_float`, `from_float` and `to_fixed` as integer and float ops on
@@ -154,19 +139,10 @@ def ExpandConversions : Pass<"posit-expand-conversions", "::mlir::ModuleOp"> {
     them and `bitcast` disappears. Under posit arithmetic `to_fixed` uses no
     float op.
   }];
-  let options = [TargetOption];
-  let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
-    "::mlir::math::MathDialect", "::mlir::vector::VectorDialect"];
 }
 
-def LowerToLlvm : Pass<"posit-lower-to-llvm", "::mlir::ModuleOp"> {
+def LowerToLlvm : TargetPass<"posit-lower-to-llvm"> {
   let summary = "Lowers generated kernels to the LLVM dialect, with no libm";
-  let options = [TargetOption];
-  let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
-    "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
-    "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
 }
 
 #endif // PQ_CODEGEN_PASSES_TD

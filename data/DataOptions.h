@@ -3,14 +3,39 @@
 #ifndef PQ_DATA_DATAOPTIONS_H
 #define PQ_DATA_DATAOPTIONS_H
 
-#include "data/PreprocessingOptions.h"
-#include "data/TableForm.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace pq::eval {
+
+struct TableForm {
+  /// The headings of the columns that fed the inputs, in that order.
+  std::vector<std::string> columns = {};
+  std::string labelColumn = {};
+  /// What --header said.
+  std::optional<bool> hasHeader = std::nullopt;
+};
+
+/// Values by name, as on the command line: {"crop", "224"} is `--crop 224`. A
+/// plan records its preprocessing in the same form.
+using PreprocessingOptions = std::map<std::string, std::string>;
+
+struct PreprocessingOption {
+  llvm::StringLiteral name;
+  llvm::StringLiteral valueName;
+  llvm::StringLiteral description;
+};
+
+std::vector<PreprocessingOption> listPreprocessingOptions();
+
+/// Refuses a value that suits no model.
+llvm::Error checkPreprocessingOption(llvm::StringRef name,
+                                     llvm::StringRef value);
 
 /// An empty value is an option that was not given.
 struct DataOptions {

@@ -2,7 +2,7 @@
 
 #include "quantizer/Calibration.h"
 
-#include "quantizer/Analysis/Dependents.h"
+#include "quantizer/Analysis/Inventory.h"
 #include "quantizer/Measure/Fidelity.h"
 
 #include "llvm/Support/FormatVariadic.h"

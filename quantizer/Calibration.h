@@ -5,7 +5,7 @@
 
 #include "quantizer/Choose/ChooseWidths.h"
 #include "quantizer/Choose/SimulateBaseline.h"
-#include "quantizer/Plan/Culprit.h"
+#include "quantizer/Plan/Plan.h"
 
 namespace pq::quantizer {
 

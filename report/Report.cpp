@@ -2,7 +2,7 @@
 
 #include "report/Report.h"
 
-#include "dialect/NN/IR/Scales.h"
+#include "dialect/NN/IR/Constants.h"
 #include "report/Text.h"
 
 #include "llvm/Support/FormatVariadic.h"

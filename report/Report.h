@@ -5,7 +5,7 @@
 
 #include "eval/Comparison.h"
 #include "quantizer/Plan/Baseline.h"
-#include "quantizer/Plan/Culprit.h"
+#include "quantizer/Plan/Plan.h"
 
 #include <map>
 

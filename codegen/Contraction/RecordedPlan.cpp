@@ -2,7 +2,7 @@
 
 #include "codegen/Contraction/RecordedPlan.h"
 #include "codegen/IR/ProgramOps.h"
-#include "codegen/Target/Core.h"
+#include "codegen/Target/Target.h"
 #include "dialect/NN/IR/Attention.h"
 
 using namespace mlir;

@@ -1,6 +1,6 @@
 //===- FixedPointEncoder.cpp - Rounds fixed point to a narrow posit -------===//
 
-#include "codegen/Elements/FixedPointEncoder.h"
+#include "codegen/Elements/FixedPointRounding.h"
 #include "codegen/Elements/LookupDecoders.h"
 #include "codegen/Reals/Bits.h"
 

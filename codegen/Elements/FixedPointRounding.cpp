@@ -1,7 +1,6 @@
 //===- FixedPointRounding.cpp - From an int32 sum to a narrow posit -------===//
 
 #include "codegen/Elements/FixedPointRounding.h"
-#include "codegen/Elements/FixedPointEncoder.h"
 #include "codegen/Reals/Bits.h"
 
 #include <cmath>

@@ -5,6 +5,8 @@
 
 #include "codegen/Elements/FixedPointSum.h"
 #include "codegen/Elements/UnaryChain.h"
+#include "codegen/Loops/Emitter.h"
+#include "posit/Format.h"
 
 namespace pq::codegen {
 
@@ -50,6 +52,11 @@ private:
   std::vector<int32_t> lows;
   std::vector<int32_t> highs;
 };
+
+/// The i8 codes of i32 quarters of minpos, which are rounded to odd and are no
+/// larger than maxpos. `format` has es = 0 and at most 8 bits.
+Lanes encodeQuarters(Emitter &emitter, Lanes quarters, PositFormat format,
+                     bool flush);
 
 } // namespace pq::codegen
 

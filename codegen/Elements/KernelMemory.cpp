@@ -1,11 +1,10 @@
 //===- KernelMemory.cpp - The memory that a kernel function is handed -----===//
 
 #include "codegen/Elements/KernelMemory.h"
-#include "codegen/Elements/InPlace.h"
 #include "codegen/Loops/Conversions.h"
 #include "codegen/Loops/WorkPartition.h"
-#include "dialect/NN/IR/Scales.h"
-#include "dialect/Posit/IR/PositDialect.h"
+#include "dialect/NN/IR/Constants.h"
+#include "dialect/Posit/IR/PositOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
@@ -176,6 +175,39 @@ Buffer KernelMemory::allocateScratch(Type elementType, int64_t count) {
   used += static_cast<int64_t>(
       llvm::alignTo((count * nn::getElementBytes(elementType)) + slack, slack));
   return {start.pointer, elementType};
+}
+
+static bool keepsPositions(OpOperand &use) {
+  Operation *user = use.getOwner();
+  bool isElementwise = isa<nn::MapOp, nn::ReshapeOp>(user) ||
+                       (isa<posit::QuantizeOp, posit::DequantizeOp>(user) &&
+                        use.getOperandNumber() == 0);
+  return isElementwise &&
+         nn::countElements(user->getResult(0)) == nn::countElements(use.get());
+}
+
+/// Whether each element of `operand` is read only for the element of the result
+/// that would take its place. The kernel must also store each element once.
+static bool isReadInStep(nn::KernelOp kernel, Value operand) {
+  if (nn::countElements(operand) != nn::countElements(kernel) ||
+      nn::getTensorBytes(nn::getTensorType(operand)) !=
+          nn::getTensorBytes(kernel.getType()))
+    return false;
+  Block *body = kernel.getBody();
+  llvm::SetVector<Value> followers;
+  for (auto [outer, inner] :
+       llvm::zip(kernel->getOperands(), body->getArguments()))
+    if (outer == operand)
+      followers.insert(inner);
+  for (size_t next = 0; next < followers.size(); ++next)
+    for (OpOperand &use : followers[next].getUses()) {
+      if (use.getOwner() == body->getTerminator())
+        continue;
+      if (!keepsPositions(use))
+        return false;
+      followers.insert(use.getOwner()->getResult(0));
+    }
+  return true;
 }
 
 bool KernelMemory::storesEachElementOnce() {

@@ -7,6 +7,7 @@
 #include "codegen/IR/ConstantPool.h"
 #include "codegen/IR/ProgramOps.h"
 #include "dialect/NN/IR/Constants.h"
+#include "dialect/NN/IR/NNOps.h"
 
 namespace pq::codegen {
 

@@ -10,7 +10,7 @@
 
 #include "codegen/Elements/QuireSum.h"
 #include "codegen/Elements/Scaling.h"
-#include "codegen/Target/Core.h"
+#include "codegen/Target/Target.h"
 #include "posit/Encoding.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -5,7 +5,7 @@
 #include "codegen/Elements/IntegerSums.h"
 #include "codegen/Elements/UnaryChain.h"
 #include "codegen/Kernels/Materialize.h"
-#include "codegen/Target/Core.h"
+#include "codegen/Target/Target.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 

@@ -1,6 +1,6 @@
 //===- CNames.cpp - Turns a model's text into C ---------------------------===//
 
-#include "codegen/Library/CNames.h"
+#include "codegen/Library/CSources.h"
 
 #include "codegen/Library/Library.h"
 

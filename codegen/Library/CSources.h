@@ -3,6 +3,8 @@
 #ifndef PQ_CODEGEN_LIBRARY_CSOURCES_H
 #define PQ_CODEGEN_LIBRARY_CSOURCES_H
 
+#include "dialect/NN/IR/TensorSpec.h"
+
 #include "llvm/Support/raw_ostream.h"
 
 #include <map>
@@ -23,6 +25,13 @@ std::string declareBuffers(const CompiledModel &model, llvm::raw_ostream &os);
 /// The example for a core with no OS and all that builds it, by file name.
 std::map<std::string, std::string> emitFirmware(const CompiledModel &model,
                                                 const Board &board);
+
+/// A string literal that holds exactly the bytes of `text`, in plain ASCII.
+std::string quoteForC(llvm::StringRef text);
+
+/// Distinct names for the inputs and then the outputs, none of them `arena` or
+/// a word that C or C++ has taken.
+std::vector<std::string> nameParameters(const Signature &signature);
 
 } // namespace pq::codegen
 

@@ -2,7 +2,7 @@
 
 #include "codegen/Library/Board.h"
 #include "codegen/Library/CSources.h"
-#include "codegen/Library/WeightsObject.h"
+#include "codegen/Library/Library.h"
 #include "codegen/Object/Backend.h"
 #include "codegen/Object/Compile.h"
 #include "runtime/device/DeviceFiles.h"

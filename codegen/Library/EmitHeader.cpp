@@ -1,10 +1,9 @@
 //===- EmitHeader.cpp - Writes NAME.h -------------------------------------===//
 
-#include "codegen/Library/CNames.h"
 #include "codegen/Library/CSources.h"
 #include "codegen/Object/Compile.h"
 #include "codegen/Object/ProcessorCheck.h"
-#include "codegen/Target/Alignment.h"
+#include "codegen/Target/Target.h"
 #include "dialect/NN/IR/NNOps.h"
 #include "runtime/device/ThreadPool.h"
 

@@ -5,7 +5,6 @@
 #include "codegen/Library/Board.h"
 #include "codegen/Library/CSources.h"
 #include "codegen/Library/Linker.h"
-#include "codegen/Library/WeightsObject.h"
 #include "codegen/Object/Compile.h"
 #include "codegen/Object/StandIn.h"
 #include "codegen/Target/Hooks.h"

@@ -32,6 +32,15 @@ bool isSystemHeader(llvm::StringRef name);
 /// Whether libNAME.a would hide one of the system's under `-L`.
 bool isSystemLibrary(llvm::StringRef name);
 
+struct CompiledModel;
+
+std::string getWeightsSymbol(const CompiledModel &model);
+
+/// A relocatable ELF object that defines the weights' symbol: hidden, aligned
+/// and read-only, in a section of its own that a linker script can place.
+llvm::Expected<llvm::SmallVector<char, 0>>
+emitWeightsObject(const CompiledModel &model);
+
 } // namespace pq::codegen
 
 #endif // PQ_CODEGEN_LIBRARY_LIBRARY_H

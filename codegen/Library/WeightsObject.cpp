@@ -1,10 +1,10 @@
 //===- WeightsObject.cpp - A model's weights as an object file ------------===//
 
-#include "codegen/Library/WeightsObject.h"
+#include "codegen/Library/Library.h"
 
 #include "codegen/Object/Backend.h"
 #include "codegen/Object/Compile.h"
-#include "codegen/Target/Alignment.h"
+#include "codegen/Target/Target.h"
 
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/MC/MCContext.h"

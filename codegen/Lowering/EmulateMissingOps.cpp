@@ -2,14 +2,10 @@
 
 #include "codegen/Lowering/LowerToIntegers.h"
 #include "codegen/Passes.h"
-#include "codegen/Reals/DoubleFunctions.h"
+#include "codegen/Reals/SoftDouble.h"
 #include "dialect/Posit/Codecs/Codec.h"
 #include "dialect/Posit/IR/PositOps.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -132,18 +128,14 @@ static func::FuncOp outline(Operation *op, SymbolTable &symbols) {
 
 namespace {
 struct EmulateMissingOpsPass
-    : codegen::impl::EmulateMissingOpsBase<EmulateMissingOpsPass> {
-  using Base::Base;
+    : TargetPass<codegen::impl::EmulateMissingOpsBase<EmulateMissingOpsPass>> {
+  using TargetPass::TargetPass;
 
-  void runOnOperation() override {
-    ModuleOp module = getOperation();
-    std::optional<Target> target = lookupTarget(targetName, module);
-    if (!target)
-      return signalPassFailure();
-    Fpu fpu(*target);
+  LogicalResult run(ModuleOp module, const Target &target) override {
+    Fpu fpu(target);
     SmallVector<func::FuncOp> routines = expandDoubleFunctions(module);
     if (fpu.lacks(Float64Type::get(&getContext())))
-      lowerToIntegers(module, routines, *target->isa);
+      lowerToIntegers(module, routines, *target.isa);
     SmallVector<Operation *> missing;
     module.walk([&](Operation *op) {
       if (fpu.lacks(op))
@@ -153,7 +145,8 @@ struct EmulateMissingOpsPass
     SmallVector<func::FuncOp> functions;
     for (Operation *op : missing)
       functions.push_back(outline(op, symbols));
-    lowerToIntegers(module, functions, *target->isa);
+    lowerToIntegers(module, functions, *target.isa);
+    return success();
   }
 };
 } // namespace

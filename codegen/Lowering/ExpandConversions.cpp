@@ -6,9 +6,6 @@
 #include "dialect/Posit/Codecs/Codec.h"
 #include "dialect/Posit/IR/PositOps.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -63,27 +60,25 @@ static Value expand(ImplicitLocOpBuilder &b, const Target &target,
 
 namespace {
 struct ExpandConversionsPass
-    : codegen::impl::ExpandConversionsBase<ExpandConversionsPass> {
-  using Base::Base;
+    : TargetPass<codegen::impl::ExpandConversionsBase<ExpandConversionsPass>> {
+  using TargetPass::TargetPass;
 
-  void runOnOperation() override {
-    std::optional<Target> target = lookupTarget(targetName, getOperation());
-    if (!target)
-      return signalPassFailure();
-    getOperation().walk([&](Operation *op) {
+  LogicalResult run(ModuleOp module, const Target &target) override {
+    module.walk([&](Operation *op) {
       ImplicitLocOpBuilder b(op->getLoc(), op->getContext());
       if (!isa_and_present<posit::PositDialect>(op->getDialect()))
         return;
       b.setInsertionPoint(op);
-      if (Value replacement = expand(b, *target, op)) {
+      if (Value replacement = expand(b, target, op)) {
         op->getResult(0).replaceAllUsesWith(replacement);
         op->erase();
       }
     });
-    getOperation().walk([](posit::BitcastOp cast) {
+    module.walk([](posit::BitcastOp cast) {
       if (cast.use_empty())
         cast.erase();
     });
+    return success();
   }
 };
 } // namespace

@@ -1,15 +1,12 @@
 //===- LowerQuire.cpp - Quire ops as Xposit instructions or as hooks ------===//
 
 #include "codegen/Passes.h"
-#include "codegen/Target/Core.h"
 #include "codegen/Target/Hooks.h"
 #include "codegen/Target/XpositAssembly.h"
 #include "dialect/Posit/Codecs/Lanes.h"
 #include "dialect/Posit/IR/PositOps.h"
 #include "posit/Quire.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -268,26 +265,23 @@ static void lower(Operation *op, QuireBackend &backend) {
 }
 
 namespace {
-struct LowerQuirePass : codegen::impl::LowerQuireBase<LowerQuirePass> {
-  using Base::Base;
+struct LowerQuirePass
+    : TargetPass<codegen::impl::LowerQuireBase<LowerQuirePass>> {
+  using TargetPass::TargetPass;
 
-  void runOnOperation() override {
-    ModuleOp module = getOperation();
-    std::optional<Target> target = lookupTarget(targetName, module);
-    if (!target)
-      return signalPassFailure();
-    if (!getCoreFormat(*target))
-      return;
+  LogicalResult run(ModuleOp module, const Target &target) override {
+    if (!getCoreFormat(target))
+      return success();
     Value held;
     if (failed(
-            checkOneSumOpen(*module.getBody(), *getCoreFormat(*target), held)))
-      return signalPassFailure();
+            checkOneSumOpen(*module.getBody(), *getCoreFormat(target), held)))
+      return failure();
 
     std::unique_ptr<QuireBackend> backend;
-    if (target->positUnit)
-      backend = std::make_unique<XpositBackend>(*target->positUnit);
+    if (target.positUnit)
+      backend = std::make_unique<XpositBackend>(*target.positUnit);
     else
-      backend = std::make_unique<HooksBackend>(module, *target);
+      backend = std::make_unique<HooksBackend>(module, target);
     auto retype = [&](ValueRange values) {
       for (Value quire : llvm::make_filter_range(values, isQuire))
         quire.setType(LLVM::LLVMPointerType::get(&getContext()));
@@ -300,6 +294,7 @@ struct LowerQuirePass : codegen::impl::LowerQuireBase<LowerQuirePass> {
       else
         retype(op->getResults());
     });
+    return success();
   }
 };
 } // namespace

@@ -10,16 +10,11 @@
 
 #include "codegen/Lowering/LowerToIntegers.h"
 #include "codegen/Passes.h"
-#include "codegen/Reals/DoubleFunctions.h"
 #include "codegen/Reals/RealConversions.h"
 #include "codegen/Reals/RealFunctions.h"
 #include "codegen/Reals/SoftDouble.h"
 #include "dialect/Posit/IR/PositOps.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -455,17 +450,14 @@ void codegen::lowerToIntegers(ModuleOp module, ArrayRef<func::FuncOp> functions,
 
 namespace {
 struct LowerToIntegersPass
-    : codegen::impl::LowerToIntegersBase<LowerToIntegersPass> {
-  using Base::Base;
+    : TargetPass<codegen::impl::LowerToIntegersBase<LowerToIntegersPass>> {
+  using TargetPass::TargetPass;
 
-  void runOnOperation() override {
-    ModuleOp module = getOperation();
-    std::optional<Target> target = lookupTarget(targetName, module);
-    if (!target)
-      return signalPassFailure();
+  LogicalResult run(ModuleOp module, const Target &target) override {
     expandDoubleFunctions(module);
     lowerToIntegers(module, llvm::to_vector(module.getOps<func::FuncOp>()),
-                    *target->isa);
+                    *target.isa);
+    return success();
   }
 };
 } // namespace

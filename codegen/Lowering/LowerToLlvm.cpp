@@ -12,11 +12,6 @@
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/UB/IR/UBOps.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -47,21 +42,18 @@ static LogicalResult convertToLlvm(ModuleOp module) {
 }
 
 namespace {
-struct LowerToLlvmPass : codegen::impl::LowerToLlvmBase<LowerToLlvmPass> {
-  using Base::Base;
+struct LowerToLlvmPass
+    : TargetPass<codegen::impl::LowerToLlvmBase<LowerToLlvmPass>> {
+  using TargetPass::TargetPass;
 
-  void runOnOperation() override {
-    ModuleOp module = getOperation();
-    std::optional<Target> target = lookupTarget(targetName, module);
-    if (!target)
-      return signalPassFailure();
+  LogicalResult run(ModuleOp module, const Target &target) override {
     RewritePatternSet patterns(&getContext());
-    populateMathExpansions(patterns, *target);
+    populateMathExpansions(patterns, target);
     GreedyRewriteConfig config;
     config.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
-    if (failed(applyPatternsGreedily(module, std::move(patterns), config)) ||
-        failed(convertToLlvm(module)))
-      signalPassFailure();
+    return failed(applyPatternsGreedily(module, std::move(patterns), config))
+               ? failure()
+               : convertToLlvm(module);
   }
 };
 } // namespace

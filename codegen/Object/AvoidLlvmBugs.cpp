@@ -1,6 +1,6 @@
 //===- AvoidLlvmBugs.cpp - Rewrites IR that LLVM's back ends get wrong ----===//
 
-#include "codegen/Object/AvoidLlvmBugs.h"
+#include "codegen/Object/Backend.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"

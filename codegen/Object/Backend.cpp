@@ -1,7 +1,6 @@
 //===- Backend.cpp - From LLVM IR to machine code -------------------------===//
 
 #include "codegen/Object/Backend.h"
-#include "codegen/Object/AvoidLlvmBugs.h"
 #include "codegen/Target/FindBackend.h"
 
 #include "llvm/IR/DiagnosticInfo.h"

@@ -10,6 +10,7 @@
 #include <memory>
 
 namespace llvm {
+class Function;
 class Module;
 class TargetMachine;
 } // namespace llvm
@@ -32,6 +33,10 @@ llvm::Expected<std::string> emitMachineCode(llvm::Module &module,
 /// compiler's runtime unasked.
 llvm::Error checkSelfContained(llvm::StringRef object,
                                llvm::ArrayRef<std::string> allowed);
+
+/// This must follow InstCombine, which would undo it.
+void avoidLlvmBugs(llvm::Function &function,
+                   const llvm::TargetMachine &machine);
 
 } // namespace pq::codegen
 

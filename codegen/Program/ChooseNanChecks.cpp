@@ -1,13 +1,9 @@
 //===- ChooseNanChecks.cpp - Where a call looks for NaN -------------------===//
 
-#include "codegen/IR/ProgramOps.h"
 #include "codegen/Passes.h"
 #include "dialect/NN/IR/Builders.h"
 #include "dialect/NN/IR/Signature.h"
-#include "dialect/NN/IR/Stepwise.h"
 #include "dialect/Posit/IR/PositOps.h"
-
-#include "mlir/Dialect/Math/IR/Math.h"
 
 namespace pq::codegen {
 #define GEN_PASS_DEF_CHOOSENANCHECKS

@@ -3,11 +3,7 @@
 #include "codegen/Passes.h"
 #include "codegen/Program/EntryBuilder.h"
 #include "codegen/Program/Extras.h"
-#include "codegen/Target/Alignment.h"
-#include "dialect/NN/IR/Stepwise.h"
-
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "dialect/NN/IR/Signature.h"
 
 namespace pq::codegen {
 #define GEN_PASS_DEF_EMITENTRYPOINTS
@@ -98,20 +94,14 @@ static bool isUnplaced(Operation &op) {
 
 namespace {
 struct EmitEntryPointsPass
-    : codegen::impl::EmitEntryPointsBase<EmitEntryPointsPass> {
-  using Base::Base;
+    : TargetPass<codegen::impl::EmitEntryPointsBase<EmitEntryPointsPass>> {
+  using TargetPass::TargetPass;
 
-  void runOnOperation() override {
-    std::optional<Target> target = lookupTarget(targetName, getOperation());
-    if (!target || failed(emit(getOperation(), *target)))
-      signalPassFailure();
-  }
-
-  LogicalResult emit(ModuleOp module, const Target &target);
+  LogicalResult run(ModuleOp module, const Target &target) override;
 };
 } // namespace
 
-LogicalResult EmitEntryPointsPass::emit(ModuleOp module, const Target &target) {
+LogicalResult EmitEntryPointsPass::run(ModuleOp module, const Target &target) {
   SmallVector<func::FuncOp> entries = program::getEntries(module);
   if (entries.empty())
     return success();

@@ -6,10 +6,6 @@
 #include "codegen/Program/CheckKernels.h"
 #include "dialect/NN/IR/Constants.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
-
 namespace pq::codegen {
 #define GEN_PASS_DEF_EMITKERNELS
 #include "codegen/Passes.h.inc"
@@ -145,24 +141,25 @@ void KernelEmitter::lower(func::FuncOp entry) {
 }
 
 namespace {
-struct EmitKernelsPass : codegen::impl::EmitKernelsBase<EmitKernelsPass> {
-  using Base::Base;
+struct EmitKernelsPass
+    : TargetPass<codegen::impl::EmitKernelsBase<EmitKernelsPass>> {
+  using TargetPass::TargetPass;
 
-  void runOnOperation() override {
-    SmallVector<func::FuncOp> entries = program::getEntries(getOperation());
-    std::optional<Target> target = lookupTarget(targetName, getOperation());
-    if (!target || !llvm::all_of(entries, [&](func::FuncOp entry) {
-          return succeeded(checkKernels(entry, *target)) &&
-                 succeeded(checkPlans(entry, *target, /*arePacked=*/true));
+  LogicalResult run(ModuleOp module, const Target &target) override {
+    SmallVector<func::FuncOp> entries = program::getEntries(module);
+    if (!llvm::all_of(entries, [&](func::FuncOp entry) {
+          return succeeded(checkKernels(entry, target)) &&
+                 succeeded(checkPlans(entry, target, /*arePacked=*/true));
         }))
-      return signalPassFailure();
+      return failure();
     if (entries.empty())
-      return;
-    KernelEmitter emitter(entries.front(), *target);
+      return success();
+    KernelEmitter emitter(entries.front(), target);
     for (func::FuncOp entry : entries)
       emitter.lower(entry);
     for (func::FuncOp entry : entries)
       entry.erase();
+    return success();
   }
 };
 } // namespace

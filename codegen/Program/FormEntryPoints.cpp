@@ -1,6 +1,5 @@
 //===- FormEntryPoints.cpp - A function for each entry point --------------===//
 
-#include "codegen/IR/ProgramOps.h"
 #include "codegen/Passes.h"
 #include "dialect/NN/IR/NNOps.h"
 #include "dialect/NN/IR/Signature.h"

@@ -1,8 +1,6 @@
 //===- LinkWeights.cpp - Lays all constants out in one --------------------===//
 
-#include "codegen/IR/ProgramOps.h"
 #include "codegen/Passes.h"
-#include "codegen/Target/Alignment.h"
 #include "dialect/NN/IR/Constants.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"

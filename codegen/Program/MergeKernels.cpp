@@ -1,6 +1,5 @@
 //===- MergeKernels.cpp - Keeps one function of each body -----------------===//
 
-#include "codegen/IR/ProgramOps.h"
 #include "codegen/Passes.h"
 
 namespace pq::codegen {

@@ -35,21 +35,20 @@ static FlatSymbolRefAttr pack(const ContractionPlan &plan,
 }
 
 namespace {
-struct PackWeightsPass : codegen::impl::PackWeightsBase<PackWeightsPass> {
-  using Base::Base;
+struct PackWeightsPass
+    : TargetPass<codegen::impl::PackWeightsBase<PackWeightsPass>> {
+  using TargetPass::TargetPass;
 
-  void runOnOperation() override {
-    std::optional<Target> target = lookupTarget(targetName, getOperation());
-    if (!target)
-      return signalPassFailure();
-    ConstantPool constants(getOperation(), *target);
-    for (func::FuncOp entry : program::getEntries(getOperation())) {
-      if (failed(checkPlans(entry, *target, /*arePacked=*/false)))
-        return signalPassFailure();
-      for (Operation *op : findContractions(entry, *target))
-        if (ContractionPlan plan = getPlan(op, *target); plan.packsWeights())
+  LogicalResult run(ModuleOp module, const Target &target) override {
+    ConstantPool constants(module, target);
+    for (func::FuncOp entry : program::getEntries(module)) {
+      if (failed(checkPlans(entry, target, /*arePacked=*/false)))
+        return failure();
+      for (Operation *op : findContractions(entry, target))
+        if (ContractionPlan plan = getPlan(op, target); plan.packsWeights())
           op->setAttr(program::packedAttrName, pack(plan, constants));
     }
+    return success();
   }
 };
 } // namespace

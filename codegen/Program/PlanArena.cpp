@@ -1,9 +1,7 @@
 //===- PlanArena.cpp - Gives each buffer its place in the arena -----------===//
 
-#include "codegen/IR/ProgramOps.h"
 #include "codegen/Passes.h"
 #include "codegen/Program/ArenaPlanner.h"
-#include "codegen/Target/Alignment.h"
 #include "dialect/NN/IR/Constants.h"
 
 namespace pq::codegen {

@@ -1,7 +1,6 @@
 //===- PlanContractions.cpp - Chooses the instruction and the tile --------===//
 
 #include "codegen/Contraction/RecordedPlan.h"
-#include "codegen/IR/ProgramOps.h"
 #include "codegen/Passes.h"
 #include "codegen/Program/CheckKernels.h"
 
@@ -16,20 +15,18 @@ using namespace pq::codegen;
 
 namespace {
 struct PlanContractionsPass
-    : codegen::impl::PlanContractionsBase<PlanContractionsPass> {
-  using Base::Base;
+    : TargetPass<codegen::impl::PlanContractionsBase<PlanContractionsPass>> {
+  using TargetPass::TargetPass;
 
-  void runOnOperation() override {
-    std::optional<Target> target = lookupTarget(targetName, getOperation());
-    if (!target)
-      return signalPassFailure();
-    for (func::FuncOp entry : program::getEntries(getOperation())) {
-      if (failed(checkKernels(entry, *target)))
-        return signalPassFailure();
-      for (Operation *op : findContractions(entry, *target))
+  LogicalResult run(ModuleOp module, const Target &target) override {
+    for (func::FuncOp entry : program::getEntries(module)) {
+      if (failed(checkKernels(entry, target)))
+        return failure();
+      for (Operation *op : findContractions(entry, target))
         if (!op->hasAttr(program::planAttrName))
-          recordPlan(op, ContractionPlan::choose(op, *target));
+          recordPlan(op, ContractionPlan::choose(op, target));
     }
+    return success();
   }
 };
 } // namespace

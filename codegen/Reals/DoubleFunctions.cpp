@@ -5,7 +5,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "codegen/Reals/DoubleFunctions.h"
 #include "codegen/Reals/SoftDouble.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

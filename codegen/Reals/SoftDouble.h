@@ -5,6 +5,9 @@
 
 #include "codegen/Reals/Routines.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+
 namespace pq::codegen {
 
 /// Emits calls of shared routines, a lane at a time. A double is its bit
@@ -40,6 +43,12 @@ private:
   IrBuilder &b;
   Routines routines;
 };
+
+/// Replaces each op on f64 that LLVM might leave to libm with a call of a
+/// routine. Those need only the basic operations, which are the same in an FPU
+/// and in integers, so every target gives the same bits. Returns the routines.
+llvm::SmallVector<mlir::func::FuncOp>
+expandDoubleFunctions(mlir::ModuleOp module);
 
 } // namespace pq::codegen
 

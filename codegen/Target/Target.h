@@ -10,6 +10,7 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -109,6 +110,14 @@ struct Target {
 
 /// Whether the target has the feature that LLVM calls `name`.
 bool hasFeature(const Target &target, llvm::StringRef name);
+
+/// Of the arena and of the weights, in bytes. The C interface fixes it.
+inline constexpr int64_t abiAlignment = 64;
+
+/// The format of the posit unit or of the hooks, if there is either.
+inline std::optional<PositFormat> getCoreFormat(const Target &target) {
+  return target.positUnit ? target.positUnit->format : target.hooks;
+}
 
 } // namespace pq::codegen
 

@@ -3,8 +3,8 @@
 #ifndef PQ_DATA_IMAGES_PREPROCESSING_H
 #define PQ_DATA_IMAGES_PREPROCESSING_H
 
+#include "data/DataOptions.h"
 #include "data/Images/Picture.h"
-#include "data/PreprocessingOptions.h"
 
 #include <optional>
 

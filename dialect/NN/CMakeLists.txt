@@ -1,9 +1,6 @@
-pq_tablegen(IR/NNOps.td IR/NNDialect.h.inc -gen-dialect-decls -dialect=nn)
-pq_tablegen(IR/NNOps.td IR/NNDialect.cpp.inc -gen-dialect-defs -dialect=nn)
-pq_tablegen(IR/NNOps.td IR/NNEnums.h.inc -gen-enum-decls)
-pq_tablegen(IR/NNOps.td IR/NNEnums.cpp.inc -gen-enum-defs)
-pq_tablegen(IR/NNOps.td IR/NNOps.h.inc -gen-op-decls)
-pq_tablegen(IR/NNOps.td IR/NNOps.cpp.inc -gen-op-defs)
+pq_tablegen_classes(IR/NNOps.td IR/NNDialect dialect -dialect=nn)
+pq_tablegen_classes(IR/NNOps.td IR/NNEnums enum)
+pq_tablegen_classes(IR/NNOps.td IR/NNOps op)
 
 pq_add_library(PQNNDialect
   IR/Attention.cpp

@@ -1,7 +1,7 @@
 //===- Sweep.cpp - Many formats from one calibration ----------------------===//
 
 #include "driver/Commands/Commands.h"
-#include "driver/Compare/Baselines.h"
+#include "driver/Compare/CompareBuild.h"
 #include "driver/Compare/PageDetails.h"
 #include "driver/Compare/Reporting.h"
 #include "driver/Folder/Overwriting.h"

@@ -1,6 +1,6 @@
 //===- Baselines.cpp - Sets simulated formats beside a library ------------===//
 
-#include "driver/Compare/Baselines.h"
+#include "driver/Compare/CompareBuild.h"
 
 #include "eval/SampleError.h"
 

@@ -1,6 +1,6 @@
 //===- Budgets.cpp - Holds the real library to its budgets ----------------===//
 
-#include "driver/Compare/Budgets.h"
+#include "driver/Compare/CompareBuild.h"
 
 #include "data/Subset.h"
 #include "driver/Model/BuiltLibrary.h"

@@ -2,7 +2,6 @@
 
 #include "driver/Compare/CompareBuild.h"
 
-#include "driver/Compare/Baselines.h"
 #include "driver/Compare/Reporting.h"
 #include "driver/Model/BuiltLibrary.h"
 #include "eval/SampleError.h"

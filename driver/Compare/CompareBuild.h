@@ -23,6 +23,26 @@ struct FreshBuild {
 llvm::Error compareBuild(report::Report &report, Session &session,
                          FreshBuild build);
 
+/// Measures the formats that the options ask for, one at a time. There are none
+/// without calibration data. One that fails is left out, with a warning.
+std::vector<report::Simulated> simulateBaselines(Session &session,
+                                                 eval::Yardstick &yardstick);
+
+/// Adds them to a `report` that has the comparison of `library`.
+llvm::Error addBaselines(report::Report &report, Session &session,
+                         eval::Runner &library, eval::SampleSource &all);
+
+/// Refuses a budget that no comparison could confirm.
+llvm::Error checkBudgetApplies(Session &session);
+
+/// `report` needs a comparison if `budget` limits accuracy.
+std::vector<report::BudgetCheck> checkBudget(const quantizer::Budget &budget,
+                                             const report::Report &report);
+
+/// As in "--max-ram is 1,024 bytes, but the library reaches 2,048 bytes"; empty
+/// if all are met.
+std::string describeMisses(llvm::ArrayRef<report::BudgetCheck> checks);
+
 } // namespace pq::driver
 
 #endif // PQ_DRIVER_COMPARE_COMPAREBUILD_H

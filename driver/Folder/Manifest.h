@@ -4,8 +4,8 @@
 #define PQ_DRIVER_FOLDER_MANIFEST_H
 
 #include "codegen/Program/Extras.h"
+#include "data/DataOptions.h"
 #include "data/Profile.h"
-#include "data/TableForm.h"
 #include "dialect/NN/IR/TensorSpec.h"
 #include "driver/Folder/Files.h"
 #include "driver/Folder/ModelLocation.h"

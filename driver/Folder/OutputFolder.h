@@ -4,7 +4,10 @@
 #define PQ_DRIVER_FOLDER_OUTPUTFOLDER_H
 
 #include "driver/Folder/EarlierBuild.h"
+#include "driver/Folder/Files.h"
 #include "driver/Folder/StagingFolder.h"
+#include "driver/Options/Listener.h"
+#include "quantizer/Plan/Plan.h"
 
 namespace pq::driver {
 
@@ -41,6 +44,13 @@ private:
   BuildInputs inputs;
   const Listener &listener;
 };
+
+/// Reads the plan that --plan names, with its rounded weights.
+llvm::Expected<quantizer::Plan> readPlanFiles(const Path &path,
+                                              const Listener &listener);
+
+/// Writes plan.json, and the file of rounded weights if the plan has any.
+llvm::Error writePlanFiles(const quantizer::Plan &plan, const Path &folder);
 
 } // namespace pq::driver
 

@@ -1,7 +1,5 @@
 //===- PlanFiles.cpp - Reads and writes the files of a plan ---------------===//
 
-#include "driver/Folder/PlanFiles.h"
-
 #include "driver/Folder/OutputFolder.h"
 #include "quantizer/Plan/RoundedWeights.h"
 

@@ -2,7 +2,7 @@
 
 #include "driver/Model/Network.h"
 
-#include "codegen/Target/Core.h"
+#include "codegen/Target/Target.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Origin.h"
 #include "dialect/NN/IR/Signature.h"

@@ -2,7 +2,6 @@
 
 #include "driver/Planning/LibraryChecker.h"
 
-#include "driver/Planning/Probes.h"
 #include "eval/SampleError.h"
 #include "quantizer/Measure/Samples.h"
 #include "report/Diagnosis.h"

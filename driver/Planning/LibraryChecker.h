@@ -3,8 +3,11 @@
 #ifndef PQ_DRIVER_PLANNING_LIBRARYCHECKER_H
 #define PQ_DRIVER_PLANNING_LIBRARYCHECKER_H
 
+#include "data/SampleSource.h"
+#include "dialect/NN/IR/TensorSpec.h"
 #include "driver/Options/Listener.h"
 #include "driver/Planning/CalibrationRunner.h"
+#include "quantizer/Measure/CalibrationSet.h"
 #include "quantizer/Measure/Outliers.h"
 
 namespace pq::driver {
@@ -44,6 +47,12 @@ private:
   std::optional<eval::Runner> library;
   std::vector<std::optional<quantizer::Assignment>> assignments;
 };
+
+/// Whole numbers and pictures stay as they are, since their range is fixed; if
+/// that leaves nothing to change, the result is empty.
+std::vector<eval::Sample> applyProbe(quantizer::Probe probe,
+                                     llvm::ArrayRef<eval::Sample> samples,
+                                     const Signature &signature);
 
 } // namespace pq::driver
 

@@ -9,7 +9,7 @@
 #include "driver/Options/Options.h"
 #include "driver/Planning/CalibrationRunner.h"
 #include "driver/Planning/ConstantInputs.h"
-#include "quantizer/Plan/Culprit.h"
+#include "quantizer/Plan/Plan.h"
 
 namespace pq::quantizer {
 class Calibration;

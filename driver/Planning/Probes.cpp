@@ -1,6 +1,6 @@
 //===- Probes.cpp - Calibration samples, made louder and quieter ----------===//
 
-#include "driver/Planning/Probes.h"
+#include "driver/Planning/LibraryChecker.h"
 
 #include "data/Elements.h"
 

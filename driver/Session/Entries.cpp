@@ -3,7 +3,7 @@
 #include "driver/Session/Entries.h"
 
 #include "codegen/Object/Selftest.h"
-#include "codegen/Target/Core.h"
+#include "codegen/Target/Target.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -2,7 +2,7 @@
 
 #include "driver/Session/Session.h"
 
-#include "codegen/Target/Core.h"
+#include "codegen/Target/Target.h"
 #include "codegen/Target/VectorIsa.h"
 #include "data/Messages.h"
 #include "data/Subset.h"

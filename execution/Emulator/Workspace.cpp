@@ -2,7 +2,7 @@
 
 #include "execution/Emulator/Workspace.h"
 
-#include "codegen/Target/Alignment.h"
+#include "codegen/Target/Target.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

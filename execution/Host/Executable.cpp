@@ -1,6 +1,6 @@
 //===- Executable.cpp - Calls a loaded model's entry points ---------------===//
 
-#include "codegen/Target/Alignment.h"
+#include "codegen/Target/Target.h"
 #include "execution/Host/LoadedCode.h"
 
 #include "llvm/Support/MemoryBuffer.h"

@@ -1,10 +1,10 @@
 //===- LinkInMemory.cpp - Loads a model without writing files -------------===//
 
-#include "codegen/Library/WeightsObject.h"
+#include "codegen/Library/Library.h"
 #include "codegen/Object/Compile.h"
 #include "codegen/Object/StandIn.h"
 #include "codegen/Object/ThreadPool.h"
-#include "codegen/Target/Alignment.h"
+#include "codegen/Target/Target.h"
 #include "execution/Host/LoadedCode.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"

@@ -1,6 +1,6 @@
 //===- Dependents.cpp - The tensors whose range an input bears on ---------===//
 
-#include "quantizer/Analysis/Dependents.h"
+#include "quantizer/Analysis/Inventory.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/SetVector.h"

@@ -3,7 +3,6 @@
 #include "quantizer/Analysis/Facts.h"
 
 #include "dialect/NN/IR/Constants.h"
-#include "dialect/NN/IR/Masks.h"
 #include "quantizer/Analysis/StoredTensors.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

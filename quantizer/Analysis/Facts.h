@@ -3,6 +3,8 @@
 #ifndef PQ_QUANTIZER_ANALYSIS_FACTS_H
 #define PQ_QUANTIZER_ANALYSIS_FACTS_H
 
+#include "quantizer/Analysis/OutputRole.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 #include <cmath>
@@ -86,6 +88,10 @@ inline constexpr int64_t maxTinyWeight = 64;
 /// A vector or a scalar that is added counts as an offset from this size. Any
 /// other added constant always does.
 inline constexpr double minLargeOffset = 16;
+
+/// One for each output of a fused FP32 network.
+std::vector<OutputRole> findOutputRoles(mlir::func::FuncOp network,
+                                        const FactAnalysis &facts);
 
 } // namespace pq::quantizer
 

@@ -3,7 +3,7 @@
 #include "quantizer/Analysis/Inventory.h"
 
 #include "dialect/NN/IR/Origin.h"
-#include "quantizer/Analysis/OutputRoles.h"
+#include "quantizer/Analysis/Facts.h"
 
 #include "llvm/ADT/SetVector.h"
 

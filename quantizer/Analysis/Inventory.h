@@ -72,6 +72,10 @@ bool isDepthwise(mlir::Operation *contraction);
 /// The contractions whose input is `tensor`, or views of it.
 llvm::SmallVector<mlir::Operation *> findContractionsOf(mlir::Value tensor);
 
+/// The activations whose range depends on an input, and the weights that they
+/// meet. A mask bears on none, and an index on none past the next norm.
+std::vector<size_t> findDependents(const Inventory &inventory, unsigned input);
+
 } // namespace pq::quantizer
 
 #endif // PQ_QUANTIZER_ANALYSIS_INVENTORY_H

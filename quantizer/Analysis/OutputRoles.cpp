@@ -1,6 +1,6 @@
 //===- OutputRoles.cpp - What the graph makes each output -----------------===//
 
-#include "quantizer/Analysis/OutputRoles.h"
+#include "quantizer/Analysis/Facts.h"
 
 #include "quantizer/Analysis/StoredTensors.h"
 

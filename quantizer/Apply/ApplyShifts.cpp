@@ -8,7 +8,7 @@
 
 #include "quantizer/Apply/ApplyShifts.h"
 
-#include "dialect/NN/Transforms/DeadOps.h"
+#include "dialect/NN/IR/Builders.h"
 #include "quantizer/Analysis/ChannelSources.h"
 #include "quantizer/Analysis/Homogeneity.h"
 #include "quantizer/Analysis/StoredTensors.h"

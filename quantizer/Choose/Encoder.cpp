@@ -2,8 +2,8 @@
 
 #include "quantizer/Choose/Encoder.h"
 
+#include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/InputRounding.h"
-#include "dialect/NN/IR/Masks.h"
 #include "quantizer/Choose/InputRounding.h"
 #include "quantizer/Fit/FitActivation.h"
 #include "quantizer/Fit/Gptq.h"

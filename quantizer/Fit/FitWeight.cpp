@@ -2,7 +2,7 @@
 
 #include "quantizer/Fit/FitWeight.h"
 
-#include "dialect/NN/IR/Scales.h"
+#include "dialect/NN/IR/Constants.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"

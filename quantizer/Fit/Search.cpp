@@ -2,7 +2,7 @@
 
 #include "quantizer/Fit/Search.h"
 
-#include "dialect/NN/IR/Scales.h"
+#include "dialect/NN/IR/Constants.h"
 #include "dialect/Posit/IR/Counts.h"
 
 using namespace pq;

@@ -48,6 +48,13 @@ equalizeChannels(const Inventory &inventory,
                  llvm::ArrayRef<std::optional<ChannelSizes>> sizes,
                  bool allowsShifts);
 
+/// Gives shifts to each weight that has none, and whose input channels differ
+/// by orders of magnitude, as where a scaler was folded in. It needs no data.
+/// An activation that such a weight reads must take the opposite ones.
+void addRowShifts(const Inventory &inventory,
+                  llvm::MutableArrayRef<Equalization> equalizations,
+                  bool mayShiftActivations);
+
 } // namespace pq::quantizer
 
 #endif // PQ_QUANTIZER_MEASURE_EQUALIZATION_H

@@ -1,6 +1,6 @@
 //===- RowShifts.cpp - Evens out the input channels of a weight -----------===//
 
-#include "quantizer/Measure/RowShifts.h"
+#include "quantizer/Measure/Equalization.h"
 
 #include "quantizer/Analysis/ChannelSources.h"
 

@@ -4,8 +4,7 @@
 
 #include "dialect/NN/IR/Builders.h"
 #include "dialect/NN/IR/Constants.h"
-#include "dialect/NN/IR/Stepwise.h"
-#include "dialect/NN/Transforms/DeadOps.h"
+#include "dialect/NN/IR/Signature.h"
 #include "quantizer/Apply/KernelEditor.h"
 #include "quantizer/Numerics/WeightMatrix.h"
 

@@ -4,7 +4,6 @@
 
 #include "quantizer/Measure/Equalization.h"
 #include "quantizer/Measure/Patches.h"
-#include "quantizer/Measure/RowShifts.h"
 #include "quantizer/Measure/Samples.h"
 
 #include "llvm/Support/Parallel.h"

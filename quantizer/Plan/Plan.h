@@ -121,6 +121,18 @@ readPlan(llvm::StringRef path,
 /// For those who build nothing from the plan.
 llvm::Expected<Plan> readPlanWithoutCodes(llvm::StringRef path);
 
+struct Culprit {
+  std::string tensor;
+  TensorKind kind = TensorKind::Weight;
+  /// The ONNX nodes that compute it, or that read it if it is a weight.
+  std::vector<std::string> nodes;
+  PositFormat format;
+  /// Of the error of all tensors, from 0 to 1.
+  double share = 0;
+  /// The outputs' dB if nothing else were rounded.
+  double aloneDb = 0;
+};
+
 } // namespace pq::quantizer
 
 #endif // PQ_QUANTIZER_PLAN_PLAN_H

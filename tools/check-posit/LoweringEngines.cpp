@@ -2,11 +2,10 @@
 
 #include "tools/check-posit/Engine.h"
 
-#include "codegen/Elements/FixedPointEncoder.h"
+#include "codegen/Elements/FixedPointRounding.h"
 #include "codegen/Passes.h"
 #include "dialect/Posit/IR/PositOps.h"
 #include "dialect/Posit/Transforms/Passes.h"
-#include "dialect/Posit/Transforms/Pipelines.h"
 #include "tools/check-posit/Jit.h"
 #include "tools/check-posit/TestFunctions.h"
 

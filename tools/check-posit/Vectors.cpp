@@ -4,8 +4,6 @@
 
 #include "report/Text.h"
 
-#include "llvm/Support/ConvertUTF.h"
-
 #include <map>
 
 using namespace llvm;
@@ -124,12 +122,6 @@ static StringRef takeLine(StringRef &text) {
 }
 
 Expected<Tally> check::checkVectors(StringRef text, Rounding rounding) {
-  std::string decoded;
-  const ArrayRef<char> bytes(text.data(), text.size());
-  if (hasUTF16ByteOrderMark(bytes) && convertUTF16ToUTF8String(bytes, decoded))
-    text = decoded;
-  text.consume_front("\xef\xbb\xbf");
-
   const Engine library = getLibraryEngines().front();
   LineReader reader(rounding);
   Tally tally;

@@ -1,10 +1,10 @@
 //===- check-posit.cpp - Checks the arithmetic bit by bit -----------------===//
 
+#include "data/Text/TextFile.h"
 #include "report/Text.h"
 #include "tools/check-posit/CommandLine.h"
 #include "tools/check-posit/Vectors.h"
 
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace llvm;
@@ -36,13 +36,18 @@ static ExitStatus printTally(Expected<Tally> tally, bool json) {
 }
 
 static Expected<Tally> readFile(const Invocation &invocation) {
-  auto file = MemoryBuffer::getFileOrSTDIN(invocation.path);
+  const std::string &path = invocation.path;
+  auto file = eval::TextFile::open(path == "-" ? "/dev/stdin" : path);
   if (!file)
-    return createFileError(invocation.path, file.getError());
+    return createFileError(path, file.takeError());
+  std::string text;
+  Expected<StringRef> block = file->read();
+  for (; block && !block->empty(); block = file->read())
+    text += *block;
   Expected<Tally> tally =
-      checkVectors((*file)->getBuffer(), invocation.rounding);
+      block ? checkVectors(text, invocation.rounding) : block.takeError();
   if (!tally)
-    return createFileError(invocation.path, tally.takeError());
+    return createFileError(path, tally.takeError());
   return tally;
 }
 

@@ -6,7 +6,6 @@
 #include "dialect/NN/Transforms/Passes.h"
 #include "dialect/Posit/IR/PositDialect.h"
 #include "dialect/Posit/Transforms/Passes.h"
-#include "dialect/Posit/Transforms/Pipelines.h"
 #include "quantizer/Passes.h"
 
 #include "mlir/InitAllDialects.h"

@@ -5,6 +5,8 @@
 
 #include "dialect/NN/IR/NNOps.h"
 
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
 namespace pq::nn {
 
 using ScalarBody = llvm::function_ref<mlir::Value(mlir::ImplicitLocOpBuilder &,
@@ -45,6 +47,12 @@ mlir::Value createConcat(mlir::ImplicitLocOpBuilder &b, mlir::ValueRange inputs,
 
 mlir::Value createReduce(mlir::ImplicitLocOpBuilder &b, mlir::Value input,
                          Combiner combiner, llvm::ArrayRef<int64_t> axes);
+
+inline void eraseDeadOps(mlir::Block &block) {
+  for (mlir::Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
+    if (mlir::isOpTriviallyDead(&op))
+      op.erase();
+}
 
 } // namespace pq::nn
 

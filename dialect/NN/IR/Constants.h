@@ -7,6 +7,9 @@
 
 #include "mlir/IR/AsmState.h"
 
+#include <bit>
+#include <cstdint>
+
 namespace pq::nn {
 
 /// The bytes that one element of a tensor takes in memory.
@@ -73,6 +76,19 @@ private:
   int64_t elementBytes = 0;
   int64_t stride = 0;
 };
+
+/// Exporters mask a softmax's input with -1e4 or less, which bf16 rounds to
+/// -9984. Such a value must reach its softmax unrounded.
+inline constexpr float minMaskMagnitude = 9984;
+
+/// A short scale is a bf16: the upper bits of a float whose others are zero.
+/// Calibration chooses no other kind, though a plan may be edited to hold any.
+inline constexpr int shortScaleBits = 16;
+inline constexpr int droppedScaleBits = 32 - shortScaleBits;
+
+constexpr bool isShortScale(float scale) {
+  return std::countr_zero(std::bit_cast<uint32_t>(scale)) >= droppedScaleBits;
+}
 
 } // namespace pq::nn
 

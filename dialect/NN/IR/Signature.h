@@ -7,6 +7,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/StringRef.h"
 
 namespace pq::nn {
 
@@ -24,6 +25,11 @@ void setSignature(mlir::func::FuncOp network, const Signature &signature);
 
 /// What is not recorded, as in hand-written IR, follows from the types.
 Signature getSignature(mlir::func::FuncOp network);
+
+/// A unit attribute of a network in which each kernel reads only inputs and
+/// constants, and gives an output. Its last input is an i32, the number of an
+/// output, and a call computes that one alone.
+inline constexpr llvm::StringLiteral stepwiseAttrName = "nn.stepwise";
 
 } // namespace pq::nn
 

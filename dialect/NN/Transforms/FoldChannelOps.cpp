@@ -1,9 +1,8 @@
 //===- FoldChannelOps.cpp - Folds channel constants into weights ----------===//
 
+#include "dialect/NN/IR/Builders.h"
 #include "dialect/NN/IR/Constants.h"
-#include "dialect/NN/IR/Masks.h"
 #include "dialect/NN/IR/Origin.h"
-#include "dialect/NN/Transforms/DeadOps.h"
 #include "dialect/NN/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -1,9 +1,9 @@
 //===- FormKernels.cpp - Fuses ops into kernels ---------------------------===//
 
+#include "dialect/NN/IR/Builders.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Origin.h"
 #include "dialect/NN/IR/Signature.h"
-#include "dialect/NN/Transforms/DeadOps.h"
 #include "dialect/NN/Transforms/FusionGroups.h"
 #include "dialect/NN/Transforms/Passes.h"
 

@@ -1,7 +1,6 @@
 //===- OrientScores.cpp - Computes attention's scores by rows -------------===//
 
 #include "dialect/NN/IR/Builders.h"
-#include "dialect/NN/Transforms/DeadOps.h"
 #include "dialect/NN/Transforms/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,7 +1,7 @@
 //===- ReassembleSoftmax.cpp - Finds a softmax that was spelled out -------===//
 
+#include "dialect/NN/IR/Builders.h"
 #include "dialect/NN/IR/NNOps.h"
-#include "dialect/NN/Transforms/DeadOps.h"
 #include "dialect/NN/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

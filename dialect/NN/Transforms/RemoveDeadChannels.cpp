@@ -1,7 +1,7 @@
 //===- RemoveDeadChannels.cpp - Drops channels that change nothing --------===//
 
+#include "dialect/NN/IR/Builders.h"
 #include "dialect/NN/Transforms/ChannelFlow.h"
-#include "dialect/NN/Transforms/DeadOps.h"
 #include "dialect/NN/Transforms/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

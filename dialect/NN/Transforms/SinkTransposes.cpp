@@ -2,7 +2,6 @@
 
 #include "dialect/NN/IR/Builders.h"
 #include "dialect/NN/IR/Constants.h"
-#include "dialect/NN/Transforms/DeadOps.h"
 #include "dialect/NN/Transforms/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

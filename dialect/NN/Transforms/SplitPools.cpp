@@ -1,7 +1,6 @@
 //===- SplitPools.cpp - Max-pools each part of a concatenation ------------===//
 
 #include "dialect/NN/IR/Builders.h"
-#include "dialect/NN/Transforms/DeadOps.h"
 #include "dialect/NN/Transforms/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,7 +1,5 @@
 //===- Pipelines.cpp - From posit ops to the LLVM dialect -----------------===//
 
-#include "dialect/Posit/Transforms/Pipelines.h"
-
 #include "dialect/Posit/Transforms/Passes.h"
 
 #include "mlir/Conversion/Passes.h"

@@ -1,6 +1,6 @@
 //===- CNamesTest.cpp - Tests of names and text in C ----------------------===//
 
-#include "codegen/Library/CNames.h"
+#include "codegen/Library/CSources.h"
 
 #include "codegen/Library/Library.h"
 #include "tests/unit/Support/Files.h"
