@@ -10,6 +10,7 @@ pq_add_library(PQCodegen
   Contraction/ContractionPlan.cpp
   Contraction/ContractionShape.cpp
   Contraction/ExactSums.cpp
+  Contraction/FloatEpilogue.cpp
   Contraction/HardwareContraction.cpp
   Contraction/InputBand.cpp
   Contraction/IntegerEpilogue.cpp
@@ -20,12 +21,15 @@ pq_add_library(PQCodegen
   Contraction/RegisterTile.cpp
   Contraction/StagedOperand.cpp
   Contraction/WeightPanel.cpp
+  Contraction/Winograd.cpp
+  Contraction/WinogradTiles.cpp
   Elements/BitPacking.cpp
   Elements/EvaluateReductions.cpp
   Elements/Evaluator.cpp
   Elements/FixedPointEncoder.cpp
   Elements/FixedPointRounding.cpp
   Elements/FixedPointSum.cpp
+  Elements/FloatRounding.cpp
   Elements/HardwareSums.cpp
   Elements/IntegerSums.cpp
   Elements/KernelMemory.cpp
@@ -52,6 +56,7 @@ pq_add_library(PQCodegen
   Loops/CostEstimate.cpp
   Loops/Emitter.cpp
   Loops/Index.cpp
+  Loops/Prefetch.cpp
   Loops/Shuffles.cpp
   Loops/VectorLoops.cpp
   Loops/Window.cpp

@@ -20,6 +20,7 @@ pq_add_library(PQQuantizer
   Apply/MigratePlan.cpp
   Apply/VerifyBoundaries.cpp
   Calibration.cpp
+  Choose/ChooseWindows.cpp
   Choose/Costs.cpp
   Choose/DefaultWidths.cpp
   Choose/Encoder.cpp
@@ -30,6 +31,7 @@ pq_add_library(PQQuantizer
   Choose/RefineWidths.cpp
   Choose/SearchWidths.cpp
   Choose/SimulateBaseline.cpp
+  Choose/WindowSteps.cpp
   Fit/FitActivation.cpp
   Fit/FitWeight.cpp
   Fit/Gptq.cpp

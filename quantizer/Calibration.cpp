@@ -181,8 +181,13 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
                         .moveInto(planner))
     return error;
   Widths widths(requested->size(), narrowWidth);
-  if (none_of(seq(widths.size()),
-              [&](size_t tensor) { return planner->isFree(tensor); }))
+  const bool seeksWindows = checker && dataset &&
+                            request.getPreference() != Preference::Accuracy &&
+                            canGainByWindows(inventory, request.timeCosts);
+  const bool hasFreeWidths = any_of(seq(widths.size()), [&](size_t tensor) {
+    return planner->isFree(tensor);
+  });
+  if (!hasFreeWidths && !seeksWindows)
     return planner->makePlan(widths, advance);
 
   WidthProblem problem{
@@ -190,9 +195,18 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
   if (Error error = findNoises(planner->makePlan(widths, advance))
                         .moveInto(problem.sensitivity))
     return error;
-  if (Error error = chooseWidths(problem, request.budget, judge, checker)
-                        .moveInto(widths))
-    return error;
+  if (hasFreeWidths)
+    if (Error error = chooseWidths(problem, request.budget, judge, checker)
+                          .moveInto(widths))
+      return error;
+  auto simulateInt8 = [&]() -> Expected<Program> {
+    Expected<Simulation> int8 = simulate(Baseline::Int8, request.techniques);
+    return int8 ? Expected<Program>(int8->program) : int8.takeError();
+  };
+  if (seeksWindows)
+    if (Error error =
+            chooseWindows(problem, widths, request, *checker, simulateInt8))
+      return error;
   Plan plan = planner->makePlan(widths);
   explainWidths(plan, problem, widths);
   return plan;

@@ -4,6 +4,7 @@
 #include "codegen/Contraction/PanelLoops.h"
 #include "codegen/Contraction/RecordedPlan.h"
 #include "codegen/Contraction/RegisterTile.h"
+#include "codegen/Contraction/WinogradTiles.h"
 #include "codegen/Loops/Blocks.h"
 
 using namespace mlir;
@@ -11,6 +12,13 @@ using namespace pq;
 using namespace pq::codegen;
 
 namespace {
+/// Some positions of a band.
+struct Tile {
+  Index firstPosition;
+  Progress progress;
+  SmallVector<TileRow> windows = {};
+};
+
 class ContractionEmitter {
 public:
   ContractionEmitter(Value stored, Operation *op, ContractionPlan chosen,
@@ -21,12 +29,12 @@ public:
 
 private:
   void emitPanel(const Panel &panel);
-  void emitTile(const Panel &panel, const Index &firstPosition);
-  SmallVector<Lanes> sumSegment(const Panel &panel, const Index &firstPosition,
-                                ArrayRef<TileRow> windows,
-                                const Segment &segment, const Index &repeat);
-  void loopUnrolled(int64_t count,
-                    function_ref<void(const Index &, int64_t)> body);
+  void emitTiles(const Panel &panel);
+  void emitTile(const Panel &panel, const Tile &tile);
+  SmallVector<Lanes> sumSegment(const Panel &panel, const Tile &at,
+                                size_t number, const Index &repeat);
+  SmallVector<Lanes> loadInitialSums(const Panel &panel, size_t segment,
+                                     const Index &repeat);
 
   Value stored;
   Operation *op;
@@ -37,6 +45,7 @@ private:
   InputBand band;
   WeightPanel weights;
   std::unique_ptr<ContractionEpilogue> epilogue;
+  std::optional<WinogradTiles> winograd;
 };
 } // namespace
 
@@ -46,19 +55,26 @@ ContractionEmitter::ContractionEmitter(Value stored, Operation *op,
                                        EpilogueFactory createEpilogue)
     : stored(stored), op(op), emitter(evaluator.getEmitter()),
       memory(evaluator.getMemory()), plan(std::move(chosen)), shape(plan.shape),
-      band(plan, op->getOperand(0), evaluator), weights(plan, op, evaluator) {
-  epilogue = createEpilogue({plan, op, stored, destination, band, evaluator});
+      band(plan, op, evaluator), weights(plan, op, evaluator) {
+  const TiledLayer layer{plan, op, stored, destination, band, evaluator};
+  epilogue = createEpilogue(layer);
+  if (plan.winograd != 0)
+    winograd.emplace(layer, weights, *epilogue);
 }
 
 void ContractionEmitter::emit() {
   if (shape.axes.front().output % plan.bandRows == 0)
     memory.noteSinglePass(op);
+  if (winograd)
+    winograd->prepare();
   PanelLoops loops(emitter, memory.getPartition(stored), shape,
                    shape.axes.front().output, plan.bandRows, plan.panelWidth);
   loops.forEachBand([&](const Band &at) {
     if (!shape.isDepthwise)
       band.fill(at.batch, at.firstRow, at.group * shape.inputChannels,
                 shape.inputChannels);
+    if (winograd)
+      winograd->transformBand();
     auto emitColumns = [&](const Index &first, int64_t width) {
       loops.ifOwnsPanel(first, [&] {
         emitPanel({at.batch, at.firstRow,
@@ -76,47 +92,69 @@ void ContractionEmitter::emitPanel(const Panel &panel) {
   if (shape.isDepthwise)
     band.fill(panel.batch, panel.firstRow, panel.firstChannel, panel.width);
   weights.prepare(panel);
-  forEachBlock(emitter, plan.getBandPositions(), plan.tileRows,
-               [&](const Index &first) { emitTile(panel, first); });
+  if (winograd)
+    winograd->sumPanel(panel);
+  else
+    emitTiles(panel);
   epilogue->finishPanel(panel);
 }
 
-/// Gives `body` the first step of each pass, and as many steps as divide
-/// `count`.
-void ContractionEmitter::loopUnrolled(
-    int64_t count, function_ref<void(const Index &, int64_t)> body) {
-  // A loop that decodes weights is long already, and gains nothing by
-  // unrolling.
-  bool decodes =
-      plan.readsWeightsInPlace() && plan.weights && plan.weights->posit;
-  int64_t factor = decodes ? 1 : emitter.getIsa().unrolledSteps;
-  while (count % factor != 0)
-    --factor;
-  emitter.loop(count / factor,
-               [&](const Index &pass) { body(pass * factor, factor); });
+void ContractionEmitter::emitTiles(const Panel &panel) {
+  const int64_t positions = plan.getBandPositions();
+  const int64_t run = plan.tilesEachRun() ? plan.getEvenRun() : positions;
+  emitter.loop(positions / run, [&](const Index &number) {
+    forEachBlock(emitter, run, plan.tileRows, [&](const Index &first) {
+      Tile tile{number * run + first,
+                Progress{number, positions / run}.refine(
+                    countBlocks(emitter, first, run, plan.tileRows))};
+      for (int64_t row : llvm::seq(plan.tileRows))
+        tile.windows.push_back({band.getWindow(tile.firstPosition + row)});
+      emitTile(panel, tile);
+    });
+  });
+}
+
+/// As [window][register], or none for zeros.
+SmallVector<Lanes> ContractionEmitter::loadInitialSums(const Panel &panel,
+                                                       size_t segment,
+                                                       const Index &repeat) {
+  SmallVector<Lanes> row;
+  for (int64_t column = 0; column < panel.width; column += plan.tileLanes)
+    if (std::optional<Lanes> initial = weights.loadInitialSums(
+            panel, segment, repeat,
+            emitter.getLaneNumber(plan.tileLanes) + column))
+      row.push_back(*initial);
+  SmallVector<Lanes> sums;
+  for (int64_t copies = plan.tileRows; copies > 0; --copies)
+    llvm::append_range(sums, row);
+  return sums;
 }
 
 /// Returns the sums, as [window][register].
 SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
-                                                  const Index &firstPosition,
-                                                  ArrayRef<TileRow> windows,
-                                                  const Segment &segment,
+                                                  const Tile &at, size_t number,
                                                   const Index &repeat) {
+  const Segment &segment = plan.segments[number];
   RegisterTile tile(emitter,
                     {*plan.dot, panel.width, plan.tileLanes, shape.isDepthwise},
-                    windows);
+                    at.windows, loadInitialSums(panel, number, repeat));
   nn::Shape runs = shape.getWindow();
   runs.back() /= segment.tapsPerRun;
+  // A loop that decodes weights is long already, and gains nothing by
+  // unrolling.
+  const bool isUnrolled =
+      !plan.readsWeightsInPlace() || !plan.weights->posit || plan.packsCounts();
   auto emitRun = [&](At run) {
     Index start = band.getTapOffset(run) + repeat * segment.channels +
                   segment.firstChannel;
     Index firstStep = linearize(run, runs) * segment.stepsPerRun +
                       repeat * segment.stepsPerRepeat + segment.firstStep;
-    loopUnrolled(segment.stepsPerRun, [&](const Index &first, int64_t count) {
-      tile.addSteps(start + first * plan.getDepth(), count, [&](int64_t step) {
-        return weights.loadColumns(panel, firstStep + first + step);
-      });
-    });
+    auto loadWeights = [&](const Index &step) {
+      weights.prefetchNextPanel(
+          panel, at.progress.refine({firstStep + step, plan.steps}));
+      return weights.loadColumns(panel, firstStep + step);
+    };
+    tile.addLoopOfSteps(start, segment.stepsPerRun, loadWeights, isUnrolled);
   };
   auto emitTapRow = [&](At outer) {
     auto emitAt = [&](const Index &last) {
@@ -126,31 +164,30 @@ SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
     };
     if (segment.stepsPerRun > 1)
       return emitter.loop(runs.back(), emitAt);
-    loopUnrolled(runs.back(), [&](const Index &first, int64_t count) {
-      for (int64_t step : llvm::seq(count))
-        emitAt(first + step);
+    const int64_t factor =
+        isUnrolled ? chooseUnrolling(emitter.getIsa(), runs.back()) : 1;
+    emitter.loop(runs.back() / factor, [&](const Index &pass) {
+      for (int64_t step : llvm::seq(factor))
+        emitAt(pass * factor + step);
     });
   };
   emitter.loops(ArrayRef(runs).drop_back(), [&](At outer) {
     if (outer.empty())
       return emitTapRow(outer);
-    band.unlessPadding(panel.firstRow, firstPosition, outer.front(),
+    band.unlessPadding(panel.firstRow, at.firstPosition, outer.front(),
                        [&] { emitTapRow(outer); });
   });
   return tile.readSums();
 }
 
-void ContractionEmitter::emitTile(const Panel &panel,
-                                  const Index &firstPosition) {
-  SmallVector<TileRow> windows;
-  for (int64_t row = 0; row < plan.tileRows; ++row)
-    windows.push_back({band.getWindow(firstPosition + row)});
-  epilogue->startTile(panel, firstPosition);
+void ContractionEmitter::emitTile(const Panel &panel, const Tile &tile) {
+  epilogue->startTile(panel, tile.firstPosition);
   for (size_t number = 0; number < plan.segments.size(); ++number)
     emitter.loop(plan.segments[number].repeats, [&](const Index &repeat) {
-      epilogue->addSegment(panel, firstPosition, number, repeat,
-                           sumSegment(panel, firstPosition, windows,
-                                      plan.segments[number], repeat));
+      SmallVector<Lanes> sums = sumSegment(panel, tile, number, repeat);
+      epilogue->addSegment(panel,
+                           epilogue->locateTile(panel, tile.firstPosition),
+                           number, repeat, sums);
     });
 }
 

@@ -5,6 +5,7 @@
 
 #include "codegen/Contraction/InputBand.h"
 #include "codegen/Contraction/WeightPanel.h"
+#include "codegen/Elements/LinearForm.h"
 
 namespace pq::codegen {
 
@@ -25,6 +26,10 @@ struct TiledLayer {
   Evaluator &evaluator;
 };
 
+/// The scales and biases of a sum in which 1 is worth `unit`, if they are known
+/// when compiling.
+std::optional<ScaledSum> describeSum(const TiledLayer &layer, double unit);
+
 /// Gathers the sums of a panel's tiles, segment by segment, and then applies
 /// the scales, the bias and the rest of the kernel.
 class ContractionEpilogue : protected TiledLayer {
@@ -35,10 +40,12 @@ public:
   /// Comes before the tile's first segment. Tiles may overlap.
   void startTile(const Panel &panel, const Index &firstPosition);
 
-  /// Takes one segment's sums, as [row][register].
-  virtual void addSegment(const Panel &panel, const Index &firstPosition,
-                          size_t segment, const Index &repeat,
-                          llvm::ArrayRef<Lanes> tile) = 0;
+  /// Where each register of a tile lies among the sums.
+  Indices locateTile(const Panel &panel, const Index &firstPosition);
+
+  /// Takes one segment's sums, which belong at `offsets`.
+  virtual void addSegment(const Panel &panel, At offsets, size_t segment,
+                          const Index &repeat, llvm::ArrayRef<Lanes> tile) = 0;
 
   /// Stores the panel's part of `stored`, once all of its tiles are in.
   virtual void finishPanel(const Panel &panel) = 0;
@@ -47,7 +54,6 @@ public:
   virtual void finish() {}
 
 protected:
-  Indices locateTile(const Panel &panel, const Index &firstPosition);
   bool startsFromZero() const;
   /// Where the panel's band starts among all positions of the result.
   Index getFirstPosition(const Panel &panel) const;

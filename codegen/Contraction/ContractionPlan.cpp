@@ -2,6 +2,7 @@
 
 #include "codegen/Contraction/ContractionPlan.h"
 #include "codegen/Contraction/ExactSums.h"
+#include "codegen/Contraction/Winograd.h"
 #include "codegen/Elements/BitPacking.h"
 #include "codegen/Elements/LinearForm.h"
 #include "codegen/Loops/Blocks.h"
@@ -14,8 +15,9 @@ using namespace pq::codegen;
 
 using llvm::divideCeilSigned;
 
-/// Each row of a tile takes an address register.
+/// Each row of a tile takes an address register, unless they lie evenly apart.
 static constexpr int64_t maxTileRows = 8;
+static constexpr int64_t maxEvenTileRows = 12;
 
 /// Finds constant scales for each output channel and group of input channels.
 static std::optional<GroupScales>
@@ -61,6 +63,17 @@ findPackedWeights(Operation *contraction, const ContractionShape &shape) {
   weights.groupScales =
       findGroupScales(contraction, dequantize.getScale(), shape);
   return weights.groupScales ? std::optional(weights) : std::nullopt;
+}
+
+std::vector<int64_t> PackedWeights::tabulateCounts() const {
+  const PositFormat format = posit.getFormat();
+  std::vector<int64_t> counts(size_t{1} << format.width);
+  for (auto [code, count] : llvm::enumerate(counts))
+    count = isNaR(format, code)
+                ? INT32_MAX
+                : static_cast<int64_t>(std::ldexp(positToDouble(format, code),
+                                                  format.maxExponent()));
+  return counts;
 }
 
 static Segment getFloatSegment(const ContractionPlan &plan) {
@@ -114,7 +127,11 @@ static int64_t chooseTileRows(int64_t positions, int64_t limit) {
   auto getCost = [&](int64_t rows) {
     return divideCeilSigned(positions, rows) * ((2 * rows) + 1);
   };
-  return getCost(limit - 1) < getCost(limit) ? limit - 1 : limit;
+  int64_t best = limit;
+  for (int64_t rows = limit - 1; 3 * rows >= 2 * limit; --rows)
+    if (getCost(rows) < getCost(best))
+      best = rows;
+  return best;
 }
 
 static void chooseTile(ContractionPlan &plan, TileLimits limits,
@@ -131,9 +148,70 @@ static void chooseTile(ContractionPlan &plan, TileLimits limits,
   plan.tileLanes = limits.lanes;
   plan.panelWidth = registers * limits.lanes;
   plan.bandRows = chooseBandRows(plan, isa);
+  const int64_t most = limits.registers / registers;
   plan.tileRows =
-      chooseTileRows(plan.getBandPositions(),
-                     std::min(limits.registers / registers, maxTileRows));
+      chooseTileRows(plan.getBandPositions(), std::min(most, maxTileRows));
+  ContractionPlan even = plan;
+  even.tileRows =
+      chooseTileRows(plan.getEvenRun(), std::min(most, maxEvenTileRows));
+  if (even.tilesEachRun() && even.tileRows >= plan.tileRows)
+    plan.tileRows = even.tileRows;
+  if (plan.dot->pairsRows())
+    plan.tileRows = std::min<int64_t>(llvm::alignTo(plan.tileRows, 2),
+                                      plan.getBandPositions());
+}
+
+/// Takes the cheapest band whose transforms stay in the cache.
+static void chooseWinogradTile(ContractionPlan &plan, const VectorIsa &isa) {
+  const Winograd winograd{plan.winograd};
+  const TileLimits limits = *plan.dot->denseTile;
+  const int64_t registers = std::min<int64_t>(
+      {plan.countRegisters(plan.shape.outputChannels), limits.rowRegisters, 2});
+  plan.panelWidth = registers * limits.lanes;
+  const int64_t tileBytes =
+      winograd.countPoints() *
+      ((plan.dot->input.getBytes() * plan.shape.inputChannels) +
+       (plan.dot->sum.getBytes() * plan.panelWidth));
+  const int64_t height = plan.shape.axes.front().output;
+  auto setBand = [&](int64_t rows) {
+    plan.bandRows = std::max(balanceBlocks(height, rows), winograd.size);
+    plan.tileRows =
+        chooseTileRows(plan.countTiledRows(),
+                       std::min(limits.registers / registers, maxEvenTileRows));
+    return plan.estimateCost(isa);
+  };
+  int64_t best = winograd.size;
+  for (int64_t rows = 2 * winograd.size;
+       rows < height + winograd.size &&
+       winograd.countTiles(plan.shape, rows) * tileBytes <= 2 * isa.bandBytes;
+       rows += winograd.size)
+    if (const double least = setBand(best); setBand(rows) < least)
+      best = rows;
+  setBand(best);
+}
+
+/// Has `plan` take Winograd's tiles of `size`, if they are exact and cheaper.
+static void considerWinograd(ContractionPlan &plan, int64_t size,
+                             const VectorIsa &isa) {
+  const Winograd winograd{size};
+  if (!plan.dot->suitsWinograd || !winograd.admits(plan.shape))
+    return;
+  ContractionPlan other = plan;
+  other.winograd = size;
+  other.parts = 1;
+  chooseWinogradTile(other, isa);
+  if (other.estimateCost(isa) >= plan.estimateCost(isa))
+    return;
+  auto [low, high] = plan.inputRange;
+  other.zeroPoint = -(low + high) / 2;
+  const int64_t filterBytes =
+      winograd.countFilterBytes(plan.shape, other.panelWidth);
+  const std::optional<int64_t> parts =
+      winograd.findSafeParts(other, ((high - low) / 2) + 1,
+                             divideCeilSigned(filterBytes, isa.bandBytes));
+  other.parts = parts.value_or(1);
+  if (parts && other.estimateCost(isa) < plan.estimateCost(isa))
+    plan = std::move(other);
 }
 
 /// Cuts the sum into segments that the plan's row can hold, if there are such.
@@ -147,19 +225,23 @@ static bool findSegments(ContractionPlan &plan, Operation *contraction,
   // A depthwise sum is so short that floats are quicker.
   if (!plan.weights || (hasFloats && plan.shape.isDepthwise))
     return false;
-  Value input = contraction->getOperand(0);
   auto findExact = [&](bool roundsInput) {
     plan.roundsInput = roundsInput;
-    plan.segments =
-        findExactSegments(input, *plan.weights, plan.shape, roundsInput);
-    return !plan.segments.empty();
+    return planExactSums(plan, contraction->getOperand(0));
   };
   if (!hasFloats)
-    return findExact(!isViewOfPosits(input)) && !plan.weights->groupScales &&
-           addUpInInt64(plan.segments);
+    return findExact(!isViewOfPosits(contraction->getOperand(0))) &&
+           !plan.weights->groupScales && addUpInInt64(plan.segments);
+  // Every row then rounds alike, so that accuracy does not depend on the row.
+  if (contraction->hasAttr(nn::roundsToBytesAttrName) &&
+      nn::canRoundInput(contraction)) {
+    plan.inputBits = CHAR_BIT;
+    return findExact(/*roundsInput=*/true);
+  }
   return findExact(/*roundsInput=*/false) ||
          (contraction->hasAttr(nn::roundsInputAttrName) &&
-          nn::gainsByRoundingInput(contraction) &&
+          (nn::isPointwise(contraction) ? nn::gainsByRoundingInput(contraction)
+                                        : nn::canRoundInput(contraction)) &&
           findExact(/*roundsInput=*/true));
 }
 
@@ -178,9 +260,12 @@ static std::optional<ContractionPlan> planWith(const DotProduct &dot,
     return segment.channels % plan.getDepth() == 0;
   });
   if ((dot.needsAlignedSteps && !isAligned) ||
+      (dot.pairsRows() && plan.tileRows < 2) ||
       (dot.needsDecodedPanel && plan.readsWeightsInPlace()))
     return std::nullopt;
   plan.layOutSteps();
+  for (int64_t size : {4, 2})
+    considerWinograd(plan, size, *target.isa);
   return plan;
 }
 
@@ -196,10 +281,70 @@ ContractionPlan ContractionPlan::choose(Operation *contraction,
   const ContractionPlan layer = describe(contraction);
   // Floats admit any layer in one arithmetic, and the quire in the other.
   ContractionPlan best;
-  for (const DotProduct &dot : target.isa->dotProducts)
-    if (!best.dot || dot.cost < best.dot->cost)
-      best = planWith(dot, layer, contraction, target).value_or(best);
+  double bestCost = HUGE_VAL;
+  for (const DotProduct &dot : target.isa->dotProducts) {
+    if (dot.cost >= bestCost &&
+        (!dot.suitsWinograd || !Winograd{2}.admits(layer.shape)))
+      continue;
+    std::optional<ContractionPlan> plan =
+        planWith(dot, layer, contraction, target);
+    if (plan && plan->estimateCost(*target.isa) < bestCost) {
+      best = std::move(*plan);
+      bestCost = best.estimateCost(*target.isa);
+    }
+  }
   return best;
+}
+
+double codegen::foreseeCost(Operation *contraction, const VectorIsa &isa,
+                            int64_t inputSpan) {
+  double cost = 1;
+  ContractionPlan plan;
+  plan.shape = ContractionShape::of(contraction);
+  plan.segments = {{.channels = plan.shape.inputChannels}};
+  for (const DotProduct &dot : isa.dotProducts)
+    for (Winograd winograd : {Winograd{2}, Winograd{4}}) {
+      if (!dot.suitsWinograd || !winograd.admits(plan.shape) ||
+          plan.shape.inputChannels % dot.depth != 0 ||
+          inputSpan / 2 >= winograd.getLargestInput())
+        continue;
+      plan.dot = &dot;
+      plan.tileLanes = dot.denseTile->lanes;
+      plan.winograd = winograd.size;
+      chooseWinogradTile(plan, isa);
+      cost = std::min(cost, plan.estimateCost(isa));
+    }
+  return cost;
+}
+
+double ContractionPlan::estimateCost(const VectorIsa &isa) const {
+  if (winograd == 0)
+    return dot->cost;
+  const int64_t products = ShapedType::getNumElements(shape.getOutputs()) *
+                           shape.getTaps() * shape.inputChannels *
+                           countRegisters(shape.outputChannels) * tileLanes;
+  return Winograd{winograd}.estimateTime(*this, isa) /
+         static_cast<double>(products);
+}
+
+int64_t ContractionPlan::getEvenRun() const {
+  const bool isFlat = llvm::all_of(shape.axes, [](const WindowAxis &axis) {
+    return axis.window == 1 && axis.stride == 1;
+  });
+  return isFlat ? getBandPositions() : getBandShape().back();
+}
+
+bool ContractionPlan::tilesEachRun() const {
+  // The last tile of each run overlaps the one before, which may cost 1 in 20.
+  const int64_t run = getEvenRun();
+  return run == getBandPositions() ||
+         (tileRows <= run &&
+          20 * divideCeilSigned(run, tileRows) * tileRows <= 21 * run);
+}
+
+int64_t ContractionPlan::countTiledRows() const {
+  return winograd == 0 ? getBandPositions()
+                       : Winograd{winograd}.countTiles(shape, bandRows);
 }
 
 nn::Shape ContractionPlan::getBandShape() const {
@@ -213,7 +358,8 @@ int64_t ContractionPlan::getBandPositions() const {
 }
 
 bool ContractionPlan::readsWeightsInPlace() const {
-  return weights && (!weights->posit || getBandPositions() == tileRows);
+  return weights && (!weights->posit || packsCounts() || winograd != 0 ||
+                     getBandPositions() == tileRows);
 }
 
 /// For each step and depth, the weight's offset within its output channel, or
@@ -256,10 +402,17 @@ static void packAs(const ContractionPlan &plan, const PackedWeights &weights,
   BitWriter writer(out, width);
   std::vector<int64_t> sources = listSources(plan);
   int64_t depth = plan.getDepth();
+  std::vector<int64_t> counts;
+  if (plan.packsCounts())
+    counts = weights.tabulateCounts();
+  auto convert = [&](Element code) -> int64_t {
+    return counts.empty() ? code : counts[code];
+  };
   forEachInPanels(plan, plan.steps, [&](int64_t step, int64_t column) {
     int64_t first = column * plan.shape.weightOutputStride;
     for (int64_t source : ArrayRef(sources).slice(step * depth, depth))
-      writer.write(source < 0 ? 0 : weights.data.get<Element>(first + source));
+      writer.write(
+          source < 0 ? 0 : convert(weights.data.get<Element>(first + source)));
   });
 }
 
@@ -276,6 +429,17 @@ void codegen::packWeights(const ContractionPlan &plan, int64_t width,
   default:
     return packAs<uint32_t>(plan, weights, width, out);
   }
+}
+
+std::vector<int32_t> codegen::findInitialSums(const ContractionPlan &plan) {
+  std::vector<int32_t> initial;
+  const std::vector<int64_t> counts = plan.weights->tabulateCounts();
+  // These may wrap, and the sums then wrap back.
+  for (const Segment &segment : plan.segments)
+    for (int64_t sum : sumWeights(plan, segment, counts))
+      initial.push_back(static_cast<int32_t>(-plan.zeroPoint * sum));
+  initial.resize(initial.size() + plan.panelWidth);
+  return initial;
 }
 
 std::vector<float> codegen::packGroupScales(const ContractionPlan &plan,

@@ -38,6 +38,9 @@ struct PackedWeights {
   mlir::Value scale = {};
   /// In place of `scale`.
   std::optional<GroupScales> groupScales = std::nullopt;
+
+  /// Each code's count of minpos, by its low bits. NaR's is INT32_MAX.
+  std::vector<int64_t> tabulateCounts() const;
 };
 
 /// Input channels that are summed together. There are several where the weights
@@ -80,6 +83,16 @@ struct ContractionPlan {
   /// posit arithmetic, and otherwise a float for each position.
   bool roundsInput = false;
   llvm::SmallVector<Segment, 1> segments;
+  /// Those of a rounded input: 8 or 16.
+  int64_t inputBits = roundedInputBits + 1;
+  /// What the band adds to each count, so that it fits the row's input type.
+  int64_t zeroPoint = 0;
+  /// The least and the greatest count of the input. Only planning knows them.
+  std::pair<int64_t, int64_t> inputRange;
+  /// The side of Winograd's tile of outputs, or 0 for plain sums.
+  int64_t winograd = 0;
+  /// The equal parts of each segment that Winograd's tiles sum apart.
+  int64_t parts = 1;
   /// The steps of all segments.
   int64_t steps = 0;
 
@@ -95,26 +108,58 @@ struct ContractionPlan {
   int64_t countRegisters(int64_t columns) const {
     return llvm::divideCeilSigned(columns, tileLanes);
   }
+  bool hasAtMostSums(size_t count) const {
+    return segments.size() <= count &&
+           llvm::all_of(segments,
+                        [](const Segment &each) { return each.repeats == 1; });
+  }
+
   /// Null unless the weights have them.
   const GroupScales *getGroupScales() const {
     return weights && weights->groupScales ? &*weights->groupScales : nullptr;
   }
   /// Whether tiles take the weights from panels that were packed beforehand.
   bool packsWeights() const { return weights && !dot->sumsLimbs(); }
+  /// Whether the panels hold counts, which take no more room than the codes.
+  bool packsCounts() const {
+    return dot->weight.bits == CHAR_BIT &&
+           weights->posit.getWidth() == CHAR_BIT;
+  }
   int64_t countPackedWeights() const {
     return shape.groups * shape.outputChannels * steps * getDepth();
   }
+  /// The time of one of the layer's multiply-adds, in the unit of a row's cost.
+  double estimateCost(const VectorIsa &isa) const;
+
+  /// The neighbouring positions of a band whose windows lie evenly apart.
+  int64_t getEvenRun() const;
+
+  /// Whether each tile keeps within one such run, and so needs one pointer.
+  bool tilesEachRun() const;
+
+  /// The rows for which a band's register tiles are run.
+  int64_t countTiledRows() const;
+
   nn::Shape getBandShape() const;
   int64_t getBandPositions() const;
-  /// Whether tiles read the packed weights themselves: FP32 needs no decoding,
-  /// and a lone tile would not reuse a decoded panel.
+  /// Whether tiles read the packed weights themselves: FP32 and counts need no
+  /// decoding, and a lone tile would not reuse a decoded panel.
   bool readsWeightsInPlace() const;
 };
+
+/// What `estimateCost` would be for a contraction of 8-bit posits that is not
+/// yet quantized, on its int16 row, if its input's counts span so many values.
+double foreseeCost(mlir::Operation *contraction, const VectorIsa &isa,
+                   int64_t inputSpan);
 
 /// Lays the weights out as [group][panel][step][column][depth]. The last panel
 /// of a group is as narrow as its channels. Each weight takes `width` bits.
 void packWeights(const ContractionPlan &plan, int64_t width,
                  llvm::MutableArrayRef<char> out);
+
+/// What the sums must start from, to cancel the zero point, as
+/// [segment][repeat][output channel]. A panel of zeros follows.
+std::vector<int32_t> findInitialSums(const ContractionPlan &plan);
 
 /// Lays the scales out to match, as [group][panel][scale group][column].
 std::vector<float> packGroupScales(const ContractionPlan &plan,

@@ -22,7 +22,17 @@ struct ChannelRange {
   int64_t channels;
   /// 0 where the input is all zeros, which suit any unit.
   double unit;
-  int64_t largestCount;
+  /// The least and the greatest count. Padding makes 0 one of them.
+  int64_t low = 0;
+  int64_t high = 0;
+  /// Whether the counts can be worked out in bytes.
+  bool hasByteDecoder = true;
+
+  void include(const ChannelRange &other) {
+    low = std::min(low, other.low);
+    high = std::max(high, other.high);
+    hasByteDecoder &= other.hasByteDecoder;
+  }
 };
 using ChannelRanges = SmallVector<ChannelRange, 2>;
 } // namespace
@@ -31,7 +41,7 @@ static bool join(ChannelRange &range, const ChannelRange &other) {
   if (range.unit != other.unit && range.unit != 0 && other.unit != 0)
     return false;
   range.unit = std::max(range.unit, other.unit);
-  range.largestCount = std::max(range.largestCount, other.largestCount);
+  range.include(other);
   return true;
 }
 
@@ -39,8 +49,10 @@ static ChannelRanges describeCodes(posit::DequantizeOp op, int64_t channels) {
   std::optional<StoredPosits> posits = StoredPosits::of(op);
   if (!posits || posits->getLargestCount() > INT16_MAX)
     return {};
-  return {{channels, posits->getUnit(),
-           static_cast<int64_t>(posits->getLargestCount())}};
+  auto [low, high] = posits->getCountRange();
+  return {{channels, posits->getUnit(), std::min<int64_t>(low, 0),
+           std::max<int64_t>(high, 0),
+           posits->type.getEs() == 0 && posits->type.getWidth() <= CHAR_BIT}};
 }
 
 /// Empty unless `tensor` is only views of narrow posits and of zeros.
@@ -48,7 +60,7 @@ static ChannelRanges findRanges(Value tensor) {
   ArrayRef<int64_t> shape = nn::getShape(tensor);
   int64_t channels = shape.empty() ? 1 : shape.back();
   if (isZeros(tensor))
-    return {{channels, 0, 0}};
+    return {{channels, 0}};
   Operation *op = tensor.getDefiningOp();
   if (auto dequantize = dyn_cast_if_present<posit::DequantizeOp>(op))
     return describeCodes(dequantize, channels);
@@ -74,21 +86,10 @@ static ChannelRanges findRanges(Value tensor) {
   return ranges.size() == 1 ? ranges : ChannelRanges{};
 }
 
-/// The largest sum of weight magnitudes, in minpos, of any output channel and
-/// repeat.
-static int64_t findLargestSum(const PackedWeights &weights,
-                              const ContractionShape &shape,
-                              const Segment &segment) {
-  PositFormat format = weights.posit.getFormat();
-  std::vector<int64_t> counts(size_t{1} << format.width);
-  for (auto [code, count] : llvm::enumerate(counts)) {
-    // A NaR weight has no count, so no sum with it passes.
-    double value = positToDouble(format, code);
-    count = std::isnan(value) ? INT32_MAX
-                              : static_cast<int64_t>(std::ldexp(
-                                    std::abs(value), format.maxExponent()));
-  }
-
+std::vector<int64_t> codegen::sumWeights(const ContractionPlan &plan,
+                                         const Segment &segment,
+                                         ArrayRef<int64_t> values) {
+  const ContractionShape &shape = plan.shape;
   int64_t taps = shape.getTaps();
   int64_t outputs = shape.groups * shape.outputChannels;
   std::vector<int64_t> sums(segment.repeats * outputs);
@@ -102,11 +103,31 @@ static int64_t findLargestSum(const PackedWeights &weights,
             (output * shape.weightOutputStride) +
             ((segment.firstChannel + channel) * shape.weightInputStride);
         for (int64_t tap = 0; tap < taps; ++tap)
-          repeatSums[output] += counts[weights.data.getInteger(start + tap) &
-                                       (std::ssize(counts) - 1)];
+          repeatSums[output] +=
+              values[plan.weights->data.getInteger(start + tap) &
+                     (std::ssize(values) - 1)];
       }
     }
-  return *llvm::max_element(sums);
+  return sums;
+}
+
+int64_t codegen::findLargestSum(const ContractionPlan &plan,
+                                const Segment &segment) {
+  std::vector<int64_t> magnitudes = plan.weights->tabulateCounts();
+  for (int64_t &count : magnitudes)
+    count = std::abs(count);
+  return *llvm::max_element(sumWeights(plan, segment, magnitudes));
+}
+
+static bool fitIn(ScalarType type, const PackedWeights &weights) {
+  if (type.bits > CHAR_BIT)
+    return true;
+  const std::vector<int64_t> counts = weights.tabulateCounts();
+  return weights.posit.getWidth() <= CHAR_BIT &&
+         llvm::all_of(llvm::seq(weights.data.size()), [&](int64_t index) {
+           return llvm::isInt<CHAR_BIT>(
+               counts[weights.data.get<uint8_t>(index) & (counts.size() - 1)]);
+         });
 }
 
 /// Cuts `whole` wherever the weights' scales change. The groups that it covers
@@ -128,10 +149,11 @@ static SmallVector<Segment, 3> cutAtGroups(const Segment &whole,
 }
 
 /// Appends `segment`, cut until each piece is safe.
-static bool appendSafely(SmallVectorImpl<Segment> &segments, Segment segment,
-                         int64_t largestInput, const PackedWeights &weights,
-                         const ContractionShape &shape) {
-  if (findLargestSum(weights, shape, segment) <
+static bool appendSafely(ContractionPlan &plan, Segment segment,
+                         int64_t largestInput) {
+  SmallVectorImpl<Segment> &segments = plan.segments;
+  const ContractionShape &shape = plan.shape;
+  if (findLargestSum(plan, segment) <
       INT32_MAX / std::max<int64_t>(largestInput, 1)) {
     segments.push_back(segment);
     return segments.size() <= maxSegments;
@@ -147,29 +169,47 @@ static bool appendSafely(SmallVectorImpl<Segment> &segments, Segment segment,
     segment.channels /= pieces;
     segment.repeats *= pieces;
     return segment.channels * shape.getTaps() >= minProducts &&
-           appendSafely(segments, segment, largestInput, weights, shape);
+           appendSafely(plan, segment, largestInput);
   }
   Segment front = segment;
   front.channels = segment.channels / 4 * 2;
   segment.firstChannel += front.channels;
   segment.channels -= front.channels;
-  return appendSafely(segments, front, largestInput, weights, shape) &&
-         appendSafely(segments, segment, largestInput, weights, shape);
+  return appendSafely(plan, front, largestInput) &&
+         appendSafely(plan, segment, largestInput);
 }
 
-SmallVector<Segment, 1>
-codegen::findExactSegments(Value input, const PackedWeights &weights,
-                           const ContractionShape &shape, bool roundsInput) {
-  if (!weights.posit || !posit::countsFitInt16(weights.posit.getFormat()))
-    return {};
-  ChannelRanges ranges =
-      roundsInput ? ChannelRanges{{nn::getShape(input).back(), 1,
-                                   llvm::maxIntN(roundedInputBits + 1)}}
-                  : findRanges(input);
-  if ((shape.groups > 1 || shape.isDepthwise) && ranges.size() > 1)
-    return {};
+/// The least that brings all counts within `type`, if any does.
+static std::optional<int64_t> findZeroPoint(const ChannelRange &all,
+                                            ScalarType type) {
+  if (all.high - all.low > type.getMax() - type.getMin() ||
+      (type.bits == CHAR_BIT && !all.hasByteDecoder))
+    return std::nullopt;
+  return std::clamp<int64_t>(0, type.getMin() - all.low,
+                             type.getMax() - all.high);
+}
 
-  SmallVector<Segment, 1> segments;
+bool codegen::planExactSums(ContractionPlan &plan, Value input) {
+  const PackedWeights &weights = *plan.weights;
+  const ContractionShape &shape = plan.shape;
+  if (!weights.posit || !posit::countsFitInt16(weights.posit.getFormat()))
+    return false;
+  const int64_t most = llvm::maxIntN(plan.inputBits);
+  const ChannelRanges ranges =
+      plan.roundsInput
+          ? ChannelRanges{{nn::getShape(input).back(), 1, -most, most}}
+          : findRanges(input);
+  ChannelRange all{};
+  for (const ChannelRange &range : ranges)
+    all.include(range);
+  const std::optional<int64_t> zeroPoint = findZeroPoint(all, plan.dot->input);
+  if (ranges.empty() || !zeroPoint || !fitIn(plan.dot->weight, weights) ||
+      ((shape.groups > 1 || shape.isDepthwise) && ranges.size() > 1))
+    return false;
+
+  plan.zeroPoint = *zeroPoint;
+  plan.inputRange = {all.low, all.high};
+  plan.segments.clear();
   int64_t firstChannel = 0;
   for (const ChannelRange &range : ranges) {
     Segment segment{firstChannel,
@@ -177,13 +217,13 @@ codegen::findExactSegments(Value input, const PackedWeights &weights,
                     static_cast<float>(std::ldexp(
                         range.unit, -weights.posit.getFormat().maxExponent()))};
     if (!std::isnormal(segment.unit))
-      return {};
+      return false;
     for (const Segment &piece : cutAtGroups(segment, weights))
-      if (!appendSafely(segments, piece, range.largestCount, weights, shape))
-        return {};
+      if (!appendSafely(plan, piece, std::max(-range.low, range.high)))
+        return false;
     firstChannel += range.channels;
   }
-  return segments;
+  return true;
 }
 
 /// Euclid's algorithm is exact on floats.

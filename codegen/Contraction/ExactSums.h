@@ -7,13 +7,20 @@
 
 namespace pq::codegen {
 
-/// Cuts the input channels into segments whose sums, with both operands as
-/// int16 counts of minpos, cannot overflow an int32 for any input. Returns none
-/// if the formats or the input's ops rule that out.
-llvm::SmallVector<Segment, 1> findExactSegments(mlir::Value input,
-                                                const PackedWeights &weights,
-                                                const ContractionShape &shape,
-                                                bool roundsInput);
+/// Gives `plan` segments whose sums, with both operands as counts of minpos,
+/// cannot overflow an int32 for any input, and a zero point. Fails if the
+/// operands do not fit the plan's row, or if the input's ops rule that out.
+bool planExactSums(ContractionPlan &plan, mlir::Value input);
+
+/// Sums `values`, which are indexed by code, over the weights of a segment, as
+/// [repeat][output channel].
+std::vector<int64_t> sumWeights(const ContractionPlan &plan,
+                                const Segment &segment,
+                                llvm::ArrayRef<int64_t> values);
+
+/// The largest sum of weight magnitudes, in minpos, of any output channel and
+/// repeat. A NaR weight makes it pass every limit.
+int64_t findLargestSum(const ContractionPlan &plan, const Segment &segment);
 
 /// The largest number of which each segment's unit is a whole multiple.
 float findCommonUnit(llvm::ArrayRef<Segment> segments);

@@ -5,6 +5,8 @@
 #include "codegen/Elements/StoreLoops.h"
 #include "codegen/Loops/Combiners.h"
 #include "codegen/Loops/VectorLoops.h"
+#include "dialect/NN/IR/InputRounding.h"
+#include "dialect/Posit/Codecs/WindowCodec.h"
 
 #include <bit>
 #include <cfloat>
@@ -14,9 +16,9 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
-InputBand::InputBand(const ContractionPlan &plan, Value input,
+InputBand::InputBand(const ContractionPlan &plan, Operation *contraction,
                      Evaluator &evaluator)
-    : plan(plan), input(input), evaluator(evaluator),
+    : plan(plan), input(contraction->getOperand(0)), evaluator(evaluator),
       emitter(evaluator.getEmitter()) {
   const ContractionShape &shape = plan.shape;
   for (auto [axis, outputs] : llvm::zip(shape.axes, plan.getBandShape()))
@@ -29,7 +31,13 @@ InputBand::InputBand(const ContractionPlan &plan, Value input,
       emitter.toType(plan.dot->input), size);
   narFlag = emitter.createVariable(emitter.constant(emitter.getI1Type(), 0));
   // Exact arithmetic has one unit for the tensor, which the epilogue sets.
-  if (plan.roundsInput && !evaluator.getArithmetic().isBitExact()) {
+  const bool hasFloatUnits =
+      plan.roundsInput && !evaluator.getArithmetic().isBitExact();
+  if (hasFloatUnits && !nn::isPointwise(contraction)) {
+    largestOfAll = findLargest(nn::getShape(input), [&](At at) {
+      return evaluator.evaluate(input, at);
+    });
+  } else if (hasFloatUnits) {
     KernelMemory &memory = evaluator.getMemory();
     floats = memory.allocateScratch(emitter.getF32Type(), layout.back());
     units =
@@ -38,7 +46,34 @@ InputBand::InputBand(const ContractionPlan &plan, Value input,
 
   // Filling never writes to the padding at the sides, so it is cleared once.
   if (shape.isPadded())
-    fillWithZeros(emitter, buffer, 0, size, getLanes());
+    padSides();
+}
+
+void InputBand::padSides() {
+  const int64_t size = ShapedType::getNumElements(layout);
+  const ArrayRef<WindowAxis> axes = plan.shape.axes;
+  // A microcontroller's band is small, and its flash is scarce.
+  if (axes.size() != 2 || !emitter.getTarget().hasOs)
+    return pad(0, size);
+  const int64_t rowSize = size / layout.front();
+  const WindowAxis::Interior columns = axes.back().getInterior();
+  const int64_t begin = columns.begin * layout.back();
+  const int64_t end = begin + (columns.size * layout.back());
+  emitter.loop(layout.front(), [&](const Index &row) {
+    pad(row * rowSize, begin);
+    pad(row * rowSize + end, rowSize - end);
+  });
+  if (plan.bandRows != axes.front().output)
+    return;
+  const WindowAxis::Interior rows = axes.front().getInterior();
+  const int64_t below = (rows.begin + rows.size) * rowSize;
+  pad(0, rows.begin * rowSize);
+  pad(below, size - below);
+}
+
+void InputBand::pad(const Index &first, int64_t count) {
+  codegen::fill(emitter, buffer, first, count, getLanes(),
+                llvm::SignExtend64(plan.zeroPoint, plan.dot->input.bits));
 }
 
 int64_t InputBand::getLanes() const {
@@ -50,7 +85,9 @@ int64_t InputBand::getLanes() const {
 std::optional<Lanes> InputBand::countMinpos(Value tensor, At at) {
   if (tensor.getDefiningOp<nn::ConstantOp>() ||
       (isa<BlockArgument>(tensor) && getStorageType(tensor).isF32()))
-    return emitter.constant(buffer.elementType, 0);
+    return emitter.constant(
+        buffer.elementType,
+        llvm::SignExtend64(plan.zeroPoint, plan.dot->input.bits));
   auto dequantize = tensor.getDefiningOp<posit::DequantizeOp>();
   if (!dequantize)
     return std::nullopt;
@@ -59,9 +96,12 @@ std::optional<Lanes> InputBand::countMinpos(Value tensor, At at) {
   Lanes codes = evaluator.evaluate(dequantize.getInput(), at);
   Lanes isNaR = anyLane(emitter, findNaRs(codes, posits.type));
   emitter.write(narFlag, sawNaR() | isNaR);
+  const int64_t addend = static_cast<int64_t>(posits.offset) + plan.zeroPoint;
+  if (plan.dot->input.bits == CHAR_BIT)
+    return posit::countInBytes(codes, posits.type.getFormat(), posits.window,
+                               addend);
   Lanes counts = countCodes(emitter, codes, posits.type, buffer.elementType);
-  return posits.offset == 0 ? counts
-                            : counts + static_cast<int64_t>(posits.offset);
+  return addend == 0 ? counts : counts + addend;
 }
 
 Real InputBand::openElement(Lanes values) {
@@ -91,6 +131,8 @@ Lanes InputBand::roundToCounts(Lanes values) {
 Lanes InputBand::evaluateInput(const Index &offset) {
   if (unitExponent)
     return roundToCounts(evaluator.evaluateFlat(input, offset));
+  if (largestOfAll)
+    return roundFloats(evaluator.evaluateFlat(input, offset), *largestOfAll);
   if (!plan.dot->sumsCounts())
     return evaluator.evaluateFlat(input, offset);
   auto count = [&](Value tensor, At at) { return countMinpos(tensor, at); };
@@ -107,35 +149,51 @@ Index InputBand::locateInput(At batch, const Index &firstRow,
   return plan.shape.locateInput(batch, source) + firstChannel + at.back();
 }
 
-/// Rounds the channels from `source` on, so that the largest fills an int16.
-void InputBand::roundPosition(const Index &position, const Index &source) {
-  Type word = emitter.getI32Type();
-  int64_t channels = layout.back();
+Lanes InputBand::findLargest(ArrayRef<int64_t> extents,
+                             function_ref<Lanes(At)> getValue) {
   // As integers, magnitudes keep their order, and NaN is the largest.
-  Lanes largest =
-      reduceToScalar(emitter, nn::Combiner::Max, word, channels, getLanes(),
-                     [&](At at) {
-                       Lanes values =
-                           evaluator.evaluateFlat(input, source + at[0]);
-                       emitter.store(values, floats, at[0]);
-                       return values.bitcast(word) & INT32_MAX;
-                     })
-          .max(std::bit_cast<int32_t>(0x1p-110F))
-          .bitcast(emitter.getF32Type());
-  constexpr double fullScale = INT16_MAX;
-  Lanes nanIfInfinite = largest - largest;
-  emitter.store((largest * (1 / fullScale)) + nanIfInfinite, units, position);
+  Type word = emitter.getI32Type();
+  return reduceToScalar(
+             emitter, nn::Combiner::Max, word, extents, getLanes(),
+             [&](At at) { return getValue(at).bitcast(word) & INT32_MAX; })
+      .max(std::bit_cast<int32_t>(0x1p-110F))
+      .bitcast(emitter.getF32Type());
+}
 
-  Lanes factor = largest.like(fullScale) / largest;
+Lanes InputBand::getUnit(Lanes largest) const {
+  Lanes nanIfInfinite = largest - largest;
+  const auto fullScale = static_cast<double>(llvm::maxIntN(plan.inputBits));
+  return (largest * (1 / fullScale)) + nanIfInfinite;
+}
+
+/// Gives `largest` the greatest count.
+Lanes InputBand::roundFloats(Lanes values, Lanes largest) {
+  Lanes factor = largest.like(llvm::maxIntN(plan.inputBits)) / largest;
+  // The sum holds the nearest integer in its low bits.
+  Lanes counts = values.fma(factor, 0x1.8p23)
+                     .bitcast(emitter.getI32Type())
+                     .to(buffer.elementType);
+  return counts + llvm::SignExtend64(plan.zeroPoint, plan.dot->input.bits);
+}
+
+/// Rounds the channels from `source` on.
+void InputBand::roundPosition(const Index &position, const Index &source) {
+  int64_t channels = layout.back();
+  Lanes largest = findLargest(channels, [&](At at) {
+    Lanes values = evaluator.evaluateFlat(input, source + at[0]);
+    emitter.store(values, floats, at[0]);
+    return values;
+  });
+  emitter.store(getUnit(largest), units, position);
   forEachVector(emitter, channels, getLanes(), [&](At at) {
-    // The sum holds the nearest integer in its low bits.
-    Lanes shifted = emitter.load(floats, at[0]).fma(factor, 0x1.8p23);
-    emitter.store(shifted.bitcast(word).to(buffer.elementType), buffer,
+    emitter.store(roundFloats(emitter.load(floats, at[0]), largest), buffer,
                   position * channels + at[0]);
   });
 }
 
 std::optional<Lanes> InputBand::loadUnit(const Index &position) {
+  if (largestOfAll)
+    return getUnit(*largestOfAll);
   if (!units.pointer)
     return std::nullopt;
   return emitter.load(units, position);
@@ -195,9 +253,7 @@ void InputBand::fill(At batch, const Index &firstRow, const Index &firstChannel,
     begin.front() = row.front();
     copy();
   };
-  auto clearRow = [&](At row) {
-    fillWithZeros(emitter, buffer, row[0] * rowSize, rowSize, getLanes());
-  };
+  auto clearRow = [&](At row) { pad(row[0] * rowSize, rowSize); };
   forEachTap(emitter, rows.spanning(plan.bandRows), firstRow,
              {copyRow, clearRow});
 }
@@ -224,7 +280,7 @@ static bool isMuchPadded(const WindowAxis &rows) {
 void InputBand::unlessPadding(const Index &firstRow, const Index &firstPosition,
                               const Index &tapRow, function_ref<void()> body) {
   const WindowAxis &rows = plan.shape.axes.front();
-  if (!isMuchPadded(rows))
+  if (plan.zeroPoint != 0 || !isMuchPadded(rows))
     return body();
   auto findRow = [&](const Index &position) {
     Index output = emitter.delinearize(position, plan.getBandShape()).front();

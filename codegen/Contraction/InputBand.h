@@ -10,10 +10,10 @@
 namespace pq::codegen {
 
 /// Holds the input rows that one band of outputs reads, with their padding, as
-/// f32 or as int16 counts. Tiles read windows from it in place, with no im2col.
+/// f32 or as counts. Tiles read windows from it in place, with no im2col.
 class InputBand {
 public:
-  InputBand(const ContractionPlan &plan, mlir::Value input,
+  InputBand(const ContractionPlan &plan, mlir::Operation *contraction,
             Evaluator &evaluator);
 
   /// Decodes some channels for the band whose first output row is `firstRow`.
@@ -48,6 +48,12 @@ public:
 private:
   Index locateInput(At batch, const Index &firstRow, const Index &firstChannel,
                     At at) const;
+  Lanes findLargest(llvm::ArrayRef<int64_t> extents,
+                    llvm::function_ref<Lanes(At)> getValue);
+  Lanes getUnit(Lanes largest) const;
+  Lanes roundFloats(Lanes values, Lanes largest);
+  void pad(const Index &first, int64_t count);
+  void padSides();
   void roundPosition(const Index &position, const Index &source);
   Lanes evaluateInput(const Index &offset);
   Lanes roundToCounts(Lanes values);
@@ -65,6 +71,8 @@ private:
   /// One position's floats, and each position's unit, where there are such.
   Buffer floats;
   Buffer units;
+  /// The largest magnitude, where one unit serves the whole input.
+  std::optional<Lanes> largestOfAll;
   std::optional<Lanes> unitExponent;
 };
 

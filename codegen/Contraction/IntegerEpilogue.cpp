@@ -14,39 +14,21 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
-static bool hasAtMost(const ContractionPlan &plan, size_t sums) {
-  return plan.segments.size() <= sums &&
-         llvm::all_of(plan.segments,
-                      [](const Segment &each) { return each.repeats == 1; });
-}
-
-static std::optional<FixedPointRounding>
-planRounding(const ContractionPlan &plan, Operation *op, Value stored) {
+static std::optional<FixedPointRounding> planRounding(const TiledLayer &layer) {
   using Source = FixedPointSum::Source;
+  const ContractionPlan &plan = layer.plan;
   if (!plan.weights ||
-      !hasAtMost(plan, plan.roundsInput ? 1 : Source::maxPartials))
+      !plan.hasAtMostSums(plan.roundsInput ? 1 : Source::maxPartials))
     return std::nullopt;
-  int64_t channels = plan.shape.groups * plan.shape.outputChannels;
-  std::optional<nn::ConstantData> scales =
-      nn::ConstantData::of(plan.weights->scale);
-  std::optional<PerChannel> biases =
-      op->getNumOperands() > 2 ? readPerChannel(op->getOperand(2), channels)
-                               : PerChannel(channels, 0);
-  if (!scales || !biases)
-    return std::nullopt;
-
   double largest = 0;
   for (const Segment &segment : plan.segments)
     largest = std::max<double>(largest, segment.unit);
   Source source{{}, plan.roundsInput};
   for (const Segment &segment : plan.segments)
     source.ratios.push_back(segment.unit / largest);
-  PerChannel units;
-  for (int64_t channel : llvm::seq(channels))
-    units.push_back(largest *
-                    scales->get<float>(scales->size() == 1 ? 0 : channel));
-  return FixedPointRounding::of(stored,
-                                {op->getResult(0), units, *biases, source});
+  std::optional<ScaledSum> sum = describeSum(layer, largest);
+  return sum ? FixedPointRounding::of(layer.stored, {*sum, source})
+             : std::nullopt;
 }
 
 namespace {
@@ -55,9 +37,8 @@ public:
   IntegerEpilogue(const TiledLayer &layer,
                   std::optional<FixedPointRounding> planned);
 
-  void addSegment(const Panel &panel, const Index &firstPosition,
-                  size_t segment, const Index &repeat,
-                  ArrayRef<Lanes> tile) override;
+  void addSegment(const Panel &panel, At offsets, size_t segment,
+                  const Index &repeat, ArrayRef<Lanes> tile) override;
   void finishPanel(const Panel &panel) override;
   void finish() override;
 
@@ -78,9 +59,9 @@ private:
 
 IntegerEpilogue::IntegerEpilogue(const TiledLayer &layer,
                                  std::optional<FixedPointRounding> planned)
-    : ContractionEpilogue(layer,
-                          layer.evaluator.getEmitter().getIntegerType(
-                              planned || hasAtMost(layer.plan, 1) ? 32 : 64)),
+    : ContractionEpilogue(
+          layer, layer.evaluator.getEmitter().getIntegerType(
+                     planned || layer.plan.hasAtMostSums(1) ? 32 : 64)),
       unit(findCommonUnit(plan.segments)),
       inputExponent(plan.roundsInput ? std::optional(findInputExponent())
                                      : std::nullopt),
@@ -127,12 +108,10 @@ Lanes IntegerEpilogue::findNaR() {
       .equals(INT8_MIN);
 }
 
-void IntegerEpilogue::addSegment(const Panel &panel, const Index &firstPosition,
-                                 size_t segment, const Index &,
-                                 ArrayRef<Lanes> tile) {
+void IntegerEpilogue::addSegment(const Panel &, At offsets, size_t segment,
+                                 const Index &, ArrayRef<Lanes> tile) {
   int64_t factor = std::llround(double{plan.segments[segment].unit} / unit);
-  for (auto [partial, offset] :
-       llvm::zip(tile, locateTile(panel, firstPosition))) {
+  for (auto [partial, offset] : llvm::zip(tile, offsets)) {
     if (rounding) {
       emitter.store(partial, partials[segment], offset);
       continue;
@@ -197,6 +176,5 @@ void IntegerEpilogue::finish() {
 
 std::unique_ptr<ContractionEpilogue>
 codegen::createIntegerEpilogue(const TiledLayer &layer) {
-  return std::make_unique<IntegerEpilogue>(
-      layer, planRounding(layer.plan, layer.op, layer.stored));
+  return std::make_unique<IntegerEpilogue>(layer, planRounding(layer));
 }

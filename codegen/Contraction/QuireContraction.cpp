@@ -231,8 +231,8 @@ void QuireEmitter::splitWindow(const Band &band, const Index &row,
 
 void QuireEmitter::splitInput(const Band &band, const Index &firstChannel) {
   if (shape.isPadded())
-    fillWithZeros(emitter, input.elements, 0, input.limbs * input.size,
-                  evaluator.getLoopLanes());
+    fill(emitter, input.elements, 0, input.limbs * input.size,
+         evaluator.getLoopLanes());
   emitter.loop(bandRows,
                [&](const Index &row) { splitWindow(band, row, firstChannel); });
   findZeroPlanes(input);
@@ -295,8 +295,8 @@ void QuireEmitter::multiplyPlanes(const Index &firstRow, const Index &inputLimb,
 }
 
 void QuireEmitter::emitTile(const Index &firstRow) {
-  fillWithZeros(emitter, quires, locateSum(firstRow, 0, 0),
-                tileRows * quireLimbs * width, width);
+  fill(emitter, quires, locateSum(firstRow, 0, 0),
+       tileRows * quireLimbs * width, width);
   emitter.loop(input.limbs, [&](const Index &inputLimb) {
     ifNonZero(input, inputLimb, [&] {
       emitter.loop(weights.limbs, [&](const Index &weightLimb) {

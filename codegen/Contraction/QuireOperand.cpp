@@ -50,7 +50,8 @@ QuireOperand::describe(Value tensor,
   QuireOperand operand;
   operand.tensor = tensor;
   operand.codes = weights->tensor;
-  operand.posits = StoredPosits{weights->posit, 1, 0};
+  operand.posits =
+      StoredPosits{weights->posit, 1, 0, posit::Window::ofAll(format)};
   operand.unit = posit::countsFitInt16(format) ? -format.maxExponent()
                                                : std::min(lowest, highest);
   operand.bits = highest - operand.unit + 1;

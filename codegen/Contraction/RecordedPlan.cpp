@@ -1,6 +1,7 @@
 //===- RecordedPlan.cpp - A contraction's plan in the IR ------------------===//
 
 #include "codegen/Contraction/RecordedPlan.h"
+#include "codegen/Contraction/Winograd.h"
 #include "codegen/IR/ProgramOps.h"
 #include "codegen/Target/Target.h"
 #include "dialect/NN/IR/Attention.h"
@@ -34,7 +35,19 @@ void codegen::recordPlan(Operation *contraction, const ContractionPlan &plan) {
   contraction->setAttr(program::planAttrName,
                        b.getAttr<TilesAttr>(plan.dot->name, plan.tileRows,
                                             plan.panelWidth, plan.bandRows,
-                                            plan.roundsInput, segments));
+                                            plan.roundsInput, plan.inputBits,
+                                            plan.zeroPoint, plan.winograd,
+                                            plan.parts, segments));
+}
+
+static bool canRunWinograd(const ContractionPlan &plan) {
+  return plan.dot->suitsWinograd &&
+         Winograd{plan.winograd}.admits(plan.shape) &&
+         plan.bandRows >= plan.winograd &&
+         llvm::all_of(plan.segments, [&](const Segment &segment) {
+           return segment.repeats == 1 &&
+                  segment.channels % (plan.parts * plan.getDepth()) == 0;
+         });
 }
 
 /// Nothing if `tiles` cannot serve the contraction on this machine.
@@ -48,6 +61,10 @@ readPlan(Operation *contraction, TilesAttr tiles, const VectorIsa &isa) {
   std::optional<TileLimits> limits =
       plan.shape.isDepthwise ? plan.dot->depthwiseTile : plan.dot->denseTile;
   plan.roundsInput = tiles.getRoundsInput();
+  plan.inputBits = tiles.getInputBits();
+  plan.zeroPoint = tiles.getZeroPoint();
+  plan.winograd = tiles.getWinograd();
+  plan.parts = tiles.getParts();
   plan.panelWidth = tiles.getColumns();
   plan.bandRows = tiles.getBandRows();
   plan.tileRows = tiles.getRows();
@@ -60,7 +77,8 @@ readPlan(Operation *contraction, TilesAttr tiles, const VectorIsa &isa) {
   }
   if (!limits || plan.panelWidth % limits->lanes != 0 ||
       plan.bandRows > plan.shape.axes.front().output ||
-      plan.tileRows > plan.getBandPositions() ||
+      plan.tileRows > plan.countTiledRows() ||
+      (plan.winograd != 0 && !canRunWinograd(plan)) ||
       channels != plan.shape.getSummedChannels())
     return std::nullopt;
   plan.tileLanes = limits->lanes;

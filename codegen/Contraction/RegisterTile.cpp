@@ -16,12 +16,37 @@ RegisterTile::RegisterTile(Emitter &emitter, TileShape shape,
                            ArrayRef<TileRow> rows, ArrayRef<Lanes> initial)
     : emitter(emitter), dot(shape.dot), isDepthwise(shape.isDepthwise),
       lanes(shape.lanes),
-      registers(llvm::divideCeilSigned(shape.columns, lanes)), rows(rows) {
-  Type type = emitter.toType(dot.sum);
-  for (int64_t i : llvm::seq(std::ssize(rows) * registers))
-    sums.push_back(emitter.createVariable(
-        initial.empty() ? emitter.constant(type, 0).broadcast(lanes)
-                        : initial[i]));
+      registers(llvm::divideCeilSigned(shape.columns, lanes)), rows(rows),
+      givenRows(std::ssize(rows)) {
+  if (dot.pairsRows() && givenRows % 2 != 0)
+    this->rows.push_back(rows.back());
+  SmallVector<Lanes> tile(initial);
+  tile.resize(this->rows.size() * registers,
+              emitter.constant(emitter.toType(dot.sum), 0).broadcast(lanes));
+  exchangeHalves(tile);
+  for (Lanes sum : tile)
+    sums.push_back(emitter.createVariable(sum));
+}
+
+/// The front halves of two registers, or else their back halves.
+static Lanes joinHalves(Emitter &emitter, Lanes first, Lanes second,
+                        bool areBack) {
+  const int64_t half = first.size() / 2;
+  return concatenate(emitter, {first.slice(areBack ? half : 0, half),
+                               second.slice(areBack ? half : 0, half)});
+}
+
+/// Where rows go in pairs, a register holds two sums of each row. This turns
+/// that order into the usual one, and back.
+void RegisterTile::exchangeHalves(MutableArrayRef<Lanes> tile) {
+  for (int64_t pair = 0; dot.pairsRows() && pair < std::ssize(tile);
+       pair += 2 * registers)
+    for (int64_t i : llvm::seq(pair, pair + registers)) {
+      Lanes front = joinHalves(emitter, tile[i], tile[i + registers], false);
+      tile[i + registers] =
+          joinHalves(emitter, tile[i], tile[i + registers], true);
+      tile[i] = front;
+    }
 }
 
 Lanes codegen::loadOperand(Emitter &emitter, const DotProduct &dot,
@@ -73,7 +98,10 @@ Lanes RegisterTile::multiplyAdd(Lanes input, Lanes column, Lanes sum) {
   case Form::LaneDot:
     return sum + callIntrinsic({input, column});
   case Form::LaneDotAdd:
-    return callIntrinsic({sum, column, input});
+    return dot.input.isUnsigned ? callIntrinsic({sum, input, column})
+                                : callIntrinsic({sum, column, input});
+  case Form::MatrixAdd:
+    return callIntrinsic({sum, input, column});
   case Form::WordDotAdd:
     return callIntrinsic({input, column, sum});
   case Form::Reduction:
@@ -105,10 +133,14 @@ SmallVector<Lanes> RegisterTile::arrangeWeights(ArrayRef<Lanes> weights) {
 SmallVector<Lanes> RegisterTile::loadInputs(Buffer row, const Index &first,
                                             int64_t step, int64_t count) {
   if (emitter.getIsa().multipliesByLane && count > 1) {
-    Lanes all = loadOperand(emitter, dot, row, first, count);
-    Value one = vector::ShuffleOp::create(emitter, all, all,
-                                          SmallVector<int64_t>(lanes, step));
-    return SmallVector<Lanes>(registers, emitter.wrap(one));
+    Lanes all = loadOperand(emitter, dot, row, first, count * dot.depth);
+    Type operand = all.getElementType();
+    if (dot.isLaneDot())
+      all = reinterpret(emitter, all, emitter.getI32Type());
+    Lanes one = emitter.wrap(vector::ShuffleOp::create(
+        emitter, all, all, SmallVector<int64_t>(lanes, step)));
+    return SmallVector<Lanes>(
+        registers, dot.isLaneDot() ? reinterpret(emitter, one, operand) : one);
   }
   Index offset = first + step * (isDepthwise ? 1 : dot.depth);
   if (!isDepthwise || splitsByParity()) {
@@ -129,9 +161,38 @@ SmallVector<Lanes> RegisterTile::loadInputs(Buffer row, const Index &first,
   return inputs;
 }
 
+void RegisterTile::addMatrixSteps(
+    const Index &offset, int64_t count,
+    function_ref<SmallVector<Lanes>(int64_t)> loadWeights) {
+  auto load = [&](TileRow row, int64_t step) {
+    // One load serves two steps.
+    const int64_t first = step / 2 * 2;
+    const int64_t steps = std::min<int64_t>(count - first, 2);
+    return loadOperand(emitter, dot, row.inputs,
+                       offset + row.offset + (first * dot.depth),
+                       steps * dot.depth)
+        .slice((step - first) * dot.depth, dot.depth);
+  };
+  for (int64_t step : llvm::seq(count)) {
+    const SmallVector<Lanes> columns = loadWeights(step);
+    for (int64_t row = 0; row < std::ssize(rows); row += 2) {
+      Lanes upper = load(rows[row], step);
+      Lanes inputs = concatenate(emitter, {upper, load(rows[row + 1], step)});
+      for (int64_t i : llvm::seq(2 * registers)) {
+        Buffer sum = sums[((row + (i % 2)) * registers) + (i / 2)];
+        Lanes weights =
+            columns[i / 2].slice(i % 2 * inputs.size(), inputs.size());
+        emitter.write(sum, multiplyAdd(inputs, weights, emitter.read(sum)));
+      }
+    }
+  }
+}
+
 void RegisterTile::addSteps(
     const Index &offset, int64_t count,
     function_ref<SmallVector<Lanes>(int64_t)> loadWeights) {
+  if (dot.pairsRows())
+    return addMatrixSteps(offset, count, loadWeights);
   for (int64_t step : llvm::seq(count)) {
     SmallVector<Lanes> columns = arrangeWeights(loadWeights(step));
     ArrayRef<Buffer> rest = sums;
@@ -145,10 +206,31 @@ void RegisterTile::addSteps(
   }
 }
 
+int64_t codegen::chooseUnrolling(const VectorIsa &isa, int64_t count) {
+  int64_t factor = isa.unrolledSteps;
+  while (count % factor != 0)
+    --factor;
+  return factor;
+}
+
+void RegisterTile::addLoopOfSteps(
+    const Index &offset, int64_t count,
+    function_ref<SmallVector<Lanes>(const Index &)> loadWeights,
+    bool isUnrolled) {
+  const int64_t factor =
+      isUnrolled ? chooseUnrolling(emitter.getIsa(), count) : 1;
+  emitter.loop(count / factor, [&](const Index &pass) {
+    addSteps(offset + pass * (factor * (isDepthwise ? 1 : dot.depth)), factor,
+             [&](int64_t step) { return loadWeights(pass * factor + step); });
+  });
+}
+
 SmallVector<Lanes> RegisterTile::readSums() {
   SmallVector<Lanes> tile;
   for (Buffer sum : sums)
     tile.push_back(emitter.read(sum));
+  exchangeHalves(tile);
+  tile.truncate(givenRows * registers);
   for (size_t i = 0; splitsByParity() && i < tile.size(); i += 2) {
     Lanes row = emitter.wrap(
         vector::InterleaveOp::create(emitter, tile[i], tile[i + 1]));

@@ -38,10 +38,20 @@ public:
   addSteps(const Index &offset, int64_t count,
            llvm::function_ref<llvm::SmallVector<Lanes>(int64_t)> loadWeights);
 
+  /// The same in a loop, which `isUnrolled` as the machine prefers.
+  void addLoopOfSteps(
+      const Index &offset, int64_t count,
+      llvm::function_ref<llvm::SmallVector<Lanes>(const Index &)> loadWeights,
+      bool isUnrolled = true);
+
   /// As [row][register].
   llvm::SmallVector<Lanes> readSums();
 
 private:
+  void addMatrixSteps(
+      const Index &offset, int64_t count,
+      llvm::function_ref<llvm::SmallVector<Lanes>(int64_t)> loadWeights);
+  void exchangeHalves(llvm::MutableArrayRef<Lanes> tile);
   Lanes multiplyAdd(Lanes input, Lanes column, Lanes sum);
   llvm::SmallVector<Lanes> arrangeWeights(llvm::ArrayRef<Lanes> weights);
   llvm::SmallVector<Lanes> loadInputs(Buffer row, const Index &first,
@@ -58,9 +68,14 @@ private:
   int64_t lanes;
   /// In one row.
   int64_t registers;
-  llvm::ArrayRef<TileRow> rows;
+  /// Where rows go in pairs, an odd one comes twice.
+  llvm::SmallVector<TileRow> rows;
+  int64_t givenRows;
   llvm::SmallVector<Buffer> sums;
 };
+
+/// The most steps of one pass of a loop, such that they divide `count`.
+int64_t chooseUnrolling(const VectorIsa &isa, int64_t count);
 
 /// Loads `count` neighbouring elements as `dot` takes them.
 Lanes loadOperand(Emitter &emitter, const DotProduct &dot, Buffer buffer,

@@ -5,6 +5,7 @@
 
 #include "codegen/Contraction/ContractionPlan.h"
 #include "codegen/Elements/Evaluator.h"
+#include "codegen/Loops/Prefetch.h"
 
 namespace pq::codegen {
 
@@ -29,9 +30,20 @@ public:
   /// whole registers, and the extra lanes go unused.
   llvm::SmallVector<Lanes> loadColumns(const Panel &panel, const Index &step);
 
-private:
+  /// Decodes the packed weights at `offset` into the panel.
   Lanes loadConstants(const Panel &panel, const Index &offset);
-  void prefetch(const Index &element);
+
+  /// What one register of a segment's sums must start from, to cancel the zero
+  /// point, if there is one.
+  std::optional<Lanes> loadInitialSums(const Panel &panel, size_t segment,
+                                       const Index &repeat,
+                                       const Index &column);
+
+  /// Fetches a share of the next panel, as the work on `panel` goes on.
+  void prefetchNextPanel(const Panel &panel, const Progress &progress);
+
+private:
+  bool isWorthPrefetching() const;
 
   const ContractionPlan &plan;
   mlir::Value operand;
@@ -39,7 +51,13 @@ private:
   Emitter &emitter;
   PackedBuffer packed;
   Buffer decoded;
+  std::vector<int32_t> initialSums;
 };
+
+/// One step of a decoded panel of `width` columns, a register at a time.
+llvm::SmallVector<Lanes> loadColumns(Emitter &emitter,
+                                     const ContractionPlan &plan, Buffer panel,
+                                     const Index &step, int64_t width);
 
 } // namespace pq::codegen
 

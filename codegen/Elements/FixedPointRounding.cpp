@@ -10,56 +10,27 @@ using namespace pq;
 using namespace pq::codegen;
 
 static std::vector<int32_t> toQuarters(const PerChannel &bounds,
-                                       PositFormat format) {
+                                       posit::QuantizeOp op) {
+  const PositFormat format = op.getTargetFormat();
+  const posit::Window window =
+      posit::getWindow(op).value_or(posit::Window::ofAll(format));
   double maxpos = std::ldexp(1.0, format.maxExponent());
   std::vector<int32_t> quarters;
   for (double bound : bounds) {
-    double halves = std::clamp(bound, -maxpos, maxpos) * 2 * maxpos;
+    double halves =
+        std::clamp<double>(bound, window.low, window.high) * 2 * maxpos;
     quarters.push_back(
         static_cast<int32_t>(std::floor(halves) + std::ceil(halves)));
   }
   return quarters;
 }
 
-/// The value that `op` rounds, with `source` for its first term.
-static std::optional<LinearForm> findOutputForm(posit::QuantizeOp op,
-                                                Value source) {
-  std::optional<LinearForm> form = LinearForm::of(op.getInput(), source);
-  if (!form || form->terms.empty())
-    return std::nullopt;
-  for (LinearForm::Term &term : llvm::drop_begin(form->terms))
-    if (term.source == source)
-      std::swap(term, form->terms.front());
-  std::optional<PerChannel> scales =
-      readPerChannel(op.getScale(), std::ssize(form->constant));
-  if (!scales || !llvm::all_of(*scales, [](double each) { return each > 0; }))
-    return std::nullopt;
-
-  for (auto [channel, scale] : llvm::enumerate(*scales)) {
-    for (PerChannel *values : {&form->constant, &form->low, &form->high})
-      (*values)[channel] = unscale(op, (*values)[channel], scale);
-    for (LinearForm::Term &term : form->terms)
-      term.factors[channel] /= scale;
-  }
-  return form;
-}
-
-/// Makes the first term of `form` the counts of `sum`.
-static LinearForm substitute(LinearForm form,
-                             const FixedPointRounding::Sum &sum) {
-  for (auto [channel, factor] : llvm::enumerate(form.terms.front().factors)) {
-    form.constant[channel] += factor * sum.biases[channel];
-    factor *= sum.units[channel];
-  }
-  return form;
-}
-
 bool FixedPointRounding::fitOutput(const LinearForm &form,
                                    const FixedPointSum::Source &source) {
   int bits = format.maxExponent() + 2;
   output = FixedPointSum::of(form, source, {bits, bits});
-  lows = toQuarters(form.low, format);
-  highs = toQuarters(form.high, format);
+  lows = toQuarters(form.low, op);
+  highs = toQuarters(form.high, op);
   return output.has_value();
 }
 
@@ -84,7 +55,7 @@ static bool isBeyond(const LinearForm &form, double size, double limit) {
 /// Tries a table for the chain from the sum to `tensor`.
 bool FixedPointRounding::fitActivation(const Sum &sum, Value tensor) {
   constexpr int tableBits = ActivationTable::fractionBits;
-  std::optional<LinearForm> form = findOutputForm(op, tensor);
+  std::optional<LinearForm> form = LinearForm::ofRounded(op, tensor);
   if (!form)
     return false;
   double gain = std::numeric_limits<double>::min();
@@ -98,17 +69,17 @@ bool FixedPointRounding::fitActivation(const Sum &sum, Value tensor) {
 
   int needed = std::min(
       format.maxExponent() + 3 + std::max(std::ilogb(gain), 0), tableBits - 1);
-  argument = FixedPointSum::of(
-      substitute(*LinearForm::of(sum.tensor, sum.tensor), sum), sum.source,
-      {needed, tableBits});
+  argument =
+      FixedPointSum::of(LinearForm::of(sum.tensor, sum.tensor)->substitute(sum),
+                        sum.source, {needed, tableBits});
   for (double &factor : form->terms.front().factors)
     factor = std::ldexp(factor, -tableBits);
   return argument && fitOutput(*form, {});
 }
 
 bool FixedPointRounding::fit(const Sum &sum) {
-  if (std::optional<LinearForm> form = findOutputForm(op, sum.tensor))
-    return fitOutput(substitute(*form, sum), sum.source);
+  if (std::optional<LinearForm> form = LinearForm::ofRounded(op, sum.tensor))
+    return fitOutput(form->substitute(sum), sum.source);
   // The earliest end leaves the most to the exact part.
   for (Operation *later = sum.tensor.getDefiningOp(); later != op;
        later = later->getNextNode())
@@ -121,10 +92,8 @@ bool FixedPointRounding::fit(const Sum &sum) {
 
 std::optional<FixedPointRounding> FixedPointRounding::of(Value stored,
                                                          const Sum &sum) {
-  while (auto reshape = stored.getDefiningOp<nn::ReshapeOp>())
-    stored = reshape.getInput();
   FixedPointRounding rounding;
-  rounding.op = stored.getDefiningOp<posit::QuantizeOp>();
+  rounding.op = findRounding(stored);
   if (!rounding.op)
     return std::nullopt;
   rounding.format = rounding.op.getTargetFormat();

@@ -15,11 +15,7 @@ namespace pq::codegen {
 /// most 8 bits.
 class FixedPointRounding {
 public:
-  /// What one count of a sum is worth in each channel, and the bias to add.
-  struct Sum {
-    mlir::Value tensor;
-    PerChannel units;
-    PerChannel biases;
+  struct Sum : ScaledSum {
     FixedPointSum::Source source;
   };
 

@@ -1,4 +1,4 @@
-//===- LinearForm.cpp - Finds what can be computed in fixed point ---------===//
+//===- LinearForm.cpp - Finds scales and biases that can be folded --------===//
 
 #include "codegen/Elements/LinearForm.h"
 
@@ -200,4 +200,39 @@ Form LinearForm::of(Value tensor, Value sum) {
     return std::nullopt;
   return FormFinder{sum, nn::getTensorType(tensor).getNumElements(), channels}
       .find(tensor);
+}
+
+posit::QuantizeOp codegen::findRounding(Value stored) {
+  while (auto reshape = stored.getDefiningOp<nn::ReshapeOp>())
+    stored = reshape.getInput();
+  return stored.getDefiningOp<posit::QuantizeOp>();
+}
+
+Form LinearForm::ofRounded(posit::QuantizeOp op, Value source) {
+  Form form = of(op.getInput(), source);
+  if (!form || form->terms.empty())
+    return std::nullopt;
+  for (Term &term : llvm::drop_begin(form->terms))
+    if (term.source == source)
+      std::swap(term, form->terms.front());
+  std::optional<PerChannel> scales =
+      readPerChannel(op.getScale(), std::ssize(form->constant));
+  if (!scales || !llvm::all_of(*scales, [](double each) { return each > 0; }))
+    return std::nullopt;
+  for (auto [channel, scale] : llvm::enumerate(*scales)) {
+    for (PerChannel *values : {&form->constant, &form->low, &form->high})
+      (*values)[channel] = unscale(op, (*values)[channel], scale);
+    for (Term &term : form->terms)
+      term.factors[channel] /= scale;
+  }
+  return form;
+}
+
+LinearForm LinearForm::substitute(const ScaledSum &sum) const {
+  LinearForm form = *this;
+  for (auto [channel, factor] : llvm::enumerate(form.terms.front().factors)) {
+    form.constant[channel] += factor * sum.biases[channel];
+    factor *= sum.units[channel];
+  }
+  return form;
 }

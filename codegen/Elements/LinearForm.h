@@ -1,4 +1,4 @@
-//===- LinearForm.h - Finds what can be computed in fixed point -----------===//
+//===- LinearForm.h - Finds scales and biases that can be folded ----------===//
 
 #ifndef PQ_CODEGEN_ELEMENTS_LINEARFORM_H
 #define PQ_CODEGEN_ELEMENTS_LINEARFORM_H
@@ -22,6 +22,17 @@ using PerChannel = std::vector<double>;
 /// An f32 constant that varies along its last axis at most.
 std::optional<PerChannel> readPerChannel(mlir::Value tensor, int64_t channels);
 
+/// A sum that is yet to be scaled: what 1 in it is worth in each channel, and
+/// the bias to add.
+struct ScaledSum {
+  mlir::Value tensor;
+  PerChannel units;
+  PerChannel biases;
+};
+
+/// The op that gives `stored` its codes, or null.
+posit::QuantizeOp findRounding(mlir::Value stored);
+
 /// A tensor as clamp(sum of terms + constant, low, high).
 struct LinearForm {
   struct Term {
@@ -32,6 +43,13 @@ struct LinearForm {
 
   /// Every term has as many elements as `tensor`, in the same order.
   static std::optional<LinearForm> of(mlir::Value tensor, mlir::Value sum = {});
+
+  /// The value that `op` rounds, with `source` for its first term.
+  static std::optional<LinearForm> ofRounded(posit::QuantizeOp op,
+                                             mlir::Value source);
+
+  /// Makes the first term `sum` before it is scaled.
+  LinearForm substitute(const ScaledSum &sum) const;
 
   llvm::SmallVector<Term, 2> terms;
   PerChannel constant;

@@ -61,7 +61,16 @@ Lanes codegen::lookUpBytes(ImplicitLocOpBuilder &b, const VectorIsa &isa,
                            Lanes indices, function_ref<int(int)> getEntry) {
   Value entries = fillRegister(
       b, indices, [&](int lane) { return getEntry(lane % lookupEntries); });
-  return callLookup(b, isa.byteLookup, {entries, indices});
+  if (!isa.looksUpHalves)
+    return callLookup(b, isa.byteLookup, {entries, indices});
+  constexpr int half = lookupEntries / 2;
+  Lanes front = Lanes(b, entries).slice(0, half);
+  Lanes back = Lanes(b, entries).slice(half, half);
+  SmallVector<Lanes> halves;
+  for (int first : {0, half})
+    halves.push_back(callLookup(b, isa.byteLookup,
+                                {front, back, indices.slice(first, half)}));
+  return concatenate(b, halves);
 }
 
 Lanes codegen::lookUpWideBytes(ImplicitLocOpBuilder &b, const VectorIsa &isa,

@@ -2,6 +2,7 @@
 
 #include "codegen/Elements/Scaling.h"
 #include "dialect/NN/IR/Constants.h"
+#include "dialect/Posit/Codecs/WindowCodec.h"
 #include "dialect/Posit/IR/Counts.h"
 #include "posit/Convert.h"
 
@@ -23,9 +24,37 @@ Lanes codegen::quantize(Emitter &emitter, posit::QuantizeOp op, Lanes values,
   values = op.getOffset().isZero()
                ? values * reciprocal
                : values.fma(reciprocal, -op.getOffset().convertToDouble());
+  return encodeUnscaled(emitter, op, values);
+}
+
+Lanes codegen::encodeUnscaled(Emitter &emitter, posit::QuantizeOp op,
+                              Lanes values, KnownRange known) {
   posit::PositType type = posit::getPositElementType(op.getType());
-  return encodeCodes(emitter, values, type, op.getFlush(), op.getRoundingAttr())
-      .to(type.getStorageType());
+  const PositFormat format = op.getTargetFormat();
+  const std::optional<posit::Window> window = posit::getWindow(op);
+  if ((window || known.low >= -1 || known.isFinite) && op.getFlush() &&
+      posit::canEncodeInWindow(format) &&
+      !emitter.getTarget().usesPositArithmetic()) {
+    posit::Window range = window.value_or(posit::Window::ofAll(format));
+    range.low = std::clamp(known.low, range.low, range.high);
+    Lanes codes = posit::encodeInWindow(values, format, range);
+    if (!known.isFinite) {
+      Lanes size = std::isfinite(known.low) ? values : values.abs();
+      codes = codes.like(llvm::minIntN(format.width))
+                  .unless(size < HUGE_VAL, codes);
+    }
+    return codes.to(emitter.getI8Type()).to(type.getStorageType());
+  }
+  Lanes codes =
+      encodeCodes(emitter, values, type, op.getFlush(), op.getRoundingAttr())
+          .to(type.getStorageType());
+  if (!window)
+    return codes;
+  auto getCode = [&](float end) -> int64_t {
+    return signExtendCode(format, positFromFloat(format, end));
+  };
+  Lanes clamped = codes.max(getCode(window->low)).min(getCode(window->high));
+  return clamped.unless(findNaRs(codes, type), codes);
 }
 
 double codegen::unscale(posit::QuantizeOp op, double value, double scale) {
@@ -35,6 +64,8 @@ double codegen::unscale(posit::QuantizeOp op, double value, double scale) {
 int32_t codegen::quantize(posit::QuantizeOp op, double value, double scale) {
   PositFormat format = op.getTargetFormat();
   value = unscale(op, value, scale);
+  if (const std::optional<posit::Window> window = posit::getWindow(op))
+    value = window->clamp(value);
   if (op.getFlush() && std::abs(value) <= posit::getFlushLimit(format))
     return 0;
   return signExtendCode(format, positFromDouble(format, value));
@@ -57,7 +88,9 @@ std::optional<StoredPosits> StoredPosits::of(Value tensor) {
                                type.getFormat().maxExponent());
     if (!scale || !scale->isSplat() || offset != std::round(offset))
       return std::nullopt;
-    return StoredPosits{type, scale->get<float>(0), offset};
+    return StoredPosits{
+        type, scale->get<float>(0), offset,
+        posit::getWindow(op).value_or(posit::Window::ofAll(type.getFormat()))};
   }
   if (!isStaticView(tensor.getDefiningOp()))
     return std::nullopt;
@@ -68,9 +101,18 @@ std::optional<StoredPosits> StoredPosits::of(Value tensor) {
         (all && (all->type != part->type || all->scale != part->scale ||
                  all->offset != part->offset)))
       return std::nullopt;
+    if (all)
+      part->window = {std::min(all->window.low, part->window.low),
+                      std::max(all->window.high, part->window.high)};
     all = part;
   }
   return all;
+}
+
+std::pair<double, double> StoredPosits::getCountRange() const {
+  const int exponent = type.getFormat().maxExponent();
+  return {std::ldexp(double{window.low}, exponent) + offset,
+          std::ldexp(double{window.high}, exponent) + offset};
 }
 
 double StoredPosits::getLargestCount() const {

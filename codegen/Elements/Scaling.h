@@ -29,6 +29,16 @@ Lanes dequantize(Emitter &emitter, posit::DequantizeOp op, Lanes codes,
 Lanes quantize(Emitter &emitter, posit::QuantizeOp op, Lanes values,
                Lanes reciprocal);
 
+/// What an encoder may take for granted.
+struct KnownRange {
+  float low = -HUGE_VALF;
+  bool isFinite = false;
+};
+
+/// The last step of `quantize`, for values that are divided and offset already.
+Lanes encodeUnscaled(Emitter &emitter, posit::QuantizeOp op, Lanes values,
+                     KnownRange known = {});
+
 // At compile time.
 /// The value that `op` rounds.
 double unscale(posit::QuantizeOp op, double value, double scale);
@@ -47,12 +57,16 @@ struct StoredPosits {
   float scale;
   /// In counts of minpos, and whole.
   double offset;
+  /// The whole range, unless the tensor promises less.
+  posit::Window window;
 
   double getValue(int64_t code) const;
   /// What one count is worth.
   double getUnit() const;
   /// Codes as counts of minpos, with the offset. NaR counts as zero's code.
   Lanes count(Emitter &emitter, Lanes codes, mlir::Type integerType) const;
+  /// The least and the greatest count, with the offset.
+  std::pair<double, double> getCountRange() const;
   /// Of any magnitude, with the offset.
   double getLargestCount() const;
   int getCountBits() const { return std::ilogb(getLargestCount()) + 1; }

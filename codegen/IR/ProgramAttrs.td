@@ -53,14 +53,21 @@ def Program_TilesAttr : Program_Attr<"Tiles", "tiles"> {
     `dot` names a row of the target's dot products. A tile has `rows` positions
     and `columns` output channels, and `band_rows` rows of the output are
     computed from one decoded band of the input. With `rounds_input`, that band
-    is rounded to the row's integer type.
+    is rounded to integers of `input_bits`. Its integers are held with
+    `zero_point` added, so that they fit the row's type. With `winograd`, each
+    row of a tile is a square of outputs of that side, and each segment is
+    summed in `parts`.
   }];
   let parameters = (ins StringRefParameter<>:$dot, "int64_t":$rows,
     "int64_t":$columns, "int64_t":$band_rows, "bool":$rounds_input,
+    DefaultValuedParameter<"int64_t", "16">:$input_bits,
+    DefaultValuedParameter<"int64_t", "0">:$zero_point,
+    DefaultValuedParameter<"int64_t", "0">:$winograd,
+    DefaultValuedParameter<"int64_t", "1">:$parts,
     ArrayRefParameter<"SegmentAttr">:$segments);
   let assemblyFormat = [{
-    `<` struct($dot, $rows, $columns, $band_rows, $rounds_input) `,`
-    `[` $segments `]` `>`
+    `<` struct($dot, $rows, $columns, $band_rows, $rounds_input, $input_bits,
+               $zero_point, $winograd, $parts) `segments` `[` $segments `]` `>`
   }];
   let genVerifyDecl = 1;
 }

@@ -31,9 +31,14 @@ LogicalResult ProgramDialect::verifyOperationAttribute(Operation *op,
 
 LogicalResult TilesAttr::verify(EmitError emitError, StringRef, int64_t rows,
                                 int64_t columns, int64_t bandRows, bool,
-                                ArrayRef<SegmentAttr> segments) {
+                                int64_t inputBits, int64_t, int64_t winograd,
+                                int64_t parts, ArrayRef<SegmentAttr> segments) {
   if (std::min({rows, columns, bandRows}) < 1)
     return emitError() << "a tile and a band need a row and a column";
+  if (inputBits != 8 && inputBits != 16)
+    return emitError() << "an input is rounded to 8 or to 16 bits";
+  if (!llvm::is_contained({0, 2, 4}, winograd) || parts < 1)
+    return emitError() << "Winograd's tiles have a side of 2 or 4, and parts";
   for (SegmentAttr segment : segments)
     if (segment.getChannels() < 0 || segment.getRepeats() < 1)
       return emitError() << "a segment needs channels, and one repeat or more";

@@ -52,6 +52,7 @@ static constexpr std::array boards = {
     describeVirt("qemu-system-riscv32", "rv32"),
     describeVirt("qemu-system-riscv64", "rv64"),
     describeLinux("qemu-aarch64", "aarch64-linux"),
+    describeLinux("qemu-arm", "arm-linux"),
     describeLinux("qemu-riscv64", "rv64-linux"),
 };
 

@@ -10,7 +10,7 @@ namespace pq::codegen {
 /// Whether a machine rearranges a register in any way with an instruction or
 /// two.
 inline bool shufflesFreely(const VectorIsa &isa) {
-  return !isa.byteLookup.empty();
+  return !isa.byteLookup.empty() && !isa.looksUpHalves;
 }
 
 /// An index whose lanes lie at known distances from one another.

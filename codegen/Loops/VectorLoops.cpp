@@ -157,10 +157,10 @@ void codegen::forEachVector(Emitter &emitter, ArrayRef<int64_t> extents,
   keep(emitter, *best);
 }
 
-void codegen::fillWithZeros(Emitter &emitter, Buffer buffer, const Index &first,
-                            int64_t count, int64_t maxLanes) {
+void codegen::fill(Emitter &emitter, Buffer buffer, const Index &first,
+                   int64_t count, int64_t maxLanes, int64_t value) {
   forEachVector(emitter, count, maxLanes, [&](At at) {
-    emitter.store(emitter.constant(buffer.elementType, 0), buffer,
+    emitter.store(emitter.constant(buffer.elementType, value), buffer,
                   first + at[0]);
   });
 }

@@ -21,8 +21,8 @@ void forEachVector(Emitter &emitter, llvm::ArrayRef<int64_t> extents,
                    WorkPartition *partition = nullptr);
 
 /// Stores zeros in `count` elements from `first` on.
-void fillWithZeros(Emitter &emitter, Buffer buffer, const Index &first,
-                   int64_t count, int64_t maxLanes);
+void fill(Emitter &emitter, Buffer buffer, const Index &first, int64_t count,
+          int64_t maxLanes, int64_t value = 0);
 
 /// Keeps the code of `usual`, unless that of `other` is clearly cheaper.
 void emitCheaper(Emitter &emitter, llvm::function_ref<void()> usual,

@@ -184,16 +184,18 @@ static LogicalResult splitFma(math::FmaOp op, PatternRewriter &rewriter) {
 }
 
 /// Adding 2^23 rounds to a whole number, and from there on every f32 is one.
+/// For an f64 that is 2^52.
 template <typename Op>
 static LogicalResult expandRounding(Op op, PatternRewriter &rewriter) {
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
   Lanes x(b, op.getOperand());
-  if (!x.getElementType().isF32())
+  const bool isDouble = x.getElementType().isF64();
+  if (!isDouble && !x.getElementType().isF32())
     return failure();
   auto withSign = [&](Lanes magnitude) {
     return Lanes(b, math::CopySignOp::create(b, Value(magnitude), Value(x)));
   };
-  constexpr double shifter = 1 << (FLT_MANT_DIG - 1);
+  const double shifter = isDouble ? 0x1p52 : 0x1p23;
   Lanes size = x.abs();
   Lanes nearest = (size + shifter) - shifter;
   Lanes whole = size.unless(size < shifter, nearest);

@@ -2,6 +2,7 @@
 
 #include "codegen/Object/ProcessorCheck.h"
 
+#include "codegen/Target/VectorIsa.h"
 #include "codegen/Target/X86Features.h"
 #include "codegen/Target/XpositAssembly.h"
 #include "posit/Encoding.h"
@@ -36,8 +37,36 @@ std::string codegen::describeProcessor(const Target &target) {
   return text;
 }
 
+namespace {
+/// The least that a field of a system register must be.
+struct Field {
+  StringRef instruction;
+  int shift;
+  uint64_t mask;
+  uint64_t least;
+};
+} // namespace
+
+/// Linux lets a process read AArch64's ID registers.
+static SmallVector<Field> listFields(const codegen::Target &target) {
+  const Triple triple(target.triple);
+  SmallVector<Field> fields;
+  if (triple.isAArch64() && triple.isOSLinux()) {
+    if (hasFeature(target, "dotprod"))
+      fields.push_back({"mrs $0, ID_AA64ISAR0_EL1", 44, 0xF, 1});
+    if (hasFeature(target, "i8mm"))
+      fields.push_back({"mrs $0, ID_AA64ISAR1_EL1", 52, 0xF, 1});
+  }
+  // Shorter vectors would not trap, but give wrong results.
+  if (triple.isRISCV64() && hasFeature(target, "zvl256b"))
+    fields.push_back({"csrr $0, vlenb", 0, UINT64_MAX,
+                      static_cast<uint64_t>(target.isa->registerBytes)});
+  return fields;
+}
+
 bool codegen::checksProcessor(const Target &target) {
-  return target.positUnit || Triple(target.triple).isX86();
+  return target.positUnit || Triple(target.triple).isX86() ||
+         !listFields(target).empty();
 }
 
 static BasicBlock *addBlock(IRBuilder<> &b) {
@@ -104,17 +133,23 @@ static void requireX86Features(IRBuilder<> &b, std::vector<X86Feature> features,
           otherwise);
 }
 
-/// CPUID takes microseconds in a virtual machine, so a success is noted.
+/// Asking may trap to the system, and take microseconds, so a success is noted.
 /// Threads that race here all write the same.
-static void checkX86(IRBuilder<> &b, const codegen::Target &target,
-                     BasicBlock *supported, BasicBlock *unsupported) {
+static void checkFeatures(IRBuilder<> &b, const codegen::Target &target,
+                          BasicBlock *supported, BasicBlock *unsupported) {
   auto *note = new GlobalVariable(
       *supported->getModule(), b.getInt8Ty(), /*isConstant=*/false,
       GlobalValue::InternalLinkage, b.getInt8(0), "processor.is_supported");
   LoadInst *noted = b.CreateLoad(b.getInt8Ty(), note);
   noted->setAtomic(AtomicOrdering::Monotonic);
   require(b, b.CreateIsNull(noted), supported);
-  requireX86Features(b, listX86Features(target), unsupported);
+  if (Triple(target.triple).isX86())
+    requireX86Features(b, listX86Features(target), unsupported);
+  for (const Field &field : listFields(target)) {
+    Value *word = callAssembly(b, b.getInt64Ty(), field.instruction, "=r", {});
+    Value *bits = b.CreateAnd(b.CreateLShr(word, field.shift), field.mask);
+    require(b, b.CreateICmpUGE(bits, b.getInt64(field.least)), unsupported);
+  }
   b.CreateStore(b.getInt8(1), note)->setAtomic(AtomicOrdering::Monotonic);
   b.CreateBr(supported);
 }
@@ -163,8 +198,8 @@ static Function *emitCheck(Module &module, const codegen::Target &target) {
   BasicBlock *unsupported = addBlock(b);
   IRBuilder<>(supported).CreateRet(b.getTrue());
   IRBuilder<>(unsupported).CreateRet(b.getFalse());
-  (target.positUnit ? checkXposit : checkX86)(b, target, supported,
-                                              unsupported);
+  (target.positUnit ? checkXposit : checkFeatures)(b, target, supported,
+                                                   unsupported);
   return check;
 }
 

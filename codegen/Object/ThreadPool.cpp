@@ -16,6 +16,8 @@ using namespace pq;
 static StringRef getPauseInstruction(const Triple &triple) {
   if (triple.isX86())
     return "pause";
+  if (triple.isARM() || triple.isThumb())
+    return "yield";
   // Most cores take AArch64's `yield` for no work at all. RISC-V's `pause` is a
   // fence that any core runs, but that only some assemblers name.
   return triple.isAArch64() ? "isb" : ".insn i 0x0f, 0, x0, x0, 0x010";
@@ -44,8 +46,9 @@ Expected<std::string> codegen::compilePool(StringRef name,
       keepToBaseline(function, target);
     }
   };
-  Expected<std::string> object =
-      compilePortableBitcode("ThreadPool.bc", target, specialize);
+  Expected<std::string> object = compilePortableBitcode(
+      "ThreadPool" + std::to_string(target.pointerBits) + ".bc", target,
+      specialize);
   if (object)
     if (Error error = checkSelfContained(
             *object, SmallVector<std::string>(ArrayRef(poolImports))))

@@ -24,7 +24,8 @@ static FlatSymbolRefAttr pack(const ContractionPlan &plan,
                                  shape.weightInputStride,
                                  shape.weightOutputStride,
                                  plan.panelWidth,
-                                 plan.getDepth()};
+                                 plan.getDepth(),
+                                 plan.packsCounts()};
   for (const Segment &segment : plan.segments)
     llvm::append_values(layout, segment.channels, segment.repeats,
                         segment.tapsPerRun);

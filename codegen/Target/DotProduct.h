@@ -4,6 +4,7 @@
 #define PQ_CODEGEN_TARGET_DOTPRODUCT_H
 
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <climits>
 #include <cstdint>
@@ -11,12 +12,16 @@
 
 namespace pq::codegen {
 
-/// A signed integer or a float.
+/// An integer or a float.
 struct ScalarType {
   int64_t bits;
   bool isFloat = false;
+  bool isUnsigned = false;
 
   int64_t getBytes() const { return bits / CHAR_BIT; }
+  /// Of an integer of up to 32 bits.
+  int64_t getMin() const { return isUnsigned ? 0 : llvm::minIntN(bits); }
+  int64_t getMax() const { return getMin() + (int64_t{1} << bits) - 1; }
   bool operator==(const ScalarType &) const = default;
 };
 
@@ -40,8 +45,12 @@ struct DotProduct {
     Widening,
     /// `sum + intrinsic(inputs, weights)`, with `depth` products in each lane.
     LaneDot,
-    /// `intrinsic(sum, weights, inputs)`, likewise.
+    /// `intrinsic(sum, weights, inputs)`, likewise. Unsigned inputs come
+    /// before the weights.
     LaneDotAdd,
+    /// `intrinsic(sums, inputs, weights)`, with `depth` inputs of two rows and
+    /// weights of two columns, and so four sums.
+    MatrixAdd,
     /// `intrinsic(inputs, weights, sum)`, on three scalar words.
     WordDotAdd,
     /// A whole register of widened products, added to a scalar.
@@ -64,6 +73,8 @@ struct DotProduct {
   bool needsAlignedSteps = false;
   /// Whether it cannot take weights that are decoded in the tile's loop.
   bool needsDecodedPanel = false;
+  /// Whether it is of int16, on a machine with room for Winograd's transforms.
+  bool suitsWinograd = false;
   /// The time of a multiply-add within a whole layer, decoding included. The
   /// unit is that time for the same machine's best int16 row.
   double cost = 1;
@@ -75,6 +86,7 @@ struct DotProduct {
   bool sumsCounts() const { return !sum.isFloat && !sumsLimbs(); }
   /// Whether they are the limbs of wider numbers, summed in a software quire.
   bool sumsLimbs() const { return sum == ScalarType{64}; }
+  bool pairsRows() const { return form == Form::MatrixAdd; }
   bool isLaneDot() const {
     return form == Form::LaneDot || form == Form::LaneDotAdd;
   }

@@ -2,6 +2,7 @@
 
 #include "codegen/Target/FindBackend.h"
 #include "codegen/Target/Target.h"
+#include "codegen/Target/VectorIsa.h"
 #include "support/Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -98,12 +99,28 @@ static Expected<Machine> findRow(StringRef name) {
 static StringRef findX86Row(const StringSet<> &has) {
   if (!has.contains("avx2") || !has.contains("fma"))
     return "x86-64-v2";
+  // AVX-512VL has the same dot products as AVX-VNNI, in another encoding.
   if (!has.contains("avx512bw") || !has.contains("avx512dq") ||
       !has.contains("avx512vl"))
-    return "x86-64-v3";
+    return has.contains("avxvnni") ||
+                   (has.contains("avx512vnni") && has.contains("avx512vl"))
+               ? "x86-64-v3-vnni"
+               : "x86-64-v3";
   return has.contains("avx512vnni") && has.contains("avx512vbmi")
              ? "x86-64-v4-vnni"
              : "x86-64-v4";
+}
+
+static StringRef findArm64Row(const StringSet<> &has) {
+  if (!has.contains("dotprod"))
+    return "aarch64";
+  return has.contains("i8mm") ? "aarch64-i8mm" : "aarch64-dotprod";
+}
+
+static StringRef findRvvRow(const StringSet<> &has) {
+  if (has.contains("zvl512b"))
+    return "rv64gcv-zvl512b";
+  return has.contains("zvl256b") ? "rv64gcv-zvl256b" : "rv64gcv";
 }
 
 /// The row whose kernels a machine can run best, or an empty name.
@@ -111,13 +128,15 @@ static StringRef findNearestRow(const Triple &triple, const StringSet<> &has) {
   if (triple.getArch() == Triple::x86_64 && has.contains("sse4.2"))
     return findX86Row(has);
   if (triple.getArch() == Triple::aarch64 && has.contains("neon"))
-    return "aarch64";
+    return findArm64Row(has);
   if (triple.getArch() == Triple::riscv64 && has.contains("64bit"))
-    return has.contains("v") ? "rv64gcv" : "percival";
+    return has.contains("v") ? findRvvRow(has) : "percival";
   if (triple.getArch() == Triple::riscv32 && has.contains("32bit"))
     return "rv32imc";
   if (triple.getArch() != Triple::thumb && triple.getArch() != Triple::arm)
     return "";
+  if (has.contains("neon") && has.contains("vfp4"))
+    return "armv7-neon";
   if (has.contains("mve"))
     return "cortex-m55";
   return has.contains("dsp") && has.contains("v6") ? "cortex-m4" : "cortex-m3";
@@ -192,9 +211,11 @@ static Error describeMachine(Machine &target) {
         "and for little-endian AArch64 with NEON, Arm and RISC-V");
   Machine row = cantFail(findRow(nearest));
   target.isa = row.isa;
-  if (triple.isARM() || triple.isThumb())
+  if ((triple.isARM() || triple.isThumb()) && !row.emulator.machine.empty())
     target.emulator = cantFail(findRow(findArmBoard(*has))).emulator;
-  else if (target.emulator.program.empty())
+  else if (target.emulator.program.empty() ||
+           (target.emulator.program == row.emulator.program &&
+            row.emulator.machine.empty()))
     target.emulator = row.emulator;
   target.pointerBits = triple.getArchPointerBitWidth();
   target.hasOs = triple.getOS() != Triple::UnknownOS;
@@ -234,9 +255,6 @@ static Error checkThreads(const Machine &target) {
   if (!target.hasOs)
     return createStringError("--threads needs an operating system, and " +
                              target.name + " has none");
-  if (target.pointerBits != 64)
-    return createStringError("--threads needs a 64-bit machine, and " +
-                             target.name + " is not one");
   if (Triple(target.triple).isRISCV() && !hasFeature(target, "a"))
     return createStringError("--threads needs atomic instructions; add "
                              "--features +a");
@@ -272,7 +290,8 @@ Expected<Machine> Machine::resolve(const TargetRequest &request) {
   if (!target->hasOs && (isArm || triple.isAArch64()))
     addFeatures(*target, "+strict-align");
   // LLVM would move integers through the FPU, which may be absent or off.
-  if (isArm && target->usesPositArithmetic())
+  if (isArm && target->usesPositArithmetic() &&
+      (target->isa->isScalar() || hasFeature(*target, "mve")))
     addFeatures(*target, hasFeature(*target, "mve") ? "-vfp2sp" : "-fpregs");
   return target;
 }

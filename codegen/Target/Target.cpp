@@ -68,7 +68,27 @@ static constexpr DotProduct pairs(StringRef name, Form form,
           .intrinsic = intrinsic,
           .depth = 2,
           .denseTile = dense,
-          .depthwiseTile = depthwise};
+          .depthwiseTile = depthwise,
+          .suitsWinograd = true};
+}
+
+static constexpr DotProduct withWinograd(DotProduct dot) {
+  dot.suitsWinograd = true;
+  return dot;
+}
+
+/// Four products of bytes for each sum. The weights are signed.
+static constexpr DotProduct quads(StringRef name, StringRef intrinsic,
+                                  bool hasUnsignedInputs, TileLimits tile,
+                                  double cost) {
+  return {.name = name,
+          .form = Form::LaneDotAdd,
+          .intrinsic = intrinsic,
+          .input = {.bits = 8, .isUnsigned = hasUnsignedInputs},
+          .weight = {8},
+          .depth = 4,
+          .denseTile = tile,
+          .cost = cost};
 }
 
 static constexpr std::array avx512Products = {
@@ -89,6 +109,7 @@ static constexpr VectorIsa avx512 = {
 };
 
 static constexpr std::array vnniProducts = {
+    quads("vpdpbusd", "llvm.x86.avx512.vpdpbusd.512", true, {16, 4, 24}, 0.5),
     pairs("vpdpwssd", Form::LaneDotAdd, "llvm.x86.avx512.vpdpwssd.512",
           {16, 4, 24}, {16, 2, 16}),
     floats({16, 4, 24}, {16, 2, 16}, 2, 8),
@@ -119,6 +140,22 @@ static constexpr VectorIsa avx2 = {
     .bandPositions = 384,
 };
 
+static constexpr std::array avxVnniProducts = {
+    quads("vpdpbusd", "llvm.x86.avx512.vpdpbusd.256", true, {8, 2, 12}, 0.5),
+    pairs("vpdpwssd", Form::LaneDotAdd, "llvm.x86.avx512.vpdpwssd.256",
+          {8, 2, 12}, {8, 2, 12}),
+    floats({8, 2, 12}, {8, 2, 12}, 2, 8),
+    limbs({8, 1, 4}, 12, 1100), // assumed
+};
+
+static constexpr VectorIsa withProducts(VectorIsa isa,
+                                        ArrayRef<DotProduct> products) {
+  isa.dotProducts = products;
+  return isa;
+}
+
+static constexpr VectorIsa avxVnni = withProducts(avx2, avxVnniProducts);
+
 static constexpr std::array sse4Products = {
     pairs("pmaddwd", Form::LaneDot, "llvm.x86.sse2.pmadd.wd", {4, 2, 12},
           {4, 2, 12}),
@@ -138,7 +175,7 @@ static constexpr VectorIsa sse4 = {
 
 /// Eight int16 widen into a pair of registers, by smlal and smlal2.
 static constexpr std::array neonProducts = {
-    widening("smlal", TileLimits{8, 2, 10}, {8, 1, 8}),
+    withWinograd(widening("smlal", TileLimits{8, 2, 10}, {8, 1, 8})),
     floats({8, 2, 10}, {8, 1, 8}, 1.1, 8),
     limbs({4, 1, 4}, 12, 1100),
 };
@@ -154,17 +191,58 @@ static constexpr VectorIsa neon = {
     .bandPositions = 384,
 };
 
-static constexpr std::array rvvProducts = {
-    widening("vwmacc", TileLimits{16, 1, 6}, {16, 1, 4}),
-    floats({16, 1, 6}, {16, 1, 4}, 1.1, 7),
-    limbs({4, 1, 4}, 14, 1700),
+static constexpr std::array dotprodProducts = {
+    quads("sdot", "llvm.aarch64.neon.sdot", false, {4, 4, 20}, 0.25),
+    neonProducts[0], neonProducts[1], neonProducts[2]};
+
+static constexpr VectorIsa dotprod = withProducts(neon, dotprodProducts);
+
+static constexpr std::array i8mmProducts = {
+    DotProduct{.name = "smmla",
+               .form = Form::MatrixAdd,
+               .intrinsic = "llvm.aarch64.neon.smmla",
+               .input = {8},
+               .weight = {8},
+               .depth = 8,
+               .denseTile = TileLimits{4, 4, 16},
+               .needsAlignedSteps = true,
+               .cost = 0.15},
+    dotprodProducts[0], neonProducts[0], neonProducts[1], neonProducts[2]};
+
+static constexpr VectorIsa i8mm = withProducts(neon, i8mmProducts);
+
+/// With 16 registers, LLVM would spill from an unrolled loop.
+static constexpr std::array neon32Products = {
+    withWinograd(widening("vmlal", TileLimits{8, 1, 4}, {8, 1, 4})),
+    floats({8, 1, 4}, {8, 1, 4}, 2, 8), // assumed
+    limbs({4, 1, 2}, 12, 1100),         // assumed
 };
 
-/// Vectors have fixed lengths that fit the least VLEN, so any VLEN runs them.
-static constexpr VectorIsa rvv = {
+static constexpr VectorIsa neon32 = {
     .registerBytes = 16,
+    .byteLookup = "llvm.arm.neon.vtbl2",
+    .looksUpHalves = true,
+    .dotProducts = neon32Products,
+    .groupedRegisters = 2,
+    .bandBytes = 128 * kibibyte,
+    .bandPositions = 384,
+};
+
+template <int64_t vlen>
+static constexpr std::array rvvProducts = {
+    withWinograd(
+        widening("vwmacc", TileLimits{vlen / 8, 1, 6}, {vlen / 8, 1, 4})),
+    floats({vlen / 8, 1, 6}, {vlen / 8, 1, 4}, 1.1, 7),
+    limbs({vlen / 32, 1, 4}, 14, 1700),
+};
+
+/// Vectors have fixed lengths, which fill this VLEN. A greater one runs them
+/// too.
+template <int64_t vlen>
+static constexpr VectorIsa rvv = {
+    .registerBytes = vlen / CHAR_BIT,
     .hasGather = true,
-    .dotProducts = rvvProducts,
+    .dotProducts = rvvProducts<vlen>,
     .groupedRegisters = 4,
     .unrolledSteps = 2,
     .bandBytes = 128 * kibibyte,
@@ -244,11 +322,31 @@ static Target describeX86(StringRef level, StringRef features,
           .emulator = {"qemu-x86_64", "", "max"}};
 }
 
-static Target describeVnni() {
-  Target target =
-      describeX86("x86-64-v4", "+avx512vnni,+avx512vbmi", avx512Vnni);
+static Target describeVnni(StringRef level, const Twine &features,
+                           const VectorIsa &isa) {
+  Target target = describeX86(level, features.str(), isa);
   target.name += "-vnni";
   return target;
+}
+
+static Target describeArm64(StringRef name, StringRef features,
+                            const VectorIsa &isa) {
+  return {.name = name.str(),
+          .triple = "aarch64-unknown-linux-gnu",
+          .cpu = "generic",
+          .features = features.str(),
+          .isa = &isa,
+          .emulator = {"qemu-aarch64", "", ""}};
+}
+
+static Target describeRvv(StringRef suffix, StringRef features,
+                          const VectorIsa &isa, StringRef emulatedCpu) {
+  return {.name = ("rv64gcv" + suffix).str(),
+          .triple = "riscv64-unknown-linux-gnu",
+          .cpu = "generic-rv64",
+          .features = ("+m,+a,+f,+d,+c,+v" + features).str(),
+          .isa = &isa,
+          .emulator = {"qemu-riscv64", "", emulatedCpu}};
 }
 
 static Target describeCortexM(StringRef cpu, StringRef architecture,
@@ -279,24 +377,27 @@ static Target describePhee(StringRef name, unsigned width) {
 /// A row's FPU, OS, pointer width and ABI follow from its triple and features.
 /// `host` is the first row that this machine can run.
 ArrayRef<Target> Target::getTable() {
+  constexpr StringLiteral v3 = "+avx2,+fma,+f16c,+bmi,+bmi2,+lzcnt,+movbe";
   static const std::vector<Target> table = {
-      describeVnni(),
+      describeVnni("x86-64-v4", "+avx512vnni,+avx512vbmi", avx512Vnni),
       describeX86("x86-64-v4", "", avx512),
-      describeX86("x86-64-v3", "+avx2,+fma,+f16c,+bmi,+bmi2,+lzcnt,+movbe",
-                  avx2),
+      describeVnni("x86-64-v3", v3 + ",+avxvnni", avxVnni),
+      describeX86("x86-64-v3", v3, avx2),
       describeX86("x86-64-v2", "+ssse3,+sse4.2,+popcnt", sse4),
-      {.name = "aarch64",
-       .triple = "aarch64-unknown-linux-gnu",
-       .cpu = "generic",
-       .features = "+neon",
-       .isa = &neon,
-       .emulator = {"qemu-aarch64", "", ""}},
-      {.name = "rv64gcv",
-       .triple = "riscv64-unknown-linux-gnu",
-       .cpu = "generic-rv64",
-       .features = "+m,+a,+f,+d,+c,+v",
-       .isa = &rvv,
-       .emulator = {"qemu-riscv64", "", "rv64,v=true,vlen=128,vext_spec=v1.0"}},
+      describeArm64("aarch64", "+neon", neon),
+      describeArm64("aarch64-dotprod", "+neon,+dotprod", dotprod),
+      describeArm64("aarch64-i8mm", "+neon,+dotprod,+i8mm", i8mm),
+      {.name = "armv7-neon",
+       .triple = "armv7-unknown-linux-gnueabihf",
+       .cpu = "cortex-a7",
+       .features = "+neon,+vfp4",
+       .isa = &neon32,
+       .emulator = {"qemu-arm", "", ""}},
+      describeRvv("", "", rvv<128>, "rv64,v=true,vlen=128,vext_spec=v1.0"),
+      describeRvv("-zvl256b", ",+zvl256b", rvv<256>,
+                  "rv64,v=true,vlen=256,vext_spec=v1.0"),
+      describeRvv("-zvl512b", ",+zvl512b", rvv<512>,
+                  "rv64,v=true,vlen=512,vext_spec=v1.0"),
       describeRv32("rv32imc"),
       describeCortexM("cortex-m3", "thumbv7m", thumb, "mps2-an385"),
       describeCortexM("cortex-m4", "thumbv7em", thumbDsp, "mps2-an386"),

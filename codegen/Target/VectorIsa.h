@@ -20,6 +20,8 @@ struct VectorIsa {
   /// The intrinsic that looks bytes up in a 16-byte table and gives 0 for a
   /// negative index, or empty.
   llvm::StringRef byteLookup = {};
+  /// Whether it takes the table as two halves, and half the indices at a time.
+  bool looksUpHalves = false;
   /// The intrinsic that looks bytes up in two whole registers, or empty. It
   /// ignores the upper bits of an index.
   llvm::StringRef wideByteLookup = {};
@@ -47,6 +49,13 @@ struct VectorIsa {
   const DotProduct *findDotProduct(llvm::StringRef name) const {
     const auto *found = llvm::find_if(
         dotProducts, [&](const DotProduct &dot) { return dot.name == name; });
+    return found == dotProducts.end() ? nullptr : found;
+  }
+  /// The row for bytes, or null.
+  const DotProduct *findByteProduct() const {
+    const auto *found = llvm::find_if(dotProducts, [](const DotProduct &dot) {
+      return dot.input.bits == CHAR_BIT;
+    });
     return found == dotProducts.end() ? nullptr : found;
   }
   const DotProduct &getFloatProduct() const { return *findDotProduct("fma"); }

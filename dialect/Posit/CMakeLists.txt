@@ -16,6 +16,7 @@ pq_add_library(PQPositTransforms
   Codecs/Codec.cpp
   Codecs/Lanes.cpp
   Codecs/RoundToOdd.cpp
+  Codecs/WindowCodec.cpp
   Transforms/LowerToFloat.cpp
   Transforms/LowerToLibrary.cpp
   Transforms/LowerToLibraryCalls.cpp

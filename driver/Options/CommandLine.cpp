@@ -101,12 +101,18 @@ static Error checkQuantize(const CLI::App &app,
   if (!options.planPath.empty())
     for (const std::string name :
          {"--format", "--weights", "--activations", "--override", "--scales",
-          "--without", "--rounding"})
+          "--without", "--rounding", "--prefer"})
       if (app.count(name) && (name != "--rounding" || !options.target.hooks))
         return createStringError(name + " excludes --plan");
 
   // The search for widths sees only --calib; a saved plan is only checked.
   const quantizer::Budget &budget = options.request.budget;
+  if (options.request.getPreference() != quantizer::Preference::Accuracy &&
+      (budget.limitsAccuracy() || budget.limitsSize()))
+    return createStringError("a budget goes only with --prefer accuracy");
+  if (options.request.preference == quantizer::Preference::Speed &&
+      options.calibrationPath.empty())
+    return createStringError("--prefer speed needs --calib");
   if (budget.limitsAccuracy() && options.calibrationPath.empty()) {
     const std::string name = budget.maxDrop ? "--max-drop" : "--min-sqnr";
     if (options.planPath.empty())

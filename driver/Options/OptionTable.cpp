@@ -151,8 +151,15 @@ static void addData(OptionTable &table, ModelOptions &options) {
 
 static void addCalibration(OptionTable &table, quantizer::Request &request) {
   using enum quantizer::ScaleKind;
+  using enum quantizer::Preference;
   add(table, "Formats",
-      {{"--override", "PATTERN=F",
+      {{"--prefer", "GOAL",
+        "accuracy, balanced or speed (default: balanced,\n"
+        "or accuracy with a format or a budget)",
+        choice(request.preference, {{"accuracy", Accuracy},
+                                    {"balanced", Balanced},
+                                    {"speed", Speed}})},
+       {"--override", "PATTERN=F",
         "The format of the tensors or nodes that match",
         text(request.overrides, readOverride), Accumulates},
        {"--rounding", "MODE", "nearest (default) or truncate",

@@ -56,3 +56,25 @@ Expected<quantizer::Program> CalibrationRunner::compile(mlir::ModuleOp module) {
     return cantFail(executable->invoke(inputs, outputs));
   };
 }
+
+namespace {
+class SimulatedExecutable : public execution::Executable {
+public:
+  explicit SimulatedExecutable(quantizer::Program program)
+      : program(std::move(program)) {}
+
+  Expected<int> invoke(ArrayRef<const void *> inputs, ArrayRef<void *> outputs,
+                       Observer) override {
+    return program(inputs, outputs);
+  }
+
+private:
+  quantizer::Program program;
+};
+} // namespace
+
+eval::Runner driver::openSimulation(Network &network,
+                                    quantizer::Program program) {
+  return {std::make_unique<SimulatedExecutable>(std::move(program)),
+          network.getSignature(), network.getStates()};
+}

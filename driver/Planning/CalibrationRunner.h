@@ -31,6 +31,9 @@ private:
   std::string path;
 };
 
+/// Runs a simulation of the network as it would a library.
+eval::Runner openSimulation(Network &network, quantizer::Program program);
+
 } // namespace pq::driver
 
 #endif // PQ_DRIVER_PLANNING_CALIBRATIONRUNNER_H

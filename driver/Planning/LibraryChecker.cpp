@@ -12,7 +12,7 @@ using namespace pq::driver;
 
 /// A trial has as many calibration samples as this work and memory allow.
 static constexpr int64_t maxWork = 100'000'000'000;
-static constexpr int64_t maxBytes = 8 << 20;
+static constexpr int64_t maxBytes = 24 << 20;
 static constexpr int64_t minSamples = 8;
 static constexpr int64_t maxSamples = 128;
 /// With fewer held-out samples, those that fitted the rounding are used too.
@@ -143,10 +143,11 @@ LibraryChecker::listTrials(ArrayRef<quantizer::Probe> probes) {
   Expected<eval::Runner &> reference = network.getReference();
   if (!reference)
     return reference.takeError();
-  if (calibration)
+  const bool isFirstCall = sets.empty();
+  if (calibration && isFirstCall)
     if (Error error = addCalibrationSets(*reference, probes))
       return error;
-  if (failed)
+  if (failed && isFirstCall)
     sets.push_back(std::make_unique<SampleSet>(
         *this, *reference, std::vector<eval::Sample>(), /*isProbe=*/false));
   for (const std::unique_ptr<SampleSet> &set : sets)
@@ -157,16 +158,28 @@ LibraryChecker::listTrials(ArrayRef<quantizer::Probe> probes) {
 Expected<LibraryChecker::Result>
 LibraryChecker::check(const quantizer::Plan &plan, size_t trial) {
   listener.progress("checking the library");
-  std::vector<std::optional<quantizer::Assignment>> own;
+  decltype(assignments) own;
   own.reserve(plan.tensors.size());
   for (const quantizer::TensorPlan &tensor : plan.tensors)
-    own.push_back(tensor.assignment);
+    own.emplace_back(tensor.assignment, tensor.roundsInput,
+                     tensor.roundsInputToBytes);
   if (own != std::exchange(assignments, own) || !library) {
     library.reset();
     if (Error error = network.buildForHost(plan).moveInto(library))
       return error;
   }
-  Expected<eval::Accuracy> accuracy = sets[trial]->yardstick.measure(*library);
+  return measure(*library, trial);
+}
+
+Expected<LibraryChecker::Result>
+LibraryChecker::check(quantizer::Program program, size_t trial) {
+  eval::Runner runner = openSimulation(network, std::move(program));
+  return measure(runner, trial);
+}
+
+Expected<LibraryChecker::Result> LibraryChecker::measure(eval::Runner &runner,
+                                                         size_t trial) {
+  Expected<eval::Accuracy> accuracy = sets[trial]->yardstick.measure(runner);
   // FP32 took these samples, so rounding made an index or a divisor wrong.
   if (!accuracy && accuracy.errorIsA<eval::SampleError>()) {
     consumeError(accuracy.takeError());
@@ -176,5 +189,6 @@ LibraryChecker::check(const quantizer::Plan &plan, size_t trial) {
     return accuracy.takeError();
   if (!accuracy->isEvidence())
     return Result();
-  return Result{accuracy->getNoise(), report::findSymptom(*accuracy).empty()};
+  return Result{accuracy->getNoise(), report::findSymptom(*accuracy).empty(),
+                std::pow(10, -accuracy->getWorstDecibels() / 10)};
 }

@@ -27,9 +27,13 @@ public:
   listTrials(llvm::ArrayRef<quantizer::Probe> probes) override;
   llvm::Expected<Result> check(const quantizer::Plan &plan,
                                size_t trial) override;
+  llvm::Expected<Result> check(quantizer::Program program,
+                               size_t trial) override;
 
 private:
   struct SampleSet;
+
+  llvm::Expected<Result> measure(eval::Runner &runner, size_t trial);
 
   llvm::Expected<std::vector<eval::Sample>> pickSamples(bool areOutliers);
   llvm::Error addCalibrationSets(eval::Runner &reference,
@@ -45,7 +49,8 @@ private:
   /// The build of the last plan, which is reused while its formats are the
   /// same.
   std::optional<eval::Runner> library;
-  std::vector<std::optional<quantizer::Assignment>> assignments;
+  std::vector<std::tuple<std::optional<quantizer::Assignment>, bool, bool>>
+      assignments;
 };
 
 /// Whole numbers and pictures stay as they are, since their range is fixed; if

@@ -12,22 +12,6 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::driver;
 
-namespace {
-class SimulatedExecutable : public execution::Executable {
-public:
-  explicit SimulatedExecutable(quantizer::Program program)
-      : program(std::move(program)) {}
-
-  Expected<int> invoke(ArrayRef<const void *> inputs, ArrayRef<void *> outputs,
-                       Observer) override {
-    return program(inputs, outputs);
-  }
-
-private:
-  quantizer::Program program;
-};
-} // namespace
-
 Planning::Planning(Network &network, const eval::Dataset *data,
                    StringRef dataPath, const Listener &listener)
     : network(network), data(data), dataPath(dataPath), listener(listener) {}
@@ -142,9 +126,7 @@ Planning::simulate(quantizer::Baseline baseline,
       calibration->simulate(baseline, techniques);
   if (!simulation)
     return simulation.takeError();
-  eval::Runner build(
-      std::make_unique<SimulatedExecutable>(std::move(simulation->program)),
-      network.getSignature(), network.getStates());
+  eval::Runner build = openSimulation(network, std::move(simulation->program));
   Expected<eval::Accuracy> accuracy = yardstick.measure(build);
   if (!accuracy)
     return accuracy.takeError();

@@ -23,10 +23,26 @@ static constexpr int64_t minPictureSide = 32;
 /// A mean counts if it is this many standard errors from zero.
 static constexpr double minMeanErrors = 4;
 
-static bool isColourPicture(ArrayRef<int64_t> shape) {
-  return is_contained(shape, 3) && count_if(shape, [](int64_t size) {
-                                     return size >= minPictureSide;
-                                   }) == 2;
+static bool hasPictureShape(ArrayRef<int64_t> shape) {
+  return count_if(shape, [](int64_t size) { return size >= minPictureSide; }) ==
+         2;
+}
+
+/// Whether the values span a range to which pixels are scaled, and never leave
+/// it.
+static bool fillsPixelRange(ArrayRef<std::vector<double>> samples) {
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+  for (ArrayRef<double> values : samples) {
+    low = std::min(low, *min_element(values));
+    high = std::max(high, *max_element(values));
+  }
+  constexpr std::array<std::pair<double, double>, 3> ranges = {
+      {{0, 1}, {-1, 1}, {0, 255}}};
+  return any_of(ranges, [&](const auto &range) {
+    return low >= range.first && high <= range.second &&
+           high - low >= 0.9 * (range.second - range.first);
+  });
 }
 
 static bool hasFewLevels(ArrayRef<std::vector<double>> samples) {
@@ -74,12 +90,13 @@ std::vector<eval::Sample> driver::applyProbe(quantizer::Probe probe,
   std::vector<eval::Sample> changed;
   for (auto [input, spec] : enumerate(signature.inputs)) {
     if (getInfo(spec.type).kind != DataTypeInfo::Kind::Float ||
-        isColourPicture(spec.shape))
+        (hasPictureShape(spec.shape) && is_contained(spec.shape, 3)))
       continue;
     std::vector<std::vector<double>> values;
     for (const eval::Sample &sample : samples)
       values.push_back(eval::toDoubles(spec.type, sample.inputs[input]));
-    if (hasFewLevels(values))
+    if (hasFewLevels(values) ||
+        (hasPictureShape(spec.shape) && fillsPixelRange(values)))
       continue;
     bool hasChanged = false;
     for (const size_t element : seq(values.front().size()))

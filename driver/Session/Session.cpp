@@ -2,6 +2,7 @@
 
 #include "driver/Session/Session.h"
 
+#include "codegen/Contraction/ContractionPlan.h"
 #include "codegen/Target/Target.h"
 #include "codegen/Target/VectorIsa.h"
 #include "data/Messages.h"
@@ -229,12 +230,20 @@ void Session::dropOutliers() {
 }
 
 /// A machine with an OS is planned as for floats, so that --arith leaves its
-/// plan the same.
+/// widths the same.
 static quantizer::TimeCosts getTimeCosts(const codegen::Target &target) {
   const bool hasQuire = target.usesPositArithmetic() && !target.hasOs;
   const codegen::DotProduct &wide =
       hasQuire ? target.isa->getLimbProduct() : target.isa->getFloatProduct();
-  return {wide.cost, wide.elementCost, /*roundsInputs=*/!hasQuire};
+  const codegen::DotProduct *bytes = target.isa->findByteProduct();
+  return {wide.cost,
+          wide.elementCost,
+          /*roundsInputs=*/!hasQuire,
+          bytes ? bytes->cost : 1,
+          /*roundsInputsToBytes=*/!target.usesPositArithmetic(),
+          [isa = target.isa](mlir::Operation *op, int64_t inputSpan) {
+            return codegen::foreseeCost(op, *isa, inputSpan);
+          }};
 }
 
 quantizer::Request Session::limitToTarget(quantizer::Request request) const {

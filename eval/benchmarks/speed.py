@@ -1,10 +1,11 @@
-"""Times posit libraries beside ONNX Runtime's FP32 and int8, and prints Markdown.
+"""Times posit libraries beside ONNX Runtime and OpenVINO, and prints Markdown.
 
 Exits with 1 if a row cannot be measured or an output is wrong, and never for a time.
 docs/speed.md has the method.
 """
 
 import argparse
+import importlib.util
 import sys
 import tempfile
 import time
@@ -15,6 +16,7 @@ import onnxruntime
 from builds import ToolError, name_model
 from console import positive, print_table, start_parser
 from generated_models import save_perceptron
+from openvino_peer import REQUIREMENTS
 from speed_sections import LARGE_MLP, SECTIONS, Bench, Row, Section
 from speed_subject import Formats, Subject, Workshop
 from timing import Timer, name_processor
@@ -54,6 +56,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--work", type=Path, metavar="DIR", help="keeps int8 and generated models")
     add("--format", help="as for posit-quantize; by default none")
     add("--target", default="host", help="one that this machine runs")
+    add("--without-openvino", action="store_true", help="leaves that peer out")
     add("--rounds", type=positive, default=40, help="the most turns for each side")
     add("--seconds", type=float, default=5, help="roughly the most for timing a row")
     add("--clock", choices=CLOCKS, default="wall", help="cpu suits a busy machine")
@@ -119,7 +122,7 @@ def make_bench(arguments: argparse.Namespace) -> Bench:
     if arguments.format:
         formats = Formats(f"-format-{arguments.format}", ("--format", arguments.format))
     timer = Timer(arguments.rounds, arguments.seconds, CLOCKS[arguments.clock])
-    return Bench(timer, formats, arguments.min_db)
+    return Bench(timer, formats, arguments.min_db, not arguments.without_openvino)
 
 
 def main() -> None:
@@ -134,6 +137,9 @@ def main() -> None:
         rows = choose_rows(list(models), arguments.only)
     except ValueError as error:
         parser.error(str(error))
+    if not arguments.without_openvino and not importlib.util.find_spec("nncf"):
+        print(f"to time OpenVINO too: pip install -r {REQUIREMENTS}", file=sys.stderr)
+        arguments.without_openvino = True
 
     print(
         f"{name_processor()}, `--target {arguments.target}`, ONNX Runtime "

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from builds import run_tool
 from library import BoundModel, Library, ThreadedLibrary
+from openvino_peer import OpenVinoSession
 from side_by_side import Session, compare
 from speed_subject import Formats, Subject
 from timing import Timer, Times
@@ -27,6 +28,7 @@ class Bench:
     timer: Timer
     formats: Formats
     least_decibels: float
+    has_openvino: bool
     faults: list[str] = field(default_factory=list)
 
     def check(
@@ -62,15 +64,15 @@ class Section(ABC):
 
 @dataclass(frozen=True)
 class Race:
-    """Our library beside both of ONNX Runtime's."""
+    """Our library beside ONNX Runtime's FP32, and beside the faster int8."""
 
     cells: Row
     over_fp32: float
     over_int8: float | None
 
     COLUMNS = (
-        *("Posit ms", "FP32 ms", "int8 ms", "Over FP32", "Over int8"),
-        *("Posit dB", "int8 dB"),
+        *("Posit ms", "FP32 ms", "int8 ms", "OpenVINO ms", "Over FP32", "Over int8"),
+        *("Posit dB", "int8 dB", "OpenVINO dB"),
     )
 
 
@@ -78,19 +80,27 @@ def race(bench: Bench, subject: Subject, formats: Formats, slack: float = 0) -> 
     folder = subject.build_in(formats)
     library, fp32 = Library(folder), Session(subject.path, folder)
     decibels = bench.check(subject, fp32, library, slack)
-    sides: list[BoundModel] = [library, fp32]
-    int8_time = int8_ratio = int8_decibels = "fails"
+    peers: list[BoundModel | None] = [None, None]
     if quantized := subject.quantize_int8(library):
-        sides.append(Session(quantized, folder))
-        [closeness] = compare(fp32, sides[2:], subject.read_samples(library))
-        int8_decibels = f"{closeness:.1f}"
-    ours, theirs, *int8 = bench.timer.alternate(sides)
-    over_fp32, over_int8 = ours.speed_over(theirs), None
-    if int8:
-        ratio = ours.speed_over(int8[0])
-        int8_time, int8_ratio, over_int8 = str(int8[0]), str(ratio), ratio.median
-    cells = [str(ours), str(theirs), int8_time, str(over_fp32), int8_ratio]
-    return Race([*cells, decibels, int8_decibels], over_fp32.median, over_int8)
+        peers[0] = Session(quantized, folder)
+    if bench.has_openvino and (quantized := subject.quantize_by_nncf(library)):
+        peers[1] = OpenVinoSession(quantized, folder)
+    present = [peer for peer in peers if peer]
+    closeness = compare(fp32, present, subject.read_samples(library))
+    ours, theirs, *int8 = bench.timer.alternate([library, fp32, *present])
+
+    def spread(cells: list[str]) -> Row:
+        """A cell for each peer, with or without a model."""
+        absent = ["fails", "fails" if bench.has_openvino else "not run"]
+        pairs = zip(peers, absent, strict=True)
+        return [cells.pop(0) if peer else word for peer, word in pairs]
+
+    over_fp32 = ours.speed_over(theirs)
+    over_int8 = min(map(ours.speed_over, int8), key=lambda r: r.median, default=None)
+    cells = [str(ours), str(theirs), *spread([str(times) for times in int8])]
+    cells += [str(over_fp32), str(over_int8 or "fails"), decibels]
+    cells += spread([f"{figure:.1f}" for figure in closeness])
+    return Race(cells, over_fp32.median, over_int8.median if over_int8 else None)
 
 
 def show_mean(ratios: list[float | None]) -> str:
@@ -121,7 +131,7 @@ class Models(Section):
         for label, races in groups.items():
             over_fp32 = show_mean([result.over_fp32 for result in races])
             over_int8 = show_mean([result.over_int8 for result in races])
-            yield [label, "", "", "", over_fp32, over_int8]
+            yield [label, "", "", "", "", over_fp32, over_int8]
 
 
 class WeightBound(Section):

@@ -1,4 +1,4 @@
-"""What the speed benchmark needs of a model: samples, libraries, and an int8 twin."""
+"""What the speed benchmark needs of a model: samples, libraries, and its int8 forms."""
 
 import json
 import shutil
@@ -11,6 +11,7 @@ from pathlib import Path
 import int8_peer
 import onnx
 import onnxruntime
+import openvino_peer
 from builds import Model
 from library import Library, Tensors
 from side_by_side import open_session
@@ -18,6 +19,9 @@ from work_folder import WorkFolder, hash_file
 
 # Enough for a plan whose accuracy is not at issue.
 BRIEF_SAMPLES = 16
+
+# The peers' accuracy is shown too, so they get more.
+PEER_SAMPLES = 32
 
 # ONNX Runtime's advice, with the weights that it multiplies fastest.
 STATIC_RECIPE = int8_peer.Recipe("static", "MinMax", signed_weights=True)
@@ -98,8 +102,10 @@ class Subject(Model):
         )
 
     def read_samples(self, library: Library) -> list[Tensors]:
-        count = self._shop.samples
-        return library.read_samples(self.first_samples(count), count)
+        """From the test.npz beside the model, or else from its calibration."""
+        count, test = self._shop.samples, self.path.with_name("test.npz")
+        data = test if test.exists() else self.first_samples(count)
+        return library.read_samples(data, count)
 
     def build_in(self, formats: Formats, *options: str) -> Path:
         """An output folder. Builds in the same formats share one plan."""
@@ -128,11 +134,29 @@ class Subject(Model):
         self._builds[formats, options] = folder
         return folder
 
+    def _read_peer_samples(self, library: Library) -> tuple[Path, list[Tensors]]:
+        data = self.first_samples(PEER_SAMPLES)
+        return data, library.read_samples(data, PEER_SAMPLES)
+
+    def quantize_by_nncf(self, library: Library) -> Path | None:
+        """OpenVINO's int8 model, unless it cannot be made."""
+        data, samples = self._read_peer_samples(library)
+
+        def fill(folder: Path) -> None:
+            with int8_peer.reporting_failure(f"{self.name}: OpenVINO"):
+                is_transformer = self.kind == "transformer"
+                path = folder / "model.xml"
+                openvino_peer.quantize(self.path, samples, is_transformer, path)
+
+        versions = [openvino_peer.load(p).__version__ for p in ("openvino", "nncf")]
+        key = [self._key, hash_file(data), versions]
+        path = self._shop.work.folder(f"{self.name}-nncf", key, fill) / "model.xml"
+        return path if path.exists() else None
+
     def quantize_int8(self, library: Library) -> Path | None:
         """The int8 model, unless ONNX Runtime cannot make it or cannot run it."""
         recipe = STATIC_RECIPE if self.kind == "convolutional" else DYNAMIC_RECIPE
-        data = self.first_samples(BRIEF_SAMPLES)
-        samples = library.read_samples(data, BRIEF_SAMPLES)
+        data, samples = self._read_peer_samples(library)
 
         def fill(folder: Path) -> None:
             prepared, trial = folder / "prepared.onnx", folder / "trial.onnx"

@@ -18,6 +18,12 @@ static RankedTensorType getPositTensorType(Value tensor, PositFormat format) {
       posit::PositType::get(tensor.getContext(), format));
 }
 
+template <typename Conversion>
+static void setWindow(Conversion op, const Assignment &assignment) {
+  if (const std::optional<posit::Window> window = assignment.window)
+    op.setWindow(ArrayRef{window->low, window->high});
+}
+
 namespace {
 
 class PlanRewriter {
@@ -111,6 +117,7 @@ void PlanRewriter::convertAtBoundaries(nn::KernelOp kernel) {
     auto dequantize = posit::DequantizeOp::create(
         b, argument.getType(), argument, passScale(kernel, input),
         APFloat(loaded->offset));
+    setWindow(dequantize, *loaded);
     argument.replaceAllUsesExcept(dequantize, dequantize);
     argument.setType(input.getType());
   }
@@ -121,9 +128,10 @@ void PlanRewriter::convertAtBoundaries(nn::KernelOp kernel) {
   createScale(kernel, kernel.getName());
   b.setInsertionPoint(body->getTerminator());
   RankedTensorType type = getPositTensorType(kernel, stored->format);
-  Value codes = posit::QuantizeOp::create(
+  auto codes = posit::QuantizeOp::create(
       b, type, kernel.getStoredValue(), passScale(kernel, kernel),
       APFloat(stored->offset), stored->flush);
+  setWindow(codes, *stored);
   body->getTerminator()->setOperand(0, codes);
   kernel.getResult().setType(type);
 }
@@ -148,6 +156,9 @@ void PlanRewriter::run(ArrayRef<Match> matches) {
       (assignments[tensor.value] = *assignment).simplify();
     if (entry->roundsInput)
       tensor.contraction->setAttr(nn::roundsInputAttrName,
+                                  UnitAttr::get(network.getContext()));
+    if (entry->roundsInputToBytes)
+      tensor.contraction->setAttr(nn::roundsToBytesAttrName,
                                   UnitAttr::get(network.getContext()));
     if (const std::optional<RoundedWeight> &rounded = entry->rounded;
         rounded && !rounded->biasCorrection.empty())

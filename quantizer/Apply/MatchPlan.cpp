@@ -1,6 +1,7 @@
 //===- MatchPlan.cpp - Checks that a plan fits a network ------------------===//
 
 #include "quantizer/Apply/MatchPlan.h"
+#include "dialect/NN/IR/InputRounding.h"
 
 #include "quantizer/Plan/RoundedWeights.h"
 
@@ -93,6 +94,11 @@ static llvm::Error checkEntry(const TensorPlan &entry,
     return llvm::createStringError(
         "\"rounds_input\" is only for a weight that nothing reads but one "
         "matrix product or convolution");
+  if (entry.roundsInputToBytes &&
+      !(tensor.contraction && nn::canRoundInput(tensor.contraction)))
+    return llvm::createStringError(
+        "\"rounds_input_to_bytes\" is only for a weight that nothing reads but "
+        "one matrix product, or one convolution of a single image");
   if (!entry.assignment)
     return verifyRounded(entry);
   const Assignment &assignment = *entry.assignment;

@@ -39,10 +39,24 @@ Widths chooseDefaultWidths(const WidthProblem &problem);
 using SensitivityMeter = llvm::function_ref<llvm::Expected<Sensitivity>(
     const Plan &, CalibrationSet &)>;
 
+/// The ways in which other data might differ from the calibration samples.
+llvm::SmallVector<Probe> listProbes(const Inventory &inventory);
+
 /// Widens free tensors, up to fp32, until the real library is accurate in each
 /// trial, or until the remaining error comes from tensors of a fixed width.
 llvm::Error refineWidths(const WidthProblem &problem, Checker &checker,
                          SensitivityMeter measureNoises, Widths &widths);
+
+/// Whether a window could make any layer quicker on the target.
+bool canGainByWindows(const Inventory &inventory, const TimeCosts &costs);
+
+/// Gives the planner windows for quicker products, so that the real
+/// library stays accurate in each trial. `simulateInt8` gives the network that
+/// a balanced plan must be closer to FP32 than.
+llvm::Error
+chooseWindows(const WidthProblem &problem, const Widths &widths,
+              const Request &request, Checker &checker,
+              llvm::function_ref<llvm::Expected<Program>()> simulateInt8);
 
 /// The cheapest widths that are accurate enough or, if only size is limited,
 /// the most accurate that fit and are no wider than `ceilings`. If none meet

@@ -65,6 +65,18 @@ bool Encoder::mayRoundInput(size_t tensor) const {
          toleratesRoundedInput(readWeight(tensor), statistics[tensor].moments);
 }
 
+std::optional<double> Encoder::estimateByteInputNoise(size_t tensor) const {
+  Operation *contraction = inventory.getTensors()[tensor].contraction;
+  const std::optional<InputMoments> &moments = statistics[tensor].moments;
+  if (!techniques.inputRounding || !moments || !nn::canRoundInput(contraction))
+    return std::nullopt;
+  // One unit in all suits a picture, and not what was found to need more bits.
+  if (!nn::gainsByRoundingInput(contraction) &&
+      inventory.getUses().getFacts(contraction->getOperand(0)).isLearned)
+    return std::nullopt;
+  return quantizer::estimateByteInputNoise(readWeight(tensor), *moments);
+}
+
 WeightProblem Encoder::makeProblem(size_t tensor,
                                    const WeightMatrix &matrix) const {
   const StoredTensor &weight = inventory.getTensors()[tensor];

@@ -43,6 +43,9 @@ public:
   /// little.
   bool mayRoundInput(size_t tensor) const;
 
+  /// The noise of rounding it to bytes, if the layer may and there are data.
+  std::optional<double> estimateByteInputNoise(size_t tensor) const;
+
   /// Absent with no data.
   std::optional<Fit> fitActivation(size_t tensor,
                                    std::vector<Grid> grids) const;

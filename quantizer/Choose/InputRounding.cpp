@@ -58,3 +58,22 @@ bool quantizer::toleratesRoundedInput(
   }
   return noise <= maxNoise * static_cast<double>(weight.getRows());
 }
+
+double quantizer::estimateByteInputNoise(const WeightMatrix &weight,
+                                         const InputMoments &moments) {
+  // A row's largest element is a tail of the bulk, or is its largest channel.
+  const auto columns = static_cast<double>(weight.getColumns());
+  const double mean =
+      (sum_of(moments.importance, 0.0) + moments.meanEnergy) / columns;
+  const double peak =
+      std::max(12 * mean, (4.0 * *max_element(moments.importance)) +
+                              (moments.meanEnergy / 2));
+  double gain = 0;
+  double signal = 0;
+  for (int64_t row = 0; row < weight.getRows(); ++row)
+    for (auto [square, value] : zip(moments.importance, weight.getRow(row))) {
+      gain += double{value} * value;
+      signal += double{value} * value * square;
+    }
+  return signal > 0 ? peak / (12.0 * INT8_MAX * INT8_MAX) * gain / signal : 0;
+}

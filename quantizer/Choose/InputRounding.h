@@ -13,6 +13,11 @@ namespace pq::quantizer {
 bool toleratesRoundedInput(const WeightMatrix &weight,
                            const std::optional<InputMoments> &moments);
 
+/// About the noise that rounding its input to bytes gives a layer's results, as
+/// a share of their signal.
+double estimateByteInputNoise(const WeightMatrix &weight,
+                              const InputMoments &moments);
+
 } // namespace pq::quantizer
 
 #endif // PQ_QUANTIZER_CHOOSE_INPUTROUNDING_H

@@ -1,6 +1,7 @@
 //===- Planner.cpp - Makes plans of any widths for a request --------------===//
 
 #include "quantizer/Choose/Planner.h"
+#include "quantizer/Measure/Sensitivity.h"
 
 #include "dialect/Posit/IR/Counts.h"
 
@@ -131,12 +132,15 @@ unsigned Planner::getWidth(size_t tensor, const Widths &widths) const {
   return isFree(leader) ? widths[leader] : requested[leader].format.width;
 }
 
-std::vector<Grid> Planner::listGrids(size_t tensor, unsigned width) const {
+std::vector<Grid> Planner::listGrids(size_t tensor, unsigned width,
+                                     int64_t span) const {
   // Without flushing, truncation would raise every tiny probability.
   auto kernel =
       inventory.getTensors()[tensor].value.getDefiningOp<nn::KernelOp>();
   const bool flush =
       rounding == Rounding::Nearest || (kernel && storesProbabilities(kernel));
+  if (const PositFormat format{width, 0, rounding}; span != 0)
+    return {Grid(format, flush, posit::Window::ofSpan(format, span), span)};
   return listPositGrids(width, requested[tensor].format.es, rounding, flush);
 }
 
@@ -152,6 +156,25 @@ std::vector<double> Planner::estimateNoise(size_t tensor,
   return noises;
 }
 
+std::optional<double>
+Planner::estimateWindowNoise(size_t tensor, unsigned width, int64_t span) {
+  if (width > CHAR_BIT || requested[tensor].format.es.value_or(0) != 0 ||
+      requested[tensor].isByName || !isObserved(tensor))
+    return std::nullopt;
+  const std::vector<Energy> energies = encoder.estimate(
+      tensor, {listGrids(tensor, width), listGrids(tensor, width, span)});
+  return energies[0].noise > 0 ? energies[1].noise / energies[0].noise : 1;
+}
+
+std::optional<double> Planner::estimateByteInputNoise(size_t weight,
+                                                      unsigned width) {
+  if (!timeCosts.roundsInputsToBytes || hasNamedInput(weight))
+    return std::nullopt;
+  const std::optional<double> noise = encoder.estimateByteInputNoise(weight);
+  const double own = getOwnNoise(getEntry(weight, width).plan);
+  return noise && own > 0 ? std::optional(*noise / own) : std::nullopt;
+}
+
 TensorPlan Planner::startEntry(size_t tensor) const {
   const StoredTensor &stored = inventory.getTensors()[tensor];
   TensorPlan entry;
@@ -162,10 +185,14 @@ TensorPlan Planner::startEntry(size_t tensor) const {
 }
 
 static Assignment toAssignment(const Encoding &encoding) {
-  return {.format = *encoding.grid.getPosit(),
+  const PositFormat format = *encoding.grid.getPosit();
+  const std::optional<posit::Window> window = encoding.grid.getWindow();
+  return {.format = format,
           .scales = encoding.scales,
           .offset = encoding.offset,
-          .flush = encoding.grid.flushes()};
+          .flush = encoding.grid.flushes(),
+          .window =
+              window == posit::Window::ofAll(format) ? std::nullopt : window};
 }
 
 /// An encoding's scales go by channel first, and an assignment's by its axes.
@@ -196,7 +223,8 @@ static std::vector<char> findCodes(Assignment assignment,
 
 Planner::Entry Planner::planWeight(size_t tensor, unsigned width) {
   const StoredTensor &stored = inventory.getTensors()[tensor];
-  const std::vector<Grid> grids = listGrids(tensor, width);
+  const std::vector<Grid> grids =
+      listGrids(tensor, width, windows.getSpan(tensor));
   Encoder::Weight weight = encoder.fitWeight(tensor, grids);
   TensorPlan entry = startEntry(tensor);
   entry.expectedDb = weight.fit.all.getSqnr();
@@ -220,7 +248,8 @@ Planner::Entry Planner::planWeight(size_t tensor, unsigned width) {
 
 Planner::Entry Planner::planActivation(size_t tensor, unsigned width) {
   TensorPlan entry = startEntry(tensor);
-  const std::vector<Grid> grids = listGrids(tensor, width);
+  const std::vector<Grid> grids =
+      listGrids(tensor, width, windows.getSpan(tensor));
   const std::optional<Fit> fit = encoder.fitActivation(tensor, grids);
   Assignment &assignment = entry.assignment.emplace(
       toAssignment(fit ? fit->encoding : getWideEncoding({grids})));
@@ -236,7 +265,8 @@ Planner::Entry Planner::planActivation(size_t tensor, unsigned width) {
 }
 
 const Planner::Entry &Planner::getEntry(size_t tensor, unsigned width) {
-  auto [place, isNew] = entries.try_emplace({tensor, width});
+  auto [place, isNew] =
+      entries.try_emplace({tensor, width, windows.getSpan(tensor)});
   if (isNew)
     place->second = inventory.getTensors()[tensor].kind == TensorKind::Weight
                         ? planWeight(tensor, width)
@@ -265,6 +295,10 @@ Plan Planner::makePlan(const Widths &widths, const Advance &advance) {
                    plan.tensors[leader].name + "'";
     } else {
       entry = getEntry(tensor, getWidth(tensor, widths)).plan;
+      if (const auto bits = windows.inputBits.find(tensor);
+          bits != windows.inputBits.end())
+        (bits->second == CHAR_BIT ? entry.roundsInputToBytes
+                                  : entry.roundsInput) = true;
       if (!reason.empty())
         entry.note = (Twine(keptNotePrefix) + "wide: " + reason).str();
     }

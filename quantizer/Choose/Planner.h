@@ -7,10 +7,26 @@
 #include "quantizer/Choose/Overrides.h"
 #include "support/Advance.h"
 
+#include <map>
+
 namespace pq::quantizer {
 
 /// One for each stored tensor. Only those of the free tensors matter.
 using Widths = std::vector<unsigned>;
+
+/// What a plan gives up for quicker products.
+struct WindowChoices {
+  /// For each tensor that keeps to a window, the counts that it spans.
+  std::map<size_t, int64_t> spans;
+  /// For each weight whose product is to round its input, the bits: 8 or 16.
+  std::map<size_t, unsigned> inputBits;
+
+  /// 0 for the whole range.
+  int64_t getSpan(size_t tensor) const {
+    const auto found = spans.find(tensor);
+    return found == spans.end() ? 0 : found->second;
+  }
+};
 
 /// It remembers each entry, so plans that differ little cost little.
 class Planner {
@@ -58,6 +74,18 @@ public:
     return getEntry(tensor, width).bulkSqnr;
   }
 
+  /// The factor by which a window raises the noise of a tensor's own
+  /// rounding. Nothing if it can have none.
+  std::optional<double> estimateWindowNoise(size_t tensor, unsigned width,
+                                            int64_t span);
+
+  /// The factor by which rounding the input of a weight's product to bytes
+  /// exceeds the noise of that weight. Nothing if the input must stay.
+  std::optional<double> estimateByteInputNoise(size_t weight, unsigned width);
+
+  /// They apply to all later plans.
+  void setWindows(WindowChoices chosen) { windows = std::move(chosen); }
+
   Plan makePlan(const Widths &widths, const Advance &advance = ignoreAdvance);
 
 private:
@@ -72,7 +100,8 @@ private:
   void meetNeed(size_t tensor);
   bool isPosit(size_t tensor) const;
   bool hasNamedInput(size_t weight) const;
-  std::vector<Grid> listGrids(size_t tensor, unsigned width) const;
+  std::vector<Grid> listGrids(size_t tensor, unsigned width,
+                              int64_t span = 0) const;
   TensorPlan startEntry(size_t tensor) const;
   Entry planWeight(size_t tensor, unsigned width);
   Entry planActivation(size_t tensor, unsigned width);
@@ -88,7 +117,9 @@ private:
   std::vector<Need> needs;
   std::vector<size_t> leaders;
   std::vector<bool> inputRounders;
-  std::map<std::pair<size_t, unsigned>, Entry> entries;
+  WindowChoices windows;
+  /// By tensor, width, and the span of its window.
+  std::map<std::tuple<size_t, unsigned, int64_t>, Entry> entries;
 };
 
 } // namespace pq::quantizer

@@ -18,7 +18,7 @@ static constexpr int maxGuidedRounds = 6;
 
 static constexpr int64_t maxProbedWeight = 4096;
 
-static SmallVector<Probe> listProbes(const Inventory &inventory) {
+SmallVector<Probe> quantizer::listProbes(const Inventory &inventory) {
   SmallVector<Probe> probes = {{.gain = 3}, {.gain = 1.0 / 3}, {.drift = 2}};
   // Where each weight is used about once, wide activations cost next to
   // nothing.

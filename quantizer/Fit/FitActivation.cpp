@@ -125,11 +125,16 @@ Fit quantizer::fitActivation(const Histogram &histogram,
   double peak = std::max(-histogram.getMin(), histogram.getMax());
   std::vector<Bin> bins = seen;
   // A posit's taper makes room cheap. As much would cost int8 most of a bit.
-  const double headroom = space.grids.front().getPosit() ? 1 : 0.125;
+  const Grid &first = space.grids.front();
+  const double headroom = first.getPosit() && !first.getWindow() ? 1 : 0.125;
   addHeadroom(bins, histogram.getMin(), headroom);
   addHeadroom(bins, histogram.getMax(), headroom);
 
-  auto fitScale = [&](const Grid &grid, float offset) {
+  auto fitScale = [&](Grid grid, float offset) {
+    // With no negative values to hold, a window starts at real zero.
+    if (grid.getWindow() && histogram.getMin() >= 0)
+      grid = {*grid.getPosit(), grid.flushes(),
+              posit::Window::ofSpan(*grid.getPosit(), grid.getSpan(), -offset)};
     ScaleFit best =
         searchScale(space.scales, rms, peak, scaleStride, [&](float scale) {
           return predictNoise(bins, grid, offset, scale);

@@ -55,7 +55,7 @@ class Checker {
 public:
   virtual ~Checker() = default;
 
-  /// It is called once, when calibration is done.
+  /// It is called when calibration is done, and always with the same probes.
   virtual llvm::Expected<std::vector<Trial>>
   listTrials(llvm::ArrayRef<Probe> probes) = 0;
 
@@ -64,9 +64,13 @@ public:
     double noise = 0;
     /// By the rule of the report's verdict.
     bool holds = true;
+    /// That of the worst output, with no regard to its channels or its mean.
+    double plainNoise = 0;
   };
 
   virtual llvm::Expected<Result> check(const Plan &plan, size_t trial) = 0;
+  /// The same for a simulation.
+  virtual llvm::Expected<Result> check(Program program, size_t trial) = 0;
 };
 
 /// Builds the real library of a plan, and says how it stands to a budget.

@@ -15,10 +15,11 @@ Rounder::Rounder(const Encoding &encoding, ArrayRef<int> shifts)
 }
 
 Rounder::Rounder(const Assignment &assignment)
-    : Rounder({.grid = Grid(assignment.format, assignment.flush),
-               .scales = assignment.scales,
-               .offset = assignment.offset},
-              assignment.shifts) {}
+    : Rounder(
+          {.grid = Grid(assignment.format, assignment.flush, assignment.window),
+           .scales = assignment.scales,
+           .offset = assignment.offset},
+          assignment.shifts) {}
 
 void Rounder::round(MutableArrayRef<float> values) const {
   const float shift = offset;

@@ -55,12 +55,15 @@ Grid::Grid(Baseline baseline)
                                 format.fractionBits));
 }
 
-Grid::Grid(PositFormat format, bool flush)
-    : posit(format), width(format.width),
+Grid::Grid(PositFormat format, bool flush, std::optional<posit::Window> window,
+           int64_t span)
+    : posit(format), window(window), span(span), width(format.width),
       largest(static_cast<float>(
           std::min<double>(std::ldexp(1.0, format.maxExponent()), FLT_MAX))),
       flush(flush), truncates(format.rounding == Rounding::Truncate) {
   key = llvm::formatv("{0} {1} {2} {3}", width, format.es, truncates, flush);
+  if (window)
+    key += llvm::formatv(" {0:e} {1:e}", window->low, window->high);
   const double minpos = positToDouble(format, 1);
   setStep(0, 1);
   for (int biased = 1; biased <= maxFiniteExponent; ++biased) {
@@ -109,6 +112,8 @@ static double predictPositError(PositFormat format, bool flush, double centre,
 }
 
 double Grid::predictSquaredError(double centre, double spread) const {
+  if (const double beyond = window ? centre - window->clamp(centre) : 0)
+    return (beyond * beyond) + (spread * spread / 12);
   if (posit)
     return predictPositError(*posit, flush, centre, spread);
   const double magnitude = std::abs(centre);
@@ -121,5 +126,6 @@ double Grid::predictSquaredError(double centre, double spread) const {
 }
 
 Grid Grid::toNearest() const {
-  return posit ? Grid({posit->width, posit->es}, /*flush=*/true) : *this;
+  return posit ? Grid({posit->width, posit->es}, /*flush=*/true, window, span)
+               : *this;
 }

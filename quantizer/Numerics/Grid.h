@@ -3,7 +3,7 @@
 #ifndef PQ_QUANTIZER_NUMERICS_GRID_H
 #define PQ_QUANTIZER_NUMERICS_GRID_H
 
-#include "posit/Format.h"
+#include "dialect/Posit/IR/Counts.h"
 #include "quantizer/Plan/Baseline.h"
 
 #include <algorithm>
@@ -19,11 +19,15 @@ namespace pq::quantizer {
 /// Those are scaled so that, like posits, they suit values near 1.
 class Grid {
 public:
-  Grid(PositFormat format, bool flush);
+  /// `span` is the counts that the window may have, wherever it is moved.
+  Grid(PositFormat format, bool flush,
+       std::optional<posit::Window> window = std::nullopt, int64_t span = 0);
   explicit Grid(Baseline baseline);
 
   /// Saturates. A tie may go the other way than it does in a kernel.
   float round(float value) const {
+    if (window)
+      value = std::clamp(value, window->low, window->high);
     float magnitude = std::min(std::abs(value), largest);
     const Binade &binade = getBinade(magnitude);
     if (binade.step == 0)
@@ -43,6 +47,8 @@ public:
 
   /// Absent for a baseline.
   const std::optional<PositFormat> &getPosit() const { return posit; }
+  const std::optional<posit::Window> &getWindow() const { return window; }
+  int64_t getSpan() const { return span; }
   bool flushes() const { return flush; }
   unsigned getWidth() const { return width; }
   float getLargest() const { return largest; }
@@ -65,6 +71,8 @@ private:
 
   std::array<Binade, 256> binades;
   std::optional<PositFormat> posit;
+  std::optional<posit::Window> window;
+  int64_t span = 0;
   std::string key;
   unsigned width;
   float largest;

@@ -3,7 +3,6 @@
 #include "quantizer/Plan/Assignment.h"
 #include "quantizer/Plan/ScaleStream.h"
 
-#include "dialect/Posit/IR/Counts.h"
 #include "posit/Convert.h"
 #include "posit/PackedFormat.h"
 
@@ -101,6 +100,9 @@ Error quantizer::verify(const Assignment &assignment, ArrayRef<int64_t> shape) {
   if (!isValidOffset(assignment.format, assignment.offset))
     return createStringError("the offset must be a value that " + format +
                              " holds exactly, from -4 to 4");
+  if (assignment.window && !assignment.window->isValid(assignment.format))
+    return createStringError(
+        "the window must reach from 0 or less to 0 or more");
   if (Error error = verifyScales(assignment, shape))
     return error;
   return verifyShifts(assignment, shape);
@@ -141,6 +143,9 @@ void quantizer::encode(const Assignment &assignment, ArrayRef<int64_t> shape,
         scaled[i] = std::fma(source[i], 1 / scales[i], -offset);
     for (size_t i = 0; i < count; ++i)
       scaled[i] = std::abs(scaled[i]) <= flushLimit ? 0 : scaled[i];
+    if (const std::optional<posit::Window> window = assignment.window)
+      for (size_t i = 0; i < count; ++i)
+        scaled[i] = window->clamp(scaled[i]);
     withStorageType(format, [&]<typename Code>(Code) {
       roundBlock(format, ArrayRef(scaled).take_front(count),
                  static_cast<Code *>(codes) + first);

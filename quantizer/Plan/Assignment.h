@@ -3,11 +3,12 @@
 #ifndef PQ_QUANTIZER_PLAN_ASSIGNMENT_H
 #define PQ_QUANTIZER_PLAN_ASSIGNMENT_H
 
-#include "posit/Format.h"
+#include "dialect/Posit/IR/Counts.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
+#include <optional>
 #include <vector>
 
 namespace pq::quantizer {
@@ -26,6 +27,8 @@ struct Assignment {
   /// where the weights that read it have their negatives.
   std::vector<int> shifts = {};
   int64_t shiftAxis = 0;
+  /// Absent where the posits take their format's whole range.
+  std::optional<posit::Window> window = std::nullopt;
 
   /// Drops what changes nothing, so that equal meanings compare equal.
   void simplify();

@@ -57,11 +57,6 @@ static StringRef convert(const Json &json, T &number) {
 }
 
 template <typename T>
-static StringRef convert(const Json &json, std::optional<T> &value) {
-  return convert(json, value.emplace());
-}
-
-template <typename T>
 static StringRef convert(const Json &json, std::vector<T> &list) {
   list.clear();
   if (json.is_array() && all_of(json, [&](const Json &element) {
@@ -81,6 +76,11 @@ static StringRef convert(const Json &json, std::pair<double, double> &range) {
     return "two numbers, the lower first";
   range = {ends[0], ends[1]};
   return {};
+}
+
+template <typename T>
+static StringRef convert(const Json &json, std::optional<T> &value) {
+  return convert(json, value.emplace());
 }
 
 namespace {
@@ -214,6 +214,8 @@ static std::optional<Assignment> readAssignment(Fields &fields,
   fields.readOptional("rounding", rounding);
   fields.readOptional("offset", assignment.offset);
   fields.readOptional("flush", assignment.flush);
+  std::optional<std::pair<double, double>> window;
+  fields.readOptional("window", window);
   fields.readOptional("scale_shape", assignment.scaleShape);
   fields.readOptional("scales", assignment.scales);
   fields.readOptional("shifts", assignment.shifts);
@@ -230,6 +232,11 @@ static std::optional<Assignment> readAssignment(Fields &fields,
   fields.require("scales");
   assignment.format = {request.width, *request.es,
                        fields.take(parseRounding(rounding))};
+  // Whoever widens a tensor by hand wants its range, and no byte products.
+  if (window && request.width <= CHAR_BIT && !assignment.format.whyInvalid())
+    assignment.window = posit::Window{static_cast<float>(window->first),
+                                      static_cast<float>(window->second)}
+                            .fit(assignment.format);
   if (Error error = verify(assignment, shape))
     fields.fail(toString(std::move(error)));
   assignment.simplify();
@@ -249,6 +256,7 @@ static TensorPlan readTensor(Fields fields) {
   fields.read("shape", tensor.shape);
   tensor.assignment = readAssignment(fields, tensor.shape);
   fields.readOptional("rounds_input", tensor.roundsInput);
+  fields.readOptional("rounds_input_to_bytes", tensor.roundsInputToBytes);
   fields.readOptional("expected_db", tensor.expectedDb);
   fields.readOptional("note", tensor.note);
   fields.refuseOthers();

@@ -83,6 +83,8 @@ static Json toJson(const TensorPlan &tensor) {
     json["rounding"] = toString(assignment->format.rounding).str();
     json["offset"] = shorten(assignment->offset);
     json["flush"] = assignment->flush;
+    if (const std::optional<posit::Window> window = assignment->window)
+      json["window"] = {shorten(window->low), shorten(window->high)};
     addUnlessDefault(json, "scale_shape", assignment->scaleShape);
     json["scales"] = map_to_vector(assignment->scales, shorten);
     if (!assignment->shifts.empty())
@@ -90,6 +92,7 @@ static Json toJson(const TensorPlan &tensor) {
     addUnlessDefault(json, "shifts", assignment->shifts);
   }
   addUnlessDefault(json, "rounds_input", tensor.roundsInput);
+  addUnlessDefault(json, "rounds_input_to_bytes", tensor.roundsInputToBytes);
   if (tensor.expectedDb)
     json["expected_db"] = *tensor.expectedDb;
   addUnlessDefault(json, "note", tensor.note);

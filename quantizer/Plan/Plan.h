@@ -48,6 +48,8 @@ struct TensorPlan {
   /// Whether the weight's contraction may round an input that is no narrow
   /// posit to int16, to sum in integers.
   bool roundsInput = false;
+  /// Whether it rounds its input to bytes instead, under float arithmetic.
+  bool roundsInputToBytes = false;
 
   bool operator==(const TensorPlan &) const = default;
 };

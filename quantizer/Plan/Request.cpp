@@ -85,3 +85,10 @@ Expected<Rounding> quantizer::parseRounding(StringRef text) {
   return createStringError(
       "'" + text + "' is not a rounding mode: expected nearest or truncate");
 }
+
+Preference Request::getPreference() const {
+  const bool isNamed =
+      namesFormat() || budget.limitsAccuracy() || budget.limitsSize();
+  return preference.value_or(isNamed ? Preference::Accuracy
+                                     : Preference::Balanced);
+}

@@ -8,9 +8,14 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
+
+namespace mlir {
+class Operation;
+} // namespace mlir
 
 namespace pq::quantizer {
 
@@ -97,7 +102,18 @@ struct TimeCosts {
   double wideElement = 8;
   /// Whether a product can round wide posits to int16, and so stay fast.
   bool roundsInputs = true;
+  /// A multiply-add of bytes. It is 1 where there is no such instruction.
+  double byteProduct = 1;
+  /// Whether a product can round its input to bytes.
+  bool roundsInputsToBytes = false;
+  /// A multiply-add of a layer of narrow posits, if its input's counts of
+  /// minpos span so many values. It is less than 1 where Winograd serves.
+  std::function<double(mlir::Operation *, int64_t inputSpan)> narrowProduct =
+      [](mlir::Operation *, int64_t) { return 1.0; };
 };
+
+/// How much accuracy may be spent on speed.
+enum class Preference : uint8_t { Accuracy, Balanced, Speed };
 
 struct Request {
   FormatRequest weights;
@@ -111,6 +127,14 @@ struct Request {
   /// Absent where posits are computed in software.
   std::optional<Core> core = std::nullopt;
   TimeCosts timeCosts = {};
+  std::optional<Preference> preference = std::nullopt;
+
+  bool namesFormat() const {
+    return weights != FormatRequest() || activations != FormatRequest();
+  }
+
+  /// By default `Accuracy` if a format or a budget is named, else `Balanced`.
+  Preference getPreference() const;
 };
 
 /// Reads `nearest` or `truncate`.

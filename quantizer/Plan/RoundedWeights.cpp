@@ -101,6 +101,8 @@ static std::string computeDigest(const std::vector<int64_t> &shape,
   writeList<float>(out, assignment.scales);
   out.write<int64_t>(assignment.shiftAxis);
   writeList<int8_t>(out, assignment.shifts);
+  if (const std::optional<posit::Window> window = assignment.window)
+    writeList<float>(out, std::vector{window->low + 0, window->high + 0});
   return toStringRef(SHA256::hash(arrayRefFromStringRef(bytes))).str();
 }
 

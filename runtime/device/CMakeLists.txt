@@ -8,6 +8,7 @@ set(flags_arm --target=thumbv7m-none-eabi -mfloat-abi=soft)
 set(flags_rv32 --target=riscv32-unknown-elf -march=rv32im -mabi=ilp32)
 set(flags_rv64 --target=riscv64-unknown-elf -march=rv64im -mabi=lp64 -mcmodel=medany)
 set(flags_rv64-linux --target=riscv64-linux-gnu -march=rv64im -mabi=lp64 -fno-pic)
+set(flags_arm-linux --target=armv7a-linux-gnueabi -mfloat-abi=soft -marm -fno-pic)
 set(flags_aarch64-linux --target=aarch64-linux-gnu -fno-pic)
 
 set(embedded board.c board.h cortex-m.c riscv.c)
@@ -47,6 +48,7 @@ pq_embed_objects(arm Harness.c board.c cortex-m.c)
 pq_embed_objects(rv32 Harness.c board.c riscv.c)
 pq_embed_objects(rv64 Harness.c board.c riscv.c)
 pq_embed_objects(rv64-linux Harness.c)
+pq_embed_objects(arm-linux Harness.c)
 pq_embed_objects(aarch64-linux Harness.c)
 
 # What stands in for posit hardware. Inlining folds the format into the library.
@@ -67,9 +69,11 @@ foreach(bits 32 64)
     ${flags_rv${bits}} -emit-llvm)
 endforeach()
 
-pq_embed_compiled(ThreadPool.bc ThreadPool.c -c -emit-llvm -std=c11 -fPIC
-  --target=riscv64-linux-gnu -march=rv64ima -mabi=lp64 -ffreestanding
-  -nostdlibinc -fno-stack-protector)
+foreach(bits 32 64)
+  pq_embed_compiled(ThreadPool${bits}.bc ThreadPool.c -c -emit-llvm -std=c11 -fPIC
+    --target=riscv${bits}-linux-gnu -march=rv${bits}ima -ffreestanding -nostdlibinc
+    -fno-stack-protector)
+endforeach()
 
 pq_embed_compiled(CountInstructions.so CountInstructions.c -shared -fPIC -s
   -fuse-ld=lld)

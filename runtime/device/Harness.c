@@ -13,6 +13,12 @@ static long callSystem(long number, long first, long second, long third) {
   register long b __asm__("x1") = second;
   register long c __asm__("x2") = third;
   __asm__ volatile("svc 0" : "+r"(a) : "r"(call), "r"(b), "r"(c) : "memory");
+#elif defined(__arm__)
+  register long call __asm__("r7") = number;
+  register long a __asm__("r0") = first;
+  register long b __asm__("r1") = second;
+  register long c __asm__("r2") = third;
+  __asm__ volatile("svc 0" : "+r"(a) : "r"(call), "r"(b), "r"(c) : "memory");
 #else
   register long call __asm__("a7") = number;
   register long a __asm__("a0") = first;
@@ -23,7 +29,11 @@ static long callSystem(long number, long first, long second, long third) {
   return a;
 }
 
+#ifdef __arm__
+enum { SystemRead = 3, SystemWrite = 4, SystemExit = 1 };
+#else
 enum { SystemRead = 63, SystemWrite = 64, SystemExit = 93 };
+#endif
 
 static void stop(void) { callSystem(SystemExit, 0, 0, 0); }
 

@@ -1,7 +1,7 @@
 //===- ThreadPool.c - Persistent workers, in the caller's memory ----------===//
 //
 // The tool compiles this into each threaded library, under the library's NAME.
-// It needs only POSIX threads and semaphores, and suits any 64-bit machine.
+// It needs only POSIX threads and semaphores, and suits any machine.
 //
 //===----------------------------------------------------------------------===//
 

@@ -19,6 +19,8 @@ TARGETS = [
     "x86-64-v3",
     "x86-64-v2",
     "aarch64",
+    "armv7-neon",
+    "rv64gcv-zvl512b",
     "rv64gcv",
     "rv32imc",
     "cortex-m3",

@@ -27,7 +27,9 @@ def run_script(name, *arguments, status=0):
 
 
 def speed(*arguments, status=0):
-    return run_script("speed.py", "--rounds", 2, *arguments, status=status)
+    return run_script(
+        "speed.py", "--rounds", 2, "--without-openvino", *arguments, status=status
+    )
 
 
 def read_rows(printed, label):

@@ -8,7 +8,7 @@ from assembly import find_inner_loops, find_spills, read_assembly, split_kernels
 from harness import compile_model, quantize, random_samples
 from test_targets import INSTRUCTIONS
 
-VECTOR_TARGETS = [t for t in INSTRUCTIONS if t.startswith(("x86", "aarch64", "rv64"))]
+VECTOR_TARGETS = [t for t in INSTRUCTIONS if t.startswith(("x86", "a", "rv64"))]
 KERNELS = ["first", "convolution", "depthwise", "matmul", "pool", "one row", "last"]
 # Fewer sums than this cannot hide the latency of a multiply-add.
 LEAST_PRODUCTS = {"convolution": 8, "matmul": 8, "depthwise": 4, "one row": 1}

@@ -1,6 +1,7 @@
 """A library returns a status on a processor that cannot run it."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -13,10 +14,13 @@ from harness import (
     compile_model,
     execute,
     random_samples,
+    refusal,
     save_samples,
+    tool,
 )
 
 UNSUPPORTED = 253
+RVV = "rv64,v=true,vext_spec=v1.0,vlen="
 
 EVERY_ENTRY = """
 #include "model.h"
@@ -75,6 +79,31 @@ def test_every_entry_point_on_x86(options, needed, older, newer, tmp_path):
     for cpus, status in (older, UNSUPPORTED), (newer, 0):
         for cpu in cpus:
             assert emulate(cpu, tmp_path / "a.out").stdout.split() == [str(status)] * 8
+
+
+@pytest.mark.parametrize(
+    ("target", "program", "older", "newer"),
+    [
+        ("aarch64-dotprod", "qemu-aarch64", "cortex-a72", "cortex-a76"),
+        ("aarch64-i8mm", "qemu-aarch64", "cortex-a76", "max"),
+        ("rv64gcv-zvl256b", "qemu-riscv64", RVV + "128", RVV + "512"),
+    ],
+)
+def test_cores_that_run_linux(target, program, older, newer, tmp_path, monkeypatch):
+    model = networks.perceptron()
+    build = compile_model(model, tmp_path, "--target", target)
+    data = save_samples(random_samples(model), tmp_path / "x.npz")
+    # The image is QEMU's last argument.
+    wrapper = tmp_path / program
+    real = shutil.which(program)
+    wrapper.write_text(f'#!/bin/bash\nexec {real} -cpu "$CORE" "${{@: -1}}"\n')
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    words = ("run", build.folder, "--input", data, "--output", tmp_path / "y.npz")
+    monkeypatch.setenv("CORE", newer)
+    tool(*words)
+    monkeypatch.setenv("CORE", older)
+    assert "processor" in refusal(*words)
 
 
 @pytest.fixture(scope="module")

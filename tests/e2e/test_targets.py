@@ -30,21 +30,27 @@ from op_graph import Graph
 INSTRUCTIONS = {
     "x86-64-v4-vnni": (r"vpdpwssd.*zmm", r"vfmadd\d+ps.*zmm"),
     "x86-64-v4": (r"vpmaddwd.*zmm", r"vfmadd\d+ps.*zmm"),
+    "x86-64-v3-vnni": (r"vpdpwssd.*ymm", r"vfmadd\d+ps.*ymm"),
     "x86-64-v3": (r"vpmaddwd.*ymm", r"vfmadd\d+ps.*ymm"),
     "x86-64-v2": (r"pmaddwd", r"mulps"),
     "aarch64": (r"smlal2?\s+v\d+\.4s", r"fmla\s+v\d+\.4s"),
+    "armv7-neon": (r"vmlal\.s16\s+q", r"vfma\.f32\s+q"),
+    "rv64gcv-zvl256b": (r"vwmacc\.v", r"vfmacc\.v"),
     "rv64gcv": (r"vwmacc\.v", r"vfmacc\.v"),
     "rv32imc": (r"\bmul\s", None),
     "cortex-m3": (r"\b(mla|smlabb)\s", None),
     "cortex-m4": (r"smlad\s", r"vfma\.f32\s+s"),
     "cortex-m55": (r"vmlava\.s16", r"vfma\.f32\s+q"),
 }
+# These add only byte products or longer vectors, and have tests of their own.
+VARIANTS = ["aarch64-dotprod", "aarch64-i8mm", "rv64gcv-zvl512b"]
 # These sum in their quire, and have tests of their own.
 XPOSIT = ["phee-p8", "phee-p16", "phee-p32", "percival"]
-# QEMU has no AVX-512, so these run only on a machine with these flags.
+# QEMU has neither AVX-512 nor AVX-VNNI, so these run only on a machine with these flags.
 NATIVE_ONLY = {
     "x86-64-v4-vnni": {"avx512_vnni", "avx512vbmi"},
     "x86-64-v4": {"avx512bw"},
+    "x86-64-v3-vnni": {"avx_vnni"},
 }
 CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 WITH_FPU = [
@@ -126,7 +132,7 @@ def planned(tmp_path_factory):
 def test_these_tests_cover_the_table():
     message = refusal("model.onnx", "--target", "none", status=2)
     listed = re.search(r"the targets are (.*)", message)[1].split(", ")
-    assert sorted(listed) == sorted(["host", *INSTRUCTIONS, *XPOSIT])
+    assert sorted(listed) == sorted(["host", *INSTRUCTIONS, *VARIANTS, *XPOSIT])
 
 
 @pytest.mark.parametrize("target", WITH_FPU)

@@ -238,7 +238,7 @@ def test_commands_use_the_threads_of_the_build(built, tmp_path):
     assert "built for 5 threads" in refusal("bench", build.folder, "--threads", 6)
 
 
-@pytest.mark.parametrize("target", ["aarch64", "rv64gcv"])
+@pytest.mark.parametrize("target", ["aarch64", "armv7-neon", "rv64gcv"])
 def test_other_systems_get_a_pool_and_run_in_qemu(small, tmp_path, target):
     folder = tmp_path / "out"
     options = ("--target", target, "--format", "fp32", "--threads", 2, "--json")
@@ -253,7 +253,6 @@ def test_other_systems_get_a_pool_and_run_in_qemu(small, tmp_path, target):
         ("--threads 0", 2, "from 1 to 256"),
         ("--threads many", 2, "from 1 to 256"),
         ("--threads 2 --target cortex-m4", 1, "cortex-m4 has none"),
-        ("--threads 2 --triple armv7-linux-gnueabihf", 1, "a 64-bit machine"),
         ("--threads 2 --target rv64gcv --features=-a", 1, "atomic instructions"),
         ("--threads 2 --posit-hooks posit8e0", 1, "one quire"),
     ],

@@ -9,8 +9,10 @@ using namespace pq;
 static constexpr int64_t minInputChannels = 32;
 static constexpr int64_t minOutputChannels = 48;
 
-/// Whether each window is one element, and none is padding.
-static bool isPointwise(nn::ConvOp conv) {
+bool nn::isPointwise(Operation *contraction) {
+  auto conv = dyn_cast<ConvOp>(contraction);
+  if (!conv)
+    return true;
   for (auto [axis, stride] : llvm::enumerate(conv.getStrides())) {
     int64_t last = (nn::getShape(conv)[axis + 1] - 1) * stride;
     if (nn::getShape(conv.getFilter())[axis + 2] != 1 ||
@@ -21,9 +23,14 @@ static bool isPointwise(nn::ConvOp conv) {
   return conv.getGroups() == 1;
 }
 
+bool nn::canRoundInput(Operation *contraction) {
+  return isPointwise(contraction) ||
+         (cast<ConvOp>(contraction).getGroups() == 1 &&
+          getShape(contraction->getOperand(0)).front() == 1);
+}
+
 bool nn::gainsByRoundingInput(Operation *contraction) {
-  if (auto conv = dyn_cast<ConvOp>(contraction); conv && !isPointwise(conv))
-    return false;
-  return getShape(contraction->getOperand(0)).back() >= minInputChannels &&
+  return isPointwise(contraction) &&
+         getShape(contraction->getOperand(0)).back() >= minInputChannels &&
          getShape(contraction->getResult(0)).back() >= minOutputChannels;
 }

@@ -124,6 +124,10 @@ Lanes Lanes::operator>>(Operand other) const {
   return binary<arith::ShRUIOp>(other);
 }
 
+Lanes Lanes::shiftSigned(Operand other) const {
+  return binary<arith::ShRSIOp>(other);
+}
+
 Lanes Lanes::operator<(Operand other) const {
   return isFloat() ? binary<arith::CmpFOp>(other, arith::CmpFPredicate::OLT)
                    : binary<arith::CmpIOp>(other, arith::CmpIPredicate::slt);

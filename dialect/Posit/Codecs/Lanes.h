@@ -62,6 +62,8 @@ public:
   Lanes operator<<(Operand other) const;
   /// A logical shift.
   Lanes operator>>(Operand other) const;
+  /// An arithmetic shift to the right.
+  Lanes shiftSigned(Operand other) const;
   Lanes operator<(Operand other) const;
   Lanes operator>(Operand other) const;
   Lanes equals(Operand other) const;

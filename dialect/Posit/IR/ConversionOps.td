@@ -175,7 +175,8 @@ def Posit_DequantizeOp : Posit_Op<"dequantize",
   let description = [{
     Each element is `(to_float(input) + offset) * scale`. The scale has the
     input's rank, and each of its sizes divides the input's: one scale covers a
-    whole tensor, a channel or a group of neighbours.
+    whole tensor, a channel or a group of neighbours. A `window` promises that
+    each posit is NaR or lies between its two ends.
 
     ```mlir
     %x = posit.dequantize %p, %scale
@@ -184,10 +185,15 @@ def Posit_DequantizeOp : Posit_Op<"dequantize",
   }];
   let arguments = (ins StaticShapeTensorOf<[Posit_PositType]>:$input,
                        StaticShapeTensorOf<[F32]>:$scale,
-                       DefaultValuedAttr<F32Attr, "0.0f">:$offset);
+                       DefaultValuedAttr<F32Attr, "0.0f">:$offset,
+                       OptionalAttr<DenseF32ArrayAttr>:$window);
   let results = (outs StaticShapeTensorOf<[F32]>:$result);
+  let builders = [OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$input,
+      "::mlir::Value":$scale, "::llvm::APFloat":$offset), [{
+    build($_builder, $_state, type, input, scale, offset, nullptr);
+  }]>];
   let assemblyFormat = [{
-    $input `,` $scale (`offset` $offset^)? attr-dict
+    $input `,` $scale (`offset` $offset^)? (`window` $window^)? attr-dict
     `:` type($input) `,` type($scale) `to` type($result)
   }];
   let hasVerifier = 1;
@@ -199,7 +205,8 @@ def Posit_QuantizeOp : Posit_Op<"quantize",
   let description = [{
     Each element is `from_float(fma(input, 1 / scale, -offset))`, computed in
     `f32`. The scale is shaped as for `posit.dequantize`, and `rounding` and
-    `flush` are those of `posit.from_float`.
+    `flush` are those of `posit.from_float`. A `window` is two posits of the
+    result's format, with 0 between them; finite values are clamped to it.
 
     ```mlir
     %p = posit.quantize %x, %scale offset 1.0 flush
@@ -210,16 +217,17 @@ def Posit_QuantizeOp : Posit_Op<"quantize",
                        StaticShapeTensorOf<[F32]>:$scale,
                        DefaultValuedAttr<F32Attr, "0.0f">:$offset,
                        UnitAttr:$flush,
-                       OptionalAttr<Posit_RoundingMode>:$rounding);
+                       OptionalAttr<Posit_RoundingMode>:$rounding,
+                       OptionalAttr<DenseF32ArrayAttr>:$window);
   let results = (outs StaticShapeTensorOf<[Posit_PositType]>:$result);
   let builders = [OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$input,
       "::mlir::Value":$scale, "::llvm::APFloat":$offset, "bool":$flush), [{
     build($_builder, $_state, type, input, scale, offset, flush,
-          RoundingModeAttr());
+          RoundingModeAttr(), nullptr);
   }]>];
   let assemblyFormat = [{
-    $input `,` $scale (`offset` $offset^)? (`rounding` $rounding^)?
-    (`flush` $flush^)? attr-dict
+    $input `,` $scale (`offset` $offset^)? (`window` $window^)?
+    (`rounding` $rounding^)? (`flush` $flush^)? attr-dict
     `:` type($input) `,` type($scale) `to` type($result)
   }];
   let hasVerifier = 1;

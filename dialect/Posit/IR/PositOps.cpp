@@ -96,13 +96,21 @@ static LogicalResult verifyScale(Operation *op, ShapedType data,
   return success();
 }
 
-LogicalResult DequantizeOp::verify() {
-  return verifyScale(*this, getType(), getScale().getType());
+template <typename Op>
+static LogicalResult verifyScaling(Op op, Value posits) {
+  PositType type = getPositElementType(posits.getType());
+  if (op.getWindow() && (op.getWindow()->size() != 2 ||
+                         !getWindow(op)->isValid(type.getFormat())))
+    return op.emitOpError("expects a window of two values of ")
+           << type << ", with 0 between them";
+  return verifyScale(op, op.getType(), op.getScale().getType());
 }
 
-LogicalResult QuantizeOp::verify() {
-  return verifyScale(*this, getType(), getScale().getType());
+LogicalResult DequantizeOp::verify() {
+  return verifyScaling(*this, getInput());
 }
+
+LogicalResult QuantizeOp::verify() { return verifyScaling(*this, getResult()); }
 
 static LogicalResult verifyTerms(Operation *op, QuireType quire, Type posits) {
   PositType posit = getPositElementType(posits);

@@ -3,6 +3,7 @@
 #ifndef PQ_DIALECT_POSIT_IR_POSITOPS_H
 #define PQ_DIALECT_POSIT_IR_POSITOPS_H
 
+#include "dialect/Posit/IR/Counts.h"
 #include "dialect/Posit/IR/PositDialect.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
@@ -19,6 +20,14 @@ namespace pq::posit {
 
 /// Whether constants can be made in the shape of each operand and result.
 bool hasStaticShapes(mlir::Operation *op);
+
+/// That of a posit.quantize or a posit.dequantize.
+template <typename Op>
+std::optional<Window> getWindow(Op op) {
+  std::optional<llvm::ArrayRef<float>> ends = op.getWindow();
+  return ends ? std::optional(Window{ends->front(), ends->back()})
+              : std::nullopt;
+}
 
 } // namespace pq::posit
 

@@ -271,8 +271,12 @@ static Value expand(ImplicitLocOpBuilder &outer, QuantizeOp op) {
   return mapWithScale(
       outer, op,
       [&](ImplicitLocOpBuilder &b, Value value, Lanes scale) -> Value {
-        const Lanes scaled = Lanes(b, value).fma(
-            scale.like(1.0) / scale, -op.getOffset().convertToDouble());
+        Lanes scaled = Lanes(b, value).fma(scale.like(1.0) / scale,
+                                           -op.getOffset().convertToDouble());
+        // The product with 0 keeps what is not finite so.
+        if (const std::optional<Window> window = getWindow(op))
+          scaled = scaled.fma(
+              0.0, scaled.max(double{window->low}).min(double{window->high}));
         return FromFloatOp::create(b, op.getType().getElementType(), scaled,
                                    op.getFlush(), op.getRoundingAttr());
       });

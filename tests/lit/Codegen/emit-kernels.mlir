@@ -45,7 +45,7 @@ func.func @main(%x: !t) -> !t {
 // -----
 
 #plan = #program.tiles<dot = "fma", rows = 2, columns = 8, band_rows = 2,
-    rounds_input = false, [<channels = 2, repeats = 1, unit = 1.0 : f32>]>
+    rounds_input = false segments [<channels = 2, repeats = 1, unit = 1.0 : f32>]>
 !t = tensor<2x2xf32>
 func.func @unpacked(%x: !t) -> !t {
   %w = nn.constant "w" dense<1.0> : !t

@@ -7,7 +7,7 @@
 // CHECK-NOT: program.constant
 // CHECK-COUNT-2: program.packed = @weights.0
 #plan = #program.tiles<dot = "mla", rows = 2, columns = 2, band_rows = 2,
-    rounds_input = true, [<channels = 2, repeats = 1, unit = 0.25 : f32>]>
+    rounds_input = true segments [<channels = 2, repeats = 1, unit = 0.25 : f32>]>
 !x = tensor<2x2xf32>
 !w = tensor<2x3x!posit<4, 0>>
 !s = tensor<1x1xf32>
@@ -42,7 +42,7 @@ func.func @unplanned(%x: !t) -> !t {
 // -----
 
 #plan = #program.tiles<dot = "vpdpwssd", rows = 2, columns = 16, band_rows = 2,
-    rounds_input = false, [<channels = 2, repeats = 1, unit = 1.0 : f32>]>
+    rounds_input = false segments [<channels = 2, repeats = 1, unit = 1.0 : f32>]>
 !t = tensor<2x2xf32>
 func.func @another_target(%x: !t) -> !t {
   // expected-error @+1 {{has a plan that does not fit it on cortex-m3}}

@@ -7,7 +7,7 @@
 
 // Counts of posit<8,0> fit int16, and their unit is 2^-6 times 2^-6.
 // CHECK-LABEL: func.func @narrow
-// AVX2: #program.tiles<dot = "pmaddwd", rows = 6, columns = 16, band_rows = 12, rounds_input = false, [<channels = 32, repeats = 1, unit = 2.44140625E-4 : f32>]>
+// AVX2: #program.tiles<dot = "pmaddwd", rows = 6, columns = 16, band_rows = 12, rounds_input = false segments[<channels = 32, repeats = 1, unit = 2.44140625E-4 : f32>]>
 // M4: #program.tiles<dot = "smlad", rows = 2, columns = 2,
 // RV32: #program.tiles<dot = "mul", rows = 4, columns = 4,
 !x = tensor<12x32x!posit<8, 0>>
@@ -44,7 +44,7 @@ func.func @floats(%x: !t) -> !t {
 // CHECK-LABEL: func.func @planned
 // CHECK: dot = "fma", rows = 3, columns = 8,
 #plan = #program.tiles<dot = "fma", rows = 3, columns = 8, band_rows = 4,
-    rounds_input = false, [<channels = 4, repeats = 1, unit = 1.0 : f32>]>
+    rounds_input = false segments[<channels = 4, repeats = 1, unit = 1.0 : f32>]>
 func.func @planned(%x: !t) -> !t {
   %y = nn.kernel "y"(%x) nodes [] : (!t) -> !t {
   ^bb0(%a: !t):

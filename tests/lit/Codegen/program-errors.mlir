@@ -6,12 +6,12 @@ module attributes {program.plan = 1} {}
 // -----
 
 // expected-error @+1 {{a tile and a band need a row and a column}}
-#plan = #program.tiles<dot = "fma", rows = 0, columns = 8, band_rows = 1, rounds_input = false, [<channels = 1, repeats = 1, unit = 1.0 : f32>]>
+#plan = #program.tiles<dot = "fma", rows = 0, columns = 8, band_rows = 1, rounds_input = false segments [<channels = 1, repeats = 1, unit = 1.0 : f32>]>
 
 // -----
 
 // expected-error @+1 {{a segment needs channels, and one repeat or more}}
-#plan = #program.tiles<dot = "fma", rows = 1, columns = 8, band_rows = 1, rounds_input = false, [<channels = 1, repeats = 0, unit = 1.0 : f32>]>
+#plan = #program.tiles<dot = "fma", rows = 1, columns = 8, band_rows = 1, rounds_input = false segments [<channels = 1, repeats = 0, unit = 1.0 : f32>]>
 
 // -----
 
@@ -84,3 +84,8 @@ func.func @in_place(%y: memref<4xf32>) {
   program.dispatch @layer() into %y {in_place = array<i64: 0>} : memref<4xf32>
   return
 }
+
+// -----
+
+// expected-error @+1 {{an input is rounded to 8 or to 16 bits}}
+#plan = #program.tiles<dot = "fma", rows = 1, columns = 8, band_rows = 1, rounds_input = true, input_bits = 4 segments [<channels = 1, repeats = 1, unit = 1.0 : f32>]>

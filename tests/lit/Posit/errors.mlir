@@ -206,3 +206,12 @@ func.func @f() {
   return
 }
 {-# dialect_resources: {builtin: {codes: "0x010000000140"}} #-}
+
+// -----
+
+func.func @window(%x: tensor<4xf32>, %s: tensor<1xf32>) {
+  // expected-error @+1 {{expects a window of two values of '!posit<8, 0>', with 0 between them}}
+  %p = posit.quantize %x, %s window [-1.0, 2.9]
+      : tensor<4xf32>, tensor<1xf32> to tensor<4x!posit<8, 0>>
+  return
+}

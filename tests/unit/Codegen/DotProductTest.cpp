@@ -42,12 +42,12 @@ func.func @main(%x: !x) -> !y {{
   %w = posit.constant dense<"0x{6}"> : tensor<{4}xi{0}> as !packed
   %a = nn.kernel "a"(%x, %one) nodes [] : (!x, !one) -> !codes {{
   ^bb0(%v: !x, %s: !one):
-    %q = posit.quantize %v, %s : !x, !one to !codes
+    %q = posit.quantize %v, %s {8} : !x, !one to !codes
     nn.yield %q : !codes
   }
   %y = nn.kernel "y"(%a, %w, %one) nodes [] : (!codes, !packed, !one) -> !y {{
   ^bb0(%c: !codes, %p: !packed, %s: !one):
-    %v = posit.dequantize %c, %s : !codes, !one to !x
+    %v = posit.dequantize %c, %s {8} : !codes, !one to !x
     %f = posit.dequantize %p, %s : !packed, !one to !w
     %z = nn.conv %v, %f strides [1] dilations [1] pads [0] groups {7}
         : (!x, !w) -> !y
@@ -60,7 +60,7 @@ namespace {
 struct Layer {
   Layer(PositFormat format, int inputs, int outputs, bool isDepthwise);
 
-  std::string print() const;
+  std::string print(bool hasWindow) const;
   std::vector<float> computeExactly() const;
 
   PositFormat format;
@@ -91,7 +91,7 @@ Layer::Layer(PositFormat format, int inputs, int outputs, bool isDepthwise)
     value = (static_cast<float>(random() % 128) / 32) - 2;
 }
 
-std::string Layer::print() const {
+std::string Layer::print(bool hasWindow) const {
   std::string bytes;
   for (float weight : weights)
     for (unsigned bit = 0; bit < format.width; bit += CHAR_BIT)
@@ -99,7 +99,8 @@ std::string Layer::print() const {
   return llvm::formatv(network, format.width, format.es, length, inputs,
                        llvm::formatv("{0}x{1}x{2}", outputs, summed, taps),
                        llvm::formatv("{0}x{1}", positions, outputs),
-                       llvm::toHex(bytes), isDepthwise ? inputs : 1);
+                       llvm::toHex(bytes), isDepthwise ? inputs : 1,
+                       hasWindow ? "window [-2.0, 1.96875]" : "");
 }
 
 std::vector<float> Layer::computeExactly() const {
@@ -122,8 +123,9 @@ void DotProducts::checkSums(mlir::ModuleOp module, const Layer &layer,
   std::unique_ptr<Executable> executable;
   if (messageOf(target.checkRunsOnHost()).empty()) {
     executable = take(Executable::link(model));
-  } else if (llvm::StringRef(target.name).starts_with("x86-64-v4")) {
-    GTEST_SKIP() << "QEMU has no AVX-512";
+  } else if (llvm::StringRef(target.name).starts_with("x86-64-v4") ||
+             target.name == "x86-64-v3-vnni") {
+    GTEST_SKIP() << "QEMU has neither AVX-512 nor AVX-VNNI";
   } else {
     ASSERT_EQ(messageOf(writeLibrary(model, folder)), "");
     executable =
@@ -149,12 +151,13 @@ TEST_P(DotProducts, AreEachChosenAndExact) {
     targets.push_back(machine);
 
   std::set<std::pair<const DotProduct *, bool>> tested;
-  for (PositFormat format : {PositFormat{8, 0}, PositFormat{16, 1}})
+  for (auto [format, hasWindow] :
+       {std::pair{PositFormat{8, 0}, false}, {{8, 0}, true}, {{16, 1}, false}})
     for (const Layer &layer :
          {Layer(format, 16, 37, false), Layer(format, 7, 37, false),
           Layer(format, 37, 37, true)}) {
-      auto module =
-          mlir::parseSourceString<mlir::ModuleOp>(layer.print(), &context);
+      auto module = mlir::parseSourceString<mlir::ModuleOp>(
+          layer.print(hasWindow), &context);
       ASSERT_TRUE(module);
       for (const Target &target : targets)
         module->walk([&](nn::ConvOp conv) {
@@ -180,6 +183,8 @@ static std::vector<std::string> listTargets() {
   for (const Target &target : Target::getTable())
     if (!target.positUnit)
       names.push_back(target.name);
+  // The kernels of AVX-VNNI, in the encoding of AVX-512.
+  names.emplace_back("x86-64-v3-vnni/features=-avxvnni,+avx512vnni,+avx512vl");
   return names;
 }
 

@@ -1,0 +1,192 @@
+//===- ChooseWindows.cpp - Which tensors trade their tails for speed ------===//
+//
+// Byte products and Winograd's larger tile need operands that keep to a window.
+// That cuts off the tails in which a posit beats int8. So the real library
+// shows how many windows a network can bear.
+//
+//===----------------------------------------------------------------------===//
+
+#include "quantizer/Choose/WindowSteps.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::quantizer;
+
+/// What a balanced plan will pay for twice the speed, in dB.
+static constexpr double decibelsOfDoubling = 15;
+/// It stays this far under int8's noise, 0.5 dB, as other samples will differ.
+static constexpr double int8Margin = 0.89;
+/// A network that takes less time than this many multiply-adds gains nothing
+/// that its user would notice.
+static constexpr double leastTime = 1e6;
+/// A window clips what calibration never saw, and fewer samples say too little
+/// of a tensor's range.
+static constexpr int64_t leastSamples = 8;
+/// Each round builds a library.
+static constexpr int maxRounds = 5;
+
+namespace {
+
+/// What the library of a plan does.
+struct Outcome {
+  /// In each trial, as Fidelity has it.
+  std::vector<double> noises;
+  /// In the first trial, as int8's is usually given.
+  double plainNoise = 0;
+  bool holds = true;
+};
+
+/// How a measured noise grows with the noise that was predicted, which only
+/// orders the steps. It is a line, by least squares.
+class NoiseGrowth {
+public:
+  explicit NoiseGrowth(double guess) : slope(guess) {}
+
+  double predict(const WindowStep &step) const {
+    return 1 + (slope * step.addedNoise);
+  }
+
+  void add(const WindowStep &step, double growth) {
+    products += (growth - 1) * step.addedNoise;
+    squares += step.addedNoise * step.addedNoise;
+    if (squares > 0)
+      slope = std::max(products / squares, 0.0);
+  }
+
+private:
+  double slope;
+  double products = 0;
+  double squares = 0;
+};
+
+} // namespace
+
+static Expected<Outcome> checkAll(const Plan &plan, Checker &checker,
+                                  size_t trials) {
+  Outcome outcome;
+  for (size_t trial : seq(trials)) {
+    Expected<Checker::Result> result = checker.check(plan, trial);
+    if (!result)
+      return result.takeError();
+    outcome.noises.push_back(result->noise);
+    outcome.holds &= result->holds;
+    if (trial == 0)
+      outcome.plainNoise = result->plainNoise;
+  }
+  return outcome;
+}
+
+bool quantizer::canGainByWindows(const Inventory &inventory,
+                                 const TimeCosts &costs) {
+  return costs.byteProduct < 1 ||
+         any_of(
+             inventory.getTensors(),
+             [&](const StoredTensor &tensor) {
+               return tensor.contraction &&
+                      costs.narrowProduct(tensor.contraction,
+                                          posit::winogradSpan) < 1;
+             });
+}
+
+Error quantizer::chooseWindows(const WidthProblem &problem,
+                               const Widths &widths, const Request &request,
+                               Checker &checker,
+                               function_ref<Expected<Program>()> simulateInt8) {
+  if (problem.samples < leastSamples)
+    return Error::success();
+  Planner &planner = problem.planner;
+  const std::vector<WindowStep> steps = findWindowSteps(problem, widths);
+  if (steps.size() == 1 || steps.front().time < leastTime)
+    return Error::success();
+  Expected<std::vector<Trial>> trials =
+      checker.listTrials(listProbes(problem.inventory));
+  if (!trials || trials->empty())
+    return trials.takeError();
+  Expected<Outcome> before =
+      checkAll(planner.makePlan(widths), checker, trials->size());
+  if (!before || !std::isnormal(before->plainNoise * before->noises.front()))
+    return before.takeError();
+
+  // Where accuracy is short already there is none to spend, unless that is the
+  // price of a format that the user named.
+  const bool isBalanced = request.getPreference() == Preference::Balanced;
+  const double leastGrowth = request.namesFormat() ? 1 / int8Margin : 1;
+  std::vector<double> limits;
+  for (auto [trial, noise] : zip(*trials, before->noises))
+    limits.push_back(
+        std::max(noise * leastGrowth, isBalanced && !trial.isProbe
+                                          ? getTolerableNoise(problem.inventory)
+                                          : tolerableNoise));
+
+  // Noise is reckoned as a multiple of what there was before.
+  const double mostGrowth = limits.front() / before->noises.front();
+  double mostPlainGrowth = HUGE_VAL;
+  auto getWorth = [&](size_t step, double plain) {
+    const double doublings = std::log2(steps[0].time / steps[step].time);
+    return isBalanced
+               ? (decibelsOfDoubling * doublings) - (10 * std::log10(plain))
+               : doublings;
+  };
+  NoiseGrowth growth(problem.sensitivity.overlap / before->noises.front());
+  NoiseGrowth plainGrowth = growth;
+  size_t good = 0;
+  size_t bad = steps.size();
+  double goodWorth = 0;
+  auto choose = [&] {
+    size_t best = good;
+    double bestWorth = goodWorth;
+    for (size_t step : seq(good + 1, bad)) {
+      const double plain = plainGrowth.predict(steps[step]);
+      if (growth.predict(steps[step]) <= mostGrowth &&
+          plain <= mostPlainGrowth && getWorth(step, plain) > bestWorth) {
+        best = step;
+        bestWorth = getWorth(step, plain);
+      }
+    }
+    return best;
+  };
+  if (isBalanced && choose() != 0) {
+    Expected<Program> program = simulateInt8();
+    if (!program)
+      return program.takeError();
+    Expected<Checker::Result> int8 = checker.check(*program, 0);
+    if (!int8)
+      return int8.takeError();
+    mostPlainGrowth = std::max(
+        int8Margin * int8->plainNoise / before->plainNoise, leastGrowth);
+  }
+
+  for (int round = 0; round < maxRounds; ++round) {
+    const size_t step = choose();
+    if (step == good)
+      break;
+    planner.setWindows(steps[step].choices);
+    Expected<Outcome> after =
+        checkAll(planner.makePlan(widths), checker, limits.size());
+    if (!after)
+      return after.takeError();
+    const double grown = after->noises.front() / before->noises.front();
+    const double plain = std::max(after->plainNoise / before->plainNoise, 1.0);
+    const bool isFinite = std::isfinite(grown + plain);
+    if (isFinite) {
+      growth.add(steps[step], grown);
+      plainGrowth.add(steps[step], plain);
+    }
+    const bool isForeseen =
+        isFinite && (grown > mostGrowth || plain > mostPlainGrowth);
+    const bool isAccurate =
+        (after->holds || !before->holds) &&
+        std::ranges::equal(after->noises, limits, std::less_equal());
+    if (!isForeseen && !isAccurate) {
+      // The lines say nothing of the other trials, so those halve the range.
+      bad = ((good + step) / 2) + 1;
+    } else if (isForeseen || getWorth(step, plain) <= goodWorth) {
+      bad = step;
+    } else {
+      good = step;
+      goodWorth = getWorth(step, plain);
+    }
+  }
+  planner.setWindows(steps[good].choices);
+  return Error::success();
+}

@@ -1,0 +1,192 @@
+//===- WindowSteps.cpp - Orders windows by time saved for noise -----------===//
+
+#include "quantizer/Choose/WindowSteps.h"
+
+#include "dialect/NN/IR/Constants.h"
+#include "dialect/NN/IR/InputRounding.h"
+
+using namespace llvm;
+using namespace pq;
+using namespace pq::quantizer;
+
+/// GPTQ hides about this much of the noise of a weight's nearest rounding.
+static constexpr double gptqGain = 2;
+/// Rounding and storing an element takes as long as this many wide elements.
+static constexpr double storedElementCost = 5;
+
+namespace {
+
+/// A quicker way to compute a layer.
+struct Shortcut {
+  size_t weight;
+  /// The tensors that must keep to a window of `span` counts.
+  SmallVector<size_t, 2> tensors;
+  int64_t span;
+  double time;
+  /// The bits that the input is rounded to, if it is, and the noise of that.
+  unsigned inputBits = 0;
+  double inputNoise = 0;
+};
+
+class StepFinder {
+public:
+  StepFinder(const WidthProblem &problem, const Widths &widths)
+      : problem(problem), inventory(problem.inventory),
+        planner(problem.planner), widths(widths) {}
+
+  std::vector<WindowStep> findSteps();
+
+private:
+  std::optional<double> getWindowNoise(size_t tensor, int64_t span);
+  bool findStoredInputs(mlir::Value input, SmallVectorImpl<size_t> &tensors);
+  void offer(const Shortcut &shortcut);
+  void addLayer(size_t weight);
+  WindowStep take(const Shortcut &shortcut, WindowStep step);
+
+  const WidthProblem &problem;
+  const Inventory &inventory;
+  Planner &planner;
+  const Widths &widths;
+  std::vector<Shortcut> shortcuts;
+  /// Of each weight's layer, with the shortcuts taken so far.
+  std::map<size_t, double> times;
+  std::map<std::pair<size_t, int64_t>, std::optional<double>> windowNoises;
+};
+
+} // namespace
+
+/// What a window adds to the outputs' noise, if the tensor can have one.
+std::optional<double> StepFinder::getWindowNoise(size_t tensor, int64_t span) {
+  if (span == 0)
+    return 0;
+  auto [place, isNew] = windowNoises.try_emplace({tensor, span});
+  if (isNew)
+    if (const std::optional<double> factor = planner.estimateWindowNoise(
+            tensor, planner.getWidth(tensor, widths), span))
+      place->second =
+          problem.sensitivity.noises[tensor] * std::max(*factor - 1, 0.0);
+  return place->second;
+}
+
+/// Fails unless `input` only rearranges padding and narrow activations.
+bool StepFinder::findStoredInputs(mlir::Value input,
+                                  SmallVectorImpl<size_t> &tensors) {
+  if (mlir::Operation *op = input.getDefiningOp(); op && nn::isView(op))
+    return !isa<nn::GatherOp>(op) &&
+           all_of(op->getOperands(), [&](mlir::Value part) {
+             return findStoredInputs(part, tensors);
+           });
+  if (const auto data = nn::ConstantData::of(input))
+    return data->isSplat() && data->get<float>(0) == 0;
+  const std::optional<size_t> stored = inventory.find(getOuterValue(input));
+  if (!stored || planner.getWidth(*stored, widths) > narrowWidth)
+    return false;
+  tensors.push_back(planner.getLeader(*stored));
+  return true;
+}
+
+void StepFinder::offer(const Shortcut &shortcut) {
+  if (shortcut.time < times[shortcut.weight] &&
+      all_of(
+          shortcut.tensors,
+          [&](size_t tensor) {
+            return getWindowNoise(tensor, shortcut.span).has_value();
+          }))
+    shortcuts.push_back(shortcut);
+}
+
+void StepFinder::addLayer(size_t weight) {
+  mlir::Operation *op = inventory.getTensors()[weight].contraction;
+  const TimeCosts &costs = planner.getTimeCosts();
+  const unsigned width = planner.getWidth(weight, widths);
+  const auto products = static_cast<double>(countMultiplyAdds(op));
+  double &time = times[weight] = products * costs.wideProduct;
+  if (width > narrowWidth || isDepthwise(op))
+    return;
+
+  Shortcut bytes{weight, {}, posit::byteSpan, products * costs.byteProduct};
+  if (findStoredInputs(op->getOperand(0), bytes.tensors)) {
+    const int64_t wholeSpan = int64_t{1} << ((2 * narrowWidth) - 3);
+    time = products * costs.narrowProduct(op, wholeSpan);
+    offer({weight, bytes.tensors, posit::winogradSpan,
+           products * costs.narrowProduct(op, posit::winogradSpan)});
+  } else {
+    if (planner.roundsInput(weight))
+      time = products;
+    const std::optional<double> factor =
+        planner.estimateByteInputNoise(weight, width);
+    if (!factor)
+      return;
+    bytes.tensors.clear();
+    bytes.inputNoise = problem.sensitivity.noises[weight] * gptqGain * *factor;
+    bytes.inputBits = CHAR_BIT;
+    // A first layer has so few channels that rounding and padding count.
+    constexpr double roundedProduct = 1.25;
+    if (!nn::isPointwise(op))
+      offer({weight,
+             {},
+             0,
+             products * roundedProduct,
+             2 * CHAR_BIT,
+             std::ldexp(bytes.inputNoise, -2 * CHAR_BIT)});
+  }
+  bytes.tensors.push_back(weight);
+  if (costs.byteProduct < 1)
+    offer(bytes);
+}
+
+WindowStep StepFinder::take(const Shortcut &shortcut, WindowStep step) {
+  for (size_t tensor : shortcut.tensors) {
+    int64_t &span = step.choices.spans[tensor];
+    if (span != 0 && span <= shortcut.span)
+      continue;
+    step.addedNoise +=
+        std::max(getWindowNoise(tensor, shortcut.span).value_or(0) -
+                     getWindowNoise(tensor, span).value_or(0),
+                 0.0);
+    span = shortcut.span;
+  }
+  step.addedNoise += shortcut.inputNoise;
+  if (shortcut.inputBits != 0)
+    step.choices.inputBits[shortcut.weight] = shortcut.inputBits;
+  step.time -= times[shortcut.weight] - shortcut.time;
+  return step;
+}
+
+std::vector<WindowStep> StepFinder::findSteps() {
+  double time = 0;
+  for (auto [place, tensor] : enumerate(inventory.getTensors())) {
+    if (tensor.contraction) {
+      addLayer(place);
+      time += times[place];
+    } else if (tensor.kind == TensorKind::Activation) {
+      time += storedElementCost * planner.getTimeCosts().wideElement *
+              static_cast<double>(nn::countElements(tensor.value));
+    }
+  }
+  std::vector<WindowStep> steps = {{{}, time, 0}};
+  while (!shortcuts.empty()) {
+    const WindowStep &last = steps.back();
+    std::vector<double> prices;
+    for (const Shortcut &shortcut : shortcuts) {
+      // A copy of all the choices would make this cubic in the layers.
+      WindowStep own{{}, 0, 0};
+      for (size_t tensor : shortcut.tensors)
+        own.choices.spans[tensor] = last.choices.getSpan(tensor);
+      own = take(shortcut, std::move(own));
+      prices.push_back(own.addedNoise / -own.time);
+    }
+    const Shortcut best = shortcuts[min_element(prices) - prices.begin()];
+    steps.push_back(take(best, last));
+    times[best.weight] = best.time;
+    erase_if(shortcuts, [&](const Shortcut &shortcut) {
+      return shortcut.time >= times[shortcut.weight];
+    });
+  }
+  return steps;
+}
+
+std::vector<WindowStep> quantizer::findWindowSteps(const WidthProblem &problem,
+                                                   const Widths &widths) {
+  return StepFinder(problem, widths).findSteps();
+}
