@@ -23,7 +23,8 @@ Reduction Evaluator::describeAxes(Value tensor, ArrayRef<int64_t> axes, At at,
   nn::Shape extents(at.size(), 1);
   for (int64_t axis : axes)
     extents[axis] = getShape(tensor)[axis];
-  auto fold = [=, this](Combiner combiner, Type type, GetElement getElement) {
+  auto fold = [=, this](Combination combiner, Type type,
+                        GetElement getElement) {
     return reduceInLanes(emitter, combiner, type, extents, countLanes(at),
                          isOrdered ? 1 : getLoopLanes(), [&](At step) {
                            Indices source;
@@ -68,8 +69,8 @@ void codegen::forEachPooled(Emitter &emitter, nn::PoolOp op, At at,
 }
 
 /// Every target takes the taps in the same order.
-Lanes Evaluator::foldWindow(nn::PoolOp op, At at, Combiner combiner, Type type,
-                            GetElement getElement) {
+Lanes Evaluator::foldWindow(nn::PoolOp op, At at, Combination combiner,
+                            Type type, GetElement getElement) {
   Buffer total = emitter.createVariable(
       getIdentity(emitter, combiner, type).broadcast(countLanes(at)));
   auto taps = [&](size_t axis, function_ref<void(const Index &)> visit) {
@@ -84,7 +85,7 @@ Lanes Evaluator::foldWindow(nn::PoolOp op, At at, Combiner combiner, Type type,
 }
 
 Lanes Evaluator::compute(nn::PoolOp op, At at) {
-  auto fold = [&](Combiner combiner, Type type, GetElement getElement) {
+  auto fold = [&](Combination combiner, Type type, GetElement getElement) {
     return foldWindow(op, at, combiner, type, getElement);
   };
   if (getStorageType(op).isF32() && op.getCombiner() == Combiner::Sum)
@@ -110,8 +111,10 @@ Reduction Evaluator::describeRow(nn::SoftmaxOp op, At row) {
 
 /// Being finite, it keeps a row that is all masked from computing inf - inf.
 Lanes Evaluator::findMaximum(nn::SoftmaxOp op, At row, GetElement getInput) {
+  // In floats, a NaN reaches the whole row through the sum.
+  const bool skipsNaN = !arithmetic.isBitExact();
   return describeRow(op, row)
-      .fold(Combiner::Max, emitter.getF32Type(), getInput)
+      .fold({Combiner::Max, skipsNaN}, emitter.getF32Type(), getInput)
       .max(-double{FLT_MAX});
 }
 
@@ -138,23 +141,34 @@ Evaluator::SoftmaxRow Evaluator::getSoftmaxRow(nn::SoftmaxOp op, At at) {
   return {maximum, normalizer};
 }
 
-Lanes Evaluator::weighRow(nn::SoftmaxOp op, At indices, Buffer weights) {
-  int64_t lanes = countLanes(indices);
-  auto locate = [&](At source) {
-    return source[op.getAxis()] * lanes + emitter.getLaneNumber(lanes);
-  };
-  // Storing rounds a real, so what is read back is what counts.
-  auto keep = [&](Lanes value, At source) {
-    emitter.store(value, weights, locate(source));
-    return emitter.load(weights, locate(source));
-  };
-  Lanes maximum = findMaximum(op, indices, [&](At source) {
-    return keep(evaluate(op.getInput(), source), source);
+static Index locateWeight(Emitter &emitter, nn::SoftmaxOp op, At row,
+                          At source) {
+  const int64_t lanes = countLanes(row);
+  return source[op.getAxis()] * lanes + emitter.getLaneNumber(lanes);
+}
+
+/// Storing rounds a real, so what is read back is what counts.
+static Lanes keep(Emitter &emitter, Lanes value, Buffer buffer,
+                  const Index &offset) {
+  emitter.store(value, buffer, offset);
+  return emitter.load(buffer, offset);
+}
+
+Lanes Evaluator::stageRow(nn::SoftmaxOp op, At indices, Buffer weights) {
+  return findMaximum(op, indices, [&](At source) {
+    Lanes input = evaluate(op.getInput(), source);
+    return keep(emitter, input, weights,
+                locateWeight(emitter, op, indices, source));
   });
+}
+
+Lanes Evaluator::weighRow(nn::SoftmaxOp op, At indices, Buffer weights,
+                          Lanes maximum) {
   return findNormalizer(op, indices, maximum, [&](At source) {
-    return keep(
-        arithmetic.weigh(emitter.load(weights, locate(source)) - maximum),
-        source);
+    const Index place = locateWeight(emitter, op, indices, source);
+    return keep(emitter,
+                arithmetic.weigh(emitter.load(weights, place) - maximum),
+                weights, place);
   });
 }
 

@@ -52,10 +52,13 @@ public:
   /// so that loops emitted after it find that done.
   void prepareRow(nn::SoftmaxOp op, At indices);
 
-  /// Leaves that row's exponentials in `weights`, as [position][lane], and
-  /// returns what they must be multiplied by. Each input is evaluated once,
-  /// just before its place in `weights` is written.
-  Lanes weighRow(nn::SoftmaxOp op, At indices, Buffer weights);
+  /// Copies that row's inputs to `weights`, as [position][lane], and returns
+  /// their maximum. Each is evaluated once, just before its place is written.
+  Lanes stageRow(nn::SoftmaxOp op, At indices, Buffer weights);
+
+  /// Replaces them with their exponentials, and returns what those must be
+  /// multiplied by.
+  Lanes weighRow(nn::SoftmaxOp op, At indices, Buffer weights, Lanes maximum);
 
   /// Has `slice` start at a position that is known only at run time.
   void moveSlice(nn::SliceOp slice, Indices start) {
@@ -113,7 +116,7 @@ private:
   Reduction describeAxes(mlir::Value tensor, llvm::ArrayRef<int64_t> axes,
                          At at, bool isOrdered);
   Reduction describeRow(nn::SoftmaxOp op, At row);
-  Lanes foldWindow(nn::PoolOp op, At at, nn::Combiner combiner, mlir::Type type,
+  Lanes foldWindow(nn::PoolOp op, At at, Combination combiner, mlir::Type type,
                    GetElement getElement);
   Lanes findMaximum(nn::SoftmaxOp op, At row, GetElement getInput);
   Lanes findNormalizer(nn::SoftmaxOp op, At row, Lanes maximum,

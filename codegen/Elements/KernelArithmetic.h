@@ -3,6 +3,7 @@
 #ifndef PQ_CODEGEN_ELEMENTS_KERNELARITHMETIC_H
 #define PQ_CODEGEN_ELEMENTS_KERNELARITHMETIC_H
 
+#include "codegen/Loops/Combiners.h"
 #include "codegen/Loops/Emitter.h"
 #include "dialect/NN/IR/NNOps.h"
 
@@ -17,7 +18,7 @@ using GetElement = llvm::function_ref<Lanes(At)>;
 struct Reduction {
   /// At most this many.
   int64_t count;
-  std::function<Lanes(nn::Combiner, mlir::Type, GetElement)> fold;
+  std::function<Lanes(Combination, mlir::Type, GetElement)> fold;
   /// Their index along the last axis, if they all have the same.
   std::optional<Index> channel;
   /// Whether every target visits them in the same order.

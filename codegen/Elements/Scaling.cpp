@@ -6,6 +6,9 @@
 #include "dialect/Posit/IR/Counts.h"
 #include "posit/Convert.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
+
 using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
@@ -19,12 +22,31 @@ Lanes codegen::dequantize(Emitter &emitter, posit::DequantizeOp op, Lanes codes,
   return values * loadScale();
 }
 
+/// Whether a softmax or a ReLU has made `tensor`.
+static bool isNeverNegative(Value tensor) {
+  Operation *op = tensor.getDefiningOp();
+  if (auto softmax = dyn_cast_if_present<nn::SoftmaxOp>(op))
+    return !softmax.getLog();
+  if (isa_and_present<nn::ReshapeOp, nn::TransposeOp>(op))
+    return isNeverNegative(op->getOperand(0));
+  auto map = dyn_cast_if_present<nn::MapOp>(op);
+  return map && matchPattern(map.getBody()->getTerminator()->getOperand(0),
+                             m_Op<arith::MaximumFOp>(matchers::m_Any(),
+                                                     m_AnyZeroFloat()));
+}
+
 Lanes codegen::quantize(Emitter &emitter, posit::QuantizeOp op, Lanes values,
                         Lanes reciprocal) {
   values = op.getOffset().isZero()
                ? values * reciprocal
                : values.fma(reciprocal, -op.getOffset().convertToDouble());
-  return encodeUnscaled(emitter, op, values);
+  KnownRange known;
+  const std::optional<nn::ConstantData> scale =
+      nn::ConstantData::of(op.getScale());
+  if (scale && scale->isSplat() && scale->get<float>(0) > 0 &&
+      isNeverNegative(op.getInput()))
+    known.low = -op.getOffset().convertToFloat();
+  return encodeUnscaled(emitter, op, values, known);
 }
 
 Lanes codegen::encodeUnscaled(Emitter &emitter, posit::QuantizeOp op,

@@ -29,33 +29,102 @@ Indices codegen::locateHead(Emitter &emitter, nn::MatMulOp product,
   return start;
 }
 
-/// Replaces the scores of `row`, which counts across all heads, with weights.
-static void weighScores(nn::Attention attention, const Index &row,
-                        Buffer scores, Evaluator &evaluator) {
-  Emitter &emitter = evaluator.getEmitter();
-  int64_t keys = getShape(attention.scores).back();
-  auto supplyScore = [&](Value tensor, At at) -> std::optional<Lanes> {
+namespace {
+/// Replaces a block of scores with weights.
+class RowWeigher {
+public:
+  RowWeigher(nn::Attention attention, const AttentionProducts &products,
+             Evaluator &evaluator);
+
+  /// `firstRow` counts across all heads.
+  void weigh(const Index &firstRow);
+
+  /// Completes what the weights of one of the block's rows were mixed into.
+  Lanes finish(Lanes sum, const Index &row) {
+    return normalizesLater() ? sum * emitter.load(statistics, row) : sum;
+  }
+
+private:
+  /// A row has fewer results than keys.
+  bool normalizesLater() {
+    return statistics.pointer &&
+           attention.mixture.getLhs() == attention.softmax;
+  }
+  Lanes stage(At at, Buffer scores);
+  void normalize(At at, Buffer scores, Lanes normalizer);
+
+  nn::Attention attention;
+  const AttentionProducts &products;
+  Evaluator &evaluator;
+  Emitter &emitter;
+  /// Each row's maximum, and then its normalizer. Storing would round a real.
+  Buffer statistics;
+};
+} // namespace
+
+RowWeigher::RowWeigher(nn::Attention attention,
+                       const AttentionProducts &products, Evaluator &evaluator)
+    : attention(attention), products(products), evaluator(evaluator),
+      emitter(evaluator.getEmitter()) {
+  if (evaluator.cachesFloats())
+    statistics = evaluator.getMemory().allocateScratch(emitter.getF32Type(),
+                                                       products.rows);
+}
+
+Lanes RowWeigher::stage(At at, Buffer scores) {
+  auto supplyScore = [&](Value tensor, At place) -> std::optional<Lanes> {
     if (tensor != attention.scores)
       return std::nullopt;
-    return emitter.load(scores, at.back());
+    return emitter.load(scores, place.back());
   };
-  Lanes normalizer = evaluator.withOverride(supplyScore)
-                         .weighRow(attention.softmax,
-                                   emitter.delinearize(
-                                       row * keys, getShape(attention.softmax)),
-                                   scores);
+  return evaluator.withOverride(supplyScore)
+      .stageRow(attention.softmax, at, scores);
+}
 
-  auto supplyWeight = [&](Value tensor, At at) -> std::optional<Lanes> {
+void RowWeigher::normalize(At at, Buffer scores, Lanes normalizer) {
+  auto supplyWeight = [&](Value tensor, At place) -> std::optional<Lanes> {
     if (tensor != attention.softmax)
       return std::nullopt;
-    return emitter.load(scores, at.back()) * normalizer;
+    return emitter.load(scores, place.back()) * normalizer;
   };
-  forEachVector(emitter, keys, evaluator.getLoopLanes(), [&](At key) {
-    emitter.store(
-        evaluator.withOverride(supplyWeight)
-            .evaluateFlat(attention.mixture.getLhs(), row * keys + key[0]),
-        scores, key[0]);
+  ArrayRef<int64_t> shape = getShape(attention.softmax);
+  forEachVector(emitter, shape.back(), evaluator.getLoopLanes(), [&](At key) {
+    emitter.store(evaluator.withOverride(supplyWeight)
+                      .evaluateFlat(attention.mixture.getLhs(),
+                                    linearize(at, shape) + key[0]),
+                  scores, key[0]);
   });
+}
+
+void RowWeigher::weigh(const Index &firstRow) {
+  ArrayRef<int64_t> shape = getShape(attention.softmax);
+  auto forEachRow = [&](function_ref<void(const Index &, At, Buffer)> body) {
+    emitter.loop(products.rows, [&](const Index &row) {
+      Buffer scores =
+          emitter.advance(products.scores.buffer, row * products.scores.stride);
+      body(row, emitter.delinearize((firstRow + row) * shape.back(), shape),
+           scores);
+    });
+  };
+  if (!statistics.pointer)
+    return forEachRow([&](const Index &, At at, Buffer scores) {
+      normalize(
+          at, scores,
+          evaluator.weighRow(attention.softmax, at, scores, stage(at, scores)));
+    });
+  // Each step of a row waits for the one before, so the rows take turns.
+  forEachRow([&](const Index &row, At at, Buffer scores) {
+    emitter.store(stage(at, scores), statistics, row);
+  });
+  forEachRow([&](const Index &row, At at, Buffer scores) {
+    emitter.store(evaluator.weighRow(attention.softmax, at, scores,
+                                     emitter.load(statistics, row)),
+                  statistics, row);
+  });
+  if (!normalizesLater())
+    forEachRow([&](const Index &row, At at, Buffer scores) {
+      normalize(at, scores, emitter.load(statistics, row));
+    });
 }
 
 /// Where `transpose` takes the element at `offset`.
@@ -77,9 +146,11 @@ void codegen::emitAttention(Value tensor, nn::Attention attention,
   int64_t queries = shape.drop_back().back();
   int64_t width = shape.back();
 
+  RowWeigher weigher(attention, *products, evaluator);
   auto storeMixed = [&](const Index &firstRow, At at) {
     Lanes sum = emitter.load(products->mixed.buffer,
                              at[0] * products->mixed.stride + at[1]);
+    sum = weigher.finish(sum, at[0]);
     Index offset = (firstRow + at[0]) * width + at[1];
     if (merge)
       offset = followTranspose(emitter, merge, offset);
@@ -90,12 +161,7 @@ void codegen::emitAttention(Value tensor, nn::Attention attention,
   auto emitBlock = [&](const Index &head, const Index &firstQuery) {
     Index firstRow = head * queries + firstQuery;
     products->score(head, firstQuery);
-    emitter.loop(products->rows, [&](const Index &row) {
-      weighScores(attention, firstRow + row,
-                  emitter.advance(products->scores.buffer,
-                                  row * products->scores.stride),
-                  evaluator);
-    });
+    weigher.weigh(firstRow);
     products->mix(head);
     forEachVector(emitter, {products->rows, width}, evaluator.getLoopLanes(),
                   [&](At at) { storeMixed(firstRow, at); });

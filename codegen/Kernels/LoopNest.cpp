@@ -111,7 +111,8 @@ static void emitSoftmax(Value tensor, nn::SoftmaxOp softmax, Buffer destination,
       evaluator.prepareRow(softmax, row);
       return storeRow(tensor, softmax, row, destination, evaluator, partition);
     }
-    Lanes normalizer = evaluator.weighRow(softmax, row, weights);
+    Lanes normalizer = evaluator.weighRow(
+        softmax, row, weights, evaluator.stageRow(softmax, row, weights));
     auto supplyWeight = [&](Value other, At at) -> std::optional<Lanes> {
       if (other != softmax)
         return std::nullopt;

@@ -14,9 +14,9 @@ using namespace pq::codegen;
 
 using nn::Combiner;
 
-Lanes codegen::getIdentity(Emitter &emitter, Combiner combiner, Type type) {
+Lanes codegen::getIdentity(Emitter &emitter, Combination combiner, Type type) {
   int64_t width = type.getIntOrFloatBitWidth();
-  switch (combiner) {
+  switch (combiner.kind) {
   case Combiner::Sum:
   case Combiner::UnsignedMax:
     return emitter.constant(type, 0);
@@ -34,14 +34,15 @@ Lanes codegen::getIdentity(Emitter &emitter, Combiner combiner, Type type) {
   llvm_unreachable("unknown combiner");
 }
 
-Lanes codegen::combine(Combiner combiner, Lanes left, Lanes right) {
-  switch (combiner) {
+Lanes codegen::combine(Combination combiner, Lanes left, Lanes right) {
+  switch (combiner.kind) {
   case Combiner::Sum:
     return left + right;
   case Combiner::Product:
     return left * right;
   case Combiner::Max:
-    return left.max(right);
+    return combiner.skipsNaN ? left.unless(right > left, right)
+                             : left.max(right);
   case Combiner::Min:
     return left.min(right);
   case Combiner::UnsignedMax:
@@ -53,7 +54,8 @@ Lanes codegen::combine(Combiner combiner, Lanes left, Lanes right) {
 }
 
 /// Combines halves until one lane is left, in an order that no target changes.
-static Lanes combineLanes(Emitter &emitter, Combiner combiner, Lanes values) {
+static Lanes combineLanes(Emitter &emitter, Combination combiner,
+                          Lanes values) {
   if (!isa<VectorType>(values.getType()))
     return values;
   int64_t half = values.size() / 2;
@@ -69,12 +71,12 @@ static Lanes combineLanes(Emitter &emitter, Combiner combiner, Lanes values) {
   return values.size() % 2 == 0 ? total : combine(combiner, total, takeLast());
 }
 
-void codegen::accumulate(Emitter &emitter, Combiner combiner, Buffer total,
+void codegen::accumulate(Emitter &emitter, Combination combiner, Buffer total,
                          Lanes value) {
   emitter.write(total, combine(combiner, emitter.read(total), value));
 }
 
-Lanes codegen::reduceToScalar(Emitter &emitter, Combiner combiner, Type type,
+Lanes codegen::reduceToScalar(Emitter &emitter, Combination combiner, Type type,
                               ArrayRef<int64_t> extents, int64_t maxLanes,
                               function_ref<Lanes(At)> element) {
   int64_t lanes =
@@ -98,7 +100,7 @@ Lanes codegen::reduceToScalar(Emitter &emitter, Combiner combiner, Type type,
   return emitter.read(total);
 }
 
-Lanes codegen::reduceInLanes(Emitter &emitter, Combiner combiner, Type type,
+Lanes codegen::reduceInLanes(Emitter &emitter, Combination combiner, Type type,
                              ArrayRef<int64_t> extents, int64_t lanes,
                              int64_t maxLanes,
                              function_ref<Lanes(At)> element) {

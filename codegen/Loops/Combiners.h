@@ -8,22 +8,31 @@
 
 namespace pq::codegen {
 
-Lanes getIdentity(Emitter &emitter, nn::Combiner combiner, mlir::Type type);
+struct Combination {
+  Combination(nn::Combiner kind, bool skipsNaN = false)
+      : kind(kind), skipsNaN(skipsNaN) {}
 
-Lanes combine(nn::Combiner combiner, Lanes left, Lanes right);
+  nn::Combiner kind;
+  /// Whether a maximum may pass over NaN, which on x86 is three times as quick.
+  bool skipsNaN;
+};
+
+Lanes getIdentity(Emitter &emitter, Combination combiner, mlir::Type type);
+
+Lanes combine(Combination combiner, Lanes left, Lanes right);
 
 /// Combines `value` into a variable.
-void accumulate(Emitter &emitter, nn::Combiner combiner, Buffer total,
+void accumulate(Emitter &emitter, Combination combiner, Buffer total,
                 Lanes value);
 
 /// Combines the elements at every point of `extents` into one scalar, up to
 /// `maxLanes` at a time.
-Lanes reduceToScalar(Emitter &emitter, nn::Combiner combiner, mlir::Type type,
+Lanes reduceToScalar(Emitter &emitter, Combination combiner, mlir::Type type,
                      llvm::ArrayRef<int64_t> extents, int64_t maxLanes,
                      llvm::function_ref<Lanes(At)> element);
 
 /// The same for a result of `lanes` lanes, each of which is reduced apart.
-Lanes reduceInLanes(Emitter &emitter, nn::Combiner combiner, mlir::Type type,
+Lanes reduceInLanes(Emitter &emitter, Combination combiner, mlir::Type type,
                     llvm::ArrayRef<int64_t> extents, int64_t lanes,
                     int64_t maxLanes, llvm::function_ref<Lanes(At)> element);
 

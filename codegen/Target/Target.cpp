@@ -104,6 +104,7 @@ static constexpr VectorIsa avx512 = {
     .dotProducts = avx512Products,
     .multipliesEvenLanes = true,
     .prefetchBytes = prefetchBytes,
+    .streamedByteCost = 11,
     .bandBytes = 384 * kibibyte,
     .bandPositions = 384,
 };
@@ -191,9 +192,11 @@ static constexpr VectorIsa neon = {
     .bandPositions = 384,
 };
 
+/// These cores have two pipes for floats and for dot products, but one for
+/// smlal. The costs are from llvm-mca.
 static constexpr std::array dotprodProducts = {
-    quads("sdot", "llvm.aarch64.neon.sdot", false, {4, 4, 20}, 0.25),
-    neonProducts[0], neonProducts[1], neonProducts[2]};
+    quads("sdot", "llvm.aarch64.neon.sdot", false, {4, 4, 20}, 0.15),
+    neonProducts[0], floats({8, 2, 10}, {8, 1, 8}, 0.55, 5), neonProducts[2]};
 
 static constexpr VectorIsa dotprod = withProducts(neon, dotprodProducts);
 
@@ -206,8 +209,9 @@ static constexpr std::array i8mmProducts = {
                .depth = 8,
                .denseTile = TileLimits{4, 4, 16},
                .needsAlignedSteps = true,
-               .cost = 0.15},
-    dotprodProducts[0], neonProducts[0], neonProducts[1], neonProducts[2]};
+               .cost = 0.09},
+    dotprodProducts[0], dotprodProducts[1], dotprodProducts[2],
+    dotprodProducts[3]};
 
 static constexpr VectorIsa i8mm = withProducts(neon, i8mmProducts);
 

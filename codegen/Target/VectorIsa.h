@@ -40,6 +40,8 @@ struct VectorIsa {
   /// How far ahead a stream of weights is fetched, if at all.
   int64_t prefetchBytes = 0;
 
+  /// The time to read a byte from beyond the caches, as a row's cost.
+  double streamedByteCost = 1;
   /// How much decoded input a contraction may hold at once.
   int64_t bandBytes;
   /// The output positions over which decoding a weight is spread.

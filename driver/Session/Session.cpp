@@ -236,13 +236,17 @@ static quantizer::TimeCosts getTimeCosts(const codegen::Target &target) {
   const codegen::DotProduct &wide =
       hasQuire ? target.isa->getLimbProduct() : target.isa->getFloatProduct();
   const codegen::DotProduct *bytes = target.isa->findByteProduct();
-  return {wide.cost,
-          wide.elementCost,
+  // Where floats are quicker than int16, narrow posits are summed in them too.
+  const double unit = std::min(wide.cost, 1.0);
+  return {wide.cost / unit,
+          wide.elementCost / unit,
           /*roundsInputs=*/!hasQuire,
-          bytes ? bytes->cost : 1,
+          bytes ? bytes->cost / unit : 1,
           /*roundsInputsToBytes=*/!target.usesPositArithmetic(),
-          [isa = target.isa](mlir::Operation *op, int64_t inputSpan) {
-            return codegen::foreseeCost(op, *isa, inputSpan);
+          target.isa->streamedByteCost / unit,
+          [isa = target.isa, unit](mlir::Operation *op, int64_t inputSpan) {
+            return std::min(codegen::foreseeCost(op, *isa, inputSpan) / unit,
+                            1.0);
           }};
 }
 

@@ -13,6 +13,21 @@ from library import BoundModel, Tensors
 
 REQUIREMENTS = Path(__file__).with_name("requirements-openvino.txt")
 
+# What OpenVINO calls the instructions of a target.
+INSTRUCTIONS = {
+    "x86-64-v4": "AVX512_CORE",
+    "x86-64-v3-vnni": "AVX2_VNNI",
+    "x86-64-v3": "AVX2",
+    "x86-64-v2": "SSE41",
+}
+
+
+def hold_to(target: str) -> bool:
+    """Whether the target has fewer instructions than a host may, and so a limit."""
+    if target in INSTRUCTIONS:
+        os.environ["ONEDNN_MAX_CPU_ISA"] = INSTRUCTIONS[target]
+    return target in INSTRUCTIONS
+
 
 def load(package: str) -> Any:
     """Both packages would report their use to Intel, unless they cannot."""

@@ -16,7 +16,7 @@ import onnxruntime
 from builds import ToolError, name_model
 from console import positive, print_table, start_parser
 from generated_models import save_perceptron
-from openvino_peer import REQUIREMENTS
+from openvino_peer import REQUIREMENTS, hold_to
 from speed_sections import LARGE_MLP, SECTIONS, Bench, Row, Section
 from speed_subject import Formats, Subject, Workshop
 from timing import Timer, name_processor
@@ -122,7 +122,9 @@ def make_bench(arguments: argparse.Namespace) -> Bench:
     if arguments.format:
         formats = Formats(f"-format-{arguments.format}", ("--format", arguments.format))
     timer = Timer(arguments.rounds, arguments.seconds, CLOCKS[arguments.clock])
-    return Bench(timer, formats, arguments.min_db, not arguments.without_openvino)
+    has_openvino = not arguments.without_openvino
+    is_held = has_openvino and hold_to(arguments.target)
+    return Bench(timer, formats, arguments.min_db, has_openvino, is_held)
 
 
 def main() -> None:

@@ -29,6 +29,8 @@ class Bench:
     formats: Formats
     least_decibels: float
     has_openvino: bool
+    # ONNX Runtime cannot be held to a lesser target, and then is no rival.
+    is_openvino_held: bool
     faults: list[str] = field(default_factory=list)
 
     def check(
@@ -96,7 +98,8 @@ def race(bench: Bench, subject: Subject, formats: Formats, slack: float = 0) -> 
         return [cells.pop(0) if peer else word for peer, word in pairs]
 
     over_fp32 = ours.speed_over(theirs)
-    over_int8 = min(map(ours.speed_over, int8), key=lambda r: r.median, default=None)
+    rivals = int8[-1:] if bench.is_openvino_held and peers[1] else int8
+    over_int8 = min(map(ours.speed_over, rivals), key=lambda r: r.median, default=None)
     cells = [str(ours), str(theirs), *spread([str(times) for times in int8])]
     cells += [str(over_fp32), str(over_int8 or "fails"), decibels]
     cells += spread([f"{figure:.1f}" for figure in closeness])

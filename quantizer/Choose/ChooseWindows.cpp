@@ -16,6 +16,9 @@ using namespace pq::quantizer;
 static constexpr double decibelsOfDoubling = 15;
 /// It stays this far under int8's noise, 0.5 dB, as other samples will differ.
 static constexpr double int8Margin = 0.89;
+/// It spends only this much of the room that is left, since what a window clips
+/// varies from sample to sample.
+static constexpr double spentShare = 0.7;
 /// A network that takes less time than this many multiply-adds gains nothing
 /// that its user would notice.
 static constexpr double leastTime = 1e6;
@@ -112,11 +115,13 @@ Error quantizer::chooseWindows(const WidthProblem &problem,
   const bool isBalanced = request.getPreference() == Preference::Balanced;
   const double leastGrowth = request.namesFormat() ? 1 / int8Margin : 1;
   std::vector<double> limits;
-  for (auto [trial, noise] : zip(*trials, before->noises))
-    limits.push_back(
-        std::max(noise * leastGrowth, isBalanced && !trial.isProbe
-                                          ? getTolerableNoise(problem.inventory)
-                                          : tolerableNoise));
+  for (auto [trial, noise] : zip(*trials, before->noises)) {
+    const double room =
+        isBalanced && !trial.isProbe
+            ? spentShare * (getTolerableNoise(problem.inventory) - noise)
+            : tolerableNoise - noise;
+    limits.push_back(std::max(noise * leastGrowth, noise + room));
+  }
 
   // Noise is reckoned as a multiple of what there was before.
   const double mostGrowth = limits.front() / before->noises.front();

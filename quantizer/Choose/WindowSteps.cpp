@@ -14,6 +14,9 @@ static constexpr double gptqGain = 2;
 /// Rounding and storing an element takes as long as this many wide elements.
 static constexpr double storedElementCost = 5;
 
+/// More weights than this stay in no cache.
+static constexpr int64_t maxCachedWeights = 16 << 20;
+
 namespace {
 
 /// A quicker way to compute a layer.
@@ -39,7 +42,8 @@ public:
 private:
   std::optional<double> getWindowNoise(size_t tensor, int64_t span);
   bool findStoredInputs(mlir::Value input, SmallVectorImpl<size_t> &tensors);
-  void offer(const Shortcut &shortcut);
+  double getLeastTime(size_t weight) const;
+  void offer(Shortcut shortcut);
   void addLayer(size_t weight);
   WindowStep take(const Shortcut &shortcut, WindowStep step);
 
@@ -47,6 +51,7 @@ private:
   const Inventory &inventory;
   Planner &planner;
   const Widths &widths;
+  int64_t weights = 0;
   std::vector<Shortcut> shortcuts;
   /// Of each weight's layer, with the shortcuts taken so far.
   std::map<size_t, double> times;
@@ -85,7 +90,16 @@ bool StepFinder::findStoredInputs(mlir::Value input,
   return true;
 }
 
-void StepFinder::offer(const Shortcut &shortcut) {
+/// No product is quicker than its weights arrive.
+double StepFinder::getLeastTime(size_t weight) const {
+  const int64_t own = nn::countElements(inventory.getTensors()[weight].value);
+  return weights > maxCachedWeights
+             ? static_cast<double>(own) * planner.getTimeCosts().streamedWeight
+             : 0;
+}
+
+void StepFinder::offer(Shortcut shortcut) {
+  shortcut.time = std::max(shortcut.time, getLeastTime(shortcut.weight));
   if (shortcut.time < times[shortcut.weight] &&
       all_of(
           shortcut.tensors,
@@ -120,9 +134,9 @@ void StepFinder::addLayer(size_t weight) {
     bytes.tensors.clear();
     bytes.inputNoise = problem.sensitivity.noises[weight] * gptqGain * *factor;
     bytes.inputBits = CHAR_BIT;
-    // A first layer has so few channels that rounding and padding count.
+    // Rounding takes time, and so does the padding of a first layer.
     constexpr double roundedProduct = 1.25;
-    if (!nn::isPointwise(op))
+    if (!nn::isPointwise(op) || nn::gainsByRoundingInput(op))
       offer({weight,
              {},
              0,
@@ -154,11 +168,13 @@ WindowStep StepFinder::take(const Shortcut &shortcut, WindowStep step) {
 }
 
 std::vector<WindowStep> StepFinder::findSteps() {
+  for (const StoredTensor &tensor : inventory.getTensors())
+    weights += tensor.contraction ? nn::countElements(tensor.value) : 0;
   double time = 0;
   for (auto [place, tensor] : enumerate(inventory.getTensors())) {
     if (tensor.contraction) {
       addLayer(place);
-      time += times[place];
+      time += std::max(times[place], getLeastTime(place));
     } else if (tensor.kind == TensorKind::Activation) {
       time += storedElementCost * planner.getTimeCosts().wideElement *
               static_cast<double>(nn::countElements(tensor.value));

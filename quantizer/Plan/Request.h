@@ -106,6 +106,8 @@ struct TimeCosts {
   double byteProduct = 1;
   /// Whether a product can round its input to bytes.
   bool roundsInputsToBytes = false;
+  /// Reading a weight that is in no cache.
+  double streamedWeight = 1;
   /// A multiply-add of a layer of narrow posits, if its input's counts of
   /// minpos span so many values. It is less than 1 where Winograd serves.
   std::function<double(mlir::Operation *, int64_t inputSpan)> narrowProduct =

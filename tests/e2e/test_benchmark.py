@@ -129,3 +129,15 @@ def test_devices_give_the_bits_of_their_twins(tmp_path):
         ["cortex-m4", "float", "", ""],
         ["phee-p16", "posit", "75.0", "same"],
     ]
+
+
+def test_byte_products_take_fewer_cycles_and_longer_vectors_fewer_instructions():
+    printed = run_script("application_cores.py", ROOT / "models/fashion").stdout
+    plain, dotprod = (
+        next(row for row in read_rows(printed, name) if row.get("Core") == "Cortex-A76")
+        for name in ("`aarch64`", "`aarch64-dotprod`")
+    )
+    for layer in "Many rows", "One row":
+        assert 3 * float(dotprod[layer]) < float(plain[layer])
+    short, long = (float(row["fashion"]) for row in read_rows(printed, "rv64gcv"))
+    assert long < 0.8 * short
