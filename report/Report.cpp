@@ -29,6 +29,7 @@ Storage Storage::of(const quantizer::Plan &plan) {
   int64_t scaleBits = 0;
   for (const quantizer::TensorPlan &tensor : plan.tensors) {
     const std::optional<quantizer::Assignment> &assignment = tensor.assignment;
+    storage.windows += assignment && assignment->window ? 1 : 0;
     const std::string format = assignment
                                    ? quantizer::toString(assignment->format)
                                    : getInfo(DataType::Float32).name.str();

@@ -36,6 +36,8 @@ struct Storage {
   /// How many stored tensors have each format.
   std::map<std::string, int64_t> weightFormats;
   std::map<std::string, int64_t> activationFormats;
+  /// How many of them keep to a window.
+  int64_t windows = 0;
   /// Averages over the elements of the weights; absent if there are none.
   std::optional<double> bitsPerWeight;
   std::optional<double> bitsPerWeightWithScales;

@@ -239,6 +239,10 @@ std::string report::formatText(const Report &report) {
   formats.addRow({"weights", listFormats(report.storage.weightFormats)});
   formats.addRow(
       {"activations", listFormats(report.storage.activationFormats)});
+  if (report.storage.windows != 0)
+    formats.addRow({"windows", formatCount(report.storage.windows, "tensor") +
+                                   " cut short for speed; --prefer accuracy "
+                                   "keeps every range whole"});
   formats.print(os);
   printKept(report.storage.kept, os);
   os << '\n';

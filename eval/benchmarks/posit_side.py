@@ -103,7 +103,7 @@ class Accuracy(ToolMeasurement):
         data: list[object] = ["--calib", self.calibration]
         if "--max-drop" not in self.options:
             # Cuts short the tool's own comparison, which only a budget depends on.
-            data += ["--eval", model.first_samples(2)]
+            data += ["--eval", model.first_samples(1)]
         folder = model.build(*data, *self.options)
         plan = json.loads((folder / "plan.json").read_text())
         score = Reference(self.subject, work).score(Library(folder).run)
