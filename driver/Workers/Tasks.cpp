@@ -49,7 +49,7 @@ PQ_SERIALIZE(Accuracy, samples, labelled, topOne, perplexity, outputs)
 namespace pq::report {
 
 PQ_SERIALIZE(Storage::Kept, name, format, reason)
-PQ_SERIALIZE(Storage, weights, activations, bits, bitsWithScales, kept)
+PQ_SERIALIZE(Storage, weights, activations, windows, bits, bitsWithScales, kept)
 PQ_SERIALIZE(Footprint, weights, fp32Weights, arena, lowerBound, code, stack,
              optional)
 PQ_SERIALIZE(SweepRow, format, storage, footprint, accuracy)
