@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from builds import Model, run_tool
+from builds import VERDICT_SAMPLES, Model, run_tool
 from console import print_table, start_parser
 from generated_models import save_perceptron
 
@@ -72,7 +72,7 @@ def list_loops(tool: Path, mca: Path, scratch: Path) -> Iterator[list[str]]:
 def count_instructions(model: Model, target: str) -> str:
     """In millions, for the default build."""
     sample = model.first_samples(1)
-    data = ("--calib", model.calibration, "--eval", sample)
+    data = ("--calib", model.calibration, "--eval", model.first_samples(VERDICT_SAMPLES))
     folder = model.build("--target", target, *data)
     bench = run_tool(model.tool, "bench", folder, "--input", sample, "--json")
     return f"{json.loads(bench.output)['instructions'] / 1e6:.2f}"

@@ -14,6 +14,9 @@ from typing import Any
 import numpy as np
 
 NOISE_SAMPLES = 32
+# These cut short the tool's own comparison. A verdict from fewer could be chance,
+# and would then change the plan.
+VERDICT_SAMPLES = 32
 
 
 class ToolError(Exception):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from builds import Model, run_tool
+from builds import VERDICT_SAMPLES, Model, run_tool
 from library import Library
 from scoring import Reference, Subject
 from side_by_side import ErrorMeter, worst_decibels
@@ -103,7 +103,7 @@ class Accuracy(ToolMeasurement):
         data: list[object] = ["--calib", self.calibration]
         if "--max-drop" not in self.options:
             # Cuts short the tool's own comparison, which only a budget depends on.
-            data += ["--eval", model.first_samples(1)]
+            data += ["--eval", model.first_samples(VERDICT_SAMPLES)]
         folder = model.build(*data, *self.options)
         plan = json.loads((folder / "plan.json").read_text())
         score = Reference(self.subject, work).score(Library(folder).run)

@@ -12,7 +12,7 @@ import int8_peer
 import onnx
 import onnxruntime
 import openvino_peer
-from builds import Model
+from builds import VERDICT_SAMPLES, Model
 from library import Library, Tensors
 from side_by_side import open_session
 from work_folder import WorkFolder, hash_file
@@ -112,13 +112,14 @@ class Subject(Model):
         if (formats, options) in self._builds:
             return self._builds[formats, options]
         shop = self._shop
-        # One sample cuts short the tool's own comparison.
-        command = ["--target", shop.target, "--eval", self.first_samples(1), *options]
+        command: list[object] = ["--target", shop.target, *options]
         kept = shop.plans and shop.plans / f"{self.name}{formats.suffix}"
         homes = [home for key, home in self._builds.items() if key[0] == formats]
         if kept and (kept / "plan.json").exists():
             homes.append(kept)
         if homes:
+            # One sample cuts short the tool's own comparison.
+            command += ["--eval", self.first_samples(1)]
             folder = self.build(*command, "--plan", homes[0] / "plan.json")
         else:
             print(f"calibrating {self.name}{formats.suffix}", file=sys.stderr)
@@ -128,6 +129,7 @@ class Subject(Model):
             # Outputs hardly vary on noise, which would call for wide tensors.
             if not self.path.with_name("calib.npz").exists():
                 command += ["--format", "8"]
+            command += ["--eval", self.first_samples(VERDICT_SAMPLES)]
             folder = self.build(*command, "--calib", data, *formats.options)
             if kept and shop.keeps_plans:
                 copy_plan(folder / "plan.json", kept)

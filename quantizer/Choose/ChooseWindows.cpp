@@ -137,10 +137,12 @@ Error quantizer::chooseWindows(const WidthProblem &problem,
   size_t good = 0;
   size_t bad = steps.size();
   double goodWorth = 0;
+  // The lines say nothing of the other trials, so a fall there has it bisect.
+  bool bisects = false;
   auto choose = [&] {
     size_t best = good;
     double bestWorth = goodWorth;
-    for (size_t step : seq(good + 1, bad)) {
+    for (size_t step : seq(good + 1, bisects ? ((good + bad) / 2) + 1 : bad)) {
       const double plain = plainGrowth.predict(steps[step]);
       if (growth.predict(steps[step]) <= mostGrowth &&
           plain <= mostPlainGrowth && getWorth(step, plain) > bestWorth) {
@@ -182,10 +184,8 @@ Error quantizer::chooseWindows(const WidthProblem &problem,
     const bool isAccurate =
         (after->holds || !before->holds) &&
         std::ranges::equal(after->noises, limits, std::less_equal());
-    if (!isForeseen && !isAccurate) {
-      // The lines say nothing of the other trials, so those halve the range.
-      bad = ((good + step) / 2) + 1;
-    } else if (isForeseen || getWorth(step, plain) <= goodWorth) {
+    bisects |= !isForeseen && !isAccurate;
+    if (isForeseen || !isAccurate || getWorth(step, plain) <= goodWorth) {
       bad = step;
     } else {
       good = step;

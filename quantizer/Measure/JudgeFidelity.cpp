@@ -138,6 +138,9 @@ void FidelityJudge::judgeChannels(std::vector<Group> channels) {
         channels.front().axis == spread.axes.back().position))
     return;
   const bool areFew = std::ssize(channels) <= maxLoneChannels;
+  // From a few values, some of many channels look small just by chance.
+  if (!areFew && channels.front().elements * spread.samples < minChannelValues)
+    return;
   sort(channels, [](const Group &left, const Group &right) {
     return std::tie(right.exact.squares, left.index) <
            std::tie(left.exact.squares, right.index);

@@ -188,3 +188,13 @@ def test_near_pairs_keep_their_distance(tmp_path):
     near = draw(seed=2)
     near["other"] = near["x"] + draw(scale=0.03, seed=3)["x"]
     assert measure(built, model, near) >= 25
+
+
+@pytest.mark.parametrize("count", [1, 2, 4])
+def test_scores_that_are_small_by_chance_are_no_fall(count, tmp_path):
+    net = Graph()
+    net.perceptron("x", 20, 512, 1000, output="y")
+    data = save_samples(draw(count, seed=1), tmp_path / "few.npz")
+    built = build(net.finish(x=(1, 20)), tmp_path, "--eval", data, calibration=draw())
+    assert not built.report["comparison"]["data_chose_widths"]
+    assert "accuracy fell" not in built.stderr

@@ -3,9 +3,19 @@
 import json
 import re
 
+import networks
 import numpy as np
 import pytest
-from harness import BIN, admit_non_finite, compile_model, execute, make_model, quantize
+from harness import (
+    BIN,
+    admit_non_finite,
+    compile_model,
+    decibels,
+    execute,
+    make_model,
+    quantize,
+    random_samples,
+)
 from onnx.helper import make_node
 from test_byte_products import list_values
 
@@ -140,3 +150,40 @@ def test_a_nan_is_not_lost(tmp_path):
     x = np.zeros((1, 1, 64, 28, 28), np.float32)
     x[..., 9, 13, 17] = np.nan
     assert np.isnan(built.run({"x": x})["y"][..., 12:15, 16:19]).all()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_layers_of_any_shape_give_the_bits_of_a_core_with_plain_tiles(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    groups, batch = rng.integers(1, 3, 2).tolist()
+    inputs = groups * int(rng.choice([32, 46, 48, 64]))
+    outputs = groups * int(rng.integers(17, 50))
+    net = networks.Layers()
+    x = net.conv_relu("x", 2, inputs, 1)
+    pads = rng.integers(0, 3, 4).tolist()
+    x = net.conv_relu(x, inputs, outputs, 3, group=groups, pads=pads)
+    x = net.op("Relu", net.op("Add", net.conv(x, outputs, outputs, 3), x))
+    net.op("Identity", net.conv(x, outputs, 2, 1), output="y")
+    model = net.model((batch, 2, *rng.integers(9, 19, 2).tolist()))
+    samples = random_samples(model, 1)
+    options = ("--format", "posit8e0", "--without", "compensation", "--arith", "posit")
+    first = compile_model(model, tmp_path, *options, calibration=samples)
+    plan = first.plan
+    for tensor in plan["tensors"]:
+        if tensor["kind"] == "activation" and seed % 3:
+            tensor["window"] = [-4, 4]
+    plan.pop("rounded_weights", None)
+    (tmp_path / "plan.json").write_text(json.dumps(plan))
+
+    def rebuild(name, *machine):
+        home = first.folder.parent
+        options = ("--plan", tmp_path / "plan.json", "--eval", home / "calib.npz")
+        return quantize(home / "model.onnx", tmp_path / name, *options, *machine)
+
+    threads = ("--threads", 1 + seed % 2 * 2)
+    tiled = rebuild("tiled", "--arith", "posit", "--emit", "quantized", *threads)
+    assert find_tiles(tiled)
+    tiled.check_guard_pages(samples)
+    expected = rebuild("plain", "--target", "rv32imc").run(samples)["y"]
+    np.testing.assert_array_equal(tiled.run(samples)["y"], expected)
+    assert decibels(expected, rebuild("floats").run(samples)["y"]) > 35
