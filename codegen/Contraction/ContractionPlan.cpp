@@ -165,7 +165,7 @@ static void chooseTile(ContractionPlan &plan, TileLimits limits,
 static void chooseWinogradTile(ContractionPlan &plan, const VectorIsa &isa) {
   const Winograd winograd{plan.winograd};
   const TileLimits limits = *plan.dot->denseTile;
-  const int64_t registers = std::min<int64_t>(
+  const auto registers = std::min<int64_t>(
       {plan.countRegisters(plan.shape.outputChannels), limits.rowRegisters, 2});
   plan.panelWidth = registers * limits.lanes;
   const int64_t tileBytes =

@@ -64,7 +64,7 @@ private:
 
 RowWeigher::RowWeigher(nn::Attention attention,
                        const AttentionProducts &products, Evaluator &evaluator)
-    : attention(attention), products(products), evaluator(evaluator),
+    : attention(std::move(attention)), products(products), evaluator(evaluator),
       emitter(evaluator.getEmitter()) {
   if (evaluator.cachesFloats())
     statistics = evaluator.getMemory().allocateScratch(emitter.getF32Type(),

@@ -72,7 +72,8 @@ def list_loops(tool: Path, mca: Path, scratch: Path) -> Iterator[list[str]]:
 def count_instructions(model: Model, target: str) -> str:
     """In millions, for the default build."""
     sample = model.first_samples(1)
-    data = ("--calib", model.calibration, "--eval", model.first_samples(VERDICT_SAMPLES))
+    verdict = model.first_samples(VERDICT_SAMPLES)
+    data = ("--calib", model.calibration, "--eval", verdict)
     folder = model.build("--target", target, *data)
     bench = run_tool(model.tool, "bench", folder, "--input", sample, "--json")
     return f"{json.loads(bench.output)['instructions'] / 1e6:.2f}"

@@ -44,7 +44,7 @@ def build(scratch, weights, size, name, *options, pad=1, scales=(1,)):
     shares = np.split(identity, len(scales))
     constants = {f"one{i}": share for i, share in enumerate(shares)}
     stored = [f"stored{i}" for i in range(len(scales))]
-    nodes = [make_node("Conv", ["x", w], [y]) for w, y in zip(constants, stored)]
+    nodes = [make_node("Conv", ["x", f"one{i}"], [y]) for i, y in enumerate(stored)]
     nodes.append(make_node("Concat", stored, ["all"], axis=1))
     nodes.append(make_node("Conv", ["all", "w"], ["y"], pads=[pad] * 4))
     constants["w"] = weights.astype(np.float32)

@@ -29,9 +29,10 @@ func.func @main(%x: !x) -> !y {
     // ARM: dot = "sdot", {{.*}}zero_point = -121
     %1 = nn.matmul %relu, %fits : (!l, !r) -> !y
 
-    // 257 counts do not fit a byte, nor does a weight of 128.
+    // 257 counts do not fit a byte, nor does a weight of 128. These Arm
+    // cores then multiply floats faster than 16-bit integers.
     // VNNI-COUNT-2: dot = "vpdpwssd"
-    // ARM-COUNT-2: dot = "smlal"
+    // ARM-COUNT-2: dot = "fma"
     %2 = nn.matmul %wide, %fits : (!l, !r) -> !y
     %3 = nn.matmul %signed, %large : (!l, !r) -> !y
     nn.yield %3 : !y
