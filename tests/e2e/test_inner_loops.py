@@ -13,8 +13,10 @@ KERNELS = ["first", "convolution", "depthwise", "matmul", "pool", "one row", "la
 # Fewer sums than this cannot hide the latency of a multiply-add.
 LEAST_PRODUCTS = {"convolution": 8, "matmul": 8, "depthwise": 4, "one row": 1}
 # With one row, weights are decoded in the loop, and this decoder's constants
-# and temporaries are more than 16 registers hold.
-SHORT_OF_REGISTERS = [("x86-64-v3", "posit8e1", "one row")]
+# and temporaries are more than 16 registers hold. Both targets have AVX2's floats.
+SHORT_OF_REGISTERS = [
+    (target, "posit8e1", "one row") for target in ("x86-64-v3", "x86-64-v3-vnni")
+]
 
 
 def network():
