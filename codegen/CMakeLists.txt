@@ -14,6 +14,7 @@ pq_add_library(PQCodegen
   Contraction/HardwareContraction.cpp
   Contraction/InputBand.cpp
   Contraction/IntegerEpilogue.cpp
+  Contraction/Packing.cpp
   Contraction/PanelLoops.cpp
   Contraction/QuireContraction.cpp
   Contraction/QuireOperand.cpp
@@ -45,6 +46,7 @@ pq_add_library(PQCodegen
   Kernels/Arithmetics.cpp
   Kernels/Attention.cpp
   Kernels/AttentionSlices.cpp
+  Kernels/AttentionStream.cpp
   Kernels/AttentionTiles.cpp
   Kernels/KernelFunction.cpp
   Kernels/LoopNest.cpp
@@ -56,6 +58,7 @@ pq_add_library(PQCodegen
   Loops/CostEstimate.cpp
   Loops/Emitter.cpp
   Loops/Index.cpp
+  Loops/Lengths.cpp
   Loops/Prefetch.cpp
   Loops/Shuffles.cpp
   Loops/VectorLoops.cpp
@@ -84,6 +87,7 @@ pq_add_library(PQCodegen
   Program/ArenaPlanner.cpp
   Program/CheckKernels.cpp
   Program/ChooseNanChecks.cpp
+  Program/DecoderEntries.cpp
   Program/EmitEntryPoints.cpp
   Program/EmitKernels.cpp
   Program/EntryBuilder.cpp
@@ -96,6 +100,8 @@ pq_add_library(PQCodegen
   Program/PlanArena.cpp
   Program/PlanContractions.cpp
   Program/SelftestEntry.cpp
+  Program/SizedEntries.cpp
+  Program/SkipBranches.cpp
   Program/ThreadedEntries.cpp
   Reals/Bits.cpp
   Reals/DoubleFunctions.cpp

@@ -14,6 +14,7 @@ void codegen::buildProgramPipeline(OpPassManager &passes,
   passes.addPass(createPackWeights({target}));
   passes.addPass(createChooseNanChecks());
   passes.addPass(createFormEntryPoints());
+  passes.addPass(createSkipBranches());
   passes.addPass(createEmitKernels({target}));
   passes.addPass(createMergeKernels());
   passes.addPass(createPlanArena());

@@ -58,6 +58,17 @@ def FormEntryPoints : ProgramPass<"posit-form-entry-points"> {
   }];
 }
 
+def SkipBranches : ProgramPass<"posit-skip-branches"> {
+  let summary = "Marks the work that only one side of a choice needs";
+  let description = [{
+    Where one stored integer chooses between two tensors, as for an ONNX If,
+    each kernel that serves only one side gets that integer as a further operand.
+    `program.only_if` lists the truth that each of its last operands must have;
+    otherwise the kernel stores zeros. The kernel that makes the choice may get
+    `program.product_only_if`, and then takes its contraction for zero instead.
+  }];
+}
+
 def EmitKernels : TargetPass<"posit-emit-kernels"> {
   let summary = "Turns each kernel into a function of loops over vectors";
   let description = [{

@@ -34,10 +34,12 @@ public:
        std::vector<std::shared_ptr<const Array>> arrays = {});
 
   /// Returns `options` with the shapes that this data gives to the inputs that
-  /// `options` leaves open.
+  /// `options` leaves open. A size in which the samples differ varies, up to
+  /// the largest of them, unless `named` gives its range.
   llvm::Expected<importer::ImportOptions>
   pinShapes(llvm::ArrayRef<importer::DeclaredInput> inputs,
-            const importer::ImportOptions &options) const;
+            const importer::ImportOptions &options,
+            const importer::ImportOptions &named = {}) const;
 
   /// Null unless the data is a table.
   const TableForm *getTableForm() const;

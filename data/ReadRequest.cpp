@@ -16,14 +16,22 @@ static std::vector<DeclaredInput::Dim> getFixedDims(ArrayRef<int64_t> shape) {
   return dims;
 }
 
-static DeclaredInput applyPins(DeclaredInput input, const ImportOptions &pins) {
+static DeclaredInput applyPins(const DeclaredInput &declared,
+                               const ImportOptions &pins) {
+  DeclaredInput input = declared;
   if (auto shape = pins.shapes.find(input.name); shape != pins.shapes.end())
     input.dims = getFixedDims(shape->second);
-  if (input.dims)
-    for (DeclaredInput::Dim &dim : *input.dims)
-      if (auto size = pins.dims.find(dim.name);
-          !dim.size && size != pins.dims.end())
-        dim.size = size->second;
+  if (!declared.dims)
+    return input;
+  for (auto [axis, dim, open] :
+       zip(seq(declared.dims->size()), *input.dims, *declared.dims)) {
+    const std::string name = declared.nameSize(axis);
+    if (open.varies || (!open.size && pins.ranges.contains(name)))
+      dim = {std::nullopt, open.name, /*varies=*/true};
+    else if (auto size = pins.dims.find(name);
+             !dim.size && size != pins.dims.end())
+      dim.size = size->second;
+  }
   return input;
 }
 
@@ -39,8 +47,13 @@ std::vector<DeclaredInput> eval::getFedInputs(ArrayRef<DeclaredInput> inputs,
 std::vector<DeclaredInput> eval::getFedInputs(const Signature &signature) {
   std::vector<DeclaredInput> fed;
   fed.reserve(signature.inputs.size());
-  for (const TensorSpec &input : signature.inputs)
-    fed.push_back({input.name, input.type, getFixedDims(input.shape)});
+  for (const TensorSpec &input : signature.inputs) {
+    std::vector<DeclaredInput::Dim> dims = getFixedDims(input.shape);
+    for (auto [dim, extent] : zip(dims, input.extents))
+      if (const std::optional<int64_t> number = extent.getSizeNumber())
+        dim = {std::nullopt, signature.sizes[*number].name, /*varies=*/true};
+    fed.push_back({input.name, input.type, dims});
+  }
   return fed;
 }
 

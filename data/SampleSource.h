@@ -16,6 +16,10 @@ struct Sample {
   std::optional<int64_t> label;
   /// In place of `label`, one for each position of a language model.
   std::vector<int64_t> targets = {};
+  /// Those of the model's sizes that vary.
+  std::vector<int64_t> sizes = {};
+  /// Its file within a folder, if it has one of its own.
+  std::string file = {};
 };
 
 class SampleSource {

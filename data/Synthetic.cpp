@@ -31,10 +31,10 @@ static double draw(std::mt19937_64 &engine, DataType type) {
 namespace {
 class SyntheticSamples final : public SampleSource {
 public:
-  SyntheticSamples(std::vector<TensorSpec> inputs, int64_t count, uint64_t seed,
+  SyntheticSamples(const Signature &signature, int64_t count, uint64_t seed,
                    StateNames states)
-      : inputs(std::move(inputs)), count(count), seed(seed),
-        states(std::move(states)) {}
+      : sizes(signature.getLargestSizes()), inputs(signature.at(sizes).inputs),
+        count(count), seed(seed), states(std::move(states)) {}
 
   int64_t size() const override { return count; }
   bool isSynthetic() const override { return true; }
@@ -42,6 +42,7 @@ public:
   Error forEach(function_ref<Error(const Sample &)> visit) override {
     std::mt19937_64 engine(seed);
     Sample sample;
+    sample.sizes = sizes;
     sample.inputs.resize(inputs.size());
     for (int64_t i = 0; i < count; ++i) {
       for (auto [input, bytes] : zip_equal(inputs, sample.inputs)) {
@@ -67,6 +68,7 @@ private:
     cantFail(convertElements(DataType::Float64, raw, input.type, bytes));
   }
 
+  std::vector<int64_t> sizes;
   std::vector<TensorSpec> inputs;
   int64_t count;
   uint64_t seed;
@@ -77,6 +79,5 @@ private:
 std::unique_ptr<SampleSource>
 eval::makeSyntheticSamples(const Signature &signature, int64_t count,
                            uint64_t seed, const StateNames &states) {
-  return std::make_unique<SyntheticSamples>(signature.inputs, count, seed,
-                                            states);
+  return std::make_unique<SyntheticSamples>(signature, count, seed, states);
 }

@@ -47,8 +47,10 @@ AccuracyMeter::AccuracyMeter(const Runner &reference)
       classifier(Classifier::find(reference)) {
   for (auto [output, role] : zip_equal(outputs, reference.getRoles())) {
     const bool isFloat = getInfo(output.type).kind == DataTypeInfo::Kind::Float;
-    channels.emplace_back(output.shape);
-    noises.emplace_back(spreads.emplace_back(output.shape, role, isFloat));
+    // Each position along the axes that vary counts as a sample.
+    const std::vector<int64_t> shape = output.atOnePosition().shape;
+    channels.emplace_back(shape);
+    noises.emplace_back(spreads.emplace_back(shape, role, isFloat));
     result.outputs.push_back({output.name, {}, isFloat});
   }
 }
@@ -62,22 +64,22 @@ Expected<AccuracyMeter> AccuracyMeter::create(Runner &reference,
   return meter;
 }
 
-static int64_t countNaNs(const TensorSpec &output, const void *data) {
+static int64_t countNaNs(const TensorSpec &output, ArrayRef<char> data) {
   std::vector<double> values;
-  const int64_t size = output.getNumElements();
+  const int64_t size = std::ssize(data) / getInfo(output.type).bytes;
   int64_t count = 0;
   for (int64_t first = 0; first < size; first += blockElements) {
     values.resize(std::min(blockElements, size - first));
-    readElements(output.type, data, first, values);
+    readElements(output.type, data.data(), first, values);
     count += count_if(values, [](double value) { return std::isnan(value); });
   }
   return count;
 }
 
-void AccuracyMeter::measureOutput(size_t index, const void *reference,
-                                  const void *values, bool excusesNaN) {
+void AccuracyMeter::measureOutput(size_t index, ArrayRef<char> reference,
+                                  ArrayRef<char> values, bool excusesNaN) {
   const TensorSpec &output = outputs[index];
-  const int64_t size = output.getNumElements();
+  const int64_t size = std::ssize(values) / getInfo(output.type).bytes;
   if (size == 0)
     return;
   const int64_t block = alignTo(blockElements, spreads[index].getRowLength());
@@ -87,8 +89,8 @@ void AccuracyMeter::measureOutput(size_t index, const void *reference,
   for (int64_t first = 0; first < size; first += block) {
     expected.resize(std::min(block, size - first));
     actual.resize(expected.size());
-    readElements(output.type, reference, first, expected);
-    readElements(output.type, values, first, actual);
+    readElements(output.type, reference.data(), first, expected);
+    readElements(output.type, values.data(), first, actual);
     result.outputs[index].error.add(expected, actual);
     channels[index].add(expected, actual);
     if (!isJudged)
@@ -105,10 +107,13 @@ Error AccuracyMeter::add(const Sample &sample, Outputs reference,
                          Outputs values) {
   // A NaR spreads further than a NaN, which no width would mend.
   const bool excusesNaN = any_of(seq(outputs.size()), [&](size_t i) {
-    return countNaNs(outputs[i], reference[i].data()) != 0;
+    return countNaNs(outputs[i], reference[i]) != 0;
   });
-  for (size_t i = 0; i < outputs.size(); ++i)
-    measureOutput(i, reference[i].data(), values[i].data(), excusesNaN);
+  std::array<std::vector<char>, 2> storage;
+  for (auto [i, output] : enumerate(outputs))
+    measureOutput(
+        i, output.sortByPosition(reference[i], sample.sizes, storage[0]),
+        output.sortByPosition(values[i], sample.sizes, storage[1]), excusesNaN);
   if (classifier) {
     const size_t i = classifier->getOutputIndex();
     if (Error error = classifier->add(

@@ -67,8 +67,8 @@ public:
   Accuracy getAccuracy() const;
 
 private:
-  void measureOutput(size_t index, const void *reference, const void *values,
-                     bool excusesNaN);
+  void measureOutput(size_t index, llvm::ArrayRef<char> reference,
+                     llvm::ArrayRef<char> values, bool excusesNaN);
 
   std::vector<TensorSpec> outputs;
   std::vector<ChannelMeter> channels;

@@ -74,7 +74,8 @@ bool ColumnSums::showQuantities() const {
 }
 
 Classifier::Classifier(size_t outputIndex, const TensorSpec &output, Row row)
-    : outputIndex(outputIndex), row(row), counts{.output = output.name} {
+    : outputIndex(outputIndex), rowLength(countForOne(output)), row(row),
+      counts{.output = output.name} {
   if (isRowOfScores(output))
     counts.scores.emplace();
 }
@@ -108,6 +109,20 @@ bool Classifier::choosesClasses() const {
 
 Error Classifier::add(int64_t sampleIndex, ArrayRef<double> reference,
                       ArrayRef<double> values, std::optional<int64_t> label) {
+  if (label && values.size() != rowLength)
+    return make_error<SampleError>(
+        sampleIndex, formatv("it has one label, but a batch of {0}",
+                             values.size() / rowLength));
+  for (size_t first = 0; first < values.size(); first += rowLength)
+    if (Error error = addRow(sampleIndex, reference.slice(first, rowLength),
+                             values.slice(first, rowLength), label))
+      return error;
+  return Error::success();
+}
+
+Error Classifier::addRow(int64_t sampleIndex, ArrayRef<double> reference,
+                         ArrayRef<double> values,
+                         std::optional<int64_t> label) {
   const auto classes = static_cast<int64_t>(values.size());
   if (label && (*label < 0 || (classes > 1 && *label >= classes))) {
     const std::string range =
@@ -119,6 +134,7 @@ Error Classifier::add(int64_t sampleIndex, ArrayRef<double> reference,
   }
   const std::optional<int64_t> choice = chooseClass(values);
   const std::optional<int64_t> referenceChoice = chooseClass(reference);
+  ++counts.rows;
   counts.agreeing += choice && choice == referenceChoice ? 1 : 0;
   if (counts.scores)
     counts.scores->addRow(reference, values);

@@ -15,7 +15,9 @@ namespace pq::eval {
 struct TopOne {
   /// The ONNX name of the output that chooses the class.
   std::string output;
-  /// The samples on which the library and FP32 choose the same class.
+  /// One for each sample, or for each of its batch.
+  int64_t rows = 0;
+  /// Those on which the library and FP32 choose the same class.
   int64_t agreeing = 0;
   /// These have no trials without labels.
   PairedCounts first = {};
@@ -70,7 +72,12 @@ private:
   Classifier(size_t outputIndex, const TensorSpec &output,
              quantizer::OutputRole::Row row);
 
+  llvm::Error addRow(int64_t sampleIndex, llvm::ArrayRef<double> reference,
+                     llvm::ArrayRef<double> values,
+                     std::optional<int64_t> label);
+
   size_t outputIndex;
+  size_t rowLength;
   quantizer::OutputRole::Row row;
   ColumnSums columns;
   TopOne counts;

@@ -47,12 +47,10 @@ Expected<Comparison> eval::compare(Runner &reference, Runner &library,
 
 Yardstick::Yardstick(Runner &reference, SampleSource &samples, Advance advance)
     : reference(reference), samples(samples), advance(std::move(advance)) {
-  for (const std::vector<char> &output : reference.getOutputs())
-    totalBytes += samples.size() * std::ssize(output);
-  if (totalBytes <= maxKeptBytes) {
-    expected = reference.getOutputs();
-    kept.reserve(totalBytes);
-  }
+  int64_t bytes = 0;
+  for (const TensorSpec &output : reference.getSignature().outputs)
+    bytes += samples.size() * output.getBytes();
+  keeps = bytes <= maxKeptBytes;
 }
 
 Expected<Accuracy> Yardstick::measure(Runner &build) {
@@ -61,18 +59,17 @@ Expected<Accuracy> Yardstick::measure(Runner &build) {
             AccuracyMeter::create(reference, samples).moveInto(emptyMeter))
       return error;
   AccuracyMeter meter = *emptyMeter;
-  const bool replays = std::ssize(kept) == totalBytes && !expected.empty();
+  const bool replays = std::ssize(kept) == samples.size();
   if (!replays)
     kept.clear();
   auto add = [&](const Sample &sample) -> Error {
     const int64_t index = meter.getSamples();
     advance(index, samples.size());
-    if (replays)
-      recall(index);
-    else if (Error error = runReference(sample, index))
-      return error;
+    if (!replays)
+      if (Error error = runReference(sample, index))
+        return error;
     const AccuracyMeter::Outputs outputs =
-        replays ? ArrayRef(expected) : reference.getOutputs();
+        replays ? ArrayRef(kept[index]) : reference.getOutputs();
     if (&build == &reference)
       return meter.add(sample, outputs, outputs);
     if (Error error = build.run(sample, index))
@@ -87,16 +84,7 @@ Expected<Accuracy> Yardstick::measure(Runner &build) {
 Error Yardstick::runReference(const Sample &sample, int64_t index) {
   if (Error error = reference.run(sample, index))
     return error;
-  if (totalBytes <= maxKeptBytes)
-    for (const std::vector<char> &output : reference.getOutputs())
-      append_range(kept, output);
+  if (keeps)
+    kept.push_back(reference.getOutputs());
   return Error::success();
-}
-
-void Yardstick::recall(int64_t index) {
-  const char *next = kept.data() + (index * (totalBytes / samples.size()));
-  for (std::vector<char> &output : expected) {
-    std::copy_n(next, output.size(), output.begin());
-    next += output.size();
-  }
 }

@@ -37,17 +37,14 @@ public:
 
 private:
   llvm::Error runReference(const Sample &sample, int64_t index);
-  void recall(int64_t index);
 
   Runner &reference;
   SampleSource &samples;
   Advance advance;
   std::optional<AccuracyMeter> emptyMeter;
-  /// Of all outputs of all samples.
-  int64_t totalBytes = 0;
-  std::vector<char> kept;
-  /// One sample of `kept`.
-  std::vector<std::vector<char>> expected;
+  bool keeps = false;
+  /// Each output of each sample.
+  std::vector<std::vector<std::vector<char>>> kept;
 };
 
 } // namespace pq::eval

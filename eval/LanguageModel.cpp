@@ -32,7 +32,7 @@ static bool acceptsLastToken(Runner &reference, Sample sample,
 
 LanguageModel::LanguageModel(const Signature &signature,
                              const TokenLayout &layout)
-    : signature(signature), layout(layout),
+    : bounded(signature), signature(signature), layout(layout),
       result{.output = signature.outputs[layout.output].name} {}
 
 Expected<std::optional<LanguageModel>>
@@ -85,6 +85,13 @@ LanguageModel::findNextTokens(ArrayRef<int64_t> ids) const {
 
 Error LanguageModel::add(int64_t sampleIndex, const Sample &sample,
                          ArrayRef<char> reference, ArrayRef<char> values) {
+  signature = bounded.at(sample.sizes);
+  const TensorSpec &logits = signature.outputs[layout.output];
+  if (logits.getNumElements() == 0)
+    return Error::success();
+  layout.positions = logits.shape.end()[-2];
+  layout.sequences =
+      logits.getNumElements() / (layout.positions * layout.vocabulary);
   const std::vector<int64_t> ids = readIds(sample);
   isRuledOut |= *max_element(ids) >= layout.vocabulary;
   if (isRuledOut)

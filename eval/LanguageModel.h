@@ -44,6 +44,8 @@ private:
   std::vector<int64_t> readIds(const Sample &sample) const;
   std::vector<int64_t> findNextTokens(llvm::ArrayRef<int64_t> ids) const;
 
+  Signature bounded;
+  /// These two are for the sample at hand.
   Signature signature;
   TokenLayout layout;
   bool isRuledOut = false;

@@ -84,3 +84,45 @@ Expected<std::vector<Latency>> pq::eval::measureKernels(Runner &runner,
     });
   });
 }
+
+Expected<TokenRates> pq::eval::measureTokenRates(Runner &decoder,
+                                                 const Sample &sample,
+                                                 double seconds) {
+  constexpr int64_t maxGenerated = 32;
+  const Signature &signature = decoder.getSignature();
+  execution::Executable &executable = decoder.getExecutable();
+  const ArrayRef prompt(
+      reinterpret_cast<const int64_t *>(sample.inputs.back().data()),
+      sample.sizes.front());
+  const int64_t generated =
+      std::min(maxGenerated, signature.sizes.front().max - std::ssize(prompt));
+  std::vector<float> logits(signature.outputs.front().shape.back());
+  SmallVector<const void *> others;
+  for (const std::vector<char> &input : drop_end(sample.inputs))
+    others.push_back(input.data());
+
+  auto step = [&](ArrayRef<int64_t> tokens, std::vector<double> &times) {
+    const Clock::time_point start = Clock::now();
+    Error error = Runner::check(executable.step(tokens, logits.data()));
+    times.push_back(millisecondsSince(start));
+    return error;
+  };
+  auto times =
+      repeat(generated == 0 ? 1 : 2, seconds, [&](auto times) -> Error {
+        if (Error error = Runner::check(executable.restart(others)))
+          return error;
+        if (Error error = step(prompt, times.front()))
+          return error;
+        for (int64_t i = 0; i < generated; ++i)
+          if (Error error =
+                  step(max_element(logits) - logits.begin(), times.back()))
+            return error;
+        return Error::success();
+      });
+  if (!times)
+    return times.takeError();
+  return TokenRates{
+      std::ssize(prompt),
+      1000 * static_cast<double>(prompt.size()) / times->front().medianMs,
+      generated, generated == 0 ? 0 : 1000 / times->back().medianMs};
+}

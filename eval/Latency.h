@@ -31,6 +31,19 @@ llvm::Expected<std::vector<Latency>> measureKernels(Runner &runner,
                                                     size_t kernels,
                                                     double seconds);
 
+/// The tokens that a decoder takes in a second.
+struct TokenRates {
+  int64_t promptTokens = 0;
+  double prompt = 0;
+  /// One at a time, after the prompt. None if it fills the context.
+  int64_t generatedTokens = 0;
+  double generation = 0;
+};
+
+/// The sample's tokens are the prompt.
+llvm::Expected<TokenRates>
+measureTokenRates(Runner &decoder, const Sample &sample, double seconds);
+
 } // namespace pq::eval
 
 #endif // PQ_EVAL_LATENCY_H

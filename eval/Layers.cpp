@@ -13,6 +13,10 @@ std::string Layer::getFormatName() const {
                     : getInfo(tensor.type).name.str();
 }
 
+Layer Layer::at(ArrayRef<int64_t> sizes) const {
+  return {tensor.at(sizes), {}, assignment};
+}
+
 int64_t Layer::getStoredBytes() const {
   if (!assignment)
     return tensor.getBytes();
@@ -26,19 +30,20 @@ LayerMeter::LayerMeter(ArrayRef<Layer> layers) : references(layers.size()) {
 
 void LayerMeter::keepReference(int kernel, const void *stored) {
   const auto *bytes = static_cast<const char *>(stored);
-  references[kernel].assign(bytes,
-                            bytes + errors[kernel].layer.tensor.getBytes());
+  references[kernel].assign(
+      bytes, bytes + errors[kernel].layer.tensor.at(sizes).getBytes());
 }
 
 ErrorMeter LayerMeter::measure(int kernel, const void *stored) {
   auto &[layer, total] = errors[kernel];
+  const TensorSpec tensor = layer.tensor.at(sizes);
   ErrorMeter error;
-  const int64_t size = layer.tensor.getNumElements();
+  const int64_t size = tensor.getNumElements();
   DataType type = layer.tensor.type;
   if (layer.assignment) {
     if (std::ssize(decoded) < size)
       decoded.resize(size);
-    quantizer::decode(*layer.assignment, layer.tensor.shape, stored,
+    quantizer::decode(*layer.assignment, tensor.shape, stored,
                       MutableArrayRef(decoded).take_front(size));
     stored = decoded.data();
     type = DataType::Float32;
@@ -69,6 +74,7 @@ Expected<std::vector<ErrorMeter>> LayerMeter::run(Runner &reference,
                                                   const Sample &sample,
                                                   int64_t index) {
   std::vector<ErrorMeter> own(errors.size());
+  sizes = sample.sizes;
   auto keep = [&](int kernel, void *stored) { keepReference(kernel, stored); };
   auto compare = [&](int kernel, void *stored) {
     own[kernel] = measure(kernel, stored);

@@ -21,6 +21,8 @@ struct Layer {
 
   /// As in "posit<8,0>" or "float32".
   std::string getFormatName() const;
+  /// With the shape of one call, and no nodes.
+  Layer at(llvm::ArrayRef<int64_t> sizes) const;
   int64_t getStoredBytes() const;
 };
 
@@ -50,6 +52,7 @@ private:
   std::vector<LayerError> errors;
   std::vector<std::vector<char>> references;
   std::vector<float> decoded;
+  std::vector<int64_t> sizes;
 };
 
 } // namespace pq::eval

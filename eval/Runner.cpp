@@ -22,6 +22,12 @@ static const char *describeStatus(int status) {
            "output is not a float, so it cannot be NaN";
   case nn::Fault::IndexOutOfRange:
     return "an index is out of range";
+  case nn::Fault::SizeOutOfRange:
+    return "a size is out of range";
+  case nn::Fault::ContextFull:
+    return "the context is full";
+  case nn::Fault::NotStarted:
+    return "it has not been given its other inputs";
   case nn::Fault::DivisionByZero:
     return "an integer is divided by zero";
   }
@@ -36,13 +42,23 @@ Runner::Runner(std::unique_ptr<execution::Executable> executable,
       carried(this->states.size()) {
   this->roles.resize(this->signature.outputs.size());
   for (const TensorSpec &output : this->signature.outputs)
-    outputs.emplace_back(output.getBytes());
+    outputs.emplace_back(output.extents.empty() ? output.getBytes() : 0);
 }
 
 void Runner::takeUnitsForLogits() {
   for (quantizer::OutputRole &role : roles)
     if (role.row == quantizer::OutputRole::Row::Units)
       role.row = quantizer::OutputRole::Row::Logits;
+}
+
+Error Runner::check(Expected<int> status) {
+  if (!status || *status == 0)
+    return status.takeError();
+  if (*status == codegen::unsupportedProcessorStatus)
+    return createStringError("the library refuses this processor; its header "
+                             "says which it needs");
+  return createStringError(Twine("the model rejects it: ") +
+                           describeStatus(*status));
 }
 
 Error Runner::run(const Sample &sample, int64_t index,
@@ -57,15 +73,17 @@ Error Runner::run(const Sample &sample, int64_t index,
     }
   }
   SmallVector<void *> outputAddresses;
-  for (std::vector<char> &output : outputs)
+  for (auto [output, spec] : zip_equal(outputs, signature.outputs)) {
+    if (!spec.extents.empty())
+      output.resize(spec.at(sample.sizes).getBytes());
     outputAddresses.push_back(output.data());
-  Expected<int> status =
-      executable->invoke(inputAddresses, outputAddresses, observer);
+  }
+  Expected<int> status = executable->invoke(inputAddresses, outputAddresses,
+                                            observer, sample.sizes);
   if (!status)
     return status.takeError();
   if (*status == codegen::unsupportedProcessorStatus)
-    return createStringError("the library refuses this processor; its header "
-                             "says which it needs");
+    return check(*status);
   wasNotFinite = *status == codegen::notFiniteStatus;
   if (*status != 0 && !(wasNotFinite && all_of(signature.outputs, isFloat)))
     return make_error<SampleError>(index, Twine("the model rejects it: ") +

@@ -32,6 +32,9 @@ public:
   llvm::Error run(const Sample &sample, int64_t index,
                   execution::Executable::Observer observer = nullptr);
 
+  /// Turns a status other than 0 into an error.
+  static llvm::Error check(llvm::Expected<int> status);
+
   /// The bytes of each output of the last run.
   llvm::ArrayRef<std::vector<char>> getOutputs() const { return outputs; }
 

@@ -10,11 +10,17 @@ pq_add_library(PQImporter
   Convert/TensorBuilder.cpp
   Fold/Elements.cpp
   Fold/Evaluate.cpp
+  Fold/FoldSizes.cpp
   Fold/Folder.cpp
+  Fold/SizeRules.cpp
+  Graph/Decoder.cpp
+  Graph/DecoderInputs.cpp
+  Graph/DecoderRewrites.cpp
   Graph/GraphImporter.cpp
   Graph/Importer.cpp
   Graph/Inputs.cpp
   Graph/Outputs.cpp
+  Graph/TieWeights.cpp
   Onnx/Functions.cpp
   Onnx/ModelFile.cpp
   Onnx/Schedule.cpp
@@ -24,10 +30,12 @@ pq_add_library(PQImporter
   Ops/Attention.cpp
   Ops/Blocks.cpp
   Ops/Constant.cpp
+  Ops/ContribAttention.cpp
   Ops/ControlFlow.cpp
   Ops/ConvTranspose.cpp
   Ops/Einsum.cpp
   Ops/GatherScatter.cpp
+  Ops/Heads.cpp
   Ops/Indexing.cpp
   Ops/Logarithm.cpp
   Ops/Logic.cpp
@@ -40,6 +48,7 @@ pq_add_library(PQImporter
   Ops/Recurrent.cpp
   Ops/Reduction.cpp
   Ops/Resize.cpp
+  Ops/ResizeVarying.cpp
   Ops/Shape.cpp
   Ops/Window.cpp
   Tensor.cpp

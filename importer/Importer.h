@@ -21,13 +21,24 @@ struct DeclaredInput {
     std::optional<int64_t> size;
     /// The symbol of an open size; may be empty.
     std::string name;
+    /// Whether the size is to vary from call to call.
+    bool varies = false;
   };
 
   std::string name;
   DataType type = DataType::Float32;
   /// Absent where the model leaves even the rank open.
   std::optional<std::vector<Dim>> dims;
+
+  /// The symbol of an open size, or else a name such as "image:2".
+  std::string nameSize(size_t axis) const {
+    const std::string &symbol = (*dims)[axis].name;
+    return symbol.empty() ? name + ":" + std::to_string(axis) : symbol;
+  }
 };
+
+/// The least and the greatest.
+using SizeRange = std::pair<int64_t, int64_t>;
 
 /// What pins the sizes and values that a model leaves open. An open first axis
 /// that nothing pins is 1. A name that the model lacks is an error.
@@ -36,6 +47,13 @@ struct ImportOptions {
   std::map<std::string, std::vector<int64_t>> shapes;
   /// Inputs that become constants: a number, or numbers with commas between.
   std::map<std::string, std::string> constants;
+  /// Sizes that vary at run time. They take precedence over `shapes`.
+  std::map<std::string, SizeRange> ranges = {};
+  /// If not 0, the model becomes one step of a decoder of so many tokens.
+  int64_t context = 0;
+  /// Gives the tensors that a plan of version 3 names. Equal weights are then
+  /// not tied, and the condition of an If may be fused with what it chooses.
+  bool makesOldGraph = false;
 };
 
 /// What `posit-quantize inspect` shows.
@@ -53,6 +71,9 @@ struct Inspection {
   std::vector<std::string> problems;
 };
 
+/// The one size of a decoder that data gives.
+inline constexpr llvm::StringLiteral tokensSizeName = "tokens";
+
 class ModelFile;
 
 class OnnxModel {
@@ -63,6 +84,9 @@ public:
 
   /// The inputs that a caller feeds; weights listed as inputs are left out.
   llvm::ArrayRef<DeclaredInput> getInputs() const;
+
+  /// Those that a decoder is fed: any that it starts from, and then its tokens.
+  llvm::Expected<std::vector<DeclaredInput>> getDecoderInputs() const;
 
   /// The SHA-256 of the model and its external data, in hexadecimal.
   std::string computeHash() const;

@@ -21,14 +21,12 @@ struct Tensor {
   DataType type = DataType::Float32;
 
   explicit operator bool() const { return static_cast<bool>(value); }
-  llvm::ArrayRef<int64_t> getShape() const { return nn::getShape(value); }
+  llvm::ArrayRef<Extent> getShape() const { return nn::getExtents(value); }
   bool isConstant() const {
     return value && value.getDefiningOp<nn::ConstantOp>();
   }
-  int64_t getRank() const { return std::ssize(getShape()); }
-  int64_t getNumElements() const {
-    return mlir::ShapedType::getNumElements(getShape());
-  }
+  int64_t getRank() const { return std::ssize(nn::getShape(value)); }
+  Extent getNumElements() const { return multiplyAll(getShape()); }
 };
 
 inline bool isFloat(DataType type) {
@@ -51,9 +49,21 @@ mlir::Type getInnerType(mlir::MLIRContext *context, DataType type);
 
 /// Refuses a negative size, and a shape beyond the limits.
 llvm::Error checkShape(llvm::ArrayRef<int64_t> shape);
+inline llvm::Error checkShape(llvm::ArrayRef<Extent> shape) {
+  return checkShape(getBounds(shape));
+}
+
+/// Whether two lengths are equal, or may be at some sizes.
+inline bool mayMatch(const Extent &x, const Extent &y) {
+  const Extent difference = x - y;
+  return difference.min() <= 0 && difference.max() >= 0;
+}
 
 /// As "[1, 3, 8]".
 std::string formatList(llvm::ArrayRef<int64_t> values);
+inline std::string formatList(llvm::ArrayRef<Extent> values) {
+  return "[" + formatExtents(values) + "]";
+}
 
 /// Quotes a name from the model so that it cannot break a line of a message.
 std::string quote(llvm::StringRef name);

@@ -145,7 +145,7 @@ Expected<Widths> Calibration::chooseWidths(const WidthProblem &problem,
     progress("looking for the tensors to widen");
     return measureNoises(plan, samples, SampleChoice::Any);
   };
-  if (checker)
+  if (checker && (!inventory.isDecoder() || checker->followsFall()))
     if (Error error = refineWidths(problem, *checker, measure, widths))
       return error;
   if (budget.limitsSize())
@@ -181,7 +181,14 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
                         .moveInto(planner))
     return error;
   Widths widths(requested->size(), narrowWidth);
-  const bool seeksWindows = checker && dataset &&
+  // A decoder is too large to measure tensor by tensor unless it must be, and
+  // windows would not speed up the reading of its weights.
+  const bool skipsWindows =
+      inventory.isDecoder() && request.getPreference() != Preference::Speed;
+  const bool skipsSearch = skipsWindows && !request.budget.limitsAccuracy() &&
+                           !request.budget.limitsSize() &&
+                           !(checker && checker->followsFall());
+  const bool seeksWindows = checker && dataset && !skipsWindows &&
                             request.getPreference() != Preference::Accuracy &&
                             canGainByWindows(inventory, request.timeCosts);
   const bool hasFreeWidths = any_of(seq(widths.size()), [&](size_t tensor) {
@@ -192,6 +199,13 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
 
   WidthProblem problem{
       inventory, *planner, {}, dataset ? dataset->countSamples() : 0, outliers};
+  if (skipsSearch) {
+    problem.sensitivity.noises.resize(widths.size());
+    return planner->makePlan(chooseDefaultWidths(problem), advance);
+  }
+  if (inventory.isDecoder() && !hasNarrowActivations)
+    for (auto [tensor, width] : zip_equal(inventory.getTensors(), widths))
+      width = tensor.kind == TensorKind::Weight ? width : floatWidth;
   if (Error error = findNoises(planner->makePlan(widths, advance))
                         .moveInto(problem.sensitivity))
     return error;

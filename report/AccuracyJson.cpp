@@ -100,10 +100,10 @@ Json report::toJson(const Accuracy &accuracy) {
                    {"perplexity", nullptr},
                    {"outputs", Json::array()}};
   if (const std::optional<TopOne> &top = accuracy.topOne) {
-    document["top1"] = merge(
-        {{"output", top->output},
-         {"agreement_percent", getPercent(top->agreeing, accuracy.samples)}},
-        describe(top->first));
+    document["top1"] =
+        merge({{"output", top->output},
+               {"agreement_percent", getPercent(top->agreeing, top->rows)}},
+              describe(top->first));
     if (top->firstFive.trials != 0)
       document["top5"] = describe(top->firstFive);
   }

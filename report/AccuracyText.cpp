@@ -72,8 +72,7 @@ std::vector<Figure> report::listFigures(const Accuracy &accuracy) {
       figures.push_back(describeCounts("top-1", top->first));
     if (top->firstFive.trials != 0)
       figures.push_back(describeCounts("top-5", top->firstFive));
-    figures.push_back(
-        {"agreement", formatPercent(top->agreeing, accuracy.samples)});
+    figures.push_back({"agreement", formatPercent(top->agreeing, top->rows)});
   }
   if (const std::optional<Perplexity> &perplexity = accuracy.perplexity) {
     const ScoreMeter &scores = perplexity->scores;

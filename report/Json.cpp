@@ -21,10 +21,13 @@ Json report::merge(Json first, const Json &second) {
 
 Json report::toJson(llvm::ArrayRef<TensorSpec> tensors) {
   Json list = Json::array();
-  for (const TensorSpec &tensor : tensors)
+  for (const TensorSpec &tensor : tensors) {
     list.push_back({{"name", tensor.name},
                     {"type", getInfo(tensor.type).name.str()},
                     {"shape", tensor.shape}});
+    if (!tensor.extents.empty())
+      list.back()["extents"] = formatExtents(tensor.extents);
+  }
   return list;
 }
 
@@ -32,6 +35,7 @@ Json report::toJson(const Footprint &footprint) {
   return {{"weight_bytes", footprint.weightBytes},
           {"fp32_weight_bytes", footprint.fp32WeightBytes},
           {"arena_bytes", footprint.arenaBytes},
+          {"state_bytes", footprint.stateBytes},
           {"arena_lower_bound", footprint.arenaLowerBound},
           {"code_bytes", orNull(footprint.codeBytes)},
           {"flash_bytes", orNull(footprint.getFlashBytes())},

@@ -25,6 +25,8 @@ struct Footprint {
   std::optional<int64_t> stackBytes = std::nullopt;
   /// What each other entry point adds to the flash if it is used.
   std::map<std::string, int64_t> optionalBytes = {};
+  /// A decoder's cache.
+  int64_t stateBytes = 0;
 
   std::optional<int64_t> getFlashBytes() const {
     return codeBytes ? std::optional(*codeBytes + weightBytes) : std::nullopt;

@@ -144,6 +144,9 @@ static void printTotals(const Report &report, raw_ostream &os) {
           {"", "+" + formatCount(added), "", "if " + entry + " is used"});
   table.addRow({"arena bytes", formatCount(bytes.arenaBytes), "",
                 "lower bound " + formatCount(bytes.arenaLowerBound)});
+  if (bytes.stateBytes != 0)
+    table.addRow(
+        {"state bytes", formatCount(bytes.stateBytes), "", "the cache"});
   if (bytes.stackBytes)
     table.addRow(
         {"stack bytes", formatCount(*bytes.stackBytes), "", "at worst"});

@@ -63,26 +63,31 @@ ContractionEmitter::ContractionEmitter(Value stored, Operation *op,
 }
 
 void ContractionEmitter::emit() {
-  if (shape.axes.front().output % plan.bandRows == 0)
+  const Extent rows = shape.axes.front().getOutput();
+  if (!rows.isFixed() || rows.max() % plan.bandRows == 0)
     memory.noteSinglePass(op);
   if (winograd)
     winograd->prepare();
-  PanelLoops loops(emitter, memory.getPartition(stored), shape,
-                   shape.axes.front().output, plan.bandRows, plan.panelWidth);
+  PanelLoops loops(emitter, memory.getPartition(stored), shape, rows,
+                   plan.bandRows, plan.panelWidth);
   loops.forEachBand([&](const Band &at) {
     if (!shape.isDepthwise)
-      band.fill(at.batch, at.firstRow, at.group * shape.inputChannels,
-                shape.inputChannels);
+      band.fill(at.batch, at.firstRow, at.rows, at.group * shape.inputChannels,
+                emitter.getLength(shape.getInputChannels()));
     if (winograd)
       winograd->transformBand();
-    auto emitColumns = [&](const Index &first, int64_t width) {
+    auto emitColumns = [&](const Index &first, const Index &count) {
       loops.ifOwnsPanel(first, [&] {
         emitPanel({at.batch, at.firstRow,
-                   at.group * shape.outputChannels + first, width});
+                   at.group * shape.outputChannels + first, count.max(),
+                   at.rows, count});
       });
     };
-    forEachBlockAndTail(emitter, shape.outputChannels, plan.panelWidth,
-                        emitColumns);
+    const Index columns = emitter.getLength(shape.getOutputChannels());
+    if (columns.isConstant())
+      forEachBlockAndTail(emitter, columns.max(), plan.panelWidth, emitColumns);
+    else
+      forEachBlockWithin(emitter, columns, plan.panelWidth, emitColumns);
   });
   // Every thread runs this after its own stores, and all write the same.
   epilogue->finish();
@@ -90,7 +95,8 @@ void ContractionEmitter::emit() {
 
 void ContractionEmitter::emitPanel(const Panel &panel) {
   if (shape.isDepthwise)
-    band.fill(panel.batch, panel.firstRow, panel.firstChannel, panel.width);
+    band.fill(panel.batch, panel.firstRow, panel.rows, panel.firstChannel,
+              panel.width);
   weights.prepare(panel);
   if (winograd)
     winograd->sumPanel(panel);
@@ -101,17 +107,24 @@ void ContractionEmitter::emitPanel(const Panel &panel) {
 
 void ContractionEmitter::emitTiles(const Panel &panel) {
   const int64_t positions = plan.getBandPositions();
-  const int64_t run = plan.tilesEachRun() ? plan.getEvenRun() : positions;
-  emitter.loop(positions / run, [&](const Index &number) {
-    forEachBlock(emitter, run, plan.tileRows, [&](const Index &first) {
-      Tile tile{number * run + first,
-                Progress{number, positions / run}.refine(
-                    countBlocks(emitter, first, run, plan.tileRows))};
-      for (int64_t row : llvm::seq(plan.tileRows))
-        tile.windows.push_back({band.getWindow(tile.firstPosition + row)});
-      emitTile(panel, tile);
-    });
-  });
+  const bool splits = plan.tilesEachRun() && plan.getEvenRun() != positions;
+  const size_t axis = splits ? shape.axes.size() - 1 : 0;
+  band.forEachRun(
+      panel.rows, axis, [&](const Index &start, const Index &count) {
+        const int64_t run = count.max();
+        forEachBlock(emitter, count, plan.tileRows, [&](const Index &first) {
+          Tile tile{
+              start + first,
+              Progress{emitter.floorDiv(start, run), positions / run}.refine(
+                  countBlocks(emitter, first, run, plan.tileRows))};
+          // A short call has few tiles to spread the next panel's fetch over.
+          if (shape.varies())
+            tile.progress = {emitter.clamp(tile.progress.step, 0, 1), 2};
+          for (int64_t row : llvm::seq(plan.tileRows))
+            tile.windows.push_back({band.getWindow(tile.firstPosition + row)});
+          emitTile(panel, tile);
+        });
+      });
 }
 
 /// As [window][register], or none for zeros.
@@ -154,7 +167,10 @@ SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
           panel, at.progress.refine({firstStep + step, plan.steps}));
       return weights.loadColumns(panel, firstStep + step);
     };
-    tile.addLoopOfSteps(start, segment.stepsPerRun, loadWeights, isUnrolled);
+    const Extent depth = shape.getInputChannels();
+    tile.addLoopOfSteps(
+        start, emitter.getLength(depth.isFixed() ? segment.stepsPerRun : depth),
+        loadWeights, isUnrolled);
   };
   auto emitTapRow = [&](At outer) {
     auto emitAt = [&](const Index &last) {
@@ -199,7 +215,22 @@ void codegen::emitContraction(Value tensor, Operation *contraction,
   if (plan.dot->sumsLimbs())
     return emitQuireContraction(tensor, contraction, plan, destination,
                                 evaluator);
-  ContractionEmitter(tensor, contraction, std::move(plan), destination,
-                     evaluator, createEpilogue)
-      .emit();
+  auto emit = [&] {
+    ContractionEmitter(tensor, contraction, plan, destination, evaluator,
+                       createEpilogue)
+        .emit();
+  };
+  const Extent positions = multiplyAll(plan.shape.getOutputExtents());
+  if (positions.isFixed() || positions.min() > 1 || !plan.weights ||
+      !isa<nn::MatMulOp>(contraction) || plan.dot->needsDecodedPanel ||
+      !target.hasOs)
+    return emit();
+
+  // One row reads the same panels as many, and decodes them in registers.
+  Emitter &emitter = evaluator.getEmitter();
+  emitter.ifElse(emitter.materialize(emitter.getLength(positions)) > 1, emit,
+                 [&] {
+                   plan.bandRows = plan.tileRows = 1;
+                   emit();
+                 });
 }

@@ -48,12 +48,19 @@ public:
                           const Index &repeat, llvm::ArrayRef<Lanes> tile) = 0;
 
   /// Stores the panel's part of `stored`, once all of its tiles are in.
-  virtual void finishPanel(const Panel &panel) = 0;
+  void finishPanel(const Panel &panel) {
+    band.forEachRun(panel.rows, 0, [&](const Index &first, const Index &count) {
+      finishRun(panel, first, count);
+    });
+  }
 
   /// Comes after the last panel.
   virtual void finish() {}
 
 protected:
+  /// The same for so many neighbouring positions of the band.
+  virtual void finishRun(const Panel &panel, const Index &first,
+                         const Index &count) = 0;
   bool startsFromZero() const;
   /// Where the panel's band starts among all positions of the result.
   Index getFirstPosition(const Panel &panel) const;

@@ -3,7 +3,6 @@
 #include "codegen/Contraction/ContractionPlan.h"
 #include "codegen/Contraction/ExactSums.h"
 #include "codegen/Contraction/Winograd.h"
-#include "codegen/Elements/BitPacking.h"
 #include "codegen/Elements/LinearForm.h"
 #include "codegen/Loops/Blocks.h"
 #include "dialect/NN/IR/InputRounding.h"
@@ -149,16 +148,17 @@ static void chooseTile(ContractionPlan &plan, TileLimits limits,
   plan.panelWidth = registers * limits.lanes;
   plan.bandRows = chooseBandRows(plan, isa);
   const int64_t most = limits.registers / registers;
-  plan.tileRows =
-      chooseTileRows(plan.getBandPositions(), std::min(most, maxTileRows));
+  const nn::Shape band = plan.getBandShape();
+  const int64_t run =
+      llvm::product_of(ArrayRef(band).drop_front(plan.shape.findRunAxis()));
+  plan.tileRows = chooseTileRows(run, std::min(most, maxTileRows));
   ContractionPlan even = plan;
   even.tileRows =
       chooseTileRows(plan.getEvenRun(), std::min(most, maxEvenTileRows));
   if (even.tilesEachRun() && even.tileRows >= plan.tileRows)
     plan.tileRows = even.tileRows;
   if (plan.dot->pairsRows())
-    plan.tileRows = std::min<int64_t>(llvm::alignTo(plan.tileRows, 2),
-                                      plan.getBandPositions());
+    plan.tileRows = std::min<int64_t>(llvm::alignTo(plan.tileRows, 2), run);
 }
 
 /// Takes the cheapest band whose transforms stay in the cache.
@@ -328,9 +328,10 @@ double ContractionPlan::estimateCost(const VectorIsa &isa) const {
 }
 
 int64_t ContractionPlan::getEvenRun() const {
-  const bool isFlat = llvm::all_of(shape.axes, [](const WindowAxis &axis) {
-    return axis.window == 1 && axis.stride == 1;
-  });
+  const bool isFlat = shape.findRunAxis() == 0 &&
+                      llvm::all_of(shape.axes, [](const WindowAxis &axis) {
+                        return axis.window == 1 && axis.stride == 1;
+                      });
   return isFlat ? getBandPositions() : getBandShape().back();
 }
 
@@ -338,6 +339,8 @@ bool ContractionPlan::tilesEachRun() const {
   // The last tile of each run overlaps the one before, which may cost 1 in 20.
   const int64_t run = getEvenRun();
   return run == getBandPositions() ||
+         (shape.axes.size() > 1 &&
+          shape.findRunAxis() + 1 == shape.axes.size()) ||
          (tileRows <= run &&
           20 * divideCeilSigned(run, tileRows) * tileRows <= 21 * run);
 }
@@ -360,96 +363,4 @@ int64_t ContractionPlan::getBandPositions() const {
 bool ContractionPlan::readsWeightsInPlace() const {
   return weights && (!weights->posit || packsCounts() || winograd != 0 ||
                      getBandPositions() == tileRows);
-}
-
-/// For each step and depth, the weight's offset within its output channel, or
-/// -1 for the zero that fills an odd run.
-static std::vector<int64_t> listSources(const ContractionPlan &plan) {
-  std::vector<int64_t> sources;
-  auto append = [&](const Segment &segment, int64_t first) {
-    for (int64_t tap = 0; tap < plan.shape.getTaps(); ++tap) {
-      for (int64_t channel : llvm::seq(first, first + segment.channels))
-        sources.push_back((channel * plan.shape.weightInputStride) + tap);
-      if ((tap + 1) % segment.tapsPerRun == 0)
-        sources.resize(llvm::alignTo(sources.size(), plan.getDepth()), -1);
-    }
-  };
-  for (const Segment &segment : plan.segments)
-    for (int64_t repeat = 0; repeat < segment.repeats; ++repeat)
-      append(segment, segment.firstChannel + (repeat * segment.channels));
-  return sources;
-}
-
-/// Visits each panel's `rows` in turn, and the output channels within each row.
-template <typename Visitor>
-static void forEachInPanels(const ContractionPlan &plan, int64_t rows,
-                            Visitor visit) {
-  const ContractionShape &shape = plan.shape;
-  int64_t first = 0;
-  while (first < shape.groups * shape.outputChannels) {
-    int64_t width = std::min(
-        plan.panelWidth, shape.outputChannels - (first % shape.outputChannels));
-    for (int64_t row = 0; row < rows; ++row)
-      for (int64_t column = first; column < first + width; ++column)
-        visit(row, column);
-    first += width;
-  }
-}
-
-template <typename Element>
-static void packAs(const ContractionPlan &plan, const PackedWeights &weights,
-                   int64_t width, MutableArrayRef<char> out) {
-  BitWriter writer(out, width);
-  std::vector<int64_t> sources = listSources(plan);
-  int64_t depth = plan.getDepth();
-  std::vector<int64_t> counts;
-  if (plan.packsCounts())
-    counts = weights.tabulateCounts();
-  auto convert = [&](Element code) -> int64_t {
-    return counts.empty() ? code : counts[code];
-  };
-  forEachInPanels(plan, plan.steps, [&](int64_t step, int64_t column) {
-    int64_t first = column * plan.shape.weightOutputStride;
-    for (int64_t source : ArrayRef(sources).slice(step * depth, depth))
-      writer.write(
-          source < 0 ? 0 : convert(weights.data.get<Element>(first + source)));
-  });
-}
-
-void codegen::packWeights(const ContractionPlan &plan, int64_t width,
-                          MutableArrayRef<char> out) {
-  if (!plan.weights)
-    return;
-  const PackedWeights &weights = *plan.weights;
-  switch (nn::getElementBytes(weights.data.getAttr().getElementType())) {
-  case 1:
-    return packAs<uint8_t>(plan, weights, width, out);
-  case 2:
-    return packAs<uint16_t>(plan, weights, width, out);
-  default:
-    return packAs<uint32_t>(plan, weights, width, out);
-  }
-}
-
-std::vector<int32_t> codegen::findInitialSums(const ContractionPlan &plan) {
-  std::vector<int32_t> initial;
-  const std::vector<int64_t> counts = plan.weights->tabulateCounts();
-  // These may wrap, and the sums then wrap back.
-  for (const Segment &segment : plan.segments)
-    for (int64_t sum : sumWeights(plan, segment, counts))
-      initial.push_back(static_cast<int32_t>(-plan.zeroPoint * sum));
-  initial.resize(initial.size() + plan.panelWidth);
-  return initial;
-}
-
-std::vector<float> codegen::packGroupScales(const ContractionPlan &plan,
-                                            const GroupScales &scales) {
-  std::vector<float> packed;
-  forEachInPanels(plan, plan.shape.getSummedChannels() / scales.channels,
-                  [&](int64_t group, int64_t column) {
-                    packed.push_back(
-                        scales.data.get<float>((group * scales.groupStride) +
-                                               (column * scales.outputStride)));
-                  });
-  return packed;
 }

@@ -12,15 +12,20 @@ using nn::getShape;
 static void mergePositions(ContractionShape &shape) {
   bool isPointwise = llvm::all_of(shape.axes, [](const WindowAxis &axis) {
     return axis.window == 1 && axis.sampling == 1 && axis.pad == 0 &&
-           axis.input == axis.output;
+           axis.getInput() == axis.getOutput();
   });
   if (!isPointwise || ShapedType::getNumElements(shape.weightBatch) != 1)
     return;
-  int64_t positions = ShapedType::getNumElements(shape.batch);
-  for (const WindowAxis &axis : shape.axes)
-    positions *= axis.output;
-  shape.axes = {{positions, positions}};
+  Extents positions = shape.batchExtents;
+  llvm::append_range(positions, shape.getOutputExtents());
+  positions = mergeFixedAxes(positions);
+  if (positions.size() > 1 && positions.front() == 1)
+    positions.erase(positions.begin());
+  shape.axes.clear();
+  for (const Extent &length : positions)
+    shape.axes.push_back(WindowAxis::of(length, length));
   shape.batch = shape.inputBatch = shape.weightBatch = {};
+  shape.batchExtents.clear();
 }
 
 static ContractionShape describe(nn::ConvOp conv) {
@@ -28,11 +33,13 @@ static ContractionShape describe(nn::ConvOp conv) {
   ArrayRef<int64_t> filter = getShape(conv.getFilter());
   ContractionShape shape;
   shape.batch = shape.inputBatch = {input[0]};
+  shape.batchExtents = nn::getExtents(conv).take_front();
   shape.weightBatch = {1};
   for (auto [i, window] : llvm::enumerate(filter.drop_front(2))) {
-    WindowAxis axis{
-        input[i + 1],         getShape(conv)[i + 1],  window,
-        conv.getStrides()[i], conv.getDilations()[i], conv.getPads()[i]};
+    auto axis = WindowAxis::of(nn::getExtents(conv.getInput())[i + 1],
+                               nn::getExtents(conv)[i + 1], window,
+                               conv.getStrides()[i], conv.getDilations()[i],
+                               conv.getPads()[i]);
     if (window == 1) {
       std::swap(axis.stride, axis.sampling);
       axis.dilation = 1;
@@ -57,8 +64,11 @@ static ContractionShape describe(nn::MatMulOp matmul) {
   shape.inputBatch = nn::Shape(lhs.drop_back(2));
   shape.weightBatch = nn::Shape(getShape(matmul.getRhs()).drop_back(2));
   shape.weightBatch.resize(shape.batch.size(), 1);
-  int64_t rows = result.drop_back().back();
-  shape.axes = {{rows, rows}};
+  ArrayRef<Extent> extents = nn::getExtents(matmul);
+  shape.batchExtents = extents.drop_back(2);
+  shape.axes = {WindowAxis::of(extents.end()[-2], extents.end()[-2])};
+  shape.varyingInputChannels = nn::getExtents(matmul.getLhs()).back();
+  shape.varyingOutputChannels = extents.back();
   shape.inputChannels = lhs.back();
   shape.outputChannels = result.back();
   shape.weightInputStride = matmul.getTransposed() ? 1 : shape.outputChannels;
@@ -72,6 +82,25 @@ ContractionShape ContractionShape::of(Operation *contraction) {
       conv ? describe(conv) : describe(cast<nn::MatMulOp>(contraction));
   mergePositions(shape);
   return shape;
+}
+
+Extents ContractionShape::getOutputExtents() const {
+  Extents outputs;
+  for (const WindowAxis &axis : axes)
+    outputs.push_back(axis.getOutput());
+  return outputs;
+}
+
+bool ContractionShape::varies() const {
+  return llvm::any_of(axes, std::mem_fn(&WindowAxis::varies)) ||
+         !varyingInputChannels.isFixed() || !varyingOutputChannels.isFixed();
+}
+
+size_t ContractionShape::findRunAxis() const {
+  size_t axis = axes.size() - 1;
+  while (axis > 0 && axes[axis].getOutput().isFixed())
+    --axis;
+  return axis;
 }
 
 nn::Shape ContractionShape::getWindow() const {

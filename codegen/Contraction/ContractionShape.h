@@ -29,6 +29,26 @@ struct ContractionShape {
   int64_t weightOutputStride = 0;
   int64_t weightInputStride = 0;
 
+  /// Where sizes vary, `batch` and the channels are the bounds of these.
+  Extents batchExtents;
+  Extent varyingInputChannels;
+  Extent varyingOutputChannels;
+
+  Extent getInputChannels() const {
+    return varyingInputChannels.isFixed() ? inputChannels
+                                          : varyingInputChannels;
+  }
+  Extent getOutputChannels() const {
+    return varyingOutputChannels.isFixed() ? outputChannels
+                                           : varyingOutputChannels;
+  }
+  Extents getOutputExtents() const;
+  /// Whether more than the batch varies.
+  bool varies() const;
+  /// The last axis that varies, or else the first. From it on, the positions
+  /// that exist are neighbours.
+  size_t findRunAxis() const;
+
   nn::Shape getWindow() const;
   nn::Shape getOutputs() const;
   int64_t getTaps() const;

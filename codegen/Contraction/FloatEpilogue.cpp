@@ -19,7 +19,6 @@ public:
 
   void addSegment(const Panel &panel, At offsets, size_t segment,
                   const Index &repeat, ArrayRef<Lanes> tile) override;
-  void finishPanel(const Panel &panel) override;
 
 private:
   Lanes loadUnit(size_t segment);
@@ -27,6 +26,9 @@ private:
                         const Index &channel);
   std::optional<Lanes> loadFactors(const Panel &panel, size_t segment,
                                    const Index &repeat);
+
+  void finishRun(const Panel &panel, const Index &first,
+                 const Index &count) override;
 
   std::optional<FloatRounding> rounding;
 };
@@ -89,15 +91,16 @@ void FloatEpilogue::addSegment(const Panel &panel, At offsets, size_t segment,
   }
 }
 
-void FloatEpilogue::finishPanel(const Panel &panel) {
-  Index firstPosition = getFirstPosition(panel);
+void FloatEpilogue::finishRun(const Panel &panel, const Index &first,
+                              const Index &count) {
+  Index firstPosition = getFirstPosition(panel) + first;
   auto locate = [&](At at) {
     return (firstPosition + at[0]) * (shape.groups * shape.outputChannels) +
            panel.firstChannel + at[1];
   };
   auto emitElement = [&](At at) {
-    Lanes sum = emitter.load(sums, at[0] * plan.panelWidth + at[1]);
-    if (std::optional<Lanes> unit = band.loadUnit(at[0]))
+    Lanes sum = emitter.load(sums, (first + at[0]) * plan.panelWidth + at[1]);
+    if (std::optional<Lanes> unit = band.loadUnit(first + at[0]))
       sum = sum.to(unit->getElementType()) * *unit;
     Index channel = panel.firstChannel + at[1];
     if (rounding)
@@ -106,7 +109,7 @@ void FloatEpilogue::finishPanel(const Panel &panel) {
     storeSum(evaluator, op, plan.weights ? plan.weights->scale : Value(), sum,
              firstPosition + at[0], channel, stored, destination);
   };
-  const nn::Shape extents = {plan.getBandPositions(), panel.width};
+  const Domain extents = {count, panel.columns};
   forEachVector(emitter, extents,
                 rounding ? emitter.getIsa().getByteLanes()
                          : evaluator.getLoopLanes(),

@@ -43,6 +43,8 @@ public:
 
 private:
   void chooseBand();
+  void setOrClear(StagedOperand &staged, const Index &place,
+                  const Index &channel, const Index &source);
   void fillBand(const Column &column, const Index &group);
   void stageWeights(const Column &column);
   void emitColumn(const Column &column);
@@ -137,6 +139,15 @@ void HardwareContraction::chooseBand() {
   bandLayout.front() = first.getSpan(rows);
 }
 
+/// Clears the place of an input channel beyond those that exist.
+void HardwareContraction::setOrClear(StagedOperand &staged, const Index &place,
+                                     const Index &channel,
+                                     const Index &source) {
+  emitter.ifWithin(
+      channel, emitter.getLength(shape.getInputChannels()),
+      [&] { staged.set(place, source); }, [&] { staged.clear(place); });
+}
+
 void HardwareContraction::fillBand(const Column &column, const Index &group) {
   SmallVector<WindowAxis, 3> spans;
   for (auto [axis, outputs] : llvm::zip(shape.axes, bandOutputs))
@@ -154,7 +165,7 @@ void HardwareContraction::fillBand(const Column &column, const Index &group) {
     Index source =
         shape.locateInput(column.batch, position) + group * shape.inputChannels;
     forEachPlace(at, [&](const Index &place, const Index &channel) {
-      band->set(place, source + channel);
+      setOrClear(*band, place, channel, source + channel);
     });
   };
   auto clear = [&](At at) {
@@ -168,8 +179,8 @@ void HardwareContraction::stageWeights(const Column &column) {
   nn::Shape extents = {shape.getTaps(), shape.inputChannels};
   weights->stage([&] {
     emitter.loops(extents, [&](At at) {
-      weights->set(
-          linearize(at, extents),
+      setOrClear(
+          *weights, linearize(at, extents), at[1],
           shape.locateWeight(column.batch, column.channel, at[1], at[0]));
     });
   });
@@ -207,9 +218,10 @@ Lanes HardwareContraction::sumPartial(const Column &column, At position,
   Index firstChannel = partial.segment * channels;
   nn::Shape window = shape.getWindow();
   nn::Shape runs = window;
-  int64_t runLength = channels;
+  Index runLength =
+      emitter.getLength(shape.getInputChannels().floorDiv(segments));
   if (segments == 1 && shape.axes.back().dilation == 1)
-    runLength *= std::exchange(runs.back(), 1);
+    runLength = runLength * std::exchange(runs.back(), 1);
 
   QuireSum sum(emitter);
   sum.loops(runs, [&](At tap) {
@@ -265,13 +277,15 @@ void HardwareContraction::emitColumn(const Column &column) {
     });
     return emitter.read(total);
   };
-  emitter.loops(bandOutputs, [&](At position) {
+  Domain outputs = emitter.getDomain(shape.getOutputExtents());
+  const Index rows = std::exchange(outputs.front(), bandOutputs.front());
+  emitter.loops(outputs, [&](At position) {
     Index offset = linearize(column.batch, shape.batch);
     Index row = column.firstRow + position.front();
     for (auto [depth, axis] : llvm::enumerate(shape.axes))
       offset = offset * axis.output + (depth == 0 ? row : position[depth]);
     offset = offset * (shape.groups * shape.outputChannels) + column.channel;
-    emitter.ifWithin(row, shape.axes.front().output, [&] {
+    emitter.ifWithin(row, rows, [&] {
       Lanes output = computeOutput(position);
       emitter.store(
           evaluator.evaluateGiven(stored, offset, op->getResult(0), output),
@@ -282,16 +296,18 @@ void HardwareContraction::emitColumn(const Column &column) {
 
 void HardwareContraction::emit() {
   int64_t rows = bandOutputs.front();
-  nn::Shape bands = {shape.groups,
-                     llvm::divideCeilSigned(shape.axes.front().output, rows)};
-  emitter.loops(shape.batch, [&](At batch) {
+  const Domain bands = {
+      shape.groups,
+      emitter.getLength(shape.axes.front().getOutput().ceilDiv(rows))};
+  emitter.loops(emitter.getDomain(shape.batchExtents), [&](At batch) {
     emitter.loops(bands, [&](At at) {
       Column column{Indices(batch), at[1] * rows, {}};
       band->stage([&] { fillBand(column, at[0]); });
-      emitter.loop(shape.outputChannels, [&](const Index &channel) {
-        column.channel = at[0] * shape.outputChannels + channel;
-        emitColumn(column);
-      });
+      emitter.loop(emitter.getLength(shape.getOutputChannels()),
+                   [&](const Index &channel) {
+                     column.channel = at[0] * shape.outputChannels + channel;
+                     emitColumn(column);
+                   });
     });
   });
 }

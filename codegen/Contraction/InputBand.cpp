@@ -30,11 +30,11 @@ InputBand::InputBand(const ContractionPlan &plan, Operation *contraction,
   buffer = evaluator.getMemory().allocateScratch(
       emitter.toType(plan.dot->input), size);
   narFlag = emitter.createVariable(emitter.constant(emitter.getI1Type(), 0));
-  // Exact arithmetic has one unit for the tensor, which the epilogue sets.
+  // The epilogue sets an exponent that serves the whole tensor.
   const bool hasFloatUnits =
       plan.roundsInput && !evaluator.getArithmetic().isBitExact();
   if (hasFloatUnits && !nn::isPointwise(contraction)) {
-    largestOfAll = findLargest(nn::getShape(input), [&](At at) {
+    largestOfAll = findLargest(emitter.getDomain(input), [&](At at) {
       return evaluator.evaluate(input, at);
     });
   } else if (hasFloatUnits) {
@@ -42,11 +42,20 @@ InputBand::InputBand(const ContractionPlan &plan, Operation *contraction,
     floats = memory.allocateScratch(emitter.getF32Type(), layout.back());
     units =
         memory.allocateScratch(emitter.getF32Type(), plan.getBandPositions());
+  } else if (hasExponents(plan, contraction)) {
+    units = evaluator.getMemory().allocateScratch(emitter.getI32Type(),
+                                                  plan.getBandPositions());
   }
 
   // Filling never writes to the padding at the sides, so it is cleared once.
-  if (shape.isPadded())
+  if (shape.isPadded() && !shape.varies())
     padSides();
+}
+
+bool InputBand::hasExponents(const ContractionPlan &plan,
+                             Operation *contraction) {
+  return plan.roundsInput && plan.shape.varies() &&
+         nn::isPointwise(contraction);
 }
 
 void InputBand::padSides() {
@@ -71,7 +80,7 @@ void InputBand::padSides() {
   pad(below, size - below);
 }
 
-void InputBand::pad(const Index &first, int64_t count) {
+void InputBand::pad(const Index &first, const Index &count) {
   codegen::fill(emitter, buffer, first, count, getLanes(),
                 llvm::SignExtend64(plan.zeroPoint, plan.dot->input.bits));
 }
@@ -118,10 +127,19 @@ Real InputBand::openElement(Lanes values) {
           exponent.unless(exponent.equals(FLT_MAX_EXP), Real::nanExponent)};
 }
 
+Lanes InputBand::findExponent(const Domain &extents,
+                              function_ref<Lanes(At)> getValue) {
+  Lanes largest =
+      reduceToScalar(emitter, nn::Combiner::Max, emitter.getI32Type(), extents,
+                     evaluator.getLoopLanes(),
+                     [&](At at) { return openElement(getValue(at)).exponent; });
+  return largest.max(Real::zeroExponent) + (1 - roundedInputBits);
+}
+
 /// To nearest, and away from zero at a tie.
-Lanes InputBand::roundToCounts(Lanes values) {
+Lanes InputBand::roundToCounts(Lanes values, Lanes exponent) {
   Real real = openElement(values);
-  Lanes distance = *unitExponent + (Real::leadingBit - 1) - real.exponent;
+  Lanes distance = exponent + (Real::leadingBit - 1) - real.exponent;
   Lanes halves = real.getSignificand() >> distance.min(31);
   Lanes magnitude =
       ((halves + 1) >> 1).min(llvm::maxIntN(roundedInputBits + 1));
@@ -130,7 +148,7 @@ Lanes InputBand::roundToCounts(Lanes values) {
 
 Lanes InputBand::evaluateInput(const Index &offset) {
   if (unitExponent)
-    return roundToCounts(evaluator.evaluateFlat(input, offset));
+    return roundToCounts(evaluator.evaluateFlat(input, offset), *unitExponent);
   if (largestOfAll)
     return roundFloats(evaluator.evaluateFlat(input, offset), *largestOfAll);
   if (!plan.dot->sumsCounts())
@@ -149,7 +167,7 @@ Index InputBand::locateInput(At batch, const Index &firstRow,
   return plan.shape.locateInput(batch, source) + firstChannel + at.back();
 }
 
-Lanes InputBand::findLargest(ArrayRef<int64_t> extents,
+Lanes InputBand::findLargest(const Domain &extents,
                              function_ref<Lanes(At)> getValue) {
   // As integers, magnitudes keep their order, and NaN is the largest.
   Type word = emitter.getI32Type();
@@ -179,6 +197,17 @@ Lanes InputBand::roundFloats(Lanes values, Lanes largest) {
 /// Rounds the channels from `source` on.
 void InputBand::roundPosition(const Index &position, const Index &source) {
   int64_t channels = layout.back();
+  if (!floats.pointer) {
+    auto getValue = [&](At at) {
+      return evaluator.evaluateFlat(input, source + at[0]);
+    };
+    Lanes exponent = findExponent(channels, getValue);
+    emitter.store(exponent, units, position);
+    return forEachVector(emitter, channels, getLanes(), [&](At at) {
+      emitter.store(roundToCounts(getValue(at), exponent), buffer,
+                    position * channels + at[0]);
+    });
+  }
   Lanes largest = findLargest(channels, [&](At at) {
     Lanes values = evaluator.evaluateFlat(input, source + at[0]);
     emitter.store(values, floats, at[0]);
@@ -199,15 +228,83 @@ std::optional<Lanes> InputBand::loadUnit(const Index &position) {
   return emitter.load(units, position);
 }
 
-void InputBand::fill(At batch, const Index &firstRow, const Index &firstChannel,
-                     int64_t channelCount) {
+void InputBand::forEachRun(
+    const Index &rowCount, size_t axis,
+    function_ref<void(const Index &, const Index &)> body) {
+  Domain live = emitter.getDomain(plan.shape.getOutputExtents());
+  live.front() = rowCount;
+  axis = std::max(axis, plan.shape.findRunAxis());
+  const nn::Shape band = plan.getBandShape();
+  const int64_t inner = llvm::product_of(ArrayRef(band).drop_front(axis + 1));
+  emitter.loops(At(live).take_front(axis), [&](At outer) {
+    body(linearize(outer, ArrayRef(band).take_front(axis)) *
+             (band[axis] * inner),
+         live[axis] * inner);
+  });
+}
+
+/// How far tiles read along each axis, where sizes vary.
+Domain InputBand::getSpans(const Index &rowCount) {
+  Domain spans = emitter.getDomain(plan.shape.getOutputExtents());
+  spans.front() = rowCount;
+  // A last tile reaches past the end, and stale floats may be slow to multiply.
+  if (plan.dot->input.isFloat) {
+    const size_t axis = plan.shape.findRunAxis();
+    const nn::Shape band = plan.getBandShape();
+    const int64_t beyond = llvm::divideCeilSigned(
+        plan.tileRows - 1,
+        llvm::product_of(ArrayRef(band).drop_front(axis + 1)));
+    spans[axis] = emitter.clamp(spans[axis] + beyond, 0, band[axis]);
+  }
+  for (auto [span, axis] : llvm::zip(spans, plan.shape.axes))
+    span = span * axis.stride + (axis.getSpan(1) - axis.stride);
+  return spans;
+}
+
+/// Pads the part of the band whose first indices are `outer`, and has `copy`
+/// fill each run of its input, given its start and its length.
+void InputBand::fillSpans(const Domain &spans, const Index &firstRow, At outer,
+                          function_ref<void(At, const Index &)> copy) {
+  const size_t number = outer.size();
+  const WindowAxis &axis = plan.shape.axes[number];
+  const Index origin = axis.locate(number == 0 ? firstRow : 0, 0);
+  auto findPlace = [&](const Index &position, const Index &least) {
+    return emitter.clamp(emitter.ceilDiv(position - origin, axis.sampling),
+                         least, spans[number]);
+  };
+  const Index begin = findPlace(0, 0);
+  const Index end = findPlace(emitter.getLength(axis.getInput()), begin);
+  const int64_t room = layout[number];
+  const int64_t size =
+      llvm::product_of(ArrayRef(layout).drop_front(number + 1));
+  const Index first =
+      linearize(outer, ArrayRef(layout).take_front(number)) * (room * size);
+  if (axis.isPadded() || plan.dot->input.isFloat) {
+    pad(first, begin * size);
+    pad(first + end * size, (spans[number] - end).within(room + 1) * size);
+  }
+
+  Indices at(outer);
+  at.push_back(begin);
+  if (at.size() == spans.size())
+    return copy(at, (end - begin).within(room + 1));
+  emitter.loop(begin, end, room, [&](const Index &place) {
+    at.back() = place;
+    fillSpans(spans, firstRow, at, copy);
+  });
+}
+
+void InputBand::fill(At batch, const Index &firstRow, const Index &rowCount,
+                     const Index &firstChannel, const Index &channelCount) {
   const ContractionShape &shape = plan.shape;
   const WindowAxis &rows = shape.axes.front();
   emitter.write(narFlag, emitter.constant(emitter.getI1Type(), 0));
 
   if (units.pointer) {
     nn::Shape positions = plan.getBandShape();
-    return emitter.loops(positions, [&](At position) {
+    Domain live = emitter.getDomain(shape.getOutputExtents());
+    live.front() = rowCount;
+    return emitter.loops(live, [&](At position) {
       Indices at(position);
       at.emplace_back();
       roundPosition(linearize(position, positions),
@@ -216,7 +313,7 @@ void InputBand::fill(At batch, const Index &firstRow, const Index &firstChannel,
   }
 
   Indices begin;
-  nn::Shape extents;
+  Domain extents;
   for (const WindowAxis &axis : shape.axes) {
     begin.push_back(axis.getInterior().begin);
     extents.push_back(axis.getInterior().size);
@@ -239,6 +336,15 @@ void InputBand::fill(At batch, const Index &firstRow, const Index &firstChannel,
     storeEach(emitter, evaluator.getMemory(), extents, getLanes(),
               {buffer, locate, compute});
   };
+
+  if (shape.varies())
+    return fillSpans(getSpans(rowCount), firstRow, {},
+                     [&](At start, const Index &length) {
+                       llvm::copy(start, begin.begin());
+                       llvm::fill(llvm::drop_end(extents), 1);
+                       extents.end()[-2] = length;
+                       copy();
+                     });
 
   bool isOnlyBand = plan.bandRows == rows.output;
   if (isOnlyBand || !rows.isPadded()) {
@@ -280,7 +386,7 @@ static bool isMuchPadded(const WindowAxis &rows) {
 void InputBand::unlessPadding(const Index &firstRow, const Index &firstPosition,
                               const Index &tapRow, function_ref<void()> body) {
   const WindowAxis &rows = plan.shape.axes.front();
-  if (plan.zeroPoint != 0 || !isMuchPadded(rows))
+  if (plan.zeroPoint != 0 || plan.shape.varies() || !isMuchPadded(rows))
     return body();
   auto findRow = [&](const Index &position) {
     Index output = emitter.delinearize(position, plan.getBandShape()).front();

@@ -16,9 +16,15 @@ public:
   InputBand(const ContractionPlan &plan, mlir::Operation *contraction,
             Evaluator &evaluator);
 
-  /// Decodes some channels for the band whose first output row is `firstRow`.
-  void fill(At batch, const Index &firstRow, const Index &firstChannel,
-            int64_t channelCount);
+  /// Decodes some channels for the band of so many output rows from `firstRow`
+  /// on.
+  void fill(At batch, const Index &firstRow, const Index &rowCount,
+            const Index &firstChannel, const Index &channelCount);
+
+  /// Visits the positions of a band of so many rows, as runs of neighbours that
+  /// each have one index along the axes before `axis`.
+  void forEachRun(const Index &rowCount, size_t axis,
+                  llvm::function_ref<void(const Index &, const Index &)> body);
 
   /// Where the window of one of the band's positions starts.
   Buffer getWindow(const Index &position);
@@ -35,6 +41,17 @@ public:
   /// NaN if the position has an element that is not finite.
   std::optional<Lanes> loadUnit(const Index &position);
 
+  /// Whether posit arithmetic rounds each position to a power of two of its
+  /// own. No result then depends on which others are in the call.
+  static bool hasExponents(const ContractionPlan &plan,
+                           mlir::Operation *contraction);
+  Lanes loadExponent(const Index &position) {
+    return emitter.load(units, position);
+  }
+  /// That of the unit to which these elements are rounded.
+  Lanes findExponent(const Domain &extents,
+                     llvm::function_ref<Lanes(At)> getValue);
+
   /// For a plan that rounds its whole input to counts of 2^exponent.
   void setUnitExponent(Lanes exponent) { unitExponent = exponent; }
 
@@ -48,15 +65,18 @@ public:
 private:
   Index locateInput(At batch, const Index &firstRow, const Index &firstChannel,
                     At at) const;
-  Lanes findLargest(llvm::ArrayRef<int64_t> extents,
+  Lanes findLargest(const Domain &extents,
                     llvm::function_ref<Lanes(At)> getValue);
   Lanes getUnit(Lanes largest) const;
   Lanes roundFloats(Lanes values, Lanes largest);
-  void pad(const Index &first, int64_t count);
+  void pad(const Index &first, const Index &count);
+  Domain getSpans(const Index &rowCount);
+  void fillSpans(const Domain &spans, const Index &firstRow, At outer,
+                 llvm::function_ref<void(At, const Index &)> copy);
   void padSides();
   void roundPosition(const Index &position, const Index &source);
   Lanes evaluateInput(const Index &offset);
-  Lanes roundToCounts(Lanes values);
+  Lanes roundToCounts(Lanes values, Lanes exponent);
   std::optional<Lanes> countMinpos(mlir::Value tensor, At at);
   int64_t getLanes() const;
 

@@ -17,7 +17,7 @@ using namespace pq::codegen;
 static std::optional<FixedPointRounding> planRounding(const TiledLayer &layer) {
   using Source = FixedPointSum::Source;
   const ContractionPlan &plan = layer.plan;
-  if (!plan.weights ||
+  if (!plan.weights || InputBand::hasExponents(plan, layer.op) ||
       !plan.hasAtMostSums(plan.roundsInput ? 1 : Source::maxPartials))
     return std::nullopt;
   double largest = 0;
@@ -39,16 +39,17 @@ public:
 
   void addSegment(const Panel &panel, At offsets, size_t segment,
                   const Index &repeat, ArrayRef<Lanes> tile) override;
-  void finishPanel(const Panel &panel) override;
   void finish() override;
 
 private:
+  void finishRun(const Panel &panel, const Index &start,
+                 const Index &positions) override;
   Lanes findNaR();
-  Lanes findInputExponent();
+  std::optional<Lanes> findInputExponent();
 
   /// Each segment's unit is a whole number of these.
   float unit;
-  /// The exponent of the unit that the input is rounded to, if it is.
+  /// The exponent of the unit that the input is rounded to, if there is one.
   std::optional<Lanes> inputExponent;
   Lanes hasNaR;
   std::optional<FixedPointRounding> rounding;
@@ -62,11 +63,8 @@ IntegerEpilogue::IntegerEpilogue(const TiledLayer &layer,
     : ContractionEpilogue(
           layer, layer.evaluator.getEmitter().getIntegerType(
                      planned || layer.plan.hasAtMostSums(1) ? 32 : 64)),
-      unit(findCommonUnit(plan.segments)),
-      inputExponent(plan.roundsInput ? std::optional(findInputExponent())
-                                     : std::nullopt),
-      hasNaR(inputExponent ? *inputExponent > Real::maxExponent : findNaR()),
-      rounding(std::move(planned)), partials{sums} {
+      unit(findCommonUnit(plan.segments)), inputExponent(findInputExponent()),
+      hasNaR(findNaR()), rounding(std::move(planned)), partials{sums} {
   if (inputExponent)
     band.setUnitExponent(*inputExponent);
   while (rounding && partials.size() < plan.segments.size())
@@ -74,17 +72,19 @@ IntegerEpilogue::IntegerEpilogue(const TiledLayer &layer,
         sums.elementType, plan.getBandPositions() * plan.panelWidth));
 }
 
-Lanes IntegerEpilogue::findInputExponent() {
+std::optional<Lanes> IntegerEpilogue::findInputExponent() {
+  if (!plan.roundsInput || InputBand::hasExponents(plan, op))
+    return std::nullopt;
   Value input = op->getOperand(0);
-  Lanes largest = reduceToScalar(
-      emitter, nn::Combiner::Max, emitter.getI32Type(), nn::getShape(input),
-      evaluator.getLoopLanes(), [&](At at) {
-        return band.openElement(evaluator.evaluate(input, at)).exponent;
-      });
-  return largest.max(Real::zeroExponent) + (1 - roundedInputBits);
+  return band.findExponent(emitter.getDomain(input), [&](At at) {
+    return evaluator.evaluate(input, at);
+  });
 }
 
 Lanes IntegerEpilogue::findNaR() {
+  if (plan.roundsInput)
+    return inputExponent ? *inputExponent > Real::maxExponent
+                         : emitter.constant(emitter.getI1Type(), 0);
   // A byte that is the lowest only for NaR.
   Type byte = emitter.getI8Type();
   auto getByte = [&](Value leaf, At at) {
@@ -100,7 +100,7 @@ Lanes IntegerEpilogue::findNaR() {
   Value input = op->getOperand(0);
   Type type = emitter.getIsa().isScalar() ? emitter.getI32Type() : byte;
   return reduceToScalar(
-             emitter, nn::Combiner::Min, type, nn::getShape(input),
+             emitter, nn::Combiner::Min, type, emitter.getDomain(input),
              emitter.getIsa().getByteLanes(),
              [&](At at) {
                return evaluator.evaluateViews(input, at, getByte).to(type);
@@ -123,9 +123,11 @@ void IntegerEpilogue::addSegment(const Panel &, At offsets, size_t segment,
   }
 }
 
-void IntegerEpilogue::finishPanel(const Panel &panel) {
+void IntegerEpilogue::finishRun(const Panel &panel, const Index &start,
+                                const Index &positions) {
   Index firstPosition = getFirstPosition(panel);
-  auto emitElement = [&](const Index &row, const Index &column) {
+  auto emitElement = [&](const Index &step, const Index &column) {
+    const Index row = start + step;
     Index position = firstPosition + row;
     Index channel = panel.firstChannel + column;
     FixedPointSum::Counts counts{{}, inputExponent};
@@ -139,14 +141,18 @@ void IntegerEpilogue::finishPanel(const Panel &panel) {
     }
     Lanes factor = memory.loadTable(op, 0, [&] { return std::vector{unit}; });
     Lanes total = counts.partials.front();
-    Lanes sum = inputExponent ? scaleCount(emitter, total, *inputExponent)
-                              : total.to(emitter.getF32Type());
+    std::optional<Lanes> exponent = inputExponent;
+    if (InputBand::hasExponents(plan, op)) {
+      exponent = band.loadExponent(row);
+      factor = factor.unless(*exponent > Real::maxExponent, double{NAN});
+    }
+    Lanes sum = exponent ? scaleCount(emitter, total, *exponent)
+                         : total.to(emitter.getF32Type());
     storeSum(evaluator, op, plan.weights->scale,
              sum * factor.unless(hasNaR, double{NAN}), position, channel,
              stored, destination);
   };
   // A scalar core keeps a channel's constants in registers down the band.
-  int64_t positions = plan.getBandPositions();
   if (emitter.getIsa().isScalar())
     return emitter.loops({panel.width, positions},
                          [&](At at) { emitElement(at[1], at[0]); });
@@ -164,12 +170,12 @@ void IntegerEpilogue::finish() {
     return;
   if (llvm::any_of(op->getUsers(), program::isLayerGuard))
     evaluator.guard(hasNaR.equals(0), hasNaR, hasNaR, nn::Fault::NotFinite);
-  int64_t size = nn::getTensorType(op->getResult(0)).getNumElements();
+  const Domain runs = emitter.getDomain(mergeFixedAxes(nn::getExtents(stored)));
   emitter.ifElse(hasNaR, [&] {
-    emitter.loop(size, [&](const Index &offset) {
+    emitter.loops(runs, [&](At at) {
       emitter.store(
           emitter.constant(destination.elementType, rounding->getNaR()),
-          destination, offset);
+          destination, linearize(at, runs.getBounds()));
     });
   });
 }

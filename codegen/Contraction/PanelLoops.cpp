@@ -8,23 +8,28 @@ using namespace pq;
 using namespace pq::codegen;
 
 PanelLoops::PanelLoops(Emitter &emitter, WorkPartition *partition,
-                       const ContractionShape &shape, int64_t rows,
+                       const ContractionShape &shape, const Extent &rows,
                        int64_t bandRows, int64_t panelWidth)
-    : emitter(emitter), shape(shape), rows(rows), bandRows(bandRows),
-      panelWidth(panelWidth), bands(llvm::divideCeilSigned(rows, bandRows)),
-      panels(llvm::divideCeilSigned(shape.outputChannels, panelWidth)),
-      overlaps(rows % bandRows != 0) {
+    : emitter(emitter), shape(shape), rows(emitter.getLength(rows)),
+      bandRows(bandRows), panelWidth(panelWidth),
+      bands(emitter.getLength(rows.ceilDiv(bandRows))),
+      panels(emitter.getLength(shape.getOutputChannels().ceilDiv(panelWidth))),
+      overlaps(rows.isFixed() && rows.max() % bandRows != 0) {
   if (!partition || partition->isInParallelLoop())
     return;
-  int64_t products = ShapedType::getNumElements(shape.batch) * shape.groups;
-  own = partition->divide(products * bands * panels);
-  partition->noteTasks(products * (overlaps ? bands - 1 : bands) * panels);
+  const Index products =
+      emitter.getLength(multiplyAll(shape.batchExtents)) * shape.groups;
+  own = partition->divide(
+      emitter.multiply(products, emitter.multiply(bands, panels)));
+  partition->noteTasks(products.max() * (bands.max() - (overlaps ? 1 : 0)) *
+                       panels.max());
 }
 
 Lanes PanelLoops::findFirstTask(const Band &band) {
-  Index product =
-      linearize(band.batch, shape.batch) * shape.groups + band.group;
-  return emitter.materialize(product * (bands * panels));
+  const Index image =
+      emitter.densify(linearize(band.batch, shape.batch), shape.batchExtents);
+  return emitter.materialize(emitter.multiply(image * shape.groups + band.group,
+                                              emitter.multiply(bands, panels)));
 }
 
 /// Rounds up, since the last block may have stepped back.
@@ -39,21 +44,26 @@ void PanelLoops::ifOwnsAny(Lanes first, Lanes last, function_ref<void()> body) {
 
 void PanelLoops::forEachBand(function_ref<void(const Band &)> body,
                              function_ref<void(const Band &)> startGroup) {
-  emitter.loops(shape.batch, [&](At batch) {
+  emitter.loops(emitter.getDomain(shape.batchExtents), [&](At batch) {
     emitter.loop(shape.groups, [&](const Index &group) {
-      Band band{Indices(batch), group, 0};
+      Band band{Indices(batch), group, 0, 0};
       auto emitGroup = [&] {
         if (startGroup)
           startGroup(band);
-        forEachBlock(emitter, rows, bandRows, [&](const Index &firstRow) {
-          band.firstRow = firstRow;
-          ifOwnsBand(band, [&] { body(band); });
-        });
+        forEachBlockWithin(emitter, rows, bandRows,
+                           [&](const Index &firstRow, const Index &count) {
+                             band.firstRow = firstRow;
+                             band.rows = count;
+                             ifOwnsBand(band, [&] { body(band); });
+                           });
       };
       if (!own || !startGroup)
         return emitGroup();
       Lanes first = findFirstTask(band);
-      ifOwnsAny(first, first + ((bands * panels) - 1), emitGroup);
+      ifOwnsAny(first,
+                first +
+                    emitter.materialize(emitter.multiply(bands, panels) - 1),
+                emitGroup);
     });
   });
 }
@@ -66,13 +76,13 @@ void PanelLoops::ifOwnsBand(const Band &band, function_ref<void()> body) {
   // The last two bands overlap, and store different values if just one saw a
   // NaR. So the same thread takes a panel of both, as a task of twice the size.
   if (overlaps) {
-    number = number.min(bands - 2);
-    step = step.unless(number.equals(bands - 2), 2);
+    number = number.min(bands.max() - 2);
+    step = step.unless(number.equals(bands.max() - 2), 2);
   }
   Lanes first = findFirstTask(band);
-  first = first + number * panels;
+  first = first + number * emitter.materialize(panels);
   numbering = {first, step};
-  ifOwnsAny(first, first + step * (panels - 1), body);
+  ifOwnsAny(first, first + step * emitter.materialize(panels - 1), body);
 }
 
 void PanelLoops::ifOwnsPanel(const Index &firstColumn,

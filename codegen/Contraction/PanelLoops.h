@@ -13,6 +13,8 @@ struct Band {
   Indices batch;
   Index group;
   Index firstRow;
+  /// Fewer than a whole band only in the last, and only if they vary.
+  Index rows;
 };
 
 /// Visits images, groups, bands and panels, in that order. Each thread takes a
@@ -20,11 +22,11 @@ struct Band {
 /// band is filled again only where a run starts within it.
 class PanelLoops {
 public:
-  /// Bands of `bandRows` cover `rows`, and the last may overlap the one before.
-  /// With no `partition`, the one thread owns everything.
+  /// Bands of `bandRows` cover `rows`. If those are fixed, the last may overlap
+  /// the one before. With no `partition`, the one thread owns everything.
   PanelLoops(Emitter &emitter, WorkPartition *partition,
-             const ContractionShape &shape, int64_t rows, int64_t bandRows,
-             int64_t panelWidth);
+             const ContractionShape &shape, const Extent &rows,
+             int64_t bandRows, int64_t panelWidth);
 
   /// Runs `body` for each band in which this thread has a panel. `startGroup`
   /// comes before those of each image and group.
@@ -49,11 +51,11 @@ private:
 
   Emitter &emitter;
   const ContractionShape &shape;
-  int64_t rows;
+  Index rows;
   int64_t bandRows;
   int64_t panelWidth;
-  int64_t bands;
-  int64_t panels;
+  Index bands;
+  Index panels;
   bool overlaps;
   std::optional<TaskRange> own;
   std::optional<Numbering> numbering;

@@ -57,19 +57,21 @@ private:
                     function_ref<void(const Index &, const Index &)> body);
   void storeLimbs(const Planes &planes, const Index &source, Lanes maxExponent,
                   const Index &place);
-  void findZeroPlanes(const Planes &planes);
+  void findZeroPlanes(const Planes &planes, const Domain &filled);
   void ifNonZero(const Planes &planes, const Index &limb,
                  function_ref<void()> body);
   void splitWindow(const Band &band, const Index &row,
                    const Index &firstChannel);
   void splitInput(const Band &band, const Index &firstChannel);
-  void splitWeights(const Band &band, const Index &firstChannel);
+  void splitWeights(const Band &band, const Index &firstChannel,
+                    const Index &columns);
   void multiplyPlanes(const Index &firstRow, const Index &inputLimb,
                       const Index &weightLimb);
   void emitTile(const Index &firstRow);
   Lanes roundQuire(const Index &row, const Index &column);
-  void finishPanel(const Band &band, const Index &firstChannel);
-  void emitPanel(const Band &band, const Index &column);
+  void finishPanel(const Band &band, const Index &firstChannel,
+                   const Index &columns);
+  void emitPanel(const Band &band, const Index &column, const Index &columns);
 
   Index locateSum(const Index &row, const Index &limb,
                   const Index &column) const {
@@ -87,6 +89,8 @@ private:
   int64_t positions;
   /// The products in one sum.
   int64_t depth;
+  /// Those that one tap sums over.
+  Index channels;
   /// The columns of a panel.
   int64_t width;
   /// The input vectors of a position: one, or one for each column.
@@ -121,6 +125,8 @@ QuireEmitter::QuireEmitter(Value stored, Operation *op,
       emitter(evaluator.getEmitter()),
       positions(ShapedType::getNumElements(shape.getOutputs())),
       depth(shape.getTaps() * shape.getSummedChannels()),
+      channels(shape.isDepthwise ? 1
+                                 : emitter.getLength(shape.getInputChannels())),
       width(std::min(shape.outputChannels, plan.tileLanes)),
       inputWidth(shape.isDepthwise ? width : 1),
       input{QuireOperand::describe(op->getOperand(0))},
@@ -130,7 +136,10 @@ QuireEmitter::QuireEmitter(Value stored, Operation *op,
                      input.operand.countLimbs(limbBits);
   int64_t mostRows = std::clamp<int64_t>(emitter.getIsa().bandBytes / rowBytes,
                                          1, maxBandRows);
-  bandRows = balanceBlocks(positions, mostRows);
+  const nn::Shape outputs = shape.getOutputs();
+  bandRows = balanceBlocks(
+      llvm::product_of(ArrayRef(outputs).drop_front(shape.findRunAxis())),
+      mostRows);
   tileRows = std::min(bandRows, plan.dot->denseTile->registers);
 
   allocate(input, bandRows * inputWidth);
@@ -176,14 +185,17 @@ void QuireEmitter::storeLimbs(const Planes &planes, const Index &source,
   }
 }
 
-void QuireEmitter::findZeroPlanes(const Planes &planes) {
+/// A plane is made of runs, of which `filled` counts those and their elements.
+void QuireEmitter::findZeroPlanes(const Planes &planes, const Domain &filled) {
   if (!planes.nonZero)
     return;
   emitter.loop(planes.limbs, [&](const Index &limb) {
     Lanes largest = reduceToScalar(
-        emitter, Combiner::UnsignedMax, emitter.getI32Type(), planes.size,
+        emitter, Combiner::UnsignedMax, emitter.getI32Type(), filled,
         evaluator.getLoopLanes(), [&](At at) {
-          return emitter.load(planes.elements, limb * planes.size + at[0]);
+          return emitter.load(planes.elements,
+                              limb * planes.size +
+                                  linearize(at, filled.getBounds()));
         });
     emitter.store(largest, *planes.nonZero, limb);
   });
@@ -199,7 +211,6 @@ void QuireEmitter::ifNonZero(const Planes &planes, const Index &limb,
 
 void QuireEmitter::splitWindow(const Band &band, const Index &row,
                                const Index &firstChannel) {
-  int64_t channels = shape.getSummedChannels();
   int64_t lanes = emitter.getIsa().getFloatLanes();
   Type word = emitter.getI32Type();
   forEachVector(emitter, inputWidth, lanes, [&](At vector) {
@@ -224,7 +235,7 @@ void QuireEmitter::splitWindow(const Band &band, const Index &row,
       Index vector = row * inputWidth + (shape.isDepthwise ? at[0] : Index());
       storeLimbs(input, source + firstChannel + at[0],
                  emitter.load(input.maxExponents, vector),
-                 (row * depth + tap * channels) * inputWidth + at[0]);
+                 (row * depth + tap * channels.max()) * inputWidth + at[0]);
     });
   });
 }
@@ -233,20 +244,21 @@ void QuireEmitter::splitInput(const Band &band, const Index &firstChannel) {
   if (shape.isPadded())
     fill(emitter, input.elements, 0, input.limbs * input.size,
          evaluator.getLoopLanes());
-  emitter.loop(bandRows,
+  emitter.loop(band.rows,
                [&](const Index &row) { splitWindow(band, row, firstChannel); });
-  findZeroPlanes(input);
+  findZeroPlanes(input, {band.rows, channels * (shape.getTaps() * inputWidth)});
 }
 
-void QuireEmitter::splitWeights(const Band &band, const Index &firstChannel) {
+void QuireEmitter::splitWeights(const Band &band, const Index &firstChannel,
+                                const Index &columns) {
   auto locate = [&](At step, const Index &column) {
     return shape.locateWeight(band.batch, firstChannel + column, step[1],
                               step[0]);
   };
   int64_t lanes = emitter.getIsa().getFloatLanes();
-  nn::Shape extents = {shape.getTaps(), shape.getSummedChannels()};
+  Domain extents = {shape.getTaps(), channels};
   Type word = emitter.getI32Type();
-  forEachVector(emitter, width, lanes, [&](At column) {
+  forEachVector(emitter, columns, lanes, [&](At column) {
     auto getExponent = [&](At step) {
       return weights.operand.evaluateExponent(evaluator,
                                               locate(step, column[0]));
@@ -258,13 +270,13 @@ void QuireEmitter::splitWeights(const Band &band, const Index &firstChannel) {
                   weights.maxExponents, column[0]);
   });
 
-  extents.push_back(width);
+  extents.push_back(columns);
   forEachVector(emitter, extents, lanes, [&](At at) {
     storeLimbs(weights, locate(at, at[2]),
                emitter.load(weights.maxExponents, at[2]),
-               linearize(at, extents));
+               linearize(at, extents.getBounds()));
   });
-  findZeroPlanes(weights);
+  findZeroPlanes(weights, {channels * shape.getTaps(), columns});
 }
 
 void QuireEmitter::multiplyPlanes(const Index &firstRow, const Index &inputLimb,
@@ -285,7 +297,7 @@ void QuireEmitter::multiplyPlanes(const Index &firstRow, const Index &inputLimb,
   RegisterTile tile(emitter, {*plan.dot, width, width, shape.isDepthwise}, rows,
                     sums);
   Buffer panel = emitter.advance(weights.elements, weightLimb * weights.size);
-  emitter.loop(depth, [&](const Index &step) {
+  emitter.loop(channels * shape.getTaps(), [&](const Index &step) {
     tile.addSteps(step * inputWidth, 1, [&](int64_t) {
       return SmallVector<Lanes>{emitter.load(panel, step * width + columns)};
     });
@@ -337,7 +349,8 @@ Lanes QuireEmitter::roundQuire(const Index &row, const Index &column) {
               double{NAN});
 }
 
-void QuireEmitter::finishPanel(const Band &band, const Index &firstChannel) {
+void QuireEmitter::finishPanel(const Band &band, const Index &firstChannel,
+                               const Index &columns) {
   Index firstPosition =
       linearize(band.batch, shape.batch) * positions + band.firstRow;
   std::vector<float> scales;
@@ -354,31 +367,47 @@ void QuireEmitter::finishPanel(const Band &band, const Index &firstChannel) {
              weights.operand.isPacked() ? plan.weights->scale : Value(), sum,
              firstPosition + at[0], firstChannel + at[1], stored, destination);
   };
-  forEachVector(emitter, {bandRows, width}, emitter.getIsa().getFloatLanes(),
+  forEachVector(emitter, {band.rows, columns}, emitter.getIsa().getFloatLanes(),
                 finish);
 }
 
-void QuireEmitter::emitPanel(const Band &band, const Index &column) {
+void QuireEmitter::emitPanel(const Band &band, const Index &column,
+                             const Index &columns) {
   Index firstChannel = band.group * shape.outputChannels + column;
   if (shape.isDepthwise)
     splitInput(band, firstChannel);
-  splitWeights(band, firstChannel);
-  forEachBlock(emitter, bandRows, tileRows,
+  splitWeights(band, firstChannel, columns);
+  forEachBlock(emitter, band.rows, tileRows,
                [&](const Index &row) { emitTile(row); });
-  finishPanel(band, firstChannel);
+  finishPanel(band, firstChannel, columns);
 }
 
 void QuireEmitter::emit() {
+  // A band stays within a run of positions, so the runs count as images.
+  const size_t axis = shape.findRunAxis();
+  const Extents outputs = shape.getOutputExtents();
+  const Extent run = multiplyAll(ArrayRef<Extent>(outputs).drop_front(axis));
+  ContractionShape runs = shape;
+  llvm::append_range(runs.batchExtents,
+                     ArrayRef<Extent>(outputs).take_front(axis));
+  runs.batch = getBounds(runs.batchExtents);
+
   // Where two threads' panels overlap, both store the same bits.
-  PanelLoops loops(emitter, evaluator.getMemory().getPartition(stored), shape,
-                   positions, bandRows, width);
-  loops.forEachBand([&](const Band &band) {
+  PanelLoops loops(emitter, evaluator.getMemory().getPartition(stored), runs,
+                   run, bandRows, width);
+  loops.forEachBand([&](Band band) {
+    band.firstRow =
+        band.firstRow + linearize(At(band.batch).take_back(axis),
+                                  ArrayRef(runs.batch).take_back(axis)) *
+                            run.max();
+    band.batch.pop_back_n(axis);
     if (!shape.isDepthwise)
       splitInput(band, band.group * shape.inputChannels);
-    forEachBlock(emitter, shape.outputChannels, width,
-                 [&](const Index &column) {
-                   loops.ifOwnsPanel(column, [&] { emitPanel(band, column); });
-                 });
+    forEachBlockWithin(emitter, emitter.getLength(shape.getOutputChannels()),
+                       width, [&](const Index &column, const Index &columns) {
+                         loops.ifOwnsPanel(
+                             column, [&] { emitPanel(band, column, columns); });
+                       });
   });
 }
 

@@ -214,12 +214,13 @@ int64_t codegen::chooseUnrolling(const VectorIsa &isa, int64_t count) {
 }
 
 void RegisterTile::addLoopOfSteps(
-    const Index &offset, int64_t count,
+    const Index &offset, const Index &count,
     function_ref<SmallVector<Lanes>(const Index &)> loadWeights,
     bool isUnrolled) {
-  const int64_t factor =
-      isUnrolled ? chooseUnrolling(emitter.getIsa(), count) : 1;
-  emitter.loop(count / factor, [&](const Index &pass) {
+  const int64_t factor = isUnrolled && count.isConstant()
+                             ? chooseUnrolling(emitter.getIsa(), count.max())
+                             : 1;
+  emitter.loop(emitter.floorDiv(count, factor), [&](const Index &pass) {
     addSteps(offset + pass * (factor * (isDepthwise ? 1 : dot.depth)), factor,
              [&](int64_t step) { return loadWeights(pass * factor + step); });
   });

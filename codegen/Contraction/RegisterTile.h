@@ -40,7 +40,7 @@ public:
 
   /// The same in a loop, which `isUnrolled` as the machine prefers.
   void addLoopOfSteps(
-      const Index &offset, int64_t count,
+      const Index &offset, const Index &count,
       llvm::function_ref<llvm::SmallVector<Lanes>(const Index &)> loadWeights,
       bool isUnrolled = true);
 

@@ -75,6 +75,10 @@ Lanes WeightPanel::loadConstants(const Panel &panel, const Index &offset) {
                  emitter.getIsa().prefetchBytes,
              CacheLevel::First);
   }
+  if (plan.dot->sumsCounts() && plan.dot->weight.bits > CHAR_BIT)
+    if (std::optional<Lanes> counts = lookUpPacked(
+            emitter, packed, element, plan.weights->tabulateCounts()))
+      return *counts;
   Lanes codes = loadPacked(emitter, packed, element);
   posit::PositType posit = plan.weights ? plan.weights->posit : nullptr;
   if (plan.packsCounts())
@@ -109,7 +113,15 @@ void WeightPanel::prepare(const Panel &panel) {
   }
   const ContractionShape &shape = plan.shape;
   nn::Shape extents = {shape.getTaps(), shape.getSummedChannels(), panel.width};
-  forEachVector(emitter, extents, evaluator.getLoopLanes(),
+  Domain live = extents;
+  live.back() = panel.columns;
+  if (!shape.isDepthwise)
+    live[1] = emitter.getLength(shape.getInputChannels());
+  if (!panel.columns.isConstant())
+    emitter.ifWithin(panel.columns, panel.width, [&] {
+      fill(emitter, decoded, 0, live[1] * panel.width, plan.tileLanes);
+    });
+  forEachVector(emitter, live, evaluator.getLoopLanes(),
                 [&](ArrayRef<Index> at) {
                   Index source = shape.locateWeight(
                       panel.batch, panel.firstChannel + at[2], at[1], at[0]);

@@ -15,6 +15,9 @@ struct Panel {
   Index firstRow;
   Index firstChannel;
   int64_t width = 0;
+  /// Those of the band's rows, and of the `width`, that exist.
+  Index rows = {};
+  Index columns = {};
 };
 
 /// Gives tiles the weights of one panel, as f32 or as int16 counts.

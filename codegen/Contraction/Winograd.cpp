@@ -99,7 +99,7 @@ SmallVector<Lanes> Winograd::transformSums(ArrayRef<Lanes> points) const {
 }
 
 bool Winograd::admits(const ContractionShape &shape) const {
-  return !shape.isDepthwise && shape.axes.size() == 2 &&
+  return !shape.isDepthwise && shape.axes.size() == 2 && !shape.varies() &&
          llvm::all_of(shape.axes, [&](const WindowAxis &axis) {
            return axis.window == 3 && axis.stride == 1 && axis.dilation == 1 &&
                   axis.output >= size;

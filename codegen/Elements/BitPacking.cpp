@@ -105,15 +105,19 @@ static Lanes extractRun(Emitter &emitter, const Run &run) {
       arith::ShRSIOp::create(emitter, raised, raised.like(spare)));
 }
 
-static Lanes loadRun(Emitter &emitter, PackedBuffer buffer,
-                     const Index &offset) {
+static Run findRun(Emitter &emitter, PackedBuffer buffer, const Index &offset) {
   int64_t lanes = offset.getLanes();
   Index bit = (offset - emitter.getLaneNumber(lanes)) * buffer.width;
   Index byte = emitter.floorDiv(bit, CHAR_BIT);
-  Run run{emitter.advance({buffer.storage.pointer, emitter.getI8Type()}, byte),
+  return {emitter.advance({buffer.storage.pointer, emitter.getI8Type()}, byte),
           bit - byte * CHAR_BIT, buffer.width, lanes};
+}
+
+static Lanes loadRun(Emitter &emitter, PackedBuffer buffer,
+                     const Index &offset) {
+  const Run run = findRun(emitter, buffer, offset);
   bool isWholeBytes = run.phase.isConstant() && run.getFirstBit(0) == 0 &&
-                      lanes % 2 == 0 && lanes > 2;
+                      run.lanes % 2 == 0 && run.lanes > 2;
   return run.width == nibbleBits && isWholeBytes ? spreadNibbles(emitter, run)
                                                  : extractRun(emitter, run);
 }
@@ -160,4 +164,53 @@ Lanes codegen::loadPacked(Emitter &emitter, PackedBuffer buffer,
               ? loadRun(emitter, buffer, offset)
               : loadScattered(emitter, buffer, offset))
       .to(type);
+}
+
+std::optional<Lanes> codegen::lookUpPacked(Emitter &emitter,
+                                           PackedBuffer buffer,
+                                           const Index &offset,
+                                           ArrayRef<int64_t> table) {
+  const VectorIsa &isa = emitter.getIsa();
+  const int64_t lanes = isa.registerBytes / 2;
+  if (isa.wordLookup.empty() || std::ssize(table) > lanes ||
+      std::ssize(table) != 1 << buffer.width || offset.getLaneStride() != 1 ||
+      offset.getLanes() % lanes != 0)
+    return std::nullopt;
+  const Run run = findRun(emitter, buffer, offset);
+  if (!run.phase.isConstant() || run.getFirstBit(0) != 0)
+    return std::nullopt;
+
+  // The lookup sees some bits of the next element too, so the table repeats.
+  SmallVector<int16_t> entries;
+  SmallVector<int16_t> distances;
+  SmallVector<int64_t> mask;
+  for (int64_t lane : llvm::seq(lanes)) {
+    const int64_t bit = run.getFirstBit(lane);
+    entries.push_back(static_cast<int16_t>(table[lane % table.size()]));
+    distances.push_back(static_cast<int16_t>(bit % CHAR_BIT));
+    mask.append({bit / CHAR_BIT, (bit + run.width - 1) / CHAR_BIT});
+  }
+  auto type = VectorType::get(lanes, emitter.getI16Type());
+  auto makeConstant = [&](ArrayRef<int16_t> values) -> Value {
+    return arith::ConstantOp::create(emitter,
+                                     DenseElementsAttr::get(type, values));
+  };
+  const int64_t bytes = lanes * run.width / CHAR_BIT;
+  SmallVector<Lanes> pieces;
+  for (int64_t piece : llvm::seq(run.lanes / lanes)) {
+    Lanes loaded = emitter.load(
+        run.bytes, emitter.getLaneNumber(llvm::alignTo(bytes, chunkBytes)) +
+                       (piece * bytes));
+    Lanes windows = reinterpret(
+        emitter,
+        emitter.wrap(vector::ShuffleOp::create(emitter, loaded, loaded, mask)),
+        emitter.getI16Type());
+    pieces.push_back(
+        emitter.wrap(LLVM::CallIntrinsicOp::create(
+                         emitter, type, emitter.getStringAttr(isa.wordLookup),
+                         ValueRange{makeConstant(entries),
+                                    Value(windows >> makeConstant(distances))})
+                         .getResult(0)));
+  }
+  return concatenate(emitter, pieces);
 }

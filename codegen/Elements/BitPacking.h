@@ -23,6 +23,12 @@ struct PackedBuffer {
 /// As Emitter::load. Narrow elements are sign-extended.
 Lanes loadPacked(Emitter &emitter, PackedBuffer buffer, const Index &offset);
 
+/// The int16 that `table` has for each element's bits, if the target can do
+/// that without first taking the elements apart.
+std::optional<Lanes> lookUpPacked(Emitter &emitter, PackedBuffer buffer,
+                                  const Index &offset,
+                                  llvm::ArrayRef<int64_t> table);
+
 /// Packs elements of up to 32 bits. The last are written when it is destroyed.
 class BitWriter {
 public:

@@ -20,9 +20,9 @@ static constexpr int64_t maxUnrolledTaps = 9;
 /// `at` is 0 along `axes`, and must outlive the result.
 Reduction Evaluator::describeAxes(Value tensor, ArrayRef<int64_t> axes, At at,
                                   bool isOrdered) {
-  nn::Shape extents(at.size(), 1);
+  Domain extents = nn::Shape(at.size(), 1);
   for (int64_t axis : axes)
-    extents[axis] = getShape(tensor)[axis];
+    extents[axis] = emitter.getDomain(tensor)[axis];
   auto fold = [=, this](Combination combiner, Type type,
                         GetElement getElement) {
     return reduceInLanes(emitter, combiner, type, extents, countLanes(at),
@@ -33,8 +33,8 @@ Reduction Evaluator::describeAxes(Value tensor, ArrayRef<int64_t> axes, At at,
                            return getElement(source);
                          });
   };
-  bool hasChannel = !at.empty() && extents.back() == 1;
-  return {ShapedType::getNumElements(extents), fold,
+  bool hasChannel = !at.empty() && extents.back().max() == 1;
+  return {llvm::product_of(extents.getBounds()), fold,
           hasChannel ? std::optional(at.back()) : std::nullopt, isOrdered};
 }
 
@@ -58,8 +58,9 @@ void codegen::forEachPooled(Emitter &emitter, nn::PoolOp op, At at,
                             function_ref<void(At)> visit) {
   SmallVector<WindowAxis, 3> axes;
   for (auto [i, window] : llvm::enumerate(op.getWindow()))
-    axes.push_back({getShape(op.getInput())[i + 1], getShape(op)[i + 1], window,
-                    op.getStrides()[i], op.getDilations()[i], op.getPads()[i]});
+    axes.push_back(WindowAxis::of(
+        nn::getExtents(op.getInput())[i + 1], nn::getExtents(op)[i + 1], window,
+        op.getStrides()[i], op.getDilations()[i], op.getPads()[i]));
   auto visitInput = [&](At, At position) {
     Indices source(at);
     llvm::copy(position, source.begin() + 1);

@@ -65,15 +65,42 @@ Lanes Evaluator::compute(Value tensor, At at) {
   if (std::optional<Lanes> found = arithmetic.findShortcut(*this, tensor, at))
     return *found;
   return TypeSwitch<Operation *, Lanes>(tensor.getDefiningOp())
-      .Case<nn::IotaOp, nn::ReshapeOp, nn::TransposeOp, nn::SliceOp,
-            nn::ConcatOp, nn::GatherOp, nn::MapOp, nn::ReduceOp, nn::PoolOp,
-            nn::SoftmaxOp, posit::DequantizeOp, posit::QuantizeOp>(
+      .Case<nn::IotaOp, nn::SizesOp, nn::ReshapeOp, nn::RegroupOp,
+            nn::TransposeOp, nn::SliceOp, nn::MovingSliceOp, nn::ConcatOp,
+            nn::GatherOp, nn::MapOp, nn::ReduceOp, nn::PoolOp, nn::SoftmaxOp,
+            posit::DequantizeOp, posit::QuantizeOp>(
           [&](auto op) { return compute(op, at); })
       .Default([&](Operation *) { return load(); });
 }
 
 Lanes Evaluator::compute(nn::IotaOp op, At at) {
   return emitter.materialize(at[op.getAxis()]).to(getStorageType(op));
+}
+
+Lanes Evaluator::compute(nn::SizesOp op, At at) {
+  Type type = getStorageType(op);
+  Lanes place = emitter.materialize(linearize(at, getShape(op)));
+  Lanes chosen = emitter.constant(type, 0);
+  for (auto [number, value] : llvm::enumerate(op.getValues().getExtents())) {
+    Lanes own = emitter.materialize(emitter.getLength(value - value.min()));
+    chosen = chosen.unless(place.equals(static_cast<int64_t>(number)),
+                           own.to(type) + value.min());
+  }
+  return chosen;
+}
+
+Lanes Evaluator::compute(nn::RegroupOp op, At at) {
+  const Index offset =
+      emitter.densify(linearize(at, getShape(op)), nn::getExtents(op));
+  return evaluate(op.getInput(), emitter.delinearizeDense(
+                                     offset, nn::getExtents(op.getInput())));
+}
+
+Lanes Evaluator::compute(nn::MovingSliceOp op, At at) {
+  Indices source(at);
+  source[op.getAxis()] = at[op.getAxis()] * op.getStep() +
+                         emitter.getLength(op.getStart().getExtents().front());
+  return evaluate(op.getInput(), source);
 }
 
 Lanes Evaluator::compute(nn::ReshapeOp op, At at) {
@@ -91,8 +118,13 @@ Lanes Evaluator::compute(nn::SliceOp op, At at) {
   Indices source;
   for (auto [index, start, step] : llvm::zip(at, op.getStarts(), op.getSteps()))
     source.push_back(index * step + start);
-  for (auto [index, start] : llvm::zip(source, sliceStarts.lookup(op)))
+  for (auto [index, start, own, length] :
+       llvm::zip(source, sliceStarts.lookup(op), emitter.getDomain(op),
+                 emitter.getDomain(op.getInput()))) {
     index = index + start;
+    if (own.isConstant() && own.max() > 1 && !length.isConstant())
+      index = emitter.clamp(index, 0, length - 1);
+  }
   return evaluate(op.getInput(), source);
 }
 
@@ -138,16 +170,17 @@ Lanes Evaluator::selectPart(ValueRange parts, size_t axis, At at) {
   if (parts.size() == 1)
     return evaluate(parts.front(), at);
   ValueRange front = parts.take_front(parts.size() / 2);
-  int64_t frontSize = 0;
+  Extent boundary;
   for (Value part : front)
-    frontSize += getShape(part)[axis];
+    boundary = boundary + nn::getExtents(part)[axis];
+  const int64_t frontSize = boundary.max();
   auto select = [&](ValueRange side, const Index &index, int64_t size) {
     Indices within(at);
     within[axis] = index.within(size);
     return selectPart(side, axis, within);
   };
   ValueRange back = parts.drop_front(front.size());
-  Index beyond = at[axis] - frontSize;
+  Index beyond = at[axis] - emitter.getLength(boundary);
   auto selectFront = [&] { return select(front, at[axis], frontSize); };
   auto selectBack = [&] { return select(back, beyond, beyond.max() + 1); };
   if (beyond.max() < 0)
@@ -156,7 +189,7 @@ Lanes Evaluator::selectPart(ValueRange parts, size_t axis, At at) {
     return selectBack();
 
   if (std::optional<Alternation> lanes = Alternation::of(at[axis], frontSize);
-      lanes && shufflesFreely(emitter.getIsa())) {
+      lanes && boundary.isFixed() && shufflesFreely(emitter.getIsa())) {
     Lanes first = select(front, lanes->getSide(emitter, false), frontSize);
     Lanes second = select(back, lanes->getSide(emitter, true) - frontSize,
                           beyond.max() + 1);
@@ -165,8 +198,9 @@ Lanes Evaluator::selectPart(ValueRange parts, size_t axis, At at) {
 
   // Dividing by a power of two shows whether aligned vectors can straddle the
   // boundary, and gives -1 before it and 0 after.
-  Index side = emitter.floorDiv(
-      beyond, static_cast<int64_t>(llvm::NextPowerOf2(at[axis].max())));
+  Index side =
+      emitter.floorDiv(beyond, static_cast<int64_t>(llvm::NextPowerOf2(
+                                   std::max(at[axis].max(), -beyond.min()))));
   if (side.getLanes() > 1) {
     emitter.reportDivergence(beyond);
     return selectFront();
@@ -203,21 +237,23 @@ Lanes Evaluator::guard(Lanes holds, Lanes value, Lanes fallback,
   return fallback.unless(holds, value);
 }
 
-Index Evaluator::evaluatePosition(Value indices, At at, int64_t size) {
+Index Evaluator::evaluatePosition(Value indices, At at, const Index &size) {
   Lanes position = evaluate(indices, at).to(emitter.getI64Type());
-  Lanes fromEnd = position + size;
+  Lanes length = emitter.materialize(size).to(emitter.getI64Type());
+  Lanes fromEnd = position + length;
   position = position.unless(position < 0, fromEnd);
-  Lanes holds = emitter.wrap(arith::CmpIOp::create(
-      emitter, arith::CmpIPredicate::ult, position, position.like(size)));
+  Lanes holds = emitter.wrap(
+      arith::CmpIOp::create(emitter, arith::CmpIPredicate::ult, position,
+                            length.broadcast(position.size())));
   position =
       guard(holds, position, position.like(0), nn::Fault::IndexOutOfRange);
-  return emitter.getVariable(position.to(emitter.getOffsetType()), size);
+  return emitter.getVariable(position.to(emitter.getOffsetType()), size.max());
 }
 
 Lanes Evaluator::compute(nn::GatherOp op, At at) {
   Indices source(at);
   source[op.getAxis()] = evaluatePosition(
-      op.getIndices(), at, getShape(op.getInput())[op.getAxis()]);
+      op.getIndices(), at, emitter.getDomain(op.getInput())[op.getAxis()]);
   return evaluate(op.getInput(), source);
 }
 

@@ -43,7 +43,7 @@ public:
                       llvm::function_ref<Lanes(mlir::Value, At)> getLeaf);
 
   /// An element of a tensor of indices into an axis of `size`, checked.
-  Index evaluatePosition(mlir::Value indices, At at, int64_t size);
+  Index evaluatePosition(mlir::Value indices, At at, const Index &size);
 
   /// As nn.guard.
   Lanes guard(Lanes holds, Lanes value, Lanes fallback, nn::Fault fault);
@@ -60,7 +60,8 @@ public:
   /// multiplied by.
   Lanes weighRow(nn::SoftmaxOp op, At indices, Buffer weights, Lanes maximum);
 
-  /// Has `slice` start at a position that is known only at run time.
+  /// Has `slice` start at a position that is known only at run time. Past
+  /// the end of its input, it repeats the last position.
   void moveSlice(nn::SliceOp slice, Indices start) {
     sliceStarts[slice] = std::move(start);
   }
@@ -97,7 +98,10 @@ private:
 
   Lanes compute(mlir::Value tensor, At at);
   Lanes compute(nn::IotaOp op, At at);
+  Lanes compute(nn::SizesOp op, At at);
   Lanes compute(nn::ReshapeOp op, At at);
+  Lanes compute(nn::RegroupOp op, At at);
+  Lanes compute(nn::MovingSliceOp op, At at);
   Lanes compute(nn::TransposeOp op, At at);
   Lanes compute(nn::SliceOp op, At at);
   Lanes compute(nn::ConcatOp op, At at);

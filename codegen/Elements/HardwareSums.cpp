@@ -81,7 +81,7 @@ Lanes codegen::evaluateCoreCode(Evaluator &evaluator, Value tensor, At at) {
 static bool addFactors(Value tensor, ArrayRef<int64_t> axes, PositFormat core,
                        Factors &factors) {
   if (llvm::all_of(axes, [&](int64_t axis) {
-        return nn::getShape(tensor)[axis] == 1;
+        return nn::getExtents(tensor)[axis] == 1;
       })) {
     factors.common.push_back(tensor);
     return true;
@@ -100,7 +100,7 @@ static bool addFactors(Value tensor, ArrayRef<int64_t> axes, PositFormat core,
 
 /// `op` sums its operand along `axes`, in loops of `extents`.
 static std::optional<Lanes> sumFactors(Operation *op, ArrayRef<int64_t> axes,
-                                       ArrayRef<int64_t> extents, At at,
+                                       const Domain &extents, At at,
                                        Reader read, Evaluator &evaluator) {
   Emitter &emitter = evaluator.getEmitter();
   PositFormat core = getCoreType(emitter).getFormat();
@@ -134,9 +134,9 @@ static std::optional<Lanes> sumFactors(Operation *op, ArrayRef<int64_t> axes,
 
 static std::optional<Lanes> sumInQuire(nn::ReduceOp op, At at,
                                        Evaluator &evaluator) {
-  nn::Shape extents;
+  Domain extents;
   for (int64_t axis : op.getAxes())
-    extents.push_back(nn::getShape(op.getInput())[axis]);
+    extents.push_back(evaluator.getEmitter().getDomain(op.getInput())[axis]);
   auto read = [&](Value factor, At step) {
     Indices source(at);
     for (auto [axis, index] : llvm::zip(op.getAxes(), step))

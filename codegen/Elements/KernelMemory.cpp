@@ -2,6 +2,7 @@
 
 #include "codegen/Elements/KernelMemory.h"
 #include "codegen/Loops/Conversions.h"
+#include "codegen/Loops/Prefetch.h"
 #include "codegen/Loops/WorkPartition.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/Posit/IR/PositOps.h"
@@ -44,7 +45,13 @@ KernelMemory::KernelMemory(Emitter &emitter, Block &entry, nn::KernelOp kernel,
     : emitter(emitter), entry(entry), kernel(kernel), constants(constants),
       partition(partition),
       resultPointer(entry.addArgument(emitter.getType<LLVM::LLVMPointerType>(),
-                                      emitter.getLoc())) {}
+                                      emitter.getLoc())) {
+  emitter.setSizes([this] {
+    if (!sizesPointer)
+      sizesPointer = addParameter({Kind::Sizes});
+    return sizesPointer;
+  });
+}
 
 Value KernelMemory::addParameter(KernelArgument argument) {
   arguments.push_back(argument);
@@ -54,8 +61,32 @@ Value KernelMemory::addParameter(KernelArgument argument) {
 
 Buffer KernelMemory::getResult() {
   program::EncodeOp encode = program::findEncode(kernel);
-  return {resultPointer, getStorageType(kernel),
-          encode ? encode.getCoding() : Attribute()};
+  Value stored = kernel.getStoredValue();
+  Buffer result{resultPointer, getStorageType(kernel),
+                encode ? encode.getCoding() : Attribute()};
+  if (kernel.appends())
+    result = emitter.advance(
+        result, emitter.getLength(multiplyAll(nn::getExtents(kernel)) -
+                                  multiplyAll(nn::getExtents(stored))));
+  result.extents = nn::findExtents(stored.getType());
+  return result;
+}
+
+/// A head's part of each token lies too far from the next for the hardware.
+static void prefetchLaterToken(Emitter &emitter, Value pointer, Value cache,
+                               const Index &offset) {
+  const int64_t distance = 2 * emitter.getIsa().prefetchBytes;
+  if (distance == 0 || offset.getLaneStride() != 1 || offset.getLanes() == 1)
+    return;
+  const int64_t bytes = nn::getElementBytes(getStorageType(cache));
+  const int64_t token =
+      bytes * llvm::product_of(nn::getShape(cache).drop_front());
+  const Index first =
+      (offset - emitter.getLaneNumber(offset.getLanes())) * bytes +
+      (llvm::divideCeilSigned(distance, token) * token);
+  for (int64_t line = 0; line < offset.getLanes() * bytes;
+       line += cacheLineBytes)
+    prefetch(emitter, pointer, first + line, CacheLevel::First);
 }
 
 Lanes KernelMemory::loadOperand(Value operand, const Index &offset) {
@@ -63,13 +94,19 @@ Lanes KernelMemory::loadOperand(Value operand, const Index &offset) {
   if (!pointer)
     pointer = addParameter(
         {Kind::Operand, llvm::find(kernel.getInputs(), operand).getIndex()});
+  if (auto source = operand.getDefiningOp<nn::KernelOp>();
+      source && source.appends())
+    prefetchLaterToken(emitter, pointer, operand, offset);
   auto decode = operand.getDefiningOp<program::DecodeOp>();
+  const nn::ExtentsAttr extents = nn::findExtents(operand.getType());
   if (!decode)
-    return emitter.load({pointer, getStorageType(operand)}, offset);
+    return emitter.load({pointer, getStorageType(operand), {}, extents},
+                        offset);
   Attribute coding = decode.getCoding();
-  return decodeInput(emitter, coding,
-                     emitter.load({pointer, getCodeStorage(coding)}, offset),
-                     offset);
+  return decodeInput(
+      emitter, coding,
+      emitter.load({pointer, getCodeStorage(coding), {}, extents}, offset),
+      offset);
 }
 
 WorkPartition *KernelMemory::getPartition(Value tensor) {
@@ -77,6 +114,29 @@ WorkPartition *KernelMemory::getPartition(Value tensor) {
     return nullptr;
   partition->beginResult();
   return partition;
+}
+
+static program::PanelsAttr findPanels(nn::KernelOp kernel, Value constant) {
+  auto argument = dyn_cast<BlockArgument>(constant);
+  return argument
+             ? kernel.getOperand(argument.getArgNumber())
+                   .getDefiningOp()
+                   ->getAttrOfType<program::PanelsAttr>(program::panelsAttrName)
+             : nullptr;
+}
+
+static Index locateInPanels(Emitter &emitter, program::PanelsAttr panels,
+                            Value matrix, const Index &offset) {
+  ArrayRef<int64_t> shape = nn::getShape(matrix);
+  const Indices at = emitter.delinearize(offset, shape);
+  const int64_t depth = panels.getDepth();
+  const Index first =
+      emitter.floorDiv(at[0], panels.getColumns()) * panels.getColumns();
+  const Index width =
+      emitter.clamp(Index(shape[0]) - first, 0, panels.getColumns());
+  const Index step = emitter.floorDiv(at[1], depth);
+  return first * shape[1] +
+         (emitter.multiply(step, width) + at[0] - first - step) * depth + at[1];
 }
 
 Lanes KernelMemory::load(Value tensor, const Index &offset) {
@@ -97,6 +157,10 @@ Lanes KernelMemory::load(Value tensor, const Index &offset) {
                   values.size() * sizeof(float));
       return values;
     });
+
+  if (program::PanelsAttr panels = findPanels(kernel, tensor))
+    return loadPacked(emitter, getWeights(tensor, panels.getConstant()),
+                      locateInPanels(emitter, panels, tensor, offset));
 
   const int64_t width = getPackedWidth(tensor);
   FlatSymbolRefAttr constant =
@@ -182,14 +246,13 @@ static bool keepsPositions(OpOperand &use) {
   bool isElementwise = isa<nn::MapOp, nn::ReshapeOp>(user) ||
                        (isa<posit::QuantizeOp, posit::DequantizeOp>(user) &&
                         use.getOperandNumber() == 0);
-  return isElementwise &&
-         nn::countElements(user->getResult(0)) == nn::countElements(use.get());
+  return isElementwise && nn::haveSamePositions(user->getResult(0), use.get());
 }
 
 /// Whether each element of `operand` is read only for the element of the result
 /// that would take its place. The kernel must also store each element once.
 static bool isReadInStep(nn::KernelOp kernel, Value operand) {
-  if (nn::countElements(operand) != nn::countElements(kernel) ||
+  if (!nn::haveSamePositions(operand, kernel) ||
       nn::getTensorBytes(nn::getTensorType(operand)) !=
           nn::getTensorBytes(kernel.getType()))
     return false;

@@ -16,7 +16,7 @@ class WorkPartition;
 /// What a caller must pass for a parameter of a kernel function. The first,
 /// which is the result, has none.
 struct KernelArgument {
-  enum class Kind : uint8_t { Operand, Scratch, Constant };
+  enum class Kind : uint8_t { Operand, Scratch, Constant, Sizes };
 
   Kind kind;
   /// Which operand of the nn.kernel, or the bytes of the scratch.
@@ -34,6 +34,7 @@ public:
   KernelMemory(Emitter &emitter, mlir::Block &entry, nn::KernelOp kernel,
                ConstantPool &constants, WorkPartition *partition);
 
+  /// Where the value that the kernel yields belongs.
   Buffer getResult();
 
   /// Call before the loops that store `tensor`. Returns null unless threads may
@@ -101,6 +102,7 @@ private:
   mlir::Value resultPointer;
   mlir::BlockArgument tablePointer;
   mlir::BlockArgument scratchPointer;
+  mlir::Value sizesPointer;
 };
 
 /// The type in which the elements of a tensor are loaded and stored.

@@ -45,8 +45,9 @@ void QuireSum::multiplyAdd(Lanes left, Lanes right) {
   quire = posit::QuireMulAddOp::create(emitter, quire, first, second);
 }
 
-void QuireSum::loop(int64_t count, function_ref<void(const Index &)> body) {
-  if (count <= 1)
+void QuireSum::loop(const Index &count,
+                    function_ref<void(const Index &)> body) {
+  if (count.isConstant() && count.max() <= 1)
     return emitter.loop(count, body);
   Value first = emitter.materialize(0);
   Value end = emitter.materialize(count);
@@ -56,17 +57,20 @@ void QuireSum::loop(int64_t count, function_ref<void(const Index &)> body) {
   Emitter::Scope scope(emitter);
   emitter.setInsertionPointToStart(forOp.getBody());
   quire = forOp.getRegionIterArg(0);
-  body(emitter.getVariable(forOp.getInductionVar(), count));
+  body(emitter.getVariable(forOp.getInductionVar(), count.max()));
   scf::YieldOp::create(emitter, quire);
   quire = forOp.getResult(0);
 }
 
-void QuireSum::loops(ArrayRef<int64_t> counts, function_ref<void(At)> body) {
+void QuireSum::loops(const Domain &counts, function_ref<void(At)> body) {
   nestLoops(*this, counts, body);
 }
 
-void QuireSum::unrolledLoop(int64_t count,
+void QuireSum::unrolledLoop(const Index &length,
                             function_ref<void(const Index &)> body) {
+  if (!length.isConstant())
+    return loop(length, body);
+  const int64_t count = length.getConstant();
   loop(count / unrolledSteps, [&](const Index &block) {
     for (int64_t step : llvm::seq(unrolledSteps))
       body(block * unrolledSteps + step);

@@ -21,9 +21,9 @@ public:
   void multiplyAdd(Lanes left, Lanes right);
 
   /// As the emitter's loops, for a body that adds to this sum.
-  void loop(int64_t count, llvm::function_ref<void(const Index &)> body);
-  void loops(llvm::ArrayRef<int64_t> counts, llvm::function_ref<void(At)> body);
-  void unrolledLoop(int64_t count,
+  void loop(const Index &count, llvm::function_ref<void(const Index &)> body);
+  void loops(const Domain &counts, llvm::function_ref<void(At)> body);
+  void unrolledLoop(const Index &length,
                     llvm::function_ref<void(const Index &)> body);
 
   /// The sum as an f32, with 4 bits more than the core's posits have, and at

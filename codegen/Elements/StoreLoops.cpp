@@ -54,12 +54,12 @@ static void storeRuns(Emitter &emitter, At start, size_t axis, int64_t count,
 }
 
 /// The lanes run along any axis but `axis`.
-static void storeTransposed(Emitter &emitter, ArrayRef<int64_t> extents,
+static void storeTransposed(Emitter &emitter, const Domain &extents,
                             size_t axis, int64_t maxLanes, Buffer block,
                             const ElementStore &store,
                             WorkPartition *partition) {
-  nn::Shape others(extents);
-  int64_t length = std::exchange(others[axis], 1);
+  Domain others = extents;
+  int64_t length = std::exchange(others[axis], 1).max();
   int64_t side = block.pointer ? emitter.getIsa().getFloatLanes() : length;
   auto storeRows = [&](At row) {
     auto storeFrom = [&](const Index &first, int64_t count) {
@@ -74,7 +74,7 @@ static void storeTransposed(Emitter &emitter, ArrayRef<int64_t> extents,
 }
 
 void codegen::storeEach(Emitter &emitter, KernelMemory &memory,
-                        ArrayRef<int64_t> extents, int64_t maxLanes,
+                        const Domain &extents, int64_t maxLanes,
                         const ElementStore &store, WorkPartition *partition) {
   auto storeDirectly = [&] {
     forEachVector(
@@ -84,13 +84,14 @@ void codegen::storeEach(Emitter &emitter, KernelMemory &memory,
         },
         partition);
   };
-  std::optional<size_t> axis = findRunAxis(extents, store);
-  if (!axis || !shufflesFreely(emitter.getIsa()))
+  std::optional<size_t> axis = findRunAxis(extents.getBounds(), store);
+  if (!axis || !extents[*axis].isConstant() ||
+      !shufflesFreely(emitter.getIsa()))
     return storeDirectly();
 
   // Scratch memory is taken only if the code that needs it is kept.
   Buffer block{{}, store.destination.elementType};
-  if (extents[*axis] > maxUnrolledRun)
+  if (extents[*axis].max() > maxUnrolledRun)
     block.pointer = LLVM::PoisonOp::create(
         emitter, emitter.getType<LLVM::LLVMPointerType>());
   emitCheaper(emitter, storeDirectly, [&] {

@@ -20,9 +20,9 @@ struct ElementStore {
 /// Stores the element at every point of `extents`, as forEachVector would. If
 /// elements are cheaper along another axis than the one that is contiguous in
 /// the destination, blocks of them are transposed in registers.
-void storeEach(Emitter &emitter, KernelMemory &memory,
-               llvm::ArrayRef<int64_t> extents, int64_t maxLanes,
-               const ElementStore &store, WorkPartition *partition = nullptr);
+void storeEach(Emitter &emitter, KernelMemory &memory, const Domain &extents,
+               int64_t maxLanes, const ElementStore &store,
+               WorkPartition *partition = nullptr);
 
 } // namespace pq::codegen
 

@@ -18,11 +18,14 @@ def Program_Dialect : Dialect {
     | --- | --- | --- |
     | `program.plan` | a contraction | `#program.tiles` |
     | `program.packed` | a contraction | the `program.constant` with its weights |
+    | `program.panels` | a constant | `#program.panels` |
     | `program.check` | an input | `#program.check`: what a call refuses |
+    | `program.only_if`, `program.product_only_if` | a kernel | the truths that its last operands must have |
     | `program.output` | an argument | nothing; the argument is an output |
     | `program.samples` | a function | the globals that a selftest runs on |
     | `program.boundary` | a scalar or vector op | nothing; it converts a caller's tensor |
     | `program.arena` | the module | `#program.arena` |
+    | `program.state` | the module | the bytes of a decoder's state |
     | `program.weights` | the module | the bytes of `NAME_weights` |
   }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect",
@@ -70,6 +73,17 @@ def Program_TilesAttr : Program_Attr<"Tiles", "tiles"> {
                $zero_point, $winograd, $parts) `segments` `[` $segments `]` `>`
   }];
   let genVerifyDecl = 1;
+}
+
+def Program_PanelsAttr : Program_Attr<"Panels", "panels"> {
+  let summary = "Where a matrix lies, that a product has had packed";
+  let description = [{
+    Other readers of the matrix, such as a tied embedding, then need no copy of
+    it. Each panel has `columns` of its rows, and takes `depth` elements from
+    each of them in turn.
+  }];
+  let parameters = (ins "::mlir::FlatSymbolRefAttr":$constant,
+                        "int64_t":$columns, "int64_t":$depth);
 }
 
 def Program_RawAttr : Program_Attr<"Raw", "raw"> {

@@ -1,7 +1,9 @@
 //===- ProgramDialect.cpp - The program dialect ---------------------------===//
 
 #include "codegen/IR/ProgramOps.h"
+#include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/NNOps.h"
+#include "dialect/NN/IR/Signature.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -20,6 +22,8 @@ using namespace pq::program;
 #include "codegen/IR/ProgramOps.cpp.inc"
 
 void ProgramDialect::initialize() {
+  // A buffer's lengths are an attribute of that dialect.
+  getContext()->loadDialect<nn::NNDialect>();
   addAttributes<
 #define GET_ATTRDEF_LIST
 #include "codegen/IR/ProgramAttrs.cpp.inc"
@@ -100,4 +104,15 @@ void program::makeInternal(func::FuncOp function) {
   function->setAttr(
       "llvm.linkage",
       LLVM::LinkageAttr::get(function.getContext(), LLVM::Linkage::Internal));
+}
+
+int64_t pq::program::getHeaderBytes(func::FuncOp entry) {
+  const size_t sizes = nn::getSignature(entry).sizes.size();
+  return static_cast<int64_t>(sizes == 0 ? 0 : sizeof(int64_t) * (sizes + 1));
+}
+
+int64_t pq::program::getLargestBytes(Value buffer, ArrayRef<int64_t> sizes) {
+  auto type = cast<ShapedType>(buffer.getType());
+  return multiplyAll(nn::getExtents(type)).evaluate(sizes) *
+         nn::getElementBytes(type.getElementType());
 }

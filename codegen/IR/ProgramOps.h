@@ -22,7 +22,12 @@ namespace pq::program {
 
 /// The dialect's description says what each holds.
 inline constexpr llvm::StringLiteral planAttrName = "program.plan";
+inline constexpr llvm::StringLiteral onlyIfAttrName = "program.only_if";
+inline constexpr llvm::StringLiteral productOnlyIfAttrName =
+    "program.product_only_if";
 inline constexpr llvm::StringLiteral packedAttrName = "program.packed";
+inline constexpr llvm::StringLiteral panelsAttrName = "program.panels";
+inline constexpr llvm::StringLiteral stateAttrName = "program.state";
 inline constexpr llvm::StringLiteral checkAttrName = "program.check";
 inline constexpr llvm::StringLiteral outputAttrName = "program.output";
 inline constexpr llvm::StringLiteral samplesAttrName = "program.samples";
@@ -32,6 +37,13 @@ inline constexpr llvm::StringLiteral weightsAttrName = "program.weights";
 
 /// The public functions. The first is the network itself.
 llvm::SmallVector<mlir::func::FuncOp> getEntries(mlir::ModuleOp module);
+
+/// The start of the arena has an int64 for each size, and then for a decoder a
+/// pointer to its state.
+int64_t getHeaderBytes(mlir::func::FuncOp entry);
+
+/// The bytes of a buffer when every size is at its bound.
+int64_t getLargestBytes(mlir::Value buffer, llvm::ArrayRef<int64_t> sizes);
 
 /// The elements of a tensor that has `coding`.
 mlir::Type getCodedType(mlir::Attribute coding);

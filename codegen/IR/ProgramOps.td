@@ -92,10 +92,20 @@ def Program_AddressOp : Program_Op<"address",
 
 def Program_BufferOp : Program_Op<"buffer"> {
   let summary = "A kernel's result, in the arena";
-  let description = "It has an offset once the arena is planned.";
-  let arguments = (ins OptionalAttr<Program_Size>:$offset);
+  let description = [{
+    It has an offset once the arena is planned. One that is `lasting` lies in a
+    decoder's state instead, and outlives the call.
+  }];
+  let arguments = (ins OptionalAttr<Program_Size>:$offset, UnitAttr:$lasting);
   let results = (outs AnyStaticShapeMemRef:$result);
-  let assemblyFormat = "(`at` $offset^)? attr-dict `:` type($result)";
+  let assemblyFormat = "(`lasting` $lasting^)? (`at` $offset^)? attr-dict `:` type($result)";
+}
+
+def Program_SizesOp : Program_Op<"sizes", [Pure]> {
+  let summary = "A pointer to the sizes of the call";
+  let description = "An entry point checks them, and puts them first in the arena.";
+  let results = (outs Program_Pointer:$result);
+  let assemblyFormat = "attr-dict";
 }
 
 def Program_ScratchOp : Program_Op<"scratch"> {
@@ -118,7 +128,8 @@ def Program_DispatchOp : Program_Op<"dispatch",
     more than one of `threads`, it also takes the number of its part of the
     work, and the number of parts. It returns 0 or one of `faults`. The
     destination may share memory with the arguments that `in_place` numbers.
-    `weight_bytes` is what this dispatch adds to the linked weights.
+    `weight_bytes` is what this dispatch adds to the linked weights. With `once`,
+    a decoder runs it when it starts, and not for each token.
 
     ```mlir
     program.dispatch @map_8_f32.0(%x) into %y {in_place = array<i64: 0>}
@@ -131,7 +142,8 @@ def Program_DispatchOp : Program_Op<"dispatch",
     DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPositive]>, "1">:$threads,
     DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$faults,
     DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$in_place,
-    DefaultValuedAttr<Program_Size, "0">:$weight_bytes);
+    DefaultValuedAttr<Program_Size, "0">:$weight_bytes,
+    UnitAttr:$once);
   let assemblyFormat = [{
     $callee `(` $arguments `)` `into` $destination attr-dict
     `:` (`(` type($arguments)^ `)` `->`)? type($destination)

@@ -19,6 +19,10 @@ LogicalResult ProgramDialect::verifyOperationAttribute(Operation *op,
           .Case(planAttrName, nn::isContraction(op) && isa<TilesAttr>(value))
           .Case(packedAttrName,
                 nn::isContraction(op) && isa<FlatSymbolRefAttr>(value))
+          .Cases({onlyIfAttrName, productOnlyIfAttrName},
+                 isa<nn::KernelOp>(op) && isa<DenseBoolArrayAttr>(value))
+          .Case(panelsAttrName, isa<PanelsAttr>(value))
+          .Case(stateAttrName, isa<ModuleOp>(op) && isa<IntegerAttr>(value))
           .Case(samplesAttrName, isa<func::FuncOp>(op) && isa<ArrayAttr>(value))
           .Case(boundaryAttrName, isa<UnitAttr>(value))
           .Case(arenaAttrName, isa<ModuleOp>(op) && isa<ArenaAttr>(value))

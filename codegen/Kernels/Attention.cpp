@@ -36,8 +36,8 @@ public:
   RowWeigher(nn::Attention attention, const AttentionProducts &products,
              Evaluator &evaluator);
 
-  /// `firstRow` counts across all heads.
-  void weigh(const Index &firstRow);
+  /// `firstRow` counts across all heads, and the rows are `step` apart.
+  void weigh(const Index &firstRow, const Index &count, int64_t step);
 
   /// Completes what the weights of one of the block's rows were mixed into.
   Lanes finish(Lanes sum, const Index &row) {
@@ -88,21 +88,25 @@ void RowWeigher::normalize(At at, Buffer scores, Lanes normalizer) {
     return emitter.load(scores, place.back()) * normalizer;
   };
   ArrayRef<int64_t> shape = getShape(attention.softmax);
-  forEachVector(emitter, shape.back(), evaluator.getLoopLanes(), [&](At key) {
-    emitter.store(evaluator.withOverride(supplyWeight)
-                      .evaluateFlat(attention.mixture.getLhs(),
-                                    linearize(at, shape) + key[0]),
-                  scores, key[0]);
-  });
+  forEachVector(emitter, emitter.getDomain(attention.scores).back(),
+                evaluator.getLoopLanes(), [&](At key) {
+                  emitter.store(
+                      evaluator.withOverride(supplyWeight)
+                          .evaluateFlat(attention.mixture.getLhs(),
+                                        linearize(at, shape) + key[0]),
+                      scores, key[0]);
+                });
 }
 
-void RowWeigher::weigh(const Index &firstRow) {
+void RowWeigher::weigh(const Index &firstRow, const Index &count,
+                       int64_t step) {
   ArrayRef<int64_t> shape = getShape(attention.softmax);
   auto forEachRow = [&](function_ref<void(const Index &, At, Buffer)> body) {
-    emitter.loop(products.rows, [&](const Index &row) {
+    emitter.loop(count, [&](const Index &row) {
       Buffer scores =
           emitter.advance(products.scores.buffer, row * products.scores.stride);
-      body(row, emitter.delinearize((firstRow + row) * shape.back(), shape),
+      body(row,
+           emitter.delinearize((firstRow + row * step) * shape.back(), shape),
            scores);
     });
   };
@@ -135,44 +139,91 @@ static Index followTranspose(Emitter &emitter, nn::TransposeOp transpose,
                    getShape(transpose));
 }
 
-void codegen::emitAttention(Value tensor, nn::Attention attention,
-                            nn::TransposeOp merge, Buffer destination,
-                            Evaluator &evaluator) {
+/// Stores `tensor` for so many queries of each head.
+static void emitBlocks(Value tensor, nn::Attention attention,
+                       nn::TransposeOp merge, Buffer destination,
+                       Evaluator &evaluator, AttentionProducts &products,
+                       const Extent &queries) {
   Emitter &emitter = evaluator.getEmitter();
-  std::unique_ptr<AttentionProducts> products =
-      evaluator.cachesFloats() ? createTiledProducts(attention, evaluator)
-                               : createSlicedProducts(attention, evaluator);
-  ArrayRef<int64_t> shape = getShape(attention.mixture);
-  int64_t queries = shape.drop_back().back();
-  int64_t width = shape.back();
+  ArrayRef<Extent> shape = nn::getExtents(attention.mixture);
+  const int64_t room = shape.drop_back().back().max();
+  const int64_t width = shape.back().max();
+  const int64_t step = products.spansHeads ? room : 1;
 
-  RowWeigher weigher(attention, *products, evaluator);
+  RowWeigher weigher(attention, products, evaluator);
   auto storeMixed = [&](const Index &firstRow, At at) {
-    Lanes sum = emitter.load(products->mixed.buffer,
-                             at[0] * products->mixed.stride + at[1]);
+    Lanes sum = emitter.load(products.mixed.buffer,
+                             at[0] * products.mixed.stride + at[1]);
     sum = weigher.finish(sum, at[0]);
-    Index offset = (firstRow + at[0]) * width + at[1];
+    Index offset = (firstRow + at[0] * step) * width + at[1];
     if (merge)
       offset = followTranspose(emitter, merge, offset);
     emitter.store(
         evaluator.evaluateGiven(tensor, offset, attention.mixture, sum),
         destination, offset);
   };
-  auto emitBlock = [&](const Index &head, const Index &firstQuery) {
-    Index firstRow = head * queries + firstQuery;
-    products->score(head, firstQuery);
-    weigher.weigh(firstRow);
-    products->mix(head);
-    forEachVector(emitter, {products->rows, width}, evaluator.getLoopLanes(),
+
+  // A head counts as an image, and a block as a band of one panel.
+  const int64_t together = products.spansHeads ? products.rows : 1;
+  ContractionShape heads;
+  heads.batchExtents = mergeFixedAxes(shape.drop_back(2));
+  heads.batchExtents.back() = heads.batchExtents.back().floorDiv(together);
+  heads.batch = getBounds(heads.batchExtents);
+  heads.outputChannels = width;
+  auto getHead = [&](const Band &band) {
+    return linearize(band.batch, heads.batch) * together;
+  };
+  auto emitBlock = [&](const Band &band) {
+    const Index count = band.rows * together;
+    Index firstRow = getHead(band) * room + band.firstRow;
+    products.score(getHead(band), band.firstRow, count);
+    weigher.weigh(firstRow, count, step);
+    products.mix(getHead(band));
+    forEachVector(emitter, {count, emitter.getLength(shape.back())},
+                  evaluator.getLoopLanes(),
                   [&](At at) { storeMixed(firstRow, at); });
   };
-  // A head counts as an image, and a block as a band of one panel.
-  ContractionShape heads;
-  heads.batch = {llvm::product_of(shape.drop_back(2))};
-  heads.outputChannels = width;
   PanelLoops(emitter, evaluator.getMemory().getPartition(tensor), heads,
-             queries, products->rows, width)
-      .forEachBand(
-          [&](const Band &band) { emitBlock(band.batch[0], band.firstRow); },
-          [&](const Band &band) { products->startHead(band.batch[0]); });
+             queries, products.rows / together, width)
+      .forEachBand(emitBlock, [&](const Band &band) {
+        products.startHead(getHead(band));
+      });
+}
+
+void codegen::emitAttention(Value tensor, nn::Attention attention,
+                            nn::TransposeOp merge, Buffer destination,
+                            Evaluator &evaluator) {
+  Emitter &emitter = evaluator.getEmitter();
+  const Extent queries = nn::getExtents(attention.mixture).drop_back().back();
+  // Memory knows ops by their addresses, so none may be used twice.
+  SmallVector<std::unique_ptr<AttentionProducts>> kept;
+  auto emitWith = [&](std::unique_ptr<AttentionProducts> products,
+                      const Extent &count) {
+    emitBlocks(tensor, attention, merge, destination, evaluator, *products,
+               count);
+    kept.push_back(std::move(products));
+  };
+  auto emitMany = [&] {
+    // More rows would save little decoding, and a short call would waste them.
+    const int64_t mostRows = queries.isFixed() ? 64 : 8;
+    emitWith(evaluator.cachesFloats()
+                 ? createTiledProducts(attention, evaluator)
+                 : createSlicedProducts(attention, evaluator, mostRows),
+             queries);
+  };
+  auto emitOne = [&] {
+    const bool hasFixedHeads =
+        nn::getExtents(attention.scores.getLhs()).back().isFixed() &&
+        nn::getExtents(attention.mixture).back().isFixed();
+    emitWith(evaluator.cachesFloats() && hasFixedHeads
+                 ? createStreamedProducts(attention, evaluator)
+                 : createSlicedProducts(attention, evaluator, 1),
+             1);
+  };
+  // Only where there is a cache is one query likely to have many keys.
+  if (queries.isFixed() || queries.min() > 1 ||
+      queries == nn::getExtents(attention.scores).back())
+    return emitMany();
+  emitter.ifElse(emitter.materialize(emitter.getLength(queries)).equals(1),
+                 emitOne, emitMany);
 }

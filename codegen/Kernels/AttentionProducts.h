@@ -22,13 +22,16 @@ public:
 
   /// Comes before the head's blocks.
   virtual void startHead(const Index &head) {}
-  /// Fills `scores`.
-  virtual void score(const Index &head, const Index &firstRow) = 0;
+  /// Fills `scores`. Only the first `count` of the block's rows exist.
+  virtual void score(const Index &head, const Index &firstRow,
+                     const Index &count) = 0;
   /// Fills `mixed`, from the weights that have replaced the scores.
   virtual void mix(const Index &head) = 0;
 
   /// The rows of a block.
   int64_t rows = 0;
+  /// Whether they are one query of so many heads, in place of queries of one.
+  bool spansHeads = false;
   RowBlock scores;
   RowBlock mixed;
 };
@@ -40,7 +43,13 @@ createTiledProducts(const nn::Attention &attention, Evaluator &evaluator);
 /// Makes each block an ordinary contraction, so that it has the target's own
 /// arithmetic, and needs no room for a whole head.
 std::unique_ptr<AttentionProducts> createSlicedProducts(nn::Attention attention,
-                                                        Evaluator &evaluator);
+                                                        Evaluator &evaluator,
+                                                        int64_t mostRows);
+
+/// For one query, as in generating a token. It reads each key and value once,
+/// for all the heads that share it, and keeps no copy.
+std::unique_ptr<AttentionProducts>
+createStreamedProducts(const nn::Attention &attention, Evaluator &evaluator);
 
 /// Where the matrix of `head` starts in an operand of `product`.
 Indices locateHead(Emitter &emitter, nn::MatMulOp product, mlir::Value operand,

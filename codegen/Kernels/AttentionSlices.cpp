@@ -9,15 +9,13 @@ using namespace pq::codegen;
 
 using nn::getShape;
 
-/// More rows would save little of the decoding of keys and values.
-static constexpr int64_t maxRows = 64;
-
 namespace {
 class SlicedProducts : public AttentionProducts {
 public:
-  SlicedProducts(nn::Attention attention, Evaluator &evaluator);
+  SlicedProducts(nn::Attention attention, Evaluator &evaluator,
+                 int64_t mostRows);
 
-  void score(const Index &head, const Index &firstRow) override {
+  void score(const Index &head, const Index &firstRow, const Index &) override {
     multiply(attention.scores, head, firstRow, scores);
   }
   void mix(const Index &head) override {
@@ -25,7 +23,7 @@ public:
   }
 
 private:
-  nn::SliceOp slice(Value operand, int64_t height);
+  nn::SliceOp slice(Value operand, const Extent &height);
   void multiply(nn::MatMulOp product, const Index &head, const Index &firstRow,
                 RowBlock result);
 
@@ -37,7 +35,8 @@ private:
 };
 } // namespace
 
-SlicedProducts::SlicedProducts(nn::Attention attention, Evaluator &evaluator)
+SlicedProducts::SlicedProducts(nn::Attention attention, Evaluator &evaluator,
+                               int64_t mostRows)
     : attention(attention), evaluator(evaluator),
       b(attention.mixture.getLoc(), attention.mixture.getContext()) {
   b.setInsertionPointToEnd(&block);
@@ -50,29 +49,29 @@ SlicedProducts::SlicedProducts(nn::Attention attention, Evaluator &evaluator)
                           nn::countElements(attention.scores) / 2);
   int64_t rowBytes = (scores.stride + mixed.stride) * int64_t{sizeof(float)};
   rows = balanceBlocks(shape.drop_back().back(),
-                       std::clamp<int64_t>(room / rowBytes, 1, maxRows));
+                       std::clamp<int64_t>(room / rowBytes, 1, mostRows));
   for (RowBlock *each : {&scores, &mixed})
     each->buffer = evaluator.getMemory().allocateScratch(b.getF32Type(),
                                                          rows * each->stride);
 }
 
 /// The first `height` rows of the first matrix.
-nn::SliceOp SlicedProducts::slice(Value operand, int64_t height) {
+nn::SliceOp SlicedProducts::slice(Value operand, const Extent &height) {
   size_t rank = getShape(operand).size();
-  nn::Shape shape(rank - 2, 1);
-  shape.append({height, getShape(operand).back()});
-  return nn::SliceOp::create(b, nn::getTensorType(operand).clone(shape),
-                             operand, nn::Shape(rank, 0), nn::Shape(rank, 1));
+  Extents shape(rank - 2, 1);
+  shape.append({height, nn::getExtents(operand).back()});
+  return nn::SliceOp::create(b, nn::withExtents(operand, shape), operand,
+                             nn::Shape(rank, 0), nn::Shape(rank, 1));
 }
 
 void SlicedProducts::multiply(nn::MatMulOp product, const Index &head,
                               const Index &firstRow, RowBlock result) {
   nn::SliceOp left = slice(product.getLhs(), rows);
-  nn::SliceOp right =
-      slice(product.getRhs(), getShape(product.getRhs()).drop_back().back());
-  nn::Shape shape(getShape(left));
-  shape.back() = result.stride;
-  auto part = nn::MatMulOp::create(b, left.getType().clone(shape), left, right,
+  nn::SliceOp right = slice(
+      product.getRhs(), nn::getExtents(product.getRhs()).drop_back().back());
+  Extents shape(nn::getExtents(left));
+  shape.back() = nn::getExtents(product).back();
+  auto part = nn::MatMulOp::create(b, nn::withExtents(left, shape), left, right,
                                    Value(), product.getTransposed());
 
   Emitter &emitter = evaluator.getEmitter();
@@ -89,6 +88,8 @@ void SlicedProducts::multiply(nn::MatMulOp product, const Index &head,
 }
 
 std::unique_ptr<AttentionProducts>
-codegen::createSlicedProducts(nn::Attention attention, Evaluator &evaluator) {
-  return std::make_unique<SlicedProducts>(std::move(attention), evaluator);
+codegen::createSlicedProducts(nn::Attention attention, Evaluator &evaluator,
+                              int64_t mostRows) {
+  return std::make_unique<SlicedProducts>(std::move(attention), evaluator,
+                                          mostRows);
 }

@@ -4,6 +4,7 @@
 #include "codegen/Elements/StoreLoops.h"
 #include "codegen/Kernels/AttentionProducts.h"
 #include "codegen/Loops/Blocks.h"
+#include "codegen/Loops/VectorLoops.h"
 
 using namespace mlir;
 using namespace pq;
@@ -24,7 +25,7 @@ public:
   void decode(const Index &head);
   void multiply(RowBlock left, int64_t rows, RowBlock result);
 
-  int64_t getPaddedColumns() const { return pad(columns); }
+  int64_t getPaddedColumns() const { return pad(columns.max()); }
   int64_t getMostRows() const {
     return std::min(limits.registers * limits.lanes / panelWidth, maxRows);
   }
@@ -33,16 +34,16 @@ private:
   int64_t pad(int64_t width) const {
     return llvm::divideCeilSigned(width, limits.lanes) * limits.lanes;
   }
-  void forEachPanel(function_ref<void(const Index &, int64_t)> body) {
-    forEachBlockAndTail(emitter, columns, panelWidth, body);
-  }
+  /// Gives each one's first column, the columns that exist, and its width.
+  void
+  forEachPanel(function_ref<void(const Index &, const Index &, int64_t)> body);
 
   nn::MatMulOp product;
   Evaluator &evaluator;
   Emitter &emitter;
   TileLimits limits;
-  int64_t depth;
-  int64_t columns;
+  Index depth;
+  Index columns;
   int64_t panelWidth;
   Buffer panels;
 };
@@ -55,7 +56,8 @@ public:
     keys.decode(head);
     values.decode(head);
   }
-  void score(const Index &head, const Index &firstRow) override;
+  void score(const Index &head, const Index &firstRow,
+             const Index &count) override;
   void mix(const Index &) override { values.multiply(scores, rows, mixed); }
 
 private:
@@ -70,19 +72,40 @@ private:
 DecodedMatrix::DecodedMatrix(nn::MatMulOp product, Evaluator &evaluator)
     : product(product), evaluator(evaluator), emitter(evaluator.getEmitter()),
       limits(*emitter.getIsa().getFloatProduct().denseTile),
-      depth(getShape(product.getLhs()).back()),
-      columns(getShape(product).back()),
-      panelWidth(std::min(pad(columns), limits.rowRegisters * limits.lanes)),
-      panels(evaluator.getMemory().allocateScratch(emitter.getF32Type(),
-                                                   depth * pad(columns))) {}
+      depth(emitter.getDomain(product.getLhs()).back()),
+      columns(emitter.getDomain(product).back()),
+      panelWidth(
+          std::min(getPaddedColumns(), limits.rowRegisters * limits.lanes)),
+      panels(evaluator.getMemory().allocateScratch(
+          emitter.getF32Type(), depth.max() * getPaddedColumns())) {}
+
+void DecodedMatrix::forEachPanel(
+    function_ref<void(const Index &, const Index &, int64_t)> body) {
+  if (columns.isConstant())
+    return forEachBlockAndTail(emitter, columns.max(), panelWidth,
+                               [&](const Index &first, int64_t width) {
+                                 body(first, width, pad(width));
+                               });
+  // What is left of the whole panels goes a register at a time.
+  const Index whole = emitter.floorDiv(columns, panelWidth);
+  emitter.loop(whole, [&](const Index &panel) {
+    body(panel * panelWidth, panelWidth, panelWidth);
+  });
+  const int64_t registers = panelWidth / limits.lanes;
+  emitter.loop(whole * registers, emitter.ceilDiv(columns, limits.lanes),
+               registers, [&](const Index &number) {
+                 const Index first = number * limits.lanes;
+                 body(first, emitter.clamp(columns - first, 0, limits.lanes),
+                      limits.lanes);
+               });
+}
 
 void DecodedMatrix::decode(const Index &head) {
   Indices source = locateHead(emitter, product, product.getRhs(), head);
-  forEachPanel([&](const Index &first, int64_t width) {
-    Buffer panel = emitter.advance(panels, first * depth);
-    int64_t stride = pad(width);
+  forEachPanel([&](const Index &first, const Index &width, int64_t stride) {
+    Buffer panel = emitter.advance(panels, first * depth.max());
     // What the arena held may be subnormal, and slow to multiply.
-    if (stride != width)
+    if (stride != width.min())
       emitter.loop(depth, [&](const Index &step) {
         emitter.store(emitter.constant(panel.elementType, 0), panel,
                       (step + 1) * stride - limits.lanes +
@@ -104,21 +127,20 @@ void DecodedMatrix::multiply(RowBlock left, int64_t rows, RowBlock result) {
   for (int64_t row : llvm::seq(rows))
     starts.push_back({left.buffer, row * left.stride});
   Index lane = emitter.getLaneNumber(limits.lanes);
-  forEachPanel([&](const Index &first, int64_t width) {
+  forEachPanel([&](const Index &first, const Index &, int64_t width) {
     RegisterTile tile(emitter,
                       {emitter.getIsa().getFloatProduct(), width, limits.lanes},
                       starts);
-    Buffer panel = emitter.advance(panels, first * depth);
+    Buffer panel = emitter.advance(panels, first * depth.max());
     emitter.loop(depth, [&](const Index &step) {
       tile.addSteps(step, 1, [&](int64_t) {
         SmallVector<Lanes> right;
         for (int64_t column = 0; column < width; column += limits.lanes)
-          right.push_back(
-              emitter.load(panel, step * pad(width) + lane + column));
+          right.push_back(emitter.load(panel, step * width + lane + column));
         return right;
       });
     });
-    int64_t registers = pad(width) / limits.lanes;
+    int64_t registers = width / limits.lanes;
     for (auto [i, sum] :
          llvm::zip(llvm::seq(rows * registers), tile.readSums()))
       emitter.store(sum, result.buffer,
@@ -143,7 +165,8 @@ TiledProducts::TiledProducts(const nn::Attention &attention,
   mixed = allocate(values.getPaddedColumns());
 }
 
-void TiledProducts::score(const Index &head, const Index &firstRow) {
+void TiledProducts::score(const Index &head, const Index &firstRow,
+                          const Index &count) {
   Emitter &emitter = evaluator.getEmitter();
   Indices source = locateHead(emitter, product, product.getLhs(), head);
   nn::Shape extents = {rows, queries.stride};
@@ -153,8 +176,11 @@ void TiledProducts::score(const Index &head, const Index &firstRow) {
     source.back() = at[1];
     return evaluator.evaluate(product.getLhs(), source);
   };
-  storeEach(emitter, evaluator.getMemory(), extents, evaluator.getLoopLanes(),
-            {queries.buffer, locate, compute});
+  storeEach(emitter, evaluator.getMemory(),
+            {count, emitter.getDomain(product.getLhs()).back()},
+            evaluator.getLoopLanes(), {queries.buffer, locate, compute});
+  fill(emitter, queries.buffer, count * queries.stride,
+       (Index(rows) - count) * queries.stride, evaluator.getLoopLanes());
   keys.multiply(queries, rows, scores);
 }
 

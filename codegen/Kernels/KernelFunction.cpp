@@ -74,7 +74,7 @@ KernelFunction codegen::emitKernelFunction(nn::KernelOp kernel,
   KernelMemory memory(emitter, *entry, kernel, constants, partition.get());
   Buffer status = emitter.createVariable(emitter.constant(b.getI32Type(), 0));
   Evaluator evaluator(emitter, memory, getArithmetic(target), status);
-  materialize(kernel.getStoredValue(), memory.getResult(), evaluator);
+  materialize(kernel, evaluator);
   func::ReturnOp::create(emitter, Value(emitter.read(status)));
   int64_t threads = partition ? partition->finish() : 1;
 

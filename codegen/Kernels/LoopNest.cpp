@@ -18,8 +18,7 @@ static constexpr int64_t maxHeldInLanes = 4096;
 static nn::SoftmaxOp findSoftmax(Value tensor, ArrayRef<Operation *> ops) {
   for (Operation *op : llvm::reverse(ops))
     if (auto softmax = dyn_cast<nn::SoftmaxOp>(op))
-      if (softmax.getType().getNumElements() ==
-          nn::getTensorType(tensor).getNumElements())
+      if (nn::haveSamePositions(softmax, tensor))
         return softmax;
   return {};
 }
@@ -40,7 +39,7 @@ static int64_t chooseLanes(ArrayRef<Operation *> ops, Evaluator &evaluator) {
 }
 
 /// A reshape at the end may hide axes along which the work is regular.
-static ArrayRef<int64_t> chooseDomain(Value tensor) {
+static Value chooseDomain(Value tensor) {
   Value source = tensor;
   auto keepsOrder = [](Operation *op) {
     return isa_and_present<posit::QuantizeOp, nn::ReshapeOp>(op) ||
@@ -49,7 +48,7 @@ static ArrayRef<int64_t> chooseDomain(Value tensor) {
   };
   while (keepsOrder(source.getDefiningOp()))
     source = source.getDefiningOp()->getOperand(0);
-  return getShape(source.getDefiningOp<nn::TransposeOp>() ? source : tensor);
+  return source.getDefiningOp<nn::TransposeOp>() ? source : tensor;
 }
 
 static Lanes evaluateIn(ArrayRef<int64_t> domain, At at, Value tensor,
@@ -68,7 +67,8 @@ static void storeRow(Value tensor, nn::SoftmaxOp softmax, At row,
   size_t axis = softmax.getAxis();
   Indices at(row);
   bool hasLanes = countLanes(row) > 1;
-  if (hasLanes && domain[axis] <= maxUnrolledRun &&
+  const Index length = emitter.getDomain(softmax)[axis];
+  if (hasLanes && length.isConstant() && domain[axis] <= maxUnrolledRun &&
       llvm::product_of(domain.drop_front(axis + 1)) == 1 &&
       shufflesFreely(emitter.getIsa())) {
     SmallVector<Lanes> columns;
@@ -84,8 +84,8 @@ static void storeRow(Value tensor, nn::SoftmaxOp softmax, At row,
     emitter.store(evaluateIn(domain, at, tensor, evaluator), destination,
                   linearize(at, domain));
   };
-  forEachVector(emitter, domain[axis], hasLanes ? 1 : evaluator.getLoopLanes(),
-                store, partition);
+  forEachVector(emitter, length, hasLanes ? 1 : evaluator.getLoopLanes(), store,
+                partition);
 }
 
 static void emitSoftmax(Value tensor, nn::SoftmaxOp softmax, Buffer destination,
@@ -125,7 +125,9 @@ static void emitSoftmax(Value tensor, nn::SoftmaxOp softmax, Buffer destination,
     Evaluator inRow = evaluator.withOverride(supplyWeight);
     storeRow(tensor, softmax, row, destination, inRow, partition);
   };
-  forEachVector(emitter, rows, evaluator.getLoopLanes(), emitRow, partition);
+  Domain starts = emitter.getDomain(softmax);
+  starts[axis] = 1;
+  forEachVector(emitter, starts, evaluator.getLoopLanes(), emitRow, partition);
 }
 
 void codegen::emitLoopNest(Value tensor, ArrayRef<Operation *> ops,
@@ -133,12 +135,14 @@ void codegen::emitLoopNest(Value tensor, ArrayRef<Operation *> ops,
   WorkPartition *partition = evaluator.getMemory().getPartition(tensor);
   if (nn::SoftmaxOp softmax = findSoftmax(tensor, ops))
     return emitSoftmax(tensor, softmax, destination, evaluator, partition);
-  ArrayRef<int64_t> domain = chooseDomain(tensor);
+  Emitter &emitter = evaluator.getEmitter();
+  Value model = chooseDomain(tensor);
+  ArrayRef<int64_t> domain = getShape(model);
   auto locate = [&](At at) { return linearize(at, domain); };
   auto compute = [&](At at) {
     return evaluateIn(domain, at, tensor, evaluator);
   };
-  storeEach(evaluator.getEmitter(), evaluator.getMemory(), domain,
+  storeEach(emitter, evaluator.getMemory(), emitter.getDomain(model),
             chooseLanes(ops, evaluator), {destination, locate, compute},
             partition);
 }

@@ -1,7 +1,9 @@
 //===- Materialize.cpp - Stores any tensor of a kernel --------------------===//
 
 #include "codegen/Kernels/Materialize.h"
+#include "codegen/IR/ProgramOps.h"
 #include "codegen/Kernels/NormRows.h"
+#include "codegen/Loops/VectorLoops.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -82,7 +84,8 @@ static std::optional<nn::TransposeOp> followElements(Operation *root,
     if (isa<nn::TransposeOp>(op) && !moves.front())
       dependents[op] = cast<nn::TransposeOp>(op);
     else if (isa<nn::MapOp, nn::ReshapeOp, posit::QuantizeOp>(op) &&
-             count(op) == count(root) && llvm::all_equal(moves))
+             nn::haveSamePositions(op->getResult(0), root->getResult(0)) &&
+             llvm::all_equal(moves))
       dependents[op] = moves.front();
     else
       return std::nullopt;
@@ -142,7 +145,7 @@ void codegen::materialize(Value tensor, Buffer destination,
 
   std::optional<NormRows> norm =
       NormRows::find(roots, ops.getArrayRef(), evaluator);
-  if (norm && norm->countElements() == count(ops.back()))
+  if (norm && norm->covers(tensor))
     return norm->store(tensor, destination, evaluator);
 
   Operation *last = roots.pop_back_val();
@@ -158,4 +161,63 @@ void codegen::materialize(Value tensor, Buffer destination,
     return emitSequential(last, destination, evaluator);
   holdInScratch(last, evaluator);
   materialize(tensor, destination, evaluator);
+}
+
+/// Runs `needed` if the kernel's last operands have these truths.
+static void emitChoice(nn::KernelOp kernel, ArrayRef<bool> truths,
+                       Evaluator &evaluator, function_ref<void()> needed,
+                       function_ref<void()> other) {
+  Emitter &emitter = evaluator.getEmitter();
+  Lanes holds = emitter.constant(emitter.getI1Type(), 0).equals(0);
+  for (auto [tensor, truth] : llvm::zip(
+           kernel.getBody()->getArguments().take_back(truths.size()), truths)) {
+    Lanes isZero = evaluator.evaluateFlat(tensor, 0).equals(0);
+    holds = holds & (truth ? isZero.equals(0) : isZero);
+  }
+  // `other` is emitted first, since `needed` may hold tensors in scratch
+  // memory.
+  emitter.ifElse(holds.equals(0), other, needed);
+}
+
+void codegen::materialize(nn::KernelOp kernel, Evaluator &evaluator) {
+  Emitter &emitter = evaluator.getEmitter();
+  Value tensor = kernel.getStoredValue();
+  const Buffer result = evaluator.getMemory().getResult();
+  auto emitAll = [&] { materialize(tensor, result, evaluator); };
+  if (auto truths =
+          kernel->getAttrOfType<DenseBoolArrayAttr>(program::onlyIfAttrName))
+    return emitChoice(kernel, truths, evaluator, emitAll, [&] {
+      const Domain runs =
+          emitter.getDomain(mergeFixedAxes(nn::getExtents(tensor)));
+      forEachVector(
+          emitter, runs, evaluator.getLoopLanes(),
+          [&](At at) {
+            emitter.store(emitter.constant(result.elementType, 0), result,
+                          linearize(at, runs.getBounds()));
+          },
+          evaluator.getMemory().getPartition(tensor));
+    });
+
+  auto truths =
+      kernel->getAttrOfType<DenseBoolArrayAttr>(program::productOnlyIfAttrName);
+  if (!truths)
+    return emitAll();
+  Ops ops;
+  collectOps(tensor, evaluator.getMemory(), ops);
+  Operation *product = *llvm::find_if(llvm::reverse(ops), nn::isContraction);
+  Ops after;
+  after.insert(product);
+  collectOps(tensor, evaluator.getMemory(), after);
+  after.remove(product);
+  if (!findRoots(after).empty())
+    return emitAll();
+  auto skipProduct = [&](Value value, At) -> std::optional<Lanes> {
+    if (value != product->getResult(0))
+      return std::nullopt;
+    return emitter.constant(getElementTypeOrSelf(value), 0);
+  };
+  emitChoice(kernel, truths, evaluator, emitAll, [&] {
+    Evaluator skipping = evaluator.withOverride(skipProduct);
+    emitLoopNest(tensor, after.getArrayRef(), result, skipping);
+  });
 }

@@ -16,6 +16,10 @@ void materialize(mlir::Value tensor, Buffer destination, Evaluator &evaluator);
 
 // It chooses among these, and the arithmetic's contraction.
 
+/// Stores a kernel's result, and leaves out what `posit-skip-branches` has
+/// found that a call may not need.
+void materialize(nn::KernelOp kernel, Evaluator &evaluator);
+
 /// Emits elementwise work, data movement, pools, reductions, softmax and norms.
 /// `ops` are those that `tensor` is computed by, in order.
 void emitLoopNest(mlir::Value tensor, llvm::ArrayRef<mlir::Operation *> ops,

@@ -30,6 +30,11 @@ std::optional<NormRows> NormRows::find(ArrayRef<Operation *> statistics,
   norm.rows = nn::countElements((*first)->getResult(0));
   int64_t size = nn::countElements((*first)->getOperand(0));
   norm.length = size / std::max<int64_t>(norm.rows, 1);
+  norm.summary = (*first)->getResult(0);
+  norm.whole = (*first)->getOperand(0);
+  if (multiplyAll(nn::getExtents(norm.whole)) !=
+      multiplyAll(nn::getExtents(norm.summary)) * norm.length)
+    return std::nullopt;
   // Short rows are better off with a lane each.
   if (!evaluator.cachesRow(norm.length) ||
       norm.length < 2 * evaluator.getLoopLanes())
@@ -42,12 +47,11 @@ std::optional<NormRows> NormRows::find(ArrayRef<Operation *> statistics,
   auto keepsRows = [&](Operation *op) {
     Value result = op->getResult(0);
     if (isa<nn::ReduceOp>(op))
-      return nn::countElements(op->getOperand(0)) == size &&
+      return nn::haveSamePositions(op->getOperand(0), norm.whole) &&
              summarizesRows(result, op->getOperand(0), norm.rows);
     return isa<nn::MapOp, nn::ReshapeOp, posit::QuantizeOp>(op) &&
            llvm::all_of(op->getOperands(), [&](Value input) {
-             return !follows(input) ||
-                    nn::countElements(input) == nn::countElements(result) ||
+             return !follows(input) || nn::haveSamePositions(input, result) ||
                     summarizesRows(input, result, norm.rows);
            });
   };
@@ -58,7 +62,7 @@ std::optional<NormRows> NormRows::find(ArrayRef<Operation *> statistics,
       if (!keepsRows(op))
         return std::nullopt;
       dependents.insert(op);
-    } else if (nn::countElements(result) == size &&
+    } else if (nn::haveSamePositions(result, norm.whole) &&
                llvm::count_if(ops, [&](Operation *user) {
                  return llvm::is_contained(user->getOperands(), result);
                }) > 1) {
@@ -67,7 +71,7 @@ std::optional<NormRows> NormRows::find(ArrayRef<Operation *> statistics,
   }
   for (Operation *statistic : statistics) {
     norm.statistics.push_back(statistic->getResult(0));
-    if (nn::countElements(norm.statistics.back()) != norm.rows)
+    if (!nn::haveSamePositions(norm.statistics.back(), norm.summary))
       return std::nullopt;
   }
   return norm;
@@ -79,7 +83,7 @@ void NormRows::forEachRow(Evaluator &evaluator, WorkPartition *partition,
   Buffer decoded = source ? evaluator.getMemory().allocateScratch(
                                 getStorageType(source), length)
                           : Buffer();
-  parallelLoop(emitter, partition, rows, [&](const Index &row) {
+  auto emitRow = [&](const Index &row) {
     Emitter::Scope scope(emitter);
     if (source)
       forEachVector(emitter, length, evaluator.getLoopLanes(), [&](At at) {
@@ -99,7 +103,11 @@ void NormRows::forEachRow(Evaluator &evaluator, WorkPartition *partition,
     for (Value statistic : statistics)
       inRow.evaluateFlat(statistic, row);
     body(inRow, row);
-  });
+  };
+  const Domain runs =
+      emitter.getDomain(mergeFixedAxes(nn::getExtents(summary)));
+  parallelLoops(emitter, partition, runs,
+                [&](At at) { emitRow(linearize(at, runs.getBounds())); });
 }
 
 void NormRows::store(Value tensor, Buffer destination, Evaluator &evaluator) {

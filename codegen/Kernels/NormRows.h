@@ -18,7 +18,9 @@ public:
   find(llvm::ArrayRef<mlir::Operation *> statistics,
        llvm::ArrayRef<mlir::Operation *> ops, const Evaluator &evaluator);
 
-  int64_t countElements() const { return rows * length; }
+  bool covers(mlir::Value tensor) const {
+    return nn::haveSamePositions(tensor, whole);
+  }
 
   /// Stores `tensor`, which has an element for each of the rows' own.
   void store(mlir::Value tensor, Buffer destination, Evaluator &evaluator);
@@ -33,6 +35,9 @@ private:
   llvm::SmallVector<mlir::Value> statistics;
   /// What several passes over a row read.
   mlir::Value source;
+  /// A tensor of all the rows, and one with an element for each.
+  mlir::Value whole;
+  mlir::Value summary;
   int64_t rows = 0;
   int64_t length = 0;
 };

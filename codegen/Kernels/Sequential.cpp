@@ -12,8 +12,8 @@ using namespace pq::codegen;
 
 using nn::getShape;
 
-static nn::Shape getRowStarts(Value tensor, size_t axis) {
-  nn::Shape starts(getShape(tensor));
+static Domain getRowStarts(Emitter &emitter, Value tensor, size_t axis) {
+  Domain starts = emitter.getDomain(tensor);
   starts[axis] = 1;
   return starts;
 }
@@ -31,7 +31,7 @@ static void emit(nn::ScanOp op, Buffer destination, Evaluator &evaluator) {
     Buffer total = emitter.createVariable(
         getIdentity(emitter, op.getCombiner(), destination.elementType)
             .broadcast(countLanes(row)));
-    emitter.loop(getShape(op)[axis], [&](const Index &position) {
+    emitter.loop(emitter.getDomain(op)[axis], [&](const Index &position) {
       Indices at = moveTo(row, axis, position);
       accumulate(emitter, op.getCombiner(), total,
                  evaluator.evaluate(op.getInput(), at));
@@ -39,8 +39,8 @@ static void emit(nn::ScanOp op, Buffer destination, Evaluator &evaluator) {
                     linearize(at, getShape(op)));
     });
   };
-  forEachVector(emitter, getRowStarts(op, axis), evaluator.getLoopLanes(),
-                scanRows);
+  forEachVector(emitter, getRowStarts(emitter, op, axis),
+                evaluator.getLoopLanes(), scanRows);
 }
 
 /// A key is an element above its position counted backward, so the largest key
@@ -49,21 +49,22 @@ static void emit(nn::TopKOp op, Buffer destination, Evaluator &evaluator) {
   Emitter &emitter = evaluator.getEmitter();
   size_t axis = op.getAxis();
   int64_t size = getShape(op.getInput())[axis];
+  const Index length = emitter.getDomain(op.getInput())[axis];
   int halfBits = getStorageType(op.getInput()).isInteger(64) ? 64 : 32;
   Type keyType = emitter.getIntegerType(2 * halfBits);
   Buffer keys = evaluator.getMemory().allocateScratch(keyType, size);
   int64_t lanes = emitter.getIsa().getFloatLanes();
 
-  emitter.loops(getRowStarts(op, axis), [&](At row) {
-    forEachVector(emitter, size, lanes, [&](At at) {
+  emitter.loops(getRowStarts(emitter, op, axis), [&](At row) {
+    forEachVector(emitter, length, lanes, [&](At at) {
       Lanes element =
           evaluator.evaluate(op.getInput(), moveTo(row, axis, at[0]));
       Lanes rank = emitter.materialize(Index(size) - at[0]).to(keyType);
       emitter.store((element.to(keyType) << halfBits) | rank, keys, at[0]);
     });
-    emitter.loop(getShape(op)[axis], [&](const Index &place) {
+    emitter.loop(emitter.getDomain(op)[axis], [&](const Index &place) {
       Lanes best =
-          reduceToScalar(emitter, nn::Combiner::Max, keyType, size, lanes,
+          reduceToScalar(emitter, nn::Combiner::Max, keyType, length, lanes,
                          [&](At at) { return emitter.load(keys, at[0]); });
       Lanes rank =
           best.to(emitter.getIntegerType(halfBits)).to(destination.elementType);
@@ -84,16 +85,16 @@ static void emit(nn::ScatterOp op, Buffer destination, Evaluator &evaluator) {
     // Only lanes along the other axes are sure to write to different places.
     if (at[axis].getLanes() > 1)
       return emitter.reportDivergence(at[axis]);
-    Index position =
-        evaluator.evaluatePosition(op.getIndices(), at, getShape(op)[axis]);
+    Index position = evaluator.evaluatePosition(op.getIndices(), at,
+                                                emitter.getDomain(op)[axis]);
     Index offset = linearize(moveTo(at, axis, position), getShape(op));
     Lanes value = evaluator.evaluate(op.getUpdates(), at);
     if (std::optional<nn::Combiner> combiner = op.getCombiner())
       value = combine(*combiner, emitter.load(destination, offset), value);
     emitter.store(value, destination, offset);
   };
-  forEachVector(emitter, getShape(op.getUpdates()), evaluator.getLoopLanes(),
-                update);
+  forEachVector(emitter, emitter.getDomain(op.getUpdates()),
+                evaluator.getLoopLanes(), update);
 }
 
 static void emit(nn::RecurOp op, Buffer destination, Evaluator &evaluator) {
@@ -105,7 +106,9 @@ static void emit(nn::RecurOp op, Buffer destination, Evaluator &evaluator) {
   materialize(op.getInitial(), state, evaluator);
   evaluator.getMemory().hold(body->getArgument(1), state);
 
-  emitter.loop(getShape(op).front(), [&](const Index &step) {
+  const Domain runs =
+      emitter.getDomain(mergeFixedAxes(nn::getExtents(op.getInitial())));
+  emitter.loop(emitter.getDomain(op).front(), [&](const Index &step) {
     auto supplyStep = [&](Value tensor, At at) -> std::optional<Lanes> {
       if (tensor != body->getArgument(0))
         return std::nullopt;
@@ -115,9 +118,12 @@ static void emit(nn::RecurOp op, Buffer destination, Evaluator &evaluator) {
     };
     Evaluator inBody = evaluator.withOverride(supplyStep);
     Buffer next = emitter.advance(destination, step * size);
+    if (destination.extents)
+      next.extents = nn::findExtents(op.getInitial().getType());
     materialize(body->getTerminator()->getOperand(0), next, inBody);
-    forEachVector(emitter, size, evaluator.getLoopLanes(), [&](At at) {
-      emitter.store(emitter.load(next, at[0]), state, at[0]);
+    forEachVector(emitter, runs, evaluator.getLoopLanes(), [&](At at) {
+      const Index offset = linearize(at, runs.getBounds());
+      emitter.store(emitter.load(next, offset), state, offset);
     });
   });
 }

@@ -88,6 +88,87 @@ static constexpr const char *printOutput = R"(
   puts({0}_OUTPUT{1}_ELEMENTS > SHOWN_ELEMENTS ? " ..." : "");
 )";
 
+static constexpr const char *decoderOpening =
+    R"(/* Prints the ids of the COUNT likeliest tokens to follow those given.
+
+     cc example.c lib{0}.a{1} -o example
+     ./example{2} COUNT TOKEN...{3} */
+
+#include "{0}.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* C99 cannot align an array, so main aligns a pointer into this one. */
+static unsigned char
+    memory[{0}_ARENA_BYTES + {0}_STATE_BYTES + {0}_ARENA_ALIGNMENT];
+static int64_t tokens[{0}_CONTEXT];
+static float logits[{0}_VOCABULARY];
+)";
+
+static constexpr const char *filesNote = R"(
+
+   Each FILE has the raw bytes of an input, as NumPy's tofile writes them.)";
+
+static constexpr const char *decoderMain = R"(
+int main(int argc, char **argv) {{
+  enum {{ FIRST_TOKEN = 2 + {1} };
+  int64_t count = argc - FIRST_TOKEN;
+  if (count < 1 || count > {0}_CONTEXT) {{
+    fprintf(stderr, "usage: %s{2} COUNT TOKEN..., with 1 to %d tokens\n",
+            argv[0], {0}_CONTEXT);
+    return 2;
+  }
+  long wanted = atol(argv[FIRST_TOKEN - 1]);
+  for (int i = 0; i < count; ++i) {{
+    char *end;
+    tokens[i] = strtoll(argv[FIRST_TOKEN + i], &end, 10);
+    if (*end) {{
+      fprintf(stderr, "%s is no token's id\n", argv[FIRST_TOKEN + i]);
+      return 2;
+    }
+  }
+
+  unsigned char *state = memory + (-(uintptr_t)memory % {0}_ARENA_ALIGNMENT);
+  void *arena = state + {0}_STATE_BYTES;
+  int status = {0}_OK;
+  {0}_state_reset(state);
+)";
+
+static constexpr const char *startDecoder =
+    R"(  const void *const inputs[] = {{{1}};
+  status = {0}_start(arena, state, inputs);
+)";
+
+static constexpr const char *createPool =
+    R"(  static unsigned char pool_memory[{0}_POOL_BYTES];
+  {0}_pool *pool = {0}_pool_create(pool_memory, {0}_THREADS);
+)";
+
+static constexpr const char *generate = R"(
+  /* The first step takes the whole prompt, and each later one a token. */
+  for (; wanted > 0 && status == {0}_OK; --wanted, count = 1) {{
+    status = {0}_step{1}arena, state, tokens, count, logits);
+    if (status != {0}_OK)
+      break;
+    tokens[0] = 0;
+    for (int i = 1; i < {0}_VOCABULARY; ++i)
+      if (logits[i] > logits[tokens[0]])
+        tokens[0] = i;
+    printf("%lld\n", (long long)tokens[0]);
+  }
+{2}
+  if (status == {0}_ERROR_UNSUPPORTED_PROCESSOR)
+    fprintf(stderr, "this processor cannot run the model, which needs %s\n",
+            {0}_PROCESSOR);
+  else if (status == {0}_ERROR_CONTEXT_FULL)
+    fprintf(stderr, "the context of %d tokens is full\n", {0}_CONTEXT);
+  else if (status != {0}_OK)
+    fprintf(stderr, "the model rejects these tokens: status %d\n", status);
+  return status != {0}_OK;
+}
+)";
+
 /// A printf conversion that loses nothing, and the type that it takes.
 static std::pair<StringRef, StringRef> getConversion(DataType type) {
   if (type == DataType::Float32)
@@ -119,6 +200,9 @@ static std::string declareAll(StringRef name, StringRef kind,
 
 std::string codegen::declareBuffers(const CompiledModel &model,
                                     raw_ostream &os) {
+  if (model.isDecoder())
+    return declareAll(model.name, "input",
+                      ArrayRef(model.signature.inputs).drop_back(), os);
   const std::string inputs =
       declareAll(model.name, "input", model.signature.inputs, os);
   return inputs + declareAll(model.name, "output", model.signature.outputs, os);
@@ -140,11 +224,41 @@ static std::string formatCall(const CompiledModel &model, StringRef arguments) {
                  listBuffers("output", model.signature.outputs.size()));
 }
 
+static StringRef getLinkOptions(const CompiledModel &model) {
+  if (model.target.hooks)
+    return " reference_hooks.o";
+  return model.target.isThreaded() ? " -pthread" : "";
+}
+
+static void emitDecoderExample(const CompiledModel &model, raw_ostream &os) {
+  const bool isThreaded = model.target.isThreaded();
+  ArrayRef<TensorSpec> inputs = ArrayRef(model.signature.inputs).drop_back();
+  std::string files;
+  for (size_t i = 0; i < inputs.size(); ++i)
+    files += " FILE";
+  os << formatv(decoderOpening, model.name, getLinkOptions(model), files,
+                inputs.empty() ? "" : filesNote);
+  declareBuffers(model, os);
+  if (!inputs.empty())
+    os << loadFunction;
+  os << formatv(decoderMain, model.name, inputs.size(), files);
+  for (size_t i = 0; i < inputs.size(); ++i)
+    os << formatv(loadInput, model.name, i, i + 1);
+  if (!inputs.empty())
+    os << formatv(startDecoder, model.name,
+                  listBuffers("input", inputs.size()));
+  if (isThreaded)
+    os << formatv(createPool, model.name);
+  os << formatv(generate, model.name, isThreaded ? "_threaded(pool, " : "(",
+                isThreaded ? "  " + model.name + "_pool_destroy(pool);\n" : "");
+}
+
 void codegen::emitExample(const CompiledModel &model, raw_ostream &os) {
-  const auto &[inputs, outputs] = model.signature;
-  const char *threads = model.target.isThreaded() ? " -pthread" : "";
-  os << formatv(opening, model.name,
-                model.target.hooks ? " reference_hooks.o" : threads);
+  if (model.isDecoder())
+    return emitDecoderExample(model, os);
+  ArrayRef<TensorSpec> inputs = model.signature.inputs;
+  ArrayRef<TensorSpec> outputs = model.signature.outputs;
+  os << formatv(opening, model.name, getLinkOptions(model));
   const std::string arguments = declareBuffers(model, os);
   if (!inputs.empty())
     os << loadFunction;

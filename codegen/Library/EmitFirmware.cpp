@@ -79,6 +79,24 @@ static constexpr const char *runModel =
   }
 )";
 
+static constexpr const char *decoderState =
+    R"(static unsigned char state[{0}_STATE_BYTES]
+    __attribute__((aligned({0}_ARENA_ALIGNMENT)));
+static const int64_t token = 0;
+static float logits[{0}_VOCABULARY];
+)";
+
+static constexpr const char *runStep =
+    R"(  status = {0}_step(arena, state, &token, 1, logits);
+  if (status != {0}_OK) {{
+    boardPrint(explain(status, "the model rejects these inputs\n"));
+    return 1;
+  }
+  show("logits", logits, sizeof logits);
+  return 0;
+}
+)";
+
 static constexpr const char *linkerScript =
     R"(/* For QEMU's {0}. Put in the addresses and sizes of your own chip. */
 
@@ -143,10 +161,24 @@ static constexpr int64_t exampleStackBytes = 512;
 /// And to its flash.
 static constexpr int64_t exampleFlashBytes = 16 << 10;
 
+static void emitDecoderMain(const CompiledModel &model, raw_ostream &os) {
+  os << formatv(decoderState, model.name);
+  const std::string arguments = declareBuffers(model, os);
+  os << showFunction << formatv(mainOpening, model.name)
+     << formatv("  {0}_state_reset(state);\n", model.name);
+  if (!arguments.empty())
+    os << formatv("  const void *const inputs[] = {{{1}};\n"
+                  "  {0}_start(arena, state, inputs);\n",
+                  model.name, StringRef(arguments).drop_front(2));
+  os << formatv(runStep, model.name);
+}
+
 static void emitMain(const CompiledModel &model, raw_ostream &os) {
   os << formatv(opening, model.name,
                 model.arenaBytes == 0 ? " + 1 /* C has no empty arrays. */"
                                       : "");
+  if (model.isDecoder())
+    return emitDecoderMain(model, os);
   const std::string arguments = declareBuffers(model, os);
   os << showFunction << formatv(mainOpening, model.name);
   if (model.extras.selftest)

@@ -5,6 +5,7 @@
 #include "codegen/Object/ProcessorCheck.h"
 #include "codegen/Target/Target.h"
 #include "dialect/NN/IR/NNOps.h"
+#include "dialect/NN/IR/Signature.h"
 #include "runtime/device/ThreadPool.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -28,14 +29,16 @@ static constexpr const char *opening =
 #include <stdint.h>
 )";
 
-static constexpr const char *functions = R"(
+static constexpr const char *functionsBegin = R"(
 #ifdef __cplusplus
 extern "C" {{
 #endif
 
 /* Returns {0}_ARENA_BYTES. */
 size_t {0}_arena_bytes(void);
+)";
 
+static constexpr const char *functions = R"(
 /* Runs the model on one thread, and returns a status. */
 int {0}_invoke(void *arena,
     const void *const inputs[], void *const outputs[]);
@@ -50,7 +53,56 @@ int {0}_trace(void *arena,
     void (*observer)(void *context, int kernel, void *result), void *context);
 )";
 
-static constexpr const char *threadedFunctions = R"(
+static constexpr const char *sizedOpening = R"(
+/* The functions above run with every size at its MAX. These take the sizes, in
+   order. Tensors are dense at their actual shapes, and each output needs room
+   for its ELEMENTS. Unless it is null, output_elements gets the number that
+   each output has. */
+)";
+
+static constexpr const char *sizedFunction =
+    R"(int {0}_{1}_sized({2}void *arena, const int64_t sizes[],
+    const void *const inputs[], void *const outputs[],
+    int64_t output_elements[]{3});
+)";
+
+static constexpr const char *observerParameters = R"(,
+    void (*observer)(void *context, int kernel, void *result), void *context)";
+
+static constexpr const char *decoderFunctions = R"(
+/* Returns {0}_STATE_BYTES. */
+size_t {0}_state_bytes(void);
+
+/* Forgets all tokens. A new state needs this before its first use. */
+void {0}_state_reset(void *state);
+
+/* Adds count tokens after those so far, and gives the {0}_VOCABULARY logits
+   of the token that follows, unless logits is null. After an error the state
+   is as it was. */
+int {0}_step(void *arena, void *state,
+    const int64_t *tokens, int64_t count, float *logits);
+
+/* The same, with logits after each of the tokens. */
+int {0}_step_all(void *arena, void *state,
+    const int64_t *tokens, int64_t count, float *logits);
+)";
+
+static constexpr const char *startFunction = R"(
+/* Forgets all tokens, and keeps in the state what the steps need of the
+   inputs. It must come before the first step, and after {0}_state_reset. */
+int {0}_start(void *arena, void *state, const void *const inputs[]);
+)";
+
+static constexpr const char *threadedSteps = R"(
+/* The steps on the pool's threads, with the same bits and the same status. A
+   null pool means one thread. */
+int {0}_step_threaded(const {0}_pool *pool, void *arena, void *state,
+    const int64_t *tokens, int64_t count, float *logits);
+int {0}_step_all_threaded(const {0}_pool *pool, void *arena, void *state,
+    const int64_t *tokens, int64_t count, float *logits);
+)";
+
+static constexpr const char *poolFunctions = R"(
 /* Threads to share a call's work. To use your own, fill one in: parallel_for
    must call task(data, index) once for each index from 0 to count - 1, on any
    threads and in any order, and return when all have. count <= threads. */
@@ -71,7 +123,9 @@ size_t {0}_pool_bytes(void);
 
 /* Ends the threads of a pool from {0}_pool_create, unless it is null. */
 void {0}_pool_destroy({0}_pool *pool);
+)";
 
+static constexpr const char *threadedFunctions = R"(
 /* {0}_invoke and {0}_trace on the pool's threads, with the same bits and the
    same status. A null pool means one thread. */
 int {0}_invoke_threaded(const {0}_pool *pool, void *arena,
@@ -126,10 +180,8 @@ public:
     comment("The arena is the caller's, and may hold anything on entry.");
     define("ARENA_BYTES", Twine(model.arenaBytes));
     define("ARENA_ALIGNMENT", Twine(abiAlignment));
-    comment("To save RAM, inputs may lie in this part of the arena. A call "
-            "overwrites\n   them once it has read them.");
-    define("INPUT_ROOM_OFFSET", Twine(model.inputRoom.offset));
-    define("INPUT_ROOM_BYTES", Twine(model.inputRoom.bytes));
+    if (!model.isDecoder())
+      defineInputRoom();
     defineThreads();
     defineStack();
     defineStatuses();
@@ -137,10 +189,20 @@ public:
       comment(
           "The caller makes the input from a picture, in these steps:\n     " +
           join(split(preprocessing, "; "), "\n     "));
-    defineTensors("INPUT", model.signature.inputs);
-    defineTensors("OUTPUT", model.signature.outputs);
-    defineStates();
-    declareFunctions();
+    if (model.isDecoder()) {
+      defineDecoder();
+    } else {
+      defineSizes();
+      defineTensors("INPUT", model.signature.inputs);
+      defineTensors("OUTPUT", model.signature.outputs);
+      defineStates();
+    }
+    os << formatv(functionsBegin, model.name);
+    if (model.isDecoder())
+      declareDecoder();
+    else
+      declareFunctions();
+    os << functionsEnd;
     defineUpperCaseAliases();
     os << "\n#endif\n";
   }
@@ -156,14 +218,85 @@ private:
   void declareFunctions() {
     os << formatv(functions, model.name, formatParameters());
     if (model.target.isThreaded())
-      os << formatv(threadedFunctions, model.name);
+      os << formatv(poolFunctions, model.name)
+         << formatv(threadedFunctions, model.name);
     if (!model.extras.raw.empty())
       os << formatv(rawFunction, model.name);
     if (!model.extras.bytes.empty())
       os << formatv(byteFunction, model.name);
     if (model.extras.selftest)
       os << formatv(selftestFunction, model.name);
-    os << functionsEnd;
+    if (!model.signature.sizes.empty())
+      declareSized();
+  }
+
+  void declareSized() {
+    os << sizedOpening;
+    auto declare = [&](StringRef suffix) {
+      os << formatv(sizedFunction, model.name, suffix,
+                    suffix.ends_with("threaded")
+                        ? "const " + model.name + "_pool *pool,\n    "
+                        : "",
+                    suffix.starts_with("trace") ? observerParameters : "");
+    };
+    for_each(std::array{"invoke", "trace"}, declare);
+    if (model.target.isThreaded())
+      for_each(std::array{"invoke_threaded", "trace_threaded"}, declare);
+    if (!model.extras.raw.empty())
+      declare("invoke_raw");
+    if (!model.extras.bytes.empty())
+      declare("invoke_uint8");
+  }
+
+  void declareDecoder() {
+    os << formatv(decoderFunctions, model.name);
+    if (model.signature.inputs.size() > 1)
+      os << formatv(startFunction, model.name);
+    if (model.target.isThreaded())
+      os << formatv(poolFunctions, model.name)
+         << formatv(threadedSteps, model.name);
+  }
+
+  void defineInputRoom() {
+    comment("To save RAM, inputs may lie in this part of the arena. A call "
+            "overwrites\n   them once it has read them.");
+    define("INPUT_ROOM_OFFSET", Twine(model.inputRoom.offset));
+    define("INPUT_ROOM_BYTES", Twine(model.inputRoom.bytes));
+  }
+
+  void defineSizes() {
+    ArrayRef<VaryingSize> sizes = model.signature.sizes;
+    if (sizes.empty())
+      return;
+    comment("The sizes that vary. SHAPE, ELEMENTS and BYTES below are bounds, "
+            "and\n   EXTENTS says how each shape follows from the sizes.");
+    define("SIZE_COUNT", Twine(sizes.size()));
+    for (auto [i, size] : enumerate(sizes)) {
+      define("SIZE" + Twine(i) + "_NAME", quoteForC(size.name));
+      define("SIZE" + Twine(i) + "_MIN", Twine(size.min));
+      define("SIZE" + Twine(i) + "_MAX", Twine(size.max));
+    }
+  }
+
+  void defineDecoder() {
+    const Signature &signature = model.signature;
+    comment("The most tokens that a state holds, and the number of different "
+            "tokens.");
+    define("CONTEXT", Twine(signature.sizes[nn::TotalTokens].max));
+    define("VOCABULARY", Twine(signature.outputs.front().shape.back()));
+    comment(
+        "A state is the caller's, and is aligned as the arena is. It has no "
+        "pointers,\n   so a copy of its bytes goes on from the same tokens.");
+    define("STATE_BYTES", Twine(model.stateBytes));
+    if (signature.inputs.size() > 1)
+      defineTensors("INPUT", ArrayRef(signature.inputs).drop_back());
+  }
+
+  bool mayReport(nn::Fault fault) const {
+    if (fault == nn::Fault::SizeOutOfRange)
+      return !model.signature.sizes.empty();
+    return model.isDecoder() ||
+           (fault != nn::Fault::ContextFull && fault != nn::Fault::NotStarted);
   }
 
   void defineProcessor() {
@@ -233,7 +366,8 @@ private:
     comment("Statuses. After an error the outputs are not meaningful.");
     define("OK", "0");
     for (uint32_t code = 1; code <= nn::getMaxEnumValForFault(); ++code)
-      if (std::optional<nn::Fault> fault = nn::symbolizeFault(code))
+      if (std::optional<nn::Fault> fault = nn::symbolizeFault(code);
+          fault && mayReport(*fault))
         define("ERROR_" + nn::stringifyFault(*fault).upper(), Twine(code));
     define("ERROR_UNSUPPORTED_PROCESSOR", Twine(unsupportedProcessorStatus));
     if (model.extras.selftest)
@@ -258,6 +392,10 @@ private:
       define(prefix + "_SHAPE", "{" + sizes + "}");
       define(prefix + "_ELEMENTS", Twine(tensor.getNumElements()));
       define(prefix + "_BYTES", Twine(tensor.getBytes()));
+      if (!tensor.extents.empty())
+        define(prefix + "_EXTENTS",
+               quoteForC(formatExtents(tensor.extents,
+                                       model.signature.getSizeNames())));
       const Extras &extras = model.extras;
       const bool isInput = kind == "INPUT";
       if (isInput) {

@@ -14,13 +14,29 @@ inline int64_t balanceBlocks(int64_t total, int64_t limit) {
 
 /// Gives `body` the start of each block. The last steps back over the one
 /// before it, which costs less than code for a shorter one.
-inline void forEachBlock(Emitter &emitter, int64_t total, int64_t size,
+/// If `count` varies, the last may reach beyond it, but not beyond its bound.
+inline void forEachBlock(Emitter &emitter, const Index &count, int64_t size,
                          llvm::function_ref<void(const Index &)> body) {
-  emitter.loop(llvm::divideCeilSigned(total, size), [&](const Index &block) {
+  const int64_t total = count.max();
+  emitter.loop(emitter.ceilDiv(count, size), [&](const Index &block) {
     if (total % size == 0)
       return body(block * size);
     Lanes first = emitter.materialize(block * size).min(total - size);
     body(emitter.getVariable(first, total - size + 1));
+  });
+}
+
+/// Gives `body` the start and the length of each block, and stays within
+/// `count`. If that varies, the last block is shorter and does not step back.
+inline void forEachBlockWithin(
+    Emitter &emitter, const Index &count, int64_t size,
+    llvm::function_ref<void(const Index &, const Index &)> body) {
+  if (count.isConstant())
+    return forEachBlock(emitter, count, size,
+                        [&](const Index &first) { body(first, size); });
+  emitter.loop(emitter.ceilDiv(count, size), [&](const Index &block) {
+    Lanes length = emitter.materialize(count - block * size).min(size);
+    body(block * size, emitter.getVariable(length, size + 1));
   });
 }
 

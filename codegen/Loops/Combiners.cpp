@@ -53,9 +53,8 @@ Lanes codegen::combine(Combination combiner, Lanes left, Lanes right) {
   llvm_unreachable("unknown combiner");
 }
 
-/// Combines halves until one lane is left, in an order that no target changes.
-static Lanes combineLanes(Emitter &emitter, Combination combiner,
-                          Lanes values) {
+Lanes codegen::combineLanes(Emitter &emitter, Combination combiner,
+                            Lanes values) {
   if (!isa<VectorType>(values.getType()))
     return values;
   int64_t half = values.size() / 2;
@@ -77,10 +76,10 @@ void codegen::accumulate(Emitter &emitter, Combination combiner, Buffer total,
 }
 
 Lanes codegen::reduceToScalar(Emitter &emitter, Combination combiner, Type type,
-                              ArrayRef<int64_t> extents, int64_t maxLanes,
+                              const Domain &extents, int64_t maxLanes,
                               function_ref<Lanes(At)> element) {
   int64_t lanes =
-      std::clamp<int64_t>(ShapedType::getNumElements(extents), 1, maxLanes);
+      std::clamp<int64_t>(llvm::product_of(extents.getBounds()), 1, maxLanes);
   Lanes identity = getIdentity(emitter, combiner, type);
   Buffer partial = emitter.createVariable(identity.broadcast(lanes));
   Buffer total = emitter.createVariable(identity);
@@ -101,7 +100,7 @@ Lanes codegen::reduceToScalar(Emitter &emitter, Combination combiner, Type type,
 }
 
 Lanes codegen::reduceInLanes(Emitter &emitter, Combination combiner, Type type,
-                             ArrayRef<int64_t> extents, int64_t lanes,
+                             const Domain &extents, int64_t lanes,
                              int64_t maxLanes,
                              function_ref<Lanes(At)> element) {
   if (lanes == 1)

@@ -21,6 +21,9 @@ Lanes getIdentity(Emitter &emitter, Combination combiner, mlir::Type type);
 
 Lanes combine(Combination combiner, Lanes left, Lanes right);
 
+/// Combines halves until one lane is left, in an order that no target changes.
+Lanes combineLanes(Emitter &emitter, Combination combiner, Lanes values);
+
 /// Combines `value` into a variable.
 void accumulate(Emitter &emitter, Combination combiner, Buffer total,
                 Lanes value);
@@ -28,13 +31,13 @@ void accumulate(Emitter &emitter, Combination combiner, Buffer total,
 /// Combines the elements at every point of `extents` into one scalar, up to
 /// `maxLanes` at a time.
 Lanes reduceToScalar(Emitter &emitter, Combination combiner, mlir::Type type,
-                     llvm::ArrayRef<int64_t> extents, int64_t maxLanes,
+                     const Domain &extents, int64_t maxLanes,
                      llvm::function_ref<Lanes(At)> element);
 
 /// The same for a result of `lanes` lanes, each of which is reduced apart.
 Lanes reduceInLanes(Emitter &emitter, Combination combiner, mlir::Type type,
-                    llvm::ArrayRef<int64_t> extents, int64_t lanes,
-                    int64_t maxLanes, llvm::function_ref<Lanes(At)> element);
+                    const Domain &extents, int64_t lanes, int64_t maxLanes,
+                    llvm::function_ref<Lanes(At)> element);
 
 } // namespace pq::codegen
 

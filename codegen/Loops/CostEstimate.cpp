@@ -16,8 +16,9 @@ using namespace pq;
 using namespace pq::codegen;
 
 static int64_t countPasses(scf::ForOp loop) {
-  if (auto count = loop->getAttrOfType<IntegerAttr>(sharedCountAttrName))
-    return count.getInt();
+  for (StringRef name : {sharedCountAttrName, passesAttrName})
+    if (auto count = loop->getAttrOfType<IntegerAttr>(name))
+      return count.getInt();
   return getConstantIntValue(loop.getUpperBound()).value_or(1);
 }
 

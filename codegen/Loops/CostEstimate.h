@@ -9,6 +9,8 @@
 
 namespace pq::codegen {
 
+/// The likely passes of a loop whose length depends on the sizes of a call.
+inline constexpr llvm::StringLiteral passesAttrName = "posit.passes";
 /// The passes of a loop that threads share, whose bounds are no constants.
 inline constexpr llvm::StringLiteral sharedCountAttrName = "posit.shared_count";
 

@@ -2,6 +2,7 @@
 
 #include "codegen/Loops/Emitter.h"
 #include "codegen/Loops/Conversions.h"
+#include "codegen/Loops/CostEstimate.h"
 #include "codegen/Loops/Shuffles.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -78,7 +79,8 @@ Value Emitter::getAddress(Buffer buffer, Value offset) {
                              getStoredType(buffer), buffer.pointer, offset);
 }
 
-Buffer Emitter::advance(Buffer buffer, const Index &elements) {
+Buffer Emitter::advance(Buffer buffer, const Index &distance) {
+  const Index elements = resolve(buffer, distance);
   int64_t constantPart = elements.getConstant();
   if (!elements.isConstant())
     buffer.pointer = getAddress(buffer, materialize(elements - constantPart));
@@ -111,7 +113,8 @@ static unsigned getAlignment(Buffer buffer) {
       llvm::divideCeil(element.getIntOrFloatBitWidth(), 8));
 }
 
-Lanes Emitter::load(Buffer buffer, const Index &offset) {
+Lanes Emitter::load(Buffer buffer, const Index &place) {
+  const Index offset = resolve(buffer, place);
   if (std::optional<Lanes> picked = loadByShuffles(*this, buffer, offset))
     return *picked;
   int64_t lanes = offset.getLanes();
@@ -129,7 +132,8 @@ Lanes Emitter::load(Buffer buffer, const Index &offset) {
   return wrap(vector::FromElementsOp::create(*this, type, elements));
 }
 
-void Emitter::store(Lanes value, Buffer buffer, const Index &offset) {
+void Emitter::store(Lanes value, Buffer buffer, const Index &place) {
+  const Index offset = resolve(buffer, place);
   if (buffer.coding)
     value = encodeOutput(*this, buffer.coding, value);
   value = value.broadcast(offset.getLanes());
@@ -160,22 +164,28 @@ void Emitter::write(Buffer variable, Lanes value) {
   store(vector ? value.broadcast(vector.getNumElements()) : value, variable, 0);
 }
 
-void Emitter::loop(int64_t count, function_ref<void(const Index &)> body) {
-  if (count <= 1) {
-    if (count == 1)
-      body(0);
+void Emitter::loop(const Index &count, function_ref<void(const Index &)> body) {
+  if (count.min() == 1 && count.max() == 1)
+    return body(0);
+  loop(0, count, count.max(), body);
+}
+
+void Emitter::loop(const Index &begin, const Index &end, int64_t passes,
+                   function_ref<void(const Index &)> body) {
+  if (end.max() <= begin.min())
     return;
-  }
-  Value first = materialize(0);
-  Value end = materialize(count);
-  auto forOp = scf::ForOp::create(*this, first, end, Value(materialize(1)));
+  Value first = materialize(begin);
+  Value last = materialize(end);
+  auto forOp = scf::ForOp::create(*this, first, last, Value(materialize(1)));
+  if (!end.isConstant())
+    forOp->setAttr(passesAttrName, getI64IntegerAttr(passes));
   InsertionGuard guard(*this);
   Scope scope(*this);
   setInsertionPointToStart(forOp.getBody());
-  body(getVariable(forOp.getInductionVar(), count));
+  body(getVariable(forOp.getInductionVar(), end.max()));
 }
 
-void Emitter::loops(ArrayRef<int64_t> counts,
+void Emitter::loops(const Domain &counts,
                     function_ref<void(ArrayRef<Index>)> body) {
   nestLoops(*this, counts, body);
 }
@@ -196,15 +206,15 @@ void Emitter::ifElse(Lanes condition, function_ref<void()> then,
   }
 }
 
-void Emitter::ifWithin(const Index &index, int64_t size,
+void Emitter::ifWithin(const Index &index, const Index &size,
                        function_ref<void()> then,
                        function_ref<void()> otherwise) {
-  if (index.min() >= 0 && index.max() < size)
+  if (index.min() >= 0 && index.max() < size.min())
     return then();
-  if (index.max() < 0 || index.min() >= size)
+  if (index.max() < 0 || index.min() >= size.max())
     return otherwise ? otherwise() : void();
   Lanes position = materialize(index);
   ifElse(wrap(arith::CmpIOp::create(*this, arith::CmpIPredicate::ult, position,
-                                    position.like(size))),
+                                    materialize(size))),
          then, otherwise);
 }

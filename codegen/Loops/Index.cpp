@@ -94,6 +94,14 @@ Index Index::operator*(int64_t factor) const {
   return product;
 }
 
+SmallVector<int64_t> Domain::getBounds() const {
+  return llvm::map_to_vector(*this, std::mem_fn(&Index::max));
+}
+
+bool Domain::isFixed() const {
+  return llvm::all_of(*this, std::mem_fn(&Index::isConstant));
+}
+
 Index codegen::linearize(ArrayRef<Index> indices, ArrayRef<int64_t> shape) {
   Index offset;
   for (auto [index, size] : llvm::zip_equal(indices, shape))

@@ -61,6 +61,23 @@ using Indices = llvm::SmallVector<Index, 4>;
 /// A position in a tensor: an index for each axis.
 using At = llvm::ArrayRef<Index>;
 
+/// How far some loops go. Each count's `max` is its bound.
+class Domain : public Indices {
+public:
+  Domain() = default;
+  Domain(std::initializer_list<Index> counts) : Indices(counts) {}
+  Domain(At counts) : Indices(counts) {}
+  Domain(const Index &count) : Indices{count} {}
+  Domain(int64_t count) : Indices{count} {}
+  Domain(llvm::ArrayRef<int64_t> counts)
+      : Indices(counts.begin(), counts.end()) {}
+  Domain(const llvm::SmallVector<int64_t> &counts)
+      : Indices(counts.begin(), counts.end()) {}
+
+  llvm::SmallVector<int64_t> getBounds() const;
+  bool isFixed() const;
+};
+
 struct Atom {
   enum class Kind : uint8_t { LaneNumber, Variable, Quotient };
 
@@ -90,6 +107,9 @@ public:
   /// An integer, or a vector of them, that lies in [0, size).
   Index getVariable(mlir::Value value, int64_t size);
   Index floorDiv(const Index &dividend, int64_t divisor);
+  Index ceilDiv(const Index &dividend, int64_t divisor) {
+    return floorDiv(dividend + (divisor - 1), divisor);
+  }
   Indices delinearize(const Index &offset, llvm::ArrayRef<int64_t> shape);
 
 private:

@@ -26,11 +26,11 @@ void codegen::prefetch(Emitter &emitter, Value pointer, const Index &byte,
 
 void codegen::prefetchShare(Emitter &emitter, Value pointer, int64_t bytes,
                             const Progress &progress) {
-  constexpr int64_t lineBytes = 64;
   const int64_t stride = llvm::divideCeilSigned(bytes, progress.steps);
-  emitter.loop(
-      llvm::divideCeilSigned(stride, lineBytes), [&](const Index &line) {
-        prefetch(emitter, pointer, progress.step * stride + line * lineBytes,
-                 CacheLevel::Outer);
-      });
+  emitter.loop(llvm::divideCeilSigned(stride, cacheLineBytes),
+               [&](const Index &line) {
+                 prefetch(emitter, pointer,
+                          progress.step * stride + line * cacheLineBytes,
+                          CacheLevel::Outer);
+               });
 }

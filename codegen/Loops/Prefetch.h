@@ -24,6 +24,8 @@ Progress countBlocks(Emitter &emitter, const Index &first, int64_t total,
 
 enum class CacheLevel : uint8_t { Outer = 2, First = 3 };
 
+inline constexpr int64_t cacheLineBytes = 64;
+
 /// `byte` may lie past the end.
 void prefetch(Emitter &emitter, mlir::Value pointer, const Index &byte,
               CacheLevel level);

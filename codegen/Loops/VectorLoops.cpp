@@ -93,36 +93,71 @@ static bool emitRange(Emitter &emitter, int64_t begin, int64_t end,
          emitRange(emitter, *cut, end, lanes, partition, body);
 }
 
+/// Covers a range whose end varies, with vectors of a few widths in turn. Fails
+/// if the body needs the lanes to agree.
+static bool emitVaryingRange(Emitter &emitter, const Index &end,
+                             int64_t maxLanes, WorkPartition *partition,
+                             function_ref<void(const Index &)> body) {
+  const size_t known = emitter.getDivergences().size();
+  auto lanes = static_cast<int64_t>(
+      std::bit_floor<uint64_t>(std::min(maxLanes, end.max())));
+  auto emitStep = [&](const Index &step) {
+    body(step * lanes + emitter.getLaneNumber(lanes));
+  };
+  Index done = emitter.floorDiv(end, lanes);
+  parallelLoop(emitter, partition, done, emitStep);
+  while (lanes > 1 && (done * lanes).getKey() != end.getKey()) {
+    // A microcontroller has flash for just one tail.
+    const int64_t ratio =
+        std::min<int64_t>(emitter.getTarget().hasOs ? 4 : lanes, lanes);
+    lanes /= ratio;
+    const Index steps = emitter.floorDiv(end, lanes);
+    runOnOneThread(emitter, partition, [&] {
+      emitter.loop(done * ratio, steps, ratio / 2, emitStep);
+    });
+    done = steps;
+  }
+  const bool diverges = emitter.getDivergences().size() != known;
+  emitter.getDivergences().truncate(known);
+  return !diverges;
+}
+
 /// Runs the lanes along the axes [first, last] as if they were one.
-static bool emitNest(Emitter &emitter, ArrayRef<int64_t> extents, size_t first,
+static bool emitNest(Emitter &emitter, const Domain &extents, size_t first,
                      size_t last, int64_t lanes, WorkPartition *partition,
                      Body body) {
-  ArrayRef<int64_t> merged = extents.slice(first, last - first + 1);
-  SmallVector<int64_t> others(extents);
+  const SmallVector<int64_t> bounds = extents.getBounds();
+  ArrayRef<int64_t> merged = ArrayRef(bounds).slice(first, last - first + 1);
+  if (!Domain(At(extents).slice(first + 1, last - first)).isFixed())
+    return false;
+  Domain others = extents;
   std::fill_n(others.begin() + first, merged.size(), 1);
   bool succeeded = true;
-  int64_t size = ShapedType::getNumElements(merged);
+  const Index size = extents[first] * llvm::product_of(merged.drop_front());
   auto emitRow = [&](At outer) {
-    succeeded = emitRange(emitter, 0, size, lanes, partition,
-                          [&](const Index &position) {
-                            Indices indices(outer);
-                            llvm::copy(emitter.delinearize(position, merged),
-                                       indices.begin() + first);
-                            body(indices);
-                          });
+    auto emitAt = [&](const Index &position) {
+      Indices indices(outer);
+      llvm::copy(emitter.delinearize(position, merged),
+                 indices.begin() + first);
+      body(indices);
+    };
+    succeeded =
+        size.isConstant()
+            ? emitRange(emitter, 0, size.max(), lanes, partition, emitAt)
+            : emitVaryingRange(emitter, size, lanes, partition, emitAt);
   };
-  parallelLoops(emitter, partition, others, emitRow, size / lanes);
+  parallelLoops(emitter, partition, others, emitRow, size.max() / lanes);
   return succeeded;
 }
 
-void codegen::forEachVector(Emitter &emitter, ArrayRef<int64_t> extents,
+void codegen::forEachVector(Emitter &emitter, const Domain &extents,
                             int64_t maxLanes, Body body,
                             WorkPartition *partition) {
-  if (llvm::is_contained(extents, 0))
+  if (llvm::is_contained(extents.getBounds(), 0))
     return;
   SmallVector<size_t> axes;
   for (auto [axis, extent] : llvm::enumerate(extents))
-    if (extent > 1)
+    if (extent.max() > 1)
       axes.push_back(axis);
   if (maxLanes == 1 || axes.empty())
     return parallelLoops(emitter, partition, extents, body);
@@ -158,7 +193,7 @@ void codegen::forEachVector(Emitter &emitter, ArrayRef<int64_t> extents,
 }
 
 void codegen::fill(Emitter &emitter, Buffer buffer, const Index &first,
-                   int64_t count, int64_t maxLanes, int64_t value) {
+                   const Index &count, int64_t maxLanes, int64_t value) {
   forEachVector(emitter, count, maxLanes, [&](At at) {
     emitter.store(emitter.constant(buffer.elementType, value), buffer,
                   first + at[0]);

@@ -16,13 +16,13 @@ class WorkPartition;
 /// It emits the body under each choice of axes for the lanes and keeps the
 /// cheapest, so `body` must bear being called for code that is thrown away.
 /// With `partition`, threads divide the points as parallelLoops says.
-void forEachVector(Emitter &emitter, llvm::ArrayRef<int64_t> extents,
-                   int64_t maxLanes, llvm::function_ref<void(At)> body,
+void forEachVector(Emitter &emitter, const Domain &extents, int64_t maxLanes,
+                   llvm::function_ref<void(At)> body,
                    WorkPartition *partition = nullptr);
 
 /// Stores zeros in `count` elements from `first` on.
-void fill(Emitter &emitter, Buffer buffer, const Index &first, int64_t count,
-          int64_t maxLanes, int64_t value = 0);
+void fill(Emitter &emitter, Buffer buffer, const Index &first,
+          const Index &count, int64_t maxLanes, int64_t value = 0);
 
 /// Keeps the code of `usual`, unless that of `other` is clearly cheaper.
 void emitCheaper(Emitter &emitter, llvm::function_ref<void()> usual,

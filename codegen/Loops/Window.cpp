@@ -24,13 +24,14 @@ void pq::codegen::forEachTap(Emitter &emitter, ArrayRef<WindowAxis> axes,
     auto pad = [&] { visitor.padding(ArrayRef(taps).take_front(number + 1)); };
     auto visit = [&](const Index &tap) {
       Index place = axis.locate(position[number], tap);
+      const Index length = emitter.getLength(axis.getInput());
       if (place.getLanes() > 1 &&
-          (place.min() < 0 || place.max() >= axis.input))
+          (place.min() < 0 || place.max() >= length.min()))
         return emitter.reportDivergence(place);
       taps[number] = tap;
       source[number] = place.within(axis.input);
       emitter.ifWithin(
-          place, axis.input, [&] { walk(number + 1); },
+          place, length, [&] { walk(number + 1); },
           visitor.padding ? function_ref<void()>(pad) : nullptr);
     };
     if (visitor.taps)

@@ -16,6 +16,26 @@ struct WindowAxis {
   int64_t pad = 0;
   /// Only every so many inputs are read at all; `stride` counts those.
   int64_t sampling = 1;
+  /// Where a length varies, `input` or `output` is the bound of this.
+  Extent varyingInput = {};
+  Extent varyingOutput = {};
+
+  static WindowAxis of(const Extent &input, const Extent &output,
+                       int64_t window = 1, int64_t stride = 1,
+                       int64_t dilation = 1, int64_t pad = 0) {
+    return {input.max(), output.max(), window, stride, dilation, pad,
+            1,           input,        output};
+  }
+
+  Extent getInput() const {
+    return varyingInput.isFixed() ? input : varyingInput;
+  }
+  Extent getOutput() const {
+    return varyingOutput.isFixed() ? output : varyingOutput;
+  }
+  bool varies() const {
+    return !varyingInput.isFixed() || !varyingOutput.isFixed();
+  }
 
   /// The sampled positions, padding included, that `outputs` windows cover.
   int64_t getSpan(int64_t outputs) const {
@@ -31,7 +51,8 @@ struct WindowAxis {
   }
   /// An axis whose window is the span of so many outputs.
   WindowAxis spanning(int64_t outputs) const {
-    return {input, output, getSpan(outputs), stride, 1, pad, sampling};
+    return {input, output,   getSpan(outputs), stride,       1,
+            pad,   sampling, varyingInput,     varyingOutput};
   }
 
   /// The part of the whole span that is input and not padding.
@@ -40,7 +61,9 @@ struct WindowAxis {
     int64_t size;
   };
   Interior getInterior() const;
-  bool isPadded() const { return getInterior().size != getSpan(output); }
+  bool isPadded() const {
+    return getInterior().size != getSpan(output) || (varies() && window > 1);
+  }
 };
 
 struct WindowVisitor {

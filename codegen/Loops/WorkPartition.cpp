@@ -26,28 +26,29 @@ double WorkPartition::estimateCostSoFar() const {
 
 void WorkPartition::beginResult() { repeatedCost = estimateCostSoFar(); }
 
-TaskRange WorkPartition::divide(int64_t count) {
+TaskRange WorkPartition::divide(const Index &count) {
   OpBuilder::InsertionGuard guard(emitter);
-  emitter.setInsertionPointAfterValue(threads);
+  if (count.isConstant())
+    emitter.setInsertionPointAfterValue(threads);
+  Lanes total = emitter.materialize(count);
   auto findStart = [&](Lanes number) {
     return emitter.wrap(
-        arith::DivUIOp::create(emitter, number * count, threads));
+        arith::DivUIOp::create(emitter, number * total, threads));
   };
   return {findStart(emitter.wrap(thread)), findStart(emitter.wrap(thread) + 1)};
 }
 
-void WorkPartition::loop(int64_t count,
+void WorkPartition::loop(const Index &count,
                          function_ref<void(const Index &)> body) {
   TaskRange own = divide(count);
   auto forOp = scf::ForOp::create(emitter, own.begin, own.end,
                                   Value(emitter.materialize(1)));
-  forOp->setAttr(sharedCountAttrName, emitter.getI64IntegerAttr(count));
+  forOp->setAttr(sharedCountAttrName, emitter.getI64IntegerAttr(count.max()));
   OpBuilder::InsertionGuard guard(emitter);
   Emitter::Scope scope(emitter);
   llvm::SaveAndRestore within(inParallelLoop, true);
   emitter.setInsertionPointToStart(forOp.getBody());
-  body(count == 1 ? Index()
-                  : emitter.getVariable(forOp.getInductionVar(), count));
+  body(emitter.getVariable(forOp.getInductionVar(), count.max()));
 }
 
 int64_t WorkPartition::finish() {
@@ -75,9 +76,9 @@ int64_t WorkPartition::finish() {
 }
 
 void codegen::parallelLoop(Emitter &emitter, WorkPartition *partition,
-                           int64_t count,
+                           const Index &count,
                            function_ref<void(const Index &)> body) {
-  if (!partition || partition->isInParallelLoop() || count == 0)
+  if (!partition || partition->isInParallelLoop() || count.max() == 0)
     return emitter.loop(count, body);
   partition->loop(count, body);
 }
@@ -111,10 +112,11 @@ static size_t chooseLoop(ArrayRef<int64_t> counts, int64_t innerCount,
 }
 
 void codegen::parallelLoops(Emitter &emitter, WorkPartition *partition,
-                            ArrayRef<int64_t> counts,
-                            function_ref<void(At)> body, int64_t innerCount) {
-  size_t shared =
-      chooseLoop(counts, innerCount, emitter.getTarget().getThreads());
+                            const Domain &domain, function_ref<void(At)> body,
+                            int64_t innerCount) {
+  At counts = domain;
+  size_t shared = chooseLoop(domain.getBounds(), innerCount,
+                             emitter.getTarget().getThreads());
   if (!partition || shared == counts.size())
     return emitter.loops(counts, body);
   emitter.loops(counts.take_front(shared), [&](At outer) {

@@ -28,14 +28,14 @@ public:
   void beginResult();
 
   /// Those of `count` tasks that fall to this thread. Each falls to just one.
-  TaskRange divide(int64_t count);
+  TaskRange divide(const Index &count);
 
   /// Says that this many threads would each find work.
   void noteTasks(int64_t count) { tasks = std::max(tasks, count); }
 
   /// Whether the code being emitted is within a parallel loop already.
   bool isInParallelLoop() const { return inParallelLoop; }
-  void loop(int64_t count, llvm::function_ref<void(const Index &)> body);
+  void loop(const Index &count, llvm::function_ref<void(const Index &)> body);
 
   /// Call once the code is complete. Returns the most threads that it is worth
   /// running in; if there are several, `thread` and `threads` become the
@@ -57,7 +57,8 @@ private:
 
 /// As Emitter::loop, with each pass run by one thread. It is a plain loop if
 /// `partition` is null, or within another parallel one.
-void parallelLoop(Emitter &emitter, WorkPartition *partition, int64_t count,
+void parallelLoop(Emitter &emitter, WorkPartition *partition,
+                  const Index &count,
                   llvm::function_ref<void(const Index &)> body);
 
 void runOnOneThread(Emitter &emitter, WorkPartition *partition,
@@ -67,8 +68,8 @@ void runOnOneThread(Emitter &emitter, WorkPartition *partition,
 /// It leaves that to `body` if a loop of `innerCount` passes there would do
 /// better, or if all counts are 1.
 void parallelLoops(Emitter &emitter, WorkPartition *partition,
-                   llvm::ArrayRef<int64_t> counts,
-                   llvm::function_ref<void(At)> body, int64_t innerCount = 1);
+                   const Domain &domain, llvm::function_ref<void(At)> body,
+                   int64_t innerCount = 1);
 
 } // namespace pq::codegen
 

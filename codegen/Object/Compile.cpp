@@ -38,11 +38,14 @@ static void describeProgram(ModuleOp module, CompiledModel &model) {
     model.kernels.push_back(
         {dispatch.getCallee().str(),
          static_cast<int64_t>(dispatch.getThreads()),
-         nn::getTensorBytes(dispatch.getDestination().getType()),
+         program::getLargestBytes(dispatch.getDestination(),
+                                  model.signature.getLargestSizes()),
          static_cast<int64_t>(dispatch.getWeightBytes())});
   auto arena =
       module->getAttrOfType<program::ArenaAttr>(program::arenaAttrName);
   model.arenaBytes = arena.getBytes();
+  if (auto state = module->getAttrOfType<IntegerAttr>(program::stateAttrName))
+    model.stateBytes = state.getInt();
   model.arenaLowerBound = arena.getLowerBound();
   model.inputRoom = {arena.getInputOffset(), arena.getInputBytes()};
   for (program::SlotAttr slot : arena.getSlots())
@@ -104,8 +107,16 @@ static Error measureObject(CompiledModel &model) {
   auto name = [&](StringRef suffix) {
     return (model.name + "_" + suffix).str();
   };
-  std::vector<std::string> kept = {name("arena_bytes"), name("invoke"),
-                                   name("run")};
+  auto listDefined = [&](ArrayRef<StringRef> suffixes) {
+    std::vector<std::string> names;
+    for (StringRef suffix : suffixes)
+      if (usage->defines(name(suffix)))
+        names.push_back(name(suffix));
+    return names;
+  };
+  std::vector<std::string> kept =
+      listDefined({"arena_bytes", "invoke", "invoke_sized", "run",
+                   "state_bytes", "state_reset", "start", "step"});
   model.codeBytes = usage->countBytes(kept);
   llvm::DenseSet<size_t> counted;
   for (CompiledKernel &kernel : model.kernels)
@@ -118,12 +129,15 @@ static Error measureObject(CompiledModel &model) {
       model.optionalBytes[suffix] = usage->countBytes(kept) - model.codeBytes;
   }
 
-  model.stackBytes = usage->findWorstStack(name("run"));
-  for (const char *suffix : {"invoke_raw", "invoke_uint8"})
-    if (model.stackBytes && usage->defines(name(suffix))) {
-      const std::optional<int64_t> own = usage->findWorstStack(name(suffix));
-      model.stackBytes = own ? std::max(own, model.stackBytes) : own;
-    }
+  model.stackBytes = 0;
+  for (const std::string &entry :
+       listDefined({"run", "invoke_sized", "invoke_raw", "invoke_raw_sized",
+                    "invoke_uint8", "invoke_uint8_sized", "start", "step",
+                    "step_all"})) {
+    const std::optional<int64_t> own = usage->findWorstStack(entry);
+    model.stackBytes = own && model.stackBytes ? std::max(own, model.stackBytes)
+                                               : std::nullopt;
+  }
   model.selftestStackBytes = usage->findWorstStack(name("selftest"));
   return Error::success();
 }

@@ -48,7 +48,9 @@ inline constexpr int notFiniteStatus = 254;
 /// ops, and may change it.
 ///
 /// For a threaded target it also has NAME_invoke_threaded and
-/// NAME_trace_threaded, which take a pool first.
+/// NAME_trace_threaded, which take a pool first. Where sizes vary, each but
+/// NAME_run also has a form that ends in _sized. A decoder has other functions,
+/// which its header declares.
 struct CompiledModel {
   std::string name;
   Target target;
@@ -75,12 +77,16 @@ struct CompiledModel {
   int64_t arenaBytes = 0;
   /// The most bytes that are live at once; no plan can go below it.
   int64_t arenaLowerBound = 0;
+  /// Only a decoder has a state.
+  int64_t stateBytes = 0;
   /// Their steps count the kernels.
   std::vector<ArenaBuffer> buffers;
   /// The part of the arena in which the caller may put the inputs.
   ArenaRange inputRoom;
   /// For the header to describe; the code itself keeps no state.
   std::vector<StateLink> states;
+
+  bool isDecoder() const { return stateBytes != 0; }
 };
 
 /// Where to write the stages of code generation; null skips a stage.

@@ -226,7 +226,9 @@ void codegen::addProcessorCheck(Module &module, StringRef name,
     // A prologue runs before the check. An entry point only makes calls, and
     // so loses nothing.
     keepToBaseline(entry, target);
-    if (entry.getName() != (name + "_arena_bytes").str())
+    // These return no status.
+    const StringRef suffix = entry.getName().drop_front(name.size());
+    if (!suffix.ends_with("_bytes") && suffix != "_state_reset")
       protect(entry, check);
   }
 }

@@ -5,6 +5,8 @@
 #include "codegen/Program/Extras.h"
 #include "dialect/NN/IR/Signature.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 namespace pq::codegen {
 #define GEN_PASS_DEF_EMITENTRYPOINTS
 #include "codegen/Passes.h.inc"
@@ -62,8 +64,8 @@ static func::FuncOp emitChosenCall(EntryBuilder &b, func::FuncOp network) {
   return function;
 }
 
-static void emitRun(EntryBuilder &b, func::FuncOp network,
-                    func::FuncOp invoke) {
+static void emitRun(EntryBuilder &b, func::FuncOp network, StringRef prefix) {
+  auto invoke = b.module.lookupSymbol<func::FuncOp>((prefix + "_invoke").str());
   const int64_t tensors = network.getNumArguments();
   func::FuncOp run = b.beginEntry("run", 1 + tensors);
   Value list = b.allocateWords(tensors);
@@ -73,18 +75,59 @@ static void emitRun(EntryBuilder &b, func::FuncOp network,
                         b.locateWord(list, program::countInputs(network))});
 }
 
-static void emitNetwork(EntryBuilder &b, func::FuncOp network) {
+/// Returns functions that take the sizes from the arena. Those for NAME_invoke
+/// and NAME_invoke_threaded come at odd places, after those for NAME_trace.
+static SmallVector<func::FuncOp> emitNetwork(EntryBuilder &b,
+                                             func::FuncOp network) {
   if (network->hasAttr(nn::stepwiseAttrName)) {
     func::FuncOp invoke = emitChosenCall(b, network);
     func::FuncOp trace = b.beginEntry("trace", traceParameters);
-    return b.returnCall(invoke,
-                        trace.getArguments().take_front(invokeParameters));
+    b.returnCall(invoke, trace.getArguments().take_front(invokeParameters));
+    return {trace, invoke};
   }
   // NAME_invoke makes its own calls, so that a linker can drop NAME_trace.
-  func::FuncOp trace = emitCalls(b, network, "trace", traceParameters);
-  emitRun(b, network, emitCalls(b, network, "invoke", invokeParameters));
+  SmallVector<func::FuncOp> functions = {
+      emitCalls(b, network, "trace", traceParameters),
+      emitCalls(b, network, "invoke", invokeParameters)};
   if (b.target.isThreaded())
-    emitThreadedEntries(b, network, trace);
+    llvm::append_range(functions,
+                       emitThreadedEntries(b, network, functions.front()));
+  return functions;
+}
+
+static void emitDecoder(EntryBuilder &b, func::FuncOp network) {
+  SmallVector<func::FuncOp> steps;
+  for (auto [place, function] : llvm::enumerate(emitNetwork(b, network))) {
+    b.hide(function);
+    if (place % 2 == 1)
+      steps.push_back(function);
+  }
+  func::FuncOp start;
+  if (program::countInputs(network) > 1) {
+    const llvm::SaveAndRestore starting(b.isStarting, true);
+    start = emitCalls(b, network, "start", invokeParameters);
+    b.hide(start);
+  }
+  emitDecoderEntries(b, network, start, steps);
+}
+
+static void emitEntries(EntryBuilder &b, ArrayRef<func::FuncOp> entries,
+                        StringRef prefix) {
+  func::FuncOp network = entries.front();
+  if (network->hasAttr(nn::decoderAttrName))
+    return emitDecoder(b, network);
+  SmallVector<func::FuncOp> functions = emitNetwork(b, network);
+  for (func::FuncOp entry : entries.drop_front()) {
+    if (entry->hasAttr(program::samplesAttrName))
+      emitSelftest(b, entry);
+    else
+      functions.push_back(
+          emitCalls(b, entry, entry.getName(), invokeParameters));
+  }
+  if (program::getHeaderBytes(network) != 0)
+    emitSizedEntries(b, network, functions);
+  if (!network->hasAttr(nn::stepwiseAttrName))
+    emitRun(b, network, prefix);
 }
 
 static bool isUnplaced(Operation &op) {
@@ -130,15 +173,9 @@ LogicalResult EmitEntryPointsPass::run(ModuleOp module, const Target &target) {
       LLVM::Linkage::External, prefix + "_weights", Attribute(), abiAlignment);
 
   EntryBuilder b(module, prefix, target, weights);
-  emitNetwork(b, entries.front());
-  for (func::FuncOp entry : llvm::drop_begin(entries)) {
-    if (entry->hasAttr(program::samplesAttrName))
-      emitSelftest(b, entry);
-    else
-      emitCalls(b, entry, entry.getName(), invokeParameters);
-  }
+  emitEntries(b, entries, prefix);
   Type sizeType = b.getIntegerType(target.pointerBits);
-  b.beginEntry("arena_bytes", 0, sizeType);
+  b.beginEntry("arena_bytes", {}, sizeType);
   func::ReturnOp::create(b, b.constant(sizeType, arena.getBytes()));
 
   // In a section of its own, a linker can drop what only one entry point reads.

@@ -5,6 +5,7 @@
 #include "codegen/Passes.h"
 #include "codegen/Program/CheckKernels.h"
 #include "dialect/NN/IR/Constants.h"
+#include "dialect/NN/IR/Signature.h"
 
 namespace pq::codegen {
 #define GEN_PASS_DEF_EMITKERNELS
@@ -19,7 +20,8 @@ using Kind = KernelArgument::Kind;
 
 static Type getBufferType(Type tensor) {
   auto type = cast<ShapedType>(tensor);
-  return MemRefType::get(type.getShape(), type.getElementType());
+  return MemRefType::get(type.getShape(), type.getElementType(),
+                         MemRefLayoutAttrInterface(), nn::findExtents(type));
 }
 
 /// The tensor that is in memory, for an operand or a result of a kernel.
@@ -28,6 +30,14 @@ static Value getStored(Value tensor) {
     return decode.getInput();
   program::EncodeOp encode = program::findEncode(tensor);
   return encode ? encode.getResult() : tensor;
+}
+
+static bool outlivesCall(nn::KernelOp kernel) {
+  return kernel.appends() ||
+         (kernel.runsOnce() &&
+          !llvm::all_of(kernel->getUsers(), [](Operation *user) {
+            return user->hasAttr(nn::KernelOp::onceAttrName);
+          }));
 }
 
 /// All that a kernel's code depends on, but for its body.
@@ -88,11 +98,13 @@ const KernelFunction &KernelEmitter::getFunction(nn::KernelOp kernel) {
 void KernelEmitter::dispatch(nn::KernelOp kernel,
                              DenseMap<Value, Value> &buffers) {
   KernelFunction code = getFunction(kernel);
+  const bool isDecoder = network->hasAttr(nn::decoderAttrName);
   b.setLoc(kernel.getLoc());
   Value result = getStored(kernel);
   if (!buffers.contains(result))
     buffers[result] = program::BufferOp::create(
-        b, getBufferType(result.getType()), IntegerAttr());
+        b, getBufferType(result.getType()), IntegerAttr(),
+        isDecoder && outlivesCall(kernel));
   Type pointer = b.getType<LLVM::LLVMPointerType>();
   SmallVector<Value> arguments;
   SmallVector<int64_t> inPlace;
@@ -102,6 +114,8 @@ void KernelEmitter::dispatch(nn::KernelOp kernel,
     if (argument.kind == Kind::Operand)
       arguments.push_back(
           buffers.at(getStored(kernel.getOperand(argument.number))));
+    else if (argument.kind == Kind::Sizes)
+      arguments.push_back(program::SizesOp::create(b, pointer));
     else if (argument.kind == Kind::Constant)
       arguments.push_back(program::AddressOp::create(
           b, pointer, argument.constant.getValue(), uint64_t{0}));
@@ -110,7 +124,8 @@ void KernelEmitter::dispatch(nn::KernelOp kernel,
           b, pointer, argument.number, IntegerAttr(), IntegerAttr()));
   }
   program::DispatchOp::create(b, code.function.getName(), buffers.at(result),
-                              arguments, code.threads, code.faults, inPlace);
+                              arguments, code.threads, code.faults, inPlace, 0,
+                              isDecoder && kernel.runsOnce());
 }
 
 void KernelEmitter::lower(func::FuncOp entry) {

@@ -19,13 +19,11 @@ EntryBuilder::EntryBuilder(ModuleOp module, StringRef prefix,
       pointerType(getType<LLVM::LLVMPointerType>()), intType(getI32Type()),
       prefix(prefix) {}
 
-func::FuncOp EntryBuilder::beginEntry(StringRef suffix, size_t pointers,
-                                      Type result) {
+func::FuncOp EntryBuilder::beginEntry(StringRef suffix, TypeRange parameters,
+                                      TypeRange results) {
   setInsertionPointToEnd(module.getBody());
-  auto function = func::FuncOp::create(
-      *this, (prefix + "_" + suffix).str(),
-      getFunctionType(SmallVector<Type>(pointers, pointerType),
-                      result ? result : intType));
+  auto function = func::FuncOp::create(*this, (prefix + "_" + suffix).str(),
+                                       getFunctionType(parameters, results));
   setInsertionPointToStart(function.addEntryBlock());
   return function;
 }
@@ -54,6 +52,27 @@ LLVM::LLVMFuncOp EntryBuilder::beginCallback(const Twine &name,
 void EntryBuilder::returnCall(func::FuncOp callee, ValueRange operands) {
   func::ReturnOp::create(
       *this, func::CallOp::create(*this, callee, operands).getResults());
+}
+
+void EntryBuilder::hide(func::FuncOp function) {
+  const StringAttr name = getStringAttr(getSuffix(function) + ".body");
+  (void)SymbolTable::replaceAllSymbolUses(function, name, module);
+  function.setName(name);
+  function.setNoInline(true);
+  program::makeInternal(function);
+}
+
+void EntryBuilder::returnIf(Value condition, nn::Fault fault) {
+  emitIf(condition, [&](Block *) {
+    func::ReturnOp::create(*this,
+                           constant(intType, llvm::to_underlying(fault)));
+  });
+}
+
+void EntryBuilder::storeSizes(Value arena, ArrayRef<int64_t> sizes) {
+  for (int64_t number : llvm::seq(std::ssize(sizes)))
+    LLVM::StoreOp::create(*this, constant(getI64Type(), sizes[number]),
+                          locateSize(arena, number));
 }
 
 void EntryBuilder::emitIf(Value condition,
@@ -103,8 +122,14 @@ Value EntryBuilder::locate(Value operand, const Frame &frame, Value part) {
   if (auto address = operand.getDefiningOp<program::AddressOp>())
     return advance(LLVM::AddressOfOp::create(*this, weights), byte,
                    address.getOffset());
+  if (operand.getDefiningOp<program::SizesOp>())
+    return frame.arena;
   if (auto buffer = operand.getDefiningOp<program::BufferOp>())
-    return advance(frame.arena, byte, *buffer.getOffset());
+    return advance(buffer.getLasting()
+                       ? loadWord(pointerType,
+                                  locateSize(frame.arena, nn::DecoderSizes), 0)
+                       : frame.arena,
+                   byte, *buffer.getOffset());
   if (auto scratch = operand.getDefiningOp<program::ScratchOp>()) {
     Value first = advance(frame.arena, byte, *scratch.getOffset());
     if (!part || !scratch.getStride())
@@ -144,6 +169,8 @@ Value EntryBuilder::callAll(func::FuncOp entry, Caller call,
   Value result = exit->addArgument(intType, getLoc());
   Value pending = constant(intType, 0);
   for (auto [step, dispatch] : llvm::enumerate(entry.getOps<DispatchOp>())) {
+    if (dispatch.getOnce() != isStarting)
+      continue;
     Value status = call(dispatch, static_cast<int64_t>(step));
     // A fault ends the call, but NaN does so only after the last kernel, so
     // that an observer sees them all.
@@ -180,7 +207,9 @@ Value EntryBuilder::chooseObserver(Value given) {
 void EntryBuilder::emitBody(func::FuncOp entry, const Frame &frame,
                             ValueRange trace, Caller call) {
   // First, since an input may lie in the arena.
-  Value refuses = searchInputs(*this, entry, frame);
+  Value refuses = isStarting || !entry->hasAttr(nn::decoderAttrName)
+                      ? searchInputs(*this, entry, frame)
+                      : Value();
   Value observer = trace.empty() ? Value() : chooseObserver(trace.front());
   bool meetsNan = false;
   Value status = callAll(entry, call, [&](DispatchOp dispatch, int64_t step) {
@@ -194,7 +223,7 @@ void EntryBuilder::emitBody(func::FuncOp entry, const Frame &frame,
   if (refuses)
     status = LLVM::SelectOp::create(*this, refuses,
                                     constant(intType, notFinite), status);
-  if (refuses || meetsNan) {
+  if ((refuses || meetsNan) && !isStarting) {
     emitIf(differs(status, notFinite),
            [&](Block *) { func::ReturnOp::create(*this, status); });
     fillOutputsWithNan(*this, entry, frame);

@@ -5,6 +5,8 @@
 
 #include "codegen/IR/ProgramOps.h"
 #include "codegen/Target/Target.h"
+#include "dialect/NN/IR/NNOps.h"
+#include "dialect/NN/IR/Signature.h"
 
 namespace pq::codegen {
 
@@ -29,10 +31,15 @@ public:
   EntryBuilder(mlir::ModuleOp module, llvm::StringRef prefix,
                const Target &target, mlir::LLVM::GlobalOp weights);
 
-  /// Starts NAME_`suffix`, which takes only pointers and by default returns a
-  /// status.
-  mlir::func::FuncOp beginEntry(llvm::StringRef suffix, size_t pointers,
-                                mlir::Type result = {});
+  /// Starts NAME_`suffix`.
+  mlir::func::FuncOp beginEntry(llvm::StringRef suffix,
+                                mlir::TypeRange parameters,
+                                mlir::TypeRange results);
+  /// The same for one that takes only pointers, and returns a status.
+  mlir::func::FuncOp beginEntry(llvm::StringRef suffix, size_t pointers) {
+    return beginEntry(
+        suffix, llvm::SmallVector<mlir::Type>(pointers, pointerType), intType);
+  }
   /// Starts a function that only this module calls.
   mlir::func::FuncOp beginHelper(const llvm::Twine &name,
                                  mlir::TypeRange parameters,
@@ -40,7 +47,14 @@ public:
   /// The same for one that returns nothing and is called through a pointer.
   mlir::LLVM::LLVMFuncOp beginCallback(const llvm::Twine &name,
                                        llvm::ArrayRef<mlir::Type> parameters);
+  llvm::StringRef getSuffix(mlir::func::FuncOp function) const {
+    return function.getName().drop_front(prefix.size() + 1);
+  }
   void returnCall(mlir::func::FuncOp callee, mlir::ValueRange operands);
+  /// Makes an entry point a function that only this module calls, and so frees
+  /// its name.
+  void hide(mlir::func::FuncOp function);
+  void returnIf(mlir::Value condition, nn::Fault fault);
   /// `then` ends its own block.
   void emitIf(mlir::Value condition,
               llvm::function_ref<void(mlir::Block *next)> then);
@@ -53,6 +67,11 @@ public:
   mlir::Value loadWord(mlir::Type type, mlir::Value words, int64_t number);
   void storeWord(mlir::Value value, mlir::Value words, int64_t number);
 
+  /// The place of a size in the arena, or of the pointer that follows them.
+  mlir::Value locateSize(mlir::Value arena, int64_t number) {
+    return advance(arena, getI64Type(), number);
+  }
+  void storeSizes(mlir::Value arena, llvm::ArrayRef<int64_t> sizes);
   /// The address of an operand of a dispatch.
   mlir::Value locate(mlir::Value operand, const Frame &frame,
                      mlir::Value part = {});
@@ -74,6 +93,8 @@ public:
   mlir::LLVM::GlobalOp weights;
   const mlir::Type pointerType;
   const mlir::Type intType;
+  /// Whether calls run the dispatches that start a decoder, or the others.
+  bool isStarting = false;
 
 private:
   mlir::Value advance(mlir::Value pointer, mlir::Type element, int64_t count);
@@ -93,9 +114,21 @@ void fillOutputsWithNan(EntryBuilder &b, mlir::func::FuncOp entry,
                         const Frame &frame);
 
 /// Adds NAME_trace_threaded and NAME_invoke_threaded. With no pool they call
-/// `trace`.
-void emitThreadedEntries(EntryBuilder &b, mlir::func::FuncOp network,
-                         mlir::func::FuncOp trace);
+/// `trace`. Returns the two.
+std::array<mlir::func::FuncOp, 2>
+emitThreadedEntries(EntryBuilder &b, mlir::func::FuncOp network,
+                    mlir::func::FuncOp trace);
+
+/// Has each of `functions` run with every size at its bound, and adds a form of
+/// it that takes the sizes.
+void emitSizedEntries(EntryBuilder &b, mlir::func::FuncOp network,
+                      llvm::ArrayRef<mlir::func::FuncOp> functions);
+
+/// Makes the functions of a decoder. `start` is null if it needs none. Each of
+/// `steps` is like NAME_invoke or NAME_invoke_threaded.
+void emitDecoderEntries(EntryBuilder &b, mlir::func::FuncOp network,
+                        mlir::func::FuncOp start,
+                        llvm::ArrayRef<mlir::func::FuncOp> steps);
 
 /// Adds the function for an entry that has samples.
 void emitSelftest(EntryBuilder &b, mlir::func::FuncOp entry);

@@ -3,6 +3,7 @@
 #include "codegen/Loops/Combiners.h"
 #include "codegen/Program/EntryBuilder.h"
 #include "codegen/Reals/Bits.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 using namespace pq;
@@ -43,8 +44,8 @@ std::optional<Ranking> Ranking::of(Value buffer) {
                  APFloat::getQNaN(type.getFloatSemantics()).bitcastToAPInt()};
 }
 
-static int64_t countElements(Value buffer) {
-  return cast<ShapedType>(buffer.getType()).getNumElements();
+static Extent countElements(Value buffer) {
+  return multiplyAll(nn::getExtents(cast<ShapedType>(buffer.getType())));
 }
 
 /// Calls a function of one tensor, which equal tensors share in every entry
@@ -53,26 +54,33 @@ static func::CallOp callFor(EntryBuilder &b, StringRef job, Value buffer,
                             const Frame &frame, const Ranking &ranking,
                             TypeRange results,
                             function_ref<void(Emitter &, Buffer)> body) {
+  const Extent count = countElements(buffer);
+  SmallVector<Value> operands = {b.locate(buffer, frame)};
+  if (!count.isFixed())
+    operands.push_back(frame.arena);
   const std::string name = llvm::formatv(
-      "{0}.{1}.{2:x-}", job, countElements(buffer), ranking.nan.getZExtValue());
+      "{0}.{1}.{2:x-}", job,
+      count.isFixed() ? count.max() : llvm::xxh3_64bits(count.str()),
+      ranking.nan.getZExtValue());
   auto function = b.module.lookupSymbol<func::FuncOp>(name);
   if (!function) {
     OpBuilder::InsertionGuard guard(b);
-    function = b.beginHelper(name, b.pointerType, results);
+    function = b.beginHelper(name, ValueRange(operands).getTypes(), results);
     Emitter emitter(b.getLoc(), function.front(), b.target);
+    emitter.setSizes([&] { return function.getArgument(1); });
     body(emitter, {function.getArgument(0),
                    b.getIntegerType(ranking.nan.getBitWidth())});
   }
-  return func::CallOp::create(b, function, b.locate(buffer, frame));
+  return func::CallOp::create(b, function, operands);
 }
 
-static Lanes findHighestRank(Emitter &emitter, Buffer elements, int64_t count,
-                             const Ranking &ranking) {
+static Lanes findHighestRank(Emitter &emitter, Buffer elements,
+                             const Extent &count, const Ranking &ranking) {
   // Some machines compare vectors of 64-bit integers only as floats.
   const int64_t bytes = ranking.mask.getBitWidth() / CHAR_BIT;
   const int64_t lanes = bytes < 8 ? emitter.getIsa().getByteLanes() / bytes : 1;
   return reduceToScalar(emitter, nn::Combiner::UnsignedMax,
-                        elements.elementType, count,
+                        elements.elementType, emitter.getLength(count),
                         std::max<int64_t>(lanes, 1), [&](ArrayRef<Index> at) {
                           return exclusiveOr(emitter,
                                              emitter.load(elements, at[0]) &
@@ -120,9 +128,10 @@ void codegen::fillOutputsWithNan(EntryBuilder &b, func::FuncOp entry,
             [&](Emitter &emitter, Buffer elements) {
               Lanes nan = emitter.constant(elements.elementType,
                                            ranking->nan.getSExtValue());
-              emitter.loop(countElements(output), [&](const Index &index) {
-                emitter.store(nan, elements, index);
-              });
+              emitter.loop(emitter.getLength(countElements(output)),
+                           [&](const Index &index) {
+                             emitter.store(nan, elements, index);
+                           });
               func::ReturnOp::create(emitter);
             });
   }

@@ -35,6 +35,24 @@ static FlatSymbolRefAttr pack(const ContractionPlan &plan,
       [&](MutableArrayRef<char> out) { packWeights(plan, width, out); });
 }
 
+/// Lets a table's lookups read what a product of the same matrix has packed.
+static void sharePanels(Operation *op, const ContractionPlan &plan,
+                        FlatSymbolRefAttr packed) {
+  auto product = dyn_cast<nn::MatMulOp>(op);
+  auto matrix = dyn_cast<BlockArgument>(plan.weights->tensor);
+  if (!product || !product.getTransposed() || !matrix ||
+      nn::getShape(matrix).size() != 2 || plan.packsCounts() ||
+      plan.steps * plan.getDepth() != plan.shape.inputChannels)
+    return;
+  Value constant =
+      op->getParentOfType<nn::KernelOp>().getOperand(matrix.getArgNumber());
+  if (!constant.hasOneUse())
+    constant.getDefiningOp()->setAttr(
+        program::panelsAttrName,
+        program::PanelsAttr::get(op->getContext(), packed, plan.panelWidth,
+                                 plan.getDepth()));
+}
+
 namespace {
 struct PackWeightsPass
     : TargetPass<codegen::impl::PackWeightsBase<PackWeightsPass>> {
@@ -46,8 +64,11 @@ struct PackWeightsPass
       if (failed(checkPlans(entry, target, /*arePacked=*/false)))
         return failure();
       for (Operation *op : findContractions(entry, target))
-        if (ContractionPlan plan = getPlan(op, target); plan.packsWeights())
-          op->setAttr(program::packedAttrName, pack(plan, constants));
+        if (ContractionPlan plan = getPlan(op, target); plan.packsWeights()) {
+          const FlatSymbolRefAttr packed = pack(plan, constants);
+          op->setAttr(program::packedAttrName, packed);
+          sharePanels(op, plan, packed);
+        }
     }
     return success();
   }

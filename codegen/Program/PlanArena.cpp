@@ -3,6 +3,7 @@
 #include "codegen/Passes.h"
 #include "codegen/Program/ArenaPlanner.h"
 #include "dialect/NN/IR/Constants.h"
+#include "dialect/NN/IR/Signature.h"
 
 namespace pq::codegen {
 #define GEN_PASS_DEF_PLANARENA
@@ -108,7 +109,7 @@ void Slots::add(func::FuncOp entry) {
       }
     }
     auto result = dispatch.getDestination().getDefiningOp<program::BufferOp>();
-    if (!result)
+    if (!result || result.getLasting())
       continue;
     if (std::optional<size_t> spent = findSpentSlot(dispatch);
         spent && entry == network)
@@ -120,6 +121,12 @@ void Slots::add(func::FuncOp entry) {
 
 program::ArenaAttr Slots::place() {
   ArenaPlan plan = planArena(lifetimes, abiAlignment, inputSteps);
+  const auto header = static_cast<int64_t>(
+      llvm::alignTo(program::getHeaderBytes(network), abiAlignment));
+  for (int64_t &offset : plan.offsets)
+    offset += header;
+  for (int64_t *place : {&plan.bytes, &plan.lowerBound, &plan.inputRoom.offset})
+    *place += header;
   auto shared = claimed.find(threadScratchKey);
   std::vector<bool> isScratch(lifetimes.size());
   for (auto [op, slot] : slots) {
@@ -144,6 +151,17 @@ program::ArenaAttr Slots::place() {
       plan.inputRoom.offset, plan.inputRoom.bytes, ArrayRef(placed));
 }
 
+/// Returns the bytes of the state, whose first line has the count of tokens.
+static int64_t planState(func::FuncOp network) {
+  uint64_t end = abiAlignment;
+  for (auto buffer : network.getOps<program::BufferOp>())
+    if (buffer.getLasting()) {
+      buffer.setOffset(end);
+      end += llvm::alignTo(nn::getTensorBytes(buffer.getType()), abiAlignment);
+    }
+  return static_cast<int64_t>(end);
+}
+
 namespace {
 struct PlanArenaPass : codegen::impl::PlanArenaBase<PlanArenaPass> {
   void runOnOperation() override {
@@ -157,6 +175,10 @@ struct PlanArenaPass : codegen::impl::PlanArenaBase<PlanArenaPass> {
     if (!arena)
       return signalPassFailure();
     getOperation()->setAttr(program::arenaAttrName, arena);
+    if (entries.front()->hasAttr(nn::decoderAttrName))
+      getOperation()->setAttr(
+          program::stateAttrName,
+          Builder(&getContext()).getI64IntegerAttr(planState(entries.front())));
   }
 };
 } // namespace

@@ -44,13 +44,15 @@ void codegen::emitSelftest(EntryBuilder &b, func::FuncOp entry) {
   Value checksum = b.allocateWords(1);
   b.storeWord(b.constant(b.intType, static_cast<int32_t>(Checksum().get())),
               checksum, 0);
-  auto add = [&](Value address, Type tensor) {
-    Value bytes = b.constant(sizeType, nn::getTensorBytes(tensor));
+  const std::vector<int64_t> sizes = nn::getSignature(entry).getLargestSizes();
+  b.storeSizes(frame.arena, sizes);
+  auto add = [&](Value address, int64_t count) {
+    Value bytes = b.constant(sizeType, count);
     func::CallOp::create(b, addBytes, ValueRange{checksum, address, bytes});
   };
   add(LLVM::AddressOfOp::create(b, b.weights),
       b.module->getAttrOfType<ElementsAttr>(program::weightsAttrName)
-          .getType());
+          .getNumElements());
   Value status = b.callAll(
       entry,
       [&](program::DispatchOp dispatch, int64_t) {
@@ -58,7 +60,7 @@ void codegen::emitSelftest(EntryBuilder &b, func::FuncOp entry) {
       },
       [&](program::DispatchOp dispatch, int64_t) {
         Value result = dispatch.getDestination();
-        add(b.locate(result, frame), result.getType());
+        add(b.locate(result, frame), program::getLargestBytes(result, sizes));
       });
 
   auto wanted = LLVM::LoadOp::create(

@@ -67,8 +67,9 @@ static Value callInPool(EntryBuilder &b, DispatchOp dispatch, int64_t step,
   return b.loadWord(b.intType, job, Status);
 }
 
-void codegen::emitThreadedEntries(EntryBuilder &b, func::FuncOp network,
-                                  func::FuncOp trace) {
+std::array<func::FuncOp, 2> codegen::emitThreadedEntries(EntryBuilder &b,
+                                                         func::FuncOp network,
+                                                         func::FuncOp trace) {
   func::FuncOp threaded =
       b.beginEntry("trace_threaded", 1 + trace.getNumArguments());
   Value pool = threaded.getArgument(0);
@@ -94,9 +95,10 @@ void codegen::emitThreadedEntries(EntryBuilder &b, func::FuncOp network,
                           : b.call(dispatch, frame);
              });
 
-  SmallVector<Value> operands(
-      b.beginEntry("invoke_threaded", threaded.getNumArguments() - 2)
-          .getArguments());
+  func::FuncOp invoke =
+      b.beginEntry("invoke_threaded", threaded.getNumArguments() - 2);
+  SmallVector<Value> operands(invoke.getArguments());
   operands.append(2, LLVM::ZeroOp::create(b, b.pointerType));
   b.returnCall(threaded, operands);
+  return {threaded, invoke};
 }

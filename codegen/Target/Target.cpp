@@ -120,6 +120,7 @@ static constexpr std::array vnniProducts = {
 static constexpr VectorIsa avx512Vnni = [] {
   VectorIsa isa = avx512;
   isa.wideByteLookup = "llvm.x86.avx512.vpermi2var.qi.512";
+  isa.wordLookup = "llvm.x86.avx512.permvar.hi.512";
   isa.dotProducts = vnniProducts;
   return isa;
 }();

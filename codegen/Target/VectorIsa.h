@@ -25,6 +25,8 @@ struct VectorIsa {
   /// The intrinsic that looks bytes up in two whole registers, or empty. It
   /// ignores the upper bits of an index.
   llvm::StringRef wideByteLookup = {};
+  /// The same for int16 in one register, where any byte can be moved anywhere.
+  llvm::StringRef wordLookup = {};
 
   /// Every machine has an "fma" and a "quire".
   llvm::ArrayRef<DotProduct> dotProducts;

@@ -52,6 +52,12 @@ public:
   /// Streams the elements in row-major order and this machine's byte order.
   virtual StreamOrError open() const = 0;
 
+  /// If the samples differ in shape, that of each.
+  /// `getSpec` then gives their bounds, and the stream has no padding.
+  virtual llvm::ArrayRef<std::vector<int64_t>> getSampleShapes() const {
+    return {};
+  }
+
   /// For an array with one file for each sample, their paths within the folder.
   virtual llvm::ArrayRef<std::string> getSampleFiles() const { return {}; }
 

@@ -66,8 +66,16 @@ struct Cut {
 };
 } // namespace
 
+static bool isNamedAsLength(const Dim &dim) {
+  return any_of(std::array{"seq", "time", "frame", "token", "step", "length"},
+                [&](StringRef word) {
+                  return StringRef(dim.name).contains_insensitive(word);
+                });
+}
+
 static bool firstAxisCountsSamples(ArrayRef<Dim> dims) {
-  return !dims.empty() && dims.front().size.value_or(1) == 1;
+  return !dims.empty() && dims.front().size.value_or(1) == 1 &&
+         !(dims.front().varies && isNamedAsLength(dims.front()));
 }
 
 bool eval::fitsDims(ArrayRef<int64_t> shape, ArrayRef<Dim> dims) {
@@ -138,7 +146,8 @@ static Expected<TensorSpec> readSpec(const Array &array) {
 }
 
 static Expected<Feed> matchInput(const std::shared_ptr<const Array> &array,
-                                 const DeclaredInput &input, bool isPart) {
+                                 const DeclaredInput &input, bool isPart,
+                                 bool isStreamed) {
   Expected<TensorSpec> spec = readSpec(*array);
   if (!spec)
     return spec.takeError();
@@ -154,6 +163,11 @@ static Expected<Feed> matchInput(const std::shared_ptr<const Array> &array,
   const bool isFixed = all_of(dims.drop_front(!dims.empty()),
                               [](const Dim &dim) { return dim.size; });
   std::optional<Cut> cut = cutByRank(spec->shape, dims, isPart || isFixed);
+  // A file of a folder is one sample, if its first axis may vary.
+  if (isPart && !dims.empty() && !dims.front().size &&
+      fitsDims(spec->shape, dims) &&
+      (dims.front().varies || (!isStreamed && isNamedAsLength(dims.front()))))
+    cut = {1, spec->shape};
   if (!cut)
     return createStringError(
         formatv("{0}, which does not fit input '{1}' of shape {2}; {3}", found,
@@ -161,7 +175,16 @@ static Expected<Feed> matchInput(const std::shared_ptr<const Array> &array,
                 adviseLayout(spec->shape, dims).value_or(adviseShape(dims))));
   if (cut->samples == 0)
     return createStringError(found + ", so it holds no samples");
-  return Feed{array, cut->samples, {spec->name, spec->type, cut->shape}};
+  Feed feed{array, cut->samples, {spec->name, spec->type, cut->shape}};
+  for (const int64_t sample : seq(std::ssize(array->getSampleShapes())))
+    if (const std::vector<int64_t> shape = feed.getShape(sample);
+        !fitsDims(shape, dims))
+      return createStringError(
+          formatv("sample {0} has shape {1}, which does not fit input '{2}' of "
+                  "shape {3}",
+                  sample, formatShape(shape), input.name,
+                  formatTuple(map_to_vector(dims, formatDim))));
+  return feed;
 }
 
 Expected<Feed> eval::matchLabels(const std::shared_ptr<const Array> &array,
@@ -205,7 +228,8 @@ Expected<Feeds> eval::matchArrays(const ArrayList &arrays,
   Feeds feeds;
   std::string counted;
   for (auto [array, input] : zip_equal(*found, inputs)) {
-    Expected<Feed> feed = array ? matchInput(array, input, isPart) : Feed();
+    Expected<Feed> feed =
+        array ? matchInput(array, input, isPart, !states.empty()) : Feed();
     if (!feed)
       return feed.takeError();
     feed->isState = states.contains(input.name);

@@ -19,6 +19,15 @@ struct Feed {
   TensorSpec sample;
   /// Only the first sample of a state is of use.
   bool isState = false;
+
+  std::vector<int64_t> getShape(int64_t index) const {
+    if (!array || array->getSampleShapes().empty())
+      return sample.shape;
+    // The data may leave out a batch of one.
+    std::vector<int64_t> shape = array->getSampleShapes()[index];
+    shape.insert(shape.begin(), sample.shape.size() - shape.size(), 1);
+    return shape;
+  }
 };
 
 struct Feeds {

@@ -15,16 +15,22 @@ public:
         bytes(*owner) {}
 
   /// Borrows `size` bytes, which must outlive the array and its streams.
-  MemoryArray(TensorSpec spec, const char *data, size_t size)
-      : Array(spec.name), spec(std::move(spec)), bytes(data, size) {}
+  MemoryArray(TensorSpec spec, const char *data, size_t size,
+              std::vector<std::vector<int64_t>> sampleShapes = {})
+      : Array(spec.name), spec(std::move(spec)), bytes(data, size),
+        sampleShapes(std::move(sampleShapes)) {}
 
   llvm::Expected<TensorSpec> getSpec() const override { return spec; }
   StreamOrError open() const override;
+  llvm::ArrayRef<std::vector<int64_t>> getSampleShapes() const override {
+    return sampleShapes;
+  }
 
 private:
   TensorSpec spec;
   std::shared_ptr<const std::vector<char>> owner;
   llvm::ArrayRef<char> bytes;
+  std::vector<std::vector<int64_t>> sampleShapes;
 };
 
 /// An array that is an error only if it is used.

@@ -39,6 +39,8 @@ struct JoinedArray {
   TensorSpec sample;
   /// For each batch, the place of the array in its list.
   std::vector<size_t> places = {};
+  /// For each sample. The one above has their bounds.
+  std::vector<std::vector<int64_t>> shapes = {};
 };
 
 /// Gives a sample at each call.
@@ -55,7 +57,8 @@ struct SeriesReader {
       if (Error error = openBatch(batch))
         return error;
     --samplesLeft;
-    stored.resize(joined.sample.getNumElements() * getInfo(storedType).bytes);
+    stored.resize(product_of(joined.shapes[nextSample++]) *
+                  getInfo(storedType).bytes);
     if (Error error = stream(stored))
       return error;
     return convertElements(storedType, stored, joined.sample.type, bytes);
@@ -79,6 +82,7 @@ struct SeriesReader {
   std::shared_ptr<Series> series;
   JoinedArray joined;
   size_t nextBatch = 0;
+  size_t nextSample = 0;
   int64_t samplesLeft = 0;
   DataType storedType = DataType::Float32;
   ByteStream stream = {};
@@ -89,7 +93,7 @@ class SeriesArray final : public Array {
 public:
   SeriesArray(std::shared_ptr<Series> series, JoinedArray joined)
       : Array(joined.sample.name), series(std::move(series)),
-        joined(std::move(joined)) {}
+        joined(std::move(joined)), isRagged(!all_equal(this->joined.shapes)) {}
 
   Expected<TensorSpec> getSpec() const override {
     TensorSpec spec = joined.sample;
@@ -101,6 +105,11 @@ public:
 
   StreamOrError open() const override {
     return joinPieces(SeriesReader{series, joined});
+  }
+
+  ArrayRef<std::vector<int64_t>> getSampleShapes() const override {
+    return isRagged ? ArrayRef(joined.shapes)
+                    : ArrayRef<std::vector<int64_t>>();
   }
 
   ArrayRef<std::string> getSampleFiles() const override {
@@ -117,6 +126,7 @@ public:
 private:
   std::shared_ptr<Series> series;
   JoinedArray joined;
+  bool isRagged;
 };
 
 class BatchJoiner {
@@ -148,12 +158,19 @@ static size_t getPlace(const ArrayList &arrays,
 
 Error BatchJoiner::extend(JoinedArray &joined, TensorSpec sample,
                           size_t place) const {
-  if (!joined.places.empty() && sample.shape != joined.sample.shape)
+  // An input's shape fits its open sizes, or it would not have come here.
+  const bool mayDiffer =
+      &joined != &labels && !request.states.contains(sample.name);
+  if (!joined.places.empty() && !mayDiffer &&
+      sample.shape != joined.sample.shape)
     return createStringError(formatv(
-        "a sample of '{0}' has shape {1} here, but {2} in {3}; a "
-        "model is compiled for one shape",
-        sample.name, formatShape(sample.shape),
-        formatShape(joined.sample.shape), series->batches.front().name));
+        "a sample of '{0}' has shape {1} here, but {2} in {3}", sample.name,
+        formatShape(sample.shape), formatShape(joined.sample.shape),
+        series->batches.front().name));
+  joined.shapes.insert(joined.shapes.end(), series->samples.back(),
+                       sample.shape);
+  for (auto [size, bound] : zip(sample.shape, joined.sample.shape))
+    size = std::max(size, bound);
   joined.sample = std::move(sample);
   joined.places.push_back(place);
   return Error::success();

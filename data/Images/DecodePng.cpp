@@ -26,8 +26,8 @@ public:
       return createStringError("the PNG cannot be decoded: " + fault);
     png_set_read_fn(png, this, onRead);
     png_read_info(png, info);
-    const Extent size = {png_get_image_height(png, info),
-                         png_get_image_width(png, info)};
+    const PictureSize size = {png_get_image_height(png, info),
+                              png_get_image_width(png, info)};
     if (size.getArea() > maxPictureArea)
       return createStringError(tooManyPixels);
     readRows(size);
@@ -39,7 +39,7 @@ public:
   }
 
 private:
-  void readRows(Extent size) {
+  void readRows(PictureSize size) {
     png_set_expand(png);
     png_set_strip_16(png);
     png_set_strip_alpha(png);

@@ -11,7 +11,7 @@
 
 namespace pq::eval {
 
-struct Extent {
+struct PictureSize {
   int64_t height = 0;
   int64_t width = 0;
 
@@ -21,13 +21,13 @@ struct Extent {
   std::string str() const {
     return (llvm::Twine(height) + "x" + llvm::Twine(width)).str();
   }
-  bool operator==(const Extent &) const = default;
+  bool operator==(const PictureSize &) const = default;
 };
 
 /// Rows of grey or RGB pixels, with a byte for each channel.
 struct Picture {
   Picture() = default;
-  Picture(Extent size, int64_t channels)
+  Picture(PictureSize size, int64_t channels)
       : size(size), channels(channels), bytes(size.getArea() * channels) {}
 
   int64_t locate(int64_t row, int64_t column) const {
@@ -40,7 +40,7 @@ struct Picture {
     return &bytes[locate(row, column)];
   }
 
-  Extent size;
+  PictureSize size;
   int64_t channels = 0;
   std::vector<uint8_t> bytes;
 };
@@ -50,8 +50,8 @@ enum class Interpolation : uint8_t { Bilinear, Bicubic, Nearest };
 /// Resizes `picture` to `resized` and returns the `crop` at its centre, which
 /// must fit. Networks are trained on what Pillow and torchvision make of their
 /// pictures, so the bytes are theirs: the filter widens as the picture shrinks.
-Picture resizeAndCrop(const Picture &picture, Extent resized, Extent crop,
-                      Interpolation interpolation);
+Picture resizeAndCrop(const Picture &picture, PictureSize resized,
+                      PictureSize crop, Interpolation interpolation);
 
 /// The luma of ITU-R BT.601.
 Picture convertToGrey(Picture picture);

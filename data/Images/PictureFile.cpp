@@ -87,7 +87,7 @@ static Picture turnUpright(Picture stored, int orientation) {
   const bool flipsColumns = is_contained({2, 3, 7, 8}, orientation);
   const bool transposes = orientation >= 5;
   const auto [height, width] = stored.size;
-  Picture upright(transposes ? Extent{width, height} : stored.size,
+  Picture upright(transposes ? PictureSize{width, height} : stored.size,
                   stored.channels);
   for (int64_t row = 0; row < height; ++row)
     for (int64_t column = 0; column < width; ++column) {

@@ -61,16 +61,16 @@ static Expected<PixelLayout> findLayout(ArrayRef<Dim> dims,
 }
 
 /// The size that the options lead to, whatever the picture.
-static std::optional<Extent> findNamedSize(const Preprocessing &steps) {
+static std::optional<PictureSize> findNamedSize(const Preprocessing &steps) {
   const Resize resize = steps.resize.value_or(Resize());
   if (steps.crop && !steps.crop->isEmpty())
     return steps.crop;
   if (steps.preset && !steps.crop)
-    return Extent{imageNetCrop, imageNetCrop};
+    return PictureSize{imageNetCrop, imageNetCrop};
   if (!resize.exact.isEmpty())
     return resize.exact;
   if (resize.shortSide && !steps.crop)
-    return Extent{resize.shortSide, resize.shortSide};
+    return PictureSize{resize.shortSide, resize.shortSide};
   return std::nullopt;
 }
 
@@ -87,7 +87,7 @@ Error PictureInput::fitFlatShape(int64_t length) {
   return Error::success();
 }
 
-Error PictureInput::fitShape(const DeclaredInput &input, Extent first) {
+Error PictureInput::fitShape(const DeclaredInput &input, PictureSize first) {
   if (!input.dims)
     return createStringError("its rank is open; give its shape with --shape");
   const ArrayRef<Dim> dims = *input.dims;
@@ -95,7 +95,7 @@ Error PictureInput::fitShape(const DeclaredInput &input, Extent first) {
     shape.push_back(dim.size.value_or(1));
   if (dims.empty() || is_contained(shape, 0))
     return createStringError("it has no height and width");
-  const std::optional<Extent> named = findNamedSize(steps);
+  const std::optional<PictureSize> named = findNamedSize(steps);
   size = named.value_or(steps.resize.value_or(Resize()).apply(first));
 
   if (dims.size() == 1 || (dims.size() == 2 && shape[0] == 1 && dims[1].size)) {
@@ -122,13 +122,13 @@ Error PictureInput::chooseFraming(bool isSizeFromPicture) {
     if (steps.preset)
       steps.resize->shortSide = divideNearest(
           std::max(size.height, size.width) * imageNetResize, imageNetCrop);
-    else if (steps.crop.value_or(Extent()).isEmpty() && !isSizeFromPicture)
+    else if (steps.crop.value_or(PictureSize()).isEmpty() && !isSizeFromPicture)
       steps.resize->exact = size;
   }
   if (!steps.crop) {
     const bool keepsAll = steps.resize->exact == size ||
                           (steps.resize->isNone() && !steps.preset);
-    steps.crop = keepsAll ? Extent() : size;
+    steps.crop = keepsAll ? PictureSize() : size;
   }
   if (!steps.interpolation)
     steps.interpolation = Interpolation::Bilinear;
@@ -204,7 +204,8 @@ Error PictureInput::tabulate(const DeclaredInput &input) {
 }
 
 Expected<PictureInput> PictureInput::fit(const DeclaredInput &input,
-                                         Preprocessing steps, Extent first) {
+                                         Preprocessing steps,
+                                         PictureSize first) {
   PictureInput result;
   result.steps = std::move(steps);
   Error error = result.fitShape(input, first);
@@ -220,7 +221,7 @@ Expected<PictureInput> PictureInput::fit(const DeclaredInput &input,
 }
 
 Expected<Picture> PictureInput::frame(Picture picture) const {
-  const Extent resized = steps.resize->apply(picture.size);
+  const PictureSize resized = steps.resize->apply(picture.size);
   const bool crops = !steps.crop->isEmpty();
   if (crops ? resized.height < size.height || resized.width < size.width
             : resized != size)

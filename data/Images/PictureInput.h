@@ -16,7 +16,8 @@ public:
   /// Completes `steps` from the input's shape and type. Sizes that both leave
   /// open are those of the `first` picture.
   static llvm::Expected<PictureInput> fit(const importer::DeclaredInput &input,
-                                          Preprocessing steps, Extent first);
+                                          Preprocessing steps,
+                                          PictureSize first);
 
   const Preprocessing &getSteps() const { return steps; }
   /// The input's, with no size open.
@@ -32,7 +33,7 @@ public:
                  llvm::MutableArrayRef<float> values) const;
 
 private:
-  llvm::Error fitShape(const importer::DeclaredInput &input, Extent first);
+  llvm::Error fitShape(const importer::DeclaredInput &input, PictureSize first);
   llvm::Error fitFlatShape(int64_t length);
   llvm::Error chooseFraming(bool isSizeFromPicture);
   llvm::Error chooseValues(bool takesFloats);
@@ -40,7 +41,7 @@ private:
 
   Preprocessing steps;
   std::vector<int64_t> shape;
-  Extent size;
+  PictureSize size;
   int64_t channels = 1;
   /// For each of the input's channels, the value of each byte.
   std::vector<float> table;

@@ -16,7 +16,7 @@ using namespace pq::eval;
 
 static constexpr int64_t maxSide = 1 << 14;
 
-Extent Resize::apply(Extent size) const {
+PictureSize Resize::apply(PictureSize size) const {
   if (shortSide == 0)
     return exact.isEmpty() ? size : exact;
   const int64_t shorter = std::min(size.height, size.width);
@@ -52,14 +52,14 @@ static bool readSide(StringRef text, int64_t &side) {
   return !text.getAsInteger(10, side) && side > 0 && side <= maxSide;
 }
 
-static bool read(StringRef text, Extent &size) {
+static bool read(StringRef text, PictureSize &size) {
   const auto [height, width] = text.split('x');
   return text == "none" ||
          (readSide(height, size.height) &&
           readSide(text.contains('x') ? width : height, size.width));
 }
 
-static std::string print(Extent size) {
+static std::string print(PictureSize size) {
   return size.isEmpty() ? "none" : size.str();
 }
 

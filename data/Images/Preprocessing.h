@@ -17,10 +17,10 @@ enum class PixelLayout : uint8_t { ChannelsFirst, ChannelsLast };
 /// At most one of the two is set; with neither, a picture keeps its size.
 struct Resize {
   int64_t shortSide = 0;
-  Extent exact = {};
+  PictureSize exact = {};
 
   bool isNone() const { return shortSide == 0 && exact.isEmpty(); }
-  Extent apply(Extent size) const;
+  PictureSize apply(PictureSize size) const;
 };
 
 /// What is absent was not named. `PictureInput::fit` fills it in.
@@ -29,7 +29,7 @@ struct Preprocessing {
   std::optional<Resize> resize;
   std::optional<Interpolation> interpolation;
   /// Empty for no crop.
-  std::optional<Extent> crop;
+  std::optional<PictureSize> crop;
   /// Stays absent for a grey input.
   std::optional<ChannelOrder> order;
   /// A value is (pixel * scale - mean) / deviation. A list has one number, or

@@ -103,8 +103,8 @@ static Picture resampleHeight(const Picture &picture, ArrayRef<Taps> rows) {
   return result;
 }
 
-Picture eval::resizeAndCrop(const Picture &picture, Extent resized, Extent crop,
-                            Interpolation interpolation) {
+Picture eval::resizeAndCrop(const Picture &picture, PictureSize resized,
+                            PictureSize crop, Interpolation interpolation) {
   const auto [height, width] = picture.size;
   const std::vector<Taps> rows =
       planAxis(height, resized.height, crop.height, interpolation);

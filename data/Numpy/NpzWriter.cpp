@@ -75,10 +75,10 @@ private:
 /// all members at once, so they are laid out in a temporary file first.
 class SpoolingWriter final : public NpzWriter {
 public:
-  SpoolingWriter(StringRef path, ArrayRef<TensorSpec> tensors, int64_t samples,
-                 std::unique_ptr<Spool> spool)
-      : path(path), tensors(tensors), samples(samples),
-        spool(std::move(spool)) {
+  SpoolingWriter(StringRef path, ArrayRef<TensorSpec> tensors,
+                 std::optional<int64_t> samples, std::unique_ptr<Spool> spool)
+      : path(path), tensors(tensors), samples(samples.value_or(1)),
+        hasSampleAxis(samples), spool(std::move(spool)) {
     StringSet<> names;
     for (auto [i, tensor] : enumerate(tensors))
       // A model may list one output twice.
@@ -98,7 +98,7 @@ private:
   void addMember(size_t index, TensorSpec tensor) {
     if (tensor.type == DataType::BFloat16)
       tensor.type = DataType::Float32;
-    std::vector<int64_t> shape = {samples};
+    std::vector<int64_t> shape(hasSampleAxis ? 1 : 0, samples);
     append_range(shape, tensor.shape);
     int64_t offset =
         members.empty() ? 0 : members.back().getSampleOffset(samples);
@@ -174,6 +174,7 @@ private:
   std::string path;
   std::vector<TensorSpec> tensors;
   int64_t samples;
+  bool hasSampleAxis;
   std::unique_ptr<Spool> spool;
   std::vector<Member> members;
   int64_t appended = 0;
@@ -201,7 +202,7 @@ createSpool(StringRef path, ArrayRef<TensorSpec> tensors) {
 
 Expected<std::unique_ptr<NpzWriter>>
 NpzWriter::create(StringRef path, ArrayRef<TensorSpec> tensors,
-                  int64_t samples) {
+                  std::optional<int64_t> samples) {
   Expected<std::unique_ptr<Spool>> spool = createSpool(path, tensors);
   if (!spool)
     return addContext("cannot write " + path, spool.takeError());

@@ -16,10 +16,11 @@ namespace pq::eval {
 class NpzWriter {
 public:
   /// Each tensor becomes an array of its name, shaped (samples, shape...).
+  /// Without `samples` there is one, and no axis for it.
   /// NumPy has no bfloat16, so that type is widened to float32.
   static llvm::Expected<std::unique_ptr<NpzWriter>>
   create(llvm::StringRef path, llvm::ArrayRef<TensorSpec> tensors,
-         int64_t samples);
+         std::optional<int64_t> samples);
 
   virtual ~NpzWriter() = default;
 

@@ -42,7 +42,8 @@ public:
     if (!stream)
       if (Error error = feed.array->open().moveInto(stream))
         return error;
-    stored.resize(feed.sample.getBytes());
+    stored.resize(product_of(feed.getShape(samplesRead)) *
+                  getInfo(feed.sample.type).bytes);
     if (Error error = stream(stored))
       return error;
     ++samplesRead;
@@ -67,9 +68,9 @@ private:
 
 class FedSamples final : public SampleSource {
 public:
-  FedSamples(std::string path, std::vector<TensorSpec> inputs, Feeds feeds,
+  FedSamples(std::string path, Signature signature, Feeds feeds,
              bool refuseNonFinite)
-      : path(std::move(path)), inputs(std::move(inputs)),
+      : path(std::move(path)), signature(std::move(signature)),
         feeds(std::move(feeds)), refuseNonFinite(refuseNonFinite) {}
 
   int64_t size() const override { return feeds.samples; }
@@ -78,11 +79,16 @@ public:
     std::vector<Cursor> cursors(feeds.inputs.begin(), feeds.inputs.end());
     std::optional<Cursor> labels(feeds.labels);
     Sample sample;
-    for (const TensorSpec &input : inputs)
-      sample.inputs.emplace_back(input.getBytes());
+    sample.inputs.resize(signature.inputs.size());
     for (int64_t i = 0; i < size(); ++i) {
+      if (Error error = findSizes(i).moveInto(sample.sizes))
+        return error;
       for (auto [input, feed, cursor, bytes] :
-           zip_equal(inputs, feeds.inputs, cursors, sample.inputs)) {
+           zip_equal(signature.inputs, feeds.inputs, cursors, sample.inputs)) {
+        if (!feed.array)
+          bytes.resize(input.at(sample.sizes).getBytes());
+        else if (!feed.isState && !feed.array->getSampleFiles().empty())
+          sample.file = feed.array->getSampleFiles()[i];
         if (!feed.array || (feed.isState && i > 0))
           continue;
         if (Error error = readInput(cursor, input.type, bytes))
@@ -96,6 +102,22 @@ public:
         return error;
     }
     return Error::success();
+  }
+
+  Expected<std::vector<int64_t>> findSizes(int64_t sample) const {
+    std::vector<std::vector<int64_t>> shapes;
+    std::string place;
+    for (const Feed &feed : feeds.inputs) {
+      shapes.push_back(feed.getShape(sample));
+      if (feed.array && !feed.isState && !signature.sizes.empty())
+        place = feed.array->locateSample(sample);
+    }
+    Expected<std::vector<int64_t>> sizes = signature.findSizes(shapes);
+    if (sizes)
+      return sizes;
+    return addContext(path + ": " +
+                          (place.empty() ? "sample " + itostr(sample) : place),
+                      sizes.takeError());
   }
 
 private:
@@ -127,7 +149,7 @@ private:
   }
 
   std::string path;
-  std::vector<TensorSpec> inputs;
+  Signature signature;
   Feeds feeds;
   bool refuseNonFinite;
 };
@@ -158,16 +180,32 @@ const TableForm *Dataset::getTableForm() const {
 }
 
 Expected<ImportOptions> Dataset::pinShapes(ArrayRef<DeclaredInput> inputs,
-                                           const ImportOptions &options) const {
+                                           const ImportOptions &options,
+                                           const ImportOptions &named) const {
   const std::vector<DeclaredInput> fed = getFedInputs(inputs, options);
   Expected<Feeds> feeds = matchArrays(arrays, fed, request.states);
   if (!feeds)
     return addContext(path, feeds.takeError());
 
   ImportOptions pinned = options;
-  for (auto [input, feed] : zip_equal(fed, feeds->inputs))
-    if (feed.array && hasOpenSize(input))
-      pinned.shapes[input.name] = feed.sample.shape;
+  for (auto [input, feed] : zip_equal(fed, feeds->inputs)) {
+    if (!feed.array || !hasOpenSize(input))
+      continue;
+    pinned.shapes[input.name] = feed.sample.shape;
+    for (auto [axis, dim, most] : enumerate(*input.dims, feed.sample.shape)) {
+      int64_t least = most;
+      for (const int64_t sample :
+           seq(std::ssize(feed.array->getSampleShapes())))
+        least = std::min(least, feed.getShape(sample)[axis]);
+      const std::string name = input.nameSize(axis);
+      if (dim.size || named.ranges.contains(name) ||
+          (least == most && !dim.varies))
+        continue;
+      auto &[low, high] = pinned.ranges.try_emplace(name, 1, 1).first->second;
+      low = std::min(low, least);
+      high = std::max(high, most);
+    }
+  }
   return pinned;
 }
 
@@ -220,6 +258,11 @@ Dataset::bind(const Signature &signature, const BindOptions &options) const {
   if (options.readLabels)
     if (Error error = addLabels(*feeds, signature))
       return error;
-  return std::make_unique<FedSamples>(path, signature.inputs, std::move(*feeds),
-                                      options.refuseNonFinite);
+  auto samples = std::make_unique<FedSamples>(
+      path, signature, std::move(*feeds), options.refuseNonFinite);
+  if (!signature.sizes.empty())
+    for (const int64_t sample : seq(samples->size()))
+      if (Error error = samples->findSizes(sample).takeError())
+        return error;
+  return samples;
 }

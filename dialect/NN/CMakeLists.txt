@@ -1,5 +1,6 @@
 pq_tablegen_classes(IR/NNOps.td IR/NNDialect dialect -dialect=nn)
 pq_tablegen_classes(IR/NNOps.td IR/NNEnums enum)
+pq_tablegen_classes(IR/NNOps.td IR/NNAttrs attrdef -attrdefs-dialect=nn)
 pq_tablegen_classes(IR/NNOps.td IR/NNOps op)
 
 pq_add_library(PQNNDialect
@@ -7,10 +8,13 @@ pq_add_library(PQNNDialect
   IR/BodyInterpreter.cpp
   IR/Builders.cpp
   IR/Constants.cpp
+  IR/Extent.cpp
+  IR/ExtentText.cpp
   IR/InputRounding.cpp
   IR/NNDialect.cpp
   IR/Origin.cpp
   IR/Signature.cpp
+  IR/Sizes.cpp
   IR/Verifiers.cpp
   LINK PQPositDialect)
 
@@ -24,6 +28,7 @@ pq_add_library(PQNNTransforms
   Transforms/FusionGroups.cpp
   Transforms/FusionPipeline.cpp
   Transforms/Levels.cpp
+  Transforms/MarkStart.cpp
   Transforms/OrientScores.cpp
   Transforms/ReassembleSoftmax.cpp
   Transforms/RemoveDeadChannels.cpp

@@ -20,6 +20,7 @@ using report::makePrintable;
 
 /// How long a library is timed, and then its kernels.
 static constexpr double seconds = 1;
+static constexpr int64_t promptTokens = 128;
 
 namespace {
 /// A native run has a latency, and an emulated one counts instructions.
@@ -43,6 +44,8 @@ struct BenchResult {
   int64_t stackBytes = 0;
   /// Empty unless it was asked for.
   std::vector<KernelProfile> profile = {};
+  /// For a decoder that this machine runs itself.
+  std::optional<eval::TokenRates> rates = std::nullopt;
 };
 } // namespace
 
@@ -53,9 +56,13 @@ static Expected<eval::Sample> readFirstSample(const BenchOptions &options,
   if (isSynthetic)
     if (Error error = DataLoader(options, {}, listener).checkUsed())
       return error;
+  Signature signature = manifest.signature;
+  if (manifest.isDecoder())
+    signature.sizes.front().max =
+        std::min(promptTokens, signature.sizes.front().max / 2);
   auto samples =
       isSynthetic
-          ? eval::makeSyntheticSamples(manifest.signature, 1, /*seed=*/0,
+          ? eval::makeSyntheticSamples(signature, 1, /*seed=*/0,
                                        manifest.states)
           : openSamples(options, manifest, /*readLabels=*/false, listener);
   if (!samples)
@@ -73,10 +80,17 @@ static Expected<BenchResult> measure(BuiltLibrary &library,
     result.stackBytes = library.emulator->getLastCall().stackBytes;
     return result;
   }
+  result.threads = library.manifest.threads;
+  if (library.manifest.isDecoder()) {
+    if (Error error =
+            eval::measureTokenRates(library.runner, sample, 2 * seconds)
+                .moveInto(result.rates))
+      return error;
+    return result;
+  }
   auto latencies = eval::measureLatency({&library.runner}, sample, seconds);
   if (!latencies)
     return latencies.takeError();
-  result.threads = library.manifest.threads;
   result.cost.latency = latencies->front();
   return result;
 }
@@ -129,13 +143,23 @@ static Json describeCost(const Cost &measured) {
           {"instructions", latency ? Json() : Json(measured.instructions)}};
 }
 
+static Json describeRates(const eval::TokenRates &rates) {
+  auto describe = [](int64_t tokens, double rate) {
+    return tokens == 0 ? Json()
+                       : Json{{"tokens", tokens}, {"tokens_per_second", rate}};
+  };
+  return {{"prompt", describe(rates.promptTokens, rates.prompt)},
+          {"generation", describe(rates.generatedTokens, rates.generation)}};
+}
+
 static std::string formatJson(const BenchResult &result) {
   Json document = report::merge({{"name", result.manifest.name},
                                  {"target", result.manifest.target},
                                  {"threads", result.threads}},
-                                describeCost(result.cost));
+                                result.rates ? describeRates(*result.rates)
+                                             : describeCost(result.cost));
   document["stack_bytes_used"] =
-      result.cost.latency ? Json() : Json(result.stackBytes);
+      result.cost.latency || result.rates ? Json() : Json(result.stackBytes);
   for (const KernelProfile &entry : result.profile) {
     Json kernel = report::merge(toJson(entry.kernel), describeCost(entry.cost));
     kernel["share"] = entry.share;
@@ -193,10 +217,20 @@ static std::string formatText(const BenchResult &result) {
   os << makePrintable(result.manifest.name) << " for "
      << makePrintable(result.manifest.target);
   report::Table table("lr");
-  if (const std::optional<eval::Latency> &latency = result.cost.latency) {
-    os << ", " << formatCount(latency->runs, "call") << " on "
-       << (result.threads == 1 ? "one thread"
-                               : formatCount(result.threads, "thread"))
+  const std::string threads = result.threads == 1
+                                  ? "one thread"
+                                  : formatCount(result.threads, "thread");
+  if (const std::optional<eval::TokenRates> &rates = result.rates) {
+    os << ", tokens a second on " << threads << '\n';
+    table.addRow({"a prompt of " + formatCount(rates->promptTokens),
+                  report::formatNumber("%.1f", rates->prompt)});
+    if (rates->generatedTokens != 0)
+      table.addRow(
+          {"generating " + formatCount(rates->generatedTokens) + " more",
+           report::formatNumber("%.1f", rates->generation)});
+  } else if (const std::optional<eval::Latency> &latency =
+                 result.cost.latency) {
+    os << ", " << formatCount(latency->runs, "call") << " on " << threads
        << '\n';
     table.addRow({"median", formatMilliseconds(latency->medianMs)});
     table.addRow({"fastest", formatMilliseconds(latency->minMs)});
@@ -219,6 +253,10 @@ Expected<Result> driver::execute(const BenchOptions &options,
   if (!library)
     return library.takeError();
   const Manifest &manifest = library->manifest;
+  if (options.profiles && manifest.isDecoder())
+    return createStringError(
+        "--profile times kernels through NAME_invoke_trace, which a decoder "
+        "does not have");
   if (options.profiles && manifest.kernels.empty())
     return createStringError("'" + options.folder +
                              "' does not list its kernels, as --profile needs; "

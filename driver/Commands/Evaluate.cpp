@@ -72,7 +72,7 @@ Error Evaluation::buildReference(const EvaluateOptions &options) {
   layers = network->getLayers(plan);
   // Another version may have made other kernels, whose outputs still compare.
   // QEMU also needs their sizes from the manifest.
-  if (computeChecksum(layers) != manifest.layers ||
+  if (computeChecksum(layers) != manifest.layers || network->isDecoder() ||
       (library.emulator && manifest.kernels.empty()))
     layers.clear();
   return network->getReference().takeError();

@@ -37,6 +37,7 @@ private:
   Error openModel();
   Error prepareFolder();
   Error importModel();
+  Error checkDecoder();
   Error makePlan();
   Error writeLibrary();
   Error linkHostBuild();
@@ -127,6 +128,16 @@ Error Build::prepareFolder() {
   return stages.open(options.stages, folder->getStagingPath(), plan.name);
 }
 
+Error Build::checkDecoder() {
+  const EntryOptions &entries = options.entries;
+  if (entries.selftest || !entries.bytes.empty() || !entries.raw.empty())
+    return createStringError("--selftest, --uint8-input and --raw do not apply "
+                             "to a decoder");
+  if (Error error = session.getReference().takeError())
+    return error;
+  return checkBudgetApplies(session);
+}
+
 Error Build::importModel() {
   if (Error error = session.import(&stages))
     return error;
@@ -134,6 +145,8 @@ Error Build::importModel() {
     listener.warning("the plan was made for other kernels than this version "
                      "makes of its model; the tensors that it lacks stay fp32 "
                      "until you calibrate again");
+  if (session.getNetwork().isDecoder())
+    return checkDecoder();
   if (Error error =
           chooseExtras(options.entries, session.getNetwork().getSignature(),
                        session.getTarget())
@@ -192,7 +205,7 @@ Error Build::writeLibrary() {
               .features = target.features,
               .targetSpec = target.getSpec(),
               .threads = target.getThreads(),
-              .signature = compiled->signature,
+              .signature = network.getSignature(),
               .states = plan.model.states,
               .preprocessing = plan.model.preprocessing,
               .footprint = network.getFootprint(*compiled),

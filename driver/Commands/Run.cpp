@@ -18,9 +18,8 @@ static constexpr StringLiteral otherEndings =
     ".mat .npy .onnx .parquet .pb .pickle .pkl .png .pt .pth .raw "
     ".safetensors .tif .tiff .tsv .txt .wav .xls .xlsx .xml .yaml .yml";
 
-static Error checkOutputPath(const RunOptions &options,
+static Error checkOutputPath(const Path &output, const RunOptions &options,
                              const Manifest &manifest) {
-  const Path output = options.outputPath;
   std::vector<Path> inputs = manifest.listFiles(options.folder);
   inputs.emplace_back(options.dataPath);
   if (Error error = checkMayOverwrite(output, inputs))
@@ -33,7 +32,7 @@ static Error checkOutputPath(const RunOptions &options,
   std::error_code ignored;
   if (*kind == eval::FileKind::Other &&
       canonical(output, ignored).extension() != ".npz")
-    return createStringError("'" + options.outputPath +
+    return createStringError("'" + output.string() +
                              "' is a binary file of another kind, and would be "
                              "overwritten; remove it, or choose another name");
   for (const Path &path : manifest.model.listCandidates(options.folder))
@@ -70,24 +69,113 @@ static Result describeOutputs(ArrayRef<TensorSpec> outputs, int64_t samples) {
   return result;
 }
 
+namespace {
+/// Writes all samples' outputs to one file, or each one's to its own.
+class OutputWriter {
+public:
+  OutputWriter(const RunOptions &options, const Manifest &manifest)
+      : options(options), manifest(manifest), path(options.outputPath),
+        isFolder(!path.has_filename()) {}
+
+  /// Finds every fault that it can before any sample is run.
+  Error open(eval::SampleSource &samples) {
+    return isFolder ? openFolder(samples) : openFile(samples);
+  }
+
+  Error add(const eval::Sample &sample, ArrayRef<std::vector<char>> values) {
+    if (!isFolder)
+      return writer->append(values);
+    const Path &file = files[written++];
+    std::error_code failure;
+    if (create_directories(file.parent_path(), failure); failure)
+      return createFileError(file.parent_path().string(), failure);
+    if (Error error =
+            eval::NpzWriter::create(file.string(),
+                                    manifest.signature.at(sample.sizes).outputs,
+                                    std::nullopt)
+                .moveInto(writer))
+      return error;
+    if (Error error = writer->append(values))
+      return error;
+    return writer->finish();
+  }
+
+  Expected<Result> finish(int64_t samples) {
+    if (isFolder)
+      return Result{
+          report::dump(
+              {{"samples", samples},
+               {"outputs", report::toJson(manifest.signature.outputs)}}),
+          "Ran " + report::formatCount(samples, "sample") +
+              ", and wrote a file for each\n"};
+    if (Error error = writer->finish())
+      return error;
+    return describeOutputs(outputs, samples);
+  }
+
+private:
+  Error openFile(eval::SampleSource &samples) {
+    if (Error error = checkOutputPath(path, options, manifest))
+      return error;
+    if (Error error = checkOutputEnding(path))
+      return error;
+    auto addShapes = [&](const eval::Sample &sample) -> Error {
+      const auto before =
+          std::exchange(outputs, manifest.signature.at(sample.sizes).outputs);
+      if (before.empty() || before == outputs)
+        return Error::success();
+      return createStringError(
+          "the samples' outputs differ in shape, so one file cannot hold them; "
+          "give --output a folder, with a / at its end");
+    };
+    if (manifest.signature.sizes.empty())
+      outputs = manifest.signature.outputs;
+    else if (Error error = samples.forEach(addShapes))
+      return error;
+    return eval::NpzWriter::create(path.string(), outputs, samples.size())
+        .moveInto(writer);
+  }
+
+  Error openFolder(eval::SampleSource &samples) {
+    std::set<Path> taken;
+    return samples.forEach([&](const eval::Sample &sample) -> Error {
+      // Numbers of one width sort as the samples do.
+      std::string number = utostr(files.size());
+      number.insert(0, itostr(samples.size() - 1).size() - number.size(), '0');
+      const Path &file = files.emplace_back(
+          (path / (sample.file.empty() ? number : sample.file))
+              .replace_extension(".npz"));
+      if (!taken.insert(file).second)
+        return createStringError("the outputs of two samples would both be '" +
+                                 file.string() + "'; rename one");
+      return checkOutputPath(file, options, manifest);
+    });
+  }
+
+  const RunOptions &options;
+  const Manifest &manifest;
+  Path path;
+  bool isFolder;
+  std::vector<TensorSpec> outputs;
+  std::vector<Path> files;
+  size_t written = 0;
+  std::unique_ptr<eval::NpzWriter> writer;
+};
+} // namespace
+
 Expected<Result> driver::execute(const RunOptions &options,
                                  const Listener &listener) {
   Expected<BuiltLibrary> library = BuiltLibrary::open(options.folder);
   if (!library)
     return library.takeError();
-  if (Error error = checkOutputPath(options, library->manifest))
-    return error;
-  if (Error error = checkOutputEnding(options.outputPath))
-    return error;
   const Signature &signature = library->manifest.signature;
   auto samples = openSamples(options, library->manifest,
                              /*readLabels=*/false, listener);
   if (!samples)
     return samples.takeError();
-  auto writer = eval::NpzWriter::create(options.outputPath, signature.outputs,
-                                        (*samples)->size());
-  if (!writer)
-    return writer.takeError();
+  OutputWriter writer(options, library->manifest);
+  if (Error error = writer.open(**samples))
+    return error;
 
   int64_t done = 0;
   listener.progress("running " + library->manifest.name);
@@ -101,12 +189,13 @@ Expected<Result> driver::execute(const RunOptions &options,
       return eval::blameFile(options.dataPath, std::move(error));
     if (library->runner.hadNonFiniteInput())
       notFinite.push_back(done - 1);
-    return (*writer)->append(library->runner.getOutputs());
+    return writer.add(sample, library->runner.getOutputs());
   };
   if (Error error = (*samples)->forEach(runOne))
     return error;
-  if (Error error = (*writer)->finish())
-    return error;
+  Expected<Result> result = writer.finish(done);
+  if (!result)
+    return result;
   for (const std::string &warning : ranges.getWarnings())
     listener.warning(options.dataPath + ": " + warning);
   if (!notFinite.empty())
@@ -115,5 +204,5 @@ Expected<Result> driver::execute(const RunOptions &options,
         "{1}, first in sample {2}, and so the outputs are NaN there",
         options.dataPath, report::formatCount(std::ssize(notFinite), "sample"),
         notFinite.front()));
-  return describeOutputs(signature.outputs, done);
+  return result;
 }

@@ -21,6 +21,9 @@ static ArrayRef<quantizer::Baseline> listBaselines(Session &session) {
     return {};
   if (options.baselines)
     return *options.baselines;
+  // Each would take as long again as the build.
+  if (session.getNetwork().isDecoder())
+    return {};
   return quantizer::baselines;
 }
 

@@ -39,10 +39,10 @@ Error driver::checkBudgetApplies(Session &session) {
 static report::BudgetCheck checkDrop(double limit,
                                      const eval::Accuracy &accuracy) {
   const eval::PairedCounts *counts = accuracy.getLabelledTopOne();
-  const double drop =
-      report::getPercent(counts ? counts->lost - counts->gained
-                                : accuracy.samples - accuracy.topOne->agreeing,
-                         accuracy.samples);
+  const double drop = report::getPercent(counts ? counts->lost - counts->gained
+                                                : accuracy.topOne->rows -
+                                                      accuracy.topOne->agreeing,
+                                         accuracy.samples);
   return {"--max-drop", "points", limit, drop, drop <= limit, !counts};
 }
 
@@ -68,7 +68,8 @@ driver::checkBudget(const quantizer::Budget &budget,
                                 *report.footprint.getFlashBytes()));
   if (budget.maxRam)
     checks.push_back(
-        checkBytes("--max-ram", *budget.maxRam, report.footprint.arenaBytes));
+        checkBytes("--max-ram", *budget.maxRam,
+                   report.footprint.arenaBytes + report.footprint.stateBytes));
   return checks;
 }
 

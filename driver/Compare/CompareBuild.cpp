@@ -27,7 +27,11 @@ class BuildComparison {
 public:
   BuildComparison(report::Report &report, Session &session, FreshBuild build)
       : report(report), session(session), build(build),
-        layers(session.getNetwork().getLayers(build.plan)) {}
+        layers(session.getNetwork().getLayers(build.plan)) {
+    // A decoder has no NAME_trace.
+    if (session.getNetwork().isDecoder())
+      layers.clear();
+  }
 
   Error run();
 
@@ -84,7 +88,7 @@ Error BuildComparison::confirm(eval::Runner &library,
   std::vector<std::string> expected;
   auto view = [&](int kernel, const void *stored) {
     return StringRef(static_cast<const char *>(stored),
-                     layers[kernel].getStoredBytes());
+                     layers[kernel].at(sample.sizes).getStoredBytes());
   };
   if (Error error =
           build.hostBuild->run(sample, index, [&](int kernel, void *stored) {

@@ -49,7 +49,7 @@ static std::vector<TensorSpec> readTensors(const Json &list) {
     tensors.push_back(
         {entry.at("name"),
          parseDataType(entry.at("type").get<std::string>()).value(),
-         entry.at("shape")});
+         entry.at("shape"), parseExtents(entry.value("extents", "")).value()});
   return tensors;
 }
 
@@ -82,6 +82,7 @@ static Manifest fromJson(const Json &document) {
   read("/memory/code_bytes", manifest.footprint.codeBytes);
   read("/memory/stack_bytes", manifest.footprint.stackBytes);
   read("/memory/optional_flash_bytes", manifest.footprint.optionalBytes);
+  read("/memory/state_bytes", manifest.footprint.stateBytes);
   read("/work", manifest.work);
   read("/layers", manifest.layers);
   read("/calibration/file", manifest.calibration.file);
@@ -98,6 +99,13 @@ static Manifest fromJson(const Json &document) {
   read("/adopted", manifest.adopted);
   manifest.signature = {readTensors(document.at("inputs")),
                         readTensors(document.at("outputs"))};
+  for (const Json &size : document.value("sizes", Json::array()))
+    manifest.signature.sizes.push_back(
+        {size.at("name"), size.at("min"), size.at("max")});
+  for (const Json &rule : document.value("size_rules", Json::array()))
+    manifest.signature.rules.push_back(
+        {Extent::parse(rule.at("not_negative").get<std::string>()).value(),
+         rule.at("node")});
   for (const Json &entry : document.value("kernels", Json::array()))
     manifest.kernels.push_back({.name = entry.at("name"),
                                 .nodes = entry.at("nodes"),
@@ -170,6 +178,12 @@ Error Manifest::write(const Path &folder) const {
       {"model", {{"path", model.relativePath}, {"link", model.linkName}}},
       {"files", files},
       {"adopted", adopted}};
+  for (const VaryingSize &size : signature.sizes)
+    document["sizes"].push_back(
+        {{"name", size.name}, {"min", size.min}, {"max", size.max}});
+  for (const SizeRule &rule : signature.rules)
+    document["size_rules"].push_back(
+        {{"node", rule.node}, {"not_negative", rule.slack.str()}});
   document["checksum"] = computeChecksum(report::dump(document));
   return writeFile(folder / fileName.str(), report::dump(document));
 }

@@ -82,6 +82,8 @@ struct Manifest {
   /// read.
   FileList adopted = {};
 
+  bool isDecoder() const { return footprint.stateBytes != 0; }
+
   static llvm::Expected<Manifest> read(const Path &folder);
   llvm::Error write(const Path &folder) const;
 

@@ -61,7 +61,8 @@ Expected<BuiltLibrary> BuiltLibrary::load(const Manifest &manifest,
        .signature = manifest.signature,
        .arenaBytes = manifest.footprint.arenaBytes,
        .work = manifest.work,
-       .measures = measures});
+       .measures = measures,
+       .stateBytes = manifest.footprint.stateBytes});
   if (!emulated)
     return emulated.takeError();
   execution::EmulatedExecutable *emulator = emulated->get();

@@ -48,6 +48,32 @@ Error Network::takeDiagnostic(StringRef step) {
                                  (cause.empty() ? "" : ": " + cause));
 }
 
+/// Returns a copy of a decoder's step, and leaves in `module` a network that
+/// takes all its tokens at once.
+static OwningOpRef<ModuleOp> splitOffStep(ModuleOp module) {
+  OwningOpRef<ModuleOp> step = module.clone();
+  func::FuncOp network = nn::getNetwork(module);
+  const VaryingSize tokens = nn::getSignature(network).sizes[nn::AddedTokens];
+  nn::substituteSizes(
+      network, Extents(nn::DecoderSizes, Extent::ofSize(0, 1, tokens.max)),
+      tokens);
+  network->removeAttr(nn::decoderAttrName);
+  return step;
+}
+
+/// A long prompt goes through in pieces, so that the arena stays small.
+static void limitStep(func::FuncOp step, const codegen::Target &target) {
+  std::vector<VaryingSize> sizes = nn::getSignature(step).sizes;
+  const int64_t context = sizes[nn::TotalTokens].max;
+  const int64_t piece = std::min<int64_t>(context, target.hasOs ? 128 : 4);
+  sizes[nn::AddedTokens].max = sizes[nn::ScoredTokens].max = piece;
+  const Extent added = Extent::ofSize(nn::AddedTokens, 1, piece);
+  nn::substituteSizes(step,
+                      {added, Extent::ofSize(nn::TotalTokens, added, context),
+                       Extent::ofSize(nn::ScoredTokens, 0, piece)},
+                      sizes);
+}
+
 Expected<std::unique_ptr<Network>>
 Network::import(const importer::OnnxModel &model,
                 const quantizer::ModelRecord &record,
@@ -68,6 +94,8 @@ Network::import(const importer::OnnxModel &model,
     return network->takeDiagnostic("fusion into kernels");
   if (stages)
     stages->print(Stage::Fused, *network->module);
+  if (record.context != 0)
+    network->step = splitOffStep(*network->module);
   return network;
 }
 
@@ -160,7 +188,8 @@ Network::getFootprint(const codegen::CompiledModel &compiled) const {
           .arenaLowerBound = compiled.arenaLowerBound,
           .codeBytes = compiled.codeBytes,
           .stackBytes = compiled.stackBytes,
-          .optionalBytes = compiled.optionalBytes};
+          .optionalBytes = compiled.optionalBytes,
+          .stateBytes = compiled.stateBytes};
 }
 
 bool driver::usesPosits(const quantizer::Plan &plan) {
@@ -189,9 +218,11 @@ Network::compileFor(const codegen::Target &machine, const quantizer::Plan &plan,
   if (std::optional<PositFormat> core = codegen::getCoreFormat(machine))
     if (Error error = checkFormats(plan, {*core}))
       return error;
-  const OwningOpRef<ModuleOp> quantized = module->clone();
+  const OwningOpRef<ModuleOp> quantized = (step ? step : module)->clone();
   if (Error error = quantizer::applyPlan(*quantized, plan))
     return error;
+  if (step)
+    limitStep(nn::getNetwork(*quantized), machine);
   if (failed(verify(*quantized)) ||
       failed(quantizer::verifyBoundaries(*quantized)))
     return takeDiagnostic("the check of the quantized network");
@@ -208,7 +239,7 @@ Network::compileFor(const codegen::Target &machine, const quantizer::Plan &plan,
   // The library has its own, packed copy of the codes.
   quantized.get().walk(
       [](posit::ConstantOp codes) { nn::takeBlob(codes.getValue()); });
-  if (!reference && !usesPosits(plan) && runsOnHost(machine) &&
+  if (!reference && !step && !usesPosits(plan) && runsOnHost(machine) &&
       !machine.usesPositArithmetic())
     if (Error error = linkReference(*compiled))
       return error;
@@ -221,7 +252,7 @@ Network::link(const codegen::CompiledModel &compiled,
   auto executable = execution::Executable::link(compiled);
   if (!executable)
     return executable.takeError();
-  return eval::Runner(std::move(*executable), compiled.signature, states,
+  return eval::Runner(std::move(*executable), getSignature(), states,
                       std::move(roles));
 }
 
@@ -253,7 +284,32 @@ Expected<eval::Runner &> Network::getReference() {
     return compiled.takeError();
   if (Error error = linkReference(*compiled))
     return error;
+  if (step)
+    if (Error error = checkCausal())
+      return error;
   return *reference;
+}
+
+/// An export that was traced with one token may lack the mask for several.
+Error Network::checkCausal() {
+  const Signature signature = getSignature().at(2);
+  eval::Sample sample{.inputs = {}, .label = std::nullopt, .sizes = {2}};
+  for (const TensorSpec &input : signature.inputs)
+    sample.inputs.emplace_back(input.getBytes());
+  std::vector<std::vector<char>> firstRows;
+  for (const char second : {0, 1}) {
+    sample.inputs.back()[sizeof(int64_t)] = second;
+    if (Error error = reference->run(sample, 0))
+      return error;
+    ArrayRef<char> logits = reference->getOutputs().front();
+    firstRows.push_back(logits.take_front(logits.size() / 2));
+  }
+  if (llvm::all_equal(firstRows))
+    return Error::success();
+  reference.reset();
+  return llvm::createStringError(
+      "--context: the model lets a token see those after it, so it cannot take "
+      "a prompt; export it again, traced with several tokens");
 }
 
 Expected<codegen::Target>
@@ -268,7 +324,8 @@ bool driver::hasBitExactHostBuild(const codegen::Target &target) {
 }
 
 importer::ImportOptions driver::getPins(const quantizer::ModelRecord &record) {
-  return {record.dims, record.shapes, record.constants};
+  return {record.dims,        record.shapes,  record.constants,
+          record.varyingDims, record.context, record.hasOldGraph};
 }
 
 std::string driver::computeChecksum(ArrayRef<eval::Layer> layers) {

@@ -23,7 +23,9 @@ public:
   import(const importer::OnnxModel &model, const quantizer::ModelRecord &record,
          const codegen::Target &target, StageFiles *stages = nullptr);
 
+  /// For a decoder, this takes a whole sequence with no past.
   mlir::ModuleOp getModule() const { return *module; }
+  bool isDecoder() const { return static_cast<bool>(step); }
   const codegen::Target &getTarget() const { return target; }
   const quantizer::Inventory &getInventory();
   Signature getSignature() const;
@@ -76,6 +78,7 @@ private:
   llvm::Expected<codegen::CompiledModel>
   compileFor(const codegen::Target &machine, const quantizer::Plan &plan,
              StageFiles *stages = nullptr, codegen::Extras extras = {});
+  llvm::Error checkCausal();
   llvm::Error linkReference(const codegen::CompiledModel &compiled);
 
   codegen::Target target;
@@ -83,6 +86,8 @@ private:
   /// Later errors tend to follow from the first.
   std::string firstDiagnostic;
   mlir::OwningOpRef<mlir::ModuleOp> module;
+  /// One step of a decoder, with the same kernels.
+  mlir::OwningOpRef<mlir::ModuleOp> step;
   std::optional<quantizer::Inventory> inventory;
   std::vector<codegen::StateLink> states;
   std::optional<eval::Runner> reference;

@@ -49,7 +49,7 @@ driver::linkStates(const Signature &signature, const eval::StateNames &states) {
       return error;
     const TensorSpec &output = signature.outputs[link.output];
     const TensorSpec &input = signature.inputs[link.input];
-    if (output.type != input.type || output.shape != input.shape)
+    if (output.type != input.type || output.getExtents() != input.getExtents())
       return createStringError("--state: output " + describe(output) +
                                ", but input " + describe(input));
   }

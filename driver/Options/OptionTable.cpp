@@ -175,10 +175,19 @@ static void addCalibration(OptionTable &table, quantizer::Request &request) {
 }
 
 static void addGraph(OptionTable &table, ModelOptions &options) {
+  const StringRef form = "NAME=N or NAME=MIN..MAX, as in batch=4 or time=1..99";
+  auto readDim = [pin = keyed(options.pins.dims, parseSize, form).read,
+                  vary = keyed(options.pins.ranges, parseRange, form).read](
+                     StringRef word) {
+    return word.rsplit('=').second.contains("..") ? vary(word) : pin(word);
+  };
   add(table, "Shapes and graph",
-      {{"--dim", "NAME=N", "Pin an open size by its name",
-        keyed(options.pins.dims, parseSize, "NAME=N, as in batch=4"),
-        Accumulates},
+      {{"--dim", "NAME=N",
+        "Pin an open size by its name;\nNAME=MIN..MAX lets it vary from call "
+        "to call",
+        text(readDim), Accumulates},
+       {"--context", "N", "Build a language model that keeps N tokens",
+        text(options.pins.context, parseContext)},
        {"--shape", "INPUT=1x3x224x224", "Pin an input's shape",
         keyed(options.pins.shapes, parseShape,
               "INPUT=SHAPE, as in image=1x3x224x224", ValueType::Sizes),
@@ -255,7 +264,7 @@ static void addRows(OptionTable &table, QuantizeOptions &options) {
         text(request.budget.minSqnr, parseDecibels)},
        {"--max-flash", "BYTES", "Limit code and constants (K is 1024, kB 1000)",
         text(request.budget.maxFlash, parseBytes)},
-       {"--max-ram", "BYTES", "Limit the arena",
+       {"--max-ram", "BYTES", "Limit the arena, with any cache",
         text(request.budget.maxRam, parseBytes)}});
   addTargetAndGraph(table, options);
   add(table, "The library",
@@ -300,8 +309,10 @@ static void addRows(OptionTable &table, RunOptions &options) {
   add(table, "Options",
       {required({"--input", "DATA", "The samples: a file or a folder",
                  path(options.dataPath)}),
-       required({"--output", "Y.npz", "Where to write the outputs",
-                 path(options.outputPath)})});
+       required(
+           {"--output", "Y.npz",
+            "Where to write the outputs;\nFOLDER/ gets a file for each sample",
+            path(options.outputPath)})});
   addDataForms(table, options.data);
 }
 

@@ -24,6 +24,22 @@ std::optional<int64_t> driver::parseSize(StringRef text) {
   return size;
 }
 
+std::optional<importer::SizeRange> driver::parseRange(StringRef text) {
+  const auto [first, second] = text.split("..");
+  const std::optional<int64_t> least = parseSize(first);
+  const std::optional<int64_t> most = parseSize(second);
+  if (!least || !most || *least > *most)
+    return std::nullopt;
+  return std::pair(*least, *most);
+}
+
+Expected<int64_t> driver::parseContext(StringRef text) {
+  const int64_t tokens = parseSize(text).value_or(0);
+  if (tokens < 2)
+    return refuseValue("a number of tokens, from 2 up", text);
+  return tokens;
+}
+
 std::optional<std::vector<int64_t>> driver::parseShape(StringRef text) {
   std::vector<int64_t> shape;
   if (text.empty())

@@ -21,6 +21,7 @@ parseBaselines(llvm::StringRef text);
 llvm::Expected<double> parsePoints(llvm::StringRef text);
 
 llvm::Expected<double> parseDecibels(llvm::StringRef text);
+llvm::Expected<int64_t> parseContext(llvm::StringRef text);
 
 /// 4096, 64K, 1.5MiB or 200kB, with the suffixes of GNU's tools.
 llvm::Expected<int64_t> parseBytes(llvm::StringRef text);
@@ -29,6 +30,8 @@ llvm::Expected<int64_t> parseBytes(llvm::StringRef text);
 
 std::optional<int64_t> parseSize(llvm::StringRef text);
 
+/// MIN..MAX.
+std::optional<importer::SizeRange> parseRange(llvm::StringRef text);
 /// 1x3x224x224; no sizes make a scalar.
 std::optional<std::vector<int64_t>> parseShape(llvm::StringRef text);
 

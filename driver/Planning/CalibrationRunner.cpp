@@ -10,7 +10,7 @@ using namespace pq::driver;
 
 Error CalibrationRunner::forEachSample(
     quantizer::SampleFilter filter,
-    function_ref<int(ArrayRef<const void *>)> visit) {
+    function_ref<int(const quantizer::Inputs &)> visit) {
   ArrayRef<codegen::StateLink> states = network.getStates();
   const eval::Runner *previous = nullptr;
   int64_t next = 0;
@@ -22,7 +22,7 @@ Error CalibrationRunner::forEachSample(
     if (previous)
       for (const codegen::StateLink &state : states)
         inputs[state.input] = previous->getOutputs()[state.output].data();
-    const bool faulted = filter(index) && visit(inputs) != 0;
+    const bool faulted = filter(index) && visit({inputs, sample.sizes}) != 0;
     if (!faulted && states.empty())
       return Error::success();
 
@@ -52,9 +52,11 @@ Expected<quantizer::Program> CalibrationRunner::compile(mlir::ModuleOp module) {
   std::shared_ptr<execution::Executable> executable;
   if (Error error = execution::Executable::link(*compiled).moveInto(executable))
     return error;
-  return [executable](ArrayRef<const void *> inputs, ArrayRef<void *> outputs) {
-    return cantFail(executable->invoke(inputs, outputs));
-  };
+  return
+      [executable](const quantizer::Inputs &inputs, ArrayRef<void *> outputs) {
+        return cantFail(
+            executable->invoke(inputs.tensors, outputs, nullptr, inputs.sizes));
+      };
 }
 
 namespace {
@@ -64,8 +66,8 @@ public:
       : program(std::move(program)) {}
 
   Expected<int> invoke(ArrayRef<const void *> inputs, ArrayRef<void *> outputs,
-                       Observer) override {
-    return program(inputs, outputs);
+                       Observer, ArrayRef<int64_t> sizes) override {
+    return program({inputs, sizes}, outputs);
   }
 
 private:

@@ -20,7 +20,7 @@ public:
 
   llvm::Error forEachSample(
       quantizer::SampleFilter filter,
-      llvm::function_ref<int(llvm::ArrayRef<const void *>)> visit) override;
+      llvm::function_ref<int(const quantizer::Inputs &)> visit) override;
 
   llvm::Expected<quantizer::Program> compile(mlir::ModuleOp module) override;
 

@@ -25,6 +25,7 @@ public:
 
   llvm::Expected<std::vector<quantizer::Trial>>
   listTrials(llvm::ArrayRef<quantizer::Probe> probes) override;
+  bool followsFall() const override { return failed != nullptr; }
   llvm::Expected<Result> check(const quantizer::Plan &plan,
                                size_t trial) override;
   llvm::Expected<Result> check(quantizer::Program program,

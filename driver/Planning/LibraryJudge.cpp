@@ -33,7 +33,7 @@ LibraryJudge::measureSize(const quantizer::Plan &plan) {
   if (!compiled)
     return compiled.takeError();
   return Size{compiled->codeBytes + std::ssize(compiled->weights),
-              compiled->arenaBytes};
+              compiled->arenaBytes + compiled->stateBytes};
 }
 
 Expected<double> LibraryJudge::measureMetric(const quantizer::Plan &plan) {
@@ -74,10 +74,9 @@ Error LibraryJudge::findMargins(eval::Runner &reference, size_t output) {
 }
 
 static void addDrops(LibraryJudge::Accuracy &accuracy,
-                     const eval::TopOne &counts, int64_t samples,
-                     double foreseenFlips) {
-  const double flips = static_cast<double>(samples - counts.agreeing) /
-                       static_cast<double>(samples);
+                     const eval::TopOne &counts, double foreseenFlips) {
+  const double flips = static_cast<double>(counts.rows - counts.agreeing) /
+                       static_cast<double>(counts.rows);
   const bool isLabelled = counts.first.trials != 0;
   accuracy.countedDrop = isLabelled ? -counts.first.getChange() : 100 * flips;
   accuracy.foreseenDrop =
@@ -111,9 +110,7 @@ LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
   if (budget.minSqnr)
     meter.emplace(*reference);
   eval::MarginNoise noise;
-  int64_t samples = 0;
   auto visit = [&](const eval::Sample &sample, int64_t index) -> Error {
-    ++samples;
     for (auto [output, forecast] : enumerate(forecasts)) {
       const std::vector<double> exact = readOutput(*reference, output);
       const std::vector<double> values = readOutput(*library, output);
@@ -125,7 +122,8 @@ LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
         return error;
     }
     return meter
-               ? meter->add({}, reference->getOutputs(), library->getOutputs())
+               ? meter->add({.inputs = {}, .label = {}, .sizes = sample.sizes},
+                            reference->getOutputs(), library->getOutputs())
                : Error::success();
   };
   if (Error error = run({&*reference, &*library}, filter, visit))
@@ -136,7 +134,7 @@ LibraryJudge::measureAccuracy(const quantizer::Plan &plan,
   for (const eval::DecibelForecast &forecast : forecasts)
     accuracy.decibels = std::min(accuracy.decibels, forecast.getDecibels());
   if (classifier)
-    addDrops(accuracy, classifier->getCounts(), samples,
+    addDrops(accuracy, classifier->getCounts(),
              margins->predictFlips(noise.getVariance()));
   return accuracy;
 }

@@ -33,10 +33,11 @@ static bool hasPictureShape(ArrayRef<int64_t> shape) {
 static bool fillsPixelRange(ArrayRef<std::vector<double>> samples) {
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
-  for (ArrayRef<double> values : samples) {
-    low = std::min(low, *min_element(values));
-    high = std::max(high, *max_element(values));
-  }
+  for (ArrayRef<double> values : samples)
+    for (const double value : values) {
+      low = std::min(low, value);
+      high = std::max(high, value);
+    }
   constexpr std::array<std::pair<double, double>, 3> ranges = {
       {{0, 1}, {-1, 1}, {0, 255}}};
   return any_of(ranges, [&](const auto &range) {
@@ -57,12 +58,11 @@ static bool hasFewLevels(ArrayRef<std::vector<double>> samples) {
 }
 
 /// Returns whether it changed anything.
-static bool scaleElement(MutableArrayRef<std::vector<double>> samples,
-                         size_t element, quantizer::Probe probe) {
-  auto values = map_range(samples, [&](std::vector<double> &own) -> double & {
-    return own[element];
-  });
-  const auto count = static_cast<double>(samples.size());
+static bool scaleElement(ArrayRef<double *> places, quantizer::Probe probe) {
+  if (places.empty())
+    return false;
+  auto values = make_pointee_range(places);
+  const auto count = static_cast<double>(places.size());
   double mean = 0;
   for (const double value : values)
     mean += value / count;
@@ -99,8 +99,20 @@ std::vector<eval::Sample> driver::applyProbe(quantizer::Probe probe,
         (hasPictureShape(spec.shape) && fillsPixelRange(values)))
       continue;
     bool hasChanged = false;
-    for (const size_t element : seq(values.front().size()))
-      hasChanged |= scaleElement(values, element, probe);
+    // Each position along the axes that vary counts as a sample.
+    std::vector<double *> all;
+    for (auto [sample, own] : zip_equal(samples, values)) {
+      const std::vector<int64_t> order = spec.orderByPosition(sample.sizes);
+      for (const size_t place : seq(own.size()))
+        all.push_back(&own[order.empty() ? place : order[place]]);
+    }
+    const size_t elements = spec.atOnePosition().getNumElements();
+    for (const size_t element : seq(elements)) {
+      std::vector<double *> places;
+      for (size_t place = element; place < all.size(); place += elements)
+        places.push_back(all[place]);
+      hasChanged |= scaleElement(places, probe);
+    }
     if (!hasChanged)
       continue;
     if (changed.empty())

@@ -109,7 +109,8 @@ Error driver::addSelftest(codegen::Extras &extras, Session &session) {
   Expected<eval::Sample> sample = session.readFirstSample();
   if (!sample)
     return sample.takeError();
-  if (const std::string &data = session.options.calibrationPath; !data.empty())
+  if (const std::string &data = session.options.calibrationPath;
+      !data.empty() && session.getRecord().varyingDims.empty())
     session.listener.warning(
         "--selftest stores the first sample of " + data +
         " in the library, where anyone who has the library can read it");
@@ -137,11 +138,13 @@ Error driver::completeSelftest(codegen::CompiledModel &model,
 
   codegen::Checksum checksum;
   checksum.add(model.weights);
-  Expected<int> status =
-      library.invoke(inputs, outputs, [&](int kernel, void *result) {
+  Expected<int> status = library.invoke(
+      inputs, outputs,
+      [&](int kernel, void *result) {
         checksum.add({static_cast<const char *>(result),
                       static_cast<size_t>(model.kernels[kernel].resultBytes)});
-      });
+      },
+      model.signature.getLargestSizes());
   if (!status)
     return status.takeError();
   if (*status != 0)

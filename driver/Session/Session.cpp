@@ -18,6 +18,7 @@ using namespace pq;
 using namespace pq::driver;
 
 static constexpr int64_t syntheticSamples = 16;
+static constexpr int64_t syntheticTokens = 16;
 
 /// A plan fixes the network, so options may only repeat what it records.
 static Error checkOptions(const ModelOptions &options,
@@ -27,9 +28,12 @@ static Error checkOptions(const ModelOptions &options,
                              "; leave them out to use its own");
   };
   if (!std::ranges::includes(record.dims, options.pins.dims) ||
+      !std::ranges::includes(record.varyingDims, options.pins.ranges) ||
       !std::ranges::includes(record.shapes, options.pins.shapes) ||
       !std::ranges::includes(record.constants, options.pins.constants))
     return differ("--dim, --shape or --const");
+  if (options.pins.context != 0 && options.pins.context != record.context)
+    return differ("--context");
   if ((!options.outputs.empty() && options.outputs != record.outputs) ||
       !std::ranges::includes(record.states, options.states))
     return differ("--outputs or --state");
@@ -45,7 +49,15 @@ Error Session::loadModel(const quantizer::Plan *saved) {
     if (Error error = saved->checkModel(record.hash))
       return error;
   record.path = getModelName(options);
-  return checkStateInputs(model->getInputs(), record.states);
+  inputs = model->getInputs();
+  if (record.context != 0) {
+    if (!record.states.empty())
+      return createStringError(
+          "a decoder keeps its own state; leave out --state");
+    if (Error error = model->getDecoderInputs().moveInto(inputs))
+      return createStringError("--context: " + toString(std::move(error)));
+  }
+  return checkStateInputs(inputs, record.states);
 }
 
 /// With no --eval, the comparison and its --labels are for --calib.
@@ -62,12 +74,17 @@ Error Session::openData(bool arePinsFixed) {
                   std::optional<eval::Dataset> &data) -> Error {
     if (path.empty())
       return Error::success();
-    eval::ReadRequest request{eval::getFedInputs(model->getInputs(), pins),
-                              record.states, options.data};
+    eval::ReadRequest request{eval::getFedInputs(inputs, pins), record.states,
+                              options.data};
     request.options.labelsPath = labelsPath;
     request.options.knownTable = getTableForm();
     if (Error error = loader.open(path, request).moveInto(data))
-      return error;
+      return record.context == 0
+                 ? std::move(error)
+                 : createStringError(
+                       toString(std::move(error)) +
+                       "\nA decoder's data is the ids of tokens. To give it "
+                       "text, use the Python package.");
 
     if (const eval::TableForm *table = data->getTableForm();
         table && record.columns.empty()) {
@@ -77,7 +94,7 @@ Error Session::openData(bool arePinsFixed) {
     }
     if (arePinsFixed)
       return Error::success();
-    return data->pinShapes(model->getInputs(), pins).moveInto(pins);
+    return data->pinShapes(inputs, pins, options.pins).moveInto(pins);
   };
   if (Error error = open(options.calibrationPath, getCalibrationLabels(options),
                          calibrationData))
@@ -85,6 +102,12 @@ Error Session::openData(bool arePinsFixed) {
   if (Error error =
           open(options.evaluationPath, options.data.labelsPath, evaluationData))
     return error;
+  // A decoder's tokens are limited by its context.
+  if (record.context != 0) {
+    pins.ranges.erase(importer::tokensSizeName.str());
+    pins.shapes.erase(inputs.back().name);
+  }
+  record.varyingDims = pins.ranges;
   record.dims = pins.dims;
   record.shapes = pins.shapes;
   record.constants = pins.constants;
@@ -107,6 +130,7 @@ Error Session::open(const quantizer::Plan *saved) {
   } else {
     record.outputs = options.outputs;
     record.states = options.states;
+    record.context = options.pins.context;
   }
   codegen::TargetRequest machine = options.target;
   if (machine.hooks)
@@ -177,7 +201,7 @@ driver::reviewData(eval::SampleSource &samples, StringRef path,
 }
 
 Error Session::bindData() {
-  const Signature signature = network->getSignature();
+  Signature signature = network->getSignature();
   // Unless they are named, the labels of --calib serve only a budget.
   const bool readLabels = !getCalibrationLabels(options).empty() ||
                           (options.request.budget.maxDrop && !evaluationData);
@@ -207,6 +231,8 @@ Error Session::bindData() {
                       record.states, calibrationProfile, listener)
         .moveInto(dataRole);
   }
+  if (network->isDecoder())
+    signature.sizes.front().max = std::min(record.context, syntheticTokens);
   if (!samples)
     samples = eval::makeSyntheticSamples(signature, syntheticSamples,
                                          /*seed=*/0, record.states);
@@ -282,7 +308,7 @@ Expected<quantizer::Plan> Session::choosePlan(const quantizer::Request &asked,
 Expected<eval::Sample> Session::readFirstSample() const {
   const Signature signature = network->getSignature();
   auto source =
-      calibrationData
+      calibrationData && signature.sizes.empty()
           ? calibrationData->bind(signature, {.readLabels = false})
           : eval::makeSyntheticSamples(signature, 1, /*seed=*/0, record.states);
   if (!source)

@@ -51,7 +51,7 @@ public:
   }
   /// Every file and folder that it reads.
   std::vector<Path> listInputs() const;
-  /// That of --calib, or else a synthetic one.
+  /// That of --calib, or else a synthetic one with every size at its bound.
   llvm::Expected<eval::Sample> readFirstSample() const;
   /// Empty for synthetic samples.
   const std::string &getDataPath() const {
@@ -69,6 +69,8 @@ private:
   codegen::Target target;
   quantizer::ModelRecord record;
   std::optional<importer::OnnxModel> model;
+  /// Those that data feeds.
+  std::vector<importer::DeclaredInput> inputs;
   std::optional<eval::Dataset> calibrationData;
   std::optional<eval::Dataset> evaluationData;
   std::unique_ptr<Network> network;

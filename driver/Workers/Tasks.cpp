@@ -29,7 +29,7 @@ static void serialize(Archive &archive, Plain &value) {
   archive(cereal::binary_data(&value, sizeof(value)));
 }
 
-PQ_SERIALIZE(Sample, inputs, label, targets)
+PQ_SERIALIZE(Sample, inputs, label, targets, sizes, file)
 PQ_SERIALIZE(ChannelErrors, axis, count, worst)
 
 template <typename Archive>
@@ -40,7 +40,7 @@ static void serialize(Archive &archive, OutputError &value) {
           cereal::binary_data(&fidelity, sizeof(fidelity)));
 }
 
-PQ_SERIALIZE(TopOne, output, agreeing, first, firstFive, scores)
+PQ_SERIALIZE(TopOne, output, rows, agreeing, first, firstFive, scores)
 PQ_SERIALIZE(Perplexity, output, labelled, repeats, agreeing, scores)
 PQ_SERIALIZE(Accuracy, samples, labelled, topOne, perplexity, outputs)
 
@@ -51,7 +51,7 @@ namespace pq::report {
 PQ_SERIALIZE(Storage::Kept, name, format, reason)
 PQ_SERIALIZE(Storage, weights, activations, windows, bits, bitsWithScales, kept)
 PQ_SERIALIZE(Footprint, weights, fp32Weights, arena, lowerBound, code, stack,
-             optional)
+             optional, state)
 PQ_SERIALIZE(SweepRow, format, storage, footprint, accuracy)
 
 } // namespace pq::report

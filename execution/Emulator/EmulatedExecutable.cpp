@@ -3,6 +3,7 @@
 #include "execution/Emulator/EmulatedExecutable.h"
 
 #include "execution/Emulator/Unavailable.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 using namespace pq;
@@ -38,7 +39,8 @@ EmulatedExecutable::start(EmulatedLibrary library) {
   if (Error error = checkAvailable(target))
     return error;
   const Board &board = *Board::find(target);
-  Workspace workspace(library.signature, library.arenaBytes,
+  Workspace workspace(library.signature,
+                      library.arenaBytes + library.stateBytes,
                       target.pointerBits / CHAR_BIT);
   Expected<Image> image =
       Image::link(library.archivePath, target, board,
@@ -67,23 +69,13 @@ Error EmulatedExecutable::observe(int kernel, uint64_t address,
   return seen == stored ? Error::success() : core.write(address, seen);
 }
 
-Expected<int> EmulatedExecutable::call(ArrayRef<const void *> inputs,
-                                       ArrayRef<void *> outputs,
-                                       Observer observer) {
-  const Image &image = core.getImage();
+Expected<int> EmulatedExecutable::callEntry(StringRef suffix,
+                                            ArrayRef<uint64_t> arguments,
+                                            Observer observer) {
   Expected<uint64_t> entry =
-      image.lookup(library.name + (observer ? "_trace" : "_invoke"));
+      core.getImage().lookup((library.name + "_" + suffix).str());
   if (!entry)
     return entry.takeError();
-  SmallVector<uint64_t> arguments = workspace.getArguments();
-  if (observer)
-    arguments.push_back(cantFail(image.lookup("harnessObserve")));
-
-  const auto size = static_cast<double>(library.work + workspace.getBytes());
-  const auto cost = static_cast<double>(getEmulationCost(library.target));
-  core.allow(leastSeconds + (timeoutFactor * 1e-9 * cost * size));
-  if (Error error = workspace.prepare(core, inputs))
-    return error;
   const int64_t before = core.countInstructions();
   auto outcome =
       core.call(*entry, arguments, library.measures ? paintedBytes : 0,
@@ -93,15 +85,65 @@ Expected<int> EmulatedExecutable::call(ArrayRef<const void *> inputs,
   if (!outcome)
     return outcome.takeError();
   lastCall = {core.countInstructions() - before, outcome->stackBytes};
-  if (Error error = workspace.collect(core, outputs))
-    return error;
   return outcome->status;
+}
+
+Expected<int> EmulatedExecutable::runDecoder(int64_t tokens) {
+  const uint64_t arena = workspace.getArena();
+  const uint64_t state = arena + library.arenaBytes;
+  const size_t inputs = library.signature.inputs.size();
+  Expected<int> status =
+      inputs > 1 ? callEntry("start", {arena, state, workspace.getInputs()})
+                 : callEntry("state_reset", state);
+  if (!status || (inputs > 1 && *status != 0))
+    return status;
+  // On a 32-bit core the count takes two words, which Arm also aligns.
+  SmallVector<uint64_t> arguments = {arena, state,
+                                     workspace.getTensor(inputs - 1)};
+  if (Triple(library.target.triple).isARM() ||
+      Triple(library.target.triple).isThumb())
+    arguments.push_back(0);
+  arguments.push_back(tokens);
+  if (library.target.pointerBits == 32)
+    arguments.push_back(0);
+  arguments.push_back(workspace.getTensor(inputs));
+  return callEntry("step_all", arguments);
+}
+
+Expected<int> EmulatedExecutable::call(ArrayRef<const void *> inputs,
+                                       ArrayRef<void *> outputs,
+                                       Observer observer,
+                                       ArrayRef<int64_t> sizes) {
+  const auto size = static_cast<double>(library.work + workspace.getBytes());
+  const auto cost = static_cast<double>(getEmulationCost(library.target));
+  core.allow(leastSeconds + (timeoutFactor * 1e-9 * cost * size));
+  if (Error error = workspace.prepare(core, inputs, sizes))
+    return error;
+
+  std::string suffix = observer ? "trace" : "invoke";
+  SmallVector<uint64_t> arguments = {
+      workspace.getArena(), workspace.getInputs(), workspace.getOutputs()};
+  if (!sizes.empty()) {
+    suffix += "_sized";
+    arguments.insert(arguments.begin() + 1, workspace.getSizes());
+    arguments.push_back(0);
+  }
+  if (observer)
+    arguments.push_back(cantFail(core.getImage().lookup("harnessObserve")));
+  Expected<int> status = library.stateBytes != 0
+                             ? runDecoder(sizes.front())
+                             : callEntry(suffix, arguments, observer);
+  if (status)
+    if (Error error = workspace.collect(core, outputs))
+      return error;
+  return status;
 }
 
 Expected<int> EmulatedExecutable::invoke(ArrayRef<const void *> inputs,
                                          ArrayRef<void *> outputs,
-                                         Observer observer) {
-  Expected<int> status = call(inputs, outputs, observer);
+                                         Observer observer,
+                                         ArrayRef<int64_t> sizes) {
+  Expected<int> status = call(inputs, outputs, observer, sizes);
   if (status || status.errorIsA<Unavailable>())
     return status;
   return createStringError(library.name + " fails in " +

@@ -18,6 +18,8 @@ struct EmulatedLibrary {
   int64_t work = 0;
   /// Whether to fill in `getLastCall`.
   bool measures = false;
+  /// Only a decoder has a state, which follows its arena.
+  int64_t stateBytes = 0;
 };
 
 /// Runs the objects of libNAME.a, in one QEMU process for all calls.
@@ -32,9 +34,10 @@ public:
 
   llvm::Expected<int> invoke(llvm::ArrayRef<const void *> inputs,
                              llvm::ArrayRef<void *> outputs,
-                             Observer observer = nullptr) override;
+                             Observer observer = nullptr,
+                             llvm::ArrayRef<int64_t> sizes = {}) override;
 
-  /// An observer needs the size of what each kernel stores.
+  /// An observer needs the most that each kernel stores.
   void setResultBytes(std::vector<int64_t> bytes) {
     resultBytes = std::move(bytes);
   }
@@ -55,7 +58,12 @@ private:
         core(std::move(core)) {}
 
   llvm::Expected<int> call(llvm::ArrayRef<const void *> inputs,
-                           llvm::ArrayRef<void *> outputs, Observer observer);
+                           llvm::ArrayRef<void *> outputs, Observer observer,
+                           llvm::ArrayRef<int64_t> sizes);
+  llvm::Expected<int> callEntry(llvm::StringRef suffix,
+                                llvm::ArrayRef<uint64_t> arguments,
+                                Observer observer = nullptr);
+  llvm::Expected<int> runDecoder(int64_t tokens);
   llvm::Error observe(int kernel, uint64_t address, Observer observer);
 
   EmulatedLibrary library;

@@ -19,8 +19,11 @@ static constexpr std::array<uint8_t, 3> fillPatterns = {0xFF, 0x80, 0x7F};
 
 Workspace::Workspace(const Signature &signature, int64_t arenaBytes,
                      unsigned pointerBytes)
-    : inputCount(signature.inputs.size()), pointerBytes(pointerBytes) {
+    : signature(signature), inputCount(signature.inputs.size()),
+      pointerBytes(pointerBytes) {
   uint64_t end = pointerBytes * (inputCount + signature.outputs.size());
+  sizesOffset = alignTo(end, sizeof(int64_t));
+  end = sizesOffset + (sizeof(int64_t) * signature.sizes.size());
   auto add = [&](const Twine &name, uint64_t skew, uint64_t bytes) {
     const uint64_t offset = alignTo(end + guardBytes, abiAlignment) + skew;
     end = offset + bytes;
@@ -39,13 +42,16 @@ uint64_t Workspace::getBytes() const {
   return arena.offset + arena.bytes + guardBytes;
 }
 
-SmallVector<uint64_t> Workspace::getArguments() const {
-  return {origin + arena.offset, origin, origin + (pointerBytes * inputCount)};
-}
-
-Error Workspace::prepare(EmulatedCore &core, ArrayRef<const void *> inputs) {
+Error Workspace::prepare(EmulatedCore &core, ArrayRef<const void *> inputs,
+                         ArrayRef<int64_t> sizes) {
   const uint8_t byte = fillPatterns[calls++ % fillPatterns.size()];
   sent.assign(arena.offset, static_cast<char>(byte));
+  copy(sizes, reinterpret_cast<int64_t *>(&sent[sizesOffset]));
+  // The rest of a tensor's room is then guarded too.
+  const Signature actual = signature.at(sizes);
+  for (auto [buffer, tensor] :
+       zip(buffers, concat<const TensorSpec>(actual.inputs, actual.outputs)))
+    buffer.bytes = tensor.getBytes();
   for (auto [index, buffer] : enumerate(buffers)) {
     const uint64_t address = origin + buffer.offset;
     std::memcpy(&sent[index * pointerBytes], &address, pointerBytes);

@@ -22,10 +22,18 @@ public:
     return bytes <= getBytes() && address - origin <= getBytes() - bytes;
   }
 
-  /// The first three arguments of NAME_invoke.
-  llvm::SmallVector<uint64_t> getArguments() const;
+  uint64_t getArena() const { return origin + arena.offset; }
+  /// The lists of pointers, and then the sizes.
+  uint64_t getInputs() const { return origin; }
+  uint64_t getOutputs() const { return origin + (pointerBytes * inputCount); }
+  uint64_t getSizes() const { return origin + sizesOffset; }
+  /// An input, or after those an output.
+  uint64_t getTensor(size_t number) const {
+    return origin + buffers[number].offset;
+  }
 
-  llvm::Error prepare(EmulatedCore &core, llvm::ArrayRef<const void *> inputs);
+  llvm::Error prepare(EmulatedCore &core, llvm::ArrayRef<const void *> inputs,
+                      llvm::ArrayRef<int64_t> sizes);
   /// Fails if the call wrote anywhere but to its arena and its outputs.
   llvm::Error collect(EmulatedCore &core, llvm::ArrayRef<void *> outputs);
 
@@ -40,7 +48,9 @@ private:
 
   /// The inputs, and then the outputs. The list of pointers comes before them.
   std::vector<Buffer> buffers;
+  Signature signature;
   size_t inputCount;
+  uint64_t sizesOffset = 0;
   Buffer arena;
   unsigned pointerBytes;
   uint64_t origin = 0;

@@ -22,38 +22,92 @@ public:
   }
 
   Error prepare(StringRef name, int threads) {
-    size_t (*getArenaBytes)() = nullptr;
-    if (Error error = find(name + "_arena_bytes", getArenaBytes))
+    if (Error error = allocate(name + "_arena_bytes", arena))
       return error;
-    if (Error error = find(name + "_invoke", invokeModel))
+    if (threads > 1)
+      if (Error error = startPool(name, threads))
+        return error;
+    const StringRef threaded = pool ? "_threaded" : "";
+    if (!errorToBool(find(name + "_state_reset", resetState))) {
+      consumeError(find(name + "_start", start));
+      if (Error error = allocate(name + "_state_bytes", state))
+        return error;
+      resetState(state->getBufferStart());
+      if (Error error = find(name + "_step" + threaded, stepLast))
+        return error;
+      return find(name + "_step_all" + threaded, stepAll);
+    }
+    const StringRef sized =
+        errorToBool(find(name + "_invoke_sized", invokeModel)) ? "" : "_sized";
+    if (Error error = find(name + "_invoke" + threaded + sized, invokeModel))
       return error;
-    if (Error error = find(name + "_trace", traceModel))
-      return error;
-    arena = WritableMemoryBuffer::getNewUninitMemBuffer(
-        getArenaBytes(), "arena", Align(abiAlignment));
-    if (!arena)
-      return createStringError("not enough memory for an arena of " +
-                               Twine(getArenaBytes()) + " bytes");
-    return threads > 1 ? startPool(name, threads) : Error::success();
+    isSized = !sized.empty();
+    return find(name + "_trace" + threaded + sized, traceModel);
   }
 
   Expected<int> invoke(ArrayRef<const void *> inputs, ArrayRef<void *> outputs,
-                       Observer observer) override {
-    void *memory = arena->getBufferStart();
+                       Observer observer, ArrayRef<int64_t> sizes) override {
+    if (state) {
+      const int status = cantFail(restart(inputs.drop_back()));
+      return status != 0 ? status
+                         : call(stepAll, state->getBufferStart(), inputs.back(),
+                                sizes.front(), outputs.front());
+    }
+    int64_t *const noCounts = nullptr;
     if (!observer)
-      return pool ? invokeThreaded(pool, memory, inputs.data(), outputs.data())
-                  : invokeModel(memory, inputs.data(), outputs.data());
-    auto forward = [](void *context, int kernel, void *result) {
+      return isSized ? call(invokeModel, sizes.data(), inputs.data(),
+                            outputs.data(), noCounts)
+                     : call(invokeModel, inputs.data(), outputs.data());
+    auto *forward = +[](void *context, int kernel, void *result) {
       (*static_cast<Observer *>(context))(kernel, result);
     };
-    if (pool)
-      return traceThreaded(pool, memory, inputs.data(), outputs.data(), forward,
-                           &observer);
-    return traceModel(memory, inputs.data(), outputs.data(), forward,
-                      &observer);
+    return isSized ? call(traceModel, sizes.data(), inputs.data(),
+                          outputs.data(), noCounts, forward, &observer)
+                   : call(traceModel, inputs.data(), outputs.data(), forward,
+                          &observer);
+  }
+
+  Expected<int> restart(ArrayRef<const void *> inputs) override {
+    if (!state)
+      return Executable::restart(inputs);
+    resetState(state->getBufferStart());
+    return start ? start(arena->getBufferStart(), state->getBufferStart(),
+                         inputs.data())
+                 : 0;
+  }
+
+  Expected<int> step(ArrayRef<int64_t> tokens, float *logits) override {
+    if (!state)
+      return Executable::step(tokens, logits);
+    return call(stepLast, state->getBufferStart(), tokens.data(),
+                std::ssize(tokens), logits);
   }
 
 private:
+  /// Puts the arena, and any pool, before the arguments.
+  template <typename... Arguments>
+  int call(void *function, Arguments... arguments) {
+    void *memory = arena->getBufferStart();
+    if (pool)
+      return reinterpret_cast<int (*)(void *, void *, Arguments...)>(function)(
+          pool, memory, arguments...);
+    return reinterpret_cast<int (*)(void *, Arguments...)>(function)(
+        memory, arguments...);
+  }
+
+  Error allocate(const Twine &counter,
+                 std::unique_ptr<WritableMemoryBuffer> &memory) {
+    size_t (*countBytes)() = nullptr;
+    if (Error error = find(counter, countBytes))
+      return error;
+    memory = WritableMemoryBuffer::getNewUninitMemBuffer(countBytes(), "",
+                                                         Align(abiAlignment));
+    if (!memory)
+      return createStringError("not enough memory for an arena of " +
+                               Twine(countBytes()) + " bytes");
+    return Error::success();
+  }
+
   Error startPool(StringRef name, int threads) {
     size_t (*getPoolBytes)() = nullptr;
     void *(*createPool)(void *, int) = nullptr;
@@ -62,10 +116,6 @@ private:
     if (Error error = find(name + "_pool_create", createPool))
       return error;
     if (Error error = find(name + "_pool_destroy", destroyPool))
-      return error;
-    if (Error error = find(name + "_invoke_threaded", invokeThreaded))
-      return error;
-    if (Error error = find(name + "_trace_threaded", traceThreaded))
       return error;
     poolMemory.resize(getPoolBytes());
     pool = createPool(poolMemory.data(), threads);
@@ -85,19 +135,35 @@ private:
 
   std::unique_ptr<LoadedCode> code;
   std::unique_ptr<WritableMemoryBuffer> arena;
-  int (*invokeModel)(void *, const void *const *, void *const *) = nullptr;
-  int (*traceModel)(void *, const void *const *, void *const *,
-                    void (*)(void *, int, void *), void *) = nullptr;
+  void *invokeModel = nullptr;
+  void *traceModel = nullptr;
+  bool isSized = false;
+
+  std::unique_ptr<WritableMemoryBuffer> state;
+  void (*resetState)(void *) = nullptr;
+  int (*start)(void *, void *, const void *const *) = nullptr;
+  void *stepLast = nullptr;
+  void *stepAll = nullptr;
 
   std::vector<char> poolMemory;
   void *pool = nullptr;
   void (*destroyPool)(void *) = nullptr;
-  int (*invokeThreaded)(void *, void *, const void *const *,
-                        void *const *) = nullptr;
-  int (*traceThreaded)(void *, void *, const void *const *, void *const *,
-                       void (*)(void *, int, void *), void *) = nullptr;
 };
+
 } // namespace
+
+static Error refuseSteps() {
+  return createStringError("only a library that was built with --context, for "
+                           "this machine, takes tokens step by step");
+}
+
+Expected<int> Executable::restart(ArrayRef<const void *>) {
+  return refuseSteps();
+}
+
+Expected<int> Executable::step(ArrayRef<int64_t>, float *) {
+  return refuseSteps();
+}
 
 Expected<std::unique_ptr<Executable>>
 execution::makeExecutable(std::unique_ptr<LoadedCode> code, StringRef name,

@@ -32,10 +32,20 @@ public:
   virtual ~Executable() = default;
 
   /// Returns the model's status: 0 or an nn::Fault. Only an emulated one can
-  /// fail to give it.
+  /// fail to give it. `sizes` are those that vary. A decoder starts afresh,
+  /// scores all of its last input's tokens, and calls no observer.
   virtual llvm::Expected<int> invoke(llvm::ArrayRef<const void *> inputs,
                                      llvm::ArrayRef<void *> outputs,
-                                     Observer observer = nullptr) = 0;
+                                     Observer observer = nullptr,
+                                     llvm::ArrayRef<int64_t> sizes = {}) = 0;
+
+  // Only for a decoder on this machine. Each returns the model's status.
+
+  /// Forgets all tokens, and takes the inputs that are not tokens.
+  virtual llvm::Expected<int> restart(llvm::ArrayRef<const void *> inputs);
+  /// Writes the logits that follow the last token, unless `logits` is null.
+  virtual llvm::Expected<int> step(llvm::ArrayRef<int64_t> tokens,
+                                   float *logits);
 };
 
 } // namespace pq::execution

@@ -10,17 +10,19 @@ using namespace pq::importer;
 
 static std::vector<Converter> buildTable() {
   std::vector<Converter> table;
-  for (auto getFamily : {getActivationConverters,    getArithmeticConverters,
-                         getAttentionConverters,     getBlocksConverters,
-                         getConstantConverters,      getControlFlowConverters,
-                         getConvTransposeConverters, getEinsumConverters,
-                         getGatherScatterConverters, getIndexingConverters,
-                         getLogicConverters,         getLossConverters,
-                         getMatrixConverters,        getNormalizationConverters,
-                         getPositionalConverters,    getQuantizationConverters,
-                         getRankingConverters,       getRecurrentConverters,
-                         getReductionConverters,     getResizeConverters,
-                         getShapeConverters,         getWindowConverters})
+  for (auto getFamily :
+       {getActivationConverters,    getArithmeticConverters,
+        getAttentionConverters,     getBlocksConverters,
+        getConstantConverters,      getContribAttentionConverters,
+        getControlFlowConverters,   getConvTransposeConverters,
+        getEinsumConverters,        getGatherScatterConverters,
+        getIndexingConverters,      getLogicConverters,
+        getLossConverters,          getMatrixConverters,
+        getNormalizationConverters, getPositionalConverters,
+        getQuantizationConverters,  getRankingConverters,
+        getRecurrentConverters,     getReductionConverters,
+        getResizeConverters,        getShapeConverters,
+        getWindowConverters})
     append_range(table, getFamily());
   sort(table, [](const Converter &x, const Converter &y) {
     return std::tie(x.domain, x.op, x.firstOpset) <

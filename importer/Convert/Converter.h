@@ -61,6 +61,9 @@ constexpr Operand anyNumberOf(Operand operand) {
 
 } // namespace operands
 
+/// That of ONNX Runtime's own operators.
+inline constexpr llvm::StringLiteral contribDomain = "com.microsoft";
+
 using ConvertFunction = std::function<llvm::LogicalResult(Node &)>;
 
 /// One row of the table. It holds from `firstOpset` until the op's next row.
@@ -88,6 +91,7 @@ std::vector<Converter> getArithmeticConverters();
 std::vector<Converter> getAttentionConverters();
 std::vector<Converter> getBlocksConverters();
 std::vector<Converter> getConstantConverters();
+std::vector<Converter> getContribAttentionConverters();
 std::vector<Converter> getControlFlowConverters();
 std::vector<Converter> getConvTransposeConverters();
 std::vector<Converter> getEinsumConverters();

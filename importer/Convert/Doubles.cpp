@@ -40,7 +40,7 @@ static bool hasWeights(ArrayRef<Tensor> factors) {
     return llvm::any_of(factors, std::mem_fn(&Tensor::isConstant));
   double pairs = 1;
   for (Tensor factor : factors)
-    pairs *= factor ? static_cast<double>(factor.getNumElements()) : 1;
+    pairs *= factor ? static_cast<double>(factor.getNumElements().max()) : 1;
   return pairs > maxPairs;
 }
 

@@ -4,10 +4,13 @@
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Origin.h"
 #include "importer/Convert/Scope.h"
+#include "importer/Fold/FoldSizes.h"
 #include "importer/Limits.h"
 #include "importer/Onnx/TensorData.h"
 
 #include <onnx/onnx_pb.h>
+
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace pq;
@@ -65,6 +68,10 @@ static const Operand &getOperand(const Converter &converter, size_t index) {
 
 LogicalResult Node::checkInputCount() {
   ArrayRef<Operand> operands = converter.operands;
+  // Exporters list optional inputs that they leave out.
+  while (inputs.size() > operands.size() && !inputs.back() &&
+         !converter.domain.empty())
+    inputs = inputs.drop_back();
   if (inputs.size() > operands.size() &&
       (operands.empty() || !operands.back().repeats()))
     return fail("it has {0} inputs, but takes at most {1} at opset {2}",
@@ -130,9 +137,13 @@ bool Node::isConstantList(size_t index) {
   auto data = nn::ConstantData::of(inputs[index].value);
   if (data && data->size() <= maxListLength)
     return true;
-  (void)fail(data ? "{0} is too long"
-                  : "{0} must be constant, since shapes are static",
-             describeInput(index));
+  if (findSizes(inputs[index].value))
+    (void)fail("{0} must be constant, but depends on a size that varies",
+               describeInput(index));
+  else
+    (void)fail(data ? "{0} is too long"
+                    : "{0} must be constant, since shapes are static",
+               describeInput(index));
   return false;
 }
 
@@ -142,6 +153,19 @@ std::optional<Shape> Node::getConstantInts(size_t index) {
   auto data = nn::ConstantData::of(inputs[index].value);
   return llvm::map_to_vector(llvm::seq(data->size()),
                              [&](int64_t i) { return data->getInteger(i); });
+}
+
+std::optional<Extents> Node::getLengths(size_t index) {
+  if (getInput(index))
+    if (std::optional<Extents> lengths = findSizes(inputs[index].value))
+      return lengths;
+  return getConstantInts(index);
+}
+
+std::optional<Extents> Node::getLengths(StringRef name, size_t index) {
+  if (index < converter.operands.size())
+    return getLengths(index);
+  return getInts(name);
 }
 
 static double getReal(const nn::ConstantData &data, int64_t index) {
@@ -295,6 +319,19 @@ Shape Node::resolveAxes(ArrayRef<int64_t> axes, int64_t rank) {
   return resolved;
 }
 
+int64_t Node::requireFixed(const Extent &length) {
+  if (!length.isFixed())
+    (void)fail("it cannot work on a length that varies, here {0}; fix that "
+               "size with --dim",
+               length);
+  return length.max();
+}
+
+Shape Node::requireFixed(ArrayRef<Extent> shape) {
+  return llvm::map_to_vector(
+      shape, [&](const Extent &length) { return requireFixed(length); });
+}
+
 LogicalResult Node::requireRank(Tensor input, int64_t minimum) {
   if (input.getRank() >= minimum)
     return success();
@@ -302,7 +339,7 @@ LogicalResult Node::requireRank(Tensor input, int64_t minimum) {
               formatList(input.getShape()), minimum);
 }
 
-LogicalResult Node::requireShape(size_t index, ArrayRef<int64_t> shape) {
+LogicalResult Node::requireShape(size_t index, ArrayRef<Extent> shape) {
   if (!getInput(index) || inputs[index].getShape() == shape)
     return success();
   return fail("{0} has shape {1}, but must have shape {2}",
@@ -310,15 +347,15 @@ LogicalResult Node::requireShape(size_t index, ArrayRef<int64_t> shape) {
               formatList(shape));
 }
 
-FailureOr<Shape> Node::joinShapes(ArrayRef<int64_t> x, ArrayRef<int64_t> y) {
-  if (std::optional<Shape> shape = broadcastShapes(x, y))
+FailureOr<Extents> Node::joinShapes(ArrayRef<Extent> x, ArrayRef<Extent> y) {
+  if (std::optional<Extents> shape = broadcastShapes(x, y))
     return *shape;
   return fail("shapes {0} and {1} do not broadcast", formatList(x),
               formatList(y));
 }
 
-LogicalResult Node::requireBroadcast(Tensor input, ArrayRef<int64_t> shape) {
-  if (broadcastShapes(input.getShape(), shape) == Shape(shape))
+LogicalResult Node::requireBroadcast(Tensor input, ArrayRef<Extent> shape) {
+  if (broadcastShapes(shape, input.getShape()) == Extents(shape))
     return success();
   return fail("shape {0} does not broadcast to {1}",
               formatList(input.getShape()), formatList(shape));
@@ -345,9 +382,9 @@ LogicalResult Node::setMapOutput(ArrayRef<Tensor> operands, Body body) {
   if (std::ssize(operands) > maxMapInputs)
     return fail("its {0} inputs are above the limit of {1}", operands.size(),
                 maxMapInputs);
-  Shape shape;
+  Extents shape;
   for (Tensor operand : operands) {
-    FailureOr<Shape> joint = joinShapes(shape, operand.getShape());
+    FailureOr<Extents> joint = joinShapes(shape, operand.getShape());
     if (failed(joint))
       return failure();
     shape = *joint;
@@ -377,4 +414,24 @@ ConvertFunction importer::elementwise(Scalar (*body)(Scalar, Scalar)) {
       return std::accumulate(x.begin() + 1, x.end(), x[0], body);
     });
   };
+}
+
+Tensor Node::createKernel(function_ref<Tensor()> fill) {
+  // The body gives the type and the operands.
+  auto kernel = nn::KernelOp::create(*this, getNoneType(), ValueRange(),
+                                     nn::Origin::of(getLoc()).tensor,
+                                     getStrArrayAttr(getName()));
+  OpBuilder::InsertionGuard restore(*this);
+  Block *body = createBlock(&kernel.getRegion());
+  Tensor result = fill();
+  nn::YieldOp::create(*this, result.value);
+  kernel->getResult(0).setType(result.value.getType());
+  llvm::SetVector<Value> operands;
+  getUsedValuesDefinedAbove(kernel.getRegion(), operands);
+  for (Value operand : operands)
+    replaceAllUsesInRegionWith(operand,
+                               body->addArgument(operand.getType(), getLoc()),
+                               kernel.getRegion());
+  kernel->setOperands(operands.getArrayRef());
+  return {kernel, result.type};
 }

@@ -49,6 +49,7 @@ public:
   Scope &getScope() const { return source.scope; }
   int64_t getOpset() const { return source.opset; }
 
+  bool isContrib() const { return converter.domain == contribDomain; }
   llvm::ArrayRef<Tensor> getInputs() const { return inputs; }
   Tensor getInput(size_t index = 0) const {
     return index < inputs.size() ? inputs[index] : Tensor();
@@ -56,6 +57,8 @@ public:
 
   /// The elements of an integer input, which must be constant if present.
   std::optional<Shape> getConstantInts(size_t index);
+  /// The same for lengths, which may also follow from sizes that vary.
+  std::optional<Extents> getLengths(size_t index);
   /// The same for floats. An input that is left out has none.
   llvm::SmallVector<float> getConstantFloats(size_t index);
   /// The value of an input, which must be one constant number if present.
@@ -63,6 +66,7 @@ public:
   /// A list that ONNX moved from an attribute to an input. It is the input if
   /// the converter's row has one at `index`.
   std::optional<Shape> getList(llvm::StringRef name, size_t index);
+  std::optional<Extents> getLengths(llvm::StringRef name, size_t index);
 
   bool hasAttribute(llvm::StringRef name) const;
   /// With no default, the attribute is required.
@@ -86,15 +90,18 @@ public:
   mlir::FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank);
   /// The same for a list, in which no axis may repeat. Empty after a failure.
   Shape resolveAxes(llvm::ArrayRef<int64_t> axes, int64_t rank);
+  /// Records a problem if a length varies, and gives its bound.
+  int64_t requireFixed(const Extent &length);
+  Shape requireFixed(llvm::ArrayRef<Extent> shape);
   mlir::LogicalResult requireRank(Tensor input, int64_t minimum);
   /// Checks the shape of an input, if it is present.
-  mlir::LogicalResult requireShape(size_t index, llvm::ArrayRef<int64_t> shape);
+  mlir::LogicalResult requireShape(size_t index, llvm::ArrayRef<Extent> shape);
   /// The shape that two broadcast to.
-  mlir::FailureOr<Shape> joinShapes(llvm::ArrayRef<int64_t> x,
-                                    llvm::ArrayRef<int64_t> y);
+  mlir::FailureOr<Extents> joinShapes(llvm::ArrayRef<Extent> x,
+                                      llvm::ArrayRef<Extent> y);
   /// Checks that `input` broadcasts to `shape` and no further.
   mlir::LogicalResult requireBroadcast(Tensor input,
-                                       llvm::ArrayRef<int64_t> shape);
+                                       llvm::ArrayRef<Extent> shape);
 
   size_t getNumOutputs() const { return outputs.size(); }
   /// Whether the node has this output, and something reads it.
@@ -110,6 +117,10 @@ public:
     return check(makeError(format, std::forward<Args>(args)...));
   }
   mlir::LogicalResult check(llvm::Error error);
+
+  /// Puts the ops that `fill` builds in a kernel, whose operands are the values
+  /// that they read from outside.
+  Tensor createKernel(llvm::function_ref<Tensor()> fill);
 
 private:
   mlir::LogicalResult checkInputCount();

@@ -19,7 +19,9 @@ struct Function;
 struct ImportState {
   ImportState(const ModelFile &file, mlir::Location location, mlir::Block &body)
       : file(file), b(location, &body, body.end()),
-        folder(body, file.getStoredBytes()) {}
+        folder(body, file.getStoredBytes()) {
+    b.rules = &folder.rules;
+  }
 
   /// Records a problem, once however often its node is reached.
   void report(const std::string &where, llvm::Error error);
@@ -39,6 +41,7 @@ struct ImportState {
   std::vector<std::string> problems;
   llvm::StringSet<> reported;
   int64_t nodes = 0;
+  bool makesOldGraph = false;
   /// These two let the copies of a body share their weights.
   llvm::DenseMap<const onnx::TensorProto *, Tensor> initializers;
   llvm::DenseMap<const onnx::NodeProto *, FoldedNode> foldedNodes;
@@ -66,6 +69,7 @@ public:
   inlineGraph(const onnx::GraphProto &subgraph, const llvm::Twine &label,
               llvm::ArrayRef<Tensor> arguments);
 
+  bool makesOldGraph() const { return state.makesOldGraph; }
   Folder &getFolder() const { return state.folder; }
   const std::string &getPrefix() const { return prefix; }
   bool isUsed(llvm::StringRef name) const {

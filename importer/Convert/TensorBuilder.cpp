@@ -4,10 +4,10 @@
 #include "dialect/NN/IR/Builders.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Signature.h"
+#include "importer/Fold/FoldSizes.h"
 #include "importer/Onnx/TensorData.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/Traits.h"
 
 using namespace mlir;
 using namespace pq;
@@ -22,13 +22,18 @@ Tensor TensorBuilder::integers(ArrayRef<int64_t> values) {
   return constant({nn::createElements(type, values), DataType::Int64});
 }
 
+Tensor TensorBuilder::sizes(ArrayRef<Extent> values) {
+  auto type = RankedTensorType::get(std::ssize(values), getI64Type());
+  return {createSizes(*this, type, values), DataType::Int64};
+}
+
 Tensor TensorBuilder::reals(ArrayRef<double> values, DataType type) {
   auto doubles = RankedTensorType::get(std::ssize(values), getF64Type());
   return constant({nn::createElements(doubles, values), type});
 }
 
 Tensor TensorBuilder::splat(double value, DataType type,
-                            ArrayRef<int64_t> shape) {
+                            ArrayRef<Extent> shape) {
   Type inner = getInnerType(getContext(), type);
   Attribute element =
       isFloat(type)
@@ -38,12 +43,13 @@ Tensor TensorBuilder::splat(double value, DataType type,
   return broadcast({nn::createConstant(*this, "", one), type}, shape);
 }
 
-Tensor TensorBuilder::iota(int64_t count) {
-  auto type = RankedTensorType::get(count, getI64Type());
+Tensor TensorBuilder::iota(const Extent &count) {
+  auto type = nn::getTensorType(count, getI64Type());
   return {nn::IotaOp::create(*this, type, uint64_t{0}), DataType::Int64};
 }
 
-Tensor TensorBuilder::positions(int64_t count, int64_t axis, int64_t rank) {
+Tensor TensorBuilder::positions(const Extent &count, int64_t axis,
+                                int64_t rank) {
   return alongAxis(iota(count), axis, rank);
 }
 
@@ -67,12 +73,12 @@ Value TensorBuilder::leave(Tensor tensor) {
 }
 
 Tensor TensorBuilder::map(ArrayRef<Tensor> inputs, Body body) {
-  int64_t rank = 0;
+  Extents shape;
   for (Tensor input : inputs)
-    rank = std::max(rank, input.getRank());
+    shape = broadcastShapes(shape, input.getShape()).value_or(shape);
   SmallVector<Value> values;
   for (Tensor input : inputs)
-    values.push_back(raiseRank(input, rank).value);
+    values.push_back(conform(raiseRank(input, std::ssize(shape)), shape).value);
 
   Tensor result;
   result.value = nn::createMap(
@@ -109,18 +115,18 @@ Tensor TensorBuilder::multiply(Tensor x, Tensor y) {
   return map({x, y}, [](Scalars s) { return s[0] * s[1]; });
 }
 
-Tensor TensorBuilder::reshape(Tensor input, ArrayRef<int64_t> shape) {
+Tensor TensorBuilder::reshape(Tensor input, ArrayRef<Extent> shape) {
   return {nn::createReshape(*this, input.value, shape), input.type};
 }
 
 Tensor TensorBuilder::flatten(Tensor input, int64_t axis) {
-  ArrayRef<int64_t> shape = input.getShape();
-  return reshape(input, {ShapedType::getNumElements(shape.take_front(axis)),
-                         ShapedType::getNumElements(shape.drop_front(axis))});
+  ArrayRef<Extent> shape = input.getShape();
+  return reshape(input, {multiplyAll(shape.take_front(axis)),
+                         multiplyAll(shape.drop_front(axis))});
 }
 
 Tensor TensorBuilder::squeeze(Tensor input, ArrayRef<int64_t> axes) {
-  Shape shape;
+  Extents shape;
   for (int64_t axis : llvm::seq(input.getRank()))
     if (!llvm::is_contained(axes, axis))
       shape.push_back(input.getShape()[axis]);
@@ -128,25 +134,36 @@ Tensor TensorBuilder::squeeze(Tensor input, ArrayRef<int64_t> axes) {
 }
 
 Tensor TensorBuilder::raiseRank(Tensor input, int64_t rank) {
-  Shape shape(rank - input.getRank(), 1);
+  Extents shape(rank - input.getRank(), 1);
   llvm::append_range(shape, input.getShape());
   return reshape(input, shape);
 }
 
 Tensor TensorBuilder::alongAxis(Tensor input, int64_t axis, int64_t rank) {
-  Shape shape(rank, 1);
+  Extents shape(rank, 1);
   shape[axis] = input.getNumElements();
   return reshape(input, shape);
 }
 
-Tensor TensorBuilder::broadcast(Tensor input, ArrayRef<int64_t> shape) {
-  input = raiseRank(input, std::ssize(shape));
+Tensor TensorBuilder::broadcast(Tensor input, ArrayRef<Extent> shape) {
+  input = conform(raiseRank(input, std::ssize(shape)), shape);
   Shape steps;
   for (auto [from, to] : llvm::zip(input.getShape(), shape))
     steps.push_back(from == to ? 1 : 0);
   return {
-      nn::createSlice(*this, input.value, Shape(shape.size()), steps, shape),
+      nn::createSlice(*this, input.value, Extents(shape.size()), steps, shape),
       input.type};
+}
+
+Tensor TensorBuilder::conform(Tensor input, ArrayRef<Extent> shape) {
+  Extents fitted(input.getShape());
+  for (auto [own, wanted] :
+       llvm::zip(llvm::reverse(fitted), llvm::reverse(shape)))
+    if (own != wanted && own != 1 && wanted != 1)
+      rules->requireEqual(getLoc(), std::exchange(own, wanted), wanted);
+  return {nn::createSlice(*this, input.value, Extents(fitted.size()),
+                          Shape(fitted.size(), 1), fitted),
+          input.type};
 }
 
 Tensor TensorBuilder::transpose(Tensor input, ArrayRef<int64_t> permutation) {
@@ -161,24 +178,24 @@ Tensor TensorBuilder::moveAxis(Tensor input, int64_t from, int64_t to) {
 }
 
 Tensor TensorBuilder::splitAxis(Tensor input, int64_t axis,
-                                ArrayRef<int64_t> sizes) {
-  Shape shape(input.getShape());
+                                ArrayRef<Extent> sizes) {
+  Extents shape(input.getShape());
   shape.insert(shape.erase(shape.begin() + axis), sizes.begin(), sizes.end());
   return reshape(input, shape);
 }
 
 Tensor TensorBuilder::mergeAxes(Tensor input, int64_t axis) {
-  Shape shape(input.getShape());
-  shape[axis + 1] *= shape[axis];
+  Extents shape(input.getShape());
+  shape[axis + 1] = shape[axis + 1] * shape[axis];
   shape.erase(shape.begin() + axis);
   return reshape(input, shape);
 }
 
-Tensor TensorBuilder::slice(Tensor input, int64_t axis, int64_t start,
-                            int64_t size, int64_t step) {
-  Shape starts(input.getRank());
+Tensor TensorBuilder::slice(Tensor input, int64_t axis, const Extent &start,
+                            const Extent &size, int64_t step) {
+  Extents starts(input.getRank());
   Shape steps(input.getRank(), 1);
-  Shape shape(input.getShape());
+  Extents shape(input.getShape());
   starts[axis] = start;
   steps[axis] = step;
   shape[axis] = size;
@@ -187,24 +204,25 @@ Tensor TensorBuilder::slice(Tensor input, int64_t axis, int64_t start,
 }
 
 Tensor TensorBuilder::reverse(Tensor input, int64_t axis) {
-  int64_t length = input.getShape()[axis];
+  const Extent length = input.getShape()[axis];
   return slice(input, axis, length - 1, length, -1);
 }
 
-Tensor TensorBuilder::repeat(Tensor input, int64_t axis, int64_t run,
-                             int64_t count) {
-  Shape shape(input.getShape());
+Tensor TensorBuilder::repeat(Tensor input, int64_t axis, const Extent &run,
+                             const Extent &count) {
+  Extents shape(input.getShape());
   if (count == 1 || shape[axis] == 0)
     return input;
-  Tensor runs = splitAxis(input, axis, {shape[axis] / run, 1, run});
-  shape[axis] *= count;
+  Tensor runs =
+      splitAxis(input, axis, {*shape[axis].divideExactly(run), 1, run});
+  shape[axis] = shape[axis] * count;
   return reshape(slice(runs, axis + 1, 0, count, 0), shape);
 }
 
-Tensor TensorBuilder::pad(Tensor input, int64_t axis, int64_t before,
-                          int64_t after, Tensor value) {
-  auto createBorder = [&](int64_t size) {
-    Shape shape(input.getShape());
+Tensor TensorBuilder::pad(Tensor input, int64_t axis, const Extent &before,
+                          const Extent &after, Tensor value) {
+  auto createBorder = [&](const Extent &size) {
+    Extents shape(input.getShape());
     shape[axis] = size;
     return broadcast(value, shape);
   };
@@ -212,8 +230,11 @@ Tensor TensorBuilder::pad(Tensor input, int64_t axis, int64_t before,
 }
 
 Tensor TensorBuilder::concat(ArrayRef<Tensor> inputs, int64_t axis) {
-  auto values =
-      llvm::map_to_vector(inputs, [](Tensor input) { return input.value; });
+  auto values = llvm::map_to_vector(inputs, [&](Tensor input) {
+    Extents others(inputs.front().getShape());
+    others[axis] = 1;
+    return conform(input, others).value;
+  });
   return {nn::createConcat(*this, values, axis), inputs.front().type};
 }
 
@@ -222,13 +243,13 @@ Tensor TensorBuilder::take(Tensor input, int64_t axis, Tensor indices) {
 }
 
 Tensor TensorBuilder::gather(Tensor input, int64_t axis, Tensor indices) {
-  Shape shape(input.getShape());
+  Extents shape(input.getShape());
   for (int64_t other : llvm::seq(input.getRank()))
     if (other == axis || shape[other] == 1)
       shape[other] = indices.getShape()[other];
-  return {nn::GatherOp::create(*this,
-                               nn::getTensorType(input.value).clone(shape),
-                               input.value, indices.value, axis),
+  return {nn::GatherOp::create(*this, nn::withExtents(input.value, shape),
+                               input.value, conform(indices, shape).value,
+                               axis),
           input.type};
 }
 
@@ -240,10 +261,16 @@ Tensor TensorBuilder::reduce(Tensor input, nn::Combiner combiner,
 }
 
 Tensor TensorBuilder::mean(Tensor input, ArrayRef<int64_t> axes) {
-  double count = 1;
+  Extent total = 1;
   for (int64_t axis : axes)
-    count *= static_cast<double>(input.getShape()[axis]);
+    total = total * input.getShape()[axis];
   Tensor sum = reduce(input, nn::Combiner::Sum, axes);
+  if (!total.isFixed())
+    return map({sum, sizes(total)}, [&](Scalars s) {
+      const bool isDouble = input.type == DataType::Float64;
+      return s[0] / s[1].castTo(isDouble ? input.type : DataType::Float32);
+    });
+  const auto count = static_cast<double>(total.max());
   if (input.type != DataType::Float64)
     return scale(sum, 1 / count);
   return map(sum, [&](Scalars s) { return s[0] / count; });
@@ -274,12 +301,17 @@ Tensor TensorBuilder::softmax(Tensor input, int64_t axis, bool isLog) {
 
 Tensor TensorBuilder::matmul(Tensor lhs, Tensor rhs, bool transposed,
                              Tensor bias) {
-  Shape shape(lhs.getShape());
+  Extents shape(lhs.getShape());
   for (auto [full, size] : llvm::zip(shape, rhs.getShape().drop_back(2)))
-    if (size != 1)
+    if (full == 1)
       full = size;
+  Extents right = shape;
+  right.end()[-2] = 1;
+  if (!transposed)
+    std::swap(right.end()[-2], right.back());
+  rhs = conform(rhs, right);
   shape.back() = rhs.getShape()[rhs.getRank() - (transposed ? 2 : 1)];
-  return {nn::MatMulOp::create(*this, nn::getTensorType(lhs.value).clone(shape),
+  return {nn::MatMulOp::create(*this, nn::withExtents(lhs.value, shape),
                                lhs.value, rhs.value, bias.value, transposed),
           lhs.type};
 }
@@ -292,10 +324,15 @@ nn::Combiner importer::adaptCombiner(nn::Combiner combiner, DataType type) {
   return combiner == nn::Combiner::Min ? nn::Combiner::UnsignedMin : combiner;
 }
 
-std::optional<Shape> importer::broadcastShapes(ArrayRef<int64_t> x,
-                                               ArrayRef<int64_t> y) {
-  Shape shape;
-  if (!OpTrait::util::getBroadcastedShape(x, y, shape))
-    return std::nullopt;
+std::optional<Extents> importer::broadcastShapes(ArrayRef<Extent> x,
+                                                 ArrayRef<Extent> y) {
+  Extents shape(x);
+  shape.insert(shape.begin(), y.size() - std::min(x.size(), y.size()), 1);
+  for (auto [full, size] : llvm::zip(llvm::reverse(shape), llvm::reverse(y))) {
+    if (full == 1)
+      full = size;
+    else if (size != 1 && !mayMatch(full, size))
+      return std::nullopt;
+  }
   return shape;
 }

@@ -4,6 +4,7 @@
 #define PQ_IMPORTER_CONVERT_TENSORBUILDER_H
 
 #include "importer/Convert/Scalar.h"
+#include "importer/Fold/SizeRules.h"
 
 namespace pq::importer {
 
@@ -18,12 +19,14 @@ public:
 
   Tensor constant(const TensorData &data);
   Tensor integers(llvm::ArrayRef<int64_t> values);
+  /// A list of int64s, which is a constant if they are fixed.
+  Tensor sizes(llvm::ArrayRef<Extent> values);
   Tensor reals(llvm::ArrayRef<double> values, DataType type);
-  Tensor splat(double value, DataType type, llvm::ArrayRef<int64_t> shape = {});
+  Tensor splat(double value, DataType type, llvm::ArrayRef<Extent> shape = {});
   /// The int64s from 0 up to `count`.
-  Tensor iota(int64_t count);
+  Tensor iota(const Extent &count);
   /// The same along one axis of a tensor of `rank`.
-  Tensor positions(int64_t count, int64_t axis, int64_t rank);
+  Tensor positions(const Extent &count, int64_t axis, int64_t rank);
 
   /// Converts a value, as one in the model's own type, to the type that `type`
   /// has between ops.
@@ -38,7 +41,7 @@ public:
   Tensor add(Tensor x, Tensor y);
   Tensor multiply(Tensor x, Tensor y);
 
-  Tensor reshape(Tensor input, llvm::ArrayRef<int64_t> shape);
+  Tensor reshape(Tensor input, llvm::ArrayRef<Extent> shape);
   /// Makes a matrix whose columns are the axes from `axis` on.
   Tensor flatten(Tensor input, int64_t axis);
   /// Drops axes of size 1.
@@ -47,21 +50,25 @@ public:
   Tensor raiseRank(Tensor input, int64_t rank);
   /// Lays the elements along one axis of a tensor of `rank`.
   Tensor alongAxis(Tensor input, int64_t axis, int64_t rank);
-  Tensor broadcast(Tensor input, llvm::ArrayRef<int64_t> shape);
+  Tensor broadcast(Tensor input, llvm::ArrayRef<Extent> shape);
+  /// Gives each axis the length in `shape`, counted from the last, unless
+  /// either is 1. A call must then have sizes at which the two are equal.
+  Tensor conform(Tensor input, llvm::ArrayRef<Extent> shape);
   Tensor transpose(Tensor input, llvm::ArrayRef<int64_t> permutation);
   Tensor moveAxis(Tensor input, int64_t from, int64_t to);
   /// Replaces one axis with several, which hold as many elements.
-  Tensor splitAxis(Tensor input, int64_t axis, llvm::ArrayRef<int64_t> sizes);
+  Tensor splitAxis(Tensor input, int64_t axis, llvm::ArrayRef<Extent> sizes);
   /// Makes one axis of `axis` and the next.
   Tensor mergeAxes(Tensor input, int64_t axis);
-  Tensor slice(Tensor input, int64_t axis, int64_t start, int64_t size,
-               int64_t step = 1);
+  Tensor slice(Tensor input, int64_t axis, const Extent &start,
+               const Extent &size, int64_t step = 1);
   Tensor reverse(Tensor input, int64_t axis);
   /// Repeats each run of `run` positions `count` times before the next.
-  Tensor repeat(Tensor input, int64_t axis, int64_t run, int64_t count);
+  Tensor repeat(Tensor input, int64_t axis, const Extent &run,
+                const Extent &count);
   /// Lengthens an axis with a value of rank 0.
-  Tensor pad(Tensor input, int64_t axis, int64_t before, int64_t after,
-             Tensor value);
+  Tensor pad(Tensor input, int64_t axis, const Extent &before,
+             const Extent &after, Tensor value);
   Tensor concat(llvm::ArrayRef<Tensor> inputs, int64_t axis);
   /// Replaces an axis with the positions that `indices` lists, flattened.
   Tensor take(Tensor input, int64_t axis, Tensor indices);
@@ -77,14 +84,21 @@ public:
   /// As nn.matmul, which takes no doubles.
   Tensor matmul(Tensor lhs, Tensor rhs, bool transposed = false,
                 Tensor bias = {});
+
+  void requireAtLeast(const Extent &length, const Extent &least) {
+    rules->requireAtLeast(getLoc(), length, least);
+  }
+
+  /// Needed only for lengths that vary.
+  SizeRules *rules = nullptr;
 };
 
 /// The combiner that does `combiner`'s job on elements of `type`.
 nn::Combiner adaptCombiner(nn::Combiner combiner, DataType type);
 
 /// The shape that two broadcast to, if they do.
-std::optional<Shape> broadcastShapes(llvm::ArrayRef<int64_t> x,
-                                     llvm::ArrayRef<int64_t> y);
+std::optional<Extents> broadcastShapes(llvm::ArrayRef<Extent> x,
+                                       llvm::ArrayRef<Extent> y);
 
 } // namespace pq::importer
 

@@ -298,6 +298,8 @@ static ElementsAttr evaluateEmpty(Operation *op, RankedTensorType type) {
   auto isEmpty = [](Value tensor) {
     return llvm::is_contained(getShape(tensor), 0);
   };
+  if (!nn::hasFixedShape(op->getResult(0)))
+    return {};
   if (isEmpty(op->getResult(0)))
     return DenseElementsAttr::get(type, ArrayRef<Attribute>());
   if (auto reduce = dyn_cast<nn::ReduceOp>(op);
@@ -349,6 +351,8 @@ Expected<ElementsAttr> importer::evaluate(Operation *op,
   RankedTensorType type = nn::getTensorType(op->getResult(0));
   if (ElementsAttr value = evaluateEmpty(op, type))
     return value;
+  if (!nn::hasFixedShape(op->getResult(0)) || isa<nn::MovingSliceOp>(op))
+    return ElementsAttr();
 
   SmallVector<ConstantData> operands;
   for (Value operand : op->getOperands()) {

@@ -4,6 +4,7 @@
 #include "dialect/NN/IR/Builders.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Origin.h"
+#include "importer/Fold/FoldSizes.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 
@@ -43,31 +44,37 @@ static llvm::Error checkIndices(Operation *op) {
 
 /// A slice that reads what `gather` does, if its indices are constant and
 /// evenly spaced. Otherwise null.
-static Value createEqualSlice(nn::GatherOp gather) {
+static Value createEqualSlice(nn::GatherOp gather, SizeRules &rules) {
   std::optional<ConstantData> known = ConstantData::of(gather.getIndices());
   if (!known)
     return {};
   size_t axis = gather.getAxis();
-  ArrayRef<int64_t> input = getShape(gather.getInput());
+  ArrayRef<Extent> input = nn::getExtents(gather.getInput());
   ArrayRef<int64_t> indices = getShape(gather.getIndices());
   auto read = [&](int64_t i) {
-    return (known->getInteger(i) + input[axis]) % input[axis];
+    const int64_t index = known->getInteger(i);
+    return index < 0 ? input[axis] + index : Extent(index);
   };
   int64_t stride = ShapedType::getNumElements(indices.drop_front(axis + 1));
-  int64_t start = read(0);
-  int64_t step = indices[axis] > 1 ? read(stride) - start : 0;
+  const Extent start = read(0);
+  const int64_t step = indices[axis] > 1 ? (read(stride) - start).max() : 0;
   for (int64_t i : llvm::seq(known->isSplat() ? 1 : known->size()))
     if (read(i) != start + (i / stride % indices[axis] * step))
       return {};
 
-  Shape starts(input.size());
+  for (const Extent &end : {start, start + ((indices[axis] - 1) * step)}) {
+    rules.requireAtLeast(gather.getLoc(), end, 0);
+    rules.requireAtLeast(gather.getLoc(), input[axis], end + 1);
+  }
+  Extents starts(input.size());
   Shape steps;
-  for (auto [from, to] : llvm::zip(input, getShape(gather)))
+  for (auto [from, to] : llvm::zip(input, nn::getExtents(gather)))
     steps.push_back(from == to ? 1 : 0);
   starts[axis] = start;
   steps[axis] = getShape(gather)[axis] > 1 ? step : 1;
   ImplicitLocOpBuilder b(gather.getLoc(), gather);
-  return nn::createSlice(b, gather.getInput(), starts, steps, getShape(gather));
+  return nn::createSlice(b, gather.getInput(), starts, steps,
+                         nn::getExtents(gather));
 }
 
 static DenseResourceElementsAttr getBlob(Operation *op) {
@@ -120,6 +127,25 @@ void Folder::keepOnly(ArrayRef<Tensor> results) {
   lastFolded = block.empty() ? nullptr : &block.back();
 }
 
+void Folder::addRules(Operation *op) {
+  Value result = op->getResult(0);
+  if (isa<nn::RegroupOp>(op))
+    rules.requireEqual(op->getLoc(),
+                       multiplyAll(nn::getExtents(op->getOperand(0))),
+                       multiplyAll(nn::getExtents(result)));
+  if (!nn::hasFixedShape(result))
+    for (const Extent &extent : nn::getExtents(result))
+      rules.requireAtLeast(op->getLoc(), extent, 0);
+}
+
+/// Null if there is no simpler form.
+Value Folder::simplify(Operation *op) {
+  if (Value sizes = foldSizes(op))
+    return sizes;
+  auto gather = dyn_cast<nn::GatherOp>(op);
+  return gather ? createEqualSlice(gather, rules) : Value();
+}
+
 Error Folder::fold(Operation *op, MutableArrayRef<Tensor> results) {
   if (isa<nn::ConstantOp>(op))
     return Error::success();
@@ -131,9 +157,9 @@ Error Folder::fold(Operation *op, MutableArrayRef<Tensor> results) {
   if (!value)
     return value.takeError();
   if (!*value) {
-    if (auto gather = dyn_cast<nn::GatherOp>(op))
-      if (Value slice = createEqualSlice(gather))
-        replace(op, slice, results);
+    addRules(op);
+    if (Value simpler = simplify(op))
+      replace(op, simpler, results);
     return Error::success();
   }
 

@@ -4,6 +4,7 @@
 #define PQ_IMPORTER_FOLD_FOLDER_H
 
 #include "importer/Fold/Evaluate.h"
+#include "importer/Fold/SizeRules.h"
 #include "importer/Tensor.h"
 
 namespace pq::importer {
@@ -26,9 +27,13 @@ public:
   /// that only those held.
   void eraseDeadOps();
 
+  SizeRules rules;
+
 private:
   llvm::iterator_range<mlir::Block::iterator> getNewOps();
   llvm::Error fold(mlir::Operation *op, llvm::MutableArrayRef<Tensor> results);
+  void addRules(mlir::Operation *op);
+  mlir::Value simplify(mlir::Operation *op);
   void keepOnly(llvm::ArrayRef<Tensor> results);
   void nameNewConstants(llvm::ArrayRef<Tensor> results);
   void erase(mlir::Operation *op);

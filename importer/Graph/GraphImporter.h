@@ -27,10 +27,16 @@ struct PinnedInput {
 };
 
 /// Leaves out each input that cannot be pinned, and says why in `problems`.
+/// It adds the sizes that vary to `sizes`.
 std::vector<PinnedInput> pinInputs(mlir::MLIRContext *context,
                                    llvm::ArrayRef<DeclaredInput> inputs,
                                    const ImportOptions &options,
+                                   std::vector<VaryingSize> &sizes,
                                    std::vector<std::string> &problems);
+
+/// Has each product whose weights equal a table that is looked up, or its
+/// transpose, read that table.
+void tieWeights(mlir::Block &network);
 
 /// Adds a problem for each output of `graph` whose type or shape is not the one
 /// that `file` declares. `options` are those that it was imported with.

@@ -3,6 +3,7 @@
 #include "importer/Importer.h"
 #include "dialect/NN/IR/Signature.h"
 #include "importer/Convert/Converter.h"
+#include "importer/Graph/Decoder.h"
 #include "importer/Graph/GraphImporter.h"
 #include "importer/Onnx/Functions.h"
 #include "importer/Onnx/TensorData.h"
@@ -27,6 +28,14 @@ llvm::Expected<OnnxModel> OnnxModel::load(StringRef path,
 
 ArrayRef<DeclaredInput> OnnxModel::getInputs() const {
   return file->getInputs();
+}
+
+llvm::Expected<std::vector<DeclaredInput>> OnnxModel::getDecoderInputs() const {
+  llvm::Expected<DecoderInputs> inputs = DecoderInputs::find(*file);
+  if (!inputs)
+    return inputs.takeError();
+  inputs->others.push_back(inputs->describeTokens());
+  return inputs->others;
 }
 
 std::string OnnxModel::computeHash() const { return file->computeHash(); }

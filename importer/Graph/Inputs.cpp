@@ -12,6 +12,7 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::importer;
 
+using llvm::Error;
 using llvm::Expected;
 using Sizes = std::vector<int64_t>;
 using Symbols = std::map<std::string, int64_t>;
@@ -24,8 +25,9 @@ static void checkNames(ArrayRef<DeclaredInput> inputs,
   for (const DeclaredInput &input : inputs) {
     names.insert(input.name);
     if (input.dims)
-      for (const DeclaredInput::Dim &dim : *input.dims)
-        symbols.insert(dim.name);
+      for (auto [axis, dim] : llvm::enumerate(*input.dims))
+        if (!dim.size)
+          symbols.insert(input.nameSize(axis));
   }
   auto check = [&](const auto &given, const llvm::StringSet<> &known,
                    StringRef option, StringRef what) {
@@ -36,6 +38,7 @@ static void checkNames(ArrayRef<DeclaredInput> inputs,
             Spelling(name).considerAll(known.keys()).suggest()));
   };
   check(options.dims, symbols, "--dim", "open size");
+  check(options.ranges, symbols, "--dim", "open size");
   check(options.shapes, names, "--shape", "input");
   check(options.constants, names, "--const", "input");
 }
@@ -44,6 +47,8 @@ static void checkNames(ArrayRef<DeclaredInput> inputs,
 static Symbols bindSymbols(ArrayRef<DeclaredInput> inputs,
                            const ImportOptions &options) {
   Symbols symbols = options.dims;
+  for (const auto &[name, range] : options.ranges)
+    symbols[name] = range.second;
   for (const DeclaredInput &input : inputs) {
     auto shape = options.shapes.find(input.name);
     if (input.dims && shape != options.shapes.end())
@@ -63,7 +68,7 @@ static Expected<Sizes> checkGivenShape(const DeclaredInput &input,
     return makeError("shape {0} was given, but its rank is {1}",
                      formatList(shape), input.dims->size());
   for (auto [axis, dim] : llvm::enumerate(*input.dims)) {
-    auto pinned = dims.find(dim.name);
+    auto pinned = dims.find(input.nameSize(axis));
     int64_t size =
         dim.size.value_or(pinned == dims.end() ? shape[axis] : pinned->second);
     if (size != shape[axis])
@@ -83,7 +88,7 @@ static Expected<Sizes> resolveShape(const DeclaredInput &input,
   }
   Sizes shape;
   for (auto [axis, dim] : llvm::enumerate(*input.dims)) {
-    auto symbol = symbols.find(dim.name);
+    auto symbol = symbols.find(input.nameSize(axis));
     if (dim.size)
       shape.push_back(*dim.size);
     else if (symbol != symbols.end())
@@ -145,10 +150,37 @@ static Expected<ElementsAttr> parseConstant(MLIRContext *context,
                                 values);
 }
 
+static Error addRanges(TensorSpec &spec, const DeclaredInput &input,
+                       const ImportOptions &options,
+                       std::vector<VaryingSize> &sizes) {
+  Extents extents = spec.getExtents();
+  for (auto [axis, extent] : llvm::enumerate(extents)) {
+    if (!input.dims || (*input.dims)[axis].size)
+      continue;
+    const auto range = options.ranges.find(input.nameSize(axis));
+    if (range == options.ranges.end())
+      continue;
+    const VaryingSize size{range->first, range->second.first,
+                           range->second.second};
+    if (size.min < 0 || size.min >= size.max)
+      return makeError("size {0} cannot vary from {1} to {2}", quote(size.name),
+                       size.min, size.max);
+    if (!llvm::is_contained(sizes, size))
+      sizes.push_back(size);
+    extent = Extent::ofSize(llvm::find(sizes, size) - sizes.begin(), size.min,
+                            size.max);
+    spec.shape[axis] = size.max;
+  }
+  if (!areFixed(extents))
+    spec.extents = extents;
+  return checkShape(spec.shape);
+}
+
 static Expected<PinnedInput> pinInput(MLIRContext *context,
                                       const DeclaredInput &input,
                                       const ImportOptions &options,
-                                      const Symbols &symbols) {
+                                      const Symbols &symbols,
+                                      std::vector<VaryingSize> &sizes) {
   SmallVector<StringRef> texts;
   if (auto constant = options.constants.find(input.name);
       constant != options.constants.end())
@@ -165,22 +197,31 @@ static Expected<PinnedInput> pinInput(MLIRContext *context,
     return error;
 
   PinnedInput pinned{{input.name, input.type, *shape}, {}};
-  if (!texts.empty())
-    if (llvm::Error error =
-            parseConstant(context, pinned.spec, texts).moveInto(pinned.value))
-      return error;
+  if (Error error = addRanges(pinned.spec, input, options, sizes))
+    return error;
+  if (texts.empty())
+    return pinned;
+  // One value fills an input whose size varies.
+  const TensorSpec listed = pinned.spec.extents.empty()
+                                ? pinned.spec
+                                : TensorSpec{input.name, input.type, {}};
+  if (Error error =
+          parseConstant(context, listed, texts).moveInto(pinned.value))
+    return error;
   return pinned;
 }
 
 std::vector<PinnedInput>
 importer::pinInputs(MLIRContext *context, ArrayRef<DeclaredInput> inputs,
                     const ImportOptions &options,
+                    std::vector<VaryingSize> &sizes,
                     std::vector<std::string> &problems) {
   checkNames(inputs, options, problems);
   Symbols symbols = bindSymbols(inputs, options);
   std::vector<PinnedInput> pinned;
   for (const DeclaredInput &input : inputs) {
-    if (Expected<PinnedInput> one = pinInput(context, input, options, symbols))
+    if (Expected<PinnedInput> one =
+            pinInput(context, input, options, symbols, sizes))
       pinned.push_back(std::move(*one));
     else
       problems.push_back(llvm::formatv("input {0}: {1}", quote(input.name),

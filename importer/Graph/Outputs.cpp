@@ -59,6 +59,7 @@ static std::optional<std::vector<TensorSpec>>
 importLarger(const ModelFile &file, const Signature &signature,
              ImportOptions options) {
   options.dims.clear();
+  options.ranges.clear();
   bool isOpen = false;
   for (const DeclaredInput &input : file.getInputs()) {
     auto spec = llvm::find_if(signature.inputs, [&](const TensorSpec &each) {
@@ -83,7 +84,7 @@ importLarger(const ModelFile &file, const Signature &signature,
 
 void importer::checkOutputs(ImportedGraph &graph, const ModelFile &file,
                             const ImportOptions &options) {
-  if (!graph.problems.empty())
+  if (!graph.problems.empty() || options.context != 0)
     return;
   const Signature signature = getSignature(graph);
   const auto &infos = file.getProto().graph().output();

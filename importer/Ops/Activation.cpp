@@ -38,15 +38,33 @@ static LogicalResult convertSelu(Node &node) {
   return mapInput(node, [&](Scalar x) { return gamma * elu(x, alpha); });
 }
 
-static LogicalResult convertGelu(Node &node) {
+static Scalar gelu(Scalar x, bool isExact) {
   using namespace std::numbers;
+  Scalar step = isExact
+                    ? (x * (1 / sqrt2)).apply<math::ErfOp>()
+                    : tanh(sqrt2 * inv_sqrtpi * (x + 0.044715 * power(x, 3)));
+  return x * (0.5 + 0.5 * step);
+}
+
+static LogicalResult convertGelu(Node &node) {
   bool isExact = node.getChoice("approximate", {"none", "tanh"}) == "none";
-  return mapInput(node, [&](Scalar x) {
-    Scalar step = isExact
-                      ? (x * (1 / sqrt2)).apply<math::ErfOp>()
-                      : tanh(sqrt2 * inv_sqrtpi * (x + 0.044715 * power(x, 3)));
-    return x * (0.5 + 0.5 * step);
-  });
+  return mapInput(node, [&](Scalar x) { return gelu(x, isExact); });
+}
+
+template <bool IsExact>
+static LogicalResult convertBiasGelu(Node &node) {
+  Tensor x = node.getInput();
+  if (Tensor bias = node.getInput(1)) {
+    if (failed(node.requireBroadcast(bias, x.getShape())))
+      return failure();
+    x = node.add(x, bias);
+  }
+  return node.setMapOutput(x, [](Scalars s) { return gelu(s[0], IsExact); });
+}
+
+static LogicalResult convertQuickGelu(Node &node) {
+  const float alpha = node.getFloat("alpha", 1.702F);
+  return mapInput(node, [&](Scalar x) { return x * sigmoid(x * alpha); });
 }
 
 static LogicalResult convertShrink(Node &node) {
@@ -95,8 +113,8 @@ static LogicalResult convertSoftmax(Node &node, int64_t axis) {
 template <bool IsLog>
 static LogicalResult convertFlatSoftmax(Node &node, int64_t axis) {
   Tensor x = node.getInput();
-  ArrayRef<int64_t> shape = x.getShape();
-  if (ShapedType::getNumElements(shape.drop_front(axis + 1)) == 1)
+  ArrayRef<Extent> shape = x.getShape();
+  if (multiplyAll(shape.drop_front(axis + 1)) == 1)
     return node.setOutput(node.softmax(x, axis, IsLog));
   Tensor rows = node.softmax(node.flatten(x, axis), 1, IsLog);
   return node.setOutput(node.reshape(rows, shape));
@@ -109,6 +127,15 @@ std::vector<Converter> importer::getActivationConverters() {
       {"Clip", 6, {real}, convertClipByAttributes},
       {"Clip", 11, {number, maybe(number), maybe(number)}, convertClip},
       {"Elu", 6, {real}, withAlpha(1, elu)},
+      {"BiasGelu", 1, {real, real}, convertBiasGelu<true>, "", contribDomain},
+      {"FastGelu",
+       1,
+       {real, maybe(real)},
+       convertBiasGelu<false>,
+       "",
+       contribDomain},
+      {"Gelu", 1, {real}, convertBiasGelu<true>, "", contribDomain},
+      {"QuickGelu", 1, {real}, convertQuickGelu, "", contribDomain},
       {"Gelu", 20, {real}, convertGelu},
       {"HardSigmoid", 6, {real}, convertHardSigmoid},
       {"HardSwish", 14, {real}, elementwise([](Scalar x) {

@@ -8,13 +8,15 @@ using namespace pq::importer;
 
 static LogicalResult convertTile(Node &node) {
   Tensor x = node.getInput();
-  std::optional<Shape> counts = node.getConstantInts(1);
-  if (!counts || failed(node.requireShape(1, x.getRank())))
+  std::optional<Extents> counts = node.getLengths(1);
+  if (!counts || failed(node.requireShape(1, {x.getRank()})))
     return failure();
-  if (llvm::any_of(*counts, [](int64_t count) { return count < 0; }))
+  if (llvm::any_of(*counts,
+                   [](const Extent &count) { return count.max() < 0; }))
     return node.fail("repeats {0} must not be negative", formatList(*counts));
   for (int64_t axis : llvm::seq(x.getRank())) {
-    if (failed(node.check(checkShape({x.getNumElements(), (*counts)[axis]}))))
+    if (failed(node.check(
+            checkShape(Extents{x.getNumElements(), (*counts)[axis]}))))
       return failure();
     x = node.repeat(x, axis, x.getShape()[axis], (*counts)[axis]);
   }
@@ -38,12 +40,12 @@ static LogicalResult convertDepthToSpace(Node &node) {
   if (failed(block))
     return failure();
   Tensor x = node.getInput();
-  ArrayRef<int64_t> shape = x.getShape();
+  ArrayRef<Extent> shape = x.getShape();
   int64_t side = *block;
-  if (shape[1] % (side * side) != 0)
+  if (node.requireFixed(shape[1]) % (side * side) != 0)
     return node.fail("{0} channels cannot fill blocks of side {1}", shape[1],
                      side);
-  int64_t depth = shape[1] / (side * side);
+  int64_t depth = shape[1].max() / (side * side);
   x = isBlockMajor ? node.transpose(node.splitAxis(x, 1, {side, side, depth}),
                                     {0, 3, 4, 1, 5, 2})
                    : node.transpose(node.splitAxis(x, 1, {depth, side, side}),
@@ -57,13 +59,14 @@ static LogicalResult convertSpaceToDepth(Node &node) {
   if (failed(block))
     return failure();
   Tensor x = node.getInput();
-  ArrayRef<int64_t> shape = x.getShape();
+  ArrayRef<Extent> shape = x.getShape();
   int64_t side = *block;
-  if (shape[2] % side != 0 || shape[3] % side != 0)
+  const Extent rows = shape[2].floorDiv(side);
+  const Extent columns = shape[3].floorDiv(side);
+  if (!mayMatch(rows * side, shape[2]) || !mayMatch(columns * side, shape[3]))
     return node.fail("shape {0} cannot be cut into blocks of side {1}",
                      formatList(shape), side);
-  int64_t rows = shape[2] / side;
-  int64_t columns = shape[3] / side;
+  x = node.conform(x, {rows * side, columns * side});
   x = node.reshape(x, {shape[0], shape[1], rows, side, columns, side});
   return node.setOutput(
       node.reshape(node.transpose(x, {0, 3, 5, 1, 2, 4}),
@@ -76,11 +79,11 @@ static LogicalResult convertCenterCropPad(Node &node) {
   Shape axes = node.resolveAxes(
       node.getInts("axes").value_or(llvm::to_vector(llvm::seq(x.getRank()))),
       x.getRank());
-  if (!sizes || failed(node.requireShape(1, std::ssize(axes))) ||
+  if (!sizes || failed(node.requireShape(1, {std::ssize(axes)})) ||
       failed(node.check(checkShape(*sizes))))
     return failure();
   for (auto [axis, size] : llvm::zip(axes, *sizes)) {
-    int64_t growth = size - x.getShape()[axis];
+    int64_t growth = size - node.requireFixed(x.getShape()[axis]);
     x = growth <= 0 ? node.slice(x, axis, -growth / 2, size)
                     : node.pad(x, axis, growth / 2, growth - (growth / 2),
                                node.splat(0, x.type));

@@ -1,6 +1,7 @@
 //===- Constant.cpp - Ops whose results are known at import ---------------===//
 
 #include "importer/Convert/Node.h"
+#include "importer/Fold/FoldSizes.h"
 
 #include <cmath>
 
@@ -29,7 +30,7 @@ static LogicalResult convertConstant(Node &node) {
 }
 
 static LogicalResult convertConstantOfShape(Node &node) {
-  std::optional<Shape> shape = node.getConstantInts(0);
+  std::optional<Extents> shape = node.getLengths(0);
   if (!shape || failed(node.check(checkShape(*shape))))
     return failure();
   Tensor value = node.getTensor("value");
@@ -41,7 +42,7 @@ static LogicalResult convertConstantOfShape(Node &node) {
 }
 
 static LogicalResult convertShape(Node &node) {
-  ArrayRef<int64_t> shape = node.getInput().getShape();
+  ArrayRef<Extent> shape = node.getInput().getShape();
   int64_t rank = std::ssize(shape);
   auto readBound = [&](StringRef name, int64_t fallback) {
     int64_t bound = node.getInt(name, fallback);
@@ -49,12 +50,12 @@ static LogicalResult convertShape(Node &node) {
   };
   int64_t start = readBound("start", 0);
   int64_t end = std::max(start, readBound("end", rank));
-  return node.setOutput(node.integers(shape.slice(start, end - start)));
+  return node.setOutput(node.sizes(shape.slice(start, end - start)));
 }
 
 static LogicalResult convertSize(Node &node) {
   return node.setOutput(
-      node.reshape(node.integers(node.getInput().getNumElements()), {}));
+      node.reshape(node.sizes(node.getInput().getNumElements()), {}));
 }
 
 /// The number of steps from a Range's start to its limit, perhaps negative.
@@ -73,24 +74,53 @@ static double countSteps(Node &node, double start, double limit, double delta) {
       .signedRoundToDouble();
 }
 
-static LogicalResult convertRange(Node &node) {
-  node.ignore({"stash_type"});
+/// For a start or a limit that follows from sizes that vary.
+static FailureOr<Extent> countVaryingSteps(Node &node) {
+  Extents numbers;
+  for (auto [index, input] : llvm::enumerate(node.getInputs())) {
+    const std::optional<Extents> sizes = findSizes(input.value);
+    const double fixed = sizes ? 0 : node.getConstantNumber(index).value_or(0);
+    if (input.getNumElements() != 1 || fixed != std::trunc(fixed) ||
+        std::abs(fixed) > maxElements)
+      return node.fail("with a size that varies, it takes three whole numbers");
+    numbers.push_back(sizes ? sizes->front() : static_cast<int64_t>(fixed));
+  }
+  const int64_t step = node.requireFixed(numbers[2]);
+  if (step == 0)
+    return node.fail("its step is 0");
+  const Extent distance = (numbers[1] - numbers[0]) * (step < 0 ? -1 : 1);
+  return maximum(distance.ceilDiv(std::abs(step)), 0);
+}
+
+static FailureOr<Extent> countFixedSteps(Node &node) {
   std::optional<double> start = node.getConstantNumber(0);
   std::optional<double> limit = node.getConstantNumber(1);
   std::optional<double> delta = node.getConstantNumber(2);
   if (!start || !limit || !delta)
     return failure();
-  DataType type = node.getInput().type;
-  if (!isFloat(type) && !isSigned(type))
-    return node.fail("it takes only floats and signed integers");
   if (*delta == 0)
     return node.fail("its step is 0");
   double count = countSteps(node, *start, *limit, *delta);
   if (std::isnan(count) || count > maxElements)
     return node.fail("it is longer than the limit of {0} elements",
                      maxElements);
+  return Extent(static_cast<int64_t>(std::max(count, 0.0)));
+}
 
-  Tensor positions = node.iota(static_cast<int64_t>(std::max(count, 0.0)));
+static LogicalResult convertRange(Node &node) {
+  node.ignore({"stash_type"});
+  DataType type = node.getInput().type;
+  if (!isFloat(type) && !isSigned(type))
+    return node.fail("it takes only floats and signed integers");
+  const bool varies = llvm::any_of(node.getInputs(), [](Tensor input) {
+    return findSizes(input.value).has_value();
+  });
+  FailureOr<Extent> count =
+      varies ? countVaryingSteps(node) : countFixedSteps(node);
+  if (failed(count))
+    return failure();
+
+  Tensor positions = node.iota(*count);
   return node.setMapOutput({positions, node.reshape(node.getInput(0), {}),
                             node.reshape(node.getInput(2), {})},
                            [&](Scalars x) {

@@ -94,7 +94,7 @@ static void predicateFaultsAfter(Operation *last, Tensor isTaken) {
 }
 
 /// Converts one copy of a body. If only run time tells whether it is taken, it
-/// always runs, and has no faults when it is not.
+/// has no faults when it is not.
 static FailureOr<Tensors> inlineBody(Node &node, const onnx::GraphProto &body,
                                      const Twine &label,
                                      MutableArrayRef<Tensor> arguments,
@@ -159,6 +159,11 @@ static LogicalResult convertIf(Node &node) {
                                 ? inlineBody(node, *thenBody, "then", {})
                                 : inlineBody(node, *elseBody, "else", {}));
 
+  // It must be in memory before the branches, if one is to be skipped.
+  if (!node.getScope().makesOldGraph())
+    *condition = node.createKernel([&] {
+      return node.map(*condition, [](Scalars x) { return x[0] != 0; });
+    });
   Tensor opposite = node.map(*condition, [](Scalars x) { return x[0] ^ 1; });
   if (failed(fold(node, opposite)))
     return failure();
@@ -200,7 +205,7 @@ static LogicalResult finishTrips(Node &node, Trips &trips, int64_t count,
     FailureOr<int64_t> axis = node.resolveAxis(given, first.getRank() + 1);
     if (failed(axis))
       return failure();
-    Shape shape(first.getShape());
+    Extents shape(first.getShape());
     shape.insert(shape.begin() + *axis, 1);
     node.beginOutput(output);
     for (Tensor &step : steps) {
@@ -309,7 +314,7 @@ static FailureOr<int64_t> measureScan(Node &node, ArrayRef<Tensor> sequences,
     if (failed(resolved))
       return failure();
     axis = *resolved;
-    lengths.push_back(sequence.getShape()[axis]);
+    lengths.push_back(node.requireFixed(sequence.getShape()[axis]));
   }
   if (!llvm::all_equal(lengths) || lengths[0] < 1 || lengths[0] > maxTrips)
     return node.fail("its scan inputs have lengths {0}, but must have one "

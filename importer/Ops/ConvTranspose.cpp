@@ -20,17 +20,17 @@ struct Phases {
   int64_t dilation;
   int64_t taps;
   int64_t pad;
-  int64_t windows;
+  Extent windows;
   /// The part of the interleaved phases that is the output.
   int64_t start;
-  int64_t size;
+  Extent size;
 };
 
 } // namespace
 
 /// The output has `size` positions, after `cropped` that are dropped.
 static Phases placePhases(const Windows &windows, size_t axis, int64_t cropped,
-                          int64_t size) {
+                          const Extent &size) {
   int64_t stride = windows.strides[axis];
   int64_t dilation = windows.dilations[axis];
   int64_t spread = dilation % stride == 0 ? stride : dilation;
@@ -43,13 +43,14 @@ static Phases placePhases(const Windows &windows, size_t axis, int64_t cropped,
           .dilation = dilation / spread,
           .taps = taps,
           .pad = reach - first,
-          .windows = llvm::divideCeilSigned(start + size, stride),
+          .windows = (start + size).ceilDiv(stride),
           .start = start,
           .size = size};
 }
 
 static FailureOr<SmallVector<Phases>> readPhases(Node &node) {
-  FailureOr<Shape> sizes = readFilterSizes(node, node.getInput(1).getShape());
+  FailureOr<Shape> sizes =
+      readFilterSizes(node, node.requireFixed(node.getInput(1).getShape()));
   if (failed(sizes))
     return failure();
   FailureOr<Windows> windows = readWindowAttributes(node, *sizes);
@@ -69,21 +70,21 @@ static FailureOr<SmallVector<Phases>> readPhases(Node &node) {
   for (auto [axis, length] :
        llvm::enumerate(node.getInput().getShape().drop_front(2))) {
     int64_t stride = windows->strides[axis];
-    int64_t full =
+    const Extent full =
         ((length - 1) * stride) + windows->getSpan(axis) + extras[axis];
     int64_t cropped = 0;
-    int64_t size = full;
+    Extent size = full;
     if (!wanted.empty() || windows->autoPad.starts_with("SAME")) {
       size = wanted.empty() ? length * stride : wanted[axis];
       // An output that is longer than the full one grows at its end.
-      int64_t total = std::max<int64_t>(full - size, 0);
+      int64_t total = node.requireFixed(maximum(full - size, 0));
       cropped =
           windows->autoPad == "SAME_UPPER" ? total / 2 : total - (total / 2);
     } else if (windows->autoPad == "NOTSET") {
-      cropped = windows->padsBefore[axis];
-      size -= cropped + windows->padsAfter[axis];
+      cropped = windows->padsBefore[axis].max();
+      size = size - cropped - windows->padsAfter[axis];
     }
-    if (length == 0 || size < 1)
+    if (length == 0 || size.max() < 1)
       return node.fail("nothing is left of axis {0}", axis + 2);
     phases.push_back(placePhases(*windows, axis, cropped, size));
   }
@@ -93,7 +94,7 @@ static FailureOr<SmallVector<Phases>> readPhases(Node &node) {
 /// Replaces a spatial axis of the filter with two: the phases and their taps.
 static Tensor splitWeights(Node &node, Tensor filter, int64_t axis,
                            const Phases &phases) {
-  int64_t size = filter.getShape()[axis];
+  int64_t size = filter.getShape()[axis].max();
   Tensor sources = node.map(
       {node.positions(phases.stride, 0, 2), node.iota(phases.taps)},
       [&](Scalars s) {
@@ -113,8 +114,8 @@ static Tensor splitWeights(Node &node, Tensor filter, int64_t axis,
 static Tensor arrangeFilter(Node &node, int64_t groups,
                             ArrayRef<Phases> phases) {
   Tensor filter = node.getInput(1);
-  int64_t depth = filter.getShape()[0] / groups;
-  Shape shape = {groups * filter.getShape()[1], depth};
+  const Extent depth = filter.getShape()[0].floorDiv(groups);
+  Extents shape = {groups * filter.getShape()[1], depth};
   filter = node.splitAxis(filter, 0, {groups, depth});
   Shape order = {0};
   Shape tapAxes;
@@ -123,7 +124,7 @@ static Tensor arrangeFilter(Node &node, int64_t groups,
     filter = splitWeights(node, filter, axis, along);
     order.push_back(axis);
     tapAxes.push_back(axis + 1);
-    shape[0] *= along.stride;
+    shape[0] = shape[0] * along.stride;
     shape.push_back(along.taps);
   }
   order.append({2, 1});
@@ -136,7 +137,7 @@ static Tensor arrangeFilter(Node &node, int64_t groups,
 static Tensor interleavePhases(Node &node, Tensor x, ArrayRef<Phases> phases) {
   int64_t axes = std::ssize(phases);
   Shape order = {0};
-  Shape shape = {x.getShape().front()};
+  Extents shape = {x.getShape().front()};
   for (int64_t axis : llvm::seq(axes)) {
     order.append({axis + 1, axes + axis + 2});
     shape.push_back(phases[axis].windows * phases[axis].stride);
@@ -151,8 +152,8 @@ static Tensor interleavePhases(Node &node, Tensor x, ArrayRef<Phases> phases) {
 
 static LogicalResult convertConvTranspose(Node &node) {
   Tensor x = node.getInput();
-  ArrayRef<int64_t> input = x.getShape();
-  ArrayRef<int64_t> filter = node.getInput(1).getShape();
+  ArrayRef<Extent> input = x.getShape();
+  const Shape filter = node.requireFixed(node.getInput(1).getShape());
   int64_t groups = node.getInt("group", 1);
   if (failed(node.requireRank(x, 3)))
     return failure();
@@ -162,11 +163,11 @@ static LogicalResult convertConvTranspose(Node &node) {
                      "input of shape {2}",
                      formatList(filter), groups, formatList(input));
   FailureOr<SmallVector<Phases>> phases = readPhases(node);
-  if (failed(phases) || failed(node.requireShape(2, groups * filter[1])))
+  if (failed(phases) || failed(node.requireShape(2, {groups * filter[1]})))
     return failure();
 
-  Shape shape = {input[0]};
-  Shape channels = {groups};
+  Extents shape = {input[0]};
+  Extents channels = {groups};
   Shape dilations;
   Shape pads;
   Shape weights = {filter[0], filter[1]};
@@ -180,20 +181,19 @@ static LogicalResult convertConvTranspose(Node &node) {
   channels.push_back(filter[1]);
   if (failed(node.check(checkShape(weights))))
     return failure();
-  shape.push_back(ShapedType::getNumElements(channels));
+  shape.push_back(multiplyAll(channels));
   if (failed(node.check(checkShape(shape))))
     return failure();
 
   Tensor bias = node.getInput(2);
   if (bias && filter[1] != 0)
-    bias =
-        node.repeat(bias, 0, filter[1], shape.back() / bias.getNumElements());
+    bias = node.repeat(bias, 0, filter[1],
+                       shape.back().floorDiv(bias.getNumElements().max()));
   int64_t last = x.getRank() - 1;
   Value ordinary = arrangeFilter(node, groups, *phases).value;
-  x.value =
-      nn::ConvOp::create(node, nn::getTensorType(x.value).clone(shape),
-                         node.moveAxis(x, 1, last).value, ordinary, bias.value,
-                         Shape(pads.size(), 1), dilations, pads, groups);
+  x.value = nn::ConvOp::create(
+      node, nn::withExtents(x.value, shape), node.moveAxis(x, 1, last).value,
+      ordinary, bias.value, Shape(pads.size(), 1), dilations, pads, groups);
   x = interleavePhases(node, node.splitAxis(x, last, channels), *phases);
   return node.setOutput(node.moveAxis(x, last, 1));
 }

@@ -16,7 +16,7 @@ namespace {
 /// One character for each axis. The axes under an ellipsis get the characters
 /// from 1 up, counted from the last, which no letter can be.
 using Labels = std::string;
-using Sizes = std::map<char, int64_t>;
+using Sizes = std::map<char, Extent>;
 
 struct Term {
   Tensor tensor;
@@ -37,9 +37,9 @@ static Labels keepIf(StringRef labels, function_ref<bool(char)> predicate) {
   return kept;
 }
 
-static Shape getSizes(StringRef labels, const Sizes &sizes) {
-  return llvm::map_to_vector(labels,
-                             [&](char label) { return sizes.at(label); });
+static Extents getSizes(StringRef labels, const Sizes &sizes) {
+  return Extents(
+      llvm::map_range(labels, [&](char label) { return sizes.at(label); }));
 }
 
 /// Reads one term, in which an ellipsis stands for `unnamed` axes.
@@ -62,7 +62,7 @@ static bool addInput(Equation &equation, StringRef text, Tensor input) {
   if (!labels || std::ssize(*labels) != input.getRank())
     return false;
   for (auto [label, size] : llvm::zip(*labels, input.getShape())) {
-    int64_t &known = equation.sizes.try_emplace(label, size).first->second;
+    Extent &known = equation.sizes.try_emplace(label, size).first->second;
     if (known == 1)
       known = size;
     if ((size != 1 && size != known) ||
@@ -136,7 +136,7 @@ static Term simplify(Node &node, const Term &term) {
     auto first = static_cast<int64_t>(labels.find(labels[axis]));
     if (first == axis)
       continue;
-    int64_t size = x.getShape()[axis];
+    int64_t size = node.requireFixed(x.getShape()[axis]);
     x = node.mergeAxes(node.moveAxis(x, axis, first + 1), first);
     x = node.slice(x, first, 0, size, size + 1);
     labels.erase(axis, 1);
@@ -174,9 +174,9 @@ static FailureOr<Term> contract(Node &node, Term x, Term y, StringRef needed,
 
   // Views a term with the batch's axes, and then one axis for each group.
   auto view = [&](const Term &term, ArrayRef<Labels> groups) {
-    Shape shape = getSizes(batch, sizes);
+    Extents shape = getSizes(batch, sizes);
     for (const Labels &group : groups)
-      shape.push_back(ShapedType::getNumElements(getSizes(group, sizes)));
+      shape.push_back(multiplyAll(getSizes(group, sizes)));
     return node.reshape(arrange(node, term, batch + llvm::join(groups, "")),
                         shape);
   };

@@ -13,14 +13,17 @@ using nn::Combiner;
 /// Checks an op with an index for each element. Along the other axes, the
 /// indices may cover only the start of the data.
 static LogicalResult checkElements(Node &node, int64_t axis) {
-  ArrayRef<int64_t> data = node.getInput(0).getShape();
-  ArrayRef<int64_t> indices = node.getInput(1).getShape();
+  ArrayRef<Extent> data = node.getInput(0).getShape();
+  ArrayRef<Extent> indices = node.getInput(1).getShape();
   if (indices.size() != data.size() ||
       llvm::any_of(llvm::seq(std::ssize(data)), [&](int64_t other) {
-        return other != axis && indices[other] > data[other];
+        return other != axis && (indices[other] - data[other]).min() > 0;
       }))
     return node.fail("indices of shape {0} do not fit data of shape {1}",
                      formatList(indices), formatList(data));
+  for (int64_t other : llvm::seq(std::ssize(data)))
+    if (other != axis)
+      node.requireAtLeast(data[other], indices[other]);
   return success();
 }
 
@@ -36,55 +39,57 @@ static LogicalResult gatherElements(Node &node, int64_t axis) {
 }
 
 /// The sizes of the axes that the tuples in the second input address.
-static FailureOr<Shape> readAddressedSizes(Node &node, int64_t batchAxes) {
-  ArrayRef<int64_t> data = node.getInput(0).getShape();
-  ArrayRef<int64_t> indices = node.getInput(1).getShape();
-  if (batchAxes < 0 || batchAxes >= std::ssize(indices) || indices.back() < 1 ||
-      batchAxes + indices.back() > std::ssize(data) ||
+static FailureOr<Extents> readAddressedSizes(Node &node, int64_t batchAxes) {
+  ArrayRef<Extent> data = node.getInput(0).getShape();
+  ArrayRef<Extent> indices = node.getInput(1).getShape();
+  const int64_t depth = indices.empty() ? 0 : node.requireFixed(indices.back());
+  if (batchAxes < 0 || batchAxes >= std::ssize(indices) || depth < 1 ||
+      batchAxes + depth > std::ssize(data) ||
       indices.take_front(batchAxes) != data.take_front(batchAxes))
     return node.fail("indices of shape {0} with {1} batch axes do not fit data "
                      "of shape {2}",
                      formatList(indices), batchAxes, formatList(data));
-  return Shape(data.slice(batchAxes, indices.back()));
+  return Extents(data.slice(batchAxes, depth));
 }
 
 /// Counts a negative coordinate from the end, and reports one out of range.
-static Scalar resolveCoordinate(Scalar given, int64_t size) {
+static Scalar resolveCoordinate(Scalar given, Scalar length) {
   Scalar wide = given.castTo(DataType::Int64);
-  Scalar length = wide.getInteger(size);
   Scalar at = select(wide < 0, wide + length, wide);
   return guard((at >= 0) & (at < length), at, 0, nn::Fault::IndexOutOfRange);
 }
 
 /// Turns each tuple on the last axis into a row-major position among `sizes`.
-static Tensor linearize(Node &node, Tensor tuples, ArrayRef<int64_t> sizes) {
+static Tensor linearize(Node &node, Tensor tuples, ArrayRef<Extent> sizes) {
   if (sizes.size() == 1)
     return tuples;
   SmallVector<Tensor> coordinates;
   for (int64_t index : llvm::seq(std::ssize(sizes)))
     coordinates.push_back(node.slice(tuples, tuples.getRank() - 1, index, 1));
+  for (const Extent &size : sizes)
+    coordinates.push_back(node.sizes(size));
   return node.map(coordinates, [&](Scalars s) {
-    Scalar position = resolveCoordinate(s[0], sizes[0]);
-    for (auto [given, size] : llvm::drop_begin(llvm::zip(s, sizes)))
-      position = (position * position.getInteger(size)) +
-                 resolveCoordinate(given, size);
+    Scalars lengths = s.take_back(sizes.size());
+    Scalar position = resolveCoordinate(s[0], lengths[0]);
+    for (auto [given, length] : llvm::drop_begin(llvm::zip(s, lengths)))
+      position = (position * length) + resolveCoordinate(given, length);
     return position;
   });
 }
 
 static LogicalResult convertGatherNd(Node &node) {
   int64_t batchAxes = node.getInt("batch_dims", 0);
-  FailureOr<Shape> sizes = readAddressedSizes(node, batchAxes);
+  FailureOr<Extents> sizes = readAddressedSizes(node, batchAxes);
   if (failed(sizes))
     return failure();
   Tensor x = node.getInput(0);
   Tensor positions = linearize(node, node.getInput(1), *sizes);
   for (size_t merged = 1; merged < sizes->size(); ++merged)
     x = node.mergeAxes(x, batchAxes);
-  ArrayRef<int64_t> listed =
+  ArrayRef<Extent> listed =
       positions.getShape().drop_front(batchAxes).drop_back();
-  Shape layout(x.getShape().take_front(batchAxes));
-  layout.push_back(ShapedType::getNumElements(listed));
+  Extents layout(x.getShape().take_front(batchAxes));
+  layout.push_back(multiplyAll(listed));
   layout.resize(x.getRank(), 1);
   Tensor rows = node.gather(x, batchAxes, node.reshape(positions, layout));
   return node.setOutput(node.splitAxis(rows, batchAxes, listed));
@@ -129,12 +134,12 @@ static LogicalResult scatterElements(Node &node, int64_t axis) {
 }
 
 static LogicalResult convertScatterNd(Node &node) {
-  FailureOr<Shape> sizes = readAddressedSizes(node, 0);
+  FailureOr<Extents> sizes = readAddressedSizes(node, 0);
   if (failed(sizes))
     return failure();
   Tensor x = node.getInput(0);
   Tensor tuples = node.getInput(1);
-  Shape expected(tuples.getShape().drop_back());
+  Extents expected(tuples.getShape().drop_back());
   llvm::append_range(expected, x.getShape().drop_front(sizes->size()));
   if (failed(node.requireShape(2, expected)))
     return failure();
@@ -152,10 +157,10 @@ static LogicalResult convertTensorScatter(Node &node, int64_t axis) {
   int64_t rank = cache.getRank();
   if (axis == 0)
     return node.fail("its axis must not be the batch");
-  int64_t length = cache.getShape()[axis];
-  Shape expected(cache.getShape());
+  const Extent length = cache.getShape()[axis];
+  Extents expected(cache.getShape());
   if (update.getRank() == rank)
-    expected[axis] = std::min(update.getShape()[axis], length);
+    expected[axis] = minimum(update.getShape()[axis], length);
   if (failed(node.requireShape(1, expected)) ||
       failed(node.requireShape(2, expected[0])))
     return failure();
@@ -163,10 +168,11 @@ static LogicalResult convertTensorScatter(Node &node, int64_t axis) {
   Tensor indices = node.positions(expected[axis], axis, rank);
   if (Tensor starts = node.getInput(2))
     indices =
-        node.map({indices, node.alongAxis(starts, 0, rank)}, [&](Scalars s) {
-          Scalar at = s[0] + s[1].castTo(DataType::Int64);
-          return wraps ? at % at.getInteger(length) : at;
-        });
+        node.map({indices, node.alongAxis(starts, 0, rank), node.sizes(length)},
+                 [&](Scalars s) {
+                   Scalar at = s[0] + s[1].castTo(DataType::Int64);
+                   return wraps ? at % s[2] : at;
+                 });
   return node.setOutput(
       scatter(node, cache, axis, indices, update, std::nullopt));
 }

@@ -11,33 +11,47 @@ namespace {
 
 /// The positions that a slice reads along one axis.
 struct Run {
-  int64_t start;
+  Extent start;
   int64_t step;
-  int64_t size;
+  Extent size;
 };
 
 } // namespace
 
-static Run clampRun(int64_t start, int64_t end, int64_t step, int64_t length) {
+/// `start` and `end` must keep their signs at all sizes.
+static Run clampRun(Extent start, Extent end, int64_t step,
+                    const Extent &length) {
   if (length == 0)
     return {0, 1, 0};
   // The largest integer stands for an open end, also when going backward.
   if (step < 0 && (end == INT32_MAX || end == INT64_MAX))
     end = INT64_MIN;
-  start += start < 0 ? length : 0;
-  end += end < 0 ? length : 0;
-  step = std::clamp(step, -length, length);
-  int64_t last = step > 0 ? length : length - 1;
-  start = std::clamp<int64_t>(start, 0, last);
-  end = std::clamp<int64_t>(end, step > 0 ? 0 : -1, last);
-  int64_t size = llvm::divideCeilSigned(end - start, step);
-  return {start, size > 1 ? step : 1, std::max<int64_t>(size, 0)};
+  start = start.min() < 0 ? start + length : start;
+  end = end.min() < 0 ? end + length : end;
+  step = std::clamp(step, -length.max(), length.max());
+  const Extent last = step > 0 ? length : length - 1;
+  start = minimum(maximum(start, 0), last);
+  end = minimum(maximum(end, step > 0 ? 0 : -1), last);
+  const Extent size =
+      (step > 0 ? end - start : start - end).ceilDiv(std::abs(step));
+  return {start, size.max() > 1 ? step : 1, maximum(size, 0)};
+}
+
+/// A position that is negative at some sizes and not at others is taken to keep
+/// the sign that it has at most.
+static Extent fixSign(Node &node, const Extent &position,
+                      const Extent &length) {
+  if (position.min() >= 0 || position.max() < 0)
+    return position;
+  const bool countsBack = position.max() < -position.min();
+  node.requireAtLeast(countsBack ? -1 - position : position, 0);
+  return maximum(countsBack ? position + length : position, 0);
 }
 
 static LogicalResult convertSlice(Node &node) {
   Tensor x = node.getInput();
-  std::optional<Shape> starts = node.getList("starts", 1);
-  std::optional<Shape> ends = node.getList("ends", 2);
+  std::optional<Extents> starts = node.getLengths("starts", 1);
+  std::optional<Extents> ends = node.getLengths("ends", 2);
   if (!starts || !ends)
     return node.fail("attribute 'starts' or 'ends' is missing");
   Shape axes =
@@ -51,11 +65,12 @@ static LogicalResult convertSlice(Node &node) {
   if (llvm::is_contained(steps, 0))
     return node.fail("a step is 0");
 
-  Shape shape(x.getShape());
-  Shape firsts(shape.size(), 0);
+  Extents shape(x.getShape());
+  Extents firsts(shape.size(), 0);
   Shape strides(shape.size(), 1);
   for (auto [axis, start, end, step] : llvm::zip(axes, *starts, *ends, steps)) {
-    Run run = clampRun(start, end, step, shape[axis]);
+    Run run = clampRun(fixSign(node, start, shape[axis]),
+                       fixSign(node, end, shape[axis]), step, shape[axis]);
     firsts[axis] = run.start;
     strides[axis] = run.step;
     shape[axis] = run.size;
@@ -66,30 +81,34 @@ static LogicalResult convertSlice(Node &node) {
 
 static LogicalResult convertSplit(Node &node, int64_t axis) {
   Tensor x = node.getInput();
-  int64_t length = x.getShape()[axis];
+  const Extent length = x.getShape()[axis];
   auto parts = static_cast<int64_t>(node.getNumOutputs());
   bool mayBeUneven = node.getOpset() >= 18;
   if (mayBeUneven && node.getInt("num_outputs", parts) != parts)
     return node.fail("attribute 'num_outputs' is not its number of outputs");
 
-  Shape sizes = node.getList("split", 1).value_or(Shape());
+  Extents sizes = node.getLengths("split", 1).value_or(Extents());
   if (sizes.empty()) {
-    sizes.assign(parts, llvm::divideCeilSigned(length, parts));
+    sizes.assign(parts, length.ceilDiv(parts));
     if (mayBeUneven)
       sizes.back() = length - (sizes.back() * (parts - 1));
   }
-  auto fits = [&](int64_t size) { return size >= 0 && size <= length; };
+  auto fits = [&](const Extent &size) {
+    return size.max() >= 0 && size.min() <= length.max();
+  };
+  const Extent total = std::accumulate(sizes.begin(), sizes.end(), Extent());
   if (std::ssize(sizes) != parts || !llvm::all_of(sizes, fits) ||
-      llvm::sum_of(sizes) != length)
+      !mayMatch(total, length))
     return node.fail("an axis of size {0} cannot be split into {1} parts of "
                      "sizes {2}",
                      length, parts, formatList(sizes));
 
-  int64_t start = 0;
+  node.rules->requireEqual(node.getLoc(), total, length);
+  Extent start;
   for (auto [index, size] : llvm::enumerate(sizes)) {
     node.beginOutput(index);
     (void)node.setOutput(node.slice(x, axis, start, size), index);
-    start += size;
+    start = start + size;
   }
   return success();
 }
@@ -102,18 +121,22 @@ static LogicalResult convertGather(Node &node, int64_t axis) {
 }
 
 static Tensor padWithElements(Node &node, Tensor x, int64_t axis,
-                              int64_t before, int64_t after, StringRef mode) {
-  int64_t length = x.getShape()[axis];
+                              const Extent &before, const Extent &after,
+                              StringRef mode) {
+  const Extent length = x.getShape()[axis];
   Tensor sources =
-      node.map(node.iota(before + length + after), [&](Scalars position) {
-        Scalar at = position[0] - position[0].getInteger(before);
-        Scalar last = at.getInteger(length - 1);
-        if (mode == "edge" || length == 1)
-          return minimum(maximum(at, 0), last);
-        Scalar period = mode == "wrap" ? last + 1 : last * 2;
-        Scalar phase = ((at % period) + period) % period;
-        return select(phase > last, period - phase, phase);
-      });
+      node.map({node.iota(before + length + after), node.sizes(before),
+                node.sizes(length - 1)},
+               [&](Scalars s) {
+                 Scalar at = s[0] - s[1];
+                 Scalar last = s[2];
+                 if (mode == "edge" || length == 1)
+                   return minimum(maximum(at, 0), last);
+                 Scalar period =
+                     mode == "wrap" ? last + 1 : maximum(last * 2, 1);
+                 Scalar phase = ((at % period) + period) % period;
+                 return select(phase > last, period - phase, phase);
+               });
   return node.take(x, axis, sources);
 }
 
@@ -128,7 +151,7 @@ static LogicalResult convertPad(Node &node) {
   Tensor x = node.getInput();
   StringRef mode =
       node.getChoice("mode", {"constant", "reflect", "edge", "wrap"});
-  Shape pads = node.getList("pads", 1).value_or(Shape());
+  Extents pads = node.getLengths("pads", 1).value_or(Extents());
   Shape axes = node.resolveAxes(
       node.getConstantInts(3).value_or(llvm::to_vector(llvm::seq(x.getRank()))),
       x.getRank());
@@ -142,24 +165,25 @@ static LogicalResult convertPad(Node &node) {
   value.type = x.type;
 
   for (auto [index, axis] : llvm::enumerate(axes)) {
-    int64_t before = pads[index];
-    int64_t after = pads[index + axes.size()];
-    int64_t length = x.getShape()[axis];
-    if (std::min(before, after) < -length ||
-        std::max(before, after) > maxElements)
+    Extent before = pads[index];
+    Extent after = pads[index + axes.size()];
+    const Extent length = x.getShape()[axis];
+    if (std::min(before.max(), after.max()) < -length.max() ||
+        std::max(before.max(), after.max()) > maxElements)
       return node.fail("pads {0} are out of range", formatList(pads));
+
     // A negative pad crops, and does so first.
-    int64_t start = std::max<int64_t>(-before, 0);
-    int64_t kept = length - start - std::max<int64_t>(-after, 0);
-    bool grows = before > 0 || after > 0;
-    if (kept < 0 || (kept == 0 && grows && mode != "constant"))
+    const Extent start = maximum(0 - before, 0);
+    const Extent kept = length - start - maximum(0 - after, 0);
+    bool grows = before.max() > 0 || after.max() > 0;
+    if (kept.max() < 0 || (kept == 0 && grows && mode != "constant"))
       return node.fail("pads {0} leave nothing of axis {1}", formatList(pads),
                        axis);
     x = node.slice(x, axis, start, kept);
     if (!grows)
       continue;
-    before = std::max<int64_t>(before, 0);
-    after = std::max<int64_t>(after, 0);
+    before = maximum(before, 0);
+    after = maximum(after, 0);
     x = mode == "constant"
             ? node.pad(x, axis, before, after, value)
             : padWithElements(node, x, axis, before, after, mode);

@@ -9,8 +9,8 @@ using namespace pq::importer;
 /// The negative log likelihood of the labels, which are the second input.
 static LogicalResult setLossOutput(Node &node, Tensor logLikelihoods) {
   StringRef reduction = node.getChoice("reduction", {"mean", "sum", "none"});
-  Shape samples(logLikelihoods.getShape());
-  int64_t classes = samples[1];
+  Extents samples(logLikelihoods.getShape());
+  const Extent classes = samples[1];
   samples.erase(samples.begin() + 1);
   if (failed(node.requireShape(1, samples)) ||
       failed(node.requireShape(2, classes)))

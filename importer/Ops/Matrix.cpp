@@ -13,11 +13,15 @@ static LogicalResult refuseShapes(Node &node, Tensor lhs, Tensor rhs) {
                    formatList(lhs.getShape()), formatList(rhs.getShape()));
 }
 
+static bool fitsDepth(const Extent &left, const Extent &right) {
+  return left == right || (left != 1 && right != 1 && mayMatch(left, right));
+}
+
 /// For integers and doubles, which nn.matmul does not take.
 static Tensor sumProducts(Node &node, Tensor lhs, Tensor rhs) {
   int64_t rank = lhs.getRank();
-  Shape left(lhs.getShape());
-  Shape right(rhs.getShape());
+  Extents left(lhs.getShape());
+  Extents right(rhs.getShape());
   left.push_back(1);
   right.insert(right.end() - 2, 1);
   Tensor products =
@@ -55,7 +59,7 @@ FailureOr<Tensor> importer::multiplyMatrices(Node &node, Tensor left,
 
   if (!broadcastShapes(lhs.getShape().drop_back(2),
                        rhs.getShape().drop_back(2)) ||
-      lhs.getShape().back() != rhs.getShape().drop_back().back())
+      !fitsDepth(lhs.getShape().back(), rhs.getShape().drop_back().back()))
     return refuseShapes(node, left, right);
   return node.squeeze(createMatMul(node, lhs, rhs), added);
 }
@@ -81,11 +85,11 @@ static LogicalResult convertGemm(Node &node) {
     return node.fail("with integers, 'alpha' and 'beta' must be whole numbers");
   if (node.getFlag("transA"))
     lhs = node.transpose(lhs, {1, 0});
-  int64_t depth = lhs.getShape()[1];
-  if (depth != rhs.getShape()[transposed ? 1 : 0])
+  const Extent depth = lhs.getShape()[1];
+  if (!fitsDepth(depth, rhs.getShape()[transposed ? 1 : 0]))
     return refuseShapes(node, node.getInput(0), rhs);
-  int64_t columns = rhs.getShape()[transposed ? 0 : 1];
-  Shape shape = {lhs.getShape()[0], columns};
+  const Extent columns = rhs.getShape()[transposed ? 0 : 1];
+  Extents shape = {lhs.getShape()[0], columns};
 
   Tensor addend = beta == 0 ? Tensor() : node.getInput(2);
   Tensor bias;

@@ -17,16 +17,16 @@ static LogicalResult convertBatchNorm(Node &node) {
   if (failed(node.requireRank(x, 1)))
     return failure();
 
-  Shape expected = {1};
+  Extents expected = {1};
   if (x.getRank() > 1) {
     bool isPerChannel = node.getOpset() >= 9 || node.getFlag("spatial", true);
-    expected.assign(x.getShape().slice(1, isPerChannel ? 1 : x.getRank() - 1));
+    expected = x.getShape().slice(1, isPerChannel ? 1 : x.getRank() - 1);
   }
-  Shape aligned = expected;
+  Extents aligned = expected;
   aligned.resize(x.getRank() - 1, 1);
   SmallVector<Tensor> parameters;
   for (Tensor parameter : node.getInputs().drop_front()) {
-    if (parameter.getShape() != ArrayRef(expected))
+    if (parameter.getShape() != ArrayRef<Extent>(expected))
       return node.fail("a parameter has shape {0}, but must have shape {1}",
                        formatList(parameter.getShape()), formatList(expected));
     parameters.push_back(
@@ -57,11 +57,10 @@ static LogicalResult convertLrn(Node &node) {
     return failure();
 
   // A pool whose one spatial axis is the channels.
-  ArrayRef<int64_t> shape = x.getShape();
+  ArrayRef<Extent> shape = x.getShape();
   Value squares =
       node.reshape(node.map(x, [](Scalars s) { return s[0] * s[0]; }),
-                   {shape[0], shape[1],
-                    ShapedType::getNumElements(shape.drop_front(2))})
+                   {shape[0], shape[1], multiplyAll(shape.drop_front(2))})
           .value;
   Value sums = nn::PoolOp::create(node, squares.getType(), squares,
                                   nn::Combiner::Sum, Shape{size}, Shape{1},
@@ -97,7 +96,7 @@ static Tensor subtract(Node &node, Tensor x, Tensor y) {
 }
 
 static Tensor createInverseRms(Node &node, Tensor x, Axes axes) {
-  float epsilon = node.getFloat("epsilon", 1e-5F);
+  float epsilon = node.getFloat("epsilon", node.isContrib() ? 1e-12F : 1e-5F);
   return node.map(node.mean(square(node, x), axes),
                   [&](Scalars s) { return 1 / sqrt(s[0] + epsilon); });
 }
@@ -150,10 +149,33 @@ static LogicalResult convertRmsNorm(Node &node, int64_t axis) {
       node.enter(node.multiply(normalized, scale).value, scale.type));
 }
 
+/// A norm of the sum of the first two inputs, and of a last one if it is there.
+template <bool IsCentered>
+static LogicalResult convertSkipNorm(Node &node) {
+  if (failed(checkParameters(node)) ||
+      failed(node.requireRank(node.getInput(), 1)))
+    return failure();
+  constexpr size_t sumOutput = 3;
+  node.beginOutput(node.isOutputUsed(sumOutput) ? sumOutput : 0);
+  Tensor x = node.getInput();
+  if (Tensor bias = node.getInput(IsCentered ? 4 : 3))
+    x = node.add(x, bias);
+  x = node.add(x, node.getInput(1));
+  if (node.isOutputUsed(sumOutput))
+    (void)node.setOutput(x, sumOutput);
+  node.beginOutput(0);
+  const int64_t axis = x.getRank() - 1;
+  x = IsCentered ? standardize(node, x, axis).values
+                 : node.multiply(x, createInverseRms(node, x, axis));
+  x = node.multiply(x, node.getInput(2));
+  return node.setOutput(
+      IsCentered && node.getInput(3) ? node.add(x, node.getInput(3)) : x);
+}
+
 /// Standardizes `x` over all but its first two axes. The scale and the bias are
 /// lists, which are laid out as `layout` from axis 1 on.
-static LogicalResult normalizeGroups(Node &node, Tensor x, Shape layout) {
-  int64_t count = ShapedType::getNumElements(layout);
+static LogicalResult normalizeGroups(Node &node, Tensor x, Extents layout) {
+  const Extent count = multiplyAll(layout);
   if (failed(node.requireShape(1, count)) ||
       failed(node.requireShape(2, count)))
     return failure();
@@ -177,13 +199,13 @@ static LogicalResult convertGroupNorm(Node &node) {
   int64_t groups = node.getInt("num_groups");
   if (failed(node.requireRank(x, 2)))
     return failure();
-  int64_t channels = x.getShape()[1];
+  int64_t channels = node.requireFixed(x.getShape()[1]);
   if (groups < 1 || channels % groups != 0)
     return node.fail("{0} channels cannot form {1} groups", channels, groups);
-  Shape grouped = {groups, channels / groups};
+  Extents grouped = {groups, channels / groups};
   bool isPerChannel = node.getOpset() >= 21;
   return normalizeGroups(node, node.splitAxis(x, 1, grouped),
-                         isPerChannel ? grouped : Shape{groups});
+                         isPerChannel ? grouped : Extents{groups});
 }
 
 static LogicalResult convertLpNorm(Node &node, int64_t axis) {
@@ -229,5 +251,23 @@ std::vector<Converter> importer::getNormalizationConverters() {
       {"LpNormalization", 1, {real}, withAxis(-1, convertLpNorm)},
       {"MeanVarianceNormalization", 9, {real}, convertMeanVarianceNorm},
       {"RMSNormalization", 23, {real, real}, withAxis(-1, convertRmsNorm)},
+      // ONNX Runtime's, though it is in the default domain.
+      {"SimplifiedLayerNormalization",
+       1,
+       {real, real},
+       withAxis(-1, convertRmsNorm),
+       "no output of statistics"},
+      {"SkipLayerNormalization",
+       1,
+       {real, real, real, maybe(real), maybe(real)},
+       convertSkipNorm<true>,
+       "no output of statistics",
+       contribDomain},
+      {"SkipSimplifiedLayerNormalization",
+       1,
+       {real, real, real, maybe(real)},
+       convertSkipNorm<false>,
+       "no output of statistics",
+       contribDomain},
   };
 }

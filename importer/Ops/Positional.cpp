@@ -11,7 +11,7 @@ using namespace pq;
 using namespace pq::importer;
 
 /// Compares how far each element of a matrix lies above the diagonal with `k`.
-static Tensor compareDiagonal(Node &node, ArrayRef<int64_t> matrix, Tensor k,
+static Tensor compareDiagonal(Node &node, ArrayRef<Extent> matrix, Tensor k,
                               function_ref<Scalar(Scalar, Scalar)> compare) {
   return node.map({node.positions(matrix[0], 0, 2), node.iota(matrix[1]), k},
                   [&](Scalars s) {
@@ -58,13 +58,13 @@ static LogicalResult convertOneHot(Node &node) {
   int64_t rank = indices.getRank() + 1;
   std::optional<double> given = node.getConstantNumber(1);
   FailureOr<int64_t> axis = node.resolveAxis(node.getInt("axis", -1), rank);
-  if (!given || failed(axis) || failed(node.requireShape(2, 2)))
+  if (!given || failed(axis) || failed(node.requireShape(2, {2})))
     return failure();
   if (std::isnan(*given) || *given < 1 || *given > maxElements)
     return node.fail("a depth of {0} is out of range", *given);
   auto depth = static_cast<int64_t>(*given);
 
-  Shape shape(indices.getShape());
+  Extents shape(indices.getShape());
   shape.insert(shape.begin() + *axis, 1);
   bool wraps = node.getOpset() >= 11;
   return node.setMapOutput(
@@ -87,7 +87,7 @@ static LogicalResult convertReverseSequence(Node &node) {
   if (failed(node.requireRank(x, 2)) ||
       failed(node.requireShape(1, x.getShape()[batch])))
     return failure();
-  int64_t steps = x.getShape()[time];
+  const Extent steps = x.getShape()[time];
   Tensor sources =
       node.map({node.positions(steps, time, x.getRank()),
                 node.alongAxis(node.getInput(1), batch, x.getRank())},
@@ -95,7 +95,7 @@ static LogicalResult convertReverseSequence(Node &node) {
                  Scalar length = s[1].castTo(DataType::Int64);
                  // A negative length is made to fault in the gather, as a long
                  // one does.
-                 return select(length < 0, s[0].getInteger(steps),
+                 return select(length < 0, s[0].getInteger(steps.max()),
                                select(s[0] < length, length - 1 - s[0], s[0]));
                });
   return node.setOutput(node.gather(x, time, sources));

@@ -42,14 +42,14 @@ static FailureOr<Tensor> spread(Node &node, Tensor parameter, Tensor x,
   FailureOr<int64_t> axis = node.resolveAxis(givenAxis, x.getRank());
   if (failed(axis))
     return failure();
-  int64_t length = x.getShape()[*axis];
+  int64_t length = node.requireFixed(x.getShape()[*axis]);
   block = std::min(block, length);
-  Shape shape = {length};
+  Extents shape = {length};
   if (block > 0) {
-    shape.assign(x.getShape());
+    shape = x.getShape();
     shape[*axis] = llvm::divideCeilSigned(length, block);
   }
-  if (parameter.getShape() != ArrayRef(shape))
+  if (parameter.getShape() != ArrayRef<Extent>(shape))
     return node.fail("a scale or zero point has shape {0}, but must have one "
                      "element or shape {1}",
                      formatList(parameter.getShape()), formatList(shape));
@@ -219,6 +219,100 @@ static LogicalResult convertQLinearProduct(Node &node) {
   });
 }
 
+/// The first `count` fields of `bits` in each of `rows` rows of bytes.
+static Tensor unpack(Node &node, Tensor bytes, int64_t rows, int64_t count,
+                     int64_t bits) {
+  const int64_t length = bytes.getNumElements().max() / rows;
+  Tensor fields = node.map(
+      {node.reshape(bytes, {rows, length, 1}), node.iota(CHAR_BIT / bits)},
+      [&](Scalars s) {
+        ImplicitLocOpBuilder &b = s[0].getBuilder();
+        Scalar shift = (s[1] * s[1].getInteger(bits)).castTo(DataType::UInt8);
+        return Scalar(b,
+                      arith::ShRUIOp::create(b, s[0].getStored(),
+                                             shift.getStored()),
+                      DataType::UInt8) &
+               s[0].getInteger((1 << bits) - 1);
+      });
+  return node.slice(node.mergeAxes(fields, 1), 1, 0, count);
+}
+
+/// A matrix of `rows` by `depth` floats, from bytes with a scale for each
+/// block. It is then quantized as any other.
+static FailureOr<Tensor> dequantizeBlocks(Node &node, Tensor bytes,
+                                          int64_t rows, int64_t depth,
+                                          int64_t block) {
+  const int64_t bits = node.getInt("bits", 4);
+  if (!llvm::is_contained({2, 4, 8}, bits) ||
+      std::min({depth, rows, block}) < 1 ||
+      std::max({depth, rows, block}) > maxElements)
+    return node.fail("it needs 2, 4 or 8 bits, and positive sizes");
+  const int64_t blocks = llvm::divideCeilSigned(depth, block);
+  auto holds = [&](Tensor packed, int64_t count) {
+    return packed.type == DataType::UInt8 &&
+           packed.getNumElements() ==
+               Extent(count * bits).ceilDiv(CHAR_BIT) * rows;
+  };
+  Tensor scales = node.getInput(2);
+  Tensor zeros = node.getInput(3);
+  const bool arePacked = zeros && !isFloat(zeros.type);
+  if (!holds(bytes, blocks * block) ||
+      scales.getNumElements() != rows * blocks ||
+      (zeros && (arePacked ? !holds(zeros, blocks)
+                           : zeros.getNumElements() != rows * blocks)))
+    return node.fail(
+        "its inputs do not fit {0} by {1} weights in blocks of {2}", rows,
+        depth, block);
+
+  if (arePacked)
+    zeros = unpack(node, zeros, rows, blocks, bits);
+  const Extents perBlock = {rows, blocks, 1};
+  Tensor codes = unpack(node, bytes, rows, blocks * block, bits);
+  Tensor weights =
+      node.map({node.splitAxis(codes, 1, {blocks, block}),
+                zeros ? node.reshape(zeros, perBlock)
+                      : node.splat(1 << (bits - 1), DataType::UInt8),
+                node.reshape(scales, perBlock)},
+               [](Scalars s) {
+                 return (s[0].castTo(DataType::Float32) -
+                         s[1].castTo(DataType::Float32)) *
+                        s[2];
+               });
+  return node.slice(node.mergeAxes(weights, 1), 1, 0, depth);
+}
+
+static LogicalResult convertMatMulNBits(Node &node) {
+  node.ignore({"accuracy_level"});
+  const int64_t depth = node.getInt("K");
+  const int64_t rows = node.getInt("N");
+  Tensor x = node.getInput();
+  if (node.getInput(4) || x.getRank() < 2 || x.getShape().back() != depth)
+    return node.fail("it needs rows of {0} values, and no 'g_idx'", depth);
+  FailureOr<Tensor> weights = dequantizeBlocks(
+      node, node.getInput(1), rows, depth, node.getInt("block_size"));
+  if (failed(weights) || failed(node.requireShape(5, {rows})))
+    return failure();
+  return node.setOutput(
+      node.matmul(x, *weights, /*transposed=*/true, node.getInput(5)));
+}
+
+static LogicalResult convertGatherBlockQuantized(Node &node) {
+  Tensor bytes = node.getInput();
+  const int64_t axis = node.getInt("quantize_axis", 1);
+  if (bytes.getRank() != 2 || node.getInt("gather_axis", 0) != 0 ||
+      (axis != 1 && axis != -1))
+    return node.fail("it takes only rows of a matrix, with blocks along them");
+  const int64_t bits = std::max<int64_t>(node.getInt("bits", 4), 1);
+  FailureOr<Tensor> table =
+      dequantizeBlocks(node, bytes, node.requireFixed(bytes.getShape()[0]),
+                       node.requireFixed(bytes.getShape()[1]) * CHAR_BIT / bits,
+                       node.getInt("block_size", 128));
+  if (failed(table))
+    return failure();
+  return node.setOutput(node.splitAxis(node.take(*table, 0, node.getInput(1)),
+                                       0, node.getInput(1).getShape()));
+}
+
 std::vector<Converter> importer::getQuantizationConverters() {
   using namespace operands;
   std::vector<Operand> plain = {unrelated, unrelated, maybe(unrelated),
@@ -228,6 +322,18 @@ std::vector<Converter> importer::getQuantizationConverters() {
   std::vector<Operand> biased = scaled;
   biased.push_back(maybe(indices));
   return {
+      {"MatMulNBits",
+       1,
+       {real, unrelated, real, maybe(unrelated), maybe(indices), maybe(real)},
+       convertMatMulNBits,
+       "2, 4 or 8 bits; no g_idx",
+       contribDomain},
+      {"GatherBlockQuantized",
+       1,
+       {unrelated, indices, real, maybe(unrelated)},
+       convertGatherBlockQuantized,
+       "rows of a uint8 matrix, in whole blocks",
+       contribDomain},
       {"ConvInteger", 10, plain, convertIntegerProduct<true>},
       {"DequantizeLinear",
        10,

@@ -47,13 +47,13 @@ static Scalar getKey(Scalar x, Order order) {
 }
 
 /// The positions of the first `count` elements in `order`.
-static Tensor rank(Node &node, Tensor x, int64_t axis, int64_t count,
+static Tensor rank(Node &node, Tensor x, int64_t axis, const Extent &count,
                    Order order) {
   Tensor keys = node.map(x, [&](Scalars s) { return getKey(s[0], order); });
-  Shape shape(x.getShape());
+  node.requireAtLeast(x.getShape()[axis], count);
+  Extents shape(x.getShape());
   shape[axis] = count;
-  return {nn::TopKOp::create(node,
-                             RankedTensorType::get(shape, node.getI64Type()),
+  return {nn::TopKOp::create(node, nn::getTensorType(shape, node.getI64Type()),
                              keys.value, axis),
           DataType::Int64};
 }
@@ -63,14 +63,14 @@ static LogicalResult convertArg(Node &node, int64_t axis) {
   Tensor x = node.getInput();
   bool keepsAxis = node.getFlag("keepdims", true);
   bool takesLast = node.getFlag("select_last_index");
-  int64_t length = x.getShape()[axis];
+  const Extent length = x.getShape()[axis];
   if (length == 0)
     return node.fail("axis {0} is empty", axis);
   Tensor found =
       rank(node, takesLast ? node.reverse(x, axis) : x, axis, 1, Wanted);
   if (takesLast)
-    found = node.map(
-        found, [&](Scalars s) { return s[0].getInteger(length - 1) - s[0]; });
+    found = node.map({found, node.sizes(length - 1)},
+                     [](Scalars s) { return s[1] - s[0]; });
   return node.setOutput(keepsAxis ? found : node.squeeze(found, axis));
 }
 
@@ -96,11 +96,11 @@ static LogicalResult convertTopK(Node &node, int64_t axis) {
   Tensor x = node.getInput();
   Order order =
       node.getFlag("largest", true) ? Order::LargestFirst : Order::LeastFirst;
-  Shape count = node.getOpset() < 10
-                    ? Shape{node.getInt("k")}
-                    : node.getConstantInts(1).value_or(Shape());
-  int64_t length = x.getShape()[axis];
-  if (count.size() != 1 || count[0] < 0 || count[0] > length)
+  const Extents count = node.getOpset() < 10
+                            ? Extents{node.getInt("k")}
+                            : node.getLengths(1).value_or(Extents());
+  const Extent length = x.getShape()[axis];
+  if (count.size() != 1 || count[0].max() < 0 || count[0].max() > length.max())
     return node.fail("k is {0}, but must be one number from 0 to {1}",
                      formatList(count), length);
 

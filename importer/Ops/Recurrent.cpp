@@ -4,7 +4,6 @@
 #include "importer/Convert/Node.h"
 #include "importer/Ops/Formulas.h"
 
-#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
@@ -70,8 +69,8 @@ private:
 
   Node &node;
   Cell cell;
-  int64_t steps = 0;
-  int64_t batch = 0;
+  Extent steps;
+  Extent batch;
   int64_t hidden = 0;
   bool isBatchFirst = false;
   bool resetsAfter = false;
@@ -105,10 +104,10 @@ LogicalResult Recurrence::readSizes() {
     if (input.getRank() != 3 || input.getNumElements() == 0)
       return node.fail("an input has shape {0}, but needs three sizes above 0",
                        formatList(input.getShape()));
-  ArrayRef<int64_t> x = node.getInput(X).getShape();
+  ArrayRef<Extent> x = node.getInput(X).getShape();
   steps = x[isBatchFirst ? 1 : 0];
   batch = x[isBatchFirst ? 0 : 1];
-  hidden = node.getInput(R).getShape().back();
+  hidden = node.requireFixed(node.getInput(R).getShape().back());
   if (node.getInt("hidden_size", hidden) != hidden)
     return node.fail("attribute 'hidden_size' is not {0}, the size that its "
                      "weights have",
@@ -116,17 +115,17 @@ LogicalResult Recurrence::readSizes() {
 
   int64_t count = std::ssize(directions);
   int64_t rows = getNumGates() * hidden;
-  Shape state = {count, batch, hidden};
+  Extents state = {count, batch, hidden};
   if (isBatchFirst)
     std::swap(state[0], state[1]);
-  std::array<Shape, 8> shapes = {Shape(x),
-                                 {count, rows, x[2]},
-                                 {count, rows, hidden},
-                                 {count, 2 * rows},
-                                 Shape{batch},
-                                 state,
-                                 state,
-                                 {count, 3 * hidden}};
+  std::array<Extents, 8> shapes = {Extents(x),
+                                   {count, rows, x[2]},
+                                   {count, rows, hidden},
+                                   {count, 2 * rows},
+                                   Extents{batch},
+                                   state,
+                                   state,
+                                   {count, 3 * hidden}};
   for (auto [index, shape] : llvm::enumerate(shapes))
     if (failed(node.requireShape(index, shape)))
       return failure();
@@ -224,13 +223,16 @@ void Recurrence::splitWeights(Direction &direction) {
 Tensor Recurrence::checkLengths() {
   Tensor lengths = node.getInput(Lengths);
   if (!lengths || (lengths.isConstant() &&
-                   node.getConstantInts(Lengths) == Shape(batch, steps)))
+                   node.getLengths(Lengths) == Extents(batch.max(), steps)))
     return {};
-  return node.map(node.alongAxis(lengths, 1, 3), [&](Scalars x) {
-    Scalar length = x[0].castTo(DataType::Int64);
-    Scalar fits = (length >= 0) & (length <= length.getInteger(steps));
-    return guard(fits, length, length, nn::Fault::IndexOutOfRange);
-  });
+  return node.map({node.alongAxis(lengths, 1, 3),
+                   node.alongAxis(node.sizes({steps}), 1, 3)},
+                  [&](Scalars x) {
+                    Scalar length = x[0].castTo(DataType::Int64);
+                    Scalar fits = (length >= 0) & (length <= x[1]);
+                    return guard(fits, length, length,
+                                 nn::Fault::IndexOutOfRange);
+                  });
 }
 
 //===----------------------------------------------------------------------===//
@@ -347,13 +349,13 @@ Tensors Recurrence::runDirection(const Direction &direction, Tensor lengths) {
 
   Tensor initial = getInitialState(direction);
   RankedTensorType type = nn::getTensorType(initial.value);
-  auto recur =
-      nn::RecurOp::create(node, type.clone({steps, batch, type.getDimSize(1)}),
-                          inputs.value, initial.value);
-  Block *body =
-      node.createBlock(&recur.getRegion(), {},
-                       {type.clone(inputs.getShape().drop_front()), type},
-                       {node.getLoc(), node.getLoc()});
+  auto recur = nn::RecurOp::create(
+      node, nn::withExtents(initial.value, {steps, batch, type.getDimSize(1)}),
+      inputs.value, initial.value);
+  Block *body = node.createBlock(
+      &recur.getRegion(), {},
+      {nn::withExtents(inputs.value, inputs.getShape().drop_front()), type},
+      {node.getLoc(), node.getLoc()});
   nn::YieldOp::create(
       node,
       step(direction, {body->getArgument(0)}, {body->getArgument(1)}).value);
@@ -383,28 +385,6 @@ Tensor Recurrence::toOutput(Tensor part, size_t output) {
   return isBatchFirst ? node.transpose(part, {2, 0, 1, 3}) : part;
 }
 
-/// Puts the ops that `fill` builds in a kernel, whose operands are the values
-/// that they read from outside.
-static Tensor createKernel(Node &node, function_ref<Tensor()> fill) {
-  // The body gives the type and the operands.
-  auto kernel = nn::KernelOp::create(node, node.getNoneType(), ValueRange(),
-                                     nn::Origin::of(node.getLoc()).tensor,
-                                     node.getStrArrayAttr(node.getName()));
-  OpBuilder::InsertionGuard restore(node);
-  Block *body = node.createBlock(&kernel.getRegion());
-  Tensor result = fill();
-  nn::YieldOp::create(node, result.value);
-  kernel->getResult(0).setType(result.value.getType());
-  llvm::SetVector<Value> operands;
-  getUsedValuesDefinedAbove(kernel.getRegion(), operands);
-  for (Value operand : operands)
-    replaceAllUsesInRegionWith(
-        operand, body->addArgument(operand.getType(), node.getLoc()),
-        kernel.getRegion());
-  kernel->setOperands(operands.getArrayRef());
-  return {kernel, result.type};
-}
-
 LogicalResult Recurrence::convert() {
   size_t outputs = cell == Cell::Lstm ? 3 : 2;
   if (node.getNumOutputs() > outputs)
@@ -418,9 +398,10 @@ LogicalResult Recurrence::convert() {
   for (Direction &direction : directions)
     splitWeights(direction);
   zeros = node.splat(0, node.getInput(X).type, {batch, hidden});
+  node.requireAtLeast(steps, 1);
   Tensor lengths = checkLengths();
 
-  Tensor stored = createKernel(node, [&] {
+  Tensor stored = node.createKernel([&] {
     Tensors halves;
     for (const Direction &direction : directions)
       halves.push_back(node.concat(runDirection(direction, lengths), 0));
@@ -431,13 +412,13 @@ LogicalResult Recurrence::convert() {
     return node.setOutput(stored, used.front());
 
   stored.value.getDefiningOp()->setAttr("nn.holds_state", node.getUnitAttr());
-  int64_t start = 0;
+  Extent start;
   for (size_t output : used) {
-    int64_t size = output == 0 ? steps : 1;
+    const Extent size = output == 0 ? steps : 1;
     node.beginOutput(output);
     (void)node.setOutput(toOutput(node.slice(stored, 0, start, size), output),
                          output);
-    start += size;
+    start = start + size;
   }
   return success();
 }

@@ -32,22 +32,22 @@ static Tensor combine(Node &node, Tensor x, Axes axes) {
 }
 
 static Tensor mean(Node &node, Tensor x, Axes axes) {
-  int64_t count = 1;
+  Extent count = 1;
   for (int64_t axis : axes)
-    count *= x.getShape()[axis];
-  if (isFloat(x.type) && llvm::isPowerOf2_64(count))
+    count = count * x.getShape()[axis];
+  if (isFloat(x.type) && (!count.isFixed() || llvm::isPowerOf2_64(count.max())))
     return node.mean(x, axes);
   // With a rounded reciprocal, the mean of 41 ones would be less than 1.
   if (isFloat(x.type))
     return node.map({node.reduce(x, Combiner::Sum, axes),
-                     node.splat(static_cast<double>(count), x.type)},
+                     node.splat(static_cast<double>(count.max()), x.type)},
                     [](Scalars s) { return s[0] / s[1]; });
   // Neither the sum nor the count need fit a narrow type.
   DataType wide = isSigned(x.type) ? DataType::Int64 : DataType::UInt64;
   Tensor widened = node.castTo(x, wide);
-  return node.map(node.reduce(widened, Combiner::Sum, axes), [&](Scalars s) {
-    return (s[0] / s[0].getInteger(count)).castTo(x.type);
-  });
+  return node.map(
+      {node.reduce(widened, Combiner::Sum, axes), node.sizes(count)},
+      [&](Scalars s) { return (s[0] / s[1].castTo(wide)).castTo(x.type); });
 }
 
 static Tensor sumOfPowers(Node &node, Tensor x, Axes axes, int64_t exponent) {
@@ -123,7 +123,7 @@ static LogicalResult convertCumulative(Node &node) {
 
   if (isReversed)
     x = node.reverse(x, *axis);
-  if (int64_t length = x.getShape()[*axis]; isExclusive && length != 0)
+  if (const Extent length = x.getShape()[*axis]; isExclusive && length != 0)
     x = node.pad(node.slice(x, *axis, 0, length - 1), *axis, 1, 0,
                  node.splat(Kind == Combiner::Sum ? 0 : 1, x.type));
   x.value = nn::ScanOp::create(node, x.value.getType(), x.value, Kind, *axis);

@@ -1,6 +1,6 @@
 //===- Resize.cpp - Resize and Upsample, one axis at a time ---------------===//
 
-#include "importer/Convert/Node.h"
+#include "importer/Ops/Resize.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -13,18 +13,6 @@ using namespace pq::importer;
 
 namespace {
 
-/// The attributes of Resize, with ONNX's names for the choices.
-struct Interpolation {
-  StringRef mode;
-  StringRef coordinates;
-  StringRef rounding;
-  double cubicCoefficient = 0;
-  bool excludesOutside = false;
-  bool antialiases = false;
-
-  bool crops() const { return coordinates == "tf_crop_and_resize"; }
-};
-
 struct ResizedAxis {
   int64_t axis;
   int64_t inputLength;
@@ -34,6 +22,13 @@ struct ResizedAxis {
   /// The part to crop, as fractions of the input.
   double start = 0;
   double end = 1;
+  /// Set if a length varies. The lengths above are then of no use.
+  struct Varying {
+    Extent length;
+    Extent inputs;
+    Extent outputs;
+  };
+  std::optional<Varying> varying = std::nullopt;
 };
 
 /// One term of the weighted sum, with an entry for each output position.
@@ -184,7 +179,7 @@ static std::vector<int64_t> findOutside(const Interpolation &how,
 /// Reads `sources`, as a view if they repeat each position equally often.
 static Tensor takeSources(Node &node, Tensor x, int64_t axis,
                           ArrayRef<int64_t> sources) {
-  int64_t length = x.getShape()[axis];
+  int64_t length = x.getShape()[axis].max();
   int64_t factor = std::ssize(sources) / length;
   if (std::ssize(sources) % length == 0 &&
       llvm::all_of(llvm::seq(std::ssize(sources)),
@@ -224,12 +219,7 @@ static Tensor sumTaps(Node &node, Tensor x, int64_t axis, ArrayRef<Tap> taps) {
     factors.append(
         {takeSources(node, x, axis, tap.sources),
          node.alongAxis(node.reals(tap.weights, x.type), axis, x.getRank())});
-  return node.map(factors, [](Scalars s) {
-    Scalar sum = s[0] * s[1];
-    for (size_t i = 2; i < s.size(); i += 2)
-      sum = sum + (s[i] * s[i + 1]);
-    return sum;
-  });
+  return node.map(factors, sumProducts);
 }
 
 static Tensor extrapolate(Node &node, Tensor x, const Interpolation &how,
@@ -247,7 +237,19 @@ static LogicalResult resize(Node &node, const Interpolation &how,
                             ResizedAxes axes, float extrapolation = 0) {
   Tensor x = node.getInput();
   DataType type = x.type;
-  Shape shape(x.getShape());
+  for (const ResizedAxis &axis : llvm::reverse(axes)) {
+    if (!axis.varying || axis.varying->inputs == axis.varying->outputs)
+      continue;
+    const auto &[length, inputs, outputs] = *axis.varying;
+    FailureOr<Tensor> resized =
+        resizeVaryingAxis(node, how, x, axis.axis, length, inputs, outputs);
+    if (failed(resized))
+      return failure();
+    x = *resized;
+  }
+  llvm::erase_if(axes, [](const ResizedAxis &axis) { return axis.varying; });
+
+  Extents shape(x.getShape());
   for (const ResizedAxis &axis : axes) {
     if (axis.inputLength == 0 && axis.length != 0)
       return node.fail("axis {0} is empty, and cannot grow", axis.axis);
@@ -262,8 +264,8 @@ static LogicalResult resize(Node &node, const Interpolation &how,
 
   // PyTorch and ONNX Runtime ignore scales that are too near 1 to change the
   // shape, and with antialiasing do so for each axis.
-  bool goesByLength =
-      !how.crops() && (how.antialiases || x.getShape() == ArrayRef(shape));
+  bool goesByLength = !how.crops() && (how.antialiases ||
+                                       x.getShape() == ArrayRef<Extent>(shape));
   llvm::erase_if(axes, [&](const ResizedAxis &axis) {
     if (goesByLength)
       return axis.length == axis.inputLength;
@@ -301,7 +303,7 @@ static ResizedAxes readAxes(Node &node) {
       x.getRank());
   ResizedAxes resized;
   for (int64_t axis : axes)
-    resized.push_back({axis, x.getShape()[axis]});
+    resized.push_back({axis, x.getShape()[axis].max()});
   return resized;
 }
 
@@ -318,20 +320,37 @@ static LogicalResult applyScales(Node &node, ResizedAxes &axes,
     if (std::isnan(length) || scale <= 0 || length > maxElements)
       return node.fail("a scale of {0} is out of range", scale);
     axis.length = static_cast<int64_t>(length);
+    const Extent input = node.getInput().getShape()[axis.axis];
+    if (input.isFixed())
+      continue;
+    // With any other scale, the length would depend on how floats round.
+    constexpr int64_t unit = 256;
+    const auto units = static_cast<int64_t>(double{scale} * unit);
+    if (static_cast<double>(units) != double{scale} * unit)
+      return node.fail("a length that varies needs a scale in 256ths, not {0}",
+                       scale);
+    const int64_t common = std::gcd(units, unit);
+    axis.varying = {(input * units).floorDiv(unit), unit / common,
+                    units / common};
   }
   return success();
 }
 
 static LogicalResult applySizes(Node &node, ResizedAxes &axes,
-                                ArrayRef<int64_t> sizes, StringRef policy) {
+                                ArrayRef<Extent> sizes, StringRef policy) {
   if (sizes.size() != axes.size())
     return node.fail("it has {0} sizes for {1} axes", sizes.size(),
                      axes.size());
   if (failed(node.check(checkShape(sizes))))
     return failure();
   SmallVector<double> scales;
-  for (auto [axis, size] : llvm::zip(axes, sizes)) {
-    axis.length = size;
+  for (auto [axis, wanted] : llvm::zip(axes, sizes)) {
+    const Extent input = node.getInput().getShape()[axis.axis];
+    if (policy != "stretch")
+      node.requireFixed({input, wanted});
+    else if (!areFixed({input, wanted}))
+      axis.varying = {wanted, input, wanted};
+    const int64_t size = axis.length = wanted.max();
     axis.exactLength = static_cast<double>(size);
     if (axis.inputLength != 0)
       scales.push_back(axis.exactLength /
@@ -391,10 +410,10 @@ static LogicalResult convertResize(Node &node) {
   };
   if (isGiven(2) == isGiven(3))
     return node.fail("it needs either scales or sizes");
-  if (failed(isGiven(2) ? applyScales(node, axes, node.getConstantFloats(2))
-                        : applySizes(node, axes,
-                                     node.getConstantInts(3).value_or(Shape()),
-                                     policy)))
+  if (failed(isGiven(2)
+                 ? applyScales(node, axes, node.getConstantFloats(2))
+                 : applySizes(node, axes,
+                              node.getLengths(3).value_or(Extents()), policy)))
     return failure();
   return resize(node, how, axes, node.getFloat("extrapolation_value", 0));
 }

@@ -24,10 +24,22 @@ static LogicalResult convertDropout(Node &node) {
   return node.setOutput(x);
 }
 
+/// What is left of `count` for one more axis. It may divide only at some sizes.
+static std::optional<Extent> inferLength(Extent count,
+                                         ArrayRef<Extent> others) {
+  for (const Extent &length : others) {
+    std::optional<Extent> rest = count.divideExactly(length);
+    if (!rest && (!length.isFixed() || length == 0))
+      return std::nullopt;
+    count = rest ? *rest : count.floorDiv(length.max());
+  }
+  return count;
+}
+
 static LogicalResult convertReshape(Node &node) {
   Tensor x = node.getInput();
   bool allowZero = node.getFlag("allowzero");
-  std::optional<Shape> wanted = node.getConstantInts(1);
+  std::optional<Extents> wanted = node.getLengths(1);
   if (!wanted)
     return failure();
   auto refuse = [&] {
@@ -35,8 +47,8 @@ static LogicalResult convertReshape(Node &node) {
                      formatList(x.getShape()), formatList(*wanted));
   };
 
-  Shape shape = *wanted;
-  int64_t *inferred = nullptr;
+  Extents shape = *wanted;
+  Extent *inferred = nullptr;
   for (auto [axis, size] : llvm::enumerate(shape)) {
     if (size == 0 && !allowZero) {
       if (axis >= x.getShape().size())
@@ -49,11 +61,13 @@ static LogicalResult convertReshape(Node &node) {
   }
   if (failed(node.check(checkShape(shape))))
     return failure();
-  if (int64_t known = ShapedType::getNumElements(shape); inferred && known != 0)
-    *inferred = x.getNumElements() / known;
-  else if (inferred)
-    return refuse();
-  if (ShapedType::getNumElements(shape) != x.getNumElements())
+  if (inferred) {
+    const std::optional<Extent> rest = inferLength(x.getNumElements(), shape);
+    if (!rest)
+      return refuse();
+    *inferred = *rest;
+  }
+  if (!mayMatch(multiplyAll(shape), x.getNumElements()))
     return refuse();
   return node.setOutput(node.reshape(x, shape));
 }
@@ -76,6 +90,7 @@ static LogicalResult convertSqueeze(Node &node) {
     if (x.getShape()[axis] != 1)
       return node.fail("axis {0} of shape {1} does not have size 1", axis,
                        formatList(x.getShape()));
+  // Which axes there are must not depend on the sizes.
   if (axes.empty())
     llvm::copy_if(llvm::seq(x.getRank()), std::back_inserter(axes),
                   [&](int64_t axis) { return x.getShape()[axis] == 1; });
@@ -87,13 +102,13 @@ static LogicalResult convertUnsqueeze(Node &node) {
   std::optional<Shape> given = node.getList("axes", 1);
   if (!given)
     return node.fail("attribute 'axes' is missing");
-  Shape shape(x.getRank() + given->size(), 1);
+  Extents shape(x.getRank() + given->size(), 1);
   if (failed(node.check(checkShape(shape))))
     return failure();
   Shape axes = node.resolveAxes(*given, std::ssize(shape));
   if (axes.size() != given->size())
     return failure();
-  const int64_t *kept = x.getShape().begin();
+  const Extent *kept = x.getShape().begin();
   for (int64_t axis : llvm::seq(std::ssize(shape)))
     if (!llvm::is_contained(axes, axis))
       shape[axis] = *kept++;
@@ -113,10 +128,10 @@ static LogicalResult convertTranspose(Node &node) {
 
 static LogicalResult convertExpand(Node &node) {
   Tensor x = node.getInput();
-  std::optional<Shape> wanted = node.getConstantInts(1);
+  std::optional<Extents> wanted = node.getLengths(1);
   if (!wanted || failed(node.check(checkShape(*wanted))))
     return failure();
-  FailureOr<Shape> shape = node.joinShapes(x.getShape(), *wanted);
+  FailureOr<Extents> shape = node.joinShapes(x.getShape(), *wanted);
   if (failed(shape))
     return failure();
   return node.setOutput(node.broadcast(x, *shape));
@@ -124,16 +139,18 @@ static LogicalResult convertExpand(Node &node) {
 
 static LogicalResult convertConcat(Node &node, int64_t axis) {
   Tensor first = node.getInput();
-  Shape joined(first.getShape());
+  Extents joined(first.getShape());
   for (Tensor input : node.getInputs().drop_front()) {
-    Shape others(input.getShape());
+    Extents others(input.getShape());
     if (others.size() == joined.size())
       others[axis] = joined[axis];
-    if (others != joined)
+    if (!llvm::equal(others, joined, [](const Extent &x, const Extent &y) {
+          return x == y || (x != 1 && y != 1 && mayMatch(x, y));
+        }))
       return node.fail("shapes {0} and {1} cannot be joined along axis {2}",
                        formatList(first.getShape()),
                        formatList(input.getShape()), axis);
-    joined[axis] += input.getShape()[axis];
+    joined[axis] = joined[axis] + input.getShape()[axis];
     if (failed(node.check(checkShape(joined))))
       return failure();
   }

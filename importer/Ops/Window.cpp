@@ -22,29 +22,28 @@ LogicalResult importer::checkWindowList(Node &node, StringRef name,
 }
 
 /// Counts the windows along an axis, and sets the pads that `autoPad` implies.
-static int64_t placeWindows(Windows &windows, size_t axis, int64_t length,
-                            bool roundsUp) {
+static Extent placeWindows(Windows &windows, size_t axis, const Extent &length,
+                           bool roundsUp) {
   StringRef autoPad = windows.autoPad;
   int64_t stride = windows.strides[axis];
   int64_t span = windows.getSpan(axis);
-  int64_t &before = windows.padsBefore[axis];
-  int64_t &after = windows.padsAfter[axis];
+  Extent &before = windows.padsBefore[axis];
+  Extent &after = windows.padsAfter[axis];
   if (autoPad.starts_with("SAME")) {
-    int64_t count = llvm::divideCeilSigned(length, stride);
-    int64_t total =
-        std::max<int64_t>(((count - 1) * stride) + span - length, 0);
-    before = autoPad == "SAME_UPPER" ? total / 2 : total - (total / 2);
+    Extent count = length.ceilDiv(stride);
+    const Extent total = maximum(((count - 1) * stride) + span - length, 0);
+    before = autoPad == "SAME_UPPER" ? total.floorDiv(2) : total.ceilDiv(2);
     after = total - before;
     return count;
   }
   if (autoPad == "VALID")
     before = after = 0;
-  int64_t slack = before + length + after - span;
+  const Extent slack = before + length + after - span;
   if (!roundsUp)
-    return llvm::divideFloorSigned(slack, stride) + 1;
+    return slack.floorDiv(stride) + 1;
   // A last window that would start in the padding is dropped.
-  int64_t last = llvm::divideCeilSigned(slack, stride);
-  return last * stride >= before + length ? last : last + 1;
+  const Extent last = slack.ceilDiv(stride);
+  return maximum(last, minimum(last + 1, (before + length).ceilDiv(stride)));
 }
 
 FailureOr<Windows> importer::readWindowAttributes(Node &node,
@@ -66,8 +65,8 @@ FailureOr<Windows> importer::readWindowAttributes(Node &node,
       failed(node.check(checkShape(sizes))))
     return failure();
 
-  windows.padsBefore.assign(ArrayRef(pads).take_front(axes));
-  windows.padsAfter.assign(ArrayRef(pads).take_back(axes));
+  windows.padsBefore = ArrayRef(pads).take_front(axes);
+  windows.padsAfter = ArrayRef(pads).take_back(axes);
   return windows;
 }
 
@@ -87,25 +86,36 @@ static FailureOr<Windows> readWindows(Node &node, ArrayRef<int64_t> sizes,
     return failure();
   for (auto [axis, length] :
        llvm::enumerate(node.getInput().getShape().drop_front(2))) {
-    int64_t count = placeWindows(*windows, axis, length, roundsUp);
-    if (length == 0 ? count != 0 : count < 1)
+    const Extent count = placeWindows(*windows, axis, length, roundsUp);
+    if (length == 0 ? count != 0 : count.max() < 1)
       return node.fail("a window of {0} does not fit axis {1}, of size {2}",
                        windows->getSpan(axis), axis + 2, length);
+    if (!count.isFixed())
+      node.requireAtLeast(count, 1);
     windows->counts.push_back(count);
   }
   return windows;
 }
 
-/// Runs an op on `x` with its channels last, and moves them back.
-static Tensor withChannelsLast(Node &node, Tensor x, const Windows &windows,
-                               int64_t channels,
-                               function_ref<Value(Type, Value)> create) {
+/// Runs an op on `x` with its channels last, and moves them back. A pad that
+/// varies is made of `border`, and `create` is given the others.
+static Tensor
+withChannelsLast(Node &node, Tensor x, const Windows &windows,
+                 const Extent &channels, double border,
+                 function_ref<Value(Type, Value, ArrayRef<int64_t>)> create) {
   int64_t last = x.getRank() - 1;
-  Shape shape = {x.getShape().front()};
+  Extents shape = {x.getShape().front()};
   shape.append(windows.counts);
   shape.push_back(channels);
-  Value result = create(nn::getTensorType(x.value).clone(shape),
-                        node.moveAxis(x, 1, last).value);
+  x = node.moveAxis(x, 1, last);
+  Shape pads;
+  for (const Extent &pad : windows.padsBefore) {
+    pads.push_back(pad.isFixed() ? pad.max() : 0);
+    if (!pad.isFixed())
+      x = node.pad(x, std::ssize(pads), pad, 0,
+                   node.castTo(node.splat(border, DataType::Float32), x.type));
+  }
+  Value result = create(nn::withExtents(x.value, shape), x.value, pads);
   return node.moveAxis({result, x.type}, last, 1);
 }
 
@@ -113,12 +123,12 @@ static Tensor withChannelsLast(Node &node, Tensor x, const Windows &windows,
 /// floats.
 static Tensor convolveIntegers(Node &node, Tensor x, Tensor weights,
                                const Windows &windows, int64_t groups) {
-  int64_t filters = weights.getShape()[0];
-  int64_t channels = weights.getShape()[1];
+  int64_t filters = weights.getShape()[0].max();
+  int64_t channels = weights.getShape()[1].max();
   // Both become (batch, group, filter, channel, window, tap, window, tap...).
-  Shape spread = {1, groups, filters / groups, channels};
+  Extents spread = {1, groups, filters / groups, channels};
   Shape summed = {3};
-  Shape result = {x.getShape()[0], filters};
+  Extents result = {x.getShape()[0], filters};
   x = node.splitAxis(x, 1, {groups, 1, channels});
   for (size_t i = 0; i < windows.sizes.size(); ++i) {
     int64_t axis = std::ssize(spread);
@@ -142,18 +152,17 @@ static Tensor convolveIntegers(Node &node, Tensor x, Tensor weights,
 
 FailureOr<Tensor> importer::convolve(Node &node, Tensor x, Tensor weights,
                                      Tensor bias) {
-  ArrayRef<int64_t> input = x.getShape();
-  ArrayRef<int64_t> filter = weights.getShape();
+  ArrayRef<Extent> input = x.getShape();
+  const Shape filter = node.requireFixed(weights.getShape());
   int64_t groups = node.getInt("group", 1);
   if (failed(node.requireRank(node.getInput(), 3)))
     return failure();
   if (filter.size() != input.size() || groups < 1 || filter[1] == 0 ||
-      input[1] % groups != 0 || input[1] / groups != filter[1] ||
-      filter[0] % groups != 0)
+      input[1] != Extent(filter[1]) * groups || filter[0] % groups != 0)
     return node.fail("a filter of shape {0} with group = {1} does not fit an "
                      "input of shape {2}",
                      formatList(filter), groups, formatList(input));
-  if (bias && bias.getShape() != filter.take_front())
+  if (bias && bias.getShape() != ArrayRef<Extent>(filter[0]))
     return node.fail("the bias has shape {0}, but must have shape [{1}]",
                      formatList(bias.getShape()), filter[0]);
   FailureOr<Shape> sizes = readFilterSizes(node, filter);
@@ -167,12 +176,13 @@ FailureOr<Tensor> importer::convolve(Node &node, Tensor x, Tensor weights,
     Tensor sums = convolveIntegers(node, x, weights, *windows, groups);
     return bias ? node.add(sums, node.alongAxis(bias, 1, x.getRank())) : sums;
   }
-  return withChannelsLast(
-      node, x, *windows, filter[0], [&](Type type, Value moved) {
-        return nn::ConvOp::create(node, type, moved, weights.value, bias.value,
-                                  windows->strides, windows->dilations,
-                                  windows->padsBefore, groups);
-      });
+  return withChannelsLast(node, x, *windows, filter[0], 0,
+                          [&](Type type, Value moved, ArrayRef<int64_t> pads) {
+                            return nn::ConvOp::create(
+                                node, type, moved, weights.value, bias.value,
+                                windows->strides, windows->dilations, pads,
+                                groups);
+                          });
 }
 
 static LogicalResult convertConv(Node &node) {
@@ -189,10 +199,12 @@ static FailureOr<Windows> readPoolWindows(Node &node) {
 static Tensor createPool(Node &node, Tensor input, const Windows &windows,
                          nn::Combiner combiner) {
   return withChannelsLast(
-      node, input, windows, input.getShape()[1], [&](Type type, Value x) {
+      node, input, windows, input.getShape()[1],
+      combiner == nn::Combiner::Max ? -HUGE_VAL : 0,
+      [&](Type type, Value x, ArrayRef<int64_t> pads) {
         return nn::PoolOp::create(
             node, type, x, adaptCombiner(combiner, input.type), windows.sizes,
-            windows.strides, windows.dilations, windows.padsBefore);
+            windows.strides, windows.dilations, pads);
       });
 }
 
@@ -209,22 +221,24 @@ static LogicalResult convertMaxPool(Node &node) {
 /// For each window of an axis, 1 over the number of its taps that lie in
 /// [0, `end`), where the first window starts at `origin`.
 static Tensor createReciprocalCounts(Node &node, const Windows &windows,
-                                     size_t axis, int64_t origin, int64_t end) {
-  return node.map(node.iota(windows.counts[axis]), [&](Scalars window) {
-    auto integer = [&](int64_t value) { return window[0].getInteger(value); };
-    Scalar start =
-        (window[0] * integer(windows.strides[axis])) + integer(origin);
-    Scalar dilation = integer(windows.dilations[axis]);
-    auto countTapsBefore = [&](int64_t position) {
-      Scalar distance = maximum(integer(position) - start, 0);
-      return minimum((distance + dilation - 1) / dilation,
-                     integer(windows.sizes[axis]));
-    };
-    Scalar count = countTapsBefore(end) - countTapsBefore(0);
-    bool isDouble = node.getInput().type == DataType::Float64;
-    return 1 / maximum(count, 1).castTo(isDouble ? DataType::Float64
-                                                 : DataType::Float32);
-  });
+                                     size_t axis, const Extent &origin,
+                                     const Extent &end) {
+  return node.map(
+      {node.iota(windows.counts[axis]), node.sizes(origin), node.sizes(end)},
+      [&](Scalars s) {
+        auto integer = [&](int64_t value) { return s[0].getInteger(value); };
+        Scalar start = (s[0] * integer(windows.strides[axis])) + s[1];
+        Scalar dilation = integer(windows.dilations[axis]);
+        auto countTapsBefore = [&](Scalar position) {
+          Scalar distance = maximum(position - start, 0);
+          return minimum((distance + dilation - 1) / dilation,
+                         integer(windows.sizes[axis]));
+        };
+        Scalar count = countTapsBefore(s[2]) - countTapsBefore(integer(0));
+        bool isDouble = node.getInput().type == DataType::Float64;
+        return 1 / maximum(count, 1).castTo(isDouble ? DataType::Float64
+                                                     : DataType::Float32);
+      });
 }
 
 static LogicalResult convertAveragePool(Node &node) {
@@ -238,12 +252,14 @@ static LogicalResult convertAveragePool(Node &node) {
   double commonTaps = 1;
   for (auto [axis, length] :
        llvm::enumerate(node.getInput().getShape().drop_front(2))) {
-    int64_t before = windows->padsBefore[axis];
-    int64_t origin = countsPads ? 0 : -before;
-    int64_t end = length + (countsPads ? before + windows->padsAfter[axis] : 0);
-    int64_t reach = ((windows->counts[axis] - 1) * windows->strides[axis]) +
-                    windows->getSpan(axis);
-    if (origin == 0 && reach <= end)
+    const Extent before = windows->padsBefore[axis];
+    const Extent origin = countsPads ? 0 : 0 - before;
+    const Extent end =
+        length + (countsPads ? before + windows->padsAfter[axis] : 0);
+    const Extent reach =
+        ((windows->counts[axis] - 1) * windows->strides[axis]) +
+        windows->getSpan(axis);
+    if (origin == 0 && (end - reach).min() >= 0)
       commonTaps *= static_cast<double>(windows->sizes[axis]);
     else
       factors.push_back(node.alongAxis(

@@ -12,9 +12,9 @@ struct Windows {
   Shape sizes;
   Shape strides;
   Shape dilations;
-  Shape padsBefore;
-  Shape padsAfter;
-  Shape counts;
+  Extents padsBefore;
+  Extents padsAfter;
+  Extents counts;
   llvm::StringRef autoPad;
 
   int64_t getSpan(size_t axis) const {

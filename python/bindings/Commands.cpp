@@ -99,13 +99,15 @@ static driver::CommonOptions &getCommon(driver::Command &command) {
 static void addArray(driver::Command &command, const std::string &path,
                      const std::string &name, const std::string &type,
                      const std::vector<int64_t> &shape,
-                     const Vector<const uint8_t> &bytes) {
+                     const Vector<const uint8_t> &bytes,
+                     const std::vector<std::vector<int64_t>> &sampleShapes) {
   const std::optional<DataType> element = parseDataType(type);
   if (!element)
     check(createStringError(path + ": '" + name + "' holds " + type +
                             ", which no model takes"));
   getCommon(command).arrays[path].push_back(std::make_shared<eval::MemoryArray>(
-      TensorSpec{name, *element, shape}, view(bytes).data(), bytes.size()));
+      TensorSpec{name, *element, shape}, view(bytes).data(), bytes.size(),
+      sampleShapes));
 }
 
 static void setMetric(driver::Command &command, nb::handle metric,
@@ -155,7 +157,10 @@ static nb::dict listInputs(const driver::ModelOptions &options) {
   const importer::OnnxModel model = unwrap(withoutGil([&] {
     return importer::OnnxModel::load(options.modelPath, options.outputs);
   }));
-  return describeInputs(eval::getFedInputs(model.getInputs(), options.pins),
+  const std::vector<importer::DeclaredInput> inputs =
+      options.pins.context == 0 ? model.getInputs().vec()
+                                : unwrap(model.getDecoderInputs());
+  return describeInputs(eval::getFedInputs(inputs, options.pins),
                         options.states);
 }
 

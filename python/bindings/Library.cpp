@@ -6,8 +6,8 @@
 
 #include "llvm/ADT/ScopeExit.h"
 
-#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <mutex>
@@ -16,32 +16,42 @@ using namespace llvm;
 using namespace pq;
 using namespace pq::python;
 
-/// The type of the elements, as NumPy spells it, and their bytes.
-using Input = std::pair<std::string, Vector<const uint8_t>>;
-using Buffers = std::vector<std::vector<char>>;
+/// The type of the elements, as NumPy spells it, a shape, and the bytes.
+using Input =
+    std::tuple<std::string, std::vector<int64_t>, Vector<const uint8_t>>;
+using Outputs = std::vector<std::pair<std::vector<int64_t>, std::vector<char>>>;
 
 /// NumPy has no bfloat16.
 static DataType getNumpyType(DataType type) {
   return type == DataType::BFloat16 ? DataType::Float32 : type;
 }
 
-static nb::list describe(ArrayRef<TensorSpec> tensors) {
+/// A length that varies is given as a formula in the sizes' names.
+static nb::list describe(ArrayRef<TensorSpec> tensors,
+                         const Signature &signature) {
   nb::list list;
-  for (const TensorSpec &tensor : tensors)
-    list.append(nb::make_tuple(
-        toText(tensor.name), toText(getInfo(tensor.type).name), tensor.shape));
+  for (const TensorSpec &tensor : tensors) {
+    nb::list shape;
+    for (const Extent &extent : tensor.getExtents())
+      shape.append(
+          extent.isFixed()
+              ? nb::cast(extent.max())
+              : nb::object(toText(extent.str(signature.getSizeNames()))));
+    list.append(nb::make_tuple(toText(tensor.name),
+                               toText(getInfo(tensor.type).name), shape));
+  }
   return list;
 }
 
 static Error convertInput(const Input &input, const TensorSpec &spec,
                           std::vector<char> &result) {
-  const std::optional<DataType> type = parseDataType(input.first);
+  const auto &[name, shape, elements] = input;
+  const std::optional<DataType> type = parseDataType(name);
   if (!type)
-    return createStringError("its type is " + input.first +
-                             ", but the model takes " +
+    return createStringError("its type is " + name + ", but the model takes " +
                              getInfo(spec.type).name);
-  const ArrayRef<char> bytes = view(input.second);
-  if (std::ssize(bytes) != spec.getNumElements() * getInfo(*type).bytes)
+  const ArrayRef<char> bytes = view(elements);
+  if (std::ssize(bytes) != product_of(shape) * getInfo(*type).bytes)
     return createStringError("it has the wrong size");
   return eval::convertElements(*type, bytes, spec.type, result);
 }
@@ -58,7 +68,17 @@ public:
   }
 
   /// `index` is the sample's place in a batch, for messages.
-  Expected<Buffers> run(ArrayRef<Input> inputs, int64_t index);
+  Expected<Outputs> run(ArrayRef<Input> inputs, int64_t index);
+
+  /// Empties a decoder's cache. `inputs` are all but its tokens.
+  Error restart(ArrayRef<Input> inputs);
+  /// Returns the logits that follow the last token.
+  Expected<std::vector<float>> step(ArrayRef<int64_t> tokens);
+  /// 0 unless it is a decoder.
+  int64_t getContext() const {
+    return owned && owned->manifest.isDecoder() ? signature.sizes.front().max
+                                                : 0;
+  }
 
   /// Of the samples since the last call. After one warning, there are no more.
   std::vector<std::string> takeWarnings() {
@@ -93,14 +113,48 @@ private:
 };
 } // namespace
 
-Expected<Buffers> Library::run(ArrayRef<Input> inputs, int64_t index) {
+static Expected<eval::Sample> makeSample(ArrayRef<Input> inputs,
+                                         const Signature &signature) {
   if (inputs.size() != signature.inputs.size())
     return createStringError("the number of inputs is wrong");
   eval::Sample sample;
-  for (auto [input, spec] : zip_equal(inputs, signature.inputs))
+  std::vector<std::vector<int64_t>> shapes;
+  for (auto [input, spec] : zip_equal(inputs, signature.inputs)) {
+    shapes.push_back(std::get<1>(input));
     if (Error error = convertInput(input, spec, sample.inputs.emplace_back()))
       return createStringError("input '" + spec.name +
                                "': " + toString(std::move(error)));
+  }
+  if (Error error = signature.findSizes(shapes).moveInto(sample.sizes))
+    return error;
+  return sample;
+}
+
+Error Library::restart(ArrayRef<Input> inputs) {
+  Expected<eval::Sample> sample =
+      makeSample(inputs, {ArrayRef(signature.inputs).drop_back().vec(), {}});
+  if (!sample)
+    return sample.takeError();
+  SmallVector<const void *> addresses;
+  for (const std::vector<char> &input : sample->inputs)
+    addresses.push_back(input.data());
+  const std::scoped_lock lock(mutex);
+  return eval::Runner::check(owned->runner.getExecutable().restart(addresses));
+}
+
+Expected<std::vector<float>> Library::step(ArrayRef<int64_t> tokens) {
+  std::vector<float> logits(signature.outputs.front().shape.back());
+  const std::scoped_lock lock(mutex);
+  if (Error error = eval::Runner::check(
+          owned->runner.getExecutable().step(tokens, logits.data())))
+    return error;
+  return logits;
+}
+
+Expected<Outputs> Library::run(ArrayRef<Input> inputs, int64_t index) {
+  eval::Sample sample;
+  if (Error error = makeSample(inputs, signature).moveInto(sample))
+    return error;
 
   const std::scoped_lock lock(mutex);
   if (!runner)
@@ -112,10 +166,13 @@ Expected<Buffers> Library::run(ArrayRef<Input> inputs, int64_t index) {
   if (Error error =
           runner->run(sample, runner->getStates().empty() ? index : 0))
     return error;
-  Buffers outputs;
+  Outputs outputs;
   for (auto [bytes, spec] : zip_equal(runner->getOutputs(), signature.outputs))
     if (Error error = eval::convertElements(
-            spec.type, bytes, getNumpyType(spec.type), outputs.emplace_back()))
+            spec.type, bytes, getNumpyType(spec.type),
+            outputs
+                .emplace_back(spec.at(sample.sizes).shape, std::vector<char>())
+                .second))
       return error;
   return outputs;
 }
@@ -136,12 +193,25 @@ void python::defineLibrary(nb::module_ &module) {
                return driver::BuiltLibrary::open(view(folder).str());
              })));
            })
-      .def_prop_ro(
-          "inputs",
-          [](const Library &self) { return describe(self.signature.inputs); })
-      .def_prop_ro(
-          "outputs",
-          [](const Library &self) { return describe(self.signature.outputs); })
+      .def_prop_ro("inputs",
+                   [](const Library &self) {
+                     return describe(self.signature.inputs, self.signature);
+                   })
+      .def_prop_ro("outputs",
+                   [](const Library &self) {
+                     return describe(self.signature.outputs, self.signature);
+                   })
+      .def_prop_ro("context", &Library::getContext)
+      .def("restart",
+           [](Library &self, const std::vector<Input> &inputs) {
+             check(withoutGil([&] { return self.restart(inputs); }));
+           })
+      .def("step",
+           [](Library &self, const std::vector<int64_t> &tokens) {
+             const std::vector<float> logits =
+                 unwrap(withoutGil([&] { return self.step(tokens); }));
+             return nb::bytearray(logits.data(), logits.size() * sizeof(float));
+           })
       .def("take_warnings",
            [](Library &self) {
              nb::list warnings;
@@ -153,9 +223,10 @@ void python::defineLibrary(nb::module_ &module) {
       .def("run",
            [](Library &self, const std::vector<Input> &inputs, int64_t index) {
              nb::list outputs;
-             for (const std::vector<char> &bytes :
+             for (const auto &[shape, bytes] :
                   unwrap(withoutGil([&] { return self.run(inputs, index); })))
-               outputs.append(nb::bytearray(bytes.data(), bytes.size()));
+               outputs.append(nb::make_tuple(
+                   shape, nb::bytearray(bytes.data(), bytes.size())));
              return outputs;
            });
 }

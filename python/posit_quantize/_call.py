@@ -10,7 +10,7 @@ from types import TracebackType
 from typing import Any, Protocol, Self, TypeAlias
 
 from . import _core
-from ._data import Arrays, Data, add_arrays, read_samples
+from ._data import Data, StoredArrays, add_arrays, read_samples
 from ._errors import Error, QuantizeWarning
 from ._options import parse_command
 from ._results import Result
@@ -32,7 +32,7 @@ class Call:
     def __init__(self, progress: Progress | None = None) -> None:
         self.model_alias = ""
         self.model_bytes: bytes | None = None
-        self.arrays: dict[str, Arrays] = {}
+        self.arrays: dict[str, StoredArrays] = {}
         self._progress = progress
         self._scratch = tempfile.TemporaryDirectory(prefix="posit-quantize-")
         self._model_path = os.path.join(self._scratch.name, "model.onnx")

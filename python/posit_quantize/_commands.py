@@ -15,8 +15,9 @@ from ._call import Call, Model, Progress
 from ._data import Data
 from ._errors import BudgetError, UsageError
 from ._options import Option
-from ._results import Build, Result, read_plan
+from ._results import Build, Result, read_context, read_plan
 from ._session import Session
+from ._text import Tokenizer, is_text
 from ._workers import EvaluationJob, SweepJob, open_queue
 
 Metric: TypeAlias = Callable[[Session], SupportsFloat]
@@ -40,6 +41,24 @@ def _make_budget(
     return score, float(limit)
 
 
+def _read_texts(
+    tokenizer: str | os.PathLike[str] | None,
+    folders: Iterable[Path],
+    context: int,
+    *data: Data | None,
+) -> tuple[Tokenizer | None, list[Data | None]]:
+    """Turns those of a decoder's `data` that name text files into tokens."""
+    if not context or (tokenizer is None and not any(map(is_text, data))):
+        return None, list(data)
+    reader = Tokenizer.find(*folders) if tokenizer is None else Tokenizer(tokenizer)
+    return reader, [
+        reader.read(item, context)
+        if isinstance(item, str | os.PathLike) and is_text(item)
+        else item
+        for item in data
+    ]
+
+
 def quantize(
     model: Model,
     calib: Data | None = None,
@@ -48,6 +67,8 @@ def quantize(
     output: str | os.PathLike[str] | None = None,
     metric: Metric | None = None,
     min_metric: float | None = None,
+    context: int | None = None,
+    tokenizer: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
     **options: Option,
 ) -> Build:
@@ -55,20 +76,34 @@ def quantize(
 
     With `metric`, which scores a session, it searches for narrow widths that score
     at least `min_metric`. A budget that is missed raises BudgetError.
+
+    With `context`, data may be a text file. `tokenizer` is by default the
+    tokenizer.json beside the model, or in the folder above.
     """
     budget = _make_budget(metric, min_metric)
     if budget and calib is None and options.get("plan") is None:
         raise UsageError("'metric' needs 'calib', to choose the widths")
     with Call(progress) as call:
-        options["output"] = output
+        options |= {"output": output, "context": context}
         path = call.place_model(model)
+        beside = Path(path).absolute().parents[:2]
+        reader, (calib, eval) = _read_texts(
+            tokenizer, beside, context or 0, calib, eval
+        )
         command = call.parse("quantize", path, options, calib=calib, eval=eval)
         if budget:
             command.set_metric(*budget)
         result, written, miss = call.execute(command)
         folder = Path(written).absolute()
         plan = read_plan(folder)
-        build = Build(result.report, result.text, folder, plan, call.model_bytes)
+        build = Build(
+            result.report,
+            result.text,
+            folder,
+            plan,
+            call.model_bytes,
+            reader.path if reader else None,
+        )
         if miss:
             error = BudgetError(miss)
             error.nearest = build
@@ -81,6 +116,7 @@ def evaluate(
     data: Data,
     *,
     model: Model | None = None,
+    tokenizer: str | os.PathLike[str] | None = None,
     executor: Executor | None = None,
     shard_size: int | None = None,
     max_pending: int = 16,
@@ -96,6 +132,11 @@ def evaluate(
         raise UsageError("'shard_size' and 'max_pending' must be at least 1")
     if model is None and isinstance(folder, Build):
         model = folder.model_bytes
+    if tokenizer is None and isinstance(folder, Build):
+        tokenizer = folder.tokenizer
+    if is_text(data) and (context := read_context(Path(folder))):
+        assert isinstance(data, str | os.PathLike)
+        data = Tokenizer.find_for(Path(folder), tokenizer).read(data, context)
     with Call(progress) as call:
         path = os.fspath(folder)
         model_path = None if model is None else call.place_model(model)

@@ -1,5 +1,6 @@
 from collections.abc import Callable, Sequence
 from enum import Enum
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from ._call import Call
 from ._workers import TaskQueue
 
 VERSION: str
+_Input: TypeAlias = tuple[str, Sequence[int], NDArray[np.uint8]]
 
 class ValueType(Enum):
     FLAG = 0
@@ -30,12 +32,16 @@ class Format:
 class Library:
     def __init__(self, folder: bytes, /) -> None: ...
     @property
-    def inputs(self) -> list[tuple[str, str, list[int]]]: ...
+    def inputs(self) -> list[tuple[str, str, list[int | str]]]: ...
     @property
-    def outputs(self) -> list[tuple[str, str, list[int]]]: ...
+    def outputs(self) -> list[tuple[str, str, list[int | str]]]: ...
+    @property
+    def context(self) -> int: ...
     def run(
-        self, inputs: Sequence[tuple[str, NDArray[np.uint8]]], index: int, /
-    ) -> list[bytearray]: ...
+        self, inputs: Sequence[_Input], index: int, /
+    ) -> list[tuple[list[int], bytearray]]: ...
+    def restart(self, inputs: Sequence[_Input], /) -> None: ...
+    def step(self, tokens: Sequence[int], /) -> bytearray: ...
     def take_warnings(self) -> list[str]: ...
 
 class ShardWorker:
@@ -52,6 +58,7 @@ class Command:
         dtype: str,
         shape: Sequence[int],
         data: NDArray[np.uint8],
+        sample_shapes: Sequence[Sequence[int]],
         /,
     ) -> None: ...
     def set_metric(

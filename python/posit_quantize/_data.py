@@ -8,6 +8,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import dataclass
 from typing import IO, Any, Protocol, TypeAlias
 
 import numpy as np
@@ -34,6 +35,19 @@ Data: TypeAlias = (
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 # The inputs that data feeds, with None for what is open.
 Shapes: TypeAlias = Mapping[str, list[int | None] | None]
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An array as the library reads it."""
+
+    elements: NDArray[Any]
+    shape: tuple[int, ...]
+    """With the bounds of the samples' shapes, if those differ."""
+    sample_shapes: tuple[tuple[int, ...], ...] = ()
+
+
+StoredArrays: TypeAlias = dict[str, Stored]
 
 _LABELS = "labels"
 _UNNAMED = "data"
@@ -126,14 +140,16 @@ class _Column:
         self._dtype = first.dtype
         self._stored = _choose_dtype(first)
         self._shape = first.shape[1:]
+        self._shapes: list[tuple[int, ...]] = []
         self._file = file
-        self._length = 0
 
     def append(self, array: NDArray[Any]) -> None:
-        if array.shape[1:] != self._shape:
+        if array.ndim - 1 != len(self._shape) or (
+            self._name == _LABELS and array.shape[1:] != self._shape
+        ):
             raise ValueError(
                 f"'{self._name}' has samples of shape {array.shape[1:]}, but the "
-                f"first had {self._shape}; a library has fixed shapes"
+                f"first had {self._shape}"
             )
         if not np.can_cast(array.dtype, self._dtype):
             raise TypeError(
@@ -143,25 +159,28 @@ class _Column:
             array, ("external_loop", "buffered", "zerosize_ok"), order="C"
         ):
             self._file.write(np.asarray(block, self._stored).tobytes())
-        self._length += len(array)
+        self._shapes += [array.shape[1:]] * len(array)
 
-    def map(self) -> NDArray[Any]:
+    def map(self) -> Stored:
         """The result outlives the file."""
-        shape = (self._length, *self._shape)
-        if 0 in shape:
-            return np.empty(shape, self._stored)
         self._file.flush()
-        return np.asarray(np.memmap(self._file, self._stored, "r", shape=shape))
+        elements = np.empty(0, self._stored)
+        if self._file.tell():
+            elements = np.asarray(np.memmap(self._file, self._stored, "r"))
+        shapes = tuple(self._shapes)
+        bounds = map(max, zip(self._shape, *shapes, strict=True))
+        is_ragged = len(set(shapes)) > 1
+        return Stored(elements, (len(shapes), *bounds), shapes if is_ragged else ())
 
 
-def _make_dense(name: str, array: NDArray[Any]) -> NDArray[Any]:
+def _make_dense(name: str, array: NDArray[Any]) -> Stored:
     """Copies to disk what the library cannot read in place."""
     if array.flags.c_contiguous and array.dtype == _choose_dtype(array):
-        return array
+        return Stored(array, array.shape)
     with tempfile.TemporaryFile() as file:
         column = _Column(name, array[None], file)
         column.append(array[None])
-        return column.map()[0, ...]
+        return Stored(column.map().elements, array.shape)
 
 
 def _iterate(data: Any) -> Iterator[Any]:
@@ -172,7 +191,7 @@ def _iterate(data: Any) -> Iterator[Any]:
         yield feed
 
 
-def _read_items(data: Any, alias: str, shapes: Shapes) -> Arrays:
+def _read_items(data: Any, alias: str, shapes: Shapes) -> StoredArrays:
     columns: dict[str, _Column] = {}
     with ExitStack() as files:
         for index, item in enumerate(_iterate(data)):
@@ -194,7 +213,7 @@ def _read_items(data: Any, alias: str, shapes: Shapes) -> Arrays:
         return {name: column.map() for name, column in columns.items()}
 
 
-def read_samples(data: Any, alias: str, shapes: Shapes) -> Arrays:
+def read_samples(data: Any, alias: str, shapes: Shapes) -> StoredArrays:
     """`alias` names the data in messages."""
     is_pair = isinstance(data, tuple) and len(data) == 2 and _is_inputs(data[0])
     if not is_pair and not _is_inputs(data):
@@ -213,7 +232,14 @@ def view_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
     return array.ravel().view(np.uint8)
 
 
-def add_arrays(command: _core.Command, data: Mapping[str, Arrays]) -> None:
+def describe_input(value: Any) -> tuple[str, tuple[int, ...], NDArray[np.uint8]]:
+    array = np.asarray(value)
+    array = array if array.dtype.isnative else array.astype(array.dtype.name)
+    return array.dtype.name, array.shape, view_bytes(array)
+
+
+def add_arrays(command: _core.Command, data: Mapping[str, StoredArrays]) -> None:
     for alias, arrays in data.items():
         for name, a in arrays.items():
-            command.add_array(alias, name, a.dtype.name, a.shape, view_bytes(a))
+            dtype, elements = a.elements.dtype.name, view_bytes(a.elements)
+            command.add_array(alias, name, dtype, a.shape, elements, a.sample_shapes)

@@ -27,15 +27,23 @@ class Build(Result):
     plan: dict[str, Any]
     model_bytes: bytes | None = None
     """The model, if it was given in memory."""
+    tokenizer: Path | None = None
 
     def __fspath__(self) -> str:
         return str(self.folder)
 
     def session(self) -> Session:
         """Loads the library."""
-        return Session(self.folder)
+        return Session(self.folder, self.tokenizer)
 
 
 def read_plan(folder: Path) -> dict[str, Any]:
     plan: dict[str, Any] = json.loads((folder / "plan.json").read_bytes())
     return plan
+
+
+def read_context(folder: Path) -> int:
+    """0 unless the folder holds a decoder."""
+    if not (folder / "plan.json").is_file():
+        return 0
+    return int(read_plan(folder)["model"].get("context", 0))

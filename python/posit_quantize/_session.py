@@ -4,13 +4,15 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._data import view_bytes
+from ._data import describe_input
+from ._decoder import Decoder
 from ._errors import Error, QuantizeWarning
 
 _ONNX_TYPE_NAMES = {"float32": "float", "float64": "double"}
@@ -21,14 +23,15 @@ class TensorInfo:
     """An input or an output, with the fields of ONNX Runtime's NodeArg."""
 
     name: str
-    shape: list[int]
+    shape: list[int | str]
+    """With a name, or a formula in names, for a length that varies."""
     type: str
     """As in "tensor(float)"."""
     dtype: np.dtype[Any]
     """float32 for bfloat16, which NumPy lacks."""
 
 
-def _describe(name: str, element: str, shape: list[int]) -> TensorInfo:
+def _describe(name: str, element: str, shape: list[int | str]) -> TensorInfo:
     onnx_type = f"tensor({_ONNX_TYPE_NAMES.get(element, element)})"
     dtype = np.dtype("float32" if element == "bfloat16" else element)
     return TensorInfo(name, shape, onnx_type, dtype)
@@ -41,13 +44,19 @@ def _check_names(kind: str, names: Sequence[str], known: list[TensorInfo]) -> No
             raise Error(f"there is no {kind} {name!r}; the {kind}s are {choices}")
 
 
-class Session:
+class Session(Decoder):
     """The library in an output folder, run natively or else in QEMU.
 
     It holds its own copy of the library. Calls from several threads take turns.
     """
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        tokenizer: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self._folder = Path(folder).absolute()
+        self._tokenizer_path = tokenizer
         self._attach(_core.Library(os.fsencode(folder)))
 
     @classmethod
@@ -81,14 +90,13 @@ class Session:
             if tensor.name not in input_feed:
                 raise Error(f"the feed lacks input {tensor.name!r}")
         arrays = [np.asarray(input_feed[tensor.name]) for tensor in self._inputs]
-        arrays = [a if a.dtype.isnative else a.astype(a.dtype.name) for a in arrays]
 
         samples = self._count_samples(arrays)
         if samples == 1:
             outputs = self._run_sample(arrays, 0)
         else:
             results = [
-                self._run_sample([array[index] for array in arrays], index)
+                self._run_sample([array[index : index + 1] for array in arrays], index)
                 for index in range(samples)
             ]
             outputs = [np.concatenate(parts) for parts in zip(*results, strict=True)]
@@ -104,7 +112,10 @@ class Session:
             samples = max(1, len(arrays[0]))
         for tensor, array in zip(self._inputs, arrays, strict=True):
             shape = (samples, *tensor.shape[1:]) if takes_batch else tuple(tensor.shape)
-            if array.shape != shape:
+            if len(shape) != array.ndim or any(
+                isinstance(size, int) and size != given
+                for size, given in zip(shape, array.shape, strict=True)
+            ):
                 raise Error(
                     f"input {tensor.name!r} has shape {array.shape}, "
                     f"but the library takes {shape}"
@@ -112,9 +123,10 @@ class Session:
         return samples
 
     def _run_sample(self, arrays: list[NDArray[Any]], index: int) -> list[NDArray[Any]]:
-        inputs = [(array.dtype.name, view_bytes(array)) for array in arrays]
-        outputs = self._library.run(inputs, index)
+        outputs = self._library.run(list(map(describe_input, arrays)), index)
+        if self._library.context:
+            self._position = arrays[-1].size
         return [
-            np.frombuffer(output, tensor.dtype).reshape(tensor.shape)
-            for tensor, output in zip(self._outputs, outputs, strict=True)
+            np.frombuffer(output, tensor.dtype).reshape(shape)
+            for tensor, (shape, output) in zip(self._outputs, outputs, strict=True)
         ]

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from . import _core
-from ._data import Arrays, add_arrays
+from ._data import StoredArrays, add_arrays
 from ._errors import Error
 from ._options import names_file, parse_command
 
@@ -70,7 +70,7 @@ def _answer_sweep_task(
     version: str,
     model: _Bundle,
     options: dict[str, Any],
-    arrays: dict[str, Arrays],
+    arrays: dict[str, StoredArrays],
     task: bytes,
 ) -> bytes:
     _check_version(version)
@@ -123,10 +123,10 @@ class SweepJob:
 
     model: str
     options: Mapping[str, Any]
-    arrays: dict[str, Arrays]
+    arrays: dict[str, StoredArrays]
 
     @cached_property
-    def _packed(self) -> tuple[_Bundle, dict[str, Any], dict[str, Arrays]]:
+    def _packed(self) -> tuple[_Bundle, dict[str, Any], dict[str, StoredArrays]]:
         options = {**self.options, "output": None}
         for keyword, value in options.items():
             if names_file("sweep", keyword) and value and value not in self.arrays:

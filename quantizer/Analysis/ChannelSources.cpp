@@ -115,16 +115,29 @@ Labels Tracer::labelView(Operation *op) const {
   return result;
 }
 
+/// Whether a view moves the same elements at any sizes as at their bounds.
+static bool isTraceable(Operation *op) {
+  if (auto slice = dyn_cast<nn::SliceOp>(op))
+    for (auto [start, step, count, length] :
+         llvm::zip(slice.getStarts(), slice.getSteps(), nn::getShape(slice),
+                   nn::getShape(slice.getInput())))
+      if (start + ((count - 1) * step) >= length)
+        return false;
+  return isa<nn::ReshapeOp, nn::TransposeOp, nn::SliceOp, nn::ConcatOp>(op);
+}
+
 bool Tracer::trace(Value tensor) {
   if (labels.contains(tensor))
     return true;
+  if (!hasFixedChannels(tensor))
+    return false;
   Labels result;
   Operation *op = tensor.getDefiningOp();
   if (nn::countElements(tensor) == 0 || isZeros(tensor))
     result.assign(nn::countElements(tensor), zeroLabel);
   else if (Value operand = getOuterValue(tensor))
     result = labelOperand(operand);
-  else if (op && nn::isView(op) && !isa<nn::GatherOp>(op) &&
+  else if (op && isTraceable(op) &&
            llvm::all_of(op->getOperands(),
                         [&](Value input) { return trace(input); }))
     result = labelView(op);
@@ -157,7 +170,8 @@ std::vector<ChannelSource> quantizer::findChannelSources(Value value) {
     value = reshape.getInput();
   }
   std::vector<ChannelSource> sources;
-  if (Value operand = getOuterValue(value); operand && !isZeros(value))
+  if (Value operand = getOuterValue(value);
+      operand && !isZeros(value) && hasFixedChannels(value))
     appendChannels(operand, sources);
   else if (Tracer tracer; tracer.trace(value))
     sources = tracer.getSources(value);

@@ -27,9 +27,9 @@ static Facts describeConstants(ArrayRef<Real> values) {
   }
   Facts result{low, high};
   if (hasNaN || result.getPeak() == infinity)
-    result.extent = Extent::NonFinite;
+    result.reach = Reach::NonFinite;
   else if (result.getPeak() >= nn::minMaskMagnitude)
-    result.extent = Extent::Huge;
+    result.reach = Reach::Huge;
   result.isWhole = llvm::all_of(
       values, [](Real value) { return value == std::floor(value); });
   return result;
@@ -54,7 +54,7 @@ static Facts describeConstant(nn::ConstantOp constant) {
 
 /// What adding `term` leaves in a sum.
 static double getAddedOffset(const Facts &term) {
-  if (term.varies || term.extent == Extent::NonFinite)
+  if (term.varies || term.reach == Reach::NonFinite)
     return term.offset;
   const double peak = term.getPeak();
   return peak >= minLargeOffset && peak < infinity ? peak : term.offset;
@@ -93,7 +93,7 @@ Facts FactAnalysis::join(ValueRange values) const {
     result.low = std::min(result.low, own.low);
     result.high = std::max(result.high, own.high);
     result.offset = std::max(result.offset, own.varies ? own.offset : 0);
-    result.extent = std::max(result.extent, own.extent);
+    result.reach = std::max(result.reach, own.reach);
     result.growth = std::max(result.growth, own.growth);
     result.varies |= own.varies;
     result.isRaw |= own.isRaw;
@@ -174,7 +174,7 @@ Facts FactAnalysis::inferQuotient(Operation *op) const {
   const Facts top = get(op->getOperand(0));
   const Facts divisor = get(op->getOperand(1));
   Facts result = join(op->getOperands());
-  result.extent = top.extent;
+  result.reach = top.reach;
   result.isWhole = false;
   result.isInverseStatistic = !top.varies && divisor.isStatistic;
   // As in 1 / (1 + exp(-x)).
@@ -238,7 +238,7 @@ Facts FactAnalysis::inferScalar(Operation *op) const {
     Facts result = bound(join(op->getOperands()), pick(left.low, right.low),
                          pick(left.high, right.high));
     // An open bound of a clip is huge too, but is not passed on.
-    result.extent = std::min(left.extent, right.extent);
+    result.reach = std::min(left.reach, right.reach);
     if (result.getPeak() < minLargeOffset)
       result.growth = Growth::Bounded;
     return result;
@@ -290,7 +290,7 @@ Facts FactAnalysis::inferContraction(Operation *op) const {
     growth = Growth::Steep;
   Facts result = transform(all, growth, isPositive ? bias.low : -infinity);
   result.offset = getAddedOffset(bias);
-  result.extent = bias.extent;
+  result.reach = bias.reach;
   result.isLearned = true;
   // A small matrix is a gain or a change of axes, and a filter that keeps its
   // channel smooths it. Neither is a layer of features.
@@ -309,7 +309,7 @@ Facts FactAnalysis::inferReduction(Operation *op) const {
   const nn::Combiner combiner =
       op->getAttrOfType<nn::CombinerAttr>("combiner").getValue();
   Facts result = get(op->getOperand(0));
-  result.extent = Extent::Ordinary;
+  result.reach = Reach::Ordinary;
   result.isStatistic |= isa<nn::ReduceOp>(op);
   if (combiner == nn::Combiner::Product)
     return transform(result, Growth::Steep, result.low >= 0 ? 0 : -infinity);
@@ -343,7 +343,8 @@ Facts FactAnalysis::infer(Operation *op) {
         result.isRaw = false;
         return result;
       })
-      .Case<nn::ReshapeOp, nn::TransposeOp, nn::SliceOp>(
+      .Case<nn::ReshapeOp, nn::RegroupOp, nn::TransposeOp, nn::SliceOp,
+            nn::MovingSliceOp>(
           [&](Operation *) { return get(op->getOperand(0)); })
       .Case([&](nn::ConcatOp) {
         Facts result = join(op->getOperands());
@@ -370,7 +371,7 @@ Facts FactAnalysis::infer(Operation *op) {
         Facts result = softmax.getLog()
                            ? transform(scores, Growth::Linear, -infinity, 0)
                            : transform(scores, Growth::Bounded, 0, 1);
-        result.extent = softmax.getLog() ? scores.extent : Extent::Ordinary;
+        result.reach = softmax.getLog() ? scores.reach : Reach::Ordinary;
         result.hasProbabilities = !softmax.getLog();
         return result;
       })

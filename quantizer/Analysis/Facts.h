@@ -12,7 +12,7 @@
 namespace pq::quantizer {
 
 /// The largest constant that a value passes on.
-enum class Extent : uint8_t { Ordinary, Huge, NonFinite };
+enum class Reach : uint8_t { Ordinary, Huge, NonFinite };
 
 /// How a value grows as the inputs do.
 enum class Growth : uint8_t {
@@ -30,7 +30,7 @@ struct Facts {
   double high = INFINITY;
   /// The size of an added constant, such as a grid, that the value still holds.
   double offset = 0;
-  Extent extent = Extent::Ordinary;
+  Reach reach = Reach::Ordinary;
   Growth growth = Growth::Bounded;
   /// Whether it depends on an input.
   bool varies = false;

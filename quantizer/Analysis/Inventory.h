@@ -39,6 +39,11 @@ public:
   std::vector<std::string> getNodes(size_t tensor) const;
 
   /// The multiply-adds of one sample, and the elements that it stores.
+  /// Whether the network is a language model that has a cache.
+  bool isDecoder() const {
+    return llvm::any_of(getKernels(),
+                        [](nn::KernelOp kernel) { return kernel.appends(); });
+  }
   int64_t getWork() const { return work; }
 
   /// Tells `advance` that all tensors before this one are fitted.

@@ -122,12 +122,21 @@ static Row classifyRows(Value output, const FactAnalysis &facts,
                                                                 : Row::Units;
 }
 
+static bool hasFixedRows(Value output) {
+  for (const pq::Extent &length : llvm::reverse(nn::getExtents(output)))
+    if (length != 1)
+      return length.isFixed();
+  return true;
+}
+
 std::vector<OutputRole> quantizer::findOutputRoles(func::FuncOp network,
                                                    const FactAnalysis &facts) {
   const DenseSet<int64_t> vocabularies = findVocabularies(network, facts);
   std::vector<OutputRole> roles;
   for (Value output : network.front().getTerminator()->getOperands())
-    roles.push_back({classifyRows(output, facts, vocabularies),
+    roles.push_back({hasFixedRows(output)
+                         ? classifyRows(output, facts, vocabularies)
+                         : Row::Other,
                      facts.get(output).hasProbabilities});
   return roles;
 }

@@ -115,11 +115,17 @@ static SmallVector<std::optional<int64_t>> findWeightUses(Value constant) {
 }
 
 static Operation *findSoleContraction(Value weight) {
-  const SmallVector<OpOperand *> uses = getInnerUses(weight);
-  if (!weight.hasOneUse() || uses.size() != 1 ||
+  SmallVector<OpOperand *> uses = getInnerUses(weight);
+  const size_t count = uses.size();
+  llvm::erase_if(
+      uses, [](OpOperand *use) { return isa<nn::GatherOp>(use->getOwner()); });
+  if (!weight.hasNUses(count) || uses.size() != 1 ||
       uses[0]->getOperandNumber() != 1)
     return nullptr;
   Operation *user = uses[0]->getOwner();
+  if (count > 1 &&
+      !(isa<nn::MatMulOp>(user) && llvm::all_equal(findWeightUses(weight))))
+    return nullptr;
   bool isPlain = isa<nn::ConvOp>(user) ||
                  (isa<nn::MatMulOp>(user) &&
                   llvm::product_of(nn::getShape(weight).drop_back(2)) == 1);
@@ -148,6 +154,7 @@ std::vector<StoredTensor> quantizer::findStoredTensors(func::FuncOp network) {
     tensors.push_back({value, cast<nn::ConstantOp>(op).getName(),
                        TensorKind::Weight, agree ? axes.front() : std::nullopt,
                        findSoleContraction(value)});
+    tensors.back().isTied = tensors.back().contraction && !value.hasOneUse();
   }
   return tensors;
 }

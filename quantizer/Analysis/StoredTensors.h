@@ -22,6 +22,8 @@ struct StoredTensor {
   /// The convolution or matrix product that has this weight as its whole second
   /// operand, with no batch of weights, if nothing else reads it.
   mlir::Operation *contraction = nullptr;
+  /// Whether its rows are also looked up, as those of a tied embedding are.
+  bool isTied = false;
 };
 
 /// The network of a module, if it is made of FP32 constants and kernels.
@@ -42,6 +44,11 @@ llvm::SmallVector<mlir::OpOperand *> getInnerUses(mlir::Value tensor);
 
 /// Whether at most one axis is longer than 1.
 bool isVector(mlir::Value tensor);
+
+/// Whether the last axis, if there is one, has the same length in every call.
+inline bool hasFixedChannels(mlir::Value tensor) {
+  return areFixed(nn::getExtents(tensor).take_back());
+}
 
 inline bool isFloatTensor(mlir::Value tensor) {
   return nn::getTensorType(tensor).getElementType().isF32();

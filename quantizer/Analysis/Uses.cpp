@@ -3,6 +3,7 @@
 #include "quantizer/Analysis/Uses.h"
 
 #include "dialect/NN/IR/Constants.h"
+#include "quantizer/Analysis/StoredTensors.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -70,7 +71,19 @@ bool UseAnalysis::reachesOutput(Value tensor) const {
 }
 
 bool UseAnalysis::isMask(Value tensor) const {
-  return facts.get(tensor).extent != Extent::Ordinary && feedsSoftmax(tensor);
+  return facts.get(tensor).reach != Reach::Ordinary && feedsSoftmax(tensor);
+}
+
+/// Whether some of a table is chosen by the sizes alone, as a position's row
+/// is.
+static bool isReadByPosition(Value table, function_ref<bool(Value)> varies) {
+  return table.getDefiningOp<nn::ConstantOp>() &&
+         llvm::any_of(getInnerUses(table), [&](OpOperand *use) {
+           Operation *user = use->getOwner();
+           return isa<nn::GatherOp, nn::SliceOp, nn::MovingSliceOp>(user) &&
+                  !varies(user->getResult(0)) &&
+                  !nn::hasFixedShape(user->getResult(0));
+         });
 }
 
 Need UseAnalysis::getNeed(Value tensor) const {
@@ -80,6 +93,8 @@ Need UseAnalysis::getNeed(Value tensor) const {
     return {floatWidth, "it is rounded, compared or cast to an integer"};
   if (own.varies && own.isWhole)
     return {floatWidth, "it holds whole numbers"};
+  if (!own.varies && !nn::hasFixedShape(tensor))
+    return {floatWidth, "it follows from the sizes alone"};
   if (all & Angle)
     return {floatWidth, "it makes an angle"};
   if (all & Difference)
@@ -99,6 +114,9 @@ Need UseAnalysis::getNeed(Value tensor) const {
     return {wideWidth, "its product is an angle"};
   if (all & FeedsRatio)
     return {wideWidth, "its product goes to a logarithm or a divisor"};
+  if (isReadByPosition(tensor,
+                       [&](Value part) { return facts.get(part).varies; }))
+    return {wideWidth, "calibration may not reach all of its positions"};
   return {};
 }
 
@@ -307,8 +325,8 @@ void UseAnalysis::visit(Operation *op) {
   TypeSwitch<Operation *>(op)
       .Case<nn::KernelOp, nn::MapOp>(
           [&](Operation *) { visitBody(op, result); })
-      .Case<nn::ReshapeOp, nn::TransposeOp, nn::SliceOp, nn::ConcatOp,
-            nn::ScatterOp>([&](Operation *) {
+      .Case<nn::ReshapeOp, nn::RegroupOp, nn::TransposeOp, nn::SliceOp,
+            nn::MovingSliceOp, nn::ConcatOp, nn::ScatterOp>([&](Operation *) {
         for (Value operand : op->getOperands())
           mark(operand, result);
       })

@@ -127,13 +127,14 @@ void PlanRewriter::convertAtBoundaries(nn::KernelOp kernel) {
     return;
   createScale(kernel, kernel.getName());
   b.setInsertionPoint(body->getTerminator());
-  RankedTensorType type = getPositTensorType(kernel, stored->format);
+  RankedTensorType type =
+      getPositTensorType(kernel.getStoredValue(), stored->format);
   auto codes = posit::QuantizeOp::create(
       b, type, kernel.getStoredValue(), passScale(kernel, kernel),
       APFloat(stored->offset), stored->flush);
   setWindow(codes, *stored);
   body->getTerminator()->setOperand(0, codes);
-  kernel.getResult().setType(type);
+  kernel.getResult().setType(getPositTensorType(kernel, stored->format));
 }
 
 void PlanRewriter::workOnCodes(nn::KernelOp kernel) {

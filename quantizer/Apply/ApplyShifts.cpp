@@ -221,9 +221,9 @@ void quantizer::applyShifts(nn::KernelOp kernel, Assignments &assignments,
 }
 
 static bool keepsLastAxis(Operation *op) {
-  ArrayRef<int64_t> shape = nn::getShape(op->getResult(0));
+  ArrayRef<Extent> shape = nn::getExtents(op->getResult(0));
   if (shape.empty() ||
-      shape.take_back() != nn::getShape(op->getOperand(0)).take_back())
+      shape.take_back() != nn::getExtents(op->getOperand(0)).take_back())
     return false;
   size_t last = shape.size() - 1;
   if (auto transpose = dyn_cast<nn::TransposeOp>(op))

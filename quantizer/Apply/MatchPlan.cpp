@@ -53,7 +53,7 @@ static llvm::Error checkShifts(const Assignment &assignment,
   int64_t axis = nn::getTensorType(tensor.value).getRank() - 1;
   if (tensor.kind == TensorKind::Weight) {
     auto conv = dyn_cast_if_present<nn::ConvOp>(tensor.contraction);
-    if (!tensor.contraction || (conv && conv.getGroups() > 1))
+    if (!tensor.contraction || tensor.isTied || (conv && conv.getGroups() > 1))
       return llvm::createStringError(
           "a weight can have shifts only if nothing reads it but one matrix "
           "product, or one convolution with no groups");

@@ -43,6 +43,7 @@ bool quantizer::keepsActivationsWide(const Inventory &inventory,
                                      const Request &request, bool hasSamples) {
   return request.activations.kind == FormatRequest::Kind::Automatic &&
          (!hasSamples ||
+          (inventory.isDecoder() && !request.core && !request.budget.maxRam) ||
           (isTinyRegression(inventory) && !request.core &&
            !request.budget.limitsAccuracy() && !request.budget.limitsSize()));
 }
@@ -82,7 +83,8 @@ static unsigned chooseFloor(const WidthProblem &problem, size_t place) {
                     isWeight && isTooCoarse() ? wideWidth : least);
   if (isWeight)
     return least;
-  return isTinyRegression(problem.inventory) ||
+  // A decoder's time goes to its weights, and its activations are few.
+  return problem.inventory.isDecoder() || isTinyRegression(problem.inventory) ||
                  (isSmall && uses.measuresDistance()) ||
                  needsHeadroom(problem, tensor) || isTooCoarse()
              ? wideWidth

@@ -30,7 +30,7 @@ StringRef Encoder::whyFloat(size_t tensor) const {
   if (uses.isMask(value) || (seen && uses.feedsSoftmax(value) &&
                              seen->getMin() <= -nn::minMaskMagnitude))
     return "it holds the mask of a softmax";
-  if (uses.getFacts(value).extent == Extent::NonFinite ||
+  if (uses.getFacts(value).reach == Reach::NonFinite ||
       (seen && seen->hasInfinity()))
     return "it holds values that are not finite";
   return {};

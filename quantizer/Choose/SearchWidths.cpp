@@ -15,17 +15,20 @@ static constexpr std::array weightWidths = {3U, 4U,  5U,  6U, 7U,
 static constexpr int maxRounds = 8;
 
 static std::vector<std::vector<unsigned>>
-listChoices(const WidthProblem &problem, const Widths &ceilings) {
+listChoices(const WidthProblem &problem, const Budget &budget,
+            const Widths &ceilings) {
   std::vector<std::vector<unsigned>> choices;
   for (auto [place, tensor, ceiling] :
        enumerate(problem.inventory.getTensors(), ceilings)) {
     std::vector<unsigned> &widths = choices.emplace_back();
     if (tensor.kind == TensorKind::Weight)
       widths.assign(weightWidths.begin(), weightWidths.end());
-    else if (problem.planner.isObserved(place))
+    else if (problem.planner.isObserved(place) &&
+             (budget.maxRam || !problem.inventory.isDecoder()))
       widths = {narrowWidth, wideWidth};
     else
-      // Narrow activations that were never seen could be ruined in silence.
+      // Narrow activations that were never seen could be ruined in silence,
+      // and a decoder's would save nothing but RAM.
       widths = {wideWidth};
     widths.push_back(floatWidth);
     widths = problem.planner.limitWidths(place, widths);
@@ -42,7 +45,7 @@ public:
       : planner(problem.planner), budget(budget), judge(judge),
         split(problem.samples), outliers(problem.outliers),
         frontier(problem.inventory, planner, problem.sensitivity.noises,
-                 listChoices(problem, ceilings)) {}
+                 listChoices(problem, budget, ceilings)) {}
 
   Expected<Widths> run();
 

@@ -22,7 +22,7 @@ public:
   int64_t roundWeight(size_t tensor, const Grid &grid, Encoder &encoder);
   void roundActivation(size_t tensor, const Grid &grid, const Encoder &encoder);
 
-  int run(ArrayRef<const void *> inputs, ArrayRef<void *> outputs);
+  int run(const Inputs &inputs, ArrayRef<void *> outputs);
 
 private:
   const Inventory &inventory;
@@ -55,8 +55,7 @@ void RoundedNetwork::roundActivation(size_t tensor, const Grid &grid,
         encoder.getShifts(tensor));
 }
 
-int RoundedNetwork::run(ArrayRef<const void *> inputs,
-                        ArrayRef<void *> outputs) {
+int RoundedNetwork::run(const Inputs &inputs, ArrayRef<void *> outputs) {
   frame.setInputs(inputs);
   if (int status = frame.run([&](nn::KernelOp kernel) {
         if (auto rounder = rounders.find(kernel); rounder != rounders.end())
@@ -93,7 +92,7 @@ Simulation quantizer::simulateBaseline(Baseline baseline,
       bytes += network->roundWeight(place, grid, encoder) -
                nn::getTensorBytes(tensor.value.getType());
   }
-  return {[network](ArrayRef<const void *> inputs, ArrayRef<void *> outputs) {
+  return {[network](const Inputs &inputs, ArrayRef<void *> outputs) {
             return network->run(inputs, outputs);
           },
           bytes};

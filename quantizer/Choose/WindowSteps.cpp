@@ -115,7 +115,9 @@ void StepFinder::addLayer(size_t weight) {
   const unsigned width = planner.getWidth(weight, widths);
   const auto products = static_cast<double>(countMultiplyAdds(op));
   double &time = times[weight] = products * costs.wideProduct;
-  if (width > narrowWidth || isDepthwise(op))
+  // Panels of counts could not serve a lookup.
+  if (width > narrowWidth || isDepthwise(op) ||
+      inventory.getTensors()[weight].isTied)
     return;
 
   Shortcut bytes{weight, {}, posit::byteSpan, products * costs.byteProduct};

@@ -11,9 +11,14 @@
 
 namespace pq::quantizer {
 
-/// Takes dense, row-major inputs and outputs, and returns 0 or an nn::Fault.
-using Program =
-    std::function<int(llvm::ArrayRef<const void *>, llvm::ArrayRef<void *>)>;
+/// Dense and row-major, at the sizes of their call.
+struct Inputs {
+  llvm::ArrayRef<const void *> tensors;
+  llvm::ArrayRef<int64_t> sizes;
+};
+
+/// Writes the outputs, and returns 0 or an nn::Fault.
+using Program = std::function<int(const Inputs &, llvm::ArrayRef<void *>)>;
 
 /// Which of the calibration samples to take.
 using SampleFilter = llvm::function_ref<bool(int64_t index)>;
@@ -27,9 +32,9 @@ public:
 
   /// Calls `visit` with the inputs of each chosen sample, in order. Any state
   /// among them is the FP32 network's. A fault that it returns is an error.
-  virtual llvm::Error forEachSample(
-      SampleFilter filter,
-      llvm::function_ref<int(llvm::ArrayRef<const void *>)> visit) = 0;
+  virtual llvm::Error
+  forEachSample(SampleFilter filter,
+                llvm::function_ref<int(const Inputs &)> visit) = 0;
 
   /// Compiles an FP32 network of kernels.
   virtual llvm::Expected<Program> compile(mlir::ModuleOp module) = 0;
@@ -67,6 +72,9 @@ public:
     /// That of the worst output, with no regard to its channels or its mean.
     double plainNoise = 0;
   };
+
+  /// Whether an earlier plan is known to have lost accuracy.
+  virtual bool followsFall() const = 0;
 
   virtual llvm::Expected<Result> check(const Plan &plan, size_t trial) = 0;
   /// The same for a simulation.

@@ -3,6 +3,7 @@
 #include "quantizer/Measure/Distortion.h"
 
 #include "dialect/NN/IR/Constants.h"
+#include "dialect/NN/IR/Signature.h"
 
 using namespace mlir;
 using namespace pq;
@@ -14,18 +15,38 @@ static constexpr int64_t blockElements = 4096;
 /// Noise is capped, so that its sums stay finite.
 static constexpr double maxNoise = 1e12;
 
-static std::vector<double> readBlock(const Frame &frame, Value output,
-                                     int64_t first, int64_t count) {
-  if (isFloatTensor(output)) {
-    ArrayRef<float> values = frame.getFloats(output).slice(first, count);
-    return {values.begin(), values.end()};
+namespace {
+
+/// An output, with each position along the axes that vary as a sample.
+class OutputReader {
+public:
+  OutputReader(const Frame &frame, Value output)
+      : type(getElementTypeOrSelf(output)),
+        bytes(nn::getTensorSpec("", output.getType())
+                  .sortByPosition(frame.getBytes(output), frame.getSizes(),
+                                  storage)) {}
+
+  int64_t size() const { return std::ssize(bytes) / nn::getElementBytes(type); }
+  std::vector<double> read(int64_t first, int64_t count) const;
+
+private:
+  Type type;
+  std::vector<char> storage;
+  ArrayRef<char> bytes;
+};
+
+} // namespace
+
+std::vector<double> OutputReader::read(int64_t first, int64_t count) const {
+  if (type.isF32()) {
+    const float *values = reinterpret_cast<const float *>(bytes.data()) + first;
+    return {values, values + count};
   }
-  Type type = getElementTypeOrSelf(output);
   const int64_t size = nn::getElementBytes(type);
   std::vector<double> values(count);
   for (auto [index, value] : llvm::enumerate(values)) {
     uint64_t raw = 0;
-    std::memcpy(&raw, &frame.getBytes(output)[(first + index) * size], size);
+    std::memcpy(&raw, &bytes[(first + index) * size], size);
     const APInt bits(8 * size, raw);
     auto real = dyn_cast<FloatType>(type);
     value = real ? APFloat(real.getFloatSemantics(), bits).convertToDouble()
@@ -34,9 +55,8 @@ static std::vector<double> readBlock(const Frame &frame, Value output,
   return values;
 }
 
-static void forEachBlock(Value output, const OutputSpread &spread,
+static void forEachBlock(int64_t size, const OutputSpread &spread,
                          function_ref<void(int64_t, int64_t)> visit) {
-  const int64_t size = nn::countElements(output);
   const auto block =
       static_cast<int64_t>(llvm::alignTo(blockElements, spread.getRowLength()));
   for (int64_t first = 0; first < size; first += block)
@@ -46,15 +66,18 @@ static void forEachBlock(Value output, const OutputSpread &spread,
 Variation::Variation(const Inventory &inventory)
     : outputs(inventory.getNetwork().front().getTerminator()->getOperands()) {
   for (auto [output, role] : llvm::zip(outputs, inventory.getOutputRoles()))
-    spreads.emplace_back(nn::getShape(output), role,
-                         isa<FloatType>(getElementTypeOrSelf(output)));
+    spreads.emplace_back(
+        nn::getTensorSpec("", output.getType()).atOnePosition().shape, role,
+        isa<FloatType>(getElementTypeOrSelf(output)));
 }
 
 void Variation::add(const Frame &reference) {
-  for (auto [output, spread] : llvm::zip(outputs, spreads))
-    forEachBlock(output, spread, [&](int64_t first, int64_t count) {
-      spread.add(first, readBlock(reference, output, first, count));
+  for (auto [output, spread] : llvm::zip(outputs, spreads)) {
+    const OutputReader exact(reference, output);
+    forEachBlock(exact.size(), spread, [&](int64_t first, int64_t count) {
+      spread.add(first, exact.read(first, count));
     });
+  }
 }
 
 Distortion::Distortion(const Variation &variation)
@@ -63,11 +86,14 @@ Distortion::Distortion(const Variation &variation)
 
 void Distortion::add(const Frame &reference, const Frame &trial) {
   for (auto [output, spread, noise] :
-       llvm::zip(variation.outputs, variation.spreads, noises))
-    forEachBlock(output, spread, [&](int64_t first, int64_t count) {
-      noise.add(spread, first, readBlock(reference, output, first, count),
-                readBlock(trial, output, first, count));
+       llvm::zip(variation.outputs, variation.spreads, noises)) {
+    const OutputReader exact(reference, output);
+    const OutputReader rounded(trial, output);
+    forEachBlock(exact.size(), spread, [&](int64_t first, int64_t count) {
+      noise.add(spread, first, exact.read(first, count),
+                rounded.read(first, count));
     });
+  }
 }
 
 void Distortion::addIndependent(const Distortion &other) {

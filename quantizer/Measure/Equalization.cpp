@@ -119,7 +119,9 @@ Equalizer::Equalizer(const Inventory &inventory,
     if (!tensor.contraction ||
         !isa<nn::KernelOp>(tensor.contraction->getParentOp()))
       continue;
-    sources[place] = findChannelSources(tensor.contraction->getOperand(0));
+    // A lookup would see the shifts too.
+    if (!tensor.isTied)
+      sources[place] = findChannelSources(tensor.contraction->getOperand(0));
     weightOf[tensor.contraction] = place;
   }
 }
@@ -132,6 +134,8 @@ std::optional<size_t> Equalizer::findActivation(Value value) const {
 void Equalizer::findRefusals(size_t tensor) {
   Readers &root = readers[getRoot(tensor)];
   auto kernel = tensors[tensor].value.getDefiningOp<nn::KernelOp>();
+  // Rotations move a key's size among its channels at later positions.
+  root.refusesShifts |= kernel.appends() || !hasFixedChannels(kernel);
   if (getRoot(tensor) != tensor)
     root.refusesShifts |= !takesChannelMaxima(kernel);
   for (Operation *contraction : findContractionsOf(kernel)) {

@@ -48,10 +48,18 @@ OutputSpread::OutputSpread(ArrayRef<int64_t> shape, OutputRole role,
   means.resize(varies ? 0 : elements);
 }
 
+int64_t OutputSpread::countStarts(int64_t first, ArrayRef<double> block) const {
+  return divideCeilSigned(first + std::ssize(block), elements) -
+         divideCeilSigned(first, elements);
+}
+
 void OutputSpread::add(int64_t first, ArrayRef<double> reference) {
-  samples += first == 0 ? 1 : 0;
-  const double share = 1 / static_cast<double>(samples);
+  if (means.empty())
+    samples += countStarts(first, reference);
   for (; !reference.empty() && !means.empty(); first += getRowLength()) {
+    first %= elements;
+    samples += first == 0 ? 1 : 0;
+    const double share = 1 / static_cast<double>(samples);
     Channel row;
     for (auto [value, mean, channel] :
          zip(reference, MutableArrayRef(means).drop_front(first),
@@ -159,7 +167,7 @@ static double getSquaredError(double expected, double value) {
 
 void OutputNoise::add(const OutputSpread &spread, int64_t first,
                       ArrayRef<double> reference, ArrayRef<double> values) {
-  samples += first == 0 ? 1 : 0;
+  samples += spread.countStarts(first, reference);
   if (!spread.isFloat) {
     for (auto [expected, value] : zip_equal(reference, values))
       unequal += expected == value ? 0 : 1;

@@ -65,7 +65,8 @@ public:
   /// The length of the last axis that is longer than 1.
   int64_t getRowLength() const { return axes.back().size; }
 
-  /// Adds whole rows from element `first` on. Element 0 starts a sample.
+  /// Adds whole rows from element `first` on. A sample starts at each multiple
+  /// of the shape's size.
   void add(int64_t first, llvm::ArrayRef<double> reference);
 
 private:
@@ -90,6 +91,8 @@ private:
     int64_t stride;
     std::vector<Channel> channels;
   };
+
+  int64_t countStarts(int64_t first, llvm::ArrayRef<double> block) const;
 
   OutputRole role;
   bool isFloat;

@@ -55,6 +55,8 @@ void OutlierScreen::add(int64_t sample, const Frame &frame) {
     double energy = 0;
     for (const double value : values)
       energy += value * value;
+    // Samples may differ in size.
+    energy /= static_cast<double>(values.size());
     if (!std::isfinite(energy))
       continue;
     const std::pair entry(energy, sample);

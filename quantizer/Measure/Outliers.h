@@ -54,9 +54,9 @@ public:
 
   int64_t countSamples() const override { return all.countSamples(); }
 
-  llvm::Error forEachSample(
-      SampleFilter filter,
-      llvm::function_ref<int(llvm::ArrayRef<const void *>)> visit) override {
+  llvm::Error
+  forEachSample(SampleFilter filter,
+                llvm::function_ref<int(const Inputs &)> visit) override {
     return all.forEachSample(
         [&](int64_t index) {
           return !outliers.contains(index) && filter(index);

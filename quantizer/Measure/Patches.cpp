@@ -8,7 +8,9 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::quantizer;
 
-Patches::Patches(Operation *contraction, ArrayRef<int> shifts) {
+Patches::Patches(Operation *contraction, ArrayRef<int> shifts)
+    : inputExtents(nn::getExtents(contraction->getOperand(0))),
+      outputExtents(nn::getExtents(contraction->getResult(0))) {
   ArrayRef<int64_t> input = nn::getShape(contraction->getOperand(0));
   ArrayRef<int64_t> output = nn::getShape(contraction->getResult(0));
   factors.resize(input.back(), 1);
@@ -16,7 +18,6 @@ Patches::Patches(Operation *contraction, ArrayRef<int> shifts) {
     factor = std::ldexp(1.0F, shift);
 
   auto conv = dyn_cast<nn::ConvOp>(contraction);
-  count = llvm::product_of((conv ? output : input).drop_back());
   if (!conv)
     return;
   groups = static_cast<int64_t>(conv.getGroups());
@@ -26,6 +27,17 @@ Patches::Patches(Operation *contraction, ArrayRef<int> shifts) {
     axes.push_back({input[axis + 1], output[axis + 1], window[axis],
                     conv.getStrides()[axis], conv.getDilations()[axis],
                     conv.getPads()[axis]});
+}
+
+void Patches::setSizes(ArrayRef<int64_t> sizes) {
+  count = multiplyAll((axes.empty() ? inputExtents : outputExtents).drop_back())
+              .evaluate(sizes);
+  for (auto [axis, input, output] :
+       llvm::zip(axes, llvm::reverse(inputExtents.drop_back()),
+                 llvm::reverse(outputExtents.drop_back()))) {
+    axis.input = input.evaluate(sizes);
+    axis.output = output.evaluate(sizes);
+  }
 }
 
 int64_t Patches::locate(int64_t position, int64_t tap) const {

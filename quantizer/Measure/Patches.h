@@ -3,6 +3,7 @@
 #ifndef PQ_QUANTIZER_MEASURE_PATCHES_H
 #define PQ_QUANTIZER_MEASURE_PATCHES_H
 
+#include "dialect/NN/IR/Extent.h"
 #include "dialect/NN/IR/NNOps.h"
 
 namespace pq::quantizer {
@@ -14,6 +15,8 @@ public:
   /// Each input channel is multiplied by 2 to the power of its shift, if any.
   Patches(mlir::Operation *contraction, llvm::ArrayRef<int> shifts);
 
+  /// Comes before the patches of each sample.
+  void setSizes(llvm::ArrayRef<int64_t> sizes);
   int64_t getCount() const { return count; }
   int64_t getGroups() const { return groups; }
   /// The length of one group's part of a patch.
@@ -36,6 +39,8 @@ private:
   /// The input position under a tap, or -1 for padding.
   int64_t locate(int64_t position, int64_t tap) const;
 
+  llvm::ArrayRef<Extent> inputExtents;
+  llvm::ArrayRef<Extent> outputExtents;
   /// The innermost first; none for a matrix product.
   llvm::SmallVector<Axis, 3> axes;
   std::vector<float> factors;

@@ -35,7 +35,7 @@ static std::vector<double> findRowNorms(const StoredTensor &weight) {
 static std::vector<int> findRowShifts(const Inventory &inventory,
                                       const StoredTensor &weight) {
   auto conv = dyn_cast_if_present<nn::ConvOp>(weight.contraction);
-  if (!weight.contraction || (conv && conv.getGroups() > 1) ||
+  if (!weight.contraction || weight.isTied || (conv && conv.getGroups() > 1) ||
       !isa<nn::KernelOp>(weight.contraction->getParentOp()))
     return {};
   const std::vector<double> norms = findRowNorms(weight);

@@ -13,6 +13,8 @@ using namespace pq::quantizer;
 /// In a deep network, neighbours are measured together, so that the time grows
 /// no faster than the network.
 static constexpr size_t maxExperiments = 256;
+/// A decoder's take long, and only a budget needs them all.
+static constexpr size_t maxDecoderExperiments = 64;
 
 /// All experiments together take as many samples as this work allows. A stored
 /// element, and a call, cost as much as this many multiply-adds.
@@ -32,6 +34,9 @@ static constexpr int64_t minVariationSamples = 8;
 /// Fewer output values than this can miss the samples on which rounding counts,
 /// such as a classifier's close calls.
 static constexpr int64_t minOutputValues = 64;
+
+/// What a decoder makes of a sequence's start does not depend on the rest.
+static constexpr int64_t maxTokens = 64;
 
 double quantizer::getOwnNoise(const TensorPlan &entry) {
   return entry.assignment && entry.expectedDb
@@ -65,6 +70,28 @@ static int64_t countWeights(const Inventory &inventory, nn::KernelOp kernel) {
 }
 
 namespace {
+/// The first tokens of a decoder's samples.
+class Openings : public CalibrationSet {
+public:
+  explicit Openings(CalibrationSet &whole) : whole(whole) {}
+
+  int64_t countSamples() const override { return whole.countSamples(); }
+
+  llvm::Error forEachSample(SampleFilter filter,
+                            function_ref<int(const Inputs &)> visit) override {
+    return whole.forEachSample(filter, [&](const Inputs &inputs) {
+      return visit({inputs.tensors, std::min(inputs.sizes.front(), maxTokens)});
+    });
+  }
+
+  llvm::Expected<Program> compile(ModuleOp module) override {
+    return whole.compile(module);
+  }
+
+private:
+  CalibrationSet &whole;
+};
+
 /// Rounds some tensors, and runs only the kernels that this changes.
 class Experiment {
 public:
@@ -240,8 +267,10 @@ static llvm::Error measureVariation(const Inventory &inventory, Frame &frame,
 llvm::Expected<Sensitivity>
 quantizer::measureSensitivity(const Inventory &inventory,
                               const Simulator &simulator,
-                              CalibrationSet &dataset, const Plan &plan,
+                              CalibrationSet &samples, const Plan &plan,
                               SampleChoice choice, const Advance &advance) {
+  Openings openings(samples);
+  CalibrationSet &dataset = inventory.isDecoder() ? openings : samples;
   Frame reference(simulator);
   Variation variation(inventory);
   if (llvm::Error error =
@@ -249,7 +278,10 @@ quantizer::measureSensitivity(const Inventory &inventory,
     return error;
 
   const std::vector<size_t> rounded = listRounded(inventory, plan);
-  const size_t together = llvm::divideCeil(rounded.size(), maxExperiments);
+  const bool holdsOut = choice == SampleChoice::HeldOut;
+  const size_t together = llvm::divideCeil(
+      rounded.size(), inventory.isDecoder() && !holdsOut ? maxDecoderExperiments
+                                                         : maxExperiments);
   std::vector<std::unique_ptr<Experiment>> experiments;
   double work = 1;
   double weightsRead = 0;
@@ -261,7 +293,6 @@ quantizer::measureSensitivity(const Inventory &inventory,
     weightsRead += static_cast<double>(experiments.back()->getWeightsRead());
   }
 
-  const bool holdsOut = choice == SampleChoice::HeldOut;
   const SampleSplit split(dataset.countSamples(), holdsOut);
   const double cost = std::max(work, weightWork * weightsRead);
   const int64_t wanted =

@@ -29,7 +29,7 @@ struct Sensitivity {
 /// order.
 llvm::Expected<Sensitivity>
 measureSensitivity(const Inventory &inventory, const Simulator &simulator,
-                   CalibrationSet &dataset, const Plan &plan,
+                   CalibrationSet &samples, const Plan &plan,
                    SampleChoice choice, const Advance &advance);
 
 /// The noise of a tensor's own rounding, as a share of its signal.

@@ -17,9 +17,15 @@ using namespace pq::quantizer;
 /// A contraction copies weights that it is given at run time most quickly if
 /// their output channels come last.
 static bool isTransposed(const StoredTensor &weight) {
-  return weight.contraction && nn::getShape(weight.value).back() != 0 &&
+  return weight.contraction && !weight.isTied &&
+         nn::getShape(weight.value).back() != 0 &&
          nn::getOutputChannelAxis(weight.contraction) + 1 !=
              std::ssize(nn::getShape(weight.value));
+}
+
+static Extent countBytes(Type tensor) {
+  return multiplyAll(nn::getExtents(cast<ShapedType>(tensor))) *
+         nn::getElementBytes(getElementTypeOrSelf(tensor));
 }
 
 static int64_t countOutputChannels(const StoredTensor &weight) {
@@ -66,13 +72,13 @@ Simulator::Builder::Builder(Simulator &simulator) : simulator(simulator) {
   function->setAttr(nn::stepwiseAttrName, UnitAttr::get(network.getContext()));
   for (BlockArgument input : network.getArguments()) {
     simulator.places[input] = simulator.slots.size();
-    simulator.slots.push_back({nn::getTensorBytes(input.getType()), {}, {}});
+    simulator.slots.push_back({countBytes(input.getType()), {}, {}});
   }
 }
 
 size_t Simulator::Builder::addSlot(Type type) {
   function.front().addArgument(type, function.getLoc());
-  simulator.slots.push_back({nn::getTensorBytes(type), {}, {}});
+  simulator.slots.push_back({countBytes(type), {}, {}});
   return simulator.slots.size() - 1;
 }
 
@@ -100,7 +106,7 @@ void Simulator::Builder::addWeight(const StoredTensor &weight) {
     argument.setType(type);
     contraction->setOperand(
         1, nn::createReshape(b, nn::createTranspose(b, argument, {1, 0}),
-                             nn::getShape(weight.value)));
+                             nn::getExtents(weight.value)));
   }
   addBias(weight, contraction);
 }
@@ -144,6 +150,7 @@ void Simulator::Builder::addProbe(const StoredTensor &weight) {
   ImplicitLocOpBuilder b(kernel->getLoc(), kernel);
   IRMapping inProbe;
   auto probe = cast<nn::KernelOp>(b.clone(*kernel, inProbe));
+  probe->removeAttr(nn::KernelOp::appendsAttrName);
   probe.getResult().setType(nn::getTensorType(input));
   probe.getBody()->getTerminator()->setOperand(
       0, inProbe.lookup(copyOf.lookup(input)));
@@ -196,8 +203,9 @@ Frame::Frame(const Simulator &simulator)
     addresses.push_back(slot.constant.data());
 }
 
-void Frame::setInputs(ArrayRef<const void *> inputs) {
-  llvm::copy(inputs, addresses.begin());
+void Frame::setInputs(const Inputs &inputs) {
+  llvm::copy(inputs.tensors, addresses.begin());
+  sizes = inputs.sizes;
 }
 
 void Frame::set(size_t slot, std::vector<float> values) {
@@ -228,12 +236,12 @@ void Frame::resetWeight(const StoredTensor &weight) {
 int Frame::compute(size_t slot, std::vector<float> &memory) {
   const Simulator::Slot &described = simulator.slots[slot];
   // Even an empty result has an address.
-  const size_t size = (described.bytes / sizeof(float)) + 1;
+  const size_t size = (described.bytes.evaluate(sizes) / sizeof(float)) + 1;
   memory.resize(std::max(memory.size(), size));
   chosen = static_cast<int32_t>(*described.step);
   addresses.back() = &chosen;
   addresses[slot] = outputs[chosen] = memory.data();
-  return simulator.program(addresses, outputs);
+  return simulator.program({addresses, sizes}, outputs);
 }
 
 int Frame::step(nn::KernelOp kernel) {
@@ -256,7 +264,7 @@ llvm::Error Frame::runSamples(CalibrationSet &dataset, SampleFilter filter,
   int64_t current = 0;
   return dataset.forEachSample(
       [&](int64_t index) { return filter(current = index); },
-      [&](ArrayRef<const void *> inputs) {
+      [&](const Inputs &inputs) {
         setInputs(inputs);
         const int status = run();
         if (status == 0)
@@ -276,7 +284,7 @@ const float *Frame::probe(const StoredTensor &weight) {
 ArrayRef<char> Frame::getBytes(Value tensor) const {
   const size_t slot = simulator.places.at(tensor);
   return {static_cast<const char *>(addresses[slot]),
-          static_cast<size_t>(simulator.slots[slot].bytes)};
+          static_cast<size_t>(simulator.slots[slot].bytes.evaluate(sizes))};
 }
 
 ArrayRef<float> Frame::getFloats(Value tensor) const {

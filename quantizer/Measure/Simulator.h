@@ -35,7 +35,7 @@ private:
 
   /// A tensor in memory. Slots are the program's inputs.
   struct Slot {
-    int64_t bytes;
+    Extent bytes;
     /// The program's output that computes it, if one does.
     std::optional<size_t> step;
     /// The FP32 network's own weight or bias.
@@ -63,10 +63,14 @@ public:
   explicit Frame(const Simulator &simulator);
 
   /// These must stay in place while they are read.
-  void setInputs(llvm::ArrayRef<const void *> inputs);
+  void setInputs(const Inputs &inputs);
+  llvm::ArrayRef<int64_t> getSizes() const { return sizes; }
 
   /// Reads all that `other` has, until it is computed or set here.
-  void borrow(const Frame &other) { addresses = other.addresses; }
+  void borrow(const Frame &other) {
+    addresses = other.addresses;
+    sizes = other.sizes;
+  }
 
   void setWeight(const StoredTensor &weight, llvm::ArrayRef<float> values,
                  llvm::ArrayRef<float> biasCorrection);
@@ -99,6 +103,7 @@ private:
 
   const Simulator &simulator;
   std::vector<const void *> addresses;
+  std::vector<int64_t> sizes;
   std::vector<std::vector<float>> storage;
   std::vector<void *> outputs;
   std::vector<float> probed;

@@ -43,7 +43,7 @@ public:
         wanted(std::clamp(patchesPerColumn * this->patches.getColumns(),
                           minPatches, maxPatches)) {}
 
-  void add(function_ref<const float *()> getInput);
+  void add(ArrayRef<int64_t> sizes, function_ref<const float *()> getInput);
   MomentSums &getSums() { return sums; }
 
 private:
@@ -56,7 +56,9 @@ private:
 };
 } // namespace
 
-void PatchSampler::add(function_ref<const float *()> getInput) {
+void PatchSampler::add(ArrayRef<int64_t> sizes,
+                       function_ref<const float *()> getInput) {
+  patches.setSizes(sizes);
   const int64_t before = wanted * seen / samples;
   const int64_t total = patches.getCount();
   const int64_t count = std::min((wanted * ++seen / samples) - before, total);
@@ -79,7 +81,8 @@ static Expected<std::vector<Equalization>> equalize(const Inventory &inventory,
   std::vector<std::optional<ChannelSizes>> sizes(inventory.getTensors().size());
   for (auto [own, tensor] : llvm::zip(sizes, inventory.getTensors()))
     if (tensor.kind == TensorKind::Activation)
-      own.emplace(nn::getShape(tensor.value).empty()
+      own.emplace(nn::getShape(tensor.value).empty() ||
+                          !hasFixedChannels(tensor.value)
                       ? 1
                       : nn::getShape(tensor.value).back());
 
@@ -210,7 +213,7 @@ Expected<Statistics> quantizer::collectStatistics(const Inventory &inventory,
     if (split.isFitted(index))
       for (auto [sampler, weight] : llvm::zip(samplers, tensors))
         if (sampler)
-          sampler->add([&] { return frame.probe(weight); });
+          sampler->add(frame.getSizes(), [&] { return frame.probe(weight); });
   };
   if (Error error =
           frame.runSamples(dataset, [](int64_t) { return true; }, visit))

@@ -70,8 +70,9 @@ static StringRef convert(const Json &json, std::vector<T> &list) {
   return std::is_integral_v<T> ? "a list of sizes" : "a list of numbers";
 }
 
-static StringRef convert(const Json &json, std::pair<double, double> &range) {
-  std::vector<double> ends;
+template <typename T>
+static StringRef convert(const Json &json, std::pair<T, T> &range) {
+  std::vector<T> ends;
   if (!convert(json, ends).empty() || ends.size() != 2 || ends[0] > ends[1])
     return "two numbers, the lower first";
   range = {ends[0], ends[1]};
@@ -181,6 +182,9 @@ static ModelRecord readModel(Fields fields, bool &hasRetiredKey) {
   fields.readMap("dims", model.dims);
   fields.readMap("shapes", model.shapes);
   fields.readMap("constants", model.constants);
+  fields.readMap("varying_dims", model.varyingDims);
+  fields.readOptional("context", model.context);
+  fields.readOptional("old_graph", model.hasOldGraph);
   fields.readOptional("outputs", model.outputs);
   fields.readMap("states", model.states);
   fields.readMap("preprocessing", model.preprocessing);
@@ -308,6 +312,7 @@ static Expected<ParsedPlan> parseText(StringRef text) {
   ParsedPlan parsed;
   Plan &plan = parsed.plan;
   plan.savedVersion = version;
+  plan.model.hasOldGraph = version == 3;
   fields.read("name", plan.name);
   if (const Json *model = fields.require("model"))
     plan.model = readModel({*model, "model", fault}, plan.hasRetiredKey);

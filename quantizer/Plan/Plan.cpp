@@ -62,6 +62,9 @@ static Json toJson(const ModelRecord &model) {
                {"dims", model.dims},
                {"shapes", model.shapes},
                {"constants", model.constants}};
+  addUnlessDefault(json, "varying_dims", model.varyingDims);
+  addUnlessDefault(json, "context", model.context);
+  addUnlessDefault(json, "old_graph", model.hasOldGraph);
   addUnlessDefault(json, "outputs", model.outputs);
   addUnlessDefault(json, "states", model.states);
   addUnlessDefault(json, "preprocessing", model.preprocessing);

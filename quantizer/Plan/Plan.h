@@ -76,6 +76,13 @@ struct ModelRecord {
   /// For each input, round numbers below and above what calibration saw.
   std::map<std::string, std::pair<double, double>> ranges = {};
 
+  /// The least and the greatest of each size that varies.
+  std::map<std::string, std::pair<int64_t, int64_t>> varyingDims = {};
+  /// Not 0 for a decoder.
+  int64_t context = 0;
+  /// Whether its tensors are those of a plan of version 3.
+  bool hasOldGraph = false;
+
   bool operator==(const ModelRecord &) const = default;
 };
 

@@ -47,8 +47,9 @@ static std::string describeAccuracy(const Accuracy &accuracy) {
     text = formatv("Top-1 is {0:F1}%, against {1:F1}% in FP32. ",
                    top->getPercent(), top->getReferencePercent());
   else if (accuracy.topOne)
-    text = formatv("It chooses the same class as FP32 on {0} of the samples. ",
-                   formatPercent(accuracy.topOne->agreeing, accuracy.samples));
+    text = formatv(
+        "It chooses the same class as FP32 on {0} of the samples. ",
+        formatPercent(accuracy.topOne->agreeing, accuracy.topOne->rows));
   else if (const std::optional<Perplexity> &perplexity = accuracy.perplexity)
     text = formatv(
         "Perplexity is {0}, against {1} in FP32. ",

@@ -80,7 +80,8 @@ static void report(enum DeviceEventKind kind, uintptr_t first,
 /// It calls nothing but the function, so only that can wear the paint off.
 __attribute__((noinline)) static void
 call(const struct DeviceRequest *request) {
-  typedef int Function(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+  typedef int Function(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
+                       uintptr_t, uintptr_t);
   const uint32_t paint = 0xC5A7D3E9;
   volatile uint32_t *top;
 #ifdef __riscv
@@ -92,8 +93,8 @@ call(const struct DeviceRequest *request) {
   for (volatile uint32_t *word = deepest; word != top; ++word)
     *word = paint;
   const uint64_t *a = request->arguments;
-  const int status =
-      ((Function *)(uintptr_t)request->address)(a[0], a[1], a[2], a[3], a[4]);
+  const int status = ((Function *)(uintptr_t)request->address)(
+      a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
   while (deepest != top && *deepest == paint)
     ++deepest;
   report(DeviceReturned, status, (top - deepest) * sizeof paint);

@@ -27,7 +27,7 @@ struct DeviceRequest {
   uint64_t command;
   uint64_t address;
   uint64_t bytes;
-  uint64_t arguments[5];
+  uint64_t arguments[7];
 };
 
 enum DeviceEventKind {

@@ -54,3 +54,17 @@ def get_status(folder, sample):
     process = call(folder, sample)
     assert process.returncode == 0, "the library strays, or reads what it never wrote"
     return int(process.stdout)
+
+
+def call_sized(folder, sizes, inputs, outputs):
+    """Returns the status. Each buffer is as large as its array, and no larger."""
+    manifest = read_manifest(folder)
+    name = manifest["name"]
+    words = [manifest["memory"]["arena_bytes"], len(inputs)]
+    words += [*(array.nbytes for array in [*inputs, *outputs]), "at", *sizes]
+    command = [compile_caller(), folder / f"lib{name}.so", f"{name}_invoke_sized"]
+    given = b"".join(array.tobytes() for array in inputs)
+    command += map(str, words)
+    process = subprocess.run(command, input=given, capture_output=True, check=False)
+    assert process.returncode == 0, f"the library strays at sizes {sizes}"
+    return int(process.stdout)

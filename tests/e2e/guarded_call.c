@@ -1,13 +1,15 @@
-/* guarded_call LIBRARY SYMBOL ARENA_BYTES INPUT_COUNT BYTES...
+/* guarded_call LIBRARY SYMBOL ARENA_BYTES INPUT_COUNT BYTES... [at SIZE...]
 
    Calls a model's NAME_invoke on the inputs in standard input, and prints its
-   status. BYTES are the sizes of the inputs and then of the outputs. Every
+   status. BYTES are those of the inputs and then of the outputs. With sizes,
+   SYMBOL is NAME_invoke_sized. Every
    buffer ends at a forbidden page in one call, and starts at one in another.
    The inputs are read-only, and the two calls must agree. */
 
 #define _DEFAULT_SOURCE
 
 #include <dlfcn.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +17,7 @@
 #include <unistd.h>
 
 typedef int Invoke(void *arena, void *const inputs[], void *const outputs[]);
+typedef int InvokeSized(void *arena, const int64_t sizes[], void *const inputs[], void *const outputs[], int64_t elements[]);
 
 typedef struct {
   char *pages;
@@ -37,10 +40,16 @@ static Buffer allocate(size_t bytes, int atEnd) {
 
 int main(int argc, char **argv) {
   void *library = dlopen(argv[1], RTLD_NOW);
-  Invoke *invoke = library ? (Invoke *)dlsym(library, argv[2]) : NULL;
+  void *invoke = library ? dlsym(library, argv[2]) : NULL;
   if (!invoke)
     return 1;
-  const int inputs = atoi(argv[4]), count = argc - 5;
+  const int inputs = atoi(argv[4]);
+  int count = 0;
+  while (5 + count < argc && strcmp(argv[5 + count], "at") != 0)
+    ++count;
+  int64_t sizes[argc];
+  for (int i = 6 + count; i < argc; ++i)
+    sizes[i - 6 - count] = atoll(argv[i]);
   void *tensors[2][count + 1];
   int statuses[2];
   for (int atEnd = 0; atEnd < 2; ++atEnd) {
@@ -56,8 +65,10 @@ int main(int argc, char **argv) {
         return 2;
       mprotect(buffer.pages, buffer.room, PROT_READ);
     }
-    statuses[atEnd] = invoke(allocate(strtoull(argv[3], NULL, 10), atEnd).start,
-                             tensors[atEnd], tensors[atEnd] + inputs);
+    void *arena = allocate(strtoull(argv[3], NULL, 10), atEnd).start;
+    void **given = tensors[atEnd];
+    statuses[atEnd] = 5 + count == argc ? ((Invoke *)invoke)(arena, given, given + inputs)
+                                        : ((InvokeSized *)invoke)(arena, sizes, given, given + inputs, NULL);
   }
   for (int i = inputs; i < count && statuses[0] == 0; ++i)
     if (memcmp(tensors[0][i], tensors[1][i], strtoull(argv[5 + i], NULL, 10)))

@@ -4,10 +4,13 @@ import numpy as np
 import onnx
 import pytest
 from harness import (
+    assert_close,
     check_model,
     compile_model,
     normal,
+    parse_json,
     refusal,
+    run_reference,
     save_model,
     save_samples,
     tool,
@@ -45,6 +48,46 @@ def test_nested_ifs_read_outer_names(number_format, floor, tmp_path):
     }""")
     samples = {"a": BOTH.repeat(2), "b": np.tile(BOTH, 2), "x": normal(4, 3)}
     check_model(model, tmp_path, number_format, floor, samples)
+
+
+def two_branches():
+    """Two layers in one branch, and one in the other. The data chooses."""
+    model = parse("""g (float[8, 64] x) => (float[8, 64] y) <float zero = {0}> {
+      mean = ReduceMean<keepdims = 0>(x)
+      c = Greater(mean, zero)
+      y = If(c) <
+        then_branch = t () => (float[8, 64] r) {
+          h = MatMul(x, u)
+          p = Relu(h)
+          r = MatMul(p, v) },
+        else_branch = e () => (float[8, 64] r) { r = MatMul(x, w) }>
+    }""")
+    for seed, (name, shape) in enumerate(
+        {"u": (64, 256), "v": (256, 64), "w": (64, 64)}.items()
+    ):
+        weights = normal(*shape, scale=0.1, seed=seed)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(weights, name))
+    return model, {"x": normal(16, 8, 64) + np.float32([0.3, -0.3] * 8)[:, None, None]}
+
+
+@pytest.mark.parametrize("options", ["", "--arith posit", "--threads 2"])
+def test_skipping_a_branch_changes_no_result(options, tmp_path):
+    model, samples = two_branches()
+    build = compile_model(model, tmp_path, *options.split(), calibration=samples)
+    assert_close(run_reference(model, samples), build.run(samples), 30)
+
+
+def test_only_the_branch_taken_is_run(tmp_path):
+    model, samples = two_branches()
+    build = compile_model(model, tmp_path, "--target", "rv32imc", calibration=samples)
+
+    def count(sample):
+        data = save_samples({"x": samples["x"][sample][None]}, tmp_path / "one.npz")
+        result = tool("bench", build.folder, "--input", data, "--json")
+        return parse_json(result.stdout)["instructions"]
+
+    # The branches' products are as 8 to 1.
+    assert count(0) > 3 * count(1)
 
 
 def test_constant_condition_imports_one_branch(tmp_path):

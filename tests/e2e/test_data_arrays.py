@@ -109,14 +109,14 @@ def test_a_bad_file_in_a_folder_is_named(one, two, tmp_path):
     assert "b.npy: it is truncated" in one.refuse(tmp_path)
 
 
-def test_a_folder_fixes_open_sizes_once(tmp_path):
+def test_a_folder_fixes_the_sizes_that_its_files_share(tmp_path):
     save(tmp_path / "data/a.npy", X[0])
     save(tmp_path / "data/b.npy", X[1:])
     echo = Echo({"x": ["n", 3, "h", "w"]}, tmp_path, "--calib", tmp_path / "data")
     echo.check(tmp_path / "data", {"x": X})
     save(tmp_path / "data/c.npy", X[..., :2])
-    message = refusal(echo.model, "--calib", tmp_path / "data", "-o", tmp_path / "o")
-    assert "c.npy: a sample of 'x' has shape (1, 3, 4, 2) here" in message
+    build = quantize(echo.model, tmp_path / "o", "--calib", tmp_path / "data")
+    assert build.plan["model"]["varying_dims"] == {"w": [1, X.shape[-1]]}
 
 
 @pytest.mark.parametrize("naming", ["right", "swapped files", "none", "foreign"])

@@ -9,6 +9,7 @@ import re
 import shutil
 import sys
 
+import decoders
 import networks
 import pytest
 from harness import (
@@ -22,6 +23,7 @@ from harness import (
     save_samples,
 )
 from onnx.helper import make_node
+from ragged import VaryingGraph, save_feeds
 
 PAGES = [ROOT / "README.md", ROOT / "models/README.md", *ROOT.glob("docs/*.md")]
 # The dialects' pages are generated, and lit checks their examples.
@@ -34,7 +36,7 @@ SHORTER_ELSEWHERE = {
     r"\S*python3? eval/conformance/node_tests.py": "test_conformance.py",
 }
 # These run the tests themselves, repeat the whole build, or fetch pretrained models.
-NOT_RUN = r"scripts/(quickstart|test|sanitize|fuzz)|\S*pip (install|wheel)|python3 models/zoo|check-posit( --quick)? +#"
+NOT_RUN = r"scripts/(quickstart|test|sanitize|fuzz)|\S*pip (install|wheel)|optimum-cli|python3 models/zoo|check-posit( --quick)? +#"
 
 FLOAT_PROGRAM = """
 func.func @square(%x: f32) -> f32 {
@@ -75,6 +77,17 @@ def write_readers_files(folder):
     inputs = dict.fromkeys(["frame", "h", "c"], (1, 8))
     save_model(make_model(nodes, inputs, ["h_next", "c_next"]), folder / "vad.onnx")
     save_samples({"frame": normal(4, 1, 8)}, folder / "frames.npz")
+
+    graph = VaryingGraph()
+    graph.op("MatMul", graph.noise(1, "sequence", 8), graph.weight(8, 8))
+    save_model(graph.build(), folder / "encoder.onnx")
+    save_feeds([graph.feed(sequence=n) for n in (3, 9)], folder / "sentences")
+
+    (folder / "smol").mkdir()
+    save_model(decoders.Endless().model(), folder / "smol/model.onnx")
+    decoders.save_tokenizer(folder / "smol")
+    (folder / "sample.txt").write_text("A few words to calibrate on.\n" * 20)
+    save_samples({"input_ids": decoders.draw_tokens(2, 16)}, folder / "tokens.npz")
 
 
 class Reader:

@@ -184,7 +184,8 @@ def draft_plan(layers, scratch):
     key = tuple(node.SerializeToString() for node in layers.nodes)
     key += tuple(values.shape for values in layers.constants.values())
     if key not in DRAFTS:
-        build = compile_model(layers.model(), scratch, "--format", "posit16e1")
+        options = ("--format", "posit16e1", "--without", "shifts")
+        build = compile_model(layers.model(), scratch, *options)
         DRAFTS[key] = json.dumps(build.plan)
     return DRAFTS[key]
 
@@ -220,6 +221,14 @@ def test_narrow_formats_in_integers(width, es, target, tmp_path):
     kernels = read_assembly(build).split("@function")
     assert sum(bool(INTEGER_PRODUCT.search(kernel)) for kernel in kernels) == 4
     layers.check(build)
+
+
+@pytest.mark.parametrize("width", [3, 4, 5])
+def test_whole_registers_of_narrow_weights(width, tmp_path):
+    layers = Layers(width, 0, grouped=True)
+    layers.product(1, 64, 160, groups=2)
+    layers.product(14, 64, 64, groups=1)
+    layers.check(layers.build(tmp_path, "posit<8,0>"))
 
 
 def test_a_group_whose_sum_passes_int32_is_split(tmp_path):

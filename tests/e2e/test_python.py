@@ -203,7 +203,7 @@ def test_wrong_usage_leaves_an_iterable_unread(options, message):
         ({}, "<calib>: it holds no arrays"),
         (X[:0], "<calib>: .*no samples"),
         (X[:, :23], r"<calib>: .*does not fit input 'x'"),
-        ([X[0], X[1, :23]], r"<calib>: item 1: .*shape \(23,\)"),
+        ([X[0], X[1, :23]], r"<calib>: .*sample 1.*23"),
         ([{"x": X[0]}, {"z": X[0]}], "item 1: it holds"),
         ([np.arange(24), X[0]], "item 1: .*first held int64"),
         (["a.png"], "item 0: .*not real numbers"),

@@ -18,6 +18,7 @@ pq_add_library(PQFuzz Fuzz.cpp)
 pq_add_fuzzer(fuzz-model FuzzModel.cpp MutateModel.cpp
   LINK PQImporter PQNNTransforms onnx_proto)
 pq_add_fuzzer(fuzz-plan FuzzPlan.cpp LINK PQQuantizer)
+pq_add_fuzzer(fuzz-extent FuzzExtent.cpp LINK PQNNDialect)
 pq_add_fuzzer(fuzz-data FuzzData.cpp LINK PQData)
 
 if(PQ_SANITIZE)

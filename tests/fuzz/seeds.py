@@ -37,6 +37,11 @@ def models():
                 yield model.SerializeToString()
 
 
+def extents():
+    yield b"1, s0[1..64], 2 * ((s0[1..64] + 1) / 2) - 1"
+    yield b"min(s0[0..9], 4) * s1[s0[0..9]..20]"
+
+
 def plans():
     """Also leaves their network in the working folder."""
     net = networks.Layers()
@@ -129,7 +134,7 @@ def pictures():
 
 def main():
     _, target, folder = sys.argv
-    makers = [models, plans, arrays, tensors, tables, labels, pictures]
+    makers = [models, plans, extents, arrays, tensors, tables, labels, pictures]
     (make,) = [maker for maker in makers if maker.__name__ == target]
     for index, seed in enumerate(make()):
         if len(seed) <= 8192:

@@ -19,8 +19,13 @@ struct Arguments {
   cl::opt<bool> operators{"operators",
                           cl::desc("Print the table of operators, in Markdown"),
                           cl::cat(category)};
-  cl::list<std::string> dims{"dim", cl::value_desc("NAME=N"),
-                             cl::desc("Pin an open size"), cl::cat(category)};
+  cl::list<std::string> dims{
+      "dim", cl::value_desc("NAME=N"),
+      cl::desc("Pin an open size, or bound it with MIN..MAX"),
+      cl::cat(category)};
+  cl::opt<int64_t> context{
+      "context", cl::desc("Import one step of a decoder of so many tokens"),
+      cl::cat(category)};
   cl::list<std::string> shapes{"shape", cl::value_desc("INPUT=1x3x8"),
                                cl::desc("Pin the shape of an input"),
                                cl::cat(category)};
@@ -35,9 +40,14 @@ static Expected<ImportOptions> readOptions(const Arguments &arguments) {
   ImportOptions options;
   for (StringRef text : arguments.dims) {
     auto [name, size] = text.rsplit('=');
-    if (!to_integer(size, options.dims[name.str()], 10))
+    auto [least, most] = size.split("..");
+    if (most.empty()
+            ? !to_integer(size, options.dims[name.str()], 10)
+            : !to_integer(least, options.ranges[name.str()].first, 10) ||
+                  !to_integer(most, options.ranges[name.str()].second, 10))
       return createStringError("--dim " + text + " is not NAME=N");
   }
+  options.context = arguments.context;
   for (StringRef text : arguments.shapes) {
     auto [name, sizes] = text.rsplit('=');
     for (StringRef size : split(sizes, 'x'))

@@ -5,6 +5,7 @@
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
+using namespace pq;
 using namespace pq::nn;
 
 using Ops = llvm::SetVector<Operation *>;
@@ -12,8 +13,9 @@ using Ops = llvm::SetVector<Operation *>;
 /// On each side of the softmax.
 static constexpr size_t maxOpsBetween = 32;
 
-static bool keepsPositions(Operation *op, int64_t size) {
-  return isa<MapOp, ReshapeOp>(op) && countElements(op->getResult(0)) == size;
+static bool keepsPositions(Operation *op, Value tensor) {
+  return isa<MapOp, ReshapeOp>(op) &&
+         haveSamePositions(op->getResult(0), tensor);
 }
 
 /// `first` and the ops after it, if all of them work element by element and
@@ -27,7 +29,7 @@ static Ops collectUpTo(Operation *first, Operation *last) {
       if (user == last && use.getOperandNumber() == 0)
         continue;
       if (ops.size() > maxOpsBetween || user->getBlock() != last->getBlock() ||
-          !keepsPositions(user, countElements(first->getResult(0))))
+          !keepsPositions(user, first->getResult(0)))
         return {};
       ops.insert(user);
     }
@@ -37,14 +39,13 @@ static Ops collectUpTo(Operation *first, Operation *last) {
 /// The result of collectUpTo for the nearest `Op` that has one.
 template <typename Op>
 static Ops collectBefore(Operation *last) {
-  int64_t size = countElements(last->getOperand(0));
   llvm::SetVector<Value> sources;
   sources.insert(last->getOperand(0));
   for (size_t i = 0; i < sources.size() && i < 2 * maxOpsBetween; ++i) {
     Operation *op = sources[i].getDefiningOp();
     if (!op || op->getBlock() != last->getBlock())
       continue;
-    if (keepsPositions(op, size))
+    if (keepsPositions(op, last->getOperand(0)))
       sources.insert_range(op->getOperands());
     else if (Ops ops = isa<Op>(op) ? collectUpTo(op, last) : Ops();
              !ops.empty())
@@ -55,13 +56,13 @@ static Ops collectBefore(Operation *last) {
 
 /// Whether the softmax runs along the rows that both products have.
 static bool rowsAgree(Attention &attention) {
-  ArrayRef<int64_t> scores = getShape(attention.scores);
-  ArrayRef<int64_t> weights = getShape(attention.mixture.getLhs());
-  ArrayRef<int64_t> fromAxis =
-      getShape(attention.softmax).drop_front(attention.softmax.getAxis());
+  ArrayRef<Extent> scores = getExtents(attention.scores);
+  ArrayRef<Extent> weights = getExtents(attention.mixture.getLhs());
+  ArrayRef<Extent> fromAxis =
+      getExtents(attention.softmax).drop_front(attention.softmax.getAxis());
   return fromAxis == scores.take_back() &&
          scores.take_back(2) == weights.take_back(2) &&
-         weights.drop_back() == getShape(attention.mixture).drop_back();
+         weights.drop_back() == getExtents(attention.mixture).drop_back();
 }
 
 static bool isPlain(MatMulOp product) {

@@ -11,11 +11,11 @@ using namespace pq::nn;
 
 Value nn::createMap(ImplicitLocOpBuilder &b, ValueRange inputs,
                     ScalarBody body) {
-  Shape shape(getShape(inputs.front()));
+  Extents shape(getExtents(inputs.front()));
   Region region;
   Block &block = region.emplaceBlock();
   for (Value input : inputs) {
-    for (auto [full, size] : llvm::zip(shape, getShape(input)))
+    for (auto [full, size] : llvm::zip(shape, getExtents(input)))
       if (size != 1)
         full = size;
     block.addArgument(getElementTypeOrSelf(input), b.getLoc());
@@ -25,47 +25,61 @@ Value nn::createMap(ImplicitLocOpBuilder &b, ValueRange inputs,
   Value element = body(inner, block.getArguments());
   YieldOp::create(inner, element);
 
-  Type type = RankedTensorType::get(shape, element.getType());
+  Type type = getTensorType(shape, element.getType());
   auto map = MapOp::create(b, type, inputs);
   map.getRegion().takeBody(region);
   return map;
 }
 
 Value nn::createReshape(ImplicitLocOpBuilder &b, Value input,
-                        ArrayRef<int64_t> shape) {
-  if (getShape(input) == shape)
+                        ArrayRef<Extent> shape) {
+  if (getExtents(input) == shape)
     return input;
-  return ReshapeOp::create(b, getTensorType(input).clone(shape), input);
+  if (mergeFixedAxes(getExtents(input)) != mergeFixedAxes(shape))
+    return RegroupOp::create(b, withExtents(input, shape), input);
+  return ReshapeOp::create(b, withExtents(input, shape), input);
 }
 
 Value nn::createTranspose(ImplicitLocOpBuilder &b, Value input,
                           ArrayRef<int64_t> permutation) {
   if (isIdentityPermutation(permutation))
     return input;
-  Shape shape = applyPermutation(getShape(input), permutation);
-  return TransposeOp::create(b, getTensorType(input).clone(shape), input,
-                             permutation);
+  auto shape = applyPermutation(getExtents(input), permutation);
+  return TransposeOp::create(b, withExtents(input, shape), input, permutation);
 }
 
 Value nn::createSlice(ImplicitLocOpBuilder &b, Value input,
-                      ArrayRef<int64_t> starts, ArrayRef<int64_t> steps,
-                      ArrayRef<int64_t> shape) {
-  auto keepsOrder = [](int64_t step, int64_t size) {
-    return step == 1 || size <= 1;
+                      ArrayRef<Extent> starts, ArrayRef<int64_t> steps,
+                      ArrayRef<Extent> shape) {
+  Shape fixedStarts = getBounds(starts);
+  Shape fixedSteps(steps);
+  for (auto [axis, start] : llvm::enumerate(starts)) {
+    if (start.isFixed())
+      continue;
+    Extents moved(getExtents(input));
+    moved[axis] = shape[axis];
+    input = MovingSliceOp::create(b, withExtents(input, moved), input, axis,
+                                  b.getAttr<ExtentsAttr>(Extents{start}),
+                                  std::exchange(fixedSteps[axis], 1));
+    fixedStarts[axis] = 0;
+  }
+  auto keepsOrder = [](int64_t step, const Extent &size) {
+    return step == 1 || size.max() <= 1;
   };
-  if (getShape(input) == shape && llvm::all_of_zip(steps, shape, keepsOrder))
+  if (getExtents(input) == shape &&
+      llvm::all_of_zip(fixedSteps, shape, keepsOrder))
     return input;
-  return SliceOp::create(b, getTensorType(input).clone(shape), input, starts,
-                         steps);
+  return SliceOp::create(b, withExtents(input, shape), input, fixedStarts,
+                         fixedSteps);
 }
 
 Value nn::createConcat(ImplicitLocOpBuilder &b, ValueRange inputs,
                        int64_t axis) {
   SmallVector<Value> parts;
-  Shape shape(getShape(inputs.front()));
+  Extents shape(getExtents(inputs.front()));
   shape[axis] = 0;
   for (Value input : inputs) {
-    shape[axis] += getShape(input)[axis];
+    shape[axis] = shape[axis] + getExtents(input)[axis];
     if (getShape(input)[axis] != 0)
       parts.push_back(input);
   }
@@ -79,13 +93,12 @@ Value nn::createConcat(ImplicitLocOpBuilder &b, ValueRange inputs,
           axis));
     return createConcat(b, branches, axis);
   }
-  return ConcatOp::create(b, getTensorType(parts.front()).clone(shape), parts,
-                          axis);
+  return ConcatOp::create(b, withExtents(parts.front(), shape), parts, axis);
 }
 
 Value nn::createReduce(ImplicitLocOpBuilder &b, Value input, Combiner combiner,
                        ArrayRef<int64_t> axes) {
-  Shape shape(getShape(input));
+  Extents shape(getExtents(input));
   Shape sorted;
   for (int64_t axis : axes)
     if (std::exchange(shape[axis], 1) != 1)
@@ -93,6 +106,6 @@ Value nn::createReduce(ImplicitLocOpBuilder &b, Value input, Combiner combiner,
   if (sorted.empty())
     return input;
   llvm::sort(sorted);
-  return ReduceOp::create(b, getTensorType(input).clone(shape), input, combiner,
+  return ReduceOp::create(b, withExtents(input, shape), input, combiner,
                           sorted);
 }

@@ -28,15 +28,15 @@ mlir::Value createMap(mlir::ImplicitLocOpBuilder &b, mlir::ValueRange inputs) {
 // Each of these returns its input where the op would change nothing.
 
 mlir::Value createReshape(mlir::ImplicitLocOpBuilder &b, mlir::Value input,
-                          llvm::ArrayRef<int64_t> shape);
+                          llvm::ArrayRef<Extent> shape);
 
 mlir::Value createTranspose(mlir::ImplicitLocOpBuilder &b, mlir::Value input,
                             llvm::ArrayRef<int64_t> permutation);
 
 mlir::Value createSlice(mlir::ImplicitLocOpBuilder &b, mlir::Value input,
-                        llvm::ArrayRef<int64_t> starts,
+                        llvm::ArrayRef<Extent> starts,
                         llvm::ArrayRef<int64_t> steps,
-                        llvm::ArrayRef<int64_t> shape);
+                        llvm::ArrayRef<Extent> shape);
 
 /// LLVM's time grows with the square of a kernel's operands.
 inline constexpr size_t maxConcatParts = 256;

@@ -3,6 +3,8 @@
 #ifndef PQ_DIALECT_NN_IR_NNOPS_H
 #define PQ_DIALECT_NN_IR_NNOPS_H
 
+#include "dialect/NN/IR/Extent.h"
+
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
@@ -12,6 +14,9 @@
 
 #include "dialect/NN/IR/NNDialect.h.inc"
 #include "dialect/NN/IR/NNEnums.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "dialect/NN/IR/NNAttrs.h.inc"
 
 #define GET_OP_CLASSES
 #include "dialect/NN/IR/NNOps.h.inc"
@@ -24,13 +29,46 @@ inline mlir::RankedTensorType getTensorType(mlir::Value tensor) {
   return llvm::cast<mlir::RankedTensorType>(tensor.getType());
 }
 
+/// The bounds, where sizes vary.
 inline llvm::ArrayRef<int64_t> getShape(mlir::Value tensor) {
   return getTensorType(tensor).getShape();
 }
 
+/// Null for a tensor or a buffer of fixed shape. A buffer has them in place of
+/// a memory space.
+ExtentsAttr findExtents(mlir::Type type);
+
+llvm::ArrayRef<Extent> getExtents(mlir::ShapedType type);
+inline llvm::ArrayRef<Extent> getExtents(mlir::Value tensor) {
+  return getExtents(getTensorType(tensor));
+}
+
+inline bool hasFixedShape(mlir::Value tensor) {
+  return !getTensorType(tensor).getEncoding();
+}
+
+mlir::RankedTensorType getTensorType(llvm::ArrayRef<Extent> extents,
+                                     mlir::Type elementType);
+
+/// A type with the elements of `tensor`.
+inline mlir::RankedTensorType withExtents(mlir::Value tensor,
+                                          llvm::ArrayRef<Extent> extents) {
+  return getTensorType(extents, getTensorType(tensor).getElementType());
+}
+
+/// Whether the two have their elements in the same places, at all sizes.
+bool haveSamePositions(mlir::Value left, mlir::Value right);
+
+/// Whether `op` gives elements of its one operand, at positions that no data
+/// decides.
+inline bool isRearrangement(mlir::Operation *op) {
+  return llvm::isa<ReshapeOp, RegroupOp, TransposeOp, SliceOp, MovingSliceOp>(
+      op);
+}
+
 /// Whether `op` only moves the elements of its data operands.
 inline bool isView(mlir::Operation *op) {
-  return llvm::isa<ReshapeOp, TransposeOp, SliceOp, ConcatOp, GatherOp>(op);
+  return isRearrangement(op) || llvm::isa<ConcatOp, GatherOp>(op);
 }
 
 /// Whether `op` sums products. Its second operand is the weight-like one.

@@ -3,6 +3,7 @@
 #ifndef PQ_DIALECT_NN_OPS_TD
 #define PQ_DIALECT_NN_OPS_TD
 
+include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
@@ -11,14 +12,36 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 def NN_Dialect : Dialect {
   let name = "nn";
   let cppNamespace = "::pq::nn";
-  let summary = "Networks on static tensors, and their kernels";
+  let summary = "Networks on tensors of bounded size, and their kernels";
   let description = [{
     A small, closed set of ops, each with a rule for computing one element of
     its result. Floats are `f32` or `f64` between ops, integers are signless,
     and booleans are `i8` holding 0 or 1.
+
+    A tensor's shape is static. Where its sizes vary at run time, the shape has
+    their bounds, and the type's encoding is an `#nn.extents`. Ops then read and
+    compute only the elements within the extents.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::math::MathDialect"];
+  let useDefaultAttributePrinterParser = 1;
+}
+
+def NN_ExtentsAttr : AttrDef<NN_Dialect, "Extents"> {
+  let mnemonic = "extents";
+  let summary = "Lengths that depend on the sizes of a call";
+  let description = [{
+    `s0[1..64]` is the first size that a caller gives, and lies in that range.
+    An extent combines sizes and whole numbers by `+`, `-`, `*` and `min`, and by
+    `/` with a constant, which rounds down.
+
+    ```mlir
+    tensor<1x32x8xf32, #nn.extents<"1, ((s0[1..64] + 1) / 2), 8">>
+    ```
+  }];
+  let parameters = (ins AttrParameter<"::pq::Extents", "",
+                                      "const ::pq::Extents &">:$extents);
+  let hasCustomAssemblyFormat = 1;
 }
 
 def NN_Tensor : StaticShapeTensorOf<[AnyType]>;
@@ -37,6 +60,9 @@ def NN_Combiner : I32EnumAttr<"Combiner", "how a reduction joins two values", [
 def NN_Fault : I32EnumAttr<"Fault", "why a model rejects its inputs", [
     I32EnumAttrCase<"IndexOutOfRange", 1, "index_out_of_range">,
     I32EnumAttrCase<"DivisionByZero", 2, "division_by_zero">,
+    I32EnumAttrCase<"SizeOutOfRange", 3, "size_out_of_range">,
+    I32EnumAttrCase<"ContextFull", 4, "context_full">,
+    I32EnumAttrCase<"NotStarted", 5, "not_started">,
     I32EnumAttrCase<"NotFinite", 254, "not_finite">]> {
   let cppNamespace = "::pq::nn";
 }
@@ -75,6 +101,12 @@ def NN_IotaOp : NN_TensorOp<"iota", "`axis` $axis"> {
   let arguments = (ins I64Attr:$axis);
 }
 
+def NN_SizesOp : NN_TensorOp<"sizes", "$values"> {
+  let summary = "Integers that follow from the sizes of a call";
+  let description = "`values` has one for each element, in row-major order.";
+  let arguments = (ins NN_ExtentsAttr:$values);
+}
+
 //===----------------------------------------------------------------------===//
 // Views: they move elements and compute nothing
 //===----------------------------------------------------------------------===//
@@ -82,6 +114,19 @@ def NN_IotaOp : NN_TensorOp<"iota", "`axis` $axis"> {
 def NN_ReshapeOp : NN_TensorOp<"reshape", "$input",
     [SameOperandsAndResultElementType]> {
   let summary = "The same elements in row-major order, under another shape";
+  let description = [{
+    An axis that varies may be merged only with fixed axes after it. So each
+    element keeps its position, even among the bounds.
+  }];
+  let arguments = (ins NN_Tensor:$input);
+}
+
+def NN_RegroupOp : NN_TensorOp<"regroup", "$input",
+    [SameOperandsAndResultElementType]> {
+  let summary = "A reshape that must divide by sizes at run time";
+  let description = [{
+    It may merge and split any axes, such as a height and a width that vary.
+  }];
   let arguments = (ins NN_Tensor:$input);
 }
 
@@ -100,6 +145,14 @@ def NN_SliceOp : NN_TensorOp<"slice", "$input `from` $starts `by` $steps",
   }];
   let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$starts,
                        DenseI64ArrayAttr:$steps);
+}
+
+def NN_MovingSliceOp : NN_TensorOp<"moving_slice",
+    "$input `axis` $axis `from` $start `by` $step",
+    [SameOperandsAndResultElementType]> {
+  let summary = "A slice of one axis, from a position that varies";
+  let arguments = (ins NN_Tensor:$input, I64Attr:$axis, NN_ExtentsAttr:$start,
+                       SI64Attr:$step);
 }
 
 def NN_ConcatOp : NN_TensorOp<"concat", "$inputs `axis` $axis",
@@ -268,6 +321,16 @@ def NN_ScatterOp : NN_TensorOp<"scatter", [{
                        OptionalAttr<NN_Combiner>:$combiner, I64Attr:$axis);
 }
 
+def NN_AppendOp : NN_TensorOp<"append", "$input",
+    [SameOperandsAndResultElementType]> {
+  let summary = "The rows that earlier calls appended, and then these";
+  let description = [{
+    This is a decoder's cache of keys or of values. Fusion turns it into a
+    kernel that `nn.appends`.
+  }];
+  let arguments = (ins NN_Tensor:$input);
+}
+
 def NN_RecurOp : NN_TensorOp<"recur", "",
     [SingleBlock, HasParent<"KernelOp">]> {
   let summary = "Carries a state along a sequence, within one kernel";
@@ -305,6 +368,11 @@ def NN_KernelOp : NN_TensorOp<"kernel", "", [IsolatedFromAbove, SingleBlock]> {
     ONNX nodes that the kernel computes. Fusion forms most kernels, and keeps
     whole any that an importer has made. The unit attribute `nn.holds_state`
     marks a result with a recurrent state in it, which is never rounded.
+
+    With the unit attribute `nn.appends`, the result is a cache. It is longer
+    along its first axis than what the body yields, which goes after the rows
+    that earlier calls stored. With `nn.once`, a decoder runs the kernel when it
+    starts, and not for each token.
   }];
   let arguments = (ins Variadic<NN_Tensor>:$inputs, StrAttr:$name,
                        StrArrayAttr:$nodes);
@@ -317,6 +385,10 @@ def NN_KernelOp : NN_TensorOp<"kernel", "", [IsolatedFromAbove, SingleBlock]> {
     /// The value in the body that becomes the result.
     ::mlir::Value getStoredValue();
     bool holdsState() { return (*this)->hasAttr("nn.holds_state"); }
+    static constexpr ::llvm::StringLiteral appendsAttrName = "nn.appends";
+    static constexpr ::llvm::StringLiteral onceAttrName = "nn.once";
+    bool runsOnce() { return (*this)->hasAttr(onceAttrName); }
+    bool appends() { return (*this)->hasAttr(appendsAttrName); }
   }];
 }
 

@@ -2,6 +2,9 @@
 
 #include "dialect/NN/IR/Signature.h"
 
+#include "dialect/NN/IR/NNOps.h"
+
+#include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/Builders.h"
 
 #include <array>
@@ -13,6 +16,8 @@ using Kind = DataTypeInfo::Kind;
 
 static constexpr StringLiteral nameKey = "nn.name";
 static constexpr StringLiteral typeKey = "nn.type";
+static constexpr StringLiteral sizesKey = "nn.sizes";
+static constexpr StringLiteral rulesKey = "nn.rules";
 
 static constexpr std::array<DataTypeInfo, 13> dataTypes = {{
     {DataType::Float32, "float32", "float", Kind::Float, 4},
@@ -75,10 +80,66 @@ static SmallVector<DictionaryAttr> describe(Builder b,
   });
 }
 
+/// Each item is a list of a name and its extents.
+template <typename Items, typename Split>
+static void setList(func::FuncOp network, StringRef key, const Items &items,
+                    Split split) {
+  Builder b(network.getContext());
+  SmallVector<Attribute> list;
+  for (const auto &item : items) {
+    const auto [name, extents] = split(item);
+    list.push_back(b.getArrayAttr(
+        {b.getStringAttr(name), b.getAttr<nn::ExtentsAttr>(extents)}));
+  }
+  if (list.empty())
+    network->removeAttr(key);
+  else
+    network->setAttr(key, b.getArrayAttr(list));
+}
+
+static void readList(func::FuncOp network, StringRef key,
+                     function_ref<void(StringRef, ArrayRef<Extent>)> add) {
+  if (auto list = network->getAttrOfType<ArrayAttr>(key))
+    for (auto item : list.getAsRange<ArrayAttr>())
+      add(cast<StringAttr>(item[0]),
+          cast<nn::ExtentsAttr>(item[1]).getExtents());
+}
+
 void nn::setSignature(func::FuncOp network, const Signature &signature) {
   Builder b(network.getContext());
   network.setAllArgAttrs(describe(b, signature.inputs));
   network.setAllResultAttrs(describe(b, signature.outputs));
+  setList(network, sizesKey, signature.sizes, [](const VaryingSize &size) {
+    return std::pair(size.name, Extents{size.min, size.max});
+  });
+  setList(network, rulesKey, signature.rules, [](const SizeRule &rule) {
+    return std::pair(rule.node, Extents{rule.slack});
+  });
+}
+
+void nn::substituteSizes(func::FuncOp network, ArrayRef<Extent> replacements,
+                         ArrayRef<VaryingSize> sizes) {
+  auto substitute = [&](ArrayRef<Extent> extents) {
+    Extents replaced;
+    for (const Extent &extent : extents)
+      replaced.push_back(extent.substitute(replacements));
+    return replaced;
+  };
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](RankedTensorType type) {
+    return std::pair<Type, WalkResult>(
+        getTensorType(substitute(getExtents(type)), type.getElementType()),
+        WalkResult::skip());
+  });
+  replacer.addReplacement([&](ExtentsAttr list) {
+    return ExtentsAttr::get(list.getContext(), substitute(list.getExtents()));
+  });
+  replacer.recursivelyReplaceElementsIn(network, /*replaceAttrs=*/true,
+                                        /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
+  Signature signature = getSignature(network);
+  signature.sizes = sizes;
+  setSignature(network, signature);
 }
 
 static TensorSpec readSpec(Type type, StringAttr name, StringAttr typeName,
@@ -87,6 +148,8 @@ static TensorSpec readSpec(Type type, StringAttr name, StringAttr typeName,
   TensorSpec spec;
   spec.name = name ? name.str() : defaultName.str();
   spec.shape = tensor.getShape().vec();
+  if (nn::ExtentsAttr extents = nn::findExtents(type))
+    spec.extents = extents.getExtents();
   for (const DataTypeInfo &info : llvm::reverse(dataTypes))
     if (nn::getElementType(type.getContext(), info.type) ==
             tensor.getElementType() &&
@@ -110,5 +173,11 @@ Signature nn::getSignature(func::FuncOp network) {
         readSpec(type, network.getResultAttrOfType<StringAttr>(i, nameKey),
                  network.getResultAttrOfType<StringAttr>(i, typeKey),
                  "output" + Twine(i)));
+  readList(network, sizesKey, [&](StringRef name, ArrayRef<Extent> bounds) {
+    signature.sizes.push_back({name.str(), bounds[0].min(), bounds[1].max()});
+  });
+  readList(network, rulesKey, [&](StringRef node, ArrayRef<Extent> slack) {
+    signature.rules.push_back({slack.front(), node.str()});
+  });
   return signature;
 }

@@ -3,7 +3,10 @@
 #ifndef PQ_DIALECT_NN_IR_TENSORSPEC_H
 #define PQ_DIALECT_NN_IR_TENSORSPEC_H
 
+#include "dialect/NN/IR/Extent.h"
+
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
 
 #include <cstdint>
 #include <optional>
@@ -46,16 +49,63 @@ std::optional<DataType> parseDataType(llvm::StringRef name);
 struct TensorSpec {
   std::string name;
   DataType type = DataType::Float32;
+  /// The bounds, where sizes vary.
   std::vector<int64_t> shape;
+  /// Empty if the shape is fixed.
+  Extents extents = {};
 
+  Extents getExtents() const {
+    return extents.empty() ? Extents(llvm::ArrayRef(shape)) : extents;
+  }
+  /// With the fixed shape that it has in a call of these sizes.
+  TensorSpec at(llvm::ArrayRef<int64_t> sizes) const;
+  /// With 1 for each length that varies: what one position along them has.
+  TensorSpec atOnePosition() const;
+  /// The offsets of the elements at those sizes, position after position. It is
+  /// empty if that is their order already.
+  std::vector<int64_t> orderByPosition(llvm::ArrayRef<int64_t> sizes) const;
+  /// The bytes in that order. They may be put in `storage`.
+  llvm::ArrayRef<char> sortByPosition(llvm::ArrayRef<char> bytes,
+                                      llvm::ArrayRef<int64_t> sizes,
+                                      std::vector<char> &storage) const;
   int64_t getNumElements() const;
   int64_t getBytes() const { return getNumElements() * getInfo(type).bytes; }
   bool operator==(const TensorSpec &) const = default;
 };
 
+/// A size that the caller gives with each call.
+struct VaryingSize {
+  std::string name;
+  int64_t min = 1;
+  int64_t max = 1;
+
+  bool operator==(const VaryingSize &) const = default;
+};
+
+/// What an ONNX node needs of the sizes, besides their bounds.
+struct SizeRule {
+  /// This must not be negative.
+  Extent slack;
+  std::string node;
+
+  bool operator==(const SizeRule &) const = default;
+};
+
 struct Signature {
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
+  std::vector<VaryingSize> sizes = {};
+  std::vector<SizeRule> rules = {};
+
+  std::vector<int64_t> getLargestSizes() const;
+  std::vector<std::string> getSizeNames() const;
+  /// Says why a call would refuse these sizes.
+  llvm::Error checkSizes(llvm::ArrayRef<int64_t> given) const;
+  /// The sizes of a call whose inputs have these shapes, if the model takes it.
+  llvm::Expected<std::vector<int64_t>>
+  findSizes(llvm::ArrayRef<std::vector<int64_t>> shapes) const;
+  /// With the fixed shapes of one call.
+  Signature at(llvm::ArrayRef<int64_t> given) const;
 
   bool operator==(const Signature &) const = default;
 };

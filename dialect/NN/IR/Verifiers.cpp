@@ -6,6 +6,7 @@
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
+using namespace pq;
 using namespace pq::nn;
 
 static LogicalResult verifyAxis(Operation *op, int64_t axis) {
@@ -16,20 +17,22 @@ static LogicalResult verifyAxis(Operation *op, int64_t axis) {
 }
 
 static LogicalResult verifyResultShape(Operation *op,
-                                       ArrayRef<int64_t> expected) {
-  if (getShape(op->getResult(0)) != expected)
-    return op->emitOpError("expects a result of shape [") << expected << "]";
+                                       ArrayRef<Extent> expected) {
+  Value result = op->getResult(0);
+  if (result.getType() != withExtents(result, expected))
+    return op->emitOpError("expects a result of shape [")
+           << formatExtents(expected) << "]";
   return success();
 }
 
-static LogicalResult verifyBroadcast(Operation *op, ArrayRef<int64_t> from,
-                                     ArrayRef<int64_t> to) {
-  auto stretches = [](int64_t size, int64_t full) {
+static LogicalResult verifyBroadcast(Operation *op, ArrayRef<Extent> from,
+                                     ArrayRef<Extent> to) {
+  auto stretches = [](const Extent &size, const Extent &full) {
     return size == full || size == 1;
   };
   if (!llvm::all_of_zip(from, to, stretches))
     return op->emitOpError("cannot broadcast [")
-           << from << "] to [" << to << "]";
+           << formatExtents(from) << "] to [" << formatExtents(to) << "]";
   return success();
 }
 
@@ -46,16 +49,17 @@ static LogicalResult verifyBody(Operation *op, TypeRange arguments,
 }
 
 static LogicalResult verifyBias(Operation *op, Value bias) {
-  int64_t channels = getShape(op->getResult(0)).back();
-  if (bias && getShape(bias) != ArrayRef(channels))
-    return op->emitOpError("expects a bias of shape [") << channels << "]";
+  const Extent &channels = getExtents(op->getResult(0)).back();
+  if (bias && getExtents(bias) != ArrayRef(channels))
+    return op->emitOpError("expects a bias of shape [")
+           << channels.str() << "]";
   return success();
 }
 
 template <typename WindowOp>
 static LogicalResult verifyWindow(WindowOp op, ArrayRef<int64_t> window) {
-  ArrayRef<int64_t> input = getShape(op.getInput());
-  ArrayRef<int64_t> result = getShape(op);
+  ArrayRef<Extent> input = getExtents(op.getInput());
+  ArrayRef<Extent> result = getExtents(op);
   if (input.size() < 3 || result.size() != input.size() ||
       result[0] != input[0])
     return op.emitOpError("expects (batch, spatial axes..., channels) for "
@@ -77,14 +81,48 @@ LogicalResult IotaOp::verify() {
   return verifyAxis(*this, getAxis());
 }
 
+LogicalResult SizesOp::verify() {
+  if (!getType().getElementType().isSignlessInteger() ||
+      !hasFixedShape(*this) ||
+      std::ssize(getValues().getExtents()) != getType().getNumElements())
+    return emitOpError("expects a value for each integer of a fixed shape");
+  return success();
+}
+
 LogicalResult ReshapeOp::verify() {
-  if (getInput().getType().getNumElements() != getType().getNumElements())
+  if (!haveSamePositions(getInput(), getResult()))
     return emitOpError("changes the number of elements");
   return success();
 }
 
+LogicalResult RegroupOp::verify() {
+  if ((multiplyAll(getExtents(getInput())) - multiplyAll(getExtents(*this)))
+          .isFixed() &&
+      multiplyAll(getExtents(getInput())) != multiplyAll(getExtents(*this)))
+    return emitOpError("changes the number of elements");
+  return success();
+}
+
+/// Checks that the result has the input's extents, but along `axis`.
+static LogicalResult verifyOtherAxes(Operation *op, int64_t axis) {
+  Extents expected(getExtents(op->getOperand(0)));
+  if (failed(verifyAxis(op, axis)))
+    return failure();
+  if (axis < std::ssize(expected))
+    expected[axis] = getExtents(op->getResult(0))[axis];
+  return verifyResultShape(op, expected);
+}
+
+LogicalResult MovingSliceOp::verify() {
+  if (getStart().getExtents().size() != 1)
+    return emitOpError("expects one start");
+  return verifyOtherAxes(*this, getAxis());
+}
+
+LogicalResult AppendOp::verify() { return verifyOtherAxes(*this, 0); }
+
 LogicalResult TransposeOp::verify() {
-  ArrayRef<int64_t> input = getShape(getInput());
+  ArrayRef<Extent> input = getExtents(getInput());
   if (getPermutation().size() != input.size() ||
       !isPermutationVector(getPermutation()))
     return emitOpError("expects a permutation of ") << input.size() << " axes";
@@ -101,7 +139,9 @@ LogicalResult SliceOp::verify() {
     return success();
   for (auto [axis, size] : llvm::enumerate(input)) {
     int64_t first = getStarts()[axis];
-    int64_t last = first + ((result[axis] - 1) * getSteps()[axis]);
+    int64_t last =
+        first + ((std::max<int64_t>(getExtents(*this)[axis].min(), 1) - 1) *
+                 getSteps()[axis]);
     if (std::min(first, last) < 0 || std::max(first, last) >= size)
       return emitOpError("reads outside axis ") << axis;
   }
@@ -111,26 +151,26 @@ LogicalResult SliceOp::verify() {
 LogicalResult ConcatOp::verify() {
   if (failed(verifyAxis(*this, getAxis())))
     return failure();
-  Shape joined(getShape(getResult()));
-  int64_t total = 0;
+  Extents joined(getExtents(getResult()));
+  Extent total;
   for (Value input : getInputs()) {
-    ArrayRef<int64_t> part = getShape(input);
+    ArrayRef<Extent> part = getExtents(input);
     if (part.size() == joined.size())
       joined[getAxis()] = part[getAxis()];
-    if (part != ArrayRef(joined))
+    if (part != ArrayRef<Extent>(joined))
       return emitOpError("expects inputs that differ only along the axis");
-    total += part[getAxis()];
+    total = total + part[getAxis()];
   }
   joined[getAxis()] = total;
   return verifyResultShape(*this, joined);
 }
 
 LogicalResult GatherOp::verify() {
-  ArrayRef<int64_t> result = getShape(getResult());
+  ArrayRef<Extent> result = getExtents(getResult());
   if (failed(verifyAxis(*this, getAxis())) ||
-      failed(verifyBroadcast(*this, getShape(getIndices()), result)))
+      failed(verifyBroadcast(*this, getExtents(getIndices()), result)))
     return failure();
-  Shape input(getShape(getInput()));
+  Extents input(getExtents(getInput()));
   if (input.size() == result.size())
     input[getAxis()] = 1;
   return verifyBroadcast(*this, input, result);
@@ -139,7 +179,8 @@ LogicalResult GatherOp::verify() {
 LogicalResult MapOp::verify() {
   SmallVector<Type> elements;
   for (Value input : getInputs()) {
-    if (failed(verifyBroadcast(*this, getShape(input), getShape(getResult()))))
+    if (failed(
+            verifyBroadcast(*this, getExtents(input), getExtents(getResult()))))
       return failure();
     elements.push_back(getElementTypeOrSelf(input));
   }
@@ -147,7 +188,7 @@ LogicalResult MapOp::verify() {
 }
 
 LogicalResult ReduceOp::verify() {
-  Shape reduced(getShape(getInput()));
+  Extents reduced(getExtents(getInput()));
   int64_t previous = -1;
   for (int64_t axis : getAxes()) {
     if (axis <= previous || axis >= std::ssize(reduced))
@@ -180,9 +221,9 @@ LogicalResult ConvOp::verify() {
 }
 
 LogicalResult MatMulOp::verify() {
-  ArrayRef<int64_t> lhs = getShape(getLhs());
-  Shape rhs(getShape(getRhs()));
-  ArrayRef<int64_t> result = getShape(getResult());
+  ArrayRef<Extent> lhs = getExtents(getLhs());
+  Extents rhs(getExtents(getRhs()));
+  ArrayRef<Extent> result = getExtents(getResult());
   size_t rank = result.size();
   if (rank < 2 || lhs.size() != rank || (rhs.size() != rank && rhs.size() != 2))
     return emitOpError("expects matrices, or batches of the result's rank");
@@ -192,7 +233,7 @@ LogicalResult MatMulOp::verify() {
   if (lhs[rank - 1] != rhs[rank - 2] || lhs[rank - 2] != result[rank - 2] ||
       rhs[rank - 1] != result[rank - 1])
     return emitOpError("expects (M, K) times (K, N) to give (M, N)");
-  for (ArrayRef<int64_t> side : {lhs, ArrayRef(rhs)})
+  for (ArrayRef<Extent> side : {lhs, ArrayRef<Extent>(rhs)})
     if (failed(verifyBroadcast(*this, side.drop_back(2), result.drop_back(2))))
       return failure();
   return verifyBias(*this, getBias());
@@ -207,17 +248,20 @@ LogicalResult TopKOp::verify() {
     return failure();
   if (!getType().getElementType().isSignlessInteger(64))
     return emitOpError("expects an i64 result");
-  Shape expected(getShape(getInput()));
+  Extents expected(getExtents(getInput()));
   if (std::ssize(expected) == getType().getRank())
     expected[getAxis()] =
-        std::min(expected[getAxis()], getType().getDimSize(getAxis()));
+        expected[getAxis()].isFixed()
+            ? minimum(expected[getAxis()], getExtents(*this)[getAxis()])
+            : getExtents(*this)[getAxis()];
   return verifyResultShape(*this, expected);
 }
 
 LogicalResult ScatterOp::verify() {
   ArrayRef<int64_t> updates = getShape(getUpdates());
   if (failed(verifyAxis(*this, getAxis())) ||
-      failed(verifyBroadcast(*this, getShape(getIndices()), updates)))
+      failed(verifyBroadcast(*this, getExtents(getIndices()),
+                             getExtents(getUpdates()))))
     return failure();
   Shape room(getShape(getInput()));
   bool hasPlace = room[getAxis()] != 0;
@@ -233,14 +277,22 @@ LogicalResult RecurOp::verify() {
   if (sequence.getRank() == 0 ||
       state.getElementType() != getType().getElementType())
     return emitOpError("expects a sequence, and a state of the result's type");
-  Shape stacked = {sequence.getDimSize(0)};
-  llvm::append_range(stacked, state.getShape());
+  Extents stacked = {getExtents(sequence).front()};
+  llvm::append_range(stacked, getExtents(state));
   if (failed(verifyResultShape(*this, stacked)))
     return failure();
   return verifyBody(
-      *this, {sequence.clone(sequence.getShape().drop_front()), state}, state);
+      *this,
+      {withExtents(getSequence(), getExtents(sequence).drop_front()), state},
+      state);
 }
 
 LogicalResult KernelOp::verify() {
+  if (appends() && getBody()->mightHaveTerminator() &&
+      getType().getRank() > 0) {
+    Extents added(getExtents(getResult()));
+    llvm::copy(getExtents(getStoredValue()).take_front(), added.begin());
+    return verifyBody(*this, getInputs().getTypes(), withExtents(*this, added));
+  }
   return verifyBody(*this, getInputs().getTypes(), getType());
 }

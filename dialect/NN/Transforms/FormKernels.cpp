@@ -89,7 +89,12 @@ static KernelOp outline(Operation *root, const DenseSet<Operation *> &stored) {
       b.clone(op, mapping);
     return kernel;
   }
-  b.clone(*root, mapping);
+  if (auto append = dyn_cast<AppendOp>(root)) {
+    kernel->setAttr(KernelOp::appendsAttrName, b.getUnitAttr());
+    mapping.map(append.getResult(), mapping.lookup(append.getInput()));
+  } else {
+    b.clone(*root, mapping);
+  }
   YieldOp::create(b, loc, mapping.lookup(root->getResult(0)));
   return kernel;
 }

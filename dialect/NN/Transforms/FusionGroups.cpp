@@ -89,10 +89,22 @@ static bool isCastOfInput(Operation *op) {
                       llvm::IsaPred<CastOpInterface>);
 }
 
+/// One number, such as the count of a mean.
+static bool isFunctionOfSizes(Operation *op) {
+  if (!isa<MapOp, ReshapeOp>(op) || countElements(op->getResult(0)) != 1)
+    return isa<SizesOp>(op);
+  auto followsSizes = [](Value input) {
+    return input.getDefiningOp() && isFunctionOfSizes(input.getDefiningOp());
+  };
+  auto others =
+      llvm::make_filter_range(op->getOperands(), std::not_fn(isSplatConstant));
+  return llvm::hasSingleElement(others) && followsSizes(*others.begin());
+}
+
 /// Whether every reader had better redo `op` than load its result.
 static bool isFree(Operation *op) {
-  return isa<IotaOp, ReshapeOp, TransposeOp, SliceOp, ConcatOp>(op) ||
-         isCastOfInput(op);
+  return isRearrangement(op) || isa<IotaOp, ConcatOp>(op) ||
+         isFunctionOfSizes(op) || isCastOfInput(op);
 }
 
 /// Whether `op` joins a second tensor to a softmax's input. That may be a mask,
@@ -167,6 +179,14 @@ void Grouping::addMember(Operation *op, Group &group, Access access) {
         isContraction(op) || isa<PoolOp, ReduceOp, SoftmaxOp, KernelOp>(op);
 }
 
+static bool followsInPlace(Operation *op, Operation *contraction) {
+  if (!isa<MapOp, ReshapeOp, AppendOp>(op))
+    return false;
+  return haveSamePositions(isa<AppendOp>(op) ? op->getOperand(0)
+                                             : op->getResult(0),
+                           contraction->getResult(0));
+}
+
 /// Takes the longest run of elementwise ops that has a single way out, and
 /// returns the last.
 Operation *Grouping::growEpilogue(Operation *contraction) {
@@ -185,9 +205,7 @@ Operation *Grouping::growEpilogue(Operation *contraction) {
       break;
     users.insert(op->user_begin(), op->user_end());
     op = *users.begin();
-    if (!isa<MapOp, ReshapeOp>(op) || members.contains(op) ||
-        countElements(op->getResult(0)) !=
-            countElements(contraction->getResult(0)) ||
+    if (members.contains(op) || !followsInPlace(op, contraction) ||
         mayMaskSoftmax(op))
       break;
   }
@@ -237,7 +255,7 @@ void Grouping::collectReads(Value value, Read path,
     Operation *user = use.getOwner();
     Read read = path;
     read.operand = &use;
-    read.rearranged |= isa<TransposeOp, SliceOp, ConcatOp>(user);
+    read.rearranged |= isView(user) && !isa<ReshapeOp, GatherOp>(user);
     read.broadcast |= isa<SliceOp>(user) &&
                       countElements(user->getResult(0)) > countElements(value);
     if (members.contains(user))
@@ -300,8 +318,9 @@ bool Grouping::tryJoinUsers(Operation *op) {
 DenseSet<Operation *> Grouping::run(Block &network) {
   for (Value result : network.getTerminator()->getOperands())
     stored.insert(result.getDefiningOp());
-  for (auto kernel : network.getOps<KernelOp>())
-    stored.insert(kernel);
+  for (Operation &op : network)
+    if (isa<KernelOp, AppendOp>(op))
+      stored.insert(&op);
   storeLargeViews(network);
 
   // Backward, so that a residual sum goes to the later of its two producers.

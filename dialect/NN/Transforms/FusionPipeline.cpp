@@ -17,6 +17,7 @@ void nn::buildFusionPipeline(OpPassManager &pipeline) {
   network.addPass(createRemoveDeadChannels());
   network.addPass(createSplitPools());
   network.addPass(createFormKernels());
+  network.addPass(createMarkStart());
 }
 
 void nn::registerFusionPipeline() {

@@ -79,4 +79,13 @@ def FormKernels : Pass<"nn-form-kernels", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::pq::nn::NNDialect"];
 }
 
+def MarkStart : Pass<"nn-mark-start", "::mlir::func::FuncOp"> {
+  let summary = "Finds the kernels that a decoder runs just once";
+  let description = [{
+    They read its other inputs, and depend on no token, as the keys and values
+    of an encoder's result do. They get the attribute `nn.once`. An input that a
+    step reads is copied by such a kernel.
+  }];
+}
+
 #endif // PQ_DIALECT_NN_PASSES_TD

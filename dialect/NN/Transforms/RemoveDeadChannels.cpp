@@ -264,7 +264,9 @@ struct RemoveDeadChannelsPass
     : pq::nn::impl::RemoveDeadChannelsBase<RemoveDeadChannelsPass> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
+    // What a channel holds may depend on the sizes.
     if (!function.getBody().hasOneBlock() ||
+        !llvm::all_of(function.getArguments(), hasFixedShape) ||
         !mayHaveDeadChannels(function.front()))
       return markAllAnalysesPreserved();
     Block &network = function.front();

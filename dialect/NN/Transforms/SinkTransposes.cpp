@@ -20,7 +20,7 @@ using Permutation = ArrayRef<int64_t>;
 
 /// Whether the transpose leaves every element where it is in memory.
 static bool movesOnlyUnitAxes(TransposeOp transpose) {
-  ArrayRef<int64_t> shape = getShape(transpose.getInput());
+  ArrayRef<pq::Extent> shape = getExtents(transpose.getInput());
   return llvm::is_sorted(llvm::filter_to_vector(
       transpose.getPermutation(), [&](int64_t i) { return shape[i] != 1; }));
 }
@@ -65,10 +65,37 @@ static Value foldTranspose(ImplicitLocOpBuilder &b, Value input,
 }
 
 static Value foldReshape(ImplicitLocOpBuilder &b, Value input,
-                         ArrayRef<int64_t> shape) {
-  if (auto inner = input.getDefiningOp<ReshapeOp>())
-    input = inner.getInput();
+                         ArrayRef<pq::Extent> shape) {
+  if (isa_and_present<ReshapeOp, RegroupOp>(input.getDefiningOp()))
+    input = input.getDefiningOp()->getOperand(0);
   return createReshape(b, input, shape);
+}
+
+/// Merges a run of axes, as a picture is flattened, before the transpose if
+/// they are neighbours there too.
+static Value sinkThroughRegroup(ImplicitLocOpBuilder &b, RegroupOp regroup,
+                                TransposeOp transpose) {
+  ArrayRef<pq::Extent> from = getExtents(transpose);
+  ArrayRef<pq::Extent> to = getExtents(regroup);
+  if (to.empty() || to.size() >= from.size())
+    return {};
+  const size_t first =
+      llvm::mismatch(to.drop_back(), from).second - from.begin();
+  const auto dropped = static_cast<int64_t>(from.size() - to.size());
+  Shape order(transpose.getPermutation());
+  const int64_t source = order[first];
+  if (from.drop_front(first + dropped + 1) != to.drop_front(first + 1) ||
+      !llvm::equal(ArrayRef(order).slice(first, dropped + 1),
+                   llvm::seq_inclusive(source, source + dropped)))
+    return {};
+  order.erase(&order[first] + 1, &order[first] + 1 + dropped);
+  for (int64_t &axis : order)
+    axis -= axis > source ? dropped : 0;
+  return createTranspose(
+      b,
+      createReshape(b, transpose.getInput(),
+                    applyPermutation(to, invertPermutationVector(order))),
+      order);
 }
 
 /// Swaps a reshape with the transpose before it, if the axes that it merges are
@@ -105,14 +132,17 @@ static Value sinkThroughReshape(ImplicitLocOpBuilder &b, ReshapeOp reshape,
   llvm::sort(order, [&](int64_t left, int64_t right) {
     return std::pair(-strides[left], left) < std::pair(-strides[right], right);
   });
-  Value reshaped =
-      foldReshape(b, transpose.getInput(), applyPermutation(result, order));
+  const auto extents = applyPermutation(getExtents(reshape), order);
+  if (pq::mergeFixedAxes(extents) !=
+      pq::mergeFixedAxes(getExtents(transpose.getInput())))
+    return {};
+  Value reshaped = foldReshape(b, transpose.getInput(), extents);
   return createTranspose(b, reshaped, invertPermutationVector(order));
 }
 
 /// The transpose whose input's layout `op` should work in, or null.
 static TransposeOp findLeadingTranspose(Operation *op) {
-  if (isa<SliceOp, ReduceOp, SoftmaxOp, GatherOp>(op))
+  if (isa<SliceOp, MovingSliceOp, ReduceOp, SoftmaxOp, GatherOp>(op))
     return op->getOperand(0).getDefiningOp<TransposeOp>();
   if (!isa<MapOp, ConcatOp>(op))
     return {};
@@ -126,7 +156,7 @@ static TransposeOp findLeadingTranspose(Operation *op) {
 static void renumberAxes(Operation *op, Permutation newAxisOf,
                          Permutation oldAxisOf) {
   TypeSwitch<Operation *>(op)
-      .Case<ConcatOp, SoftmaxOp, GatherOp>(
+      .Case<ConcatOp, MovingSliceOp, SoftmaxOp, GatherOp>(
           [&](auto along) { along.setAxis(newAxisOf[along.getAxis()]); })
       .Case([&](SliceOp slice) {
         slice.setStarts(applyPermutation(slice.getStarts(), oldAxisOf));
@@ -151,7 +181,7 @@ static Value sinkThrough(ImplicitLocOpBuilder &b, Operation *op,
   renumberAxes(moved, permutation, inverse);
   Value result = moved->getResult(0);
   result.setType(
-      getTensorType(result).clone(applyPermutation(getShape(result), inverse)));
+      withExtents(result, applyPermutation(getExtents(result), inverse)));
   return createTranspose(b, result, permutation);
 }
 
@@ -162,14 +192,19 @@ static Value sinkInto(ImplicitLocOpBuilder &b, Operation *op) {
     auto transpose = reshape.getInput().getDefiningOp<TransposeOp>();
     return transpose ? sinkThroughReshape(b, reshape, transpose) : Value();
   }
+  if (auto regroup = dyn_cast<RegroupOp>(op)) {
+    auto transpose = regroup.getInput().getDefiningOp<TransposeOp>();
+    return transpose ? sinkThroughRegroup(b, regroup, transpose) : Value();
+  }
   TransposeOp leader = findLeadingTranspose(op);
   return leader ? sinkThrough(b, op, leader.getPermutation()) : Value();
 }
 
 static Value simplifyLayout(ImplicitLocOpBuilder &b, Operation *op) {
   auto transpose = dyn_cast<TransposeOp>(op);
-  if (isa<ReshapeOp>(op) || (transpose && movesOnlyUnitAxes(transpose)))
-    return foldReshape(b, op->getOperand(0), getShape(op->getResult(0)));
+  if (isa<ReshapeOp, RegroupOp>(op) ||
+      (transpose && movesOnlyUnitAxes(transpose)))
+    return foldReshape(b, op->getOperand(0), getExtents(op->getResult(0)));
   return {};
 }
 

@@ -15,7 +15,7 @@ using namespace pq::nn;
 
 static void splitPool(PoolOp pool) {
   auto concat = pool.getInput().getDefiningOp<ConcatOp>();
-  Shape shape(getShape(pool));
+  pq::Extents shape(getExtents(pool));
   if (!concat || pool.getCombiner() != Combiner::Max ||
       concat.getAxis() + 1 != shape.size())
     return;
@@ -25,8 +25,8 @@ static void splitPool(PoolOp pool) {
   for (Value input : concat.getInputs()) {
     Operation *part = b.clone(*pool);
     part->setOperand(0, input);
-    shape.back() = getShape(input).back();
-    part->getResult(0).setType(getTensorType(pool).clone(shape));
+    shape.back() = getExtents(input).back();
+    part->getResult(0).setType(withExtents(pool, shape));
     parts.push_back(part->getResult(0));
   }
   pool.replaceAllUsesWith(createConcat(b, parts, std::ssize(shape) - 1));

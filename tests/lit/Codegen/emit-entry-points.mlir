@@ -9,10 +9,10 @@
 // CHECK: llvm.mlir.addressof @net_weights
 // CHECK: call @layer
 // CHECK: call @fill_with_nan.4.7fc00000
-// CHECK-LABEL: func.func @net_run
 // CHECK-LABEL: func.func @net_invoke_raw
 // CHECK: call @find_highest_rank.4.80
 // CHECK: call @fill_with_nan.4.80
+// CHECK-LABEL: func.func @net_run
 // CHECK-LABEL: func.func @net_arena_bytes() -> i32
 // CHECK-NEXT: llvm.mlir.constant(64 : i32)
 #arena = #program.arena<bytes = 64, lower_bound = 64, input_offset = 0, input_bytes = 0>

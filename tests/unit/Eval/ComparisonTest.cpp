@@ -21,7 +21,7 @@ public:
   explicit Identity(bool quarters) : quarters(quarters) {}
 
   Expected<int> invoke(ArrayRef<const void *> inputs, ArrayRef<void *> outputs,
-                       Observer observer) override {
+                       Observer observer, ArrayRef<int64_t>) override {
     Pair values = *static_cast<const Pair *>(inputs[0]);
     if (values[0] < 0)
       return 1;

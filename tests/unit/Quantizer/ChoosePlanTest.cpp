@@ -91,13 +91,13 @@ public:
 
   int64_t countSamples() const override { return 2; }
 
-  llvm::Error forEachSample(
-      SampleFilter filter,
-      llvm::function_ref<int(llvm::ArrayRef<const void *>)> visit) override {
+  llvm::Error
+  forEachSample(SampleFilter filter,
+                llvm::function_ref<int(const Inputs &)> visit) override {
     const std::vector<float> other = drawNormal(size, 1, /*seed=*/2);
     for (const int64_t index : {0, 1})
       if (filter(index))
-        EXPECT_EQ(visit((index == 0 ? input : other).data()), 0);
+        EXPECT_EQ(visit({(index == 0 ? input : other).data(), {}}), 0);
     return llvm::Error::success();
   }
 
@@ -106,9 +106,8 @@ public:
         execution::Executable::link(llvm::cantFail(codegen::compile(
             stepped, "test",
             llvm::cantFail(codegen::Target::lookup("host"))))));
-    return [executable](llvm::ArrayRef<const void *> inputs,
-                        llvm::ArrayRef<void *> outputs) {
-      return llvm::cantFail(executable->invoke(inputs, outputs));
+    return [executable](const Inputs &inputs, llvm::ArrayRef<void *> outputs) {
+      return llvm::cantFail(executable->invoke(inputs.tensors, outputs));
     };
   }
 

@@ -1,0 +1,1 @@
+pq_add_unit_tests(DialectTests ExtentTest.cpp LINK PQNNDialect)
