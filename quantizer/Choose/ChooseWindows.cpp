@@ -14,6 +14,8 @@ using namespace pq::quantizer;
 
 /// What a balanced plan will pay for twice the speed, in dB.
 static constexpr double decibelsOfDoubling = 15;
+/// Noise costs nothing until it is this share of int8's: 12 dB under it.
+static constexpr double freeShare = 1.0 / 16;
 /// It stays this far under int8's noise, 0.5 dB, as other samples will differ.
 static constexpr double int8Margin = 0.89;
 /// It spends only this much of the room that is left, since what a window clips
@@ -126,11 +128,23 @@ Error quantizer::chooseWindows(const WidthProblem &problem,
   // Noise is reckoned as a multiple of what there was before.
   const double mostGrowth = limits.front() / before->noises.front();
   double mostPlainGrowth = HUGE_VAL;
+  double freeGrowth = 1;
+  if (isBalanced) {
+    Expected<Program> program = simulateInt8();
+    if (!program)
+      return program.takeError();
+    Expected<Checker::Result> int8 = checker.check(*program, 0);
+    if (!int8)
+      return int8.takeError();
+    const double growth = int8->plainNoise / before->plainNoise;
+    mostPlainGrowth = std::max(int8Margin * growth, leastGrowth);
+    freeGrowth = std::max(freeShare * growth, 1.0);
+  }
   auto getWorth = [&](size_t step, double plain) {
     const double doublings = std::log2(steps[0].time / steps[step].time);
-    return isBalanced
-               ? (decibelsOfDoubling * doublings) - (10 * std::log10(plain))
-               : doublings;
+    return isBalanced ? (decibelsOfDoubling * doublings) -
+                            (10 * std::log10(std::max(plain / freeGrowth, 1.0)))
+                      : doublings;
   };
   NoiseGrowth growth(problem.sensitivity.overlap / before->noises.front());
   NoiseGrowth plainGrowth = growth;
@@ -152,16 +166,6 @@ Error quantizer::chooseWindows(const WidthProblem &problem,
     }
     return best;
   };
-  if (isBalanced && choose() != 0) {
-    Expected<Program> program = simulateInt8();
-    if (!program)
-      return program.takeError();
-    Expected<Checker::Result> int8 = checker.check(*program, 0);
-    if (!int8)
-      return int8.takeError();
-    mostPlainGrowth = std::max(
-        int8Margin * int8->plainNoise / before->plainNoise, leastGrowth);
-  }
 
   for (int round = 0; round < maxRounds; ++round) {
     const size_t step = choose();
@@ -187,6 +191,15 @@ Error quantizer::chooseWindows(const WidthProblem &problem,
     bisects |= !isForeseen && !isAccurate;
     if (isForeseen || !isAccurate || getWorth(step, plain) <= goodWorth) {
       bad = step;
+      // Where noise grows more slowly than the line, the rounds would run out
+      // just above the limit. So each further miss steps back more.
+      if (good == 0 && round > 0 && isFinite && grown > mostGrowth) {
+        const double most =
+            steps[step].addedNoise *
+            std::pow((mostGrowth - 1) / (grown - 1), 2 << round);
+        while (bad > 2 && steps[bad - 1].addedNoise > most)
+          --bad;
+      }
     } else {
       good = step;
       goodWorth = getWorth(step, plain);
