@@ -2,7 +2,9 @@
 
 import sys
 
+import decoders
 import networks
+import numpy as np
 import pytest
 from harness import (
     BIN,
@@ -19,6 +21,7 @@ from harness import (
     save_samples,
 )
 from onnx.helper import make_node
+from ragged import VaryingGraph
 
 
 def run_script(name, *arguments, status=0):
@@ -141,3 +144,40 @@ def test_byte_products_take_fewer_cycles_and_longer_vectors_fewer_instructions()
         assert 3 * float(dotprod[layer]) < float(plain[layer])
     short, long = (float(row["fashion"]) for row in read_rows(printed, "rv64gcv"))
     assert long < 0.8 * short
+
+
+def write_words(folder):
+    decoders.save_tokenizer(folder)
+    letters = [decoders.LETTERS[t % 52] for t in decoders.draw_tokens(8400)]
+    words = ["".join(letters[i : i + 7 + i % 5]) for i in range(0, len(letters), 8)]
+    (folder / "text.txt").write_text(" . ".join(words))
+    return words
+
+
+def test_language_measures_divergence_from_onnx_runtime(tmp_path):
+    write_words(tmp_path)
+    model = save_model(decoders.Endless().model(), tmp_path / "model.onnx")
+    texts = ("--calib", tmp_path / "text.txt", "--test", tmp_path / "text.txt")
+    printed = run_script("language.py", model, *texts, "--context", 512, "--rounds", 1)
+    [row] = read_rows(printed.stdout, "Default")
+    assert 0 < float(row["KL"]) < 0.01
+
+
+def test_sentences_rank_as_in_fp32(tmp_path):
+    words = write_words(tmp_path)
+    graph = VaryingGraph()
+    names = ("input_ids", "attention_mask", "token_type_ids")
+    graph.inputs = dict.fromkeys(names, (np.int64, (1, "sequence_length")))
+    rows = graph.op("Gather", decoders.TABLE, "input_ids")
+    model = graph.build([graph.op("MatMul", rows, graph.weight(64, 64))])
+    # The more two words overlap, the higher is their score.
+    pairs = [f"{w}\t{w[i % 6 :]}\t{-(i % 6)}\n" for i, w in enumerate(words[:60])]
+    (tmp_path / "dev.tsv").write_text("first\tsecond\tscore\n" + "".join(pairs))
+    data = ("--calib", tmp_path / "text.txt", "--test", tmp_path / "dev.tsv")
+    printed = run_script("sentences.py", save_model(model, tmp_path / "m.onnx"), *data)
+    [ours], [exact] = (
+        [float(row["Spearman"]) for row in read_rows(printed.stdout, side)]
+        for side in ("Posits", "FP32")
+    )
+    assert exact > 0.7
+    assert ours == pytest.approx(exact, abs=0.01)
