@@ -17,7 +17,9 @@
 #include <unistd.h>
 
 typedef int Invoke(void *arena, void *const inputs[], void *const outputs[]);
-typedef int InvokeSized(void *arena, const int64_t sizes[], void *const inputs[], void *const outputs[], int64_t elements[]);
+typedef int InvokeSized(void *arena, const int64_t sizes[],
+                        void *const inputs[], void *const outputs[],
+                        int64_t elements[]);
 
 typedef struct {
   char *pages;
@@ -67,8 +69,10 @@ int main(int argc, char **argv) {
     }
     void *arena = allocate(strtoull(argv[3], NULL, 10), atEnd).start;
     void **given = tensors[atEnd];
-    statuses[atEnd] = 5 + count == argc ? ((Invoke *)invoke)(arena, given, given + inputs)
-                                        : ((InvokeSized *)invoke)(arena, sizes, given, given + inputs, NULL);
+    statuses[atEnd] = 5 + count == argc
+                          ? ((Invoke *)invoke)(arena, given, given + inputs)
+                          : ((InvokeSized *)invoke)(arena, sizes, given,
+                                                    given + inputs, NULL);
   }
   for (int i = inputs; i < count && statuses[0] == 0; ++i)
     if (memcmp(tensors[0][i], tensors[1][i], strtoull(argv[5 + i], NULL, 10)))
