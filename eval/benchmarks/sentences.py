@@ -15,6 +15,7 @@ import tokenizers
 from console import print_table, start_parser
 from numpy.typing import NDArray
 from onnxruntime.quantization import quantize_dynamic
+from tasks import rank
 
 Feed = dict[str, NDArray[np.int64]]
 
@@ -39,12 +40,6 @@ def encode(model: Path, sentences: list[str]) -> list[Feed]:
         }
         for ids in rows
     ]
-
-
-def rank(values: NDArray[Any]) -> NDArray[Any]:
-    """Equal values share their mean rank."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray(np.cumsum(counts) - counts / 2)[places]
 
 
 def correlate(embeddings: list[NDArray[Any]], scores: NDArray[Any]) -> float:
