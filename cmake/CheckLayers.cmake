@@ -27,7 +27,7 @@ set(importer_rooms . Onnx Fold Convert Ops Graph)
 set(quantizer_rooms Plan Analysis Apply Numerics Measure Fit Choose .)
 
 set(codegen_rooms Target IR Reals Loops Elements Contraction Kernels . Program
-  Lowering Object Library)
+  Lowering Source Object Library)
 
 set(data_rooms . Arrays Text Labels Numpy Table Images Open)
 

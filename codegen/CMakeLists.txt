@@ -83,6 +83,7 @@ pq_add_library(PQCodegen
   Object/Selftest.cpp
   Object/StandIn.cpp
   Object/ThreadPool.cpp
+  Object/TightenLoops.cpp
   Passes.cpp
   Program/ArenaPlanner.cpp
   Program/CheckKernels.cpp
@@ -92,11 +93,13 @@ pq_add_library(PQCodegen
   Program/EmitKernels.cpp
   Program/EntryBuilder.cpp
   Program/Extras.cpp
+  Program/FitArena.cpp
   Program/FormEntryPoints.cpp
   Program/LinkWeights.cpp
   Program/MergeKernels.cpp
   Program/NanChecks.cpp
   Program/PackWeights.cpp
+  Program/PatchSchedule.cpp
   Program/PlanArena.cpp
   Program/PlanContractions.cpp
   Program/SelftestEntry.cpp
@@ -110,6 +113,12 @@ pq_add_library(PQCodegen
   Reals/RealFunctions.cpp
   Reals/Routines.cpp
   Reals/SoftDouble.cpp
+  Reals/UsualReals.cpp
+  Source/Expressions.cpp
+  Source/FunctionPrinter.cpp
+  Source/Prelude.cpp
+  Source/PrintSource.cpp
+  Source/Statements.cpp
   Target/Hooks.cpp
   Target/ResolveTarget.cpp
   Target/Target.cpp

@@ -9,10 +9,12 @@ using namespace mlir;
 using namespace pq;
 
 void codegen::buildProgramPipeline(OpPassManager &passes,
-                                   const std::string &target) {
+                                   const std::string &target,
+                                   int64_t arenaLimit) {
+  passes.addPass(createChooseNanChecks());
+  passes.addPass(createFitArena({target, arenaLimit}));
   passes.addPass(createPlanContractions({target}));
   passes.addPass(createPackWeights({target}));
-  passes.addPass(createChooseNanChecks());
   passes.addPass(createFormEntryPoints());
   passes.addPass(createSkipBranches());
   passes.addPass(createEmitKernels({target}));
@@ -27,6 +29,8 @@ struct Options : PassPipelineOptions<Options> {
                              llvm::cl::desc("As posit-quantize names it")};
   Option<std::string> name{*this, "name", llvm::cl::init("model"),
                            llvm::cl::desc("The C prefix")};
+  Option<int64_t> arenaLimit{*this, "arena-limit", llvm::cl::init(INT64_MAX),
+                             llvm::cl::desc("In bytes")};
 };
 } // namespace
 
@@ -35,7 +39,7 @@ void codegen::registerGenerateKernels() {
       "posit-generate-kernels",
       "Turns a network of kernels into loops over vectors and a C interface",
       [](OpPassManager &passes, const Options &options) {
-        buildProgramPipeline(passes, options.target);
+        buildProgramPipeline(passes, options.target, options.arenaLimit);
         passes.addPass(createEmitEntryPoints({options.target, options.name}));
       });
 }

@@ -23,7 +23,7 @@ namespace pq::codegen {
 /// The passes of `posit-generate-kernels`, but for the last, which emits the
 /// entry points.
 void buildProgramPipeline(mlir::OpPassManager &passes,
-                          const std::string &target);
+                          const std::string &target, int64_t arenaLimit);
 void registerGenerateKernels();
 
 /// The base of a pass that has the option `target`.

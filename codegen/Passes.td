@@ -20,6 +20,19 @@ class TargetPass<string name> : ProgramPass<name> {
   let options = [TargetOption];
 }
 
+def FitArena : ProgramPass<"posit-fit-arena"> {
+  let summary = "Plans smaller bands, or patches, to keep the arena in a limit";
+  let description = [{
+    A kernel whose scratch memory would pass the limit gets a
+    `program.scratch_limit`. Where the tensors themselves would, a run of kernels
+    gets `program.patch`, and the network a `program.schedule`. Those kernels
+    then take turns, a few rows at a time, and no row is computed for two
+    patches. If nothing meets the limit, the pass comes as near as it can.
+  }];
+  let options = [TargetOption,
+    Option<"limit", "limit", "int64_t", "INT64_MAX", "In bytes">];
+}
+
 def PlanContractions : TargetPass<"posit-plan-contractions"> {
   let summary = "Chooses the dot product and the tile of each contraction";
   let description = [{
@@ -143,12 +156,12 @@ def EmulateMissingOps : TargetPass<"posit-emulate-missing-ops"> {
 }
 
 def ExpandConversions : TargetPass<"posit-expand-conversions"> {
-  let summary = "Expands posit conversions into branch-free vector code";
+  let summary = "Expands posit conversions into inline code";
   let description = [{
     Rewrites `to_float`, `from_float` and `to_fixed` as integer and float ops on
-    the codes, with no call and no gather. A posit that only passes between
-    them and `bitcast` disappears. Under posit arithmetic `to_fixed` uses no
-    float op.
+    the codes, or as lookups where the target has quick ones, with no call. A
+    posit that only passes between them and `bitcast` disappears. Under posit
+    arithmetic `to_fixed` uses no float op.
   }];
 }
 

@@ -38,6 +38,7 @@ ErrorMeter LayerMeter::measure(int kernel, const void *stored) {
   auto &[layer, total] = errors[kernel];
   const TensorSpec tensor = layer.tensor.at(sizes);
   ErrorMeter error;
+  error.markUsed();
   const int64_t size = tensor.getNumElements();
   DataType type = layer.tensor.type;
   if (layer.assignment) {

@@ -28,6 +28,7 @@ struct Layer {
 
 struct LayerError {
   Layer layer;
+  /// Unused if the layer runs patch by patch, and so is never seen whole.
   ErrorMeter error;
 };
 

@@ -68,6 +68,7 @@ void ErrorMeter::addFloats(ArrayRef<float> reference, ArrayRef<float> values) {
 }
 
 void ErrorMeter::merge(const ErrorMeter &other) {
+  isUsed |= other.isUsed;
   signal += other.signal;
   energy += other.energy;
   noise += other.noise;

@@ -35,6 +35,10 @@ public:
   /// Infinity if there is a non-finite mismatch.
   double getLargestError() const;
 
+  /// Whether it was never marked, nor merged with one that was.
+  bool isUnused() const { return !isUsed; }
+  void markUsed() { isUsed = true; }
+
   bool isExact() const { return largestError == 0 && mismatches == 0; }
 
   /// The values that are NaN, whether or not their reference is.
@@ -58,6 +62,7 @@ private:
   double largestError = 0;
   int64_t nans = 0;
   int64_t mismatches = 0;
+  bool isUsed = false;
 };
 
 } // namespace pq::eval

@@ -4,6 +4,7 @@ pq_add_library(PQExecution
   Emulator/Image.cpp
   Emulator/Process.cpp
   Emulator/Workspace.cpp
+  Host/CompileSource.cpp
   Host/Executable.cpp
   Host/LinkInMemory.cpp
   Host/MemoryFile.cpp

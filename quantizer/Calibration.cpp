@@ -217,6 +217,9 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
     Expected<Simulation> int8 = simulate(Baseline::Int8, request.techniques);
     return int8 ? Expected<Program>(int8->program) : int8.takeError();
   };
+  if (!dataset && !skipsWindows &&
+      request.getPreference() != Preference::Accuracy)
+    chooseWindowsUnseen(problem, widths);
   if (seeksWindows)
     if (Error error =
             chooseWindows(problem, widths, request, *checker, simulateInt8))

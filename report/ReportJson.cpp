@@ -22,10 +22,11 @@ static Json describe(const Report &report, const Comparison &comparison) {
       toJson(comparison));
   Json &layers = document["layers"] = Json::array();
   for (const auto &[layer, error] : comparison.layers)
-    layers.push_back(merge({{"name", layer.tensor.name},
-                            {"nodes", layer.nodes},
-                            {"format", layer.getFormatName()}},
-                           toJson(error)));
+    if (!error.isUnused())
+      layers.push_back(merge({{"name", layer.tensor.name},
+                              {"nodes", layer.nodes},
+                              {"format", layer.getFormatName()}},
+                             toJson(error)));
   document["latency"] =
       comparison.latency ? Json{{"library", toJson(*comparison.latency)},
                                 {"fp32", toJson(*comparison.referenceLatency)}}

@@ -22,13 +22,12 @@ struct Tile {
 class ContractionEmitter {
 public:
   ContractionEmitter(Value stored, Operation *op, ContractionPlan chosen,
-                     Buffer destination, Evaluator &evaluator,
-                     EpilogueFactory createEpilogue);
+                     Buffer destination, Evaluator &evaluator);
 
   void emit();
 
 private:
-  void emitPanel(const Panel &panel);
+  void emitBlock(const Panel &block);
   void emitTiles(const Panel &panel);
   void emitTile(const Panel &panel, const Tile &tile);
   SmallVector<Lanes> sumSegment(const Panel &panel, const Tile &at,
@@ -51,26 +50,30 @@ private:
 
 ContractionEmitter::ContractionEmitter(Value stored, Operation *op,
                                        ContractionPlan chosen,
-                                       Buffer destination, Evaluator &evaluator,
-                                       EpilogueFactory createEpilogue)
+                                       Buffer destination, Evaluator &evaluator)
     : stored(stored), op(op), emitter(evaluator.getEmitter()),
       memory(evaluator.getMemory()), plan(std::move(chosen)), shape(plan.shape),
       band(plan, op, evaluator), weights(plan, op, evaluator) {
   const TiledLayer layer{plan, op, stored, destination, band, evaluator};
-  epilogue = createEpilogue(layer);
+  epilogue = plan.endsInIntegers ? createIntegerEpilogue(layer)
+                                 : createFloatEpilogue(layer);
   if (plan.winograd != 0)
     winograd.emplace(layer, weights, *epilogue);
 }
 
 void ContractionEmitter::emit() {
-  const Extent rows = shape.axes.front().getOutput();
+  const Extent rows = shape.isPatched() ? Extent(shape.patchOutputs)
+                                        : shape.axes.front().getOutput();
+  const Index origin = epilogue->getFirstRow();
+  const int64_t width = plan.getBlockWidth();
   if (!rows.isFixed() || rows.max() % plan.bandRows == 0)
     memory.noteSinglePass(op);
   if (winograd)
     winograd->prepare();
   PanelLoops loops(emitter, memory.getPartition(stored), shape, rows,
-                   plan.bandRows, plan.panelWidth);
-  loops.forEachBand([&](const Band &at) {
+                   plan.bandRows, width);
+  loops.forEachBand([&](Band at) {
+    at.firstRow = at.firstRow + origin;
     if (!shape.isDepthwise)
       band.fill(at.batch, at.firstRow, at.rows, at.group * shape.inputChannels,
                 emitter.getLength(shape.getInputChannels()));
@@ -78,31 +81,38 @@ void ContractionEmitter::emit() {
       winograd->transformBand();
     auto emitColumns = [&](const Index &first, const Index &count) {
       loops.ifOwnsPanel(first, [&] {
-        emitPanel({at.batch, at.firstRow,
+        emitBlock({at.batch, at.firstRow,
                    at.group * shape.outputChannels + first, count.max(),
                    at.rows, count});
       });
     };
     const Index columns = emitter.getLength(shape.getOutputChannels());
     if (columns.isConstant())
-      forEachBlockAndTail(emitter, columns.max(), plan.panelWidth, emitColumns);
+      forEachBlockAndTail(emitter, columns.max(), width, emitColumns);
     else
-      forEachBlockWithin(emitter, columns, plan.panelWidth, emitColumns);
+      forEachBlockWithin(emitter, columns, width, emitColumns);
   });
   // Every thread runs this after its own stores, and all write the same.
   epilogue->finish();
 }
 
-void ContractionEmitter::emitPanel(const Panel &panel) {
+void ContractionEmitter::emitBlock(const Panel &block) {
   if (shape.isDepthwise)
-    band.fill(panel.batch, panel.firstRow, panel.rows, panel.firstChannel,
-              panel.width);
-  weights.prepare(panel);
-  if (winograd)
-    winograd->sumPanel(panel);
-  else
-    emitTiles(panel);
-  epilogue->finishPanel(panel);
+    band.fill(block.batch, block.firstRow, block.rows, block.firstChannel,
+              block.width);
+  auto sumPanel = [&](const Index &first, int64_t width) {
+    Panel panel = block;
+    panel.firstChannel = block.firstChannel + first;
+    panel.firstSum = first;
+    panel.width = width;
+    weights.prepare(panel);
+    if (winograd)
+      winograd->sumPanel(panel);
+    else
+      emitTiles(panel);
+  };
+  forEachBlockAndTail(emitter, block.width, plan.panelWidth, sumPanel);
+  epilogue->finishPanel(block);
 }
 
 void ContractionEmitter::emitTiles(const Panel &panel) {
@@ -157,6 +167,8 @@ SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
   // unrolling.
   const bool isUnrolled =
       !plan.readsWeightsInPlace() || !plan.weights->posit || plan.packsCounts();
+  const bool isStraight = isUnrolled && plan.weights &&
+                          plan.steps <= emitter.getIsa().straightSteps;
   auto emitRun = [&](At run) {
     Index start = band.getTapOffset(run) + repeat * segment.channels +
                   segment.firstChannel;
@@ -167,11 +179,19 @@ SmallVector<Lanes> ContractionEmitter::sumSegment(const Panel &panel,
           panel, at.progress.refine({firstStep + step, plan.steps}));
       return weights.loadColumns(panel, firstStep + step);
     };
+    if (isStraight)
+      return tile.addSteps(start, segment.stepsPerRun,
+                           [&](int64_t step) { return loadWeights(step); });
     const Extent depth = shape.getInputChannels();
     tile.addLoopOfSteps(
         start, emitter.getLength(depth.isFixed() ? segment.stepsPerRun : depth),
         loadWeights, isUnrolled);
   };
+  if (isStraight) {
+    for (int64_t run : llvm::seq(llvm::product_of(runs)))
+      emitRun(emitter.delinearize(run, runs));
+    return tile.readSums();
+  }
   auto emitTapRow = [&](At outer) {
     auto emitAt = [&](const Index &last) {
       Indices run(outer);
@@ -208,21 +228,23 @@ void ContractionEmitter::emitTile(const Panel &panel, const Tile &tile) {
 }
 
 void codegen::emitContraction(Value tensor, Operation *contraction,
-                              Buffer destination, Evaluator &evaluator,
-                              EpilogueFactory createEpilogue) {
+                              Buffer destination, Evaluator &evaluator) {
   const Target &target = evaluator.getEmitter().getTarget();
   ContractionPlan plan = getPlan(contraction, target);
   if (plan.dot->sumsLimbs())
     return emitQuireContraction(tensor, contraction, plan, destination,
                                 evaluator);
+  // A scalar FPU is slower at the end of a layer than the core's integers.
+  plan.endsInIntegers =
+      evaluator.getArithmetic().isBitExact() ||
+      (target.isa->isScalar() && canEndInFixedPoint(plan, contraction, tensor));
   auto emit = [&] {
-    ContractionEmitter(tensor, contraction, plan, destination, evaluator,
-                       createEpilogue)
+    ContractionEmitter(tensor, contraction, plan, destination, evaluator)
         .emit();
   };
   const Extent positions = multiplyAll(plan.shape.getOutputExtents());
   if (positions.isFixed() || positions.min() > 1 || !plan.weights ||
-      !isa<nn::MatMulOp>(contraction) || plan.dot->needsDecodedPanel ||
+      !isa<nn::MatMulOp>(contraction) || plan.dot->takesWords() ||
       !target.hasOs)
     return emit();
 

@@ -11,8 +11,7 @@ namespace pq::codegen {
 
 /// In register tiles, or in a software quire if the plan says so.
 void emitContraction(mlir::Value tensor, mlir::Operation *contraction,
-                     Buffer destination, Evaluator &evaluator,
-                     EpilogueFactory createEpilogue);
+                     Buffer destination, Evaluator &evaluator);
 
 /// In a quire of as many int64 as the operands need.
 void emitQuireContraction(mlir::Value tensor, mlir::Operation *contraction,

@@ -10,15 +10,15 @@ ContractionEpilogue::ContractionEpilogue(const TiledLayer &layer, Type sumType)
     : TiledLayer(layer), shape(plan.shape), emitter(evaluator.getEmitter()),
       memory(evaluator.getMemory()),
       sums(memory.allocateScratch(sumType,
-                                  plan.getBandPositions() * plan.panelWidth)) {}
+                                  plan.getBandPositions() * blockWidth)) {}
 
 Indices ContractionEpilogue::locateTile(const Panel &panel,
                                         const Index &firstPosition) {
   Indices offsets;
   for (int64_t row = 0; row < plan.tileRows; ++row)
     for (int64_t column = 0; column < panel.width; column += plan.tileLanes)
-      offsets.push_back((firstPosition + row) * plan.panelWidth + column +
-                        emitter.getLaneNumber(plan.tileLanes));
+      offsets.push_back((firstPosition + row) * blockWidth + panel.firstSum +
+                        column + emitter.getLaneNumber(plan.tileLanes));
   return offsets;
 }
 
@@ -60,13 +60,20 @@ Index ContractionEpilogue::getFirstPosition(const Panel &panel) const {
          (plan.getBandPositions() / plan.bandRows);
 }
 
-std::optional<ScaledSum> codegen::describeSum(const TiledLayer &layer,
+Index ContractionEpilogue::getFirstRow() const {
+  if (!shape.isPatched())
+    return 0;
+  return memory.getPatch()->firstRow *
+         (shape.patchOutputs / memory.getPatch()->rows);
+}
+
+std::optional<ScaledSum> codegen::describeSum(const ContractionPlan &plan,
+                                              Operation *contraction,
                                               double unit) {
-  const ContractionPlan &plan = layer.plan;
   int64_t channels = plan.shape.groups * plan.shape.outputChannels;
   std::optional<PerChannel> biases =
-      layer.op->getNumOperands() > 2
-          ? readPerChannel(layer.op->getOperand(2), channels)
+      contraction->getNumOperands() > 2
+          ? readPerChannel(contraction->getOperand(2), channels)
           : PerChannel(channels, 0);
   if (!biases)
     return std::nullopt;
@@ -79,5 +86,5 @@ std::optional<ScaledSum> codegen::describeSum(const TiledLayer &layer,
     for (int64_t channel : llvm::seq(channels))
       units[channel] *= scales->get<float>(scales->size() == 1 ? 0 : channel);
   }
-  return ScaledSum{layer.op->getResult(0), units, *biases};
+  return ScaledSum{contraction->getResult(0), units, *biases};
 }

@@ -28,7 +28,8 @@ struct TiledLayer {
 
 /// The scales and biases of a sum in which 1 is worth `unit`, if they are known
 /// when compiling.
-std::optional<ScaledSum> describeSum(const TiledLayer &layer, double unit);
+std::optional<ScaledSum> describeSum(const ContractionPlan &plan,
+                                     mlir::Operation *contraction, double unit);
 
 /// Gathers the sums of a panel's tiles, segment by segment, and then applies
 /// the scales, the bias and the rest of the kernel.
@@ -47,12 +48,15 @@ public:
   virtual void addSegment(const Panel &panel, At offsets, size_t segment,
                           const Index &repeat, llvm::ArrayRef<Lanes> tile) = 0;
 
-  /// Stores the panel's part of `stored`, once all of its tiles are in.
+  /// Stores the part of `stored` of a whole block, once its tiles are in.
   void finishPanel(const Panel &panel) {
     band.forEachRun(panel.rows, 0, [&](const Index &first, const Index &count) {
       finishRun(panel, first, count);
     });
   }
+
+  /// Where the call's outputs start along the first axis.
+  Index getFirstRow() const;
 
   /// Comes after the last panel.
   virtual void finish() {}
@@ -68,12 +72,14 @@ protected:
   const ContractionShape &shape;
   Emitter &emitter;
   KernelMemory &memory;
-  /// [band position][panel column].
+  const int64_t blockWidth = plan.getBlockWidth();
+  /// [band position][column of the block].
   Buffer sums;
 };
 
-using EpilogueFactory =
-    std::unique_ptr<ContractionEpilogue> (*)(const TiledLayer &);
+/// Whether the layer can end as under posit arithmetic, with no real.
+bool canEndInFixedPoint(const ContractionPlan &plan,
+                        mlir::Operation *contraction, mlir::Value stored);
 
 /// Adds the segments in f32.
 std::unique_ptr<ContractionEpilogue>

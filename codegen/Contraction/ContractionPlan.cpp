@@ -14,8 +14,7 @@ using namespace pq::codegen;
 
 using llvm::divideCeilSigned;
 
-/// Each row of a tile takes an address register, unless they lie evenly apart.
-static constexpr int64_t maxTileRows = 8;
+/// Rows that lie evenly apart share an address register.
 static constexpr int64_t maxEvenTileRows = 12;
 
 /// Finds constant scales for each output channel and group of input channels.
@@ -83,14 +82,30 @@ static Segment getFloatSegment(const ContractionPlan &plan) {
   return {.channels = channels};
 }
 
+/// Whether each run of a whole segment would start at an even element.
+static bool startsRunsEvenly(const ContractionShape &shape) {
+  auto isEven = [&](int64_t positions) {
+    return positions * shape.inputChannels % 2 == 0;
+  };
+  const WindowAxis &last = shape.axes.back();
+  return isEven(1) ||
+         (last.dilation == 1 && (last.output == 1 || isEven(last.stride)) &&
+          (shape.axes.size() == 1 || isEven(last.getSpan(last.output))));
+}
+
 void ContractionPlan::layOutSteps() {
   const WindowAxis &last = shape.axes.back();
+  bandChannels = shape.inputChannels;
+  if (dot->takesWords() &&
+      (segments.size() > 1 ? bandChannels % 2 != 0 : !startsRunsEvenly(shape)))
+    ++bandChannels;
   for (Segment &segment : segments) {
     if (!shape.isDepthwise && segment.channels == shape.inputChannels &&
         last.dilation == 1)
       segment.tapsPerRun = last.window;
-    segment.stepsPerRun =
-        divideCeilSigned(segment.tapsPerRun * segment.channels, getDepth());
+    segment.stepsPerRun = divideCeilSigned(
+        ((segment.tapsPerRun - 1) * bandChannels) + segment.channels,
+        getDepth());
     segment.firstStep = steps;
     segment.stepsPerRepeat =
         shape.getTaps() / segment.tapsPerRun * segment.stepsPerRun;
@@ -98,8 +113,8 @@ void ContractionPlan::layOutSteps() {
   }
 }
 
-static int64_t chooseBandRows(const ContractionPlan &plan,
-                              const VectorIsa &isa) {
+static int64_t chooseBandRows(ContractionPlan &plan, const VectorIsa &isa,
+                              int64_t scratchLimit) {
   const ContractionShape &shape = plan.shape;
   int64_t rowPositions = 1;
   int64_t rowBytes =
@@ -114,9 +129,13 @@ static int64_t chooseBandRows(const ContractionPlan &plan,
   int64_t positions = isa.bandPositions * (shape.isDepthwise ? 4 : 1);
   const WindowAxis &first = shape.axes.front();
   int64_t rows = divideCeilSigned(positions, rowPositions);
-  while (rows > 1 && first.getSpan(rows) * rowBytes > isa.bandBytes)
-    --rows;
-  return balanceBlocks(first.output, rows);
+  for (rows = std::min(rows, shape.patchOutputs); rows > 1; --rows) {
+    plan.bandRows = rows;
+    if (first.getSpan(rows) * rowBytes <= isa.bandBytes &&
+        (scratchLimit == INT64_MAX || plan.estimateScratch() <= scratchLimit))
+      break;
+  }
+  return balanceBlocks(shape.patchOutputs, rows);
 }
 
 /// The last tile overlaps the one before, so fewer rows may waste less.
@@ -134,24 +153,28 @@ static int64_t chooseTileRows(int64_t positions, int64_t limit) {
 }
 
 static void chooseTile(ContractionPlan &plan, TileLimits limits,
-                       const VectorIsa &isa) {
+                       const VectorIsa &isa, int64_t scratchLimit) {
   // With few rows a wider tile hides latency, and keeps the decoder busy.
   if (isa.prefetchBytes != 0 && !plan.shape.isDepthwise &&
       plan.shape.axes.size() == 1 &&
       plan.shape.axes.front().output * limits.rowRegisters <=
           limits.registers / 3)
     limits.rowRegisters *= 2;
+  if (ShapedType::getNumElements(plan.shape.getOutputs()) == 1)
+    limits.rowRegisters =
+        std::max(limits.rowRegisters, limits.loneRowRegisters);
   int64_t registers = std::clamp<int64_t>(
       divideCeilSigned(plan.shape.outputChannels, limits.lanes), 1,
       limits.rowRegisters);
   plan.tileLanes = limits.lanes;
   plan.panelWidth = registers * limits.lanes;
-  plan.bandRows = chooseBandRows(plan, isa);
-  const int64_t most = limits.registers / registers;
+  plan.bandRows = chooseBandRows(plan, isa, scratchLimit);
+  const int64_t most =
+      plan.dot->weight.isUnsigned ? 1 : limits.registers / registers;
   const nn::Shape band = plan.getBandShape();
   const int64_t run =
       llvm::product_of(ArrayRef(band).drop_front(plan.shape.findRunAxis()));
-  plan.tileRows = chooseTileRows(run, std::min(most, maxTileRows));
+  plan.tileRows = chooseTileRows(run, std::min(most, limits.scatteredRows));
   ContractionPlan even = plan;
   even.tileRows =
       chooseTileRows(plan.getEvenRun(), std::min(most, maxEvenTileRows));
@@ -222,8 +245,8 @@ static bool findSegments(ContractionPlan &plan, Operation *contraction,
     plan.segments = {getFloatSegment(plan)};
     return plan.dot->sum.isFloat == hasFloats;
   }
-  // A depthwise sum is so short that floats are quicker.
-  if (!plan.weights || (hasFloats && plan.shape.isDepthwise))
+  if (!plan.weights || (hasFloats && plan.shape.isDepthwise &&
+                        !target.isa->prefersDepthwiseCounts))
     return false;
   auto findExact = [&](bool roundsInput) {
     plan.roundsInput = roundsInput;
@@ -240,32 +263,39 @@ static bool findSegments(ContractionPlan &plan, Operation *contraction,
   }
   return findExact(/*roundsInput=*/false) ||
          (contraction->hasAttr(nn::roundsInputAttrName) &&
-          (nn::isPointwise(contraction) ? nn::gainsByRoundingInput(contraction)
-                                        : nn::canRoundInput(contraction)) &&
+          (nn::isPointwise(contraction) && target.hasOs
+               ? nn::gainsByRoundingInput(contraction)
+               : nn::canRoundInput(contraction)) &&
           findExact(/*roundsInput=*/true));
 }
 
 /// Completes `plan` for one row, unless the row does not admit the layer.
-static std::optional<ContractionPlan> planWith(const DotProduct &dot,
-                                               ContractionPlan plan,
-                                               Operation *contraction,
-                                               const Target &target) {
+static std::optional<ContractionPlan>
+planWith(const DotProduct &dot, ContractionPlan plan, Operation *contraction,
+         const Target &target, int64_t scratchLimit) {
   plan.dot = &dot;
   std::optional<TileLimits> limits =
       plan.shape.isDepthwise ? dot.depthwiseTile : dot.denseTile;
   if (!limits || !findSegments(plan, contraction, target))
     return std::nullopt;
-  chooseTile(plan, *limits, *target.isa);
-  bool isAligned = llvm::all_of(plan.segments, [&](const Segment &segment) {
-    return segment.channels % plan.getDepth() == 0;
-  });
-  if ((dot.needsAlignedSteps && !isAligned) ||
-      (dot.pairsRows() && plan.tileRows < 2) ||
-      (dot.needsDecodedPanel && plan.readsWeightsInPlace()))
-    return std::nullopt;
   plan.layOutSteps();
-  for (int64_t size : {4, 2})
-    considerWinograd(plan, size, *target.isa);
+  chooseTile(plan, *limits, *target.isa, scratchLimit);
+  auto isAligned = [&](int64_t size) {
+    return llvm::all_of(plan.segments, [&](const Segment &segment) {
+      return segment.channels % size == 0;
+    });
+  };
+  if ((dot.needsAlignedSteps && !isAligned(plan.getDepth())) ||
+      (dot.pairsRows() && plan.tileRows < 2) ||
+      (dot.widensWeights() && !plan.packsCounts()) ||
+      (dot.takesWords() &&
+       (!(plan.hasAtMostSums(1) || isAligned(2)) ||
+        (plan.readsWeightsInPlace() && !plan.packsCounts()))))
+    return std::nullopt;
+  // Its transforms may take a few times a band.
+  if (!plan.shape.isPatched() && scratchLimit / 4 > target.isa->bandBytes)
+    for (int64_t size : {4, 2})
+      considerWinograd(plan, size, *target.isa);
   return plan;
 }
 
@@ -277,7 +307,8 @@ ContractionPlan ContractionPlan::describe(Operation *contraction) {
 }
 
 ContractionPlan ContractionPlan::choose(Operation *contraction,
-                                        const Target &target) {
+                                        const Target &target,
+                                        int64_t scratchLimit) {
   const ContractionPlan layer = describe(contraction);
   // Floats admit any layer in one arithmetic, and the quire in the other.
   ContractionPlan best;
@@ -287,7 +318,7 @@ ContractionPlan ContractionPlan::choose(Operation *contraction,
         (!dot.suitsWinograd || !Winograd{2}.admits(layer.shape)))
       continue;
     std::optional<ContractionPlan> plan =
-        planWith(dot, layer, contraction, target);
+        planWith(dot, layer, contraction, target, scratchLimit);
     if (plan && plan->estimateCost(*target.isa) < bestCost) {
       best = std::move(*plan);
       bestCost = best.estimateCost(*target.isa);
@@ -296,12 +327,45 @@ ContractionPlan ContractionPlan::choose(Operation *contraction,
   return best;
 }
 
+/// A microcontroller's layers are so small that it counts how often weights are
+/// decoded, and how much of a run's last step is padding.
+static double estimatePlainCost(const ContractionPlan &plan,
+                                const VectorIsa &isa, bool decodesWeights) {
+  const int64_t products =
+      plan.shape.getTaps() * plan.shape.getSummedChannels();
+  if (isa.decodingCost == 0 || products == 0)
+    return plan.dot->cost;
+  const auto positions =
+      static_cast<double>(std::max<int64_t>(plan.getBandPositions(), 1));
+  return (plan.dot->cost +
+          (decodesWeights ? isa.decodingCost / positions : 0)) *
+         static_cast<double>(plan.steps * plan.getDepth()) /
+         static_cast<double>(products);
+}
+
+static double foreseePlainCost(ContractionPlan plan, const DotProduct &dot,
+                               const VectorIsa &isa) {
+  plan.dot = &dot;
+  plan.layOutSteps();
+  chooseTile(plan, *dot.denseTile, isa, INT64_MAX);
+  return estimatePlainCost(plan, isa, dot.weight.bits > CHAR_BIT);
+}
+
 double codegen::foreseeCost(Operation *contraction, const VectorIsa &isa,
-                            int64_t inputSpan) {
-  double cost = 1;
+                            int64_t inputSpan, bool hasByteWeights) {
+  double cost = HUGE_VAL;
   ContractionPlan plan;
   plan.shape = ContractionShape::of(contraction);
+  if (plan.shape.isDepthwise)
+    return 1;
   plan.segments = {{.channels = plan.shape.inputChannels}};
+  for (const DotProduct &dot : isa.dotProducts)
+    if (dot.sumsCounts() && dot.denseTile &&
+        inputSpan <= int64_t{1} << dot.input.bits &&
+        (hasByteWeights || dot.weight.bits > CHAR_BIT))
+      cost = std::min(cost, foreseePlainCost(plan, dot, isa));
+  if (hasByteWeights)
+    return cost;
   for (const DotProduct &dot : isa.dotProducts)
     for (Winograd winograd : {Winograd{2}, Winograd{4}}) {
       if (!dot.suitsWinograd || !winograd.admits(plan.shape) ||
@@ -319,12 +383,34 @@ double codegen::foreseeCost(Operation *contraction, const VectorIsa &isa,
 
 double ContractionPlan::estimateCost(const VectorIsa &isa) const {
   if (winograd == 0)
-    return dot->cost;
+    return estimatePlainCost(*this, isa, !weights || !packsCounts());
   const int64_t products = ShapedType::getNumElements(shape.getOutputs()) *
                            shape.getTaps() * shape.inputChannels *
                            countRegisters(shape.outputChannels) * tileLanes;
   return Winograd{winograd}.estimateTime(*this, isa) /
          static_cast<double>(products);
+}
+
+int64_t ContractionPlan::getBlockWidth() const {
+  if (dot->form != DotProduct::Form::Reduction)
+    return panelWidth;
+  constexpr int64_t vectorColumns = 16;
+  constexpr int64_t mostSums = 128;
+  const int64_t vectors =
+      std::max<int64_t>(mostSums / vectorColumns / getBandPositions(), 1);
+  return std::min<int64_t>(vectors * vectorColumns,
+                           llvm::alignTo(shape.outputChannels, panelWidth));
+}
+
+int64_t ContractionPlan::estimateScratch() const {
+  int64_t inputs = shape.isDepthwise ? panelWidth : bandChannels;
+  for (auto [axis, outputs] : llvm::zip(shape.axes, getBandShape()))
+    inputs *= axis.getSpan(outputs);
+  const int64_t panel = weights && packsCounts() ? 0 : steps * getDepth();
+  return (inputs * dot->input.getBytes()) +
+         (panel * panelWidth * dot->weight.getBytes()) +
+         (getBandPositions() * getBlockWidth() * dot->sum.getBytes() *
+          std::ssize(segments));
 }
 
 int64_t ContractionPlan::getEvenRun() const {

@@ -65,9 +65,11 @@ struct Segment {
 inline constexpr int roundedInputBits = 15;
 
 struct ContractionPlan {
-  /// Takes the cheapest of the target's rows that admits the layer.
+  /// Takes the cheapest of the target's rows that admits the layer, and bands
+  /// that keep its scratch memory within a limit, if any do.
   static ContractionPlan choose(mlir::Operation *contraction,
-                                const Target &target);
+                                const Target &target,
+                                int64_t scratchLimit = INT64_MAX);
   /// Only the shape and the weights.
   static ContractionPlan describe(mlir::Operation *contraction);
   /// Works out the steps, once the row and the segments are known.
@@ -95,6 +97,11 @@ struct ContractionPlan {
   int64_t parts = 1;
   /// The steps of all segments.
   int64_t steps = 0;
+  /// The channels of a position in the band, with any that align its words.
+  int64_t bandChannels = 0;
+  /// Whether the sums stay integers until they are whole. A rounded input then
+  /// has a power of two as its unit.
+  bool endsInIntegers = false;
 
   int64_t panelWidth = 0;
   /// The outputs along the first axis that one band has.
@@ -108,6 +115,9 @@ struct ContractionPlan {
   int64_t countRegisters(int64_t columns) const {
     return llvm::divideCeilSigned(columns, tileLanes);
   }
+  /// The columns whose sums are finished together. Where sums are scalars and
+  /// the epilogue is not, those are several panels.
+  int64_t getBlockWidth() const;
   bool hasAtMostSums(size_t count) const {
     return segments.size() <= count &&
            llvm::all_of(segments,
@@ -128,6 +138,8 @@ struct ContractionPlan {
   int64_t countPackedWeights() const {
     return shape.groups * shape.outputChannels * steps * getDepth();
   }
+  /// Roughly the scratch memory of its band, its sums and a decoded panel.
+  int64_t estimateScratch() const;
   /// The time of one of the layer's multiply-adds, in the unit of a row's cost.
   double estimateCost(const VectorIsa &isa) const;
 
@@ -148,9 +160,9 @@ struct ContractionPlan {
 };
 
 /// What `estimateCost` would be for a contraction of 8-bit posits that is not
-/// yet quantized, on its int16 row, if its input's counts span so many values.
+/// yet quantized, if its input's counts span so many values.
 double foreseeCost(mlir::Operation *contraction, const VectorIsa &isa,
-                   int64_t inputSpan);
+                   int64_t inputSpan, bool hasByteWeights);
 
 /// Lays the weights out as [group][panel][step][column][depth]. The last panel
 /// of a group is as narrow as its channels. Each weight takes `width` bits.

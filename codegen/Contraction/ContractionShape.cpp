@@ -1,6 +1,7 @@
 //===- ContractionShape.cpp - Convolutions and products as one form -------===//
 
 #include "codegen/Contraction/ContractionShape.h"
+#include "codegen/IR/ProgramOps.h"
 
 using namespace mlir;
 using namespace pq;
@@ -81,6 +82,11 @@ ContractionShape ContractionShape::of(Operation *contraction) {
   ContractionShape shape =
       conv ? describe(conv) : describe(cast<nn::MatMulOp>(contraction));
   mergePositions(shape);
+  shape.patchOutputs = shape.axes.front().output;
+  if (program::PatchAttr patch =
+          program::getPatch(contraction->getParentOfType<nn::KernelOp>()))
+    shape.patchOutputs =
+        shape.patchOutputs / getShape(conv)[1] * patch.getRows();
   return shape;
 }
 

@@ -18,6 +18,9 @@ struct ContractionShape {
   nn::Shape weightBatch;
   llvm::SmallVector<WindowAxis, 3> axes;
 
+  /// The outputs along the first axis that one call of the kernel computes.
+  int64_t patchOutputs = 0;
+
   int64_t groups = 1;
   /// Of one group.
   int64_t inputChannels = 0;
@@ -52,6 +55,7 @@ struct ContractionShape {
   nn::Shape getWindow() const;
   nn::Shape getOutputs() const;
   int64_t getTaps() const;
+  bool isPatched() const { return patchOutputs != axes.front().output; }
   bool isPadded() const {
     return llvm::any_of(axes, std::mem_fn(&WindowAxis::isPadded));
   }

@@ -10,6 +10,8 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
+static constexpr int64_t maxUnrolledVectors = 4;
+
 namespace {
 class FloatEpilogue : public ContractionEpilogue {
 public:
@@ -99,7 +101,9 @@ void FloatEpilogue::finishRun(const Panel &panel, const Index &first,
            panel.firstChannel + at[1];
   };
   auto emitElement = [&](At at) {
-    Lanes sum = emitter.load(sums, (first + at[0]) * plan.panelWidth + at[1]);
+    Lanes sum = emitter.load(sums, (first + at[0]) * blockWidth + at[1]);
+    if (!rounding && !sum.isFloat())
+      sum = sum.to(emitter.getF32Type()) * loadUnit(0);
     if (std::optional<Lanes> unit = band.loadUnit(first + at[0]))
       sum = sum.to(unit->getElementType()) * *unit;
     Index channel = panel.firstChannel + at[1];
@@ -110,12 +114,22 @@ void FloatEpilogue::finishRun(const Panel &panel, const Index &first,
              firstPosition + at[0], channel, stored, destination);
   };
   const Domain extents = {count, panel.columns};
-  forEachVector(emitter, extents,
-                rounding ? emitter.getIsa().getByteLanes()
-                         : evaluator.getLoopLanes(),
-                emitElement);
+  // Where a vector is short, a loop over the few of a row would cost much.
+  const VectorIsa &isa = emitter.getIsa();
+  const int64_t lanes = isa.getFloatLanes();
+  if (rounding && isa.hasFewRegisters && panel.columns.isConstant() &&
+      panel.width % lanes == 0 && panel.width <= maxUnrolledVectors * lanes)
+    emitter.loop(count, [&](const Index &row) {
+      for (int64_t column = 0; column < panel.width; column += lanes)
+        emitElement({row, emitter.getLaneNumber(lanes) + column});
+    });
+  else
+    forEachVector(emitter, extents,
+                  rounding && !isa.hasFewRegisters ? isa.getByteLanes()
+                                                   : evaluator.getLoopLanes(),
+                  emitElement);
   // Integers cannot pass a NaR on.
-  if (!sums.elementType.isF32() && !plan.roundsInput)
+  if (rounding && !sums.elementType.isF32() && !plan.roundsInput)
     emitter.ifElse(band.sawNaR(), [&] {
       emitter.loops(extents, [&](At at) {
         emitter.store(
@@ -131,13 +145,14 @@ codegen::createFloatEpilogue(const TiledLayer &layer) {
   Emitter &emitter = layer.evaluator.getEmitter();
   const bool isOneInteger =
       plan.dot->sumsCounts() && plan.hasAtMostSums(1) && !plan.getGroupScales();
-  // Folded constants take more flash than scales and biases, which are short.
   std::optional<FloatRounding> rounding;
-  if (layer.evaluator.cachesFloats())
-    if (std::optional<ScaledSum> sum =
-            describeSum(layer, isOneInteger ? plan.segments.front().unit : 1))
-      rounding = FloatRounding::of(layer.stored, *sum);
-  Type sumType = rounding && isOneInteger ? Type(emitter.getI32Type())
-                                          : emitter.getF32Type();
+  if (std::optional<ScaledSum> sum = describeSum(
+          plan, layer.op, isOneInteger ? plan.segments.front().unit : 1))
+    rounding = FloatRounding::of(layer.stored, *sum);
+  // Scalar sums are better converted later, a vector at a time.
+  const bool areScalars = plan.dot->form == DotProduct::Form::Reduction;
+  Type sumType = (rounding || areScalars) && isOneInteger
+                     ? Type(emitter.getI32Type())
+                     : emitter.getF32Type();
   return std::make_unique<FloatEpilogue>(layer, sumType, std::move(rounding));
 }

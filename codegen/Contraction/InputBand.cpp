@@ -8,6 +8,8 @@
 #include "dialect/NN/IR/InputRounding.h"
 #include "dialect/Posit/Codecs/WindowCodec.h"
 
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
 #include <bit>
 #include <cfloat>
 #include <cmath>
@@ -15,6 +17,9 @@
 using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
+
+/// A sum with this holds the nearest integer in its low bits.
+static constexpr double shifter = 0x1.8p23;
 
 InputBand::InputBand(const ContractionPlan &plan, Operation *contraction,
                      Evaluator &evaluator)
@@ -25,17 +30,20 @@ InputBand::InputBand(const ContractionPlan &plan, Operation *contraction,
     layout.push_back(axis.getSpan(outputs));
   layout.push_back(shape.isDepthwise
                        ? std::min(plan.panelWidth, shape.outputChannels)
-                       : shape.inputChannels);
+                       : plan.bandChannels);
   int64_t size = ShapedType::getNumElements(layout);
   buffer = evaluator.getMemory().allocateScratch(
       emitter.toType(plan.dot->input), size);
   narFlag = emitter.createVariable(emitter.constant(emitter.getI1Type(), 0));
+  if (emitter.getIsa().hasFewRegisters && plan.dot->sumsCounts())
+    lowestCodes = emitter.createVariable(
+        emitter.constant(buffer.elementType, 0).broadcast(getLanes()));
   // The epilogue sets an exponent that serves the whole tensor.
-  const bool hasFloatUnits =
-      plan.roundsInput && !evaluator.getArithmetic().isBitExact();
+  const bool hasFloatUnits = plan.roundsInput && !plan.endsInIntegers;
   if (hasFloatUnits && !nn::isPointwise(contraction)) {
-    largestOfAll = findLargest(emitter.getDomain(input), [&](At at) {
-      return evaluator.evaluate(input, at);
+    largestOfAll = evaluator.getMemory().computeOnce(emitter.getF32Type(), [&] {
+      return findLargest(emitter.getDomain(input),
+                         [&](At at) { return evaluator.evaluate(input, at); });
     });
   } else if (hasFloatUnits) {
     KernelMemory &memory = evaluator.getMemory();
@@ -61,8 +69,10 @@ bool InputBand::hasExponents(const ContractionPlan &plan,
 void InputBand::padSides() {
   const int64_t size = ShapedType::getNumElements(layout);
   const ArrayRef<WindowAxis> axes = plan.shape.axes;
-  // A microcontroller's band is small, and its flash is scarce.
-  if (axes.size() != 2 || !emitter.getTarget().hasOs)
+  // A microcontroller's band is small, and its flash is scarce. But a patch
+  // comes many times.
+  if (axes.size() != 2 ||
+      !(emitter.getTarget().hasOs || plan.shape.isPatched()))
     return pad(0, size);
   const int64_t rowSize = size / layout.front();
   const WindowAxis::Interior columns = axes.back().getInterior();
@@ -87,8 +97,37 @@ void InputBand::pad(const Index &first, const Index &count) {
 
 int64_t InputBand::getLanes() const {
   return plan.dot->sumsCounts() && !plan.roundsInput
-             ? emitter.getIsa().getByteLanes()
+             ? emitter.getIsa().getCountLanes(plan.dot->input.getBytes())
              : evaluator.getLoopLanes();
+}
+
+void InputBand::forgetNaR() {
+  emitter.write(narFlag, emitter.constant(emitter.getI1Type(), 0));
+  if (lowestCodes.pointer)
+    emitter.write(lowestCodes, emitter.constant(buffer.elementType, 0));
+}
+
+void InputBand::lookForNaR(Lanes codes, posit::PositType type) {
+  if (lowestCodes.pointer && type.getWidth() == CHAR_BIT &&
+      codes.size() == getLanes())
+    return accumulate(emitter, nn::Combiner::Min, lowestCodes,
+                      codes.to(buffer.elementType));
+  Lanes isNaR = anyLane(emitter, findNaRs(codes, type));
+  emitter.write(narFlag, emitter.read(narFlag) | isNaR);
+}
+
+Lanes InputBand::sawNaR() {
+  Lanes flag = emitter.read(narFlag);
+  if (!lowestCodes.pointer)
+    return flag;
+  Lanes lowest = emitter.wrap(vector::ReductionOp::create(
+      emitter, vector::CombiningKind::MINSI, emitter.read(lowestCodes)));
+  return flag | lowest.equals(INT8_MIN);
+}
+
+static bool hasFewLines(const StoredPosits &posits) {
+  auto [low, high] = posits.getCountRange();
+  return high - low < posit::byteSpan;
 }
 
 std::optional<Lanes> InputBand::countMinpos(Value tensor, At at) {
@@ -103,21 +142,25 @@ std::optional<Lanes> InputBand::countMinpos(Value tensor, At at) {
 
   StoredPosits posits = *StoredPosits::of(tensor);
   Lanes codes = evaluator.evaluate(dequantize.getInput(), at);
-  Lanes isNaR = anyLane(emitter, findNaRs(codes, posits.type));
-  emitter.write(narFlag, sawNaR() | isNaR);
+  lookForNaR(codes, posits.type);
+  const PositFormat format = posits.type.getFormat();
   const int64_t addend = static_cast<int64_t>(posits.offset) + plan.zeroPoint;
-  if (plan.dot->input.bits == CHAR_BIT)
-    return posit::countInBytes(codes, posits.type.getFormat(), posits.window,
-                               addend);
+  const bool computes = emitter.getIsa().countsLeadingZeros && format.es == 0;
+  if (plan.dot->input.bits == CHAR_BIT || (computes && hasFewLines(posits)))
+    return posit::countInWindow(codes.to(buffer.elementType), format,
+                                posits.window, addend);
   Lanes counts = countCodes(emitter, codes, posits.type, buffer.elementType);
   return addend == 0 ? counts : counts + addend;
 }
 
 Real InputBand::openElement(Lanes values) {
-  if (!isViewOfFloats(input))
+  if (evaluator.getArithmetic().isBitExact() && !isViewOfFloats(input))
     return openReal(emitter, values);
+  return openBits(values.bitcast(emitter.getI32Type()));
+}
+
+Real InputBand::openBits(Lanes bits) {
   constexpr int fractionBits = FLT_MANT_DIG - 1;
-  Lanes bits = values.bitcast(emitter.getI32Type());
   Lanes magnitude = bits & INT32_MAX;
   Lanes binade = (magnitude >> fractionBits).max(1) - 1;
   Lanes significand = (magnitude - (binade << fractionBits))
@@ -129,15 +172,40 @@ Real InputBand::openElement(Lanes values) {
 
 Lanes InputBand::findExponent(const Domain &extents,
                               function_ref<Lanes(At)> getValue) {
+  // Bits keep the order of magnitudes, so only the largest need be opened.
+  const bool isBitExact = evaluator.getArithmetic().isBitExact();
+  Type word = emitter.getI32Type();
+  auto findMost = [&](nn::Combiner combiner, function_ref<Lanes(Lanes)> rank) {
+    return reduceToScalar(emitter, combiner, word, extents,
+                          evaluator.getLoopLanes(),
+                          [&](At at) { return rank(getValue(at)); });
+  };
   Lanes largest =
-      reduceToScalar(emitter, nn::Combiner::Max, emitter.getI32Type(), extents,
-                     evaluator.getLoopLanes(),
-                     [&](At at) { return openElement(getValue(at)).exponent; });
-  return largest.max(Real::zeroExponent) + (1 - roundedInputBits);
+      isBitExact && !isViewOfFloats(input)
+          ? findMost(nn::Combiner::Max,
+                     [&](Lanes value) { return openElement(value).exponent; })
+          : openBits(findMost(nn::Combiner::UnsignedMax,
+                              [&](Lanes value) {
+                                return value.bitcast(word) << 1;
+                              }) >>
+                     1)
+                .exponent;
+  // An FPU must have the unit's reciprocal.
+  constexpr int leastForFloats = -110;
+  return largest.max(isBitExact ? Real::zeroExponent : leastForFloats) +
+         (1 - roundedInputBits);
 }
 
-/// To nearest, and away from zero at a tie.
+/// To nearest. Posit arithmetic goes away from zero at a tie.
 Lanes InputBand::roundToCounts(Lanes values, Lanes exponent) {
+  if (!evaluator.getArithmetic().isBitExact()) {
+    Lanes factor =
+        ((exponent.like(FLT_MAX_EXP - 1) - exponent) << (FLT_MANT_DIG - 1))
+            .bitcast(emitter.getF32Type());
+    Lanes sum = values.fma(factor, shifter).bitcast(emitter.getI32Type());
+    Lanes counts = sum - std::bit_cast<int32_t>(static_cast<float>(shifter));
+    return counts.min(INT16_MAX).max(-INT16_MAX).to(buffer.elementType);
+  }
   Real real = openElement(values);
   Lanes distance = exponent + (Real::leadingBit - 1) - real.exponent;
   Lanes halves = real.getSignificand() >> distance.min(31);
@@ -187,8 +255,7 @@ Lanes InputBand::getUnit(Lanes largest) const {
 /// Gives `largest` the greatest count.
 Lanes InputBand::roundFloats(Lanes values, Lanes largest) {
   Lanes factor = largest.like(llvm::maxIntN(plan.inputBits)) / largest;
-  // The sum holds the nearest integer in its low bits.
-  Lanes counts = values.fma(factor, 0x1.8p23)
+  Lanes counts = values.fma(factor, shifter)
                      .bitcast(emitter.getI32Type())
                      .to(buffer.elementType);
   return counts + llvm::SignExtend64(plan.zeroPoint, plan.dot->input.bits);
@@ -196,7 +263,8 @@ Lanes InputBand::roundFloats(Lanes values, Lanes largest) {
 
 /// Rounds the channels from `source` on.
 void InputBand::roundPosition(const Index &position, const Index &source) {
-  int64_t channels = layout.back();
+  const int64_t channels = plan.shape.inputChannels;
+  const Index first = position * layout.back();
   if (!floats.pointer) {
     auto getValue = [&](At at) {
       return evaluator.evaluateFlat(input, source + at[0]);
@@ -205,7 +273,7 @@ void InputBand::roundPosition(const Index &position, const Index &source) {
     emitter.store(exponent, units, position);
     return forEachVector(emitter, channels, getLanes(), [&](At at) {
       emitter.store(roundToCounts(getValue(at), exponent), buffer,
-                    position * channels + at[0]);
+                    first + at[0]);
     });
   }
   Lanes largest = findLargest(channels, [&](At at) {
@@ -216,7 +284,7 @@ void InputBand::roundPosition(const Index &position, const Index &source) {
   emitter.store(getUnit(largest), units, position);
   forEachVector(emitter, channels, getLanes(), [&](At at) {
     emitter.store(roundFloats(emitter.load(floats, at[0]), largest), buffer,
-                  position * channels + at[0]);
+                  first + at[0]);
   });
 }
 
@@ -298,7 +366,7 @@ void InputBand::fill(At batch, const Index &firstRow, const Index &rowCount,
                      const Index &firstChannel, const Index &channelCount) {
   const ContractionShape &shape = plan.shape;
   const WindowAxis &rows = shape.axes.front();
-  emitter.write(narFlag, emitter.constant(emitter.getI1Type(), 0));
+  forgetNaR();
 
   if (units.pointer) {
     nn::Shape positions = plan.getBandShape();

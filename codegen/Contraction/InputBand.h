@@ -60,11 +60,12 @@ public:
   Real openElement(Lanes values);
 
   /// Counts cannot hold NaR, so this tells whether the band had one.
-  Lanes sawNaR() { return emitter.read(narFlag); }
+  Lanes sawNaR();
 
 private:
   Index locateInput(At batch, const Index &firstRow, const Index &firstChannel,
                     At at) const;
+  static Real openBits(Lanes bits);
   Lanes findLargest(const Domain &extents,
                     llvm::function_ref<Lanes(At)> getValue);
   Lanes getUnit(Lanes largest) const;
@@ -78,6 +79,8 @@ private:
   Lanes evaluateInput(const Index &offset);
   Lanes roundToCounts(Lanes values, Lanes exponent);
   std::optional<Lanes> countMinpos(mlir::Value tensor, At at);
+  void lookForNaR(Lanes codes, posit::PositType type);
+  void forgetNaR();
   int64_t getLanes() const;
 
   const ContractionPlan &plan;
@@ -88,6 +91,8 @@ private:
   nn::Shape layout;
   Buffer buffer;
   Buffer narFlag;
+  /// For MVE, the lowest 8-bit code in each lane, which takes less than a flag.
+  Buffer lowestCodes;
   /// One position's floats, and each position's unit, where there are such.
   Buffer floats;
   Buffer units;

@@ -9,7 +9,7 @@ using namespace pq;
 using namespace pq::codegen;
 
 /// For each step and depth, the weight's offset within its output channel, or
-/// -1 for the zero that fills an odd run.
+/// -1 for a zero that pads.
 static std::vector<int64_t> listSources(const ContractionPlan &plan) {
   std::vector<int64_t> sources;
   auto append = [&](const Segment &segment, int64_t first) {
@@ -18,11 +18,18 @@ static std::vector<int64_t> listSources(const ContractionPlan &plan) {
         sources.push_back((channel * plan.shape.weightInputStride) + tap);
       if ((tap + 1) % segment.tapsPerRun == 0)
         sources.resize(llvm::alignTo(sources.size(), plan.getDepth()), -1);
+      else
+        sources.resize(sources.size() + plan.bandChannels - segment.channels,
+                       -1);
     }
   };
   for (const Segment &segment : plan.segments)
     for (int64_t repeat = 0; repeat < segment.repeats; ++repeat)
       append(segment, segment.firstChannel + (repeat * segment.channels));
+  // The even bytes of a word meet the first pair of inputs.
+  if (plan.dot->takesWords() && plan.dot->widensWeights())
+    for (size_t first = 0; first < sources.size(); first += plan.getDepth())
+      std::swap(sources[first + 1], sources[first + 2]);
   return sources;
 }
 
@@ -52,7 +59,8 @@ static void packAs(const ContractionPlan &plan, const PackedWeights &weights,
   if (plan.packsCounts())
     counts = weights.tabulateCounts();
   auto convert = [&](Element code) -> int64_t {
-    return counts.empty() ? code : counts[code];
+    return counts.empty() ? code
+                          : counts[code] + plan.dot->getWeightZeroPoint();
   };
   forEachInPanels(plan, plan.steps, [&](int64_t step, int64_t column) {
     int64_t first = column * plan.shape.weightOutputStride;

@@ -76,8 +76,9 @@ readPlan(Operation *contraction, TilesAttr tiles, const VectorIsa &isa) {
     channels += segment.getChannels() * segment.getRepeats();
   }
   if (!limits || plan.panelWidth % limits->lanes != 0 ||
-      plan.bandRows > plan.shape.axes.front().output ||
-      plan.tileRows > plan.countTiledRows() ||
+      plan.bandRows > plan.shape.patchOutputs ||
+      plan.tileRows >
+          (plan.dot->weight.isUnsigned ? 1 : plan.countTiledRows()) ||
       (plan.winograd != 0 && !canRunWinograd(plan)) ||
       channels != plan.shape.getSummedChannels())
     return std::nullopt;

@@ -26,6 +26,9 @@ RegisterTile::RegisterTile(Emitter &emitter, TileShape shape,
   exchangeHalves(tile);
   for (Lanes sum : tile)
     sums.push_back(emitter.createVariable(sum));
+  if (dot.weight.isUnsigned)
+    inputTotal =
+        emitter.createVariable(emitter.constant(emitter.getI32Type(), 0));
 }
 
 /// The front halves of two registers, or else their back halves.
@@ -51,7 +54,7 @@ void RegisterTile::exchangeHalves(MutableArrayRef<Lanes> tile) {
 
 Lanes codegen::loadOperand(Emitter &emitter, const DotProduct &dot,
                            Buffer buffer, const Index &first, int64_t count) {
-  if (dot.form != Form::WordDotAdd)
+  if (!dot.takesWords())
     return emitter.load(buffer, first + emitter.getLaneNumber(count));
   return emitter.load(
       {emitter.advance(buffer, first).pointer, emitter.getI32Type()}, 0);
@@ -65,14 +68,21 @@ static Lanes broadcastWord(Emitter &emitter, Lanes inputs, int64_t lanes) {
   return reinterpret(emitter, words, inputs.getElementType());
 }
 
+static Lanes callAssembly(Emitter &emitter, StringRef text,
+                          StringRef constraints, ArrayRef<Value> operands) {
+  auto call = LLVM::InlineAsmOp::create(
+      emitter, operands.front().getType(), operands, text, constraints,
+      /*has_side_effects=*/true, /*is_align_stack=*/false,
+      LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr());
+  return emitter.wrap(call.getRes());
+}
+
 /// A barrier to scheduling. LLVM would start all the products of an
 /// unrolled loop first, and spill them.
 static Lanes pinInPlace(Emitter &emitter, Lanes sum) {
-  auto barrier = LLVM::InlineAsmOp::create(
-      emitter, sum.getType(), Value(sum), "", "=r,0", /*has_side_effects=*/true,
-      /*is_align_stack=*/false, LLVM::TailCallKind::None,
-      LLVM::AsmDialectAttr(), ArrayAttr());
-  return emitter.wrap(barrier.getRes());
+  return emitter.getTarget().isSource
+             ? sum
+             : callAssembly(emitter, "", "=r,0", {sum});
 }
 
 Lanes RegisterTile::multiplyAdd(Lanes input, Lanes column, Lanes sum) {
@@ -84,7 +94,9 @@ Lanes RegisterTile::multiplyAdd(Lanes input, Lanes column, Lanes sum) {
   };
   auto multiplyWide = [&] {
     Lanes wide = input.broadcast(column.size()).to(sum.getElementType());
-    return wide * column.to(sum.getElementType());
+    return wide * (dot.weight.isUnsigned
+                       ? extendUnsigned(emitter, column, sum.getElementType())
+                       : column.to(sum.getElementType()));
   };
   switch (dot.form) {
   case Form::Fma:
@@ -103,11 +115,13 @@ Lanes RegisterTile::multiplyAdd(Lanes input, Lanes column, Lanes sum) {
   case Form::MatrixAdd:
     return callIntrinsic({sum, input, column});
   case Form::WordDotAdd:
-    return callIntrinsic({input, column, sum});
-  case Form::Reduction:
-    return sum + vector::ReductionOp::create(
-                     emitter, vector::CombiningKind::ADD, multiplyWide())
-                     .getResult();
+    return pinInPlace(emitter, callIntrinsic({input, column, sum}));
+  case Form::Reduction: {
+    // Signed, adding, and with no exchange of lanes.
+    Value no = sum.like(0);
+    return callIntrinsic(
+        {no, no, no, sum, input, column.to(input.getElementType())});
+  }
   }
   llvm_unreachable("every form has a case");
 }
@@ -188,13 +202,67 @@ void RegisterTile::addMatrixSteps(
   }
 }
 
+/// Sign-extends the even bytes of a word to its halves, or else the odd ones.
+static Lanes spreadBytes(Emitter &emitter, Lanes word, bool takesOdd) {
+  if (takesOdd)
+    word = (word >> CHAR_BIT) | (word << (3 * CHAR_BIT));
+  return emitter.wrap(LLVM::CallIntrinsicOp::create(
+                          emitter, word.getType(),
+                          emitter.getStringAttr("llvm.arm.sxtb16"), Value(word))
+                          .getResult(0));
+}
+
+/// A column at a time, so that few words are held at once.
+void RegisterTile::addSpreadStep(const Index &offset, ArrayRef<Lanes> columns) {
+  SmallVector<std::array<Lanes, 2>> inputs;
+  for (TileRow row : rows) {
+    Lanes front = loadOperand(emitter, dot, row.inputs, offset + row.offset, 2);
+    inputs.push_back({front, loadOperand(emitter, dot, row.inputs,
+                                         offset + row.offset + 2, 2)});
+  }
+  for (auto [column, bytes] : llvm::enumerate(columns)) {
+    for (int pair : {0, 1}) {
+      Lanes weights = spreadBytes(emitter, bytes, pair == 1);
+      for (auto [row, input] : llvm::enumerate(inputs)) {
+        Buffer sum = sums[(row * registers) + column];
+        emitter.write(sum,
+                      multiplyAdd(input[pair], weights, emitter.read(sum)));
+      }
+    }
+  }
+}
+
+/// For Armv6-M, whose quick loads have no sign. One weight is held at a time,
+/// and the total lies in a high register, which LLVM would leave unused.
+void RegisterTile::addUnsignedStep(
+    const Index &offset, function_ref<SmallVector<Lanes>()> loadWeights) {
+  const TileRow row = llvm::getSingleElement(rows);
+  Lanes bits = loadOperand(emitter, dot, row.inputs, offset + row.offset, 1);
+  Lanes input =
+      callAssembly(emitter, "sxth $0, $1", "=l,l",
+                   {extendUnsigned(emitter, bits, emitter.getI32Type())});
+  emitter.write(inputTotal, callAssembly(emitter, "add $0, $2", "=h,0,l",
+                                         {emitter.read(inputTotal), input}));
+  for (auto [column, sum] : llvm::enumerate(sums))
+    emitter.write(sum,
+                  multiplyAdd(input, loadWeights()[column], emitter.read(sum)));
+}
+
 void RegisterTile::addSteps(
     const Index &offset, int64_t count,
     function_ref<SmallVector<Lanes>(int64_t)> loadWeights) {
   if (dot.pairsRows())
     return addMatrixSteps(offset, count, loadWeights);
   for (int64_t step : llvm::seq(count)) {
+    if (dot.weight.isUnsigned) {
+      addUnsignedStep(offset + step, [&] { return loadWeights(step); });
+      continue;
+    }
     SmallVector<Lanes> columns = arrangeWeights(loadWeights(step));
+    if (dot.takesWords() && dot.widensWeights()) {
+      addSpreadStep(offset + (step * dot.depth), columns);
+      continue;
+    }
     ArrayRef<Buffer> rest = sums;
     for (TileRow row : rows)
       for (auto [input, column] : llvm::zip_equal(
@@ -229,7 +297,10 @@ void RegisterTile::addLoopOfSteps(
 SmallVector<Lanes> RegisterTile::readSums() {
   SmallVector<Lanes> tile;
   for (Buffer sum : sums)
-    tile.push_back(emitter.read(sum));
+    tile.push_back(inputTotal.pointer
+                       ? emitter.read(sum) - (emitter.read(inputTotal) *
+                                              dot.getWeightZeroPoint())
+                       : emitter.read(sum));
   exchangeHalves(tile);
   tile.truncate(givenRows * registers);
   for (size_t i = 0; splitsByParity() && i < tile.size(); i += 2) {

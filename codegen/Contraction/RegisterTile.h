@@ -51,6 +51,10 @@ private:
   void addMatrixSteps(
       const Index &offset, int64_t count,
       llvm::function_ref<llvm::SmallVector<Lanes>(int64_t)> loadWeights);
+  void addSpreadStep(const Index &offset, llvm::ArrayRef<Lanes> columns);
+  void
+  addUnsignedStep(const Index &offset,
+                  llvm::function_ref<llvm::SmallVector<Lanes>()> loadWeights);
   void exchangeHalves(llvm::MutableArrayRef<Lanes> tile);
   Lanes multiplyAdd(Lanes input, Lanes column, Lanes sum);
   llvm::SmallVector<Lanes> arrangeWeights(llvm::ArrayRef<Lanes> weights);
@@ -72,6 +76,8 @@ private:
   llvm::SmallVector<TileRow> rows;
   int64_t givenRows;
   llvm::SmallVector<Buffer> sums;
+  /// The sum of the row's inputs, which cancels the weights' zero point.
+  Buffer inputTotal;
 };
 
 /// The most steps of one pass of a loop, such that they divide `count`.

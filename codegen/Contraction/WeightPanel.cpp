@@ -86,9 +86,11 @@ Lanes WeightPanel::loadConstants(const Panel &panel, const Index &offset) {
   // A table of a few entries is quicker than following the lines.
   constexpr unsigned mostTabulatedBits = 5;
   if (plan.dot->weight.bits == CHAR_BIT && posit.getWidth() > mostTabulatedBits)
-    return posit::countInBytes(
+    return posit::countInWindow(
         codes, posit.getFormat(),
         posit::Window::ofSpan(posit.getFormat(), posit::byteSpan), 0);
+  if (plan.dot->weight.isUnsigned)
+    return countCodes(emitter, codes, posit, emitter.getI16Type()) + INT16_MIN;
   if (plan.dot->sumsCounts())
     return countCodes(emitter, codes, posit, emitter.getI16Type())
         .to(emitter.toType(plan.dot->weight));
@@ -104,7 +106,8 @@ void WeightPanel::prepare(const Panel &panel) {
          plan.tileLanes - (panel.width % plan.tileLanes), plan.tileLanes);
   if (plan.weights) {
     forEachVector(emitter, plan.steps * panel.width * plan.getDepth(),
-                  plan.dot->sumsCounts() ? emitter.getIsa().getByteLanes()
+                  plan.dot->sumsCounts() ? emitter.getIsa().getCountLanes(
+                                               plan.dot->weight.getBytes())
                                          : evaluator.getLoopLanes(),
                   [&](ArrayRef<Index> at) {
                     emitter.store(loadConstants(panel, at[0]), decoded, at[0]);
@@ -147,6 +150,12 @@ SmallVector<Lanes> WeightPanel::loadColumns(const Panel &panel,
                                             const Index &step) {
   if (!plan.readsWeightsInPlace())
     return codegen::loadColumns(emitter, plan, decoded, step, panel.width);
+  if (plan.dot->takesWords())
+    return codegen::loadColumns(
+        emitter, plan,
+        emitter.advance(packed.storage,
+                        panel.firstChannel * (plan.steps * plan.getDepth())),
+        step, panel.width);
   int64_t size = plan.tileLanes * plan.getDepth();
   int64_t total = plan.countRegisters(panel.width) * size;
   Index row = step * (panel.width * plan.getDepth());
@@ -154,7 +163,9 @@ SmallVector<Lanes> WeightPanel::loadColumns(const Panel &panel,
   // Decoding is cheapest for a whole register of codes at once.
   int64_t chunk = plan.tileLanes == 1
                       ? size
-                      : std::max(size, emitter.getIsa().getByteLanes());
+                      : std::max(size, emitter.getIsa().hasFewRegisters
+                                           ? 1
+                                           : emitter.getIsa().getByteLanes());
   for (int64_t first = 0; first < total; first += chunk) {
     int64_t count = std::min(chunk, total - first);
     Lanes weights =

@@ -18,6 +18,8 @@ struct Panel {
   /// Those of the band's rows, and of the `width`, that exist.
   Index rows = {};
   Index columns = {};
+  /// Where it starts in its block of sums.
+  Index firstSum = {};
 };
 
 /// Gives tiles the weights of one panel, as f32 or as int16 counts.

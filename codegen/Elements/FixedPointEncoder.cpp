@@ -3,7 +3,10 @@
 #include "codegen/Elements/FixedPointRounding.h"
 #include "codegen/Elements/LookupDecoders.h"
 #include "codegen/Reals/Bits.h"
+#include "posit/Convert.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <bit>
@@ -139,14 +142,62 @@ static Lanes roundByLookup(Emitter &emitter, Lanes magnitude,
   return code.unless(isAboveHalf, code + 1);
 }
 
+/// Gives the codes of roundOnLine, in int16 lanes. The binade sets each one's
+/// slope and intercept.
+static Lanes roundByRegime(Lanes magnitude, PositFormat format) {
+  const int binades = format.maxExponent();
+  Lanes zeros = magnitude.apply<math::CountLeadingZerosOp>();
+  // All that lies below 1 counts as binade -1, and maxpos ends the last one.
+  Lanes binade = (zeros.like(13 - binades) - zeros).max(-1).min(binades - 1);
+  Lanes shift = (binade + binade + 3).max(2);
+  Lanes intercept =
+      (zeros.like(2 << binades) - (zeros.like(3 << binades) >> (binade + 1)))
+          .max(0);
+  Lanes code = intercept + (magnitude >> shift);
+  if (format.rounding == Rounding::Truncate)
+    return code;
+  Lanes underHalf = (zeros.like(1) << (shift - 1)) - 1;
+  return intercept + ((magnitude + underHalf + (code & 1)) >> shift);
+}
+
+std::pair<int32_t, int32_t> codegen::getTabulatedQuarters(PositFormat format) {
+  const int32_t one = 4 << format.maxExponent();
+  return {-2 * one, (4 * one) - 1};
+}
+
+Lanes codegen::lookUpQuarters(Evaluator &evaluator, Lanes quarters,
+                              PositFormat format, bool flush) {
+  Emitter &emitter = evaluator.getEmitter();
+  const auto [first, last] = getTabulatedQuarters(format);
+  std::vector<char> codes;
+  for (int32_t entry : llvm::seq_inclusive(first, last)) {
+    const double value = std::ldexp(entry, -2 - format.maxExponent());
+    const bool isZero =
+        flush && std::abs(value) <= posit::getFlushLimit(format);
+    codes.push_back(static_cast<char>(
+        isZero ? 0 : signExtendCode(format, positFromDouble(format, value))));
+  }
+  const Buffer zero =
+      emitter.advance(evaluator.getMemory().getSharedTable(codes), -first);
+  Lanes place = quarters.to(emitter.getOffsetType());
+  return emitter.load(
+      {LLVM::GEPOp::create(emitter, zero.pointer.getType(), zero.elementType,
+                           zero.pointer, Value(place)),
+       zero.elementType},
+      0);
+}
+
 Lanes codegen::encodeQuarters(Emitter &emitter, Lanes quarters,
                               PositFormat format, bool flush) {
   bool looksUp = !emitter.getIsa().byteLookup.empty() && quarters.size() > 1;
-  if (looksUp)
+  const bool countsZeros =
+      emitter.getIsa().countsLeadingZeros && quarters.size() > 1;
+  if (looksUp || countsZeros)
     quarters = quarters.to(emitter.getI16Type());
   Lanes magnitude = quarters.abs();
-  Lanes code = looksUp ? roundByLookup(emitter, magnitude, format)
-                       : roundOnLine(emitter, magnitude, format);
+  Lanes code = looksUp       ? roundByLookup(emitter, magnitude, format)
+               : countsZeros ? roundByRegime(magnitude, format)
+                             : roundOnLine(emitter, magnitude, format);
   if (!flush)
     code = code.max(isNonZero(magnitude));
   else if (format.rounding == Rounding::Truncate)

@@ -3,11 +3,21 @@
 #include "codegen/Elements/FixedPointRounding.h"
 #include "codegen/Reals/Bits.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
 #include <cmath>
 
 using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
+
+/// Fewer results are not worth the flash of a table of codes.
+static constexpr int64_t leastTabulated = 512;
+
+static Lanes markUnlikely(Emitter &emitter, Lanes condition) {
+  return emitter.wrap(
+      LLVM::ExpectOp::create(emitter, condition, Value(condition.like(0))));
+}
 
 static std::vector<int32_t> toQuarters(const PerChannel &bounds,
                                        posit::QuantizeOp op) {
@@ -118,6 +128,27 @@ Lanes FixedPointRounding::clampAndEncode(Evaluator &evaluator, Lanes quarters,
   };
   Lanes low = getBound(lows);
   Lanes high = getBound(highs);
+  if (emitter.getIsa().isScalar() &&
+      nn::countElements(op->getResult(0)) >= leastTabulated) {
+    const auto [first, last] = getTabulatedQuarters(format);
+    const bool staysAbove = *llvm::min_element(lows) >= first;
+    if (staysAbove && *llvm::max_element(highs) <= last)
+      return lookUpQuarters(evaluator, clamp(quarters, low, high), format,
+                            flush);
+    Lanes raised = staysAbove ? quarters.max(low) : quarters;
+    Lanes isOutside = raised > high.min(last);
+    if (!staysAbove)
+      isOutside = isOutside | (raised < low.max(first));
+    Buffer code =
+        emitter.createVariable(emitter.constant(emitter.getI8Type(), 0));
+    emitter.ifElse(
+        markUnlikely(emitter, isOutside),
+        [&] { emitter.write(code, encode(clamp(quarters, low, high))); },
+        [&] {
+          emitter.write(code, lookUpQuarters(evaluator, raised, format, flush));
+        });
+    return emitter.read(code);
+  }
   if (quarters.size() > 1 || !llvm::all_equal(lows))
     return encode(clamp(quarters, low, high));
   // After a ReLU half of all codes are one constant.

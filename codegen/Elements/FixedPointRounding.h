@@ -27,6 +27,9 @@ public:
   Lanes emit(Evaluator &evaluator, FixedPointSum::Counts counts,
              const Index &offset, const Index &channel) const;
 
+  bool addsNoNaR(const KernelMemory &memory) const {
+    return output->addsNoNaR(memory);
+  }
   int64_t getNaR() const { return llvm::minIntN(format.width); }
 
 private:
@@ -52,6 +55,14 @@ private:
 /// The i8 codes of i32 quarters of minpos, which are rounded to odd and are no
 /// larger than maxpos. `format` has es = 0 and at most 8 bits.
 Lanes encodeQuarters(Emitter &emitter, Lanes quarters, PositFormat format,
+                     bool flush);
+
+/// The quarters that a scalar core can look up, from -2 to just under 4. They
+/// cover every byte window.
+std::pair<int32_t, int32_t> getTabulatedQuarters(PositFormat format);
+
+/// As encodeQuarters, for one of those.
+Lanes lookUpQuarters(Evaluator &evaluator, Lanes quarters, PositFormat format,
                      bool flush);
 
 } // namespace pq::codegen

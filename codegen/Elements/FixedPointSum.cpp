@@ -98,16 +98,25 @@ Lanes FixedPointSum::load(Evaluator &evaluator, int number,
 
 namespace {
 /// An int64 for each lane. Where only the even lanes have a quick wide product,
-/// the odd lanes are kept apart.
+/// the odd lanes are kept apart. Where lanes cannot be so wide, the words are.
 class WideTotal {
 public:
   WideTotal(Emitter &emitter, int64_t lanes)
       : emitter(emitter), lanes(lanes),
         isSplit(emitter.getIsa().multipliesEvenLanes && lanes > 2 &&
                 lanes % 2 == 0),
-        totals(isSplit ? 2 : 1, emitter.constant(emitter.getI64Type(), 0)) {}
+        isInWords(emitter.getTarget().pointerBits == wordBits && lanes > 1),
+        totals(isSplit || isInWords ? 2 : 1,
+               emitter.constant(isInWords ? emitter.getI32Type()
+                                          : emitter.getI64Type(),
+                                0)) {}
 
   void addProduct(Lanes left, Lanes right) {
+    if (isInWords) {
+      Lanes low = left * right;
+      return addWords(low, multiplyHigh(emitter, left.broadcast(low.size()),
+                                        right.broadcast(low.size())));
+    }
     for (auto [parity, total] : llvm::enumerate(totals)) {
       Lanes wide = widen(left, parity);
       total = total + (wide * widen(right, parity));
@@ -115,18 +124,32 @@ public:
   }
 
   void addShifted(Lanes words, int shift) {
+    if (isInWords) {
+      Lanes low = words << shift;
+      return addWords(low, words.shiftSigned(wordBits - shift));
+    }
     for (auto [parity, total] : llvm::enumerate(totals))
       total = total + (widen(words, parity) << shift);
   }
 
   Lanes getLow() {
+    if (isInWords)
+      return totals[0];
     return isSplit ? pickWords(0) : getLowWord(emitter, totals[0]);
   }
   Lanes getHigh() {
+    if (isInWords)
+      return totals[1];
     return isSplit ? pickWords(1) : getHighWord(emitter, totals[0]);
   }
 
 private:
+  void addWords(Lanes low, Lanes high) {
+    totals[0] = totals[0] + low;
+    Lanes sum = totals[1] + high;
+    totals[1] = sum.unless(isBelowUnsigned(emitter, totals[0], low), sum + 1);
+  }
+
   Lanes widen(Lanes words, size_t parity) {
     if (!isSplit)
       return words.broadcast(lanes).to(emitter.getI64Type());
@@ -148,6 +171,7 @@ private:
   Emitter &emitter;
   int64_t lanes;
   bool isSplit;
+  bool isInWords;
   SmallVector<Lanes, 2> totals;
 };
 } // namespace
@@ -176,6 +200,15 @@ static Lanes takeUpperWord(WideTotal &total, int shift) {
     low = low << shift;
   }
   return high | isNonZero(low);
+}
+
+bool FixedPointSum::addsNoNaR(const KernelMemory &memory) const {
+  return llvm::all_of(terms, [&](const Term &term) {
+    if (!StoredPosits::of(term.source))
+      return true;
+    auto whole = term.source.getDefiningOp<posit::DequantizeOp>();
+    return whole && memory.isAllOrNoNaR(whole.getInput());
+  });
 }
 
 FixedPointSum::Result FixedPointSum::emit(Evaluator &evaluator,

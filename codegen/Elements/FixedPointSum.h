@@ -47,6 +47,9 @@ public:
   Result emit(Evaluator &evaluator, const Counts &counts, const Index &offset,
               const Index &channel) const;
 
+  /// Whether no residual can have NaR in just some of its elements.
+  bool addsNoNaR(const KernelMemory &memory) const;
+
 private:
   struct Term {
     mlir::Value source;

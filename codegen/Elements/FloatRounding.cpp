@@ -24,8 +24,8 @@ static std::optional<int64_t> findByteShift(const StoredPosits &posits) {
 static Lanes decodeTerm(Emitter &emitter, const StoredPosits &posits,
                         Lanes codes) {
   const std::optional<int64_t> shift = findByteShift(posits);
-  return shift ? posit::countInBytes(codes, posits.type.getFormat(),
-                                     posits.window, *shift)
+  return shift ? posit::countInWindow(codes, posits.type.getFormat(),
+                                      posits.window, *shift)
                      .to(emitter.getF32Type())
                : decodeCodes(emitter, codes, posits.type);
 }
@@ -97,13 +97,19 @@ Lanes FloatRounding::emit(Evaluator &evaluator, Lanes sum, const Index &offset,
   }
 
   const auto low = static_cast<float>(*llvm::min_element(form.low));
+  // A residual's NaR is put back at the end.
+  const bool isFinite = !sum.isFloat();
+  auto raise = [&](Lanes::Operand bound) {
+    value = isFinite ? value.maxOfNumbers(bound) : value.max(bound);
+  };
   if (!llvm::all_equal(form.low))
-    value = value.max(load(form.low));
+    raise(load(form.low));
   else if (low != -HUGE_VALF)
-    value = value.max(double{low});
+    raise(double{low});
   if (*llvm::min_element(form.high) != HUGE_VAL)
-    value = value.min(load(form.high));
-  Lanes codes = encodeUnscaled(emitter, op, value, {low, !sum.isFloat()});
+    value = isFinite ? value.minOfNumbers(load(form.high))
+                     : value.min(load(form.high));
+  Lanes codes = encodeUnscaled(emitter, op, value, {low, isFinite});
   for (Lanes isNaR : naRs)
     codes = codes.unless(isNaR, getNaR());
   return codes;

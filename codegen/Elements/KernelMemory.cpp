@@ -11,6 +11,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 
 #include <bit>
+#include <numeric>
 
 using namespace mlir;
 using namespace pq;
@@ -51,6 +52,76 @@ KernelMemory::KernelMemory(Emitter &emitter, Block &entry, nn::KernelOp kernel,
       sizesPointer = addParameter({Kind::Sizes});
     return sizesPointer;
   });
+  if (program::PatchAttr rows = program::getPatch(kernel))
+    beginPatch(rows);
+}
+
+/// Moves the rows that are still needed to the front. Pointers to partial
+/// tensors are then set back, so that offsets count as in the whole.
+void KernelMemory::beginPatch(program::PatchAttr rows) {
+  const Buffer record{addParameter({Kind::Patch}), emitter.getI16Type()};
+  auto read = [&](int64_t column, int64_t most) {
+    return emitter.getVariable(
+        emitter.load(record, column).to(emitter.getOffsetType()), most + 1);
+  };
+  int64_t column = program::PatchFirstHeldRow;
+  auto setBack = [&](Value pointer, Value tensor) {
+    const Index first = read(column, nn::getShape(tensor)[1]);
+    return emitter
+        .advance({pointer, emitter.getI8Type()},
+                 first * -program::getRowBytes(tensor))
+        .pointer;
+  };
+  patch = {
+      read(program::PatchFirstRow, nn::getShape(kernel)[1] - rows.getRows()),
+      rows.getRows()};
+  if (program::isPartial(kernel)) {
+    const int64_t bytes = program::getRowBytes(kernel);
+    const int64_t unit = std::gcd(bytes, int64_t{sizeof(int32_t)});
+    const Buffer words{resultPointer, emitter.getIntegerType(unit * CHAR_BIT)};
+    const Index from =
+        read(program::PatchDroppedRows, nn::getShape(kernel)[1]) *
+        (bytes / unit);
+    emitter.loop(read(program::PatchKeptRows, rows.getHeld()) * (bytes / unit),
+                 [&](const Index &word) {
+                   emitter.store(emitter.load(words, from + word), words, word);
+                 });
+    carry = emitter.advance({resultPointer, emitter.getI8Type()},
+                            program::locateCarry(kernel, rows.getHeld()));
+    resultPointer = setBack(resultPointer, kernel);
+  }
+  for (auto [number, operand] : llvm::enumerate(kernel.getInputs()))
+    if (program::getPatch(operand.getDefiningOp())) {
+      ++column;
+      tensorPointers[operand] = setBack(
+          addParameter({Kind::Operand, static_cast<int64_t>(number)}), operand);
+    }
+}
+
+Lanes KernelMemory::computeOnce(Type type, function_ref<Lanes()> compute) {
+  if (!carry.pointer)
+    return compute();
+  const Buffer word{carry.pointer, type};
+  emitter.ifWithin(patch->firstRow, 1,
+                   [&] { emitter.store(compute(), word, 0); });
+  return emitter.load(word, 0);
+}
+
+bool KernelMemory::isAllOrNoNaR(Value tensor) const {
+  auto argument = dyn_cast<BlockArgument>(tensor);
+  Operation *source =
+      argument && argument.getOwner()->getParentOp() == kernel
+          ? kernel->getOperand(argument.getArgNumber()).getDefiningOp()
+          : nullptr;
+  return source && source->hasAttr(program::allOrNoNaRAttrName);
+}
+
+void KernelMemory::noteAllOrNoNaR(Value tensor) {
+  // With vectors, the search costs next to nothing.
+  if (tensor == kernel.getStoredValue() && !kernel.appends() &&
+      !emitter.getTarget().hasOs &&
+      !kernel->hasAttr(program::productOnlyIfAttrName))
+    kernel->setAttr(program::allOrNoNaRAttrName, emitter.getUnitAttr());
 }
 
 Value KernelMemory::addParameter(KernelArgument argument) {
@@ -222,6 +293,14 @@ Lanes KernelMemory::loadTable(const void *key, const Index &offset,
       .bitcast(emitter.getF32Type());
 }
 
+Buffer KernelMemory::getSharedTable(const std::vector<char> &bytes) {
+  const FlatSymbolRefAttr constant = constants.addTable(bytes);
+  Value &pointer = weightPointers[constant];
+  if (!pointer)
+    pointer = addParameter({Kind::Constant, 0, constant});
+  return {pointer, emitter.getI8Type()};
+}
+
 PackedBuffer KernelMemory::getWeights(Value tensor,
                                       FlatSymbolRefAttr constant) {
   Value &pointer = weightPointers[constant];
@@ -280,7 +359,7 @@ bool KernelMemory::storesEachElementOnce() {
 }
 
 SmallVector<KernelArgument> KernelMemory::finish() {
-  if (storesEachElementOnce())
+  if (storesEachElementOnce() && !patch)
     for (KernelArgument &argument : arguments)
       argument.mayHoldResult =
           argument.kind == Kind::Operand &&

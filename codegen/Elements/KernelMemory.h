@@ -16,7 +16,7 @@ class WorkPartition;
 /// What a caller must pass for a parameter of a kernel function. The first,
 /// which is the result, has none.
 struct KernelArgument {
-  enum class Kind : uint8_t { Operand, Scratch, Constant, Sizes };
+  enum class Kind : uint8_t { Operand, Scratch, Constant, Sizes, Patch };
 
   Kind kind;
   /// Which operand of the nn.kernel, or the bytes of the scratch.
@@ -24,6 +24,12 @@ struct KernelArgument {
   mlir::FlatSymbolRefAttr constant = {};
   /// Whether the result may be written over this operand.
   bool mayHoldResult = false;
+};
+
+/// The rows of its result that one call of a kernel computes.
+struct Patch {
+  Index firstRow;
+  int64_t rows;
 };
 
 /// Adds parameters to a kernel function as its code asks for memory. Constants
@@ -42,6 +48,18 @@ public:
   /// store all of it in shared loops, and read none of it back.
   WorkPartition *getPartition(mlir::Value tensor);
 
+  /// Absent unless the kernel runs patch by patch.
+  const std::optional<Patch> &getPatch() const { return patch; }
+
+  /// A word that is the same for every patch, and so may be kept from the
+  /// first.
+  Lanes computeOnce(mlir::Type type, llvm::function_ref<Lanes()> compute);
+
+  /// Whether one element of an argument of the body tells if any is NaR.
+  bool isAllOrNoNaR(mlir::Value tensor) const;
+  /// Promises the same of `tensor`.
+  void noteAllOrNoNaR(mlir::Value tensor);
+
   /// Records that `buffer` has the elements of `tensor`.
   void hold(mlir::Value tensor, Buffer buffer) { held[tensor] = buffer; }
   bool isHeld(mlir::Value tensor) const { return held.contains(tensor); }
@@ -56,6 +74,9 @@ public:
   /// The same for a table of integers, which are loaded as i32.
   Lanes loadIntegers(const void *key, const Index &offset,
                      llvm::ArrayRef<int32_t> values);
+
+  /// Bytes that other kernels may well want too.
+  Buffer getSharedTable(const std::vector<char> &bytes);
 
   /// The elements of `tensor`, as `constant` has them packed.
   PackedBuffer getWeights(mlir::Value tensor, mlir::FlatSymbolRefAttr constant);
@@ -78,6 +99,7 @@ private:
   };
 
   mlir::Value addParameter(KernelArgument argument);
+  void beginPatch(program::PatchAttr rows);
   Lanes loadOperand(mlir::Value operand, const Index &offset);
   KernelArgument &getArgument(mlir::BlockArgument parameter) {
     return arguments[parameter.getArgNumber() - 1];
@@ -103,6 +125,9 @@ private:
   mlir::BlockArgument tablePointer;
   mlir::BlockArgument scratchPointer;
   mlir::Value sizesPointer;
+  std::optional<Patch> patch;
+  /// Null unless the result is partial.
+  Buffer carry;
 };
 
 /// The type in which the elements of a tensor are loaded and stored.

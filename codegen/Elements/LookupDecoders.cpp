@@ -259,7 +259,7 @@ static std::optional<Lanes> lookUpRegister(ImplicitLocOpBuilder &b,
              : lookUpCounts(b, isa, codes, format);
 }
 
-/// The address of a constant with an int16 for each code, from NaR upward.
+/// The address of a constant with an int16 for each code, read as unsigned.
 static Value getTable(ImplicitLocOpBuilder &b, StringRef kind,
                       PositFormat format, function_ref<int(double)> getEntry) {
   auto module =
@@ -270,9 +270,9 @@ static Value getTable(ImplicitLocOpBuilder &b, StringRef kind,
   if (!table) {
     unsigned size = 1U << format.width;
     SmallVector<int16_t> entries;
-    for (unsigned entry = 0; entry < size; ++entry)
-      entries.push_back(static_cast<int16_t>(
-          getEntry(positToDouble(format, entry ^ (size / 2)))));
+    for (unsigned code = 0; code < size; ++code)
+      entries.push_back(
+          static_cast<int16_t>(getEntry(positToDouble(format, code))));
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(module.getBody());
     table = LLVM::GlobalOp::create(
@@ -287,25 +287,16 @@ static Value getTable(ImplicitLocOpBuilder &b, StringRef kind,
 
 static Lanes loadEntries(ImplicitLocOpBuilder &b, Value table, Lanes codes) {
   Type entry = b.getI16Type();
-  int64_t nar = llvm::minIntN(codes.getElementType().getIntOrFloatBitWidth());
   auto type = dyn_cast<VectorType>(codes.getType());
-  auto advance = [&](Value pointer, Lanes count) -> Value {
-    return LLVM::GEPOp::create(
-        b, withElementType(count.getType(), table.getType()), entry, pointer,
-        Value(count));
-  };
-  if (!type) {
-    Lanes index = codes.to(b.getI32Type());
-    Value address = advance(advance(table, index.like(-nar)), index);
+  Lanes index = extendUnsigned(b, codes, b.getI32Type());
+  Value address =
+      LLVM::GEPOp::create(b, withElementType(index.getType(), table.getType()),
+                          entry, table, Value(index));
+  if (!type)
     return {b, LLVM::LoadOp::create(b, entry, address, sizeof(int16_t))};
-  }
-  // A gather takes narrow offsets only if they have no sign.
-  Lanes index(
-      b, arith::ExtUIOp::create(b, type.clone(b.getI32Type()), codes - nar));
   Value all = arith::ConstantOp::create(
       b, DenseElementsAttr::get(type.clone(b.getI1Type()), true));
-  return {b, LLVM::masked_gather::create(b, type.clone(entry),
-                                         advance(table, index), all,
+  return {b, LLVM::masked_gather::create(b, type.clone(entry), address, all,
                                          ValueRange(), sizeof(int16_t))};
 }
 
@@ -344,12 +335,39 @@ static std::optional<Lanes> loadByRegisters(ImplicitLocOpBuilder &b,
   return concatenate(b, parts);
 }
 
+/// Reads the codes in two's complement. From 1 on, the regime's run is the
+/// exponent, and the two bits that end it are the inverse of the sign and the
+/// hidden bit. Below 1 a code is its own count, and NaR comes out as 0.
+static Lanes countByRegime(ImplicitLocOpBuilder &b, Lanes codes,
+                           PositFormat format) {
+  constexpr int bits = 16;
+  constexpr int64_t lanes = 8;
+  Value no = arith::ConstantOp::create(b, b.getI32IntegerAttr(0));
+  SmallVector<Lanes> parts;
+  for (int64_t first = 0; first < codes.size(); first += lanes) {
+    Lanes own = codes.slice(first, lanes).to(b.getI16Type());
+    Lanes body = own << (bits + 1 - static_cast<int>(format.width));
+    Lanes run = callLookup(b, "llvm.arm.mve.vcls", {body});
+    Lanes significand = exclusiveOr(b, body << run, INT16_MIN / 2);
+    Lanes distance = run - (bits - static_cast<int>(format.width));
+    Lanes large = callLookup(b, "llvm.arm.mve.vshl.vector",
+                             {significand, distance, no, no, no});
+    parts.push_back(own.unless(exclusiveOr(b, body, own) < 0, large));
+  }
+  parts.resize(llvm::PowerOf2Ceil(parts.size()), parts.back());
+  return concatenate(b, parts).slice(0, codes.size());
+}
+
 std::optional<Lanes> codegen::decodeByLookup(ImplicitLocOpBuilder &b,
                                              const VectorIsa &isa, Lanes codes,
                                              PositFormat format,
                                              Type elementType) {
   auto type = dyn_cast<VectorType>(codes.getType());
-  if (isa.isScalar() || isa.hasGather)
+  if (isa.countsLeadingZeros && elementType.isInteger() && format.es == 0 &&
+      format.width <= CHAR_BIT && type && type.getRank() == 1 &&
+      codes.size() > 1)
+    return countByRegime(b, codes, format).to(elementType);
+  if (isa.isScalar() || isa.hasGather || (isa.countsLeadingZeros && !type))
     return !type || (type.getRank() == 1 && !type.isScalable())
                ? loadByRegisters(b, isa, codes, format, elementType)
                : std::nullopt;

@@ -10,8 +10,8 @@
 namespace pq::codegen {
 
 /// Computes posit.to_float or posit.to_fixed, as `elementType` says, where
-/// a table is quicker than arithmetic. It is held in registers, or else added
-/// to the module.
+/// a table or MVE is quicker than portable arithmetic. A table is held in
+/// registers, or else added to the module.
 std::optional<Lanes> decodeByLookup(mlir::ImplicitLocOpBuilder &b,
                                     const VectorIsa &isa, Lanes codes,
                                     PositFormat format, mlir::Type elementType);

@@ -21,6 +21,11 @@ def Program_Dialect : Dialect {
     | `program.panels` | a constant | `#program.panels` |
     | `program.check` | an input | `#program.check`: what a call refuses |
     | `program.only_if`, `program.product_only_if` | a kernel | the truths that its last operands must have |
+    | `program.patch` | a kernel | `#program.patch` |
+    | `program.schedule` | a function | the calls of its patched kernels, as for `program.patches` |
+    | `program.scratch_limit` | a kernel | the bytes that its contraction should keep to |
+    | `program.all_or_no_nar` | a kernel | nothing; if any element of its result is NaR, all are |
+    | `program.constant` | an argument | nothing; it points into the weights |
     | `program.output` | an argument | nothing; the argument is an output |
     | `program.samples` | a function | the globals that a selftest runs on |
     | `program.boundary` | a scalar or vector op | nothing; it converts a caller's tensor |
@@ -84,6 +89,16 @@ def Program_PanelsAttr : Program_Attr<"Panels", "panels"> {
   }];
   let parameters = (ins "::mlir::FlatSymbolRefAttr":$constant,
                         "int64_t":$columns, "int64_t":$depth);
+}
+
+def Program_PatchAttr : Program_Attr<"Patch", "patch"> {
+  let summary = "A kernel that computes a few rows in each call";
+  let description = [{
+    Rows lie along axis 1 of the result, and a call computes `rows` of them. The
+    arena has room for `held`. If those are not all, each call first drops the
+    rows that no kernel needs any more.
+  }];
+  let parameters = (ins "int64_t":$rows, "int64_t":$held);
 }
 
 def Program_RawAttr : Program_Attr<"Raw", "raw"> {

@@ -34,6 +34,32 @@ void ProgramDialect::initialize() {
       >();
 }
 
+Value DispatchOp::getPatches() {
+  auto found = llvm::find_if(getArguments(), [](Value argument) {
+    return argument.getDefiningOp<PatchesOp>();
+  });
+  return found == getArguments().end() ? Value() : *found;
+}
+
+PatchAttr program::getPatch(Operation *kernel) {
+  return kernel ? kernel->getAttrOfType<PatchAttr>(patchAttrName) : nullptr;
+}
+
+bool program::isPartial(Value tensor) {
+  const PatchAttr patch = getPatch(tensor.getDefiningOp());
+  return patch && patch.getHeld() < nn::getShape(tensor)[1];
+}
+
+int64_t program::getRowBytes(Value tensor) {
+  return nn::getTensorBytes(nn::getTensorType(tensor)) /
+         nn::getShape(tensor)[1];
+}
+
+int64_t program::locateCarry(Value tensor, int64_t heldRows) {
+  return static_cast<int64_t>(
+      llvm::alignTo(heldRows * getRowBytes(tensor), sizeof(int32_t)));
+}
+
 SmallVector<func::FuncOp> program::getEntries(ModuleOp module) {
   return llvm::filter_to_vector(
       module.getOps<func::FuncOp>(),
@@ -76,12 +102,17 @@ bool program::isReadAgain(Value output) {
 }
 
 FlatSymbolRefAttr program::addGlobal(ModuleOp module, StringRef name,
-                                     ArrayRef<char> bytes) {
+                                     ArrayRef<char> bytes,
+                                     int64_t elementBytes) {
   OpBuilder b(module.getContext());
+  Type element = b.getIntegerType(elementBytes * CHAR_BIT);
+  const int64_t size = std::ssize(bytes) / elementBytes;
   auto global = LLVM::GlobalOp::create(
-      b, module.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), bytes.size()),
+      b, module.getLoc(), LLVM::LLVMArrayType::get(element, size),
       /*isConstant=*/true, LLVM::Linkage::Internal, name,
-      b.getStringAttr(StringRef(bytes.data(), bytes.size())), sizeof(uint64_t));
+      DenseElementsAttr::getFromRawBuffer(RankedTensorType::get(size, element),
+                                          bytes),
+      sizeof(uint64_t));
   return FlatSymbolRefAttr::get(
       SymbolTable(module).insert(global, module.begin()));
 }

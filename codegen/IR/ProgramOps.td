@@ -94,11 +94,16 @@ def Program_BufferOp : Program_Op<"buffer"> {
   let summary = "A kernel's result, in the arena";
   let description = [{
     It has an offset once the arena is planned. One that is `lasting` lies in a
-    decoder's state instead, and outlives the call.
+    decoder's state instead, and outlives the call. One that is `partial` has
+    the bytes of only some rows at a time.
   }];
-  let arguments = (ins OptionalAttr<Program_Size>:$offset, UnitAttr:$lasting);
+  let arguments = (ins OptionalAttr<Program_Size>:$offset, UnitAttr:$lasting,
+                       UnitAttr:$partial);
   let results = (outs AnyStaticShapeMemRef:$result);
-  let assemblyFormat = "(`lasting` $lasting^)? (`at` $offset^)? attr-dict `:` type($result)";
+  let assemblyFormat = [{
+    (`lasting` $lasting^)? (`partial` $partial^)? (`at` $offset^)? attr-dict
+    `:` type($result)
+  }];
 }
 
 def Program_SizesOp : Program_Op<"sizes", [Pure]> {
@@ -106,6 +111,20 @@ def Program_SizesOp : Program_Op<"sizes", [Pure]> {
   let description = "An entry point checks them, and puts them first in the arena.";
   let results = (outs Program_Pointer:$result);
   let assemblyFormat = "attr-dict";
+}
+
+def Program_PatchesOp : Program_Op<"patches", [Pure]> {
+  let summary = "A pointer to the record of one call of a patched kernel";
+  let description = [{
+    The dispatches that take it follow one another, and run in the order of
+    `schedule`, which has a row for each call. The columns are: which of those
+    dispatches to run; its first row; the rows of its result to drop, and those
+    to keep; and the first row that is held of its result, and of each operand
+    that a patched kernel makes.
+  }];
+  let arguments = (ins SignlessIntElementsAttr<16>:$schedule);
+  let results = (outs Program_Pointer:$result);
+  let assemblyFormat = "$schedule attr-dict";
 }
 
 def Program_ScratchOp : Program_Op<"scratch"> {
@@ -149,6 +168,8 @@ def Program_DispatchOp : Program_Op<"dispatch",
     `:` (`(` type($arguments)^ `)` `->`)? type($destination)
   }];
   let extraClassDeclaration = [{
+    /// Null unless it runs patch by patch.
+    ::mlir::Value getPatches();
     bool isThreaded() { return getThreads() > 1; }
   }];
   let hasVerifier = 1;

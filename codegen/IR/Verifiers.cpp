@@ -21,6 +21,13 @@ LogicalResult ProgramDialect::verifyOperationAttribute(Operation *op,
                 nn::isContraction(op) && isa<FlatSymbolRefAttr>(value))
           .Cases({onlyIfAttrName, productOnlyIfAttrName},
                  isa<nn::KernelOp>(op) && isa<DenseBoolArrayAttr>(value))
+          .Case(patchAttrName, isa<nn::KernelOp>(op) && isa<PatchAttr>(value))
+          .Case(scheduleAttrName,
+                isa<func::FuncOp>(op) && isa<DenseIntElementsAttr>(value))
+          .Case(scratchLimitAttrName,
+                isa<nn::KernelOp>(op) && isa<IntegerAttr>(value))
+          .Case(allOrNoNaRAttrName,
+                isa<nn::KernelOp>(op) && isa<UnitAttr>(value))
           .Case(panelsAttrName, isa<PanelsAttr>(value))
           .Case(stateAttrName, isa<ModuleOp>(op) && isa<IntegerAttr>(value))
           .Case(samplesAttrName, isa<func::FuncOp>(op) && isa<ArrayAttr>(value))

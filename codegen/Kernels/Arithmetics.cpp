@@ -21,7 +21,16 @@ static Lanes addUp(Emitter &emitter, const Reduction &reduction,
 static Lanes oneIfZero(Lanes sum) { return sum.unless(sum.equals(0), 1); }
 
 namespace {
-class Floats : public KernelArithmetic {
+/// Any arithmetic but that of posit hardware sums in register tiles.
+class Tiled : public KernelArithmetic {
+public:
+  void contract(Value tensor, Operation *contraction, Buffer destination,
+                Evaluator &evaluator) const override {
+    emitContraction(tensor, contraction, destination, evaluator);
+  }
+};
+
+class Floats : public Tiled {
 public:
   bool isBitExact() const override { return false; }
 
@@ -44,15 +53,9 @@ public:
                    Lanes) const override {
     return oneIfZero(addUp(emitter, row, getWeight));
   }
-
-  void contract(Value tensor, Operation *contraction, Buffer destination,
-                Evaluator &evaluator) const override {
-    emitContraction(tensor, contraction, destination, evaluator,
-                    createFloatEpilogue);
-  }
 };
 
-class SoftwarePosits : public KernelArithmetic {
+class SoftwarePosits : public Tiled {
 public:
   bool isBitExact() const override { return true; }
 
@@ -84,12 +87,6 @@ public:
     Lanes total = oneIfZero(sumFractions(emitter, row, getWeight));
     // A sum of integers has lost the NaN that an infinite maximum makes.
     return total + (maximum - maximum);
-  }
-
-  void contract(Value tensor, Operation *contraction, Buffer destination,
-                Evaluator &evaluator) const override {
-    emitContraction(tensor, contraction, destination, evaluator,
-                    createIntegerEpilogue);
   }
 };
 

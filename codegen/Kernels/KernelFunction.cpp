@@ -58,6 +58,15 @@ static void markDistinct(func::FuncOp function,
       mark(number + 1);
 }
 
+/// C source must know which loads are of little-endian bytes.
+static void markConstants(func::FuncOp function,
+                          ArrayRef<KernelArgument> arguments) {
+  for (auto [number, argument] : llvm::enumerate(arguments))
+    if (argument.kind == KernelArgument::Kind::Constant)
+      function.setArgAttr(number + 1, program::constantAttrName,
+                          UnitAttr::get(function.getContext()));
+}
+
 KernelFunction codegen::emitKernelFunction(nn::KernelOp kernel,
                                            const Target &target,
                                            ConstantPool &constants) {
@@ -84,5 +93,7 @@ KernelFunction codegen::emitKernelFunction(nn::KernelOp kernel,
   program::makeInternal(function);
   SmallVector<KernelArgument> arguments = memory.finish();
   markDistinct(function, arguments);
+  if (target.isSource)
+    markConstants(function, arguments);
   return {function, arguments, faults, threads};
 }

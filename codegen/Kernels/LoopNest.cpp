@@ -138,11 +138,23 @@ void codegen::emitLoopNest(Value tensor, ArrayRef<Operation *> ops,
   Emitter &emitter = evaluator.getEmitter();
   Value model = chooseDomain(tensor);
   ArrayRef<int64_t> domain = getShape(model);
-  auto locate = [&](At at) { return linearize(at, domain); };
-  auto compute = [&](At at) {
-    return evaluateIn(domain, at, tensor, evaluator);
+  Domain extents = emitter.getDomain(model);
+  const std::optional<Patch> &patch = evaluator.getMemory().getPatch();
+  const bool isPatched =
+      patch && destination.pointer == evaluator.getMemory().getResult().pointer;
+  if (isPatched)
+    extents[1] = patch->rows;
+  auto place = [&](At step) {
+    Indices at(step);
+    if (isPatched)
+      at[1] = at[1] + patch->firstRow;
+    return at;
   };
-  storeEach(emitter, evaluator.getMemory(), emitter.getDomain(model),
+  auto locate = [&](At step) { return linearize(place(step), domain); };
+  auto compute = [&](At step) {
+    return evaluateIn(domain, place(step), tensor, evaluator);
+  };
+  storeEach(emitter, evaluator.getMemory(), extents,
             chooseLanes(ops, evaluator), {destination, locate, compute},
             partition);
 }

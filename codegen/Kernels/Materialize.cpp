@@ -136,7 +136,8 @@ void codegen::materialize(Value tensor, Buffer destination,
                           Evaluator &evaluator) {
   if (nn::getTensorType(tensor).getNumElements() == 0)
     return;
-  holdRepeated(tensor, evaluator);
+  if (!evaluator.getMemory().getPatch())
+    holdRepeated(tensor, evaluator);
   Ops ops;
   collectOps(tensor, evaluator.getMemory(), ops);
   SmallVector<Operation *> roots = findRoots(ops);
@@ -184,6 +185,8 @@ void codegen::materialize(nn::KernelOp kernel, Evaluator &evaluator) {
   Value tensor = kernel.getStoredValue();
   const Buffer result = evaluator.getMemory().getResult();
   auto emitAll = [&] { materialize(tensor, result, evaluator); };
+  if (evaluator.getMemory().getPatch())
+    return emitAll();
   if (auto truths =
           kernel->getAttrOfType<DenseBoolArrayAttr>(program::onlyIfAttrName))
     return emitChoice(kernel, truths, evaluator, emitAll, [&] {

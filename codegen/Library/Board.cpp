@@ -21,6 +21,28 @@ static constexpr Board describeMps2(StringRef machine) {
           .ram = {0x2000'0000, 4 * mebibyte}};
 }
 
+/// QEMU's one board with Armv6-M. Its memories may be given any size.
+static constexpr Board describeMicrobit() {
+  Board board = describeMps2("microbit");
+  board.memory = {0x2000'0000, 256 * mebibyte};
+  return board;
+}
+
+static constexpr Board describeAn500() {
+  Board board = describeMps2("mps2-an500");
+  board.memory.origin = 0x6000'0000;
+  return board;
+}
+
+/// The core starts in its secure state, and these are the secure addresses.
+static constexpr Board describeAn505() {
+  Board board = describeMps2("mps2-an505");
+  board.memory.origin = 0x8000'0000;
+  board.flash.origin = 0x1000'0000;
+  board.ram.origin = 0x3800'0000;
+  return board;
+}
+
 static constexpr Board describeMps3() {
   Board board = describeMps2("mps3-an547");
   board.memory = {0x6000'0000, 1024 * mebibyte};
@@ -46,8 +68,11 @@ static constexpr Board describeLinux(StringRef program, StringRef family) {
 }
 
 static constexpr std::array boards = {
+    describeMicrobit(),
     describeMps2("mps2-an385"),
     describeMps2("mps2-an386"),
+    describeAn500(),
+    describeAn505(),
     describeMps3(),
     describeVirt("qemu-system-riscv32", "rv32"),
     describeVirt("qemu-system-riscv64", "rv64"),
@@ -89,13 +114,16 @@ std::vector<std::string> Board::getCommand(const Target &target) const {
   add({"-M", machine});
   if (machine == "virt")
     add({"-m", "1G", "-bios", "none"});
+  if (machine == "microbit")
+    add({"-global", "nrf51-soc.flash-size=" + std::to_string(flash.bytes),
+         "-global", "nrf51-soc.sram-size=" + std::to_string(memory.bytes)});
   // QEMU's switch for the FPU turns MVE off as well.
   const bool usesMve =
       machine == "mps3-an547" && target.floatAbi != FloatAbi::Soft;
   if (family == "arm" && !needsFpu && !usesMve)
     add({"-global", "armv7m.vfp=false"});
-  // The Arm boards warn if their network chip is connected to nothing.
-  add({"-nic", family == "arm" ? "user,restrict=on" : "none"});
+  // The MPS boards warn if their network chip is connected to nothing.
+  add({"-nic", machine.starts_with("mps") ? "user,restrict=on" : "none"});
   add({"-display", "none", "-monitor", "none", "-serial", "none",
        "-semihosting-config", "enable=on,target=native", "-kernel"});
   return words;

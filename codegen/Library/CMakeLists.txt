@@ -6,7 +6,10 @@ pq_add_library(PQLibrary
   EmitExample.cpp
   EmitFirmware.cpp
   EmitHeader.cpp
+  EmitSketch.cpp
+  EmitSource.cpp
   Library.cpp
   Linker.cpp
+  Packages.cpp
   WeightsObject.cpp
   LINK PQCodegen PQDeviceFiles lldELF lldCommon)

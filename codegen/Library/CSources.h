@@ -16,7 +16,14 @@ struct CompiledModel;
 
 void emitHeader(const CompiledModel &model, llvm::StringRef preprocessing,
                 llvm::raw_ostream &os);
+/// Only for a target that is C source.
+void emitSource(const CompiledModel &model, llvm::raw_ostream &os);
 void emitExample(const CompiledModel &model, llvm::raw_ostream &os);
+
+enum class SketchEntry : uint8_t { Main, AppMain, SetupAndLoop };
+
+/// The example of a package, in the C that is also C++.
+std::string emitSketch(const CompiledModel &model, SketchEntry entry);
 
 /// Declares an example's inputs and outputs, and returns them as further
 /// arguments of a call.

@@ -12,7 +12,7 @@ using namespace pq::codegen;
 static constexpr const char *opening =
     R"(/* Runs {0} once and prints the start of each output.
 
-     cc example.c lib{0}.a{1} -o example
+     cc example.c {1} -o example
      ./example [FILE...]
 
    Give a file of raw bytes for each input, as NumPy's tofile writes them, or
@@ -91,7 +91,7 @@ static constexpr const char *printOutput = R"(
 static constexpr const char *decoderOpening =
     R"(/* Prints the ids of the COUNT likeliest tokens to follow those given.
 
-     cc example.c lib{0}.a{1} -o example
+     cc example.c {1} -o example
      ./example{2} COUNT TOKEN...{3} */
 
 #include "{0}.h"
@@ -224,10 +224,13 @@ static std::string formatCall(const CompiledModel &model, StringRef arguments) {
                  listBuffers("output", model.signature.outputs.size()));
 }
 
-static StringRef getLinkOptions(const CompiledModel &model) {
+static std::string getLinkOptions(const CompiledModel &model) {
+  if (model.target.isSource)
+    return model.name + ".c";
+  const std::string archive = "lib" + model.name + ".a";
   if (model.target.hooks)
-    return " reference_hooks.o";
-  return model.target.isThreaded() ? " -pthread" : "";
+    return archive + " reference_hooks.o";
+  return archive + (model.target.isThreaded() ? " -pthread" : "");
 }
 
 static void emitDecoderExample(const CompiledModel &model, raw_ostream &os) {

@@ -25,7 +25,8 @@ static Error writeStaticLibrary(const CompiledModel &model, raw_ostream &os) {
   std::string weightsName = getWeightsSymbol(model) + ".o";
   std::string poolName = model.name + "_pool.o";
   std::vector<NewArchiveMember> members;
-  members.emplace_back(MemoryBufferRef(model.object, codeName));
+  const std::string code = copyWithoutStackSizes(model.object);
+  members.emplace_back(MemoryBufferRef(code, codeName));
   members.emplace_back(
       MemoryBufferRef({weights->data(), weights->size()}, weightsName));
   if (model.target.isThreaded())
@@ -94,6 +95,11 @@ Error codegen::writeLibrary(const CompiledModel &model, StringRef folder,
           return Error::success();
         }))
       return error;
+  if (model.target.isSource)
+    return writeFile(locate(model.name + ".c"), [&](raw_ostream &os) {
+      emitSource(model, os);
+      return Error::success();
+    });
   std::string archive = locate("lib" + model.name + ".a");
   if (Error error = writeFile(archive, [&](raw_ostream &os) {
         return writeStaticLibrary(model, os);
@@ -108,4 +114,29 @@ Error codegen::writeLibrary(const CompiledModel &model, StringRef folder,
   return writeFile(locate(soname), [&](raw_ostream &os) {
     return linkSharedLibrary(inputs, soname, model.target.isThreaded(), os);
   });
+}
+
+Error codegen::writePackage(Package package, const CompiledModel &model,
+                            StringRef folder) {
+  const Path source = folder.str();
+  const Path root = source / toString(package).str() / model.name;
+  std::error_code code;
+  auto prepare = [&](const Path &file) {
+    create_directories((root / file).parent_path(), code);
+    return root / file;
+  };
+  const PackageFiles files = emitPackage(package, model);
+  for (const auto &[file, text] : files.texts)
+    if (Error error = writeFile(prepare(file), text))
+      return error;
+  std::vector<Path> copies = {Path(files.headerFolder) / (model.name + ".h")};
+  for (const Path place : files.libraryFolders)
+    copies.push_back(place / (model.target.isSource
+                                  ? model.name + ".c"
+                                  : "lib" + model.name + ".a"));
+  for (const Path &copy : copies)
+    if (!copy_file(source / copy.filename(), prepare(copy),
+                   std::filesystem::copy_options::overwrite_existing, code))
+      return makeFileError("write", root / copy, code);
+  return Error::success();
 }

@@ -3,6 +3,8 @@
 #ifndef PQ_CODEGEN_LIBRARY_LIBRARY_H
 #define PQ_CODEGEN_LIBRARY_LIBRARY_H
 
+#include "codegen/Library/Packages.h"
+
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
@@ -13,11 +15,17 @@ namespace pq::codegen {
 struct CompiledModel;
 
 /// Writes NAME.h, libNAME.a and example.c into `folder`, which must exist, with
-/// libNAME.so or, where there is no OS, start-up code. It runs no other
+/// libNAME.so or, where there is no OS, start-up code. For C source, NAME.c
+/// takes the place of the libraries. It runs no other
 /// program, and equal models give equal bytes. The header states the steps of
 /// `preprocessing`, which has semicolons between them.
 llvm::Error writeLibrary(const CompiledModel &model, llvm::StringRef folder,
                          llvm::StringRef preprocessing = {});
+
+/// Then copies the library in `folder` to its subfolder PACKAGE/NAME, with what
+/// that system needs and an example.
+llvm::Error writePackage(Package package, const CompiledModel &model,
+                         llvm::StringRef folder);
 
 /// The default NAME for the model file at `path`; `checkLibraryName` accepts
 /// it.

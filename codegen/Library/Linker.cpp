@@ -59,3 +59,17 @@ std::string codegen::copyWithElfFlags(StringRef object, uint32_t flags) {
   support::endian::write32le(&copy[place], flags);
   return copy;
 }
+
+std::string codegen::copyWithoutStackSizes(StringRef object) {
+  std::string copy = object.str();
+  if (object[ELF::EI_CLASS] != ELF::ELFCLASS32)
+    return copy;
+  const auto file = cantFail(object::ELF32LEFile::create(object));
+  for (const auto &section : cantFail(file.sections()))
+    if (cantFail(file.getSectionName(section)) == ".stack_sizes")
+      support::endian::write32le(
+          &copy[reinterpret_cast<const char *>(&section.sh_flags) -
+                object.data()],
+          section.sh_flags | ELF::SHF_EXCLUDE);
+  return copy;
+}

@@ -19,6 +19,10 @@ llvm::Expected<uint32_t> readElfFlags(llvm::StringRef object);
 /// all RISC-V objects name the same one.
 std::string copyWithElfFlags(llvm::StringRef object, uint32_t flags);
 
+/// Tells linkers to leave out the sections that give the sizes of frames. Some
+/// firmware, such as ESP-IDF's, refuses any that its script does not place.
+std::string copyWithoutStackSizes(llvm::StringRef object);
+
 } // namespace pq::codegen
 
 #endif // PQ_CODEGEN_LIBRARY_LINKER_H

@@ -57,6 +57,15 @@ Lanes codegen::combineLanes(Emitter &emitter, Combination combiner,
                             Lanes values) {
   if (!isa<VectorType>(values.getType()))
     return values;
+  // MVE has an instruction for these, and no quick shuffles.
+  if (emitter.getIsa().hasFewRegisters && !values.isFloat() &&
+      (combiner.kind == Combiner::Max ||
+       combiner.kind == Combiner::UnsignedMax))
+    return emitter.wrap(vector::ReductionOp::create(
+        emitter,
+        combiner.kind == Combiner::Max ? vector::CombiningKind::MAXSI
+                                       : vector::CombiningKind::MAXUI,
+        values));
   int64_t half = values.size() / 2;
   auto takeLast = [&] {
     return emitter.wrap(

@@ -22,7 +22,8 @@ namespace {
 /// What an FPU can do besides compute in f32.
 class Fpu {
 public:
-  explicit Fpu(const Target &target) : wordBits(target.pointerBits) {
+  explicit Fpu(const Target &target)
+      : wordBits(target.pointerBits), hasRoots(!target.isSource) {
     llvm::Triple triple(target.triple);
     if (triple.isRISCV()) {
       hasDoubles = hasFeature(target, "d");
@@ -40,6 +41,8 @@ public:
 
 private:
   unsigned wordBits;
+  /// C has them only in libm.
+  bool hasRoots;
   bool hasDoubles = true;
   bool hasHalves = true;
 };
@@ -61,6 +64,8 @@ static bool isVectorOfDoubles(Value value) {
 }
 
 bool Fpu::lacks(Operation *op) const {
+  if (isa<math::SqrtOp>(op) && !hasRoots)
+    return true;
   // These are expanded in f64.
   if (isa<math::SinOp, math::CosOp, arith::RemFOp>(op))
     return !hasDoubles;

@@ -13,6 +13,7 @@
 #include "codegen/Reals/RealConversions.h"
 #include "codegen/Reals/RealFunctions.h"
 #include "codegen/Reals/SoftDouble.h"
+#include "codegen/Reals/UsualReals.h"
 #include "dialect/Posit/IR/PositOps.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -126,7 +127,7 @@ Real Lowering::unpack(Lanes bits, Type type) {
   std::pair<IeeeFormat, StringRef> ieee = describeIeee(type);
   Values parts =
       routines.call("from_" + ieee.second, bits, [&](ArrayRef<Lanes> in) {
-        Real real = unpackIeee(b, in[0], ieee.first);
+        Real real = usual::unpackIeee(b, in[0], ieee.first);
         return Values{real.word, real.exponent};
       });
   return {parts[0], parts[1]};
@@ -136,7 +137,7 @@ Lanes Lowering::pack(Real real, Type type) {
   std::pair<IeeeFormat, StringRef> ieee = describeIeee(type);
   Values parts = {real.word, real.exponent};
   return routines.call("to_" + ieee.second, parts, [&](ArrayRef<Lanes> in) {
-    return Values{packIeee(b, {in[0], in[1]}, ieee.first)};
+    return Values{usual::packIeee(b, {in[0], in[1]}, ieee.first)};
   })[0];
 }
 
@@ -309,7 +310,7 @@ Real Lowering::takeExtreme(Real left, Real right, bool isMaximum,
   }
   return routines.call(
       isMaximum ? "max" : "min", left, right,
-      [&](Real x, Real y) { return codegen::takeExtreme(b, x, y, isMaximum); });
+      [&](Real x, Real y) { return usual::takeExtreme(b, x, y, isMaximum); });
 }
 
 std::optional<Real> Lowering::compute(Operation *op) {

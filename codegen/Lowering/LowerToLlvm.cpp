@@ -13,7 +13,6 @@
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Transforms/DialectConversion.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace pq::codegen {
 #define GEN_PASS_DEF_LOWERTOLLVM
@@ -47,13 +46,8 @@ struct LowerToLlvmPass
   using TargetPass::TargetPass;
 
   LogicalResult run(ModuleOp module, const Target &target) override {
-    RewritePatternSet patterns(&getContext());
-    populateMathExpansions(patterns, target);
-    GreedyRewriteConfig config;
-    config.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
-    return failed(applyPatternsGreedily(module, std::move(patterns), config))
-               ? failure()
-               : convertToLlvm(module);
+    return failed(expandMath(module, target)) ? failure()
+                                              : convertToLlvm(module);
   }
 };
 } // namespace

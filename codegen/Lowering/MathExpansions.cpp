@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/IR/Matchers.h"
 
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include <cfloat>
 #include <cmath>
 #include <numbers>
@@ -246,8 +247,8 @@ static bool canRoundToWhole(const Target &target) {
   return target.floatAbi ? hasFeature(target, "fp-armv8d16sp") : target.hasOs;
 }
 
-void codegen::populateMathExpansions(RewritePatternSet &patterns,
-                                     const Target &target) {
+LogicalResult codegen::expandMath(ModuleOp module, const Target &target) {
+  RewritePatternSet patterns(module.getContext());
   populateMathPolynomialApproximationPatterns(patterns);
   arith::populateExpandBFloat16Patterns(patterns);
   const PatternBenefit beforeMlir = 2;
@@ -274,4 +275,7 @@ void codegen::populateMathExpansions(RewritePatternSet &patterns,
         .add(expandRounding<math::RoundEvenOp>);
   if (!target.isa->hasFma)
     patterns.add(splitFma);
+  GreedyRewriteConfig config;
+  config.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
+  return applyPatternsGreedily(module, std::move(patterns), config);
 }

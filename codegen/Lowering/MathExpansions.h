@@ -5,13 +5,12 @@
 
 #include "codegen/Target/Target.h"
 
-#include "mlir/IR/PatternMatch.h"
+#include "mlir/IR/BuiltinOps.h"
 
 namespace pq::codegen {
 
 /// Adds patterns for every math op that LLVM would turn into a library call.
-void populateMathExpansions(mlir::RewritePatternSet &patterns,
-                            const Target &target);
+mlir::LogicalResult expandMath(mlir::ModuleOp module, const Target &target);
 
 } // namespace pq::codegen
 

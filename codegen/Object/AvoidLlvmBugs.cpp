@@ -2,6 +2,8 @@
 
 #include "codegen/Object/Backend.h"
 
+#include "llvm/Analysis/SimplifyQuery.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -55,14 +57,20 @@ static void testForNanInIntegers(Instruction &op) {
   if (!op.getType()->isVectorTy() || !(compare || isMaximum || isMinimum))
     return;
   IRBuilder<> b(&op);
-  Value *unordered = findUnordered(b, op);
   Value *left = op.getOperand(0);
   Value *right = op.getOperand(1);
+  auto hasNoNan = [&](Value *floats) {
+    return isKnownNeverNaN(floats, SimplifyQuery(op.getDataLayout()));
+  };
+  Value *unordered =
+      op.hasNoNaNs() || (hasNoNan(left) && hasNoNan(right))
+          ? ConstantInt::getFalse(CmpInst::makeCmpResultType(left->getType()))
+          : findUnordered(b, op);
   Value *result = nullptr;
   if (!compare)
     result = b.CreateSelect(unordered, ConstantFP::getQNaN(op.getType()),
-                            isMaximum ? b.CreateMaxNum(left, right)
-                                      : b.CreateMinNum(left, right));
+                            isMaximum ? b.CreateMaxNum(left, right, &op)
+                                      : b.CreateMinNum(left, right, &op));
   else if (compare->getPredicate() == CmpInst::FCMP_UNO)
     result = unordered;
   else if (compare->getPredicate() == CmpInst::FCMP_ORD)

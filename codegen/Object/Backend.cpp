@@ -1,8 +1,11 @@
 //===- Backend.cpp - From LLVM IR to machine code -------------------------===//
 
 #include "codegen/Object/Backend.h"
+#include "codegen/Object/TightenLoops.h"
 #include "codegen/Target/FindBackend.h"
 
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/IRBuilder.h"
@@ -13,13 +16,18 @@
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Scalar/ADCE.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/LoopUnrollPass.h"
 #include "llvm/Transforms/Utils/IntegerDivision.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
 
 using namespace llvm;
 using namespace pq;
 
 static constexpr StringLiteral cleanupPipeline =
-    "function(mem2reg,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
+    "function(lower-expect,mem2reg,early-cse<memssa>,instcombine<no-verify-"
+    "fixpoint>,"
     "simplifycfg,loop-mssa(loop-rotate,licm,indvars,loop-deletion),"
     "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
 
@@ -78,6 +86,31 @@ static void expandWideDivisions(Function &function) {
   }
 }
 
+static void tightenLoops(Function &function,
+                         FunctionAnalysisManager &analyses) {
+  auto run = [&](auto pass) {
+    FunctionPassManager passes;
+    passes.addPass(std::move(pass));
+    passes.run(function, analyses);
+  };
+  auto forEachInnerLoop = [&](auto change) {
+    run(LoopSimplifyPass());
+    for (Loop *loop :
+         analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder())
+      if (loop->isInnermost())
+        change(*loop, analyses.getResult<ScalarEvolutionAnalysis>(function));
+    analyses.invalidate(function, PreservedAnalyses::none());
+  };
+  forEachInnerLoop(codegen::requestUnrolling);
+  run(LoopUnrollPass(LoopUnrollOptions(2, /*OnlyWhenForced=*/true)));
+  run(EarlyCSEPass());
+  forEachInnerLoop([&](Loop &loop, ScalarEvolution &evolution) {
+    codegen::walkByPointers(loop, evolution,
+                            analyses.getResult<TargetIRAnalysis>(function));
+  });
+  run(ADCEPass());
+}
+
 Error codegen::optimize(Module &module, TargetMachine &machine,
                         StringRef pipeline) {
   module.setTargetTriple(machine.getTargetTriple());
@@ -120,6 +153,9 @@ Error codegen::optimize(Module &module, TargetMachine &machine,
     return error;
   passes.run(module, modules);
   for (Function &function : module) {
+    if (!function.isDeclaration() && pipeline.empty() &&
+        triple.getOS() == Triple::UnknownOS)
+      tightenLoops(function, functions);
     expandWideDivisions(function);
     avoidLlvmBugs(function, machine);
   }

@@ -2,13 +2,16 @@
 
 #include "codegen/Object/Compile.h"
 #include "codegen/IR/ProgramOps.h"
+#include "codegen/Lowering/MathExpansions.h"
 #include "codegen/Object/Backend.h"
 #include "codegen/Object/CrashRecovery.h"
 #include "codegen/Object/IeeeChecks.h"
 #include "codegen/Object/ObjectUsage.h"
+#include "codegen/Object/PortableBitcode.h"
 #include "codegen/Object/ProcessorCheck.h"
 #include "codegen/Object/ThreadPool.h"
 #include "codegen/Passes.h"
+#include "codegen/Source/PrintSource.h"
 #include "codegen/Target/Hooks.h"
 #include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Signature.h"
@@ -17,6 +20,7 @@
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "mlir/Transforms/Passes.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -34,13 +38,17 @@ static void describeProgram(ModuleOp module, CompiledModel &model) {
   func::FuncOp network = program::getEntries(module).front();
   for (unsigned input : llvm::seq(program::countInputs(network)))
     model.inputChecks.push_back(program::getInputCheck(network, input));
-  for (auto dispatch : network.getOps<program::DispatchOp>())
+  for (auto dispatch : network.getOps<program::DispatchOp>()) {
+    auto buffer = dispatch.getDestination().getDefiningOp<program::BufferOp>();
     model.kernels.push_back(
         {dispatch.getCallee().str(),
          static_cast<int64_t>(dispatch.getThreads()),
-         program::getLargestBytes(dispatch.getDestination(),
-                                  model.signature.getLargestSizes()),
+         buffer && buffer.getPartial()
+             ? 0
+             : program::getLargestBytes(dispatch.getDestination(),
+                                        model.signature.getLargestSizes()),
          static_cast<int64_t>(dispatch.getWeightBytes())});
+  }
   auto arena =
       module->getAttrOfType<program::ArenaAttr>(program::arenaAttrName);
   model.arenaBytes = arena.getBytes();
@@ -52,6 +60,47 @@ static void describeProgram(ModuleOp module, CompiledModel &model) {
     model.buffers.push_back({{slot.getBytes(), slot.getFirst(), slot.getLast()},
                              slot.getOffset(),
                              slot.getScratch()});
+}
+
+/// Returns a copy of `module` as a list of dispatches, or null. Bands and
+/// patches are planned from estimates, so a limit may take a few tries.
+static OwningOpRef<ModuleOp> formProgram(ModuleOp module,
+                                         CompiledModel &model) {
+  constexpr int maxTries = 6;
+  const int64_t limit = model.extras.arenaLimit.value_or(INT64_MAX);
+  OwningOpRef<ModuleOp> best;
+  int64_t least = INT64_MAX;
+  int64_t aim = INT64_MAX;
+  for (int tries = 0; tries < maxTries; ++tries) {
+    OwningOpRef<ModuleOp> copy = module.clone();
+    requestEntries(*copy, model.extras);
+    PassManager passes(module.getContext());
+    buildProgramPipeline(passes, model.target.getSpec(), aim);
+    if (failed(passes.run(*copy)))
+      return nullptr;
+    const int64_t bytes =
+        (*copy)
+            ->getAttrOfType<program::ArenaAttr>(program::arenaAttrName)
+            .getBytes();
+    if (bytes < least) {
+      least = bytes;
+      best = std::move(copy);
+    }
+    aim = tries == 0 ? limit : aim - ((bytes - limit) << (tries - 1));
+    if (bytes <= limit || aim <= 0)
+      break;
+  }
+  return best;
+}
+
+static LogicalResult keepSource(ModuleOp module, CompiledModel &model) {
+  PassManager passes(module.getContext());
+  passes.addPass(createCSEPass());
+  if (failed(expandMath(module, model.target)) || failed(passes.run(module)))
+    return failure();
+  if (Error error = printSource(module).moveInto(model.source))
+    return module.emitError(toString(std::move(error)));
+  return success();
 }
 
 static LogicalResult lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
@@ -66,9 +115,6 @@ static LogicalResult lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
     return true;
   };
   const std::string target = model.target.getSpec();
-  buildProgramPipeline(passes, target);
-  if (!runUpTo(nullptr))
-    return failure();
   describeProgram(module, model);
   passes.addPass(createEmitEntryPoints({target, model.name}));
   if (!runUpTo(stages.vector))
@@ -81,6 +127,9 @@ static LogicalResult lowerToLlvmDialect(ModuleOp module, CompiledModel &model,
   passes.addPass(createExpandConversions({target}));
   if (avoidsIeee)
     passes.addPass(createVerifyNoIeee());
+  if (model.target.isSource &&
+      (!runUpTo(nullptr) || failed(keepSource(module, model))))
+    return failure();
   passes.addPass(createLowerToLlvm({target}));
   if (!runUpTo(stages.lowered))
     return failure();
@@ -129,6 +178,9 @@ static Error measureObject(CompiledModel &model) {
       model.optionalBytes[suffix] = usage->countBytes(kept) - model.codeBytes;
   }
 
+  // That is up to the user's compiler.
+  if (model.target.isSource)
+    return Error::success();
   model.stackBytes = 0;
   for (const std::string &entry :
        listDefined({"run", "invoke_sized", "invoke_raw", "invoke_raw_sized",
@@ -162,6 +214,8 @@ static Error emitObject(ModuleOp module, CompiledModel &model,
     return error;
   if (model.target.usesPositArithmetic())
     avoidFloatIdioms(*ir, *machine);
+  if (Error error = addCompilerRoutines(*ir, model.target))
+    return error;
   if (stages.llvmIr)
     *stages.llvmIr << *ir;
   if (stages.assembly) {
@@ -203,10 +257,9 @@ llvm::Expected<CompiledModel> codegen::compile(ModuleOp module, StringRef name,
     if (cause.empty() && found.getSeverity() == DiagnosticSeverity::Error)
       cause = found.str();
   });
-  OwningOpRef<ModuleOp> copy = module.clone();
-  requestEntries(*copy, model.extras);
+  OwningOpRef<ModuleOp> copy = formProgram(module, model);
   Error error =
-      failed(lowerToLlvmDialect(*copy, model, stages))
+      !copy || failed(lowerToLlvmDialect(*copy, model, stages))
           ? llvm::createStringError("code generation failed")
           : runRecoverably([&] { return emitObject(*copy, model, stages); });
   if (!error && target.isThreaded())

@@ -24,6 +24,7 @@ struct CompiledKernel {
   std::string function;
   /// The most that share its work.
   int64_t threads = 1;
+  /// 0 if the result is never whole, and so is not observed.
   int64_t resultBytes = 0;
   /// Its part of the flash. What kernels share counts for the first of them.
   int64_t weightBytes = 0;
@@ -59,6 +60,9 @@ struct CompiledModel {
   std::vector<InputCheck> inputChecks;
   /// A relocatable ELF object.
   std::string object;
+  /// For a target that is C source, the functions. `object` then only gives an
+  /// estimate of their size.
+  std::string source;
   /// Another with the pool, for a threaded target.
   std::string poolObject;
   /// The code and constants of NAME_invoke and NAME_run. Flash holds these and
@@ -70,6 +74,7 @@ struct CompiledModel {
   std::optional<int64_t> stackBytes;
   std::optional<int64_t> selftestStackBytes;
   Extras extras;
+  Checksum selftestChecksum;
   std::vector<CompiledKernel> kernels;
   /// What `NAME_weights` must hold, at an alignment of 64 bytes.
   llvm::ArrayRef<char> weights;

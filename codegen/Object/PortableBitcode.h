@@ -18,6 +18,9 @@ llvm::Expected<std::string>
 compilePortableBitcode(llvm::StringRef file, const Target &target,
                        llvm::function_ref<void(llvm::Module &)> specialize);
 
+/// Adds what LLVM may call on a core that lacks a divider or a wide multiplier.
+llvm::Error addCompilerRoutines(llvm::Module &module, const Target &target);
+
 /// Makes a function of such a module public, under another name.
 void exportFunction(llvm::Module &module, const llvm::Twine &function,
                     const llvm::Twine &name);

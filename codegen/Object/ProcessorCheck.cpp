@@ -19,6 +19,8 @@ using namespace pq;
 using namespace pq::codegen;
 
 std::string codegen::describeProcessor(const Target &target) {
+  if (target.isSource)
+    return "any";
   if (target.positUnit)
     return formatv("the Xposit of {0}, with {1}-bit posits and a quire",
                    target.positUnit->encoding == xposit::Encoding::Phee

@@ -55,6 +55,7 @@ std::vector<char> codegen::decode(const StoredInput &input) {
 }
 
 Error codegen::setSelftestChecksum(CompiledModel &model, Checksum expected) {
+  model.selftestChecksum = expected;
   auto file = object::ObjectFile::createObjectFile({model.object, "object"});
   if (!file)
     return file.takeError();

@@ -24,6 +24,15 @@ static Type getBufferType(Type tensor) {
                          MemRefLayoutAttrInterface(), nn::findExtents(type));
 }
 
+/// A partial tensor's buffer is of bytes.
+static Type getStorage(Value tensor) {
+  if (!program::isPartial(tensor))
+    return getBufferType(tensor.getType());
+  const int64_t rows = program::getPatch(tensor.getDefiningOp()).getHeld();
+  return MemRefType::get(program::locateCarry(tensor, rows) + sizeof(int32_t),
+                         IntegerType::get(tensor.getContext(), CHAR_BIT));
+}
+
 /// The tensor that is in memory, for an operand or a result of a kernel.
 static Value getStored(Value tensor) {
   if (auto decode = tensor.getDefiningOp<program::DecodeOp>())
@@ -50,6 +59,9 @@ static Attribute describeContext(nn::KernelOp kernel) {
       facts.push_back(data->getAttr());
     else
       facts.push_back(TypeAttr::get(operand.getType()));
+    if (Operation *source = operand.getDefiningOp())
+      if (Attribute fact = source->getAttr(program::allOrNoNaRAttrName))
+        facts.push_back(fact);
   }
   if (program::EncodeOp encode = program::findEncode(kernel))
     facts.push_back(encode.getCoding());
@@ -78,6 +90,8 @@ private:
   /// Entry points share all kernels but those at their boundaries.
   DenseMap<Attribute, std::pair<nn::KernelOp, KernelFunction>> emitted;
   int64_t functions = 0;
+  /// Those of the entry point that is being lowered.
+  Value patches;
 };
 } // namespace
 
@@ -85,8 +99,11 @@ const KernelFunction &KernelEmitter::getFunction(nn::KernelOp kernel) {
   auto &[source, code] = emitted[describeContext(kernel)];
   if (source && OperationEquivalence::isRegionEquivalentTo(
                     &source.getRegion(), &kernel.getRegion(),
-                    OperationEquivalence::IgnoreLocations))
+                    OperationEquivalence::IgnoreLocations)) {
+    if (source->hasAttr(program::allOrNoNaRAttrName))
+      kernel->setAttr(program::allOrNoNaRAttrName, b.getUnitAttr());
     return code;
+  }
   source = kernel;
   code = emitKernelFunction(kernel, target, constants);
   code.function.setName(
@@ -103,8 +120,8 @@ void KernelEmitter::dispatch(nn::KernelOp kernel,
   Value result = getStored(kernel);
   if (!buffers.contains(result))
     buffers[result] = program::BufferOp::create(
-        b, getBufferType(result.getType()), IntegerAttr(),
-        isDecoder && outlivesCall(kernel));
+        b, getStorage(result), IntegerAttr(), isDecoder && outlivesCall(kernel),
+        program::isPartial(result));
   Type pointer = b.getType<LLVM::LLVMPointerType>();
   SmallVector<Value> arguments;
   SmallVector<int64_t> inPlace;
@@ -116,6 +133,8 @@ void KernelEmitter::dispatch(nn::KernelOp kernel,
           buffers.at(getStored(kernel.getOperand(argument.number))));
     else if (argument.kind == Kind::Sizes)
       arguments.push_back(program::SizesOp::create(b, pointer));
+    else if (argument.kind == Kind::Patch)
+      arguments.push_back(patches);
     else if (argument.kind == Kind::Constant)
       arguments.push_back(program::AddressOp::create(
           b, pointer, argument.constant.getValue(), uint64_t{0}));
@@ -147,6 +166,10 @@ void KernelEmitter::lower(func::FuncOp entry) {
        llvm::seq<unsigned>(entry.getNumArguments(), tensors.size()))
     lowered.setArgAttr(output, program::outputAttrName, b.getUnitAttr());
   b.setInsertionPointToStart(lowered.addEntryBlock());
+  if (auto schedule = cast_if_present<DenseIntElementsAttr>(
+          lowered->removeAttr(program::scheduleAttrName)))
+    patches = program::PatchesOp::create(b, b.getType<LLVM::LLVMPointerType>(),
+                                         schedule);
   DenseMap<Value, Value> buffers;
   for (auto [tensor, argument] : llvm::zip(tensors, lowered.getArguments()))
     buffers[tensor] = argument;

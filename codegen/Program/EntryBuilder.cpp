@@ -3,6 +3,8 @@
 #include "codegen/Program/EntryBuilder.h"
 #include "dialect/NN/IR/NNOps.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
@@ -124,6 +126,8 @@ Value EntryBuilder::locate(Value operand, const Frame &frame, Value part) {
                    address.getOffset());
   if (operand.getDefiningOp<program::SizesOp>())
     return frame.arena;
+  if (operand.getDefiningOp<program::PatchesOp>())
+    return patchRecord;
   if (auto buffer = operand.getDefiningOp<program::BufferOp>())
     return advance(buffer.getLasting()
                        ? loadWord(pointerType,
@@ -163,6 +167,41 @@ Value EntryBuilder::call(DispatchOp dispatch, const Frame &frame,
       .getResult(0);
 }
 
+static SmallVector<DispatchOp> listDispatches(program::PatchesOp patches) {
+  return llvm::filter_to_vector(
+      patches->getBlock()->getOps<DispatchOp>(),
+      [&](DispatchOp dispatch) { return dispatch.getPatches() == patches; });
+}
+
+void EntryBuilder::callPatches(program::PatchesOp patches,
+                               function_ref<void(DispatchOp)> call) {
+  const DenseIntElementsAttr table = patches.getSchedule();
+  if (!schedule)
+    schedule = program::addGlobal(module, "schedule", table.getRawData(),
+                                  sizeof(int16_t));
+  const ArrayRef<int64_t> shape = table.getType().getShape();
+  auto loop =
+      scf::ForOp::create(*this, constant(intType, 0),
+                         constant(intType, shape[0]), constant(intType, 1));
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(loop.getBody());
+  patchRecord = LLVM::GEPOp::create(
+      *this, pointerType, LLVM::LLVMArrayType::get(getI16Type(), shape[1]),
+      LLVM::AddressOfOp::create(*this, pointerType, schedule),
+      loop.getInductionVar());
+  static_assert(program::PatchKernel == 0);
+  Value chosen = LLVM::LoadOp::create(*this, getI16Type(), patchRecord);
+  for (auto [number, dispatch] : llvm::enumerate(listDispatches(patches))) {
+    Value isChosen = LLVM::ICmpOp::create(
+        *this, LLVM::ICmpPredicate::eq, chosen,
+        constant(getI16Type(), static_cast<int64_t>(number)));
+    auto branch = scf::IfOp::create(*this, isChosen, /*withElseRegion=*/false);
+    InsertionGuard inner(*this);
+    setInsertionPointToStart(branch.thenBlock());
+    call(dispatch);
+  }
+}
+
 Value EntryBuilder::callAll(func::FuncOp entry, Caller call,
                             function_ref<void(DispatchOp, int64_t)> observe) {
   auto *exit = new Block;
@@ -171,6 +210,17 @@ Value EntryBuilder::callAll(func::FuncOp entry, Caller call,
   for (auto [step, dispatch] : llvm::enumerate(entry.getOps<DispatchOp>())) {
     if (dispatch.getOnce() != isStarting)
       continue;
+    // Patched kernels have no faults.
+    if (Value patches = dispatch.getPatches()) {
+      auto op = patches.getDefiningOp<program::PatchesOp>();
+      if (dispatch == listDispatches(op).front())
+        callPatches(op, [&](DispatchOp each) { call(each, 0); });
+      auto buffer =
+          dispatch.getDestination().getDefiningOp<program::BufferOp>();
+      if (!buffer || !buffer.getPartial())
+        observe(dispatch, static_cast<int64_t>(step));
+      continue;
+    }
     Value status = call(dispatch, static_cast<int64_t>(step));
     // A fault ends the call, but NaN does so only after the last kernel, so
     // that an observer sees them all.

@@ -78,8 +78,8 @@ public:
   /// Returns the status. With no `part`, the call does all the work.
   mlir::Value call(program::DispatchOp dispatch, const Frame &frame,
                    std::optional<ThreadPart> part = std::nullopt);
-  /// Runs the dispatches of `entry`, each followed by `observe`, and gives the
-  /// status of them all.
+  /// Runs the dispatches of `entry`, and gives the status of them all.
+  /// `observe` follows each whose whole result is in memory.
   mlir::Value
   callAll(mlir::func::FuncOp entry, Caller call,
           llvm::function_ref<void(program::DispatchOp, int64_t)> observe);
@@ -98,10 +98,15 @@ public:
 
 private:
   mlir::Value advance(mlir::Value pointer, mlir::Type element, int64_t count);
+  void callPatches(program::PatchesOp patches,
+                   llvm::function_ref<void(program::DispatchOp)> call);
   mlir::Value chooseObserver(mlir::Value given);
 
   llvm::StringRef prefix;
   mlir::LLVM::LLVMFuncOp idleObserver;
+  mlir::FlatSymbolRefAttr schedule;
+  /// Its row for the call that is being emitted.
+  mlir::Value patchRecord;
 };
 
 /// An i1: whether an input of `entry` holds what it refuses. Null if none

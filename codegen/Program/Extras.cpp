@@ -2,6 +2,7 @@
 
 #include "codegen/Program/Extras.h"
 #include "codegen/IR/ProgramOps.h"
+#include "dialect/NN/IR/Constants.h"
 #include "dialect/NN/IR/Signature.h"
 
 using namespace mlir;
@@ -45,7 +46,8 @@ Attribute RequestWriter::describe(const std::optional<ByteCoding> &coding) {
   FlatSymbolRefAttr table =
       program::addGlobal(module, "byte_values",
                          {reinterpret_cast<const char *>(tables.data()),
-                          tables.size() * sizeof(ByteCoding::Table)});
+                          tables.size() * sizeof(ByteCoding::Table)},
+                         sizeof(float));
   return known
       .emplace_back(*coding, getAttr<program::BytesAttr>(table, tables.size(),
                                                          coding->channelStride))
@@ -80,10 +82,12 @@ void codegen::requestEntries(ModuleOp module, Extras &extras) {
     return;
   SmallVector<Attribute> codings;
   SmallVector<Attribute> samples;
-  for (const StoredInput &input : *extras.selftest) {
+  for (auto [input, type] :
+       llvm::zip(*extras.selftest, network.getArgumentTypes())) {
     codings.push_back(describe(input.coding));
-    samples.push_back(
-        program::addGlobal(module, "selftest_input", input.bytes));
+    samples.push_back(program::addGlobal(
+        module, "selftest_input", input.bytes,
+        input.coding ? 1 : nn::getElementBytes(getElementTypeOrSelf(type))));
   }
   writer.request("selftest", codings, writer.getArrayAttr(samples));
 }

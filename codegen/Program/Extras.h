@@ -95,6 +95,9 @@ struct Extras {
   std::vector<std::optional<ByteCoding>> bytes;
   /// For NAME_selftest: the sample.
   std::optional<std::vector<StoredInput>> selftest;
+  /// What the arena of them all should keep to, if smaller bands or patches can
+  /// make it.
+  std::optional<int64_t> arenaLimit = std::nullopt;
 };
 
 /// Adds a `program.entry` for each, and resets the codings that it leaves out.

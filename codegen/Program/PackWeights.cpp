@@ -25,6 +25,7 @@ static FlatSymbolRefAttr pack(const ContractionPlan &plan,
                                  shape.weightOutputStride,
                                  plan.panelWidth,
                                  plan.getDepth(),
+                                 plan.bandChannels,
                                  plan.packsCounts()};
   for (const Segment &segment : plan.segments)
     llvm::append_values(layout, segment.channels, segment.repeats,

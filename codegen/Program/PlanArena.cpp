@@ -37,7 +37,7 @@ private:
 
   size_t claim(Key key, Lifetime lifetime);
   void addScratch(program::ScratchOp scratch, DispatchOp dispatch,
-                  int64_t number, int64_t step);
+                  int64_t number, Lifetime lifetime);
   std::optional<size_t> findSpentSlot(DispatchOp dispatch) const;
 
   func::FuncOp network;
@@ -65,10 +65,11 @@ size_t Slots::claim(Key key, Lifetime lifetime) {
 }
 
 void Slots::addScratch(program::ScratchOp scratch, DispatchOp dispatch,
-                       int64_t number, int64_t step) {
+                       int64_t number, Lifetime lifetime) {
   auto bytes = static_cast<int64_t>(scratch.getBytes());
+  lifetime.bytes = bytes;
   if (!dispatch.isThreaded()) {
-    slots[scratch] = claim({number, true}, {bytes, step, step});
+    slots[scratch] = claim({number, true}, lifetime);
     return;
   }
   threads = std::max<int64_t>(threads, dispatch.getThreads());
@@ -92,15 +93,29 @@ std::optional<size_t> Slots::findSpentSlot(DispatchOp dispatch) const {
   return std::nullopt;
 }
 
+/// The steps that take turns with this one, and so are live together with it.
+static std::pair<int64_t, int64_t> findTurns(DispatchOp dispatch,
+                                             int64_t step) {
+  Value patches = dispatch.getPatches();
+  if (!patches)
+    return {step, step};
+  const int64_t first =
+      step - llvm::count_if(patches.getUsers(), [&](Operation *other) {
+        return other->isBeforeInBlock(dispatch);
+      });
+  return {first, first + patches.getNumUses() - 1};
+}
+
 void Slots::add(func::FuncOp entry) {
   for (auto [index, dispatch] : llvm::enumerate(entry.getOps<DispatchOp>())) {
     // Any further dispatches only copy outputs, and count as the last step.
     auto number = static_cast<int64_t>(index);
-    int64_t step = std::min(number, lastStep);
+    const auto [first, step] = findTurns(dispatch, std::min(number, lastStep));
     for (Value argument : dispatch.getArguments()) {
       Operation *source = argument.getDefiningOp();
       if (auto scratch = dyn_cast_if_present<program::ScratchOp>(source)) {
-        addScratch(scratch, dispatch, number, step);
+        addScratch(scratch, dispatch, dispatch.getPatches() ? first : number,
+                   {0, first, step});
       } else if (slots.contains(source)) {
         int64_t &last = lifetimes[slots.at(source)].last;
         last = std::max(last, step);
@@ -115,7 +130,7 @@ void Slots::add(func::FuncOp entry) {
         spent && entry == network)
       claimed[{number, false}] = *spent;
     slots[result] = claim({number, false},
-                          {nn::getTensorBytes(result.getType()), step, step});
+                          {nn::getTensorBytes(result.getType()), first, step});
   }
 }
 

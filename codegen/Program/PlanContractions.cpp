@@ -13,6 +13,13 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
+static int64_t getScratchLimit(Operation *contraction) {
+  auto limit =
+      contraction->getParentOfType<nn::KernelOp>()->getAttrOfType<IntegerAttr>(
+          program::scratchLimitAttrName);
+  return limit ? limit.getInt() : INT64_MAX;
+}
+
 namespace {
 struct PlanContractionsPass
     : TargetPass<codegen::impl::PlanContractionsBase<PlanContractionsPass>> {
@@ -24,7 +31,8 @@ struct PlanContractionsPass
         return failure();
       for (Operation *op : findContractions(entry, target))
         if (!op->hasAttr(program::planAttrName))
-          recordPlan(op, ContractionPlan::choose(op, target));
+          recordPlan(op,
+                     ContractionPlan::choose(op, target, getScratchLimit(op)));
     }
     return success();
   }

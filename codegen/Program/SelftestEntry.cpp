@@ -2,6 +2,7 @@
 
 #include "codegen/Program/EntryBuilder.h"
 #include "codegen/Program/Extras.h"
+#include "codegen/Reals/Bits.h"
 #include "dialect/NN/IR/Constants.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -10,35 +11,43 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
-/// `void (uint32_t *checksum, const char *bytes, size_t count)`
-static func::FuncOp emitChecksum(EntryBuilder &b, Type sizeType) {
-  func::FuncOp function = b.beginHelper(
-      "selftest_checksum", {b.pointerType, b.pointerType, sizeType}, {});
+/// `void (uint32_t *checksum, const T *elements, size_t count)`. Each element's
+/// lowest byte comes first, on a big-endian machine too.
+static func::FuncOp getChecksum(EntryBuilder &b, int64_t elementBytes) {
+  const std::string name = "selftest_checksum." + std::to_string(elementBytes);
+  if (auto known = b.module.lookupSymbol<func::FuncOp>(name))
+    return known;
+  OpBuilder::InsertionGuard guard(b);
+  Type sizeType = b.getIntegerType(b.target.pointerBits);
+  Type type = b.getIntegerType(elementBytes * CHAR_BIT);
+  func::FuncOp function =
+      b.beginHelper(name, {b.pointerType, b.pointerType, sizeType}, {});
   Value checksum = function.getArgument(0);
   Value zero = b.constant(sizeType, 0);
   auto loop = scf::ForOp::create(b, zero, function.getArgument(2),
                                  b.constant(sizeType, 1));
   func::ReturnOp::create(b);
   b.setInsertionPointToStart(loop.getBody());
-  Value byte = LLVM::LoadOp::create(
-      b, b.getI8Type(),
-      LLVM::GEPOp::create(b, b.pointerType, b.getI8Type(),
-                          function.getArgument(1), loop.getInductionVar()));
-  Value word = LLVM::ZExtOp::create(b, b.intType, byte);
-  Value mixed =
-      LLVM::XOrOp::create(b, b.loadWord(b.intType, checksum, 0), word);
-  b.storeWord(
-      LLVM::MulOp::create(b, mixed, b.constant(b.intType, Checksum::prime)),
-      checksum, 0);
+  Lanes element(
+      b, LLVM::LoadOp::create(b, type,
+                              LLVM::GEPOp::create(b, b.pointerType, type,
+                                                  function.getArgument(1),
+                                                  loop.getInductionVar())));
+  Lanes hash(b, b.loadWord(b.intType, checksum, 0));
+  for (int64_t byte : llvm::seq(elementBytes))
+    hash =
+        exclusiveOr(b, hash,
+                    (element >> (byte * CHAR_BIT)).to(b.intType) & UINT8_MAX) *
+        int64_t{Checksum::prime};
+  b.storeWord(hash, checksum, 0);
   return function;
 }
 
 void codegen::emitSelftest(EntryBuilder &b, func::FuncOp entry) {
   Type sizeType = b.getIntegerType(b.target.pointerBits);
-  func::FuncOp addBytes = emitChecksum(b, sizeType);
   // What it should be is known only once the library has run.
-  FlatSymbolRefAttr expected =
-      program::addGlobal(b.module, expectedChecksumName, {1, 0, 0, 0});
+  FlatSymbolRefAttr expected = program::addGlobal(
+      b.module, expectedChecksumName, {1, 0, 0, 0}, sizeof(uint32_t));
 
   const Frame frame{b.beginEntry(entry.getName(), 1).getArgument(0)};
   Value checksum = b.allocateWords(1);
@@ -46,13 +55,15 @@ void codegen::emitSelftest(EntryBuilder &b, func::FuncOp entry) {
               checksum, 0);
   const std::vector<int64_t> sizes = nn::getSignature(entry).getLargestSizes();
   b.storeSizes(frame.arena, sizes);
-  auto add = [&](Value address, int64_t count) {
-    Value bytes = b.constant(sizeType, count);
-    func::CallOp::create(b, addBytes, ValueRange{checksum, address, bytes});
+  auto add = [&](Value address, int64_t bytes, int64_t elementBytes) {
+    Value count = b.constant(sizeType, bytes / elementBytes);
+    func::CallOp::create(b, getChecksum(b, elementBytes),
+                         ValueRange{checksum, address, count});
   };
   add(LLVM::AddressOfOp::create(b, b.weights),
       b.module->getAttrOfType<ElementsAttr>(program::weightsAttrName)
-          .getNumElements());
+          .getNumElements(),
+      1);
   Value status = b.callAll(
       entry,
       [&](program::DispatchOp dispatch, int64_t) {
@@ -60,7 +71,8 @@ void codegen::emitSelftest(EntryBuilder &b, func::FuncOp entry) {
       },
       [&](program::DispatchOp dispatch, int64_t) {
         Value result = dispatch.getDestination();
-        add(b.locate(result, frame), program::getLargestBytes(result, sizes));
+        add(b.locate(result, frame), program::getLargestBytes(result, sizes),
+            nn::getElementBytes(getElementTypeOrSelf(result)));
       });
 
   auto wanted = LLVM::LoadOp::create(

@@ -106,6 +106,22 @@ Normalized codegen::shiftToTop(Lanes value) {
   return {value, distance};
 }
 
+LoopState codegen::branch(IrBuilder &b, Lanes condition,
+                          function_ref<LoopState()> then,
+                          function_ref<LoopState()> otherwise) {
+  auto yield = [&](function_ref<LoopState()> body) {
+    return [&, body](OpBuilder &, Location) {
+      scf::YieldOp::create(b, llvm::to_vector_of<Value>(body()));
+    };
+  };
+  auto choice = scf::IfOp::create(b, b.getLoc(), Value(condition), yield(then),
+                                  yield(otherwise));
+  LoopState results;
+  for (Value result : choice.getResults())
+    results.emplace_back(b, result);
+  return results;
+}
+
 LoopState
 codegen::iterate(IrBuilder &b, Lanes::Operand count, const LoopState &state,
                  function_ref<LoopState(Lanes, const LoopState &)> step) {

@@ -49,6 +49,11 @@ using LoopState = llvm::SmallVector<Lanes, 2>;
 LoopState iterate(IrBuilder &b, Lanes::Operand count, const LoopState &state,
                   llvm::function_ref<LoopState(Lanes, const LoopState &)> step);
 
+/// Runs just one of the two, as a scalar `condition` says.
+LoopState branch(IrBuilder &b, Lanes condition,
+                 llvm::function_ref<LoopState()> then,
+                 llvm::function_ref<LoopState()> otherwise);
+
 } // namespace pq::codegen
 
 #endif // PQ_CODEGEN_REALS_BITS_H

@@ -1,6 +1,7 @@
 //===- Routines.cpp - Integer code that all kernels share -----------------===//
 
 #include "codegen/Reals/Routines.h"
+#include "codegen/Reals/UsualReals.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
@@ -112,12 +113,12 @@ Real Routines::call(const Twine &name, Real left, Real right,
 
 Real Routines::add(Real left, Real right) {
   return call("add", left, right,
-              [&](Real x, Real y) { return addReals(b, x, y); });
+              [&](Real x, Real y) { return usual::addReals(b, x, y); });
 }
 
 Real Routines::multiply(Real left, Real right) {
   return call("multiply", left, right,
-              [&](Real x, Real y) { return multiplyReals(b, x, y); });
+              [&](Real x, Real y) { return usual::multiplyReals(b, x, y); });
 }
 
 Real Routines::divide(Real left, Real right) {
@@ -140,7 +141,7 @@ Real Routines::fromFixed(Lanes count, Lanes unit) {
   Values arguments = {count, unit};
   return asReal(
       call("from_i" + Twine(width), arguments, [&](ArrayRef<Lanes> in) {
-        return asValues(codegen::fromFixed(b, in[0], in[1]));
+        return asValues(usual::fromFixed(b, in[0], in[1]));
       }));
 }
 

@@ -32,6 +32,10 @@ struct TileLimits {
   /// The registers in a row, and in the tile.
   int64_t rowRegisters;
   int64_t registers;
+  /// The rows, where each takes an address register of its own.
+  int64_t scatteredRows = 8;
+  /// The registers of a layer that has just one row, if they are more.
+  int64_t loneRowRegisters = 0;
 };
 
 /// One row of a machine's table in Target.cpp. A layer takes the cheapest row
@@ -51,9 +55,11 @@ struct DotProduct {
     /// `intrinsic(sums, inputs, weights)`, with `depth` inputs of two rows and
     /// weights of two columns, and so four sums.
     MatrixAdd,
-    /// `intrinsic(inputs, weights, sum)`, on three scalar words.
+    /// `intrinsic(inputs, weights, sum)`, on three scalar words. A word of
+    /// four bytes is first spread into its even and its odd ones.
     WordDotAdd,
-    /// A whole register of widened products, added to a scalar.
+    /// `intrinsic(0, 0, 0, sum, inputs, weights)`: a whole register of widened
+    /// products, added to a scalar.
     Reduction,
   };
 
@@ -71,8 +77,6 @@ struct DotProduct {
   std::optional<TileLimits> depthwiseTile = std::nullopt;
   /// Whether each step's inputs must start at a multiple of `depth`.
   bool needsAlignedSteps = false;
-  /// Whether it cannot take weights that are decoded in the tile's loop.
-  bool needsDecodedPanel = false;
   /// Whether it is of int16, on a machine with room for Winograd's transforms.
   bool suitsWinograd = false;
   /// The time of a multiply-add within a whole layer, decoding included. The
@@ -86,6 +90,14 @@ struct DotProduct {
   bool sumsCounts() const { return !sum.isFloat && !sumsLimbs(); }
   /// Whether they are the limbs of wider numbers, summed in a software quire.
   bool sumsLimbs() const { return sum == ScalarType{64}; }
+  /// Whether it is quick only because its weights are stored as their counts.
+  bool widensWeights() const { return weight.bits < input.bits; }
+  /// What is added to each weight, if they have no sign.
+  int64_t getWeightZeroPoint() const {
+    return weight.isUnsigned ? int64_t{1} << (weight.bits - 1) : 0;
+  }
+  /// Whether it loads whole words, which must be aligned and decoded.
+  bool takesWords() const { return form == Form::WordDotAdd; }
   bool pairsRows() const { return form == Form::MatrixAdd; }
   bool isLaneDot() const {
     return form == Form::LaneDot || form == Form::LaneDotAdd;

@@ -10,7 +10,9 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/ARMTargetParser.h"
 #include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/RISCVTargetParser.h"
 
 #include <mutex>
 
@@ -78,6 +80,25 @@ static void addFeatures(Machine &target, StringRef features) {
   target.features += features;
 }
 
+/// Each Cortex-M and RV32 core that LLVM knows, with its triple.
+static std::vector<Machine> listCores() {
+  std::vector<Machine> cores;
+  auto add = [&](StringRef cpu, const Twine &triple) {
+    cores.push_back({cpu.str(), triple.str(), cpu.str(), ""});
+  };
+  SmallVector<StringRef> cpus;
+  ARM::fillValidCPUArchList(cpus);
+  for (StringRef cpu : cpus)
+    if (const ARM::ArchKind kind = ARM::parseCPUArch(cpu);
+        ARM::parseArchProfile(ARM::getArchName(kind)) == ARM::ProfileKind::M)
+      add(cpu, "thumb" + ARM::getSubArch(kind) + "-unknown-none-eabi");
+  cpus.clear();
+  RISCV::fillValidCPUArchList(cpus, /*IsRV64=*/false);
+  for (StringRef cpu : cpus)
+    add(cpu, "riscv32-unknown-unknown-elf");
+  return cores;
+}
+
 static Expected<Machine> findRow(StringRef name) {
   std::string known;
   Spelling spelling(name);
@@ -88,12 +109,18 @@ static Expected<Machine> findRow(StringRef name) {
     known += ", " + row.name;
     spelling.consider(row.name);
   }
+  for (const Machine &core : listCores()) {
+    if (name == core.name)
+      return core;
+    spelling.consider(core.name);
+  }
   if (name == "host")
     return createStringError("no target runs on this machine; name one of " +
                              known.substr(2));
   return createStringError("unknown target '" + name + "'" +
                            spelling.consider("host").suggest() +
-                           "; the targets are host" + known);
+                           "; the targets are host" + known +
+                           ", and LLVM's name for any Cortex-M or RV32 core");
 }
 
 static StringRef findX86Row(const StringSet<> &has) {
@@ -139,6 +166,8 @@ static StringRef findNearestRow(const Triple &triple, const StringSet<> &has) {
     return "armv7-neon";
   if (has.contains("mve"))
     return "cortex-m55";
+  if (triple.isThumb() && !has.contains("thumb2"))
+    return "cortex-m0plus";
   return has.contains("dsp") && has.contains("v6") ? "cortex-m4" : "cortex-m3";
 }
 
@@ -146,8 +175,14 @@ static StringRef findNearestRow(const Triple &triple, const StringSet<> &has) {
 static StringRef findArmBoard(const StringSet<> &has) {
   // To LLVM, Thumb-2 implies the baseline of Armv8-M.
   const bool isV8 = has.contains(has.contains("v6t2") ? "v8m.main" : "v8m");
-  if (isV8 || has.contains("fp-armv8d16sp") || has.contains("fp64"))
+  if (has.contains("v8.1m.main") || (isV8 && has.contains("fp64")))
     return "cortex-m55";
+  if (isV8)
+    return "cortex-m33";
+  if (!has.contains("v6t2"))
+    return "cortex-m0plus";
+  if (has.contains("fp-armv8d16sp") || has.contains("fp64"))
+    return "cortex-m7";
   return has.contains("dsp") || has.contains("vfp2sp") ? "cortex-m4"
                                                        : "cortex-m3";
 }
@@ -175,6 +210,10 @@ static Expected<Machine> findMachine(TargetRequest &request) {
       return error;
     request.name = target.name;
   }
+  if (target.isSource &&
+      !(request.triple + request.cpu + request.features).empty())
+    return createStringError("c99 is for any processor, and so takes no "
+                             "--triple, --cpu or --features");
   if (!request.triple.empty()) {
     Triple triple(Triple::normalize(request.triple));
     if (!target.name.empty() &&
@@ -210,6 +249,8 @@ static Error describeMachine(Machine &target) {
         " with this CPU and these features; there are for x86-64 with SSE4.2, "
         "and for little-endian AArch64 with NEON, Arm and RISC-V");
   Machine row = cantFail(findRow(nearest));
+  if (target.isSource)
+    row = target;
   target.isa = row.isa;
   if ((triple.isARM() || triple.isThumb()) && !row.emulator.machine.empty())
     target.emulator = cantFail(findRow(findArmBoard(*has))).emulator;
@@ -230,7 +271,9 @@ static Error chooseArithmetic(Machine &target, const TargetRequest &request) {
   bool needsPosits = !target.hasFpu || request.hooks;
   target.hooks = request.hooks;
   target.arithmetic = request.arithmetic.value_or(
-      needsPosits ? Arithmetic::Posit : Arithmetic::Float);
+      needsPosits || target.isSource ? Arithmetic::Posit : Arithmetic::Float);
+  if (request.hooks && target.isSource)
+    return createStringError("c99 takes no --posit-hooks");
   if (request.hooks && target.positUnit)
     return createStringError(target.name + " has posit instructions, and so "
                                            "takes no --posit-hooks");

@@ -258,62 +258,133 @@ static constexpr VectorIsa rvv = {
 static constexpr int64_t smallBandBytes = 6 * kibibyte;
 static constexpr int64_t smallBandPositions = 64;
 
-static constexpr VectorIsa describeScalarCore(ArrayRef<DotProduct> products) {
+// Their costs are ratios of the instructions in the rows' loops.
+
+static constexpr VectorIsa describeScalarCore(ArrayRef<DotProduct> products,
+                                              double decodingCost) {
   return {.registerBytes = 4,
           .dotProducts = products,
           .unrolledSteps = 4,
+          .prefersDepthwiseCounts = true,
+          .decodingCost = decodingCost,
           .bandBytes = smallBandBytes,
           .bandPositions = smallBandPositions};
 }
 
+/// The same instruction for dense layers, after a load that widens a byte.
+static constexpr DotProduct withByteWeights(DotProduct dot, StringRef name) {
+  dot.name = name;
+  dot.weight.bits = CHAR_BIT;
+  dot.depthwiseTile = std::optional<TileLimits>();
+  return dot;
+}
+
+static constexpr DotProduct riscvMul =
+    widening("mul", TileLimits{1, 4, 16, 4, 8}, {1, 4, 12, 3});
 static constexpr std::array riscvProducts = {
-    widening("mul", TileLimits{1, 4, 16}, {1, 4, 12}),
+    riscvMul,
+    withByteWeights(riscvMul, "lb.mul"),
     floats({1, 4, 16}, {1, 4, 12}, 2.1, 17), // assumed
     limbs({1, 1, 2}, 21, 530),
 };
 
-static constexpr VectorIsa riscvScalar = describeScalarCore(riscvProducts);
+static constexpr VectorIsa riscvScalar = describeScalarCore(riscvProducts, 2);
+
+/// C has a fused multiply-add only in libm. GCC reorders the sums of an
+/// unrolled loop, and spills them.
+static constexpr VectorIsa anyCompiler = [] {
+  VectorIsa isa = riscvScalar;
+  isa.hasFma = false;
+  isa.unrolledSteps = 1;
+  return isa;
+}();
+
+/// Most instructions of Armv6-M reach only eight registers.
+static constexpr DotProduct thumb1Muls = {
+    .name = "ldrh.muls",
+    .form = Form::Widening,
+    .weight = {.bits = 16, .isUnsigned = true},
+    .denseTile = TileLimits{1, 4, 4, 1}};
+static constexpr std::array thumb1Products = {
+    thumb1Muls,
+    withByteWeights(thumb1Muls, "ldrb.muls"),
+    widening("ldrsh.muls", std::nullopt, {1, 2, 2, 1}, 1.5),
+    floats({1, 4, 4}, {1, 2, 2}, 2.1, 17), // no such core has an FPU
+    limbs({1, 1, 1}, 25, 500),
+};
+
+static constexpr VectorIsa thumb1 = [] {
+  VectorIsa isa = describeScalarCore(thumb1Products, 1.5);
+  isa.unrolledSteps = 8;
+  return isa;
+}();
 
 /// Thumb has 14 registers for sums, operands and addresses together.
+static constexpr TileLimits thumbTile = {1, 2, 8, 3, 4};
+static constexpr DotProduct thumbMla = widening("mla", thumbTile, thumbTile);
 static constexpr std::array thumbProducts = {
-    widening("mla", TileLimits{1, 2, 4}, {1, 2, 4}),
+    thumbMla,
+    withByteWeights(thumbMla, "ldrsb.mla"),
     floats({1, 4, 16}, {1, 2, 4}, 2.1, 17), // assumed
     limbs({1, 1, 2}, 12, 420),
 };
 
-static constexpr VectorIsa thumb = describeScalarCore(thumbProducts);
+static constexpr VectorIsa thumb = describeScalarCore(thumbProducts, 2);
 
 static constexpr std::array thumbDspProducts = {
     DotProduct{.name = "smlad",
                .form = Form::WordDotAdd,
                .intrinsic = "llvm.arm.smlad",
                .depth = 2,
-               .denseTile = TileLimits{1, 2, 4},
-               .needsAlignedSteps = true,
-               .needsDecodedPanel = true},
-    widening("smlabb", TileLimits{1, 2, 4}, {1, 2, 4}, 1.9),
+               .denseTile = thumbTile},
+    DotProduct{.name = "sxtb16.smlad",
+               .form = Form::WordDotAdd,
+               .intrinsic = "llvm.arm.smlad",
+               .weight = {8},
+               .depth = 4,
+               .denseTile = TileLimits{1, 2, 4, 2, 4},
+               .cost = 1.4},
+    widening("smlabb", thumbTile, thumbTile, 2),
     floats({1, 4, 16}, {1, 2, 4}, 2.1, 17),
     limbs({1, 1, 2}, 23, 780),
 };
 
-static constexpr VectorIsa thumbDsp = describeScalarCore(thumbDspProducts);
+static constexpr VectorIsa thumbDsp = describeScalarCore(thumbDspProducts, 4);
 
 /// There are eight vector registers, and vmlava sums into even scalar ones.
+static constexpr TileLimits mveTile = {1, 2, 6, 3, 4};
+static constexpr DotProduct mveHalves = {.name = "vmlava.s16",
+                                         .form = Form::Reduction,
+                                         .intrinsic = "llvm.arm.mve.vmldava",
+                                         .depth = 8,
+                                         .denseTile = mveTile};
 static constexpr std::array mveProducts = {
-    DotProduct{.name = "vmlava",
+    DotProduct{.name = "vmlava.s8",
                .form = Form::Reduction,
-               .depth = 8,
-               .denseTile = TileLimits{1, 2, 6}},
-    widening("vmul", std::nullopt, {4, 2, 4}, 10),
-    floats({4, 2, 6}, {4, 2, 4}, 1.8, 12),
+               .intrinsic = mveHalves.intrinsic,
+               .input = {8},
+               .weight = {8},
+               .depth = 16,
+               .denseTile = mveTile,
+               .cost = 0.5},
+    mveHalves,
+    withByteWeights(mveHalves, "vldrb.vmlava.s16"),
+    widening("vmul", std::nullopt, {4, 2, 4}, 3.5),
+    floats({4, 2, 6}, {4, 2, 4}, 4, 12),
     limbs({4, 1, 4}, 81, 1400),
 };
 
+/// It has gathers, but they take a cycle or more for each lane.
 static constexpr VectorIsa mve = {
     .registerBytes = 16,
-    .hasGather = true,
     .dotProducts = mveProducts,
-    .bandBytes = 2 * smallBandBytes,
+    .unrolledSteps = 4,
+    .straightSteps = 10,
+    .countsLeadingZeros = true,
+    .hasFewRegisters = true,
+    .prefersDepthwiseCounts = true,
+    .decodingCost = 8,
+    .bandBytes = smallBandBytes,
     .bandPositions = smallBandPositions,
 };
 
@@ -355,28 +426,38 @@ static Target describeRvv(StringRef suffix, StringRef features,
 }
 
 static Target describeCortexM(StringRef cpu, StringRef architecture,
-                              const VectorIsa &isa, StringRef board) {
+                              const VectorIsa &isa, StringRef board,
+                              StringRef features = "") {
   return {.name = cpu.str(),
           .triple = (architecture + "-unknown-none-eabi").str(),
           .cpu = cpu.str(),
-          .features = "",
+          .features = features.str(),
           .isa = &isa,
           .emulator = {"qemu-system-arm", board, ""}};
 }
 
-static Target describeRv32(StringRef name,
+static Target describeRv32(StringRef name, StringRef features = "+m,+c",
                            std::optional<PositUnit> unit = std::nullopt) {
   return {.name = name.str(),
           .triple = "riscv32-unknown-unknown-elf",
           .cpu = "generic-rv32",
-          .features = "+m,+c",
+          .features = features.str(),
           .isa = &riscvScalar,
           .emulator = {"qemu-system-riscv32", "virt", "rv32,f=false,d=false"},
           .positUnit = unit};
 }
 
 static Target describePhee(StringRef name, unsigned width) {
-  return describeRv32(name, PositUnit{{width, 2}, xposit::Encoding::Phee});
+  return describeRv32(name, "+m,+c",
+                      PositUnit{{width, 2}, xposit::Encoding::Phee});
+}
+
+static Target describeC99() {
+  Target target = describeRv32("c99", "+m,+c,+f");
+  target.isa = &anyCompiler;
+  target.emulator = {};
+  target.isSource = true;
+  return target;
 }
 
 /// A row's FPU, OS, pointer width and ABI follow from its triple and features.
@@ -404,9 +485,16 @@ ArrayRef<Target> Target::getTable() {
       describeRvv("-zvl512b", ",+zvl512b", rvv<512>,
                   "rv64,v=true,vlen=512,vext_spec=v1.0"),
       describeRv32("rv32imc"),
+      describeRv32("rv32imac", "+m,+a,+c"),
+      describeCortexM("cortex-m0plus", "thumbv6m", thumb1, "microbit"),
       describeCortexM("cortex-m3", "thumbv7m", thumb, "mps2-an385"),
       describeCortexM("cortex-m4", "thumbv7em", thumbDsp, "mps2-an386"),
+      // Many a Cortex-M7 has no doubles.
+      describeCortexM("cortex-m7", "thumbv7em", thumbDsp, "mps2-an500",
+                      "-fp64"),
+      describeCortexM("cortex-m33", "thumbv8m.main", thumbDsp, "mps2-an505"),
       describeCortexM("cortex-m55", "thumbv8.1m.main", mve, "mps3-an547"),
+      describeCortexM("cortex-m85", "thumbv8.1m.main", mve, "mps3-an547"),
       describePhee("phee-p8", 8),
       describePhee("phee-p16", 16),
       describePhee("phee-p32", 32),
@@ -418,6 +506,7 @@ ArrayRef<Target> Target::getTable() {
        .isa = &riscvScalar,
        .emulator = {"qemu-system-riscv64", "virt", "rv64,f=false,d=false"},
        .positUnit = PositUnit{{32, 2}, xposit::Encoding::Percival}},
+      describeC99(),
   };
   return table;
 }

@@ -46,7 +46,8 @@ struct Emulator {
 
 /// What the user asks for. What is left out follows from the rest.
 struct TargetRequest {
-  /// A row of the table. By default the one nearest to `triple`, or `host`.
+  /// A row of the table, or LLVM's name for a Cortex-M or an RV32 core. By
+  /// default the one nearest to `triple`, or `host`.
   std::string name = {};
   std::string triple = {};
   std::string cpu = {};
@@ -81,6 +82,9 @@ struct Target {
   bool hasOs = true;
   Emulator emulator = {};
   std::optional<PositUnit> positUnit = std::nullopt;
+  /// Whether the library is C source. The machine then serves only to estimate
+  /// its size.
+  bool isSource = false;
 
   Arithmetic arithmetic = Arithmetic::Float;
   /// Only on 32-bit Arm.

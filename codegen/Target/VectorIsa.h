@@ -34,16 +34,27 @@ struct VectorIsa {
   int64_t groupedRegisters = 1;
   /// The most steps of a tile in one pass of its loop.
   int64_t unrolledSteps = 1;
+  /// A tile of up to so many steps has no loop at all.
+  int64_t straightSteps = 0;
   /// Whether a multiply-add can take one lane of a register for all, so that
   /// one load serves the steps of a pass.
   bool multipliesByLane = false;
   /// Whether the quick product of two int32 takes only every other lane.
   bool multipliesEvenLanes = false;
+  /// Whether it has MVE's counts of leading bits, and its shifts by a vector.
+  bool countsLeadingZeros = false;
+  /// Whether a loop has too few vector registers to work on two at once.
+  bool hasFewRegisters = false;
+  /// Whether a depthwise layer is quicker in counts than in floats.
+  bool prefersDepthwiseCounts = false;
   /// How far ahead a stream of weights is fetched, if at all.
   int64_t prefetchBytes = 0;
 
   /// The time to read a byte from beyond the caches, as a row's cost.
   double streamedByteCost = 1;
+  /// The time to decode a weight to int16, likewise. It is 0 where bands are so
+  /// long that it does not count.
+  double decodingCost = 0;
   /// How much decoded input a contraction may hold at once.
   int64_t bandBytes;
   /// The output positions over which decoding a weight is spread.
@@ -55,13 +66,6 @@ struct VectorIsa {
         dotProducts, [&](const DotProduct &dot) { return dot.name == name; });
     return found == dotProducts.end() ? nullptr : found;
   }
-  /// The row for bytes, or null.
-  const DotProduct *findByteProduct() const {
-    const auto *found = llvm::find_if(dotProducts, [](const DotProduct &dot) {
-      return dot.input.bits == CHAR_BIT;
-    });
-    return found == dotProducts.end() ? nullptr : found;
-  }
   const DotProduct &getFloatProduct() const { return *findDotProduct("fma"); }
   const DotProduct &getLimbProduct() const { return *findDotProduct("quire"); }
 
@@ -70,7 +74,15 @@ struct VectorIsa {
   bool isScalar() const { return getFloatLanes() == 1; }
   /// The lanes that an elementwise loop should use: two registers of floats,
   /// which fill more of a register of codes and hide latency.
-  int64_t getLoopLanes() const { return isScalar() ? 1 : 2 * getFloatLanes(); }
+  int64_t getLoopLanes() const {
+    return isScalar() || hasFewRegisters ? getFloatLanes()
+                                         : 2 * getFloatLanes();
+  }
+  /// The same for a loop that decodes codes to integers of so many bytes. A
+  /// table of bytes serves a whole register of codes at once.
+  int64_t getCountLanes(int64_t bytes) const {
+    return countsLeadingZeros ? registerBytes / bytes : getByteLanes();
+  }
   /// The same for a loop that works on bytes.
   int64_t getByteLanes() const { return isScalar() ? 1 : registerBytes; }
 };

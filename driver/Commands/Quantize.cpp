@@ -39,6 +39,7 @@ private:
   Error importModel();
   Error checkDecoder();
   Error makePlan();
+  Error writeFiles(const codegen::CompiledModel &compiled);
   Error writeLibrary();
   Error linkHostBuild();
   Error finishSelftest();
@@ -84,6 +85,9 @@ Error Build::openModel() {
     return eval::addContext(options.planPath, std::move(error));
   if (Error error = session.open(hasSavedPlan() ? &plan : nullptr))
     return error;
+  for (const codegen::Package package : options.packages)
+    if (Error error = codegen::checkPackage(package, session.getTarget()))
+      return error;
   plan.model = session.getRecord();
   if (Error error = describePreprocessing(plan.model.preprocessing)
                         .moveInto(preprocessing))
@@ -188,6 +192,16 @@ Error Build::makePlan() {
   return Error::success();
 }
 
+Error Build::writeFiles(const codegen::CompiledModel &compiled) {
+  const std::string staging = folder->getStagingPath().string();
+  if (Error error = codegen::writeLibrary(compiled, staging, preprocessing))
+    return error;
+  for (const codegen::Package package : options.packages)
+    if (Error error = codegen::writePackage(package, compiled, staging))
+      return error;
+  return Error::success();
+}
+
 Error Build::writeLibrary() {
   const codegen::Target &target = session.getTarget();
   Network &network = session.getNetwork();
@@ -195,6 +209,7 @@ Error Build::writeLibrary() {
   if (options.entries.selftest)
     if (Error error = addSelftest(extras, session))
       return error;
+  extras.arenaLimit = options.request.budget.maxRam;
   auto compiled = network.compile(plan, &stages, extras);
   if (!compiled)
     return compiled.takeError();
@@ -221,14 +236,14 @@ Error Build::writeLibrary() {
     return error;
   if (options.entries.selftest)
     pendingSelftest = *compiled;
-  return codegen::writeLibrary(*compiled, folder->getStagingPath().string(),
-                               preprocessing);
+  return writeFiles(*compiled);
 }
 
 Error Build::linkHostBuild() {
   const codegen::Target &target = session.getTarget();
   if (!hasBitExactHostBuild(target) ||
-      (!pendingSelftest && errorToBool(checkCanRun(target))))
+      (!pendingSelftest &&
+       (target.isSource || errorToBool(checkCanRun(target)))))
     return Error::success();
   listener.progress("compiling the same plan for the host");
   return session.getNetwork().buildForHost(plan).moveInto(hostBuild);
@@ -248,8 +263,7 @@ Error Build::finishSelftest() {
           *pendingSelftest,
           (hostBuild ? *hostBuild : library->runner).getExecutable()))
     return error;
-  return codegen::writeLibrary(*std::exchange(pendingSelftest, std::nullopt),
-                               staging.string(), preprocessing);
+  return writeFiles(*std::exchange(pendingSelftest, std::nullopt));
 }
 
 Error Build::savePlan() {
@@ -397,5 +411,13 @@ Expected<Result> Build::run() {
 
 Expected<Result> driver::execute(const QuantizeOptions &options,
                                  const Listener &listener) {
-  return Build(options, listener).run();
+  // A board's framework has no use for the host's code.
+  QuantizeOptions completed = options;
+  codegen::TargetRequest &target = completed.target;
+  if ((target.name + target.triple).empty() &&
+      any_of(options.packages, [](codegen::Package package) {
+        return package != codegen::Package::CMake;
+      }))
+    target.name = "c99";
+  return Build(completed, listener).run();
 }

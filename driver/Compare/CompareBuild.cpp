@@ -5,7 +5,7 @@
 #include "driver/Compare/Reporting.h"
 #include "driver/Model/BuiltLibrary.h"
 #include "eval/SampleError.h"
-#include "execution/Emulator/Unavailable.h"
+#include "execution/Host/Unavailable.h"
 #include "report/Text.h"
 
 using namespace llvm;

@@ -63,9 +63,10 @@ Error driver::addComparison(report::Report &report, eval::Runner &reference,
                             const Listener &listener) {
   listener.progress("comparing with FP32 on " +
                     report::formatCount(samples.size(), "sample"));
-  Expected<eval::Comparison> comparison =
-      eval::compare(reference, library, layers, samples,
-                    /*times=*/!report.emulation, listener.advance);
+  // How fast this machine runs C source says nothing of the user's device.
+  const bool times = !report.emulation && report.target != "c99";
+  Expected<eval::Comparison> comparison = eval::compare(
+      reference, library, layers, samples, times, listener.advance);
   if (comparison) {
     warnOfFindings(*comparison, listener);
     report.comparison = std::move(*comparison);

@@ -26,7 +26,9 @@ static bool isPresent(const Path &path) {
 
 static Error moveFile(const Path &from, const Path &to) {
   std::error_code code;
-  fs::rename(from, to, code);
+  create_directories(to.parent_path(), code);
+  if (!code)
+    fs::rename(from, to, code);
   return code ? makeFileError("write", to, code) : Error::success();
 }
 
@@ -204,13 +206,17 @@ Error EarlierBuild::replaceWith(const Path &staging, const Manifest &next,
     actions[chooseAction(name, staging, next)].push_back(name);
   if (Error error = setAside(actions[Action::SetAside], staging, listener))
     return error;
-  for (const std::string &name : actions[Action::Remove])
+  for (const std::string &name : actions[Action::Remove]) {
     if (std::error_code code; !remove(folder / name, code) && code)
       return makeFileError("remove", folder / name, code);
-  for (const std::string &name : make_first_range(next.files))
+    removeEmptyParents(folder, name);
+  }
+  for (const std::string &name : make_first_range(next.files)) {
     if (isPresent(staging / name))
       if (Error error = moveFile(staging / name, folder / name))
         return error;
+    removeEmptyParents(staging, name);
+  }
   // Last, since a retry needs the old manifest to recognize the old files.
   return moveFile(staging / Manifest::fileName.str(),
                   folder / Manifest::fileName.str());

@@ -12,7 +12,11 @@ namespace pq::driver {
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(const Path &path);
 
 /// Of all that a folder holds, sorted.
+/// In a package's subfolder, each file is listed by its path.
 llvm::Expected<std::vector<std::string>> listNames(const Path &folder);
+
+/// Removes the subfolders on the way to `name` that hold nothing.
+void removeEmptyParents(const Path &folder, const Path &name);
 
 /// Notices damage and edits; it is no defence against forgery.
 std::string computeChecksum(llvm::StringRef bytes);

@@ -142,6 +142,7 @@ Error OutputFolder::commitTo(const Path &other, Manifest manifest) {
   for (const std::string &name : *names) {
     const Path moved = (*folder)->getStagingPath() / name;
     std::error_code code;
+    create_directories(moved.parent_path(), code);
     fs::rename(staged / name, moved, code);
     if (code == std::errc::cross_device_link)
       fs::copy_file(staged / name, moved, code);

@@ -6,6 +6,7 @@
 #include "driver/Model/DataLoader.h"
 #include "driver/Model/Network.h"
 #include "driver/Model/States.h"
+#include "execution/Host/CompileSource.h"
 #include "report/Text.h"
 
 using namespace llvm;
@@ -15,6 +16,8 @@ using namespace pq::driver;
 Error driver::checkCanRun(const codegen::Target &target) {
   if (runsOnHost(target))
     return Error::success();
+  if (target.isSource)
+    return execution::findCompiler().takeError();
   return execution::EmulatedExecutable::checkAvailable(target);
 }
 
@@ -31,9 +34,10 @@ Expected<BuiltLibrary> BuiltLibrary::open(const Path &folder, bool measures,
   auto target = codegen::Target::lookup(manifest->targetSpec);
   if (!target)
     return target.takeError();
-  if (Error error =
-          manifest->checkFile(folder, "lib" + manifest->name +
-                                          (runsOnHost(*target) ? ".so" : ".a")))
+  const std::string binary =
+      "lib" + manifest->name + (runsOnHost(*target) ? ".so" : ".a");
+  if (Error error = manifest->checkFile(
+          folder, target->isSource ? manifest->name + ".c" : binary))
     return error;
   return load(*manifest, *target, folder, measures);
 }
@@ -44,9 +48,11 @@ Expected<BuiltLibrary> BuiltLibrary::load(const Manifest &manifest,
   auto states = linkStates(manifest.signature, manifest.states);
   if (!states)
     return states.takeError();
-  if (runsOnHost(target)) {
-    auto native = execution::Executable::open(folder.string(), manifest.name,
-                                              manifest.threads);
+  if (runsOnHost(target) || target.isSource) {
+    auto native = target.isSource
+                      ? execution::compileSource(folder.string(), manifest.name)
+                      : execution::Executable::open(
+                            folder.string(), manifest.name, manifest.threads);
     if (!native)
       return native.takeError();
     return BuiltLibrary{manifest,

@@ -77,6 +77,17 @@ static Option::Value keyed(std::map<std::string, T> &place, Parse parse,
           }};
 }
 
+static Error readPackage(StringRef word, std::set<codegen::Package> &packages) {
+  std::vector<std::pair<StringRef, codegen::Package>> choices;
+  for (auto [number, name] : enumerate(codegen::packageNames))
+    choices.emplace_back(name, static_cast<codegen::Package>(number));
+  codegen::Package package{};
+  if (Error error = choice(package, choices).read(word))
+    return error;
+  packages.insert(package);
+  return Error::success();
+}
+
 static Option required(Option option) {
   option.isRequired = true;
   return option;
@@ -282,6 +293,9 @@ static void addRows(OptionTable &table, QuantizeOptions &options) {
         Accumulates},
        {"--selftest", "", "Add NAME_selftest, which checks a stored sample",
         flag(options.entries.selftest)},
+       {"--package", "KIND",
+        "Also write it for arduino, platformio, zephyr,\nesp-idf or cmake",
+        text(options.packages, readPackage), Accumulates},
        {"--emit", "STAGE", "Also write a stage:\n" + listStages(),
         text(options.stages, readStage), Accumulates}});
 }

@@ -7,6 +7,7 @@
 #ifndef PQ_DRIVER_OPTIONS_OPTIONS_H
 #define PQ_DRIVER_OPTIONS_OPTIONS_H
 
+#include "codegen/Library/Packages.h"
 #include "codegen/Program/Extras.h"
 #include "codegen/Target/Target.h"
 #include "data/Arrays/Array.h"
@@ -96,6 +97,7 @@ struct QuantizeOptions : ModelOptions {
   /// A saved plan, which takes the place of all of `request` but its budget.
   std::string planPath;
   std::set<Stage> stages;
+  std::set<codegen::Package> packages;
   EntryOptions entries;
 };
 

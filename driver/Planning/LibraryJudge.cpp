@@ -29,7 +29,9 @@ void LibraryJudge::announceTrial() {
 Expected<LibraryJudge::Size>
 LibraryJudge::measureSize(const quantizer::Plan &plan) {
   announceTrial();
-  auto compiled = network.compile(plan);
+  auto compiled = network.compile(
+      plan, nullptr,
+      {.raw = {}, .bytes = {}, .selftest = {}, .arenaLimit = budget.maxRam});
   if (!compiled)
     return compiled.takeError();
   return Size{compiled->codeBytes + std::ssize(compiled->weights),

@@ -261,18 +261,20 @@ static quantizer::TimeCosts getTimeCosts(const codegen::Target &target) {
   const bool hasQuire = target.usesPositArithmetic() && !target.hasOs;
   const codegen::DotProduct &wide =
       hasQuire ? target.isa->getLimbProduct() : target.isa->getFloatProduct();
-  const codegen::DotProduct *bytes = target.isa->findByteProduct();
   // Where floats are quicker than int16, narrow posits are summed in them too.
   const double unit = std::min(wide.cost, 1.0);
-  return {wide.cost / unit,
-          wide.elementCost / unit,
-          /*roundsInputs=*/!hasQuire,
-          bytes ? bytes->cost / unit : 1,
-          /*roundsInputsToBytes=*/!target.usesPositArithmetic(),
-          target.isa->streamedByteCost / unit,
-          [isa = target.isa, unit](mlir::Operation *op, int64_t inputSpan) {
-            return std::min(codegen::foreseeCost(op, *isa, inputSpan) / unit,
-                            1.0);
+  return {.wideProduct = wide.cost / unit,
+          .wideElement = wide.elementCost / unit,
+          .roundsInputs = !hasQuire,
+          .roundsInputsToBytes = !target.usesPositArithmetic(),
+          .streamedWeight = target.isa->streamedByteCost / unit,
+          .isMicrocontroller = !target.hasOs,
+          .narrowProduct = [isa = target.isa, unit](mlir::Operation *op,
+                                                    int64_t inputSpan,
+                                                    bool hasByteWeights) {
+            const double cost =
+                codegen::foreseeCost(op, *isa, inputSpan, hasByteWeights);
+            return (unit < 1 ? std::min(cost, unit) : cost) / unit;
           }};
 }
 
@@ -281,6 +283,11 @@ quantizer::Request Session::limitToTarget(quantizer::Request request) const {
     request.core = {*format};
   else
     request.timeCosts = getTimeCosts(target);
+  // On a microcontroller, windows take no RAM.
+  quantizer::Request unlimited = request;
+  unlimited.budget.maxRam.reset();
+  if (!target.hasOs)
+    request.preference = unlimited.getPreference();
   return request;
 }
 

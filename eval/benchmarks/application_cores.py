@@ -5,7 +5,6 @@ Neither is a measurement of silicon. docs/targets.md explains the figures.
 """
 
 import json
-import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 from builds import VERDICT_SAMPLES, Model, run_tool
 from console import print_table, start_parser
 from generated_models import save_perceptron
+from inner_loops import estimate_loop, list_inner_loops
 
 # Each target, the core that stands for it, and LLVM's model of that core.
 CORES = (
@@ -27,30 +27,18 @@ TARGETS = [*dict.fromkeys(core[0] for core in CORES), "rv64gcv", "rv64gcv-zvl256
 MULTIPLY_ADDS = {"smmla": 32, "sdot": 16, "smlal": 4, "vmlal": 4, "fmla": 4, "vfma": 4}
 # The rows of a layer, and its input and output channels.
 LAYERS = {"Many rows": (120, 256, 256), "One row": (1, 1024, 1024)}
-ITERATIONS = 200
 
 
 def count_products(loop: str) -> int:
     return sum(loop.count(f"\t{name}") * n for name, n in MULTIPLY_ADDS.items())
 
 
-def find_hottest_loop(assembly: str) -> str:
-    """Of the loops with no other inside, that with the most multiply-adds."""
-    pattern = r"^(\.LBB\w+):(?:(?!^\.LBB).)*?\1$"
-    loops = re.finditer(pattern, assembly, re.MULTILINE | re.DOTALL)
-    return max((loop[0] for loop in loops), key=count_products)
-
-
 def estimate_cycles(folder: Path, mca: Path, triple: str, cpu: str) -> float:
     """For each multiply-add of the hottest loop."""
     [assembly] = folder.glob("*.s")
-    loop = find_hottest_loop(assembly.read_text())
-    source = folder.with_name("loop.s")
-    source.write_text(loop + "\n")
-    options = (f"-mtriple={triple}", f"-mcpu={cpu}", f"-iterations={ITERATIONS}")
-    report = json.loads(run_tool(mca, *options, "--json", source).output)
-    cycles: int = report["CodeRegions"][0]["SummaryView"]["TotalCycles"]
-    return cycles / ITERATIONS / count_products(loop)
+    loop = max(list_inner_loops(assembly.read_text()), key=count_products)
+    _, cycles = estimate_loop(loop, folder.parent, mca, triple, cpu)
+    return cycles / count_products(loop)
 
 
 def list_loops(tool: Path, mca: Path, scratch: Path) -> Iterator[list[str]]:

@@ -2,7 +2,7 @@
 
 #include "execution/Emulator/EmulatedCore.h"
 
-#include "execution/Emulator/Unavailable.h"
+#include "execution/Host/Unavailable.h"
 #include "runtime/device/DeviceFiles.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -41,8 +41,11 @@ Expected<EmulatedCore> EmulatedCore::start(Image image, const Target &target,
                                            const Board &board, bool counts) {
   EmulatedCore core(std::move(image), board);
   const TargetRequest &request = target.request;
-  core.isApproximate = !request.triple.empty() || !request.cpu.empty() ||
-                       !request.features.empty();
+  core.isApproximate =
+      !(request.triple + request.cpu + request.features).empty() ||
+      !is_contained(map_range(codegen::Target::getTable(),
+                              std::mem_fn(&codegen::Target::name)),
+                    target.name);
   std::vector<std::string> command = board.getCommand(target);
   if (Error error = findProgram(board).moveInto(command.front()))
     return error;

@@ -2,7 +2,7 @@
 
 #include "execution/Emulator/EmulatedExecutable.h"
 
-#include "execution/Emulator/Unavailable.h"
+#include "execution/Host/Unavailable.h"
 #include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;

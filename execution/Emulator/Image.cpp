@@ -4,7 +4,7 @@
 
 #include "codegen/Library/Linker.h"
 #include "codegen/Object/StandIn.h"
-#include "execution/Emulator/Unavailable.h"
+#include "execution/Host/Unavailable.h"
 #include "runtime/device/DeviceFiles.h"
 
 #include "llvm/Object/Archive.h"

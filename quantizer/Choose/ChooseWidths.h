@@ -50,6 +50,10 @@ llvm::Error refineWidths(const WidthProblem &problem, Checker &checker,
 /// Whether a window could make any layer quicker on the target.
 bool canGainByWindows(const Inventory &inventory, const TimeCosts &costs);
 
+/// With no data, gives the planner windows for the weights whose decoding would
+/// take much of their layer's time.
+void chooseWindowsUnseen(const WidthProblem &problem, const Widths &widths);
+
 /// Gives the planner windows for quicker products, so that the real
 /// library stays accurate in each trial. `simulateInt8` gives the network that
 /// a balanced plan must be closer to FP32 than.

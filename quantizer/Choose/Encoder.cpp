@@ -70,10 +70,6 @@ std::optional<double> Encoder::estimateByteInputNoise(size_t tensor) const {
   const std::optional<InputMoments> &moments = statistics[tensor].moments;
   if (!techniques.inputRounding || !moments || !nn::canRoundInput(contraction))
     return std::nullopt;
-  // One unit in all suits a picture, and not what was found to need more bits.
-  if (!nn::gainsByRoundingInput(contraction) &&
-      inventory.getUses().getFacts(contraction->getOperand(0)).isLearned)
-    return std::nullopt;
   return quantizer::estimateByteInputNoise(readWeight(tensor), *moments);
 }
 

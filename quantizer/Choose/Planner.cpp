@@ -15,6 +15,10 @@ using Kind = FormatRequest::Kind;
 /// channels.
 static constexpr int64_t minLargeWeight = 16384;
 
+/// On a microcontroller, converting a wide activation this small would cost
+/// more than its bytes.
+static constexpr int64_t maxPlainElements = 1024;
+
 /// In a hardware quire, an offset would double the products.
 static Techniques getTechniques(const Request &request) {
   Techniques techniques = request.techniques;
@@ -125,11 +129,22 @@ std::vector<unsigned> Planner::listDefaultWidths(size_t tensor) const {
   return limitWidths(tensor, {narrowWidth, wideWidth});
 }
 
+bool Planner::isPlainIfWide(size_t tensor) const {
+  const StoredTensor &stored = inventory.getTensors()[tensor];
+  return stored.kind == TensorKind::Activation && !inventory.isDecoder() &&
+         timeCosts.isMicrocontroller &&
+         nn::countElements(stored.value) <= maxPlainElements &&
+         !findContractionsOf(stored.value).empty();
+}
+
 unsigned Planner::getWidth(size_t tensor, const Widths &widths) const {
   const size_t leader = leaders[tensor];
   if (!isPosit(leader))
     return floatWidth;
-  return isFree(leader) ? widths[leader] : requested[leader].format.width;
+  if (!isFree(leader))
+    return requested[leader].format.width;
+  return widths[leader] == wideWidth && isPlainIfWide(leader) ? floatWidth
+                                                              : widths[leader];
 }
 
 std::vector<Grid> Planner::listGrids(size_t tensor, unsigned width,
@@ -159,7 +174,7 @@ std::vector<double> Planner::estimateNoise(size_t tensor,
 std::optional<double>
 Planner::estimateWindowNoise(size_t tensor, unsigned width, int64_t span) {
   if (width > CHAR_BIT || requested[tensor].format.es.value_or(0) != 0 ||
-      requested[tensor].isByName || !isObserved(tensor))
+      requested[tensor].isByName)
     return std::nullopt;
   const std::vector<Energy> energies = encoder.estimate(
       tensor, {listGrids(tensor, width), listGrids(tensor, width, span)});
@@ -280,7 +295,8 @@ Plan Planner::makePlan(const Widths &widths, const Advance &advance) {
     inventory.reportFitting(tensor, advance);
     TensorPlan entry = startEntry(tensor);
     const bool isFloat =
-        !isPosit(leader) || (isFree(leader) && widths[leader] == floatWidth);
+        !isPosit(leader) ||
+        (isFree(leader) && getWidth(leader, widths) == floatWidth);
     const StringRef reason = encoder.whyFloat(tensor).empty()
                                  ? needs[tensor].reason
                                  : encoder.whyFloat(tensor);

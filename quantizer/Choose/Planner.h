@@ -99,6 +99,7 @@ private:
 
   void meetNeed(size_t tensor);
   bool isPosit(size_t tensor) const;
+  bool isPlainIfWide(size_t tensor) const;
   bool hasNamedInput(size_t weight) const;
   std::vector<Grid> listGrids(size_t tensor, unsigned width,
                               int64_t span = 0) const;

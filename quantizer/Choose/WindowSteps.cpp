@@ -33,17 +33,21 @@ struct Shortcut {
 
 class StepFinder {
 public:
-  StepFinder(const WidthProblem &problem, const Widths &widths)
+  StepFinder(const WidthProblem &problem, const Widths &widths, bool mayClip)
       : problem(problem), inventory(problem.inventory),
-        planner(problem.planner), widths(widths) {}
+        planner(problem.planner), widths(widths), mayClip(mayClip) {}
 
   std::vector<WindowStep> findSteps();
 
 private:
   std::optional<double> getWindowNoise(size_t tensor, int64_t span);
   bool findStoredInputs(mlir::Value input, SmallVectorImpl<size_t> &tensors);
+  bool readsPosits(mlir::Value input) const;
   double getLeastTime(size_t weight) const;
   void offer(Shortcut shortcut);
+  double getTime(size_t weight, int64_t inputSpan, bool hasByteWeights) const;
+  void offerBytes(Shortcut shortcut);
+  void offerRounding(size_t weight, bool isStored);
   void addLayer(size_t weight);
   WindowStep take(const Shortcut &shortcut, WindowStep step);
 
@@ -51,6 +55,7 @@ private:
   const Inventory &inventory;
   Planner &planner;
   const Widths &widths;
+  bool mayClip;
   int64_t weights = 0;
   std::vector<Shortcut> shortcuts;
   /// Of each weight's layer, with the shortcuts taken so far.
@@ -65,7 +70,7 @@ std::optional<double> StepFinder::getWindowNoise(size_t tensor, int64_t span) {
   if (span == 0)
     return 0;
   auto [place, isNew] = windowNoises.try_emplace({tensor, span});
-  if (isNew)
+  if (isNew && planner.isObserved(tensor))
     if (const std::optional<double> factor = planner.estimateWindowNoise(
             tensor, planner.getWidth(tensor, widths), span))
       place->second =
@@ -90,6 +95,13 @@ bool StepFinder::findStoredInputs(mlir::Value input,
   return true;
 }
 
+bool StepFinder::readsPosits(mlir::Value input) const {
+  if (mlir::Operation *op = input.getDefiningOp())
+    return nn::isView(op) && readsPosits(op->getOperand(0));
+  const std::optional<size_t> stored = inventory.find(getOuterValue(input));
+  return stored && planner.getWidth(*stored, widths) != floatWidth;
+}
+
 /// No product is quicker than its weights arrive.
 double StepFinder::getLeastTime(size_t weight) const {
   const int64_t own = nn::countElements(inventory.getTensors()[weight].value);
@@ -109,46 +121,83 @@ void StepFinder::offer(Shortcut shortcut) {
     shortcuts.push_back(shortcut);
 }
 
+/// Whether each weight is used once, so that rounding the input costs little.
+static bool isPerceptronLayer(mlir::Operation *op) {
+  return nn::countElements(op->getResult(0)) ==
+         nn::getShape(op->getResult(0)).back();
+}
+
+double StepFinder::getTime(size_t weight, int64_t inputSpan,
+                           bool hasByteWeights) const {
+  mlir::Operation *op = inventory.getTensors()[weight].contraction;
+  return static_cast<double>(countMultiplyAdds(op)) *
+         planner.getTimeCosts().narrowProduct(op, inputSpan, hasByteWeights);
+}
+
+void StepFinder::offerBytes(Shortcut shortcut) {
+  shortcut.tensors.push_back(shortcut.weight);
+  shortcut.time = getTime(shortcut.weight, posit::byteSpan, true);
+  if (shortcut.time < getTime(shortcut.weight, wholeSpan, true))
+    offer(shortcut);
+}
+
+/// Offers to round the input as the layer runs, which clips nothing.
+void StepFinder::offerRounding(size_t weight, bool isStored) {
+  mlir::Operation *op = inventory.getTensors()[weight].contraction;
+  const std::optional<double> factor =
+      planner.estimateByteInputNoise(weight, planner.getWidth(weight, widths));
+  if (!factor)
+    return;
+  const double noise = problem.sensitivity.noises[weight] * gptqGain * *factor;
+  // One unit in all suits a picture, and not what was found to need more bits.
+  const bool isRaw = !inventory.getUses().getFacts(op->getOperand(0)).isLearned;
+  const bool gains = nn::gainsByRoundingInput(op);
+  const bool suitsInt16 =
+      nn::isPointwise(op) ? gains || planner.getTimeCosts().isMicrocontroller
+                          : isRaw;
+  const auto products = static_cast<double>(countMultiplyAdds(op));
+  // Rounding takes time, and so does the padding of a first layer.
+  constexpr double rounding = 0.25;
+  for (const bool hasWindow : {false, true})
+    if (suitsInt16 && !isStored)
+      offer({weight, SmallVector<size_t, 2>(hasWindow ? 1 : 0, weight),
+             hasWindow ? posit::byteSpan : 0,
+             std::max(products, getTime(weight, wholeSpan, hasWindow)) +
+                 (products * rounding),
+             2 * CHAR_BIT, std::ldexp(noise, -2 * CHAR_BIT)});
+  if (gains || isRaw)
+    offerBytes({weight, {}, posit::byteSpan, 0, CHAR_BIT, noise});
+}
+
 void StepFinder::addLayer(size_t weight) {
   mlir::Operation *op = inventory.getTensors()[weight].contraction;
   const TimeCosts &costs = planner.getTimeCosts();
-  const unsigned width = planner.getWidth(weight, widths);
   const auto products = static_cast<double>(countMultiplyAdds(op));
   double &time = times[weight] = products * costs.wideProduct;
   // Panels of counts could not serve a lookup.
-  if (width > narrowWidth || isDepthwise(op) ||
+  if (planner.getWidth(weight, widths) > narrowWidth || isDepthwise(op) ||
       inventory.getTensors()[weight].isTied)
     return;
 
-  Shortcut bytes{weight, {}, posit::byteSpan, products * costs.byteProduct};
-  if (findStoredInputs(op->getOperand(0), bytes.tensors)) {
-    const int64_t wholeSpan = int64_t{1} << ((2 * narrowWidth) - 3);
-    time = products * costs.narrowProduct(op, wholeSpan);
-    offer({weight, bytes.tensors, posit::winogradSpan,
-           products * costs.narrowProduct(op, posit::winogradSpan)});
+  SmallVector<size_t, 2> inputs;
+  const bool isStored = findStoredInputs(op->getOperand(0), inputs);
+  // Under posit arithmetic, whatever is no posit is rounded to int16.
+  if (isStored || (costs.roundsInputs ? planner.roundsInput(weight)
+                                      : !readsPosits(op->getOperand(0)))) {
+    time = getTime(weight, wholeSpan, false);
+    offer(
+        {weight, {weight}, posit::byteSpan, getTime(weight, wholeSpan, true)});
   } else {
-    if (planner.roundsInput(weight))
-      time = products;
-    const std::optional<double> factor =
-        planner.estimateByteInputNoise(weight, width);
-    if (!factor)
-      return;
-    bytes.tensors.clear();
-    bytes.inputNoise = problem.sensitivity.noises[weight] * gptqGain * *factor;
-    bytes.inputBits = CHAR_BIT;
-    // Rounding takes time, and so does the padding of a first layer.
-    constexpr double roundedProduct = 1.25;
-    if (!nn::isPointwise(op) || nn::gainsByRoundingInput(op))
-      offer({weight,
-             {},
-             0,
-             products * roundedProduct,
-             2 * CHAR_BIT,
-             std::ldexp(bytes.inputNoise, -2 * CHAR_BIT)});
+    // Weights take as long to decode for floats.
+    time += std::max(getTime(weight, wholeSpan, false) - products, 0.0);
   }
-  bytes.tensors.push_back(weight);
-  if (costs.byteProduct < 1)
-    offer(bytes);
+  if (isStored && mayClip) {
+    offer({weight, inputs, posit::winogradSpan,
+           getTime(weight, posit::winogradSpan, false)});
+    offerBytes({weight, inputs, posit::byteSpan, 0});
+  } else if (!isStored || isPerceptronLayer(op)) {
+    offerRounding(weight, isStored);
+  }
 }
 
 WindowStep StepFinder::take(const Shortcut &shortcut, WindowStep step) {
@@ -205,6 +254,7 @@ std::vector<WindowStep> StepFinder::findSteps() {
 }
 
 std::vector<WindowStep> quantizer::findWindowSteps(const WidthProblem &problem,
-                                                   const Widths &widths) {
-  return StepFinder(problem, widths).findSteps();
+                                                   const Widths &widths,
+                                                   bool mayClip) {
+  return StepFinder(problem, widths, mayClip).findSteps();
 }

@@ -7,6 +7,9 @@
 
 namespace pq::quantizer {
 
+/// The counts of minpos that a narrow posit spans with no window.
+inline constexpr int64_t wholeSpan = int64_t{1} << ((2 * narrowWidth) - 3);
+
 /// Some windows, and what they should do together.
 struct WindowStep {
   WindowChoices choices;
@@ -17,9 +20,10 @@ struct WindowStep {
 };
 
 /// From no window to all that save time. Each step speeds up one more layer:
-/// that which saves most time for least noise.
+/// that which saves most time for least noise. Unless it `mayClip`, no
+/// activation gets a window.
 std::vector<WindowStep> findWindowSteps(const WidthProblem &problem,
-                                        const Widths &widths);
+                                        const Widths &widths, bool mayClip);
 
 } // namespace pq::quantizer
 

@@ -177,8 +177,9 @@ void FidelityJudge::judgeChannels(std::vector<Group> channels) {
 double FidelityJudge::judgeDecisions(const Group &group,
                                      const OutputNoise::Channel &choices) {
   const double variance =
-      spread.varies ? getVariance(group)
-                    : perValue(group.exact.squares, group, spread.samples);
+      spread.varies && countValues(group) >= minChannelValues
+          ? getVariance(group)
+          : perValue(group.exact.squares, group, spread.samples);
   const double noise =
       getNoise(group) / std::max(variance, leastProbabilityVariance);
   result.decisions = {choices.changedMargins / (choices.margins + priorMargins),

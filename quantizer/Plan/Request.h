@@ -102,16 +102,17 @@ struct TimeCosts {
   double wideElement = 8;
   /// Whether a product can round wide posits to int16, and so stay fast.
   bool roundsInputs = true;
-  /// A multiply-add of bytes. It is 1 where there is no such instruction.
-  double byteProduct = 1;
   /// Whether a product can round its input to bytes.
   bool roundsInputsToBytes = false;
   /// Reading a weight that is in no cache.
   double streamedWeight = 1;
+  /// Whether every instruction counts, in however small a network.
+  bool isMicrocontroller = false;
   /// A multiply-add of a layer of narrow posits, if its input's counts of
-  /// minpos span so many values. It is less than 1 where Winograd serves.
-  std::function<double(mlir::Operation *, int64_t inputSpan)> narrowProduct =
-      [](mlir::Operation *, int64_t) { return 1.0; };
+  /// minpos span so many values, and its weights' may fit a byte.
+  std::function<double(mlir::Operation *, int64_t inputSpan,
+                       bool hasByteWeights)>
+      narrowProduct = [](mlir::Operation *, int64_t, bool) { return 1.0; };
 };
 
 /// How much accuracy may be spent on speed.

@@ -4,7 +4,7 @@
 find_program(PQ_CLANG clang HINTS ${PQ_LLVM_ROOT}/bin NO_DEFAULT_PATH REQUIRED)
 
 # The least that each family of cores has.
-set(flags_arm --target=thumbv7m-none-eabi -mfloat-abi=soft)
+set(flags_arm --target=thumbv6m-none-eabi -mfloat-abi=soft)
 set(flags_rv32 --target=riscv32-unknown-elf -march=rv32im -mabi=ilp32)
 set(flags_rv64 --target=riscv64-unknown-elf -march=rv64im -mabi=lp64 -mcmodel=medany)
 set(flags_rv64-linux --target=riscv64-linux-gnu -march=rv64im -mabi=lp64 -fno-pic)
@@ -74,6 +74,10 @@ foreach(bits 32 64)
     --target=riscv${bits}-linux-gnu -march=rv${bits}ima -ffreestanding -nostdlibinc
     -fno-stack-protector)
 endforeach()
+
+# At -O2, LLVM would recognize the very operations that these stand in for.
+pq_embed_compiled(CompilerRoutines.bc CompilerRoutines.c -c -emit-llvm -std=c11 -O1
+  ${flags_rv32} -ffreestanding -nostdlibinc -fno-stack-protector)
 
 pq_embed_compiled(CountInstructions.so CountInstructions.c -shared -fPIC -s
   -fuse-ld=lld)

@@ -9,9 +9,12 @@ from onnx import helper
 
 
 class RandomGraph:
-    """Grows a graph of rank-4 tensors, one random step at a time."""
+    """Grows a graph of rank-4 tensors, one random step at a time.
 
-    def __init__(self, seed, steps=14):
+    A spatial one has only steps that read nearby pixels.
+    """
+
+    def __init__(self, seed, steps=14, spatial=False):
         self.random = random.Random(seed)
         self.nodes, self.weights, self.shapes = [], {}, {}
         pick = self.random.choice
@@ -24,15 +27,21 @@ class RandomGraph:
             self.broadcast,
             self.residual,
             self.concat,
-            self.slice,
-            self.pad,
-            self.transpose,
-            self.reshape,
-            self.matmul,
-            self.self_product,
-            self.center,
-            self.softmax,
         ]
+        moves += (
+            []
+            if spatial
+            else [
+                self.slice,
+                self.pad,
+                self.transpose,
+                self.reshape,
+                self.matmul,
+                self.self_product,
+                self.center,
+                self.softmax,
+            ]
+        )
         for _ in range(steps):
             x = pick(list(self.shapes)[-2:])
             pick(moves)(x, self.shapes[x])

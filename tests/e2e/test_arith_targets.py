@@ -23,6 +23,8 @@ TARGETS = [
     "rv64gcv-zvl512b",
     "rv64gcv",
     "rv32imc",
+    "c99",
+    "cortex-m0plus",
     "cortex-m3",
     "cortex-m4",
     "cortex-m55",

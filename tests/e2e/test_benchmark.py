@@ -1,5 +1,6 @@
 """The benchmarks run and check their outputs. Their times are not tested."""
 
+import re
 import sys
 
 import decoders
@@ -181,3 +182,18 @@ def test_sentences_rank_as_in_fp32(tmp_path):
     )
     assert exact > 0.7
     assert ours == pytest.approx(exact, abs=0.01)
+
+
+def test_microcontrollers_are_counted(tmp_path):
+    model = networks.separable()
+    save_model(model, tmp_path / "model.onnx")
+    save_samples(random_samples(model, 8), tmp_path / "calib.npz")
+    targets = ("--targets", "cortex-m4", "rv32imc")
+    printed = run_script("microcontrollers.py", tmp_path, *targets).stdout
+    arm, riscv = (
+        float(re.search(rf"`{name}` \| ours \| ([\d.]+)", printed)[1])
+        for name in targets[1:]
+    )
+    assert 0 < arm < riscv
+    ratio = float(printed.strip().splitlines()[-1].split("|")[-2])
+    assert 0.5 < ratio < 2

@@ -16,7 +16,11 @@ MACHINES = {
     "host in posits": (("--arith", "posit"), None),
     "aarch64-dotprod": (("--target", "aarch64-dotprod"), r"sdot\s.*4b\["),
     "aarch64-i8mm": (("--target", "aarch64-i8mm"), r"smmla\s|sdot\s"),
-    "cortex-m3": (("--target", "cortex-m3"), None),
+    "cortex-m0plus": (("--target", "cortex-m0plus"), None),
+    "cortex-m3": (("--target", "cortex-m3"), r"ldrsb"),
+    "cortex-m4": (("--target", "cortex-m4"), r"sxtb16\s"),
+    "cortex-m55": (("--target", "cortex-m55"), r"vmlava?\.s8"),
+    "rv32imc": (("--target", "rv32imc"), r"\blb\s"),
 }
 WINDOWS = {"signed": (0, -2, 63 / 32), "relu": (1, -1, 2.875), "part": (0.5, -1.5, 1)}
 

@@ -86,7 +86,7 @@ def test_how_tokens_are_cut_into_steps_changes_no_bit(build, tmp_path):
     np.testing.assert_array_equal(logits, score(made, TOKENS, tmp_path)[places])
 
 
-@pytest.mark.parametrize("target", ["rv32imc", "cortex-m55", "aarch64-dotprod"])
+@pytest.mark.parametrize("target", ["rv32imc", "cortex-m55", "aarch64-dotprod", "c99"])
 def test_devices_give_the_hosts_bits(target, build, tmp_path):
     host = build("--arith", "posit")
     plan = ("--plan", host.folder / "plan.json", "--arith", "posit")

@@ -20,7 +20,7 @@ from harness import (
 )
 from onnx.helper import make_node
 
-TARGETS = ["aarch64", "rv64gcv", "rv32imc", "cortex-m3", "cortex-m4", "cortex-m55"]
+TARGETS = ["aarch64", "rv64gcv", "rv32imc", "cortex-m0plus", "cortex-m4", "cortex-m55"]
 
 
 @pytest.mark.parametrize("target", TARGETS)

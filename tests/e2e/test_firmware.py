@@ -28,7 +28,9 @@ def measure_sections(program):
 
 
 @pytest.mark.parametrize(
-    "target", ["rv32imc", "cortex-m3", "cortex-m4", "cortex-m55", "cortex-m4 soft"]
+    "target",
+    ["rv32imc", "rv32imac", "cortex-m4 soft"]
+    + [f"cortex-m{core}" for core in ("0plus", 3, 4, 7, 33, 55, 85)],
 )
 def test_the_example_builds_and_runs_as_it_stands(tmp_path, target):
     target, *abi = target.split()

@@ -184,7 +184,7 @@ def test_posit_arithmetic_gives_the_same_bits_on_every_target(network, tmp_path)
     expected = run_feeds(host.folder, feeds)
     for reference, result in zip(run_each(model, feeds), expected, strict=True):
         assert_close(reference, result, 20)
-    for target in ("rv32imc", "cortex-m4", "rv64gcv"):
+    for target in ("rv32imc", "cortex-m4", "rv64gcv", "c99"):
         plan = ("--plan", host.folder / "plan.json", "--arith", "posit")
         build = compile_model(model, tmp_path, *plan, "--target", target)
         np.testing.assert_equal(run_feeds(build.folder, feeds), expected)

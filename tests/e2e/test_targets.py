@@ -38,12 +38,15 @@ INSTRUCTIONS = {
     "rv64gcv-zvl256b": (r"vwmacc\.v", r"vfmacc\.v"),
     "rv64gcv": (r"vwmacc\.v", r"vfmacc\.v"),
     "rv32imc": (r"\bmul\s", None),
+    "cortex-m0plus": (r"\bmuls\s", None),
     "cortex-m3": (r"\b(mla|smlabb)\s", None),
     "cortex-m4": (r"smlad\s", r"vfma\.f32\s+s"),
     "cortex-m55": (r"vmlava\.s16", r"vfma\.f32\s+q"),
 }
 # These add only byte products or longer vectors, and have tests of their own.
 VARIANTS = ["aarch64-dotprod", "aarch64-i8mm", "rv64gcv-zvl512b"]
+# These have the kernels of another row.
+VARIANTS += ["rv32imac", "cortex-m7", "cortex-m33", "cortex-m85", "c99"]
 # These sum in their quire, and have tests of their own.
 XPOSIT = ["phee-p8", "phee-p16", "phee-p32", "percival"]
 # QEMU has neither AVX-512 nor AVX-VNNI, so these run only on a machine with these flags.
@@ -170,7 +173,7 @@ def test_longer_riscv_vectors(planned, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "machine",
-    [*WITH_FPU, "rv32imc --features +f"],
+    [*WITH_FPU, "rv32imc --features +f", "cortex-m0plus", "cortex-m7", "c99"],
 )
 def test_ops_for_which_llvm_would_call_a_library(machine, tmp_path):
     g = Graph(17, folded=False)
@@ -193,6 +196,35 @@ def test_ops_for_which_llvm_would_call_a_library(machine, tmp_path):
     g.op("Ceil", g.input([-2.5, -0.7, 0.3, 3.99, -4], np.float32))
     g.op("Round", g.input([-2.5, -0.7, 0.5, 1.5, 3.99], np.float32))
     g.check(tmp_path, "--target", *machine.split())
+
+
+@pytest.mark.parametrize(
+    "cpu",
+    [
+        *("cortex-m0", "cortex-m1", "cortex-m23", "cortex-m35p", "cortex-m52"),
+        *("sifive-e20", "sifive-e76", "generic-rv32", "rp2350-hazard3"),
+    ],
+)
+def test_a_cpu_that_llvm_knows_is_a_target(cpu, planned):
+    build = planned("--format posit8e0", 25, "--target", cpu)
+    assert cpu in (build.folder / "Makefile").read_text() or "rv32" in read_assembly(
+        build
+    )
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.uint32, np.int64, np.uint64])
+@pytest.mark.parametrize("target", ["cortex-m0plus", "generic-rv32"])
+def test_a_core_with_no_divider_divides(target, dtype, tmp_path):
+    rng, limits = np.random.default_rng(0), np.iinfo(dtype)
+    numbers = rng.integers(limits.min, limits.max, (2, 200), dtype)
+    numbers >>= rng.integers(0, limits.bits, (2, 200), dtype)
+    numbers[:, :3] = [[limits.max, limits.min, 0], [1, limits.max, 7]]
+    numbers[1][numbers[1] == 0] = 3
+    g = Graph(17, folded=False)
+    operands = [g.input(row) for row in numbers]
+    for kind in "Div", "Mod", "Mul":
+        g.op(kind, *operands)
+    g.check(tmp_path, "--target", target)
 
 
 @pytest.mark.parametrize("abi", ["soft", "hard"])

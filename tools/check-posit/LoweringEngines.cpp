@@ -9,6 +9,9 @@
 #include "tools/check-posit/Jit.h"
 #include "tools/check-posit/TestFunctions.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
 using namespace llvm;
 using namespace pq;
 using namespace pq::check;
@@ -46,6 +49,33 @@ struct EncodeQuarters
   }
 
   codegen::Target target;
+};
+
+/// Writes out what the Armv8-M manual says of the MVE instructions in a
+/// decoder, so that this machine can run it.
+struct ModelMve : mlir::PassWrapper<ModelMve, mlir::OperationPass<>> {
+  void runOnOperation() override {
+    getOperation()->walk([](mlir::LLVM::CallIntrinsicOp op) {
+      const bool counts = op.getIntrin() == "llvm.arm.mve.vcls";
+      if (!counts && op.getIntrin() != "llvm.arm.mve.vshl.vector")
+        return;
+      mlir::ImplicitLocOpBuilder b(op.getLoc(), op);
+      const Lanes value(b, op.getArgs()[0]);
+      const int top = value.getElementType().getIntOrFloatBitWidth() - 1;
+      const Lanes result = [&] {
+        if (counts)
+          return value.unless(value < 0, value.like(-1) - value)
+                     .apply<mlir::math::CountLeadingZerosOp>() -
+                 1;
+        const Lanes distance(b, op.getArgs()[1]);
+        const Lanes left = (value << distance).unless(distance > top, 0);
+        return left.unless(distance < 0,
+                           value.shiftSigned(distance.abs().min(top)));
+      }();
+      op.getResult(0).replaceAllUsesWith(result);
+      op.erase();
+    });
+  }
 };
 } // namespace
 
@@ -90,7 +120,7 @@ static void addKernelPasses(mlir::OpPassManager &passes,
   passes.addPass(codegen::createLowerToLlvm({target}));
 }
 
-/// A core's codecs are plain integer code, so this machine can run them.
+/// A core's codecs are integer code, so this machine can run them.
 static codegen::Target findMachine(const codegen::Target &target) {
   return target.hasOs ? target : cantFail(codegen::Target::lookup("host"));
 }
@@ -102,6 +132,7 @@ static void addIntegerPasses(mlir::OpPassManager &passes,
   passes.addPass(codegen::createLowerToIntegers({spec}));
   passes.addPass(codegen::createExpandConversions({spec}));
   passes.addPass(codegen::createVerifyNoIeee());
+  passes.addPass(std::make_unique<ModelMve>());
   passes.addPass(codegen::createLowerToLlvm({findMachine(target).name}));
 }
 

@@ -161,6 +161,21 @@ Lanes Lanes::min(Operand other) const {
   return result;
 }
 
+static constexpr auto onlyNumbers =
+    arith::FastMathFlags::nsz | arith::FastMathFlags::nnan;
+
+Lanes Lanes::maxOfNumbers(Operand other) const {
+  Lanes result = max(other);
+  result.value.getDefiningOp<arith::MaximumFOp>().setFastmath(onlyNumbers);
+  return result;
+}
+
+Lanes Lanes::minOfNumbers(Operand other) const {
+  Lanes result = min(other);
+  result.value.getDefiningOp<arith::MinimumFOp>().setFastmath(onlyNumbers);
+  return result;
+}
+
 Lanes Lanes::unsignedMax(Operand other) const {
   return binary<arith::MaxUIOp>(other);
 }

@@ -70,6 +70,10 @@ public:
   /// NaN propagates; the sign of a zero is left open.
   Lanes max(Operand other) const;
   Lanes min(Operand other) const;
+  /// The same for floats, but poison for NaN, which on some machines is
+  /// quicker.
+  Lanes maxOfNumbers(Operand other) const;
+  Lanes minOfNumbers(Operand other) const;
   Lanes unsignedMax(Operand other) const;
   Lanes unsignedMin(Operand other) const;
   Lanes abs() const;

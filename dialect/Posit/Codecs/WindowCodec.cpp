@@ -46,10 +46,10 @@ static Lanes addParts(Lanes values, PositFormat format) {
   const auto one = static_cast<float>(getKnee(format, 0));
   const auto pivot = static_cast<int32_t>(std::bit_cast<uint32_t>(1.0F) +
                                           std::bit_cast<uint32_t>(one));
-  Lanes upper = values.max(1.0).bitcast(word);
+  Lanes upper = values.maxOfNumbers(1.0).bitcast(word);
   Lanes distance = (upper.like(pivot) - upper).bitcast(values.getElementType());
   Lanes beyond = distance.like(shifter + one) - distance;
-  return values.min(1.0).fma(double{one}, beyond).bitcast(word);
+  return values.minOfNumbers(1.0).fma(double{one}, beyond).bitcast(word);
 }
 
 bool posit::canEncodeInWindow(PositFormat format) {
@@ -58,7 +58,8 @@ bool posit::canEncodeInWindow(PositFormat format) {
 }
 
 Lanes posit::encodeInWindow(Lanes values, PositFormat format, Window window) {
-  Lanes clamped = values.max(double{window.low}).min(double{window.high});
+  Lanes clamped =
+      values.maxOfNumbers(double{window.low}).minOfNumbers(double{window.high});
   if (window.low >= -1)
     return addParts(clamped, format);
   // Further out, a line of one sign would cut those of the other.
@@ -70,9 +71,12 @@ Lanes posit::encodeInWindow(Lanes values, PositFormat format, Window window) {
   return code.unless(clamped < 0.0, negated);
 }
 
-Lanes posit::countInBytes(Lanes codes, PositFormat format, Window window,
-                          int64_t addend) {
-  auto wrap = [](int64_t number) { return llvm::SignExtend64<8>(number); };
+Lanes posit::countInWindow(Lanes codes, PositFormat format, Window window,
+                           int64_t addend) {
+  auto wrap = [&](int64_t number) {
+    return llvm::SignExtend64(number,
+                              codes.getElementType().getIntOrFloatBitWidth());
+  };
   // Past each knee, a step of the code counts for this much more.
   auto getGain = [](int binade) -> int64_t {
     return binade == 0 ? 1 : 3 << ((2 * binade) - 1);

@@ -16,13 +16,13 @@ namespace pq::posit {
 bool canEncodeInWindow(PositFormat format);
 
 /// Computes posit.from_float with `flush`, of f32 that it clamps to `window`.
-/// The codes are the low bytes of i32, and that of a NaN is arbitrary.
+/// The codes are the low bytes of i32, and that of a NaN is poison.
 Lanes encodeInWindow(Lanes values, PositFormat format, Window window);
 
-/// The counts of minpos of i8 codes in `window`, plus `addend`, modulo 256. es
-/// must be 0.
-Lanes countInBytes(Lanes codes, PositFormat format, Window window,
-                   int64_t addend);
+/// The counts of minpos of codes in `window`, plus `addend`. They have the type
+/// of the codes, and wrap around in it. es must be 0.
+Lanes countInWindow(Lanes codes, PositFormat format, Window window,
+                    int64_t addend);
 
 } // namespace pq::posit
 

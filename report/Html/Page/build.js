@@ -91,7 +91,7 @@ function drawError(layers, onSelect) {
   const [low, high] = finite.length ? [Math.min(...finite) - 5, Math.max(...finite) + 5] : [0, 100];
   const plot = (test) => layers.filter((layer) => test(layer.decibels))
     .map((layer) => ({ x: layer.step, y: Math.max(low, Math.min(layer.decibels, high)), layer }));
-  const worst = layers.reduce((a, b) => (b.decibels < a.decibels ? b : a));
+  const worst = layers.filter((layer) => layer.decibels !== null).reduce((a, b) => (b.decibels < a.decibels ? b : a));
   byId("error-note").textContent = worst.decibels === Infinity
     ? "Every layer equals FP32's."
     : `The furthest is layer ${worst.step} (${worst.name}), at ${formatDecibels(worst.decibels, " dB")}.`;
@@ -131,9 +131,11 @@ function drawError(layers, onSelect) {
 
 function showBuild({ report, layers, tensors, histograms, buffers }) {
   const { comparison } = report;
+  // A layer that runs patch by patch is not measured.
+  const errors = new Map((comparison?.layers ?? []).map((error) => [error.name, error]));
   layers.forEach((layer, step) => {
     layer.step = step;
-    layer.decibels = comparison && getDecibels(comparison.layers[step]);
+    layer.decibels = errors.has(layer.name) ? getDecibels(errors.get(layer.name)) : null;
   });
   showFigures(report);
   byId("tensors").hidden = tensors.length === 0;

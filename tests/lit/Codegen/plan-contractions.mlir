@@ -8,8 +8,8 @@
 // Counts of posit<8,0> fit int16, and their unit is 2^-6 times 2^-6.
 // CHECK-LABEL: func.func @narrow
 // AVX2: #program.tiles<dot = "pmaddwd", rows = 6, columns = 16, band_rows = 12, rounds_input = false segments[<channels = 32, repeats = 1, unit = 2.44140625E-4 : f32>]>
-// M4: #program.tiles<dot = "smlad", rows = 2, columns = 2,
-// RV32: #program.tiles<dot = "mul", rows = 4, columns = 4,
+// M4: #program.tiles<dot = "smlad", rows = 4, columns = 2,
+// RV32: #program.tiles<dot = "lb.mul", rows = 4, columns = 4,
 !x = tensor<12x32x!posit<8, 0>>
 !w = tensor<32x20x!posit<8, 0>>
 !s = tensor<1x1xf32>

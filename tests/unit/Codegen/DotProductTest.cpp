@@ -9,6 +9,7 @@
 #include "codegen/Library/Library.h"
 #include "codegen/Object/Compile.h"
 #include "execution/Emulator/EmulatedExecutable.h"
+#include "execution/Host/CompileSource.h"
 #include "posit/Convert.h"
 #include "tests/unit/Support/Files.h"
 
@@ -26,8 +27,6 @@ using namespace pq::test;
 
 /// A convolution along one axis, with no padding.
 static constexpr int taps = 3;
-static constexpr int positions = 21;
-static constexpr int length = positions + taps - 1;
 
 static constexpr const char *network = R"(
 !p = !posit<{0}, {1}>
@@ -58,14 +57,18 @@ func.func @main(%x: !x) -> !y {{
 
 namespace {
 struct Layer {
-  Layer(PositFormat format, int inputs, int outputs, bool isDepthwise);
+  /// With `hasByteWeights`, they keep to a byte window.
+  Layer(PositFormat format, bool hasByteWeights, int positions, int inputs,
+        bool isDepthwise);
 
   std::string print(bool hasWindow) const;
   std::vector<float> computeExactly() const;
 
   PositFormat format;
+  int positions;
+  int length = positions + taps - 1;
   int inputs;
-  int outputs;
+  int outputs = 37;
   bool isDepthwise;
   int summed = isDepthwise ? 1 : inputs;
   std::vector<float> x;
@@ -80,15 +83,18 @@ protected:
 };
 } // namespace
 
-/// Every format here holds the multiples of 1/32 in [-2, 2), and an f32 holds
-/// their sums.
-Layer::Layer(PositFormat format, int inputs, int outputs, bool isDepthwise)
-    : format(format), inputs(inputs), outputs(outputs),
-      isDepthwise(isDepthwise), x(size_t{length} * inputs),
+/// Every format here holds the multiples of 1/32 in [-2, 2), and 6. An f32
+/// holds their sums.
+Layer::Layer(PositFormat format, bool hasByteWeights, int positions, int inputs,
+             bool isDepthwise)
+    : format(format), positions(positions), inputs(inputs),
+      isDepthwise(isDepthwise), x(static_cast<size_t>(length) * inputs),
       weights(size_t{taps} * outputs * summed) {
   std::mt19937 random(inputs);
   for (float &value : llvm::concat<float>(x, weights))
     value = (static_cast<float>(random() % 128) / 32) - 2;
+  if (!hasByteWeights)
+    weights.front() = 6;
 }
 
 std::string Layer::print(bool hasWindow) const {
@@ -123,6 +129,9 @@ void DotProducts::checkSums(mlir::ModuleOp module, const Layer &layer,
   std::unique_ptr<Executable> executable;
   if (messageOf(target.checkRunsOnHost()).empty()) {
     executable = take(Executable::link(model));
+  } else if (target.isSource) {
+    ASSERT_EQ(messageOf(writeLibrary(model, folder)), "");
+    executable = take(compileSource(folder, "net"));
   } else if (llvm::StringRef(target.name).starts_with("x86-64-v4") ||
              target.name == "x86-64-v3-vnni") {
     GTEST_SKIP() << "QEMU has neither AVX-512 nor AVX-VNNI";
@@ -135,7 +144,7 @@ void DotProducts::checkSums(mlir::ModuleOp module, const Layer &layer,
                                         .signature = model.signature,
                                         .arenaBytes = model.arenaBytes}));
   }
-  std::vector<float> sums(size_t{positions} * layer.outputs);
+  std::vector<float> sums(static_cast<size_t>(layer.positions) * layer.outputs);
   EXPECT_EQ(take(executable->invoke({layer.x.data()}, {sums.data()})), 0);
   EXPECT_EQ(sums, layer.computeExactly());
 }
@@ -148,14 +157,17 @@ TEST_P(DotProducts, AreEachChosenAndExact) {
   std::vector<Target> targets = {
       take(Target::lookup(GetParam() + "/arith=posit"))};
   if (machine.hasFpu)
-    targets.push_back(machine);
+    targets.push_back(take(Target::lookup(GetParam() + "/arith=float")));
 
   std::set<std::pair<const DotProduct *, bool>> tested;
   for (auto [format, hasWindow] :
        {std::pair{PositFormat{8, 0}, false}, {{8, 0}, true}, {{16, 1}, false}})
     for (const Layer &layer :
-         {Layer(format, 16, 37, false), Layer(format, 7, 37, false),
-          Layer(format, 37, 37, true)}) {
+         {Layer(format, true, 21, 16, false),
+          Layer(format, false, 21, 16, false),
+          Layer(format, false, 21, 7, false), Layer(format, true, 1, 16, false),
+          Layer(format, false, 1, 16, false),
+          Layer(format, true, 21, 37, true)}) {
       auto module = mlir::parseSourceString<mlir::ModuleOp>(
           layer.print(hasWindow), &context);
       ASSERT_TRUE(module);

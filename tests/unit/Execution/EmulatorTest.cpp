@@ -3,7 +3,7 @@
 #include "codegen/Library/Library.h"
 #include "codegen/Object/Compile.h"
 #include "execution/Emulator/EmulatedExecutable.h"
-#include "execution/Emulator/Unavailable.h"
+#include "execution/Host/Unavailable.h"
 #include "tests/unit/Support/Files.h"
 
 #include "llvm/Support/Program.h"

@@ -1,13 +1,14 @@
-//===- Unavailable.h - A library that cannot be emulated here -------------===//
+//===- Unavailable.h - A library that cannot be run here ------------------===//
 
-#ifndef PQ_EXECUTION_EMULATOR_UNAVAILABLE_H
-#define PQ_EXECUTION_EMULATOR_UNAVAILABLE_H
+#ifndef PQ_EXECUTION_HOST_UNAVAILABLE_H
+#define PQ_EXECUTION_HOST_UNAVAILABLE_H
 
 #include "llvm/Support/Error.h"
 
 namespace pq::execution {
 
-/// QEMU is missing, or has no board that fits. The library is not at fault.
+/// QEMU or a C compiler is missing, or no board fits. The library is not at
+/// fault.
 class Unavailable : public llvm::ErrorInfo<Unavailable, llvm::StringError> {
 public:
   // NOLINTNEXTLINE(readability-identifier-naming): LLVM fixes the name.
@@ -19,4 +20,4 @@ public:
 
 } // namespace pq::execution
 
-#endif // PQ_EXECUTION_EMULATOR_UNAVAILABLE_H
+#endif // PQ_EXECUTION_HOST_UNAVAILABLE_H
