@@ -55,8 +55,9 @@ static auto withStorage(DataType type, Action action) {
     return action(uint64_t{});
   case DataType::Bool:
     return action(Boolean{});
+  default:
+    llvm_unreachable("no data has a type that only an import has");
   }
-  llvm_unreachable("unknown data type");
 }
 
 // `widen` gives an element as a double, int64_t or uint64_t, exactly.

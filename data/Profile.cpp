@@ -93,7 +93,7 @@ readSample(const Sample &sample, const Signature &signature,
            function_ref<void(const TensorSpec &, ArrayRef<double>)> visit) {
   Projector projector;
   for (auto [input, bytes] : zip_equal(signature.inputs, sample.inputs)) {
-    if (states.contains(input.name))
+    if (states.contains(input.name) || input.name == seedName)
       continue;
     const std::vector<double> values = toDoubles(input.type, bytes);
     projector.add(input.type, values);

@@ -60,7 +60,7 @@ std::vector<DeclaredInput> eval::getFedInputs(const Signature &signature) {
 std::vector<DeclaredInput> ReadRequest::getSampledInputs() const {
   std::vector<DeclaredInput> sampled = inputs;
   erase_if(sampled, [&](const DeclaredInput &input) {
-    return states.contains(input.name);
+    return states.contains(input.name) || input.name == seedName;
   });
   return sampled.empty() ? inputs : sampled;
 }

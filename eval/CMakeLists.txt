@@ -8,6 +8,7 @@ pq_add_library(PQEval
   Classifier.cpp
   Comparison.cpp
   Forecast.cpp
+  FoundSizes.cpp
   Intervals.cpp
   LanguageModel.cpp
   Latency.cpp

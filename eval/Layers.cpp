@@ -75,10 +75,17 @@ Expected<std::vector<ErrorMeter>> LayerMeter::run(Runner &reference,
                                                   const Sample &sample,
                                                   int64_t index) {
   std::vector<ErrorMeter> own(errors.size());
-  sizes = sample.sizes;
-  auto keep = [&](int kernel, void *stored) { keepReference(kernel, stored); };
+  auto keep = [&](int kernel, void *stored) {
+    sizes = reference.getSizes();
+    keepReference(kernel, stored);
+  };
+  // Where the two find other lengths, the elements do not correspond.
   auto compare = [&](int kernel, void *stored) {
-    own[kernel] = measure(kernel, stored);
+    const TensorSpec &tensor = errors[kernel].layer.tensor;
+    sizes = reference.getSizes();
+    if (tensor.extents.empty() ||
+        tensor.at(sizes) == tensor.at(library.getSizes()))
+      own[kernel] = measure(kernel, stored);
   };
   using Observer = execution::Executable::Observer;
   if (Error error =

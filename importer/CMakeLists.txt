@@ -4,7 +4,10 @@ find_package(ONNX REQUIRED CONFIG)
 pq_add_library(PQImporter
   Convert/Converter.cpp
   Convert/Doubles.cpp
+  Convert/FoundLengths.cpp
+  Convert/NarrowTypes.cpp
   Convert/Node.cpp
+  Convert/Problems.cpp
   Convert/Scalar.cpp
   Convert/Scope.cpp
   Convert/TensorBuilder.cpp
@@ -12,6 +15,7 @@ pq_add_library(PQImporter
   Fold/Evaluate.cpp
   Fold/FoldSizes.cpp
   Fold/Folder.cpp
+  Fold/Ranges.cpp
   Fold/SizeRules.cpp
   Graph/Decoder.cpp
   Graph/DecoderInputs.cpp
@@ -30,13 +34,18 @@ pq_add_library(PQImporter
   Ops/Attention.cpp
   Ops/Blocks.cpp
   Ops/Constant.cpp
+  Ops/Containers.cpp
   Ops/ContribAttention.cpp
   Ops/ControlFlow.cpp
   Ops/ConvTranspose.cpp
   Ops/Einsum.cpp
+  Ops/Features.cpp
+  Ops/Forest.cpp
+  Ops/Fourier.cpp
   Ops/GatherScatter.cpp
   Ops/Heads.cpp
   Ops/Indexing.cpp
+  Ops/KernelMachines.cpp
   Ops/Logarithm.cpp
   Ops/Logic.cpp
   Ops/Loss.cpp
@@ -49,7 +58,14 @@ pq_add_library(PQImporter
   Ops/Reduction.cpp
   Ops/Resize.cpp
   Ops/ResizeVarying.cpp
+  Ops/Sampling.cpp
+  Ops/Scores.cpp
+  Ops/Selection.cpp
   Ops/Shape.cpp
+  Ops/Subgraphs.cpp
+  Ops/Trees.cpp
+  Ops/Unfold.cpp
+  Ops/Warp.cpp
   Ops/Window.cpp
   Tensor.cpp
   LINK PQNNDialect PQSupport)

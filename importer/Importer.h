@@ -54,6 +54,20 @@ struct ImportOptions {
   /// Gives the tensors that a plan of version 3 names. Equal weights are then
   /// not tied, and the condition of an If may be fused with what it chooses.
   bool makesOldGraph = false;
+  /// Of lengths that depend on the data, by their names or by anyLengthName.
+  std::map<std::string, int64_t> bounds = {};
+};
+
+/// Stands for each length that nothing else bounds.
+inline constexpr llvm::StringLiteral anyLengthName = "*";
+
+/// Among a model's problems is a length with no bound, which data could give.
+class OpenLengthError
+    : public llvm::ErrorInfo<OpenLengthError, llvm::StringError> {
+public:
+  // NOLINTNEXTLINE(readability-identifier-naming): LLVM names it.
+  static inline char ID = 0;
+  using ErrorInfo::ErrorInfo;
 };
 
 /// What `posit-quantize inspect` shows.
@@ -69,6 +83,8 @@ struct Inspection {
   int64_t multiplyAdds = 0;
   /// One line for each thing that stops the import, naming its node.
   std::vector<std::string> problems;
+  /// Options that would overcome them, as they would be typed.
+  std::string advice;
 };
 
 /// The one size of a decoder that data gives.
@@ -78,9 +94,11 @@ class ModelFile;
 
 class OnnxModel {
 public:
-  /// If `outputs` names tensors, the model is only what computes those.
+  /// If `outputs` names tensors, the model is only what computes those. The
+  /// tensors that `inputs` names are fed, and not computed.
   static llvm::Expected<OnnxModel>
-  load(llvm::StringRef path, llvm::ArrayRef<std::string> outputs = {});
+  load(llvm::StringRef path, llvm::ArrayRef<std::string> outputs = {},
+       llvm::ArrayRef<std::string> inputs = {});
 
   /// The inputs that a caller feeds; weights listed as inputs are left out.
   llvm::ArrayRef<DeclaredInput> getInputs() const;
@@ -98,6 +116,12 @@ public:
   /// ops. The module may outlive this object. An error lists every problem.
   llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
   import(mlir::MLIRContext &context, const ImportOptions &options) const;
+
+  /// After an OpenLengthError: a network whose outputs are those lengths, under
+  /// their names.
+  mlir::OwningOpRef<mlir::ModuleOp>
+  importOpenLengths(mlir::MLIRContext &context,
+                    const ImportOptions &options) const;
 
   Inspection inspect(const ImportOptions &options) const;
 
@@ -118,9 +142,6 @@ struct SupportedOp {
 
 /// Every op that has a converter, sorted by domain and name.
 std::vector<SupportedOp> getSupportedOps();
-
-/// The ops that are refused because they have no static form, sorted.
-llvm::ArrayRef<llvm::StringRef> getDynamicOps();
 
 struct TensorFile {
   TensorSpec spec;

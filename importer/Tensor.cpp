@@ -14,6 +14,16 @@ Type importer::getInnerType(MLIRContext *context, DataType type) {
   return nn::getElementType(context, isHalf ? DataType::Float32 : type);
 }
 
+int importer::getStoredBits(DataType type) {
+  using enum DataType;
+  if (type == Int2 || type == UInt2)
+    return 2;
+  if (type == Int4 || type == UInt4 || type == Float4E2M1)
+    return 4;
+  return CHAR_BIT *
+         (isExternal(type) ? static_cast<int>(getInfo(type).bytes) : 1);
+}
+
 llvm::Error importer::checkShape(ArrayRef<int64_t> shape) {
   if (std::ssize(shape) > maxRank)
     return makeError("rank {0} is above the limit of {1}", shape.size(),
@@ -47,4 +57,12 @@ std::string importer::quote(StringRef name) {
       text += "\\x" + llvm::toHex(StringRef(&c, 1));
   }
   return text + "'";
+}
+
+std::string importer::quoteForShell(StringRef word) {
+  if (llvm::all_of(word, [](char c) {
+        return llvm::isAlnum(c) || StringRef("_-+=:,./@").contains(c);
+      }))
+    return word.str();
+  return "'" + llvm::join(llvm::split(word, '\''), R"('\'')") + "'";
 }

@@ -37,6 +37,13 @@ inline bool isSigned(DataType type) {
   return getInfo(type).kind == DataTypeInfo::Kind::Signed;
 }
 
+inline bool isContainer(DataType type) {
+  return type == DataType::Sequence || type == DataType::Nothing;
+}
+
+/// The bits of an element in a file.
+int getStoredBits(DataType type);
+
 /// Whether one op may take elements of both types, as it may any floats of up
 /// to 32 bits.
 inline bool areAlike(DataType x, DataType y) {
@@ -67,6 +74,9 @@ inline std::string formatList(llvm::ArrayRef<Extent> values) {
 
 /// Quotes a name from the model so that it cannot break a line of a message.
 std::string quote(llvm::StringRef name);
+
+/// A word as a shell must be given it.
+std::string quoteForShell(llvm::StringRef word);
 
 template <typename... Args>
 llvm::Error makeError(const char *format, Args &&...args) {

@@ -89,9 +89,11 @@ static void printErrors(const Comparison &comparison, raw_ostream &os) {
     addErrorRow(table, output.name, "", output.error);
   addWorstChannels(table, comparison.outputs);
 
+  // Decibels say nothing of positions and flags.
   std::vector<const LayerError *> worst;
   for (const LayerError &layer : comparison.layers)
-    if (!layer.error.isExact())
+    if (!layer.error.isExact() &&
+        getInfo(layer.layer.tensor.type).kind == DataTypeInfo::Kind::Float)
       worst.push_back(&layer);
   sort(worst, [](const LayerError *left, const LayerError *right) {
     return std::pair(left->error.getDecibels(), left) <

@@ -142,8 +142,8 @@ int64_t pq::program::getHeaderBytes(func::FuncOp entry) {
   return static_cast<int64_t>(sizes == 0 ? 0 : sizeof(int64_t) * (sizes + 1));
 }
 
-int64_t pq::program::getLargestBytes(Value buffer, ArrayRef<int64_t> sizes) {
+pq::Extent pq::program::countBytes(Value buffer) {
   auto type = cast<ShapedType>(buffer.getType());
-  return multiplyAll(nn::getExtents(type)).evaluate(sizes) *
+  return multiplyAll(nn::getExtents(type)) *
          nn::getElementBytes(type.getElementType());
 }

@@ -4,6 +4,7 @@
 #define PQ_CODEGEN_IR_PROGRAMOPS_H
 
 #include "codegen/IR/InputCheck.h"
+#include "dialect/NN/IR/Extent.h"
 #include "dialect/Posit/IR/PositDialect.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -71,8 +72,7 @@ llvm::SmallVector<mlir::func::FuncOp> getEntries(mlir::ModuleOp module);
 /// pointer to its state.
 int64_t getHeaderBytes(mlir::func::FuncOp entry);
 
-/// The bytes of a buffer when every size is at its bound.
-int64_t getLargestBytes(mlir::Value buffer, llvm::ArrayRef<int64_t> sizes);
+Extent countBytes(mlir::Value buffer);
 
 /// The elements of a tensor that has `coding`.
 mlir::Type getCodedType(mlir::Attribute coding);

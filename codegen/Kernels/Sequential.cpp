@@ -1,4 +1,4 @@
-//===- Sequential.cpp - Scans, top-k, scatters and recurrences ------------===//
+//===- Sequential.cpp - Ops whose elements are computed in order ----------===//
 
 #include "codegen/Kernels/Materialize.h"
 #include "codegen/Loops/Combiners.h"
@@ -77,6 +77,82 @@ static void emit(nn::TopKOp op, Buffer destination, Evaluator &evaluator) {
   });
 }
 
+/// The candidates of a row are copied to scratch memory, with keys as for a
+/// top-k. Each pick is then a pass over them.
+static void emit(nn::SuppressOp op, Buffer destination, Evaluator &evaluator) {
+  Emitter &emitter = evaluator.getEmitter();
+  KernelMemory &memory = evaluator.getMemory();
+  const int64_t size = getShape(op.getKeys()).back();
+  const int64_t lanes = emitter.getIsa().getFloatLanes();
+  Type word = emitter.getI32Type();
+  Type keyType = emitter.getI64Type();
+  Buffer keys = memory.allocateScratch(keyType, size);
+  Buffer places = memory.allocateScratch(word, size);
+  Buffer edges = memory.allocateScratch(emitter.getF32Type(), 4 * size);
+  auto loadBox = [&](const Index &slot) {
+    return llvm::map_to_vector(llvm::seq<int64_t>(4), [&](int64_t edge) {
+      return emitter.load(edges, slot + (edge * size));
+    });
+  };
+  auto getArea = [](ArrayRef<Lanes> box) {
+    Lanes height = box[2] - box[0];
+    return height * (box[3] - box[1]);
+  };
+
+  emitter.loops(getRowStarts(emitter, op, 2), [&](At row) {
+    Buffer count = emitter.createVariable(emitter.constant(word, 0));
+    emitter.loop(emitter.getDomain(op.getKeys())[2], [&](const Index &box) {
+      Lanes key = evaluator.evaluate(op.getKeys(), moveTo(row, 2, box));
+      emitter.ifElse(key > INT32_MIN, [&] {
+        Lanes taken = emitter.read(count);
+        const Index slot =
+            emitter.getVariable(taken.to(emitter.getOffsetType()), size);
+        Lanes rank = (taken.like(size) - taken).to(keyType);
+        emitter.store((key.to(keyType) << 32) | rank, keys, slot);
+        emitter.store(emitter.materialize(box).to(word), places, slot);
+        for (const int64_t edge : llvm::seq<int64_t>(4))
+          emitter.store(evaluator.evaluate(op.getBoxes(), {row[0], box, edge}),
+                        edges, slot + (edge * size));
+        emitter.write(count, taken + 1);
+      });
+    });
+
+    emitter.loop(emitter.getDomain(op)[2], [&](const Index &pick) {
+      const Index offset = linearize(moveTo(row, 2, pick), getShape(op));
+      const Index length = emitter.getVariable(
+          emitter.read(count).to(emitter.getOffsetType()), size + 1);
+      Lanes best =
+          reduceToScalar(emitter, nn::Combiner::Max, keyType, length, lanes,
+                         [&](At at) { return emitter.load(keys, at[0]); });
+      auto takeBest = [&] {
+        Lanes rank = best.to(word).to(emitter.getOffsetType());
+        const Index slot = emitter.getVariable(rank.like(size) - rank, size);
+        emitter.store(emitter.load(places, slot), destination, offset);
+        emitter.store(best.like(INT64_MIN), keys, slot);
+        const SmallVector<Lanes> picked = loadBox(slot);
+        Lanes limit = evaluator.evaluate(op.getOverlap(), {});
+        forEachVector(emitter, length, lanes, [&](At at) {
+          const SmallVector<Lanes> box = loadBox(at[0]);
+          auto getSide = [&](size_t axis) {
+            Lanes low = box[axis].max(picked[axis]);
+            return (box[axis + 2].min(picked[axis + 2]) - low).max(0);
+          };
+          Lanes height = getSide(0);
+          Lanes shared = height * getSide(1);
+          Lanes area = getArea(box);
+          Lanes overlaps = shared / (area + getArea(picked) - shared) > limit;
+          emitter.store(emitter.load(keys, at[0]).unless(overlaps, INT64_MIN),
+                        keys, at[0]);
+        });
+      };
+      emitter.ifElse(best > INT64_MIN, takeBest, [&] {
+        emitter.store(emitter.constant(word, -1), destination, offset);
+        emitter.write(count, emitter.constant(word, 0));
+      });
+    });
+  });
+}
+
 static void emit(nn::ScatterOp op, Buffer destination, Evaluator &evaluator) {
   Emitter &emitter = evaluator.getEmitter();
   size_t axis = op.getAxis();
@@ -131,6 +207,6 @@ static void emit(nn::RecurOp op, Buffer destination, Evaluator &evaluator) {
 void codegen::emitSequential(Operation *op, Buffer destination,
                              Evaluator &evaluator) {
   TypeSwitch<Operation *>(op)
-      .Case<nn::ScanOp, nn::TopKOp, nn::ScatterOp, nn::RecurOp>(
+      .Case<nn::ScanOp, nn::TopKOp, nn::SuppressOp, nn::ScatterOp, nn::RecurOp>(
           [&](auto typed) { emit(typed, destination, evaluator); });
 }

@@ -195,6 +195,7 @@ public:
       defineSizes();
       defineTensors("INPUT", model.signature.inputs);
       defineTensors("OUTPUT", model.signature.outputs);
+      defineClasses();
       defineStates();
     }
     os << formatv(functionsBegin, model.name);
@@ -270,12 +271,35 @@ private:
       return;
     comment("The sizes that vary. SHAPE, ELEMENTS and BYTES below are bounds, "
             "and\n   EXTENTS says how each shape follows from the sizes.");
-    define("SIZE_COUNT", Twine(sizes.size()));
-    for (auto [i, size] : enumerate(sizes)) {
+    const size_t given = model.signature.countGivenSizes();
+    define("SIZE_COUNT", Twine(given));
+    for (auto [i, size] : enumerate(sizes.take_front(given))) {
       define("SIZE" + Twine(i) + "_NAME", quoteForC(size.name));
       define("SIZE" + Twine(i) + "_MIN", Twine(size.min));
       define("SIZE" + Twine(i) + "_MAX", Twine(size.max));
     }
+    if (given == sizes.size())
+      return;
+    comment("The lengths that depend on the data. A call leaves each as an "
+            "int64_t,\n   so many bytes into the arena.");
+    define("LENGTH_COUNT", Twine(sizes.size() - given));
+    for (auto [i, size] : enumerate(sizes.drop_front(given))) {
+      define("LENGTH" + Twine(i) + "_NAME", quoteForC(size.name));
+      define("LENGTH" + Twine(i) + "_MAX", Twine(size.max));
+      define("LENGTH" + Twine(i) + "_OFFSET",
+             Twine((given + i) * sizeof(int64_t)));
+    }
+  }
+
+  void defineClasses() {
+    ArrayRef<std::string> classes = model.signature.classes;
+    if (classes.empty())
+      return;
+    comment("Where the model gives a string, the library gives its place in "
+            "this list.");
+    define("CLASS_COUNT", Twine(classes.size()));
+    define("CLASS_NAMES",
+           "{" + join(map_range(classes, quoteForC), ", \\\n    ") + "}");
   }
 
   void defineDecoder() {
@@ -295,6 +319,8 @@ private:
   bool mayReport(nn::Fault fault) const {
     if (fault == nn::Fault::SizeOutOfRange)
       return !model.signature.sizes.empty();
+    if (fault == nn::Fault::BoundExceeded)
+      return model.signature.findsSizes();
     return model.isDecoder() ||
            (fault != nn::Fault::ContextFull && fault != nn::Fault::NotStarted);
   }

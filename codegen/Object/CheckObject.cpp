@@ -82,6 +82,10 @@ static std::optional<Rules> findRules(const Triple &triple) {
 static MCSubtargetInfo *widenSubtarget(const TargetMachine &machine,
                                        StringRef features) {
   std::string all = machine.getTargetFeatureString().str();
+  // Zcmp's instructions have the codes of those that load and store doubles.
+  if (machine.getTargetTriple().isRISCV() &&
+      machine.getMCSubtargetInfo()->checkFeatures("+zcmp"))
+    features = "+f";
   if (!features.empty())
     all += (all.empty() ? "" : ",") + features.str();
   return machine.getTarget().createMCSubtargetInfo(machine.getTargetTriple(),

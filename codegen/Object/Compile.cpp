@@ -44,9 +44,8 @@ static void describeProgram(ModuleOp module, CompiledModel &model) {
         {dispatch.getCallee().str(),
          static_cast<int64_t>(dispatch.getThreads()),
          buffer && buffer.getPartial()
-             ? 0
-             : program::getLargestBytes(dispatch.getDestination(),
-                                        model.signature.getLargestSizes()),
+             ? Extent(0)
+             : program::countBytes(dispatch.getDestination()),
          static_cast<int64_t>(dispatch.getWeightBytes())});
   }
   auto arena =

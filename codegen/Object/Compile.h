@@ -25,7 +25,7 @@ struct CompiledKernel {
   /// The most that share its work.
   int64_t threads = 1;
   /// 0 if the result is never whole, and so is not observed.
-  int64_t resultBytes = 0;
+  Extent resultBytes = 0;
   /// Its part of the flash. What kernels share counts for the first of them.
   int64_t weightBytes = 0;
   int64_t codeBytes = 0;

@@ -35,13 +35,24 @@ static bool keepsInfinity(Operation *op) {
   return nn::isView(op) || isPlainArithmetic(*op);
 }
 
+/// Whether a map gives another value in place of NaN, as an imputer does.
+static bool replacesNan(nn::MapOp map) {
+  auto choice =
+      map.getBody()->back().getOperand(0).getDefiningOp<arith::SelectOp>();
+  auto test =
+      choice ? choice.getCondition().getDefiningOp<arith::CmpFOp>() : nullptr;
+  return test && test.getPredicate() == arith::CmpFPredicate::UNO &&
+         test.getLhs() == choice.getFalseValue();
+}
+
 /// Only a choice by a condition, or a step to integers, is rid of a NaN.
 static bool keepsNan(Operation *op) {
   auto isInteger = [](Type type) {
     return getElementTypeOrSelf(type).isInteger();
   };
-  const bool chooses =
-      isa<nn::MapOp>(op) && llvm::any_of(op->getOperandTypes(), isInteger);
+  auto map = dyn_cast<nn::MapOp>(op);
+  const bool chooses = map && (llvm::any_of(op->getOperandTypes(), isInteger) ||
+                               replacesNan(map));
   return !chooses && llvm::none_of(op->getResultTypes(), isInteger);
 }
 

@@ -142,9 +142,11 @@ void KernelEmitter::dispatch(nn::KernelOp kernel,
       arguments.push_back(program::ScratchOp::create(
           b, pointer, argument.number, IntegerAttr(), IntegerAttr()));
   }
-  program::DispatchOp::create(b, code.function.getName(), buffers.at(result),
-                              arguments, code.threads, code.faults, inPlace, 0,
-                              isDecoder && kernel.runsOnce());
+  auto call = program::DispatchOp::create(
+      b, code.function.getName(), buffers.at(result), arguments, code.threads,
+      code.faults, inPlace, 0, isDecoder && kernel.runsOnce());
+  if (Attribute size = kernel->getAttr(nn::KernelOp::findsAttrName))
+    call->setAttr(nn::KernelOp::findsAttrName, size);
 }
 
 void KernelEmitter::lower(func::FuncOp entry) {

@@ -202,7 +202,7 @@ void EntryBuilder::callPatches(program::PatchesOp patches,
   }
 }
 
-Value EntryBuilder::callAll(func::FuncOp entry, Caller call,
+Value EntryBuilder::callAll(func::FuncOp entry, const Frame &frame, Caller call,
                             function_ref<void(DispatchOp, int64_t)> observe) {
   auto *exit = new Block;
   Value result = exit->addArgument(intType, getLoc());
@@ -230,6 +230,14 @@ Value EntryBuilder::callAll(func::FuncOp entry, Caller call,
              [&](Block *) { LLVM::BrOp::create(*this, status, exit); });
       pending = LLVM::OrOp::create(*this, pending, status);
     }
+    if (const std::optional<int64_t> size = nn::getFoundSize(dispatch))
+      if (Value refuses = keepFoundSize(
+              *this, nn::getSignature(entry), *size,
+              locate(dispatch.getDestination(), frame), frame.arena))
+        emitIf(refuses, [&](Block *) {
+          const auto fault = llvm::to_underlying(nn::Fault::SizeOutOfRange);
+          LLVM::BrOp::create(*this, constant(intType, fault), exit);
+        });
     observe(dispatch, static_cast<int64_t>(step));
   }
   LLVM::BrOp::create(*this, pending, exit);
@@ -262,14 +270,15 @@ void EntryBuilder::emitBody(func::FuncOp entry, const Frame &frame,
                       : Value();
   Value observer = trace.empty() ? Value() : chooseObserver(trace.front());
   bool meetsNan = false;
-  Value status = callAll(entry, call, [&](DispatchOp dispatch, int64_t step) {
-    meetsNan |= llvm::is_contained(dispatch.getFaults(), notFinite);
-    if (observer)
-      LLVM::CallOp::create(
-          *this, idleObserver.getFunctionType(),
-          ValueRange{observer, trace.back(), constant(intType, step),
-                     locate(dispatch.getDestination(), frame)});
-  });
+  Value status =
+      callAll(entry, frame, call, [&](DispatchOp dispatch, int64_t step) {
+        meetsNan |= llvm::is_contained(dispatch.getFaults(), notFinite);
+        if (observer)
+          LLVM::CallOp::create(
+              *this, idleObserver.getFunctionType(),
+              ValueRange{observer, trace.back(), constant(intType, step),
+                         locate(dispatch.getDestination(), frame)});
+      });
   if (refuses)
     status = LLVM::SelectOp::create(*this, refuses,
                                     constant(intType, notFinite), status);

@@ -81,7 +81,7 @@ public:
   /// Runs the dispatches of `entry`, and gives the status of them all.
   /// `observe` follows each whose whole result is in memory.
   mlir::Value
-  callAll(mlir::func::FuncOp entry, Caller call,
+  callAll(mlir::func::FuncOp entry, const Frame &frame, Caller call,
           llvm::function_ref<void(program::DispatchOp, int64_t)> observe);
   /// The body of a function for callers: it checks the inputs, runs `entry`
   /// and returns. `trace` is empty, or has an observer and its context.
@@ -123,6 +123,15 @@ void fillOutputsWithNan(EntryBuilder &b, mlir::func::FuncOp entry,
 std::array<mlir::func::FuncOp, 2>
 emitThreadedEntries(EntryBuilder &b, mlir::func::FuncOp network,
                     mlir::func::FuncOp trace);
+
+/// Puts a size that a dispatch has found, at `address`, among the call's.
+/// Returns an i1 that says whether it breaks a rule, or null if it has none.
+mlir::Value keepFoundSize(EntryBuilder &b, const Signature &signature,
+                          int64_t size, mlir::Value address, mlir::Value arena);
+
+/// An extent at the sizes in the arena, as wide as a pointer.
+mlir::Value computeLength(EntryBuilder &b, const Extent &extent,
+                          mlir::Value arena);
 
 /// Has each of `functions` run with every size at its bound, and adds a form of
 /// it that takes the sizes.

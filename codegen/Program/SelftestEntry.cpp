@@ -44,7 +44,6 @@ static func::FuncOp getChecksum(EntryBuilder &b, int64_t elementBytes) {
 }
 
 void codegen::emitSelftest(EntryBuilder &b, func::FuncOp entry) {
-  Type sizeType = b.getIntegerType(b.target.pointerBits);
   // What it should be is known only once the library has run.
   FlatSymbolRefAttr expected = program::addGlobal(
       b.module, expectedChecksumName, {1, 0, 0, 0}, sizeof(uint32_t));
@@ -53,10 +52,9 @@ void codegen::emitSelftest(EntryBuilder &b, func::FuncOp entry) {
   Value checksum = b.allocateWords(1);
   b.storeWord(b.constant(b.intType, static_cast<int32_t>(Checksum().get())),
               checksum, 0);
-  const std::vector<int64_t> sizes = nn::getSignature(entry).getLargestSizes();
-  b.storeSizes(frame.arena, sizes);
-  auto add = [&](Value address, int64_t bytes, int64_t elementBytes) {
-    Value count = b.constant(sizeType, bytes / elementBytes);
+  b.storeSizes(frame.arena, nn::getSignature(entry).getLargestSizes());
+  auto add = [&](Value address, const Extent &elements, int64_t elementBytes) {
+    Value count = computeLength(b, elements, frame.arena);
     func::CallOp::create(b, getChecksum(b, elementBytes),
                          ValueRange{checksum, address, count});
   };
@@ -65,13 +63,14 @@ void codegen::emitSelftest(EntryBuilder &b, func::FuncOp entry) {
           .getNumElements(),
       1);
   Value status = b.callAll(
-      entry,
+      entry, frame,
       [&](program::DispatchOp dispatch, int64_t) {
         return b.call(dispatch, frame);
       },
       [&](program::DispatchOp dispatch, int64_t) {
         Value result = dispatch.getDestination();
-        add(b.locate(result, frame), program::getLargestBytes(result, sizes),
+        add(b.locate(result, frame),
+            multiplyAll(nn::getExtents(cast<ShapedType>(result.getType()))),
             nn::getElementBytes(getElementTypeOrSelf(result)));
       });
 

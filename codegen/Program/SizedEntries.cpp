@@ -9,6 +9,53 @@ using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
 
+static Lanes breaksRules(Emitter &emitter, ArrayRef<SizeRule> rules) {
+  Lanes breaks = emitter.constant(emitter.getI1Type(), 0);
+  for (const SizeRule &rule : rules) {
+    const int64_t least = rule.slack.min();
+    breaks =
+        breaks |
+        (emitter.materialize(emitter.getLength(rule.slack - least)) < -least);
+  }
+  return breaks;
+}
+
+/// Calls a new function of the sizes in the arena.
+static Value callOnSizes(EntryBuilder &b, StringRef name, Type result,
+                         Value arena, function_ref<Lanes(Emitter &)> compute) {
+  const OpBuilder::InsertPoint place = b.saveInsertionPoint();
+  func::FuncOp function = b.beginHelper(
+      name + "." + Twine(b.module.getBody()->getOperations().size()),
+      b.pointerType, result);
+  Emitter emitter(b.getLoc(), function.front(), b.target);
+  emitter.setSizes([&] { return function.getArgument(0); });
+  func::ReturnOp::create(emitter, Value(compute(emitter)));
+  b.restoreInsertionPoint(place);
+  return func::CallOp::create(b, function, arena).getResult(0);
+}
+
+Value codegen::computeLength(EntryBuilder &b, const Extent &extent,
+                             Value arena) {
+  Type type = b.getIntegerType(b.target.pointerBits);
+  if (extent.isFixed())
+    return b.constant(type, extent.max());
+  return callOnSizes(b, "length", type, arena, [&](Emitter &emitter) {
+    return emitter.materialize(emitter.getLength(extent));
+  });
+}
+
+Value codegen::keepFoundSize(EntryBuilder &b, const Signature &signature,
+                             int64_t size, Value address, Value arena) {
+  Value value = LLVM::LoadOp::create(b, b.getI64Type(), address);
+  LLVM::StoreOp::create(b, value, b.locateSize(arena, size));
+  const std::vector<SizeRule> rules = signature.getRulesAt(size);
+  if (rules.empty())
+    return {};
+  return callOnSizes(
+      b, "check_found_size", b.getI1Type(), arena,
+      [&](Emitter &emitter) { return breaksRules(emitter, rules); });
+}
+
 /// `i1 (int64_t *copy, const int64_t *sizes)`: whether the sizes are refused.
 static func::FuncOp emitCheck(EntryBuilder &b, const Signature &signature) {
   func::FuncOp function = b.beginHelper(
@@ -18,19 +65,14 @@ static func::FuncOp emitCheck(EntryBuilder &b, const Signature &signature) {
   const Buffer given{function.getArgument(1), b.getI64Type()};
   emitter.setSizes([&] { return given.pointer; });
 
-  Lanes refuses = emitter.constant(b.getI1Type(), 0);
+  Lanes refuses = breaksRules(emitter, signature.getRulesAt(std::nullopt));
   for (auto [number, size] :
        llvm::zip(llvm::seq(std::ssize(signature.sizes)), signature.sizes)) {
-    Lanes value = emitter.load(given, number);
+    Lanes value = size.isFound ? emitter.constant(copy.elementType, size.max)
+                               : emitter.load(given, number);
     emitter.store(value, copy, number);
     refuses = refuses | (value < size.min);
     refuses = refuses | (value > size.max);
-  }
-  for (const SizeRule &rule : signature.rules) {
-    const int64_t least = rule.slack.min();
-    refuses =
-        refuses |
-        (emitter.materialize(emitter.getLength(rule.slack - least)) < -least);
   }
   func::ReturnOp::create(emitter, Value(refuses));
   return function;
@@ -86,6 +128,7 @@ void codegen::emitSizedEntries(EntryBuilder &b, func::FuncOp network,
     b.returnIf(
         func::CallOp::create(b, check, ValueRange{arena, sizes}).getResult(0),
         nn::Fault::SizeOutOfRange);
+    Value status = func::CallOp::create(b, body, operands).getResult(0);
     b.emitIf(LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, elements,
                                   LLVM::ZeroOp::create(b, b.pointerType)),
              [&](Block *next) {
@@ -93,6 +136,6 @@ void codegen::emitSizedEntries(EntryBuilder &b, func::FuncOp network,
                                     ValueRange{elements, arena});
                LLVM::BrOp::create(b, next);
              });
-    b.returnCall(body, operands);
+    func::ReturnOp::create(b, status);
   }
 }

@@ -31,7 +31,8 @@ static Expected<ArrayList> findInputArrays(const ArrayList &arrays,
   SmallVector<std::string> missing;
   for (const DeclaredInput &input : inputs) {
     found.push_back(findArray(arrays, input.name));
-    if (states.contains(input.name)) {
+    if (states.contains(input.name) ||
+        (input.name == seedName && inputs.size() > 1)) {
       llvm::erase(candidates, found.back());
       continue;
     }
@@ -234,7 +235,7 @@ Expected<Feeds> eval::matchArrays(const ArrayList &arrays,
       return feed.takeError();
     feed->isState = states.contains(input.name);
     feeds.inputs.push_back(*feed);
-    if (feed->isState && !onlyState)
+    if (!array || (feed->isState && !onlyState))
       continue;
     if (feeds.samples != 0 && feed->samples != feeds.samples)
       return createStringError(formatv(

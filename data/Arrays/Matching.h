@@ -12,7 +12,7 @@ namespace pq::eval {
 
 /// An array, cut into samples.
 struct Feed {
-  /// Null for a state that the data leaves out.
+  /// Null for a state or a seed that the data leaves out.
   std::shared_ptr<const Array> array;
   int64_t samples = 0;
   /// The array's name and type, with the shape of one sample.

@@ -27,22 +27,26 @@ static std::string normalize(StringRef name) {
 }
 
 Expected<ClassNames> ClassNames::read(const std::string &path) {
-  ClassNames names;
   if (path.empty())
-    return names;
+    return ClassNames();
   Expected<std::vector<Row>> rows = readRows(path, RowReader::wholeLines);
   if (!rows)
     return addContext(path, rows.takeError());
   if (rows->empty())
     return createStringError(path + ": it names no classes");
+  return of(map_to_vector(
+      *rows, [](const Row &row) { return std::string(row.getCell(0)); }));
+}
 
+ClassNames ClassNames::of(ArrayRef<std::string> lines) {
+  ClassNames names;
   StringMap<std::optional<int64_t>> firstWords;
   auto add = [](auto &numbers, StringRef name, int64_t number) {
     if (auto [entry, isNew] = numbers.try_emplace(name, number); !isNew)
       entry->second.reset();
   };
-  for (auto [number, row] : enumerate(*rows)) {
-    const std::string line = normalize(row.getCell(0));
+  for (auto [number, text] : enumerate(lines)) {
+    const std::string line = normalize(text);
     add(names.numbers, line, number);
     add(firstWords, line.substr(0, line.find_first_of(" \t,;")), number);
   }
@@ -132,16 +136,19 @@ static Error makeUnknownLabelError(const LabelText &label,
   return createStringError(label.place + ": " + problem);
 }
 
-static Expected<std::vector<int64_t>>
-numberTexts(ArrayRef<LabelText> texts, const ReadRequest &request,
-            ArrayRef<TensorSpec> outputs) {
-  Expected<ClassNames> classes = ClassNames::read(request.options.classesPath);
+static Expected<std::vector<int64_t>> numberTexts(ArrayRef<LabelText> texts,
+                                                  const ReadRequest &request,
+                                                  const Signature &signature) {
+  const std::string &path = request.options.classesPath;
+  Expected<ClassNames> classes =
+      path.empty() ? ClassNames::of(signature.classes) : ClassNames::read(path);
   if (!classes)
     return classes.takeError();
   auto scoresEach = [&](const TensorSpec &output) {
     return texts.size() > 1 && output.getNumElements() == std::ssize(texts);
   };
-  if (classes->empty() && all_of(texts, isName) && any_of(outputs, scoresEach))
+  if (classes->empty() && all_of(texts, isName) &&
+      any_of(signature.outputs, scoresEach))
     return numberInSortedOrder(texts, request);
 
   // Labels are all names or all numbers, even where some names are numerals.
@@ -164,10 +171,10 @@ numberTexts(ArrayRef<LabelText> texts, const ReadRequest &request,
 
 Expected<std::shared_ptr<const Array>>
 eval::numberLabels(std::shared_ptr<const Array> labels,
-                   const ReadRequest &request, ArrayRef<TensorSpec> outputs) {
+                   const ReadRequest &request, const Signature &signature) {
   if (labels->getLabelTexts().empty())
     return labels;
-  auto numbers = numberTexts(labels->getLabelTexts(), request, outputs);
+  auto numbers = numberTexts(labels->getLabelTexts(), request, signature);
   if (!numbers)
     return numbers.takeError();
   std::vector<int64_t> values(cantFail(labels->getSpec()).getNumElements());

@@ -29,17 +29,19 @@ private:
 };
 
 /// Turns written labels into the numbers of classes; others stay as they are.
-/// With no file of classes, names are numbered in sorted order, but only if
-/// there is one for each score of an output.
+/// With no classes in a file or the model, names are numbered in sorted order,
+/// but only if there is one for each score of an output.
 llvm::Expected<std::shared_ptr<const Array>>
 numberLabels(std::shared_ptr<const Array> labels, const ReadRequest &request,
-             llvm::ArrayRef<TensorSpec> outputs);
+             const Signature &signature);
 
 class ClassNames {
 public:
   /// Reads one name from each line that is not empty. An empty path gives no
   /// names. An error names the file.
   static llvm::Expected<ClassNames> read(const std::string &path);
+
+  static ClassNames of(llvm::ArrayRef<std::string> names);
 
   bool empty() const { return numbers.empty(); }
 

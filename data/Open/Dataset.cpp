@@ -85,7 +85,10 @@ public:
         return error;
       for (auto [input, feed, cursor, bytes] :
            zip_equal(signature.inputs, feeds.inputs, cursors, sample.inputs)) {
-        if (!feed.array)
+        if (!feed.array && input.name == seedName)
+          bytes.assign(reinterpret_cast<const char *>(&i),
+                       reinterpret_cast<const char *>(&i + 1));
+        else if (!feed.array)
           bytes.resize(input.at(sample.sizes).getBytes());
         else if (!feed.isState && !feed.array->getSampleFiles().empty())
           sample.file = feed.array->getSampleFiles()[i];
@@ -241,8 +244,7 @@ Error Dataset::addLabels(Feeds &feeds, const Signature &signature) const {
   }
 
   feeds.labelsPath = file.empty() ? path : file;
-  if (Error error =
-          numberLabels(labels, request, signature.outputs).moveInto(labels))
+  if (Error error = numberLabels(labels, request, signature).moveInto(labels))
     return addContext(feeds.labelsPath, std::move(error));
   return addContext(feeds.labelsPath, matchLabels(labels, feeds.samples,
                                                   TokenLayout::find(signature))

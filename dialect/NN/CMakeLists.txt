@@ -32,6 +32,7 @@ pq_add_library(PQNNTransforms
   Transforms/OrientScores.cpp
   Transforms/ReassembleSoftmax.cpp
   Transforms/RemoveDeadChannels.cpp
+  Transforms/Selection.cpp
   Transforms/SinkTransposes.cpp
   Transforms/SplitPools.cpp
   LINK PQNNDialect)

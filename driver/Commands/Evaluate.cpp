@@ -55,7 +55,7 @@ Error Evaluation::buildReference(const EvaluateOptions &options) {
   auto model = importer::OnnxModel::load(
       path.empty() ? manifest.model.findModel(options.folder, plan.model)
                    : path,
-      plan.model.outputs);
+      plan.model.outputs, plan.model.inputs);
   if (Error error =
           model ? plan.checkModel(model->computeHash()) : model.takeError())
     return createStringError(
@@ -75,6 +75,7 @@ Error Evaluation::buildReference(const EvaluateOptions &options) {
   if (computeChecksum(layers) != manifest.layers || network->isDecoder() ||
       (library.emulator && manifest.kernels.empty()))
     layers.clear();
+  network->judge(library.runner);
   return network->getReference().takeError();
 }
 
@@ -118,6 +119,7 @@ Expected<Result> driver::execute(const EvaluateOptions &options,
   if (Error error = evaluation->buildReference(options))
     return error;
 
+  *samples = evaluation->network->completeSizes(std::move(*samples));
   report::Report report = startReport(manifest, evaluation->plan);
   if (!options.modelPath.empty())
     report.modelPath = getModelName(options);

@@ -40,7 +40,8 @@ static std::string formatJson(const importer::Inspection &result) {
                        {"weights", result.weightCount},
                        {"weight_bytes", result.weightBytes},
                        {"multiply_adds", result.multiplyAdds},
-                       {"problems", result.problems}});
+                       {"problems", result.problems},
+                       {"advice", result.advice}});
 }
 
 static std::string formatShape(const importer::DeclaredInput &input) {
@@ -86,12 +87,15 @@ static std::string formatText(const importer::Inspection &result) {
         "multiply-adds above\nmay be incomplete:\n";
   for (const std::string &problem : result.problems)
     os << "  " << makePrintable(problem) << '\n';
+  if (!result.advice.empty())
+    os << "\nTo go on, add: " << makePrintable(result.advice) << '\n';
   return text;
 }
 
 Expected<Result> driver::execute(const InspectOptions &options,
                                  const Listener &) {
-  auto model = importer::OnnxModel::load(options.modelPath, options.outputs);
+  auto model = importer::OnnxModel::load(options.modelPath, options.outputs,
+                                         options.inputs);
   if (!model)
     return model.takeError();
   const importer::Inspection inspection = model->inspect(options.pins);

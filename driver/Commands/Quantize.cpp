@@ -145,6 +145,7 @@ Error Build::checkDecoder() {
 Error Build::importModel() {
   if (Error error = session.import(&stages))
     return error;
+  plan.model.bounds = session.getRecord().bounds;
   if (quantizer::migratePlan(session.getNetwork().getModule(), plan))
     listener.warning("the plan was made for other kernels than this version "
                      "makes of its model; the tensors that it lacks stay fp32 "

@@ -82,17 +82,25 @@ public:
     return isFolder ? openFolder(samples) : openFile(samples);
   }
 
-  Error add(const eval::Sample &sample, ArrayRef<std::vector<char>> values) {
-    if (!isFolder)
+  Error add(const eval::Runner &runner) {
+    ArrayRef<std::vector<char>> values = runner.getOutputs();
+    if (!isFolder) {
+      if (Error error = checkShapes(runner.getSizes()))
+        return error;
+      if (!writer)
+        if (Error error = eval::NpzWriter::create(path.string(), outputs, count)
+                              .moveInto(writer))
+          return error;
       return writer->append(values);
+    }
     const Path &file = files[written++];
     std::error_code failure;
     if (create_directories(file.parent_path(), failure); failure)
       return createFileError(file.parent_path().string(), failure);
     if (Error error =
-            eval::NpzWriter::create(file.string(),
-                                    manifest.signature.at(sample.sizes).outputs,
-                                    std::nullopt)
+            eval::NpzWriter::create(
+                file.string(), manifest.signature.at(runner.getSizes()).outputs,
+                std::nullopt)
                 .moveInto(writer))
       return error;
     if (Error error = writer->append(values))
@@ -114,26 +122,26 @@ public:
   }
 
 private:
+  Error checkShapes(ArrayRef<int64_t> sizes) {
+    const auto before =
+        std::exchange(outputs, manifest.signature.at(sizes).outputs);
+    if (before.empty() || before == outputs)
+      return Error::success();
+    return createStringError(
+        "the samples' outputs differ in shape, so one file cannot hold them; "
+        "give --output a folder, with a / at its end");
+  }
+
   Error openFile(eval::SampleSource &samples) {
     if (Error error = checkOutputPath(path, options, manifest))
       return error;
     if (Error error = checkOutputEnding(path))
       return error;
-    auto addShapes = [&](const eval::Sample &sample) -> Error {
-      const auto before =
-          std::exchange(outputs, manifest.signature.at(sample.sizes).outputs);
-      if (before.empty() || before == outputs)
-        return Error::success();
-      return createStringError(
-          "the samples' outputs differ in shape, so one file cannot hold them; "
-          "give --output a folder, with a / at its end");
-    };
-    if (manifest.signature.sizes.empty())
-      outputs = manifest.signature.outputs;
-    else if (Error error = samples.forEach(addShapes))
-      return error;
-    return eval::NpzWriter::create(path.string(), outputs, samples.size())
-        .moveInto(writer);
+    count = samples.size();
+    if (manifest.signature.sizes.empty() || manifest.signature.findsSizes())
+      return Error::success();
+    return samples.forEach(
+        [&](const eval::Sample &sample) { return checkShapes(sample.sizes); });
   }
 
   Error openFolder(eval::SampleSource &samples) {
@@ -159,6 +167,7 @@ private:
   std::vector<TensorSpec> outputs;
   std::vector<Path> files;
   size_t written = 0;
+  int64_t count = 0;
   std::unique_ptr<eval::NpzWriter> writer;
 };
 } // namespace
@@ -189,7 +198,7 @@ Expected<Result> driver::execute(const RunOptions &options,
       return eval::blameFile(options.dataPath, std::move(error));
     if (library->runner.hadNonFiniteInput())
       notFinite.push_back(done - 1);
-    return writer.add(sample, library->runner.getOutputs());
+    return writer.add(library->runner);
   };
   if (Error error = (*samples)->forEach(runOne))
     return error;

@@ -86,18 +86,18 @@ eval::Subset BuildComparison::takeSamples(int64_t count) {
 Error BuildComparison::confirm(eval::Runner &library,
                                const eval::Sample &sample, int64_t index) {
   std::vector<std::string> expected;
-  auto view = [&](int kernel, const void *stored) {
+  auto view = [&](const eval::Runner &runner, int kernel, const void *stored) {
     return StringRef(static_cast<const char *>(stored),
-                     layers[kernel].at(sample.sizes).getStoredBytes());
+                     layers[kernel].at(runner.getSizes()).getStoredBytes());
   };
   if (Error error =
           build.hostBuild->run(sample, index, [&](int kernel, void *stored) {
-            expected.emplace_back(view(kernel, stored));
+            expected.emplace_back(view(*build.hostBuild, kernel, stored));
           }))
     return error;
   std::optional<std::string> differing;
   Error failure = library.run(sample, index, [&](int kernel, void *stored) {
-    if (!differing && view(kernel, stored) != expected[kernel])
+    if (!differing && view(library, kernel, stored) != expected[kernel])
       differing = "in '" + layers[kernel].tensor.name + "'";
   });
   if (failure && !failure.isA<eval::SampleError>())
@@ -135,6 +135,7 @@ Error BuildComparison::run() {
       BuiltLibrary::load(build.manifest, session.getTarget(), build.folder);
   if (!library)
     return library.takeError();
+  session.getNetwork().judge(library->runner);
   if (!library->emulator)
     return compare(library->runner, session.getSamples());
   if (getSampleCost() > maxSampleCost && !wantsAllSamples())

@@ -100,8 +100,10 @@ static Manifest fromJson(const Json &document) {
   manifest.signature = {readTensors(document.at("inputs")),
                         readTensors(document.at("outputs"))};
   for (const Json &size : document.value("sizes", Json::array()))
-    manifest.signature.sizes.push_back(
-        {size.at("name"), size.at("min"), size.at("max")});
+    manifest.signature.sizes.push_back({size.at("name"), size.at("min"),
+                                        size.at("max"),
+                                        size.value("found", false)});
+  read("/classes", manifest.signature.classes);
   for (const Json &rule : document.value("size_rules", Json::array()))
     manifest.signature.rules.push_back(
         {Extent::parse(rule.at("not_negative").get<std::string>()).value(),
@@ -179,8 +181,12 @@ Error Manifest::write(const Path &folder) const {
       {"files", files},
       {"adopted", adopted}};
   for (const VaryingSize &size : signature.sizes)
-    document["sizes"].push_back(
-        {{"name", size.name}, {"min", size.min}, {"max", size.max}});
+    document["sizes"].push_back({{"name", size.name},
+                                 {"min", size.min},
+                                 {"max", size.max},
+                                 {"found", size.isFound}});
+  if (!signature.classes.empty())
+    document["classes"] = signature.classes;
   for (const SizeRule &rule : signature.rules)
     document["size_rules"].push_back(
         {{"node", rule.node}, {"not_negative", rule.slack.str()}});

@@ -7,9 +7,11 @@
 #include "dialect/NN/IR/Origin.h"
 #include "dialect/NN/IR/Signature.h"
 #include "dialect/NN/Transforms/Passes.h"
+#include "dialect/NN/Transforms/Selection.h"
 #include "dialect/Posit/IR/PositOps.h"
 #include "driver/Folder/StageFiles.h"
 #include "driver/Model/States.h"
+#include "eval/FoundSizes.h"
 #include "quantizer/Apply/Quantizer.h"
 #include "quantizer/Plan/Request.h"
 
@@ -88,23 +90,95 @@ Network::import(const importer::OnnxModel &model,
   if (stages)
     stages->print(Stage::Imported, *network->module);
 
-  PassManager fusion(&network->context);
-  nn::buildFusionPipeline(fusion);
-  if (failed(fusion.run(*network->module)))
-    return network->takeDiagnostic("fusion into kernels");
+  if (Error error = network->fuse())
+    return error;
   if (stages)
     stages->print(Stage::Fused, *network->module);
   if (record.context != 0)
     network->step = splitOffStep(*network->module);
+  if (record.states.empty() &&
+      !nn::findCandidates(nn::getNetwork(*network->module)).empty()) {
+    network->cut = network->module->clone();
+    nn::cutSelection(nn::getNetwork(*network->cut));
+  }
   return network;
 }
 
+Expected<std::unique_ptr<Network>>
+Network::importOpenLengths(const importer::OnnxModel &model,
+                           const quantizer::ModelRecord &record,
+                           const codegen::Target &target) {
+  std::unique_ptr<Network> network(new Network(target));
+  network->module = model.importOpenLengths(network->context, getPins(record));
+  if (Error error = network->fuse())
+    return error;
+  return network;
+}
+
+Error Network::fuse() {
+  PassManager fusion(&context);
+  nn::buildFusionPipeline(fusion);
+  return failed(fusion.run(*module)) ? takeDiagnostic("fusion into kernels")
+                                     : Error::success();
+}
+
 const quantizer::Inventory &Network::getInventory() {
-  return inventory ? *inventory : inventory.emplace(nn::getNetwork(*module));
+  return inventory ? *inventory
+                   : inventory.emplace(nn::getNetwork(getJudgedModule()));
 }
 
 Signature Network::getSignature() const {
   return nn::getSignature(nn::getNetwork(*module));
+}
+
+Signature Network::getJudgedSignature() const {
+  return nn::getSignature(nn::getNetwork(getJudgedModule()));
+}
+
+bool Network::expectsMissingValues() const {
+  return module.get()
+      .walk([](nn::MapOp map) {
+        const StringRef type = nn::Origin::of(map.getLoc()).opType;
+        return type == "Imputer" || type.starts_with("TreeEnsemble")
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+void Network::judge(eval::Runner &runner) const {
+  if (!getSignature().findsSizes())
+    return;
+  func::FuncOp network = nn::getNetwork(*module);
+  const auto kernels =
+      llvm::to_vector_of<Value>(network.getOps<nn::KernelOp>());
+  std::vector<int> numbers;
+  for (Value result :
+       cut ? nn::findCandidates(network)
+           : SmallVector<Value>(network.front().getTerminator()->getOperands()))
+    numbers.push_back(
+        static_cast<int>(llvm::find(kernels, result) - kernels.begin()));
+  runner.judgeBy(getJudgedSignature().outputs, std::move(numbers));
+}
+
+std::unique_ptr<eval::SampleSource>
+Network::completeSizes(std::unique_ptr<eval::SampleSource> samples) {
+  const Signature judged = getJudgedSignature();
+  const bool varies = llvm::any_of(judged.outputs, [&](const TensorSpec &each) {
+    const SmallVector<int64_t> used = multiplyAll(each.extents).listSizes();
+    return !used.empty() && judged.sizes[used.back()].isFound;
+  });
+  // An extra run would advance a stream.
+  if (!varies || !states.empty())
+    return samples;
+  return eval::withFoundSizes(std::move(samples),
+                              [this] { return getReference(); });
+}
+
+void Network::completePlan(quantizer::Plan &plan) const {
+  if (cut)
+    quantizer::completePlan(*module, plan,
+                            "it is selected from, or follows a selection");
 }
 
 std::vector<eval::Layer> Network::getLayers(const quantizer::Plan &plan) const {
@@ -219,7 +293,10 @@ Network::compileFor(const codegen::Target &machine, const quantizer::Plan &plan,
     if (Error error = checkFormats(plan, {*core}))
       return error;
   const OwningOpRef<ModuleOp> quantized = (step ? step : module)->clone();
-  if (Error error = quantizer::applyPlan(*quantized, plan))
+  std::optional<quantizer::Plan> whole;
+  if (cut)
+    completePlan(whole.emplace(plan));
+  if (Error error = quantizer::applyPlan(*quantized, whole ? *whole : plan))
     return error;
   if (step)
     limitStep(nn::getNetwork(*quantized), machine);
@@ -252,8 +329,10 @@ Network::link(const codegen::CompiledModel &compiled,
   auto executable = execution::Executable::link(compiled);
   if (!executable)
     return executable.takeError();
-  return eval::Runner(std::move(*executable), getSignature(), states,
+  eval::Runner runner(std::move(*executable), getSignature(), states,
                       std::move(roles));
+  judge(runner);
+  return runner;
 }
 
 Expected<eval::Runner> Network::buildForHost(const quantizer::Plan &plan) {
@@ -325,7 +404,8 @@ bool driver::hasBitExactHostBuild(const codegen::Target &target) {
 
 importer::ImportOptions driver::getPins(const quantizer::ModelRecord &record) {
   return {record.dims,        record.shapes,  record.constants,
-          record.varyingDims, record.context, record.hasOldGraph};
+          record.varyingDims, record.context, record.hasOldGraph,
+          record.bounds};
 }
 
 std::string driver::computeChecksum(ArrayRef<eval::Layer> layers) {

@@ -23,12 +23,23 @@ public:
   import(const importer::OnnxModel &model, const quantizer::ModelRecord &record,
          const codegen::Target &target, StageFiles *stages = nullptr);
 
+  /// A network whose outputs are the lengths that have no bound yet.
+  static llvm::Expected<std::unique_ptr<Network>>
+  importOpenLengths(const importer::OnnxModel &model,
+                    const quantizer::ModelRecord &record,
+                    const codegen::Target &target);
+
   /// For a decoder, this takes a whole sequence with no past.
   mlir::ModuleOp getModule() const { return *module; }
+  /// What is calibrated: the same, without any selection at its end.
+  mlir::ModuleOp getJudgedModule() const { return cut ? *cut : *module; }
   bool isDecoder() const { return static_cast<bool>(step); }
   const codegen::Target &getTarget() const { return target; }
   const quantizer::Inventory &getInventory();
   Signature getSignature() const;
+  Signature getJudgedSignature() const;
+  /// Whether it takes NaN in an input for a value that is missing.
+  bool expectsMissingValues() const;
   const std::vector<codegen::StateLink> &getStates() const { return states; }
 
   /// Samples that are spread over `all`, or the first steps of a sequence.
@@ -36,6 +47,14 @@ public:
     return states.empty() ? eval::Subset::takeSpread(all, count)
                           : eval::Subset::takeFirst(all, count);
   }
+
+  /// Has a build of this network give the tensors by which it is judged.
+  void judge(eval::Runner &runner) const;
+  /// Gives each sample the sizes that FP32 finds for it.
+  std::unique_ptr<eval::SampleSource>
+  completeSizes(std::unique_ptr<eval::SampleSource> samples);
+  /// Adds the tensors of the selection, which stay fp32.
+  void completePlan(quantizer::Plan &plan) const;
 
   /// What each kernel stores under `plan`, in order.
   std::vector<eval::Layer> getLayers(const quantizer::Plan &plan) const;
@@ -74,6 +93,7 @@ public:
 private:
   explicit Network(codegen::Target target);
 
+  llvm::Error fuse();
   llvm::Error takeDiagnostic(llvm::StringRef step);
   llvm::Expected<codegen::CompiledModel>
   compileFor(const codegen::Target &machine, const quantizer::Plan &plan,
@@ -88,6 +108,7 @@ private:
   mlir::OwningOpRef<mlir::ModuleOp> module;
   /// One step of a decoder, with the same kernels.
   mlir::OwningOpRef<mlir::ModuleOp> step;
+  mlir::OwningOpRef<mlir::ModuleOp> cut;
   std::optional<quantizer::Inventory> inventory;
   std::vector<codegen::StateLink> states;
   std::optional<eval::Runner> reference;

@@ -192,11 +192,22 @@ static void addGraph(OptionTable &table, ModelOptions &options) {
                      StringRef word) {
     return word.rsplit('=').second.contains("..") ? vary(word) : pin(word);
   };
+  auto readBound = [read = keyed(options.pins.bounds, parseSize,
+                                 "N or NAME=N, as in boxes=100")
+                               .read](StringRef word) {
+    return read(word.contains('=')
+                    ? word.str()
+                    : (importer::anyLengthName + "=" + word).str());
+  };
   add(table, "Shapes and graph",
       {{"--dim", "NAME=N",
         "Pin an open size by its name;\nNAME=MIN..MAX lets it vary from call "
         "to call",
         text(readDim), Accumulates},
+       {"--bound", "NAME=N",
+        "Bound a length that depends on the data;\nN alone bounds all that the "
+        "graph does not",
+        text(readBound), Accumulates},
        {"--context", "N", "Build a language model that keeps N tokens",
         text(options.pins.context, parseContext)},
        {"--shape", "INPUT=1x3x224x224", "Pin an input's shape",
@@ -207,6 +218,8 @@ static void addGraph(OptionTable &table, ModelOptions &options) {
         keyed(options.pins.constants, std::mem_fn(&StringRef::str),
               "INPUT=VALUE, as in rate=16000"),
         Accumulates},
+       {"--inputs", "NAME[,NAME]", "Cut the graph: make these tensors inputs",
+        text(options.inputs, readOutputs), Accumulates},
        {"--outputs", "NAME[,NAME]",
         "Cut the graph: make these tensors its outputs",
         text(options.outputs, readOutputs), Accumulates}});

@@ -65,6 +65,8 @@ struct ModelOptions : CommonOptions {
   importer::ImportOptions pins;
   /// The tensors at which to cut the graph; by default its own outputs.
   std::vector<std::string> outputs;
+  /// Tensors that become inputs, in place of what computes them.
+  std::vector<std::string> inputs;
   eval::StateNames states;
   codegen::TargetRequest target;
   /// The formats to simulate, on every sample. By default all of them, on as

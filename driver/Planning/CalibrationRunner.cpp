@@ -78,5 +78,5 @@ private:
 eval::Runner driver::openSimulation(Network &network,
                                     quantizer::Program program) {
   return {std::make_unique<SimulatedExecutable>(std::move(program)),
-          network.getSignature(), network.getStates()};
+          network.getJudgedSignature(), network.getStates()};
 }

@@ -22,6 +22,7 @@ driver::findConstantInputs(eval::SampleSource &samples,
         all_equal(eval::toDoubles(input.type, first->inputs[index]));
     if (is_contained(map_range(states, std::mem_fn(&codegen::StateLink::input)),
                      index) ||
+        input.name == seedName ||
         (samples.size() == 1 && (!isUniform || input.getNumElements() < 2)))
       continue;
     constants.push_back(

@@ -43,6 +43,7 @@ Expected<double> LibraryJudge::measureMetric(const quantizer::Plan &plan) {
   Expected<eval::Runner> library = network.buildForHost(plan);
   if (!library)
     return library.takeError();
+  library->stopJudging();
   return metric(*library);
 }
 
@@ -52,6 +53,7 @@ Error LibraryJudge::run(ArrayRef<eval::Runner *> runners,
                             {.readLabels = budget.maxDrop.has_value()});
   if (!samples)
     return samples.takeError();
+  *samples = network.completeSizes(std::move(*samples));
   int64_t next = 0;
   return eval::blameFile(
       dataPath, (*samples)->forEach([&](const eval::Sample &sample) -> Error {

@@ -4,6 +4,7 @@
 
 #include "driver/Planning/LibraryChecker.h"
 #include "driver/Planning/LibraryJudge.h"
+#include "quantizer/Apply/Quantizer.h"
 #include "quantizer/Calibration.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -20,13 +21,15 @@ Planning::~Planning() = default;
 
 Error Planning::openSamples() {
   const Signature signature = network.getSignature();
-  if (Error error =
-          data->bind(signature, {.refuseNonFinite = true, .readLabels = false})
-              .moveInto(samples))
+  if (Error error = data->bind(signature, {.refuseNonFinite =
+                                               !network.expectsMissingValues(),
+                                           .readLabels = false})
+                        .moveInto(samples))
     return error;
   if (Error error = findConstantInputs(*samples, signature, network.getStates())
                         .moveInto(constantInputs))
     return error;
+  samples = network.completeSizes(std::move(samples));
   const size_t fed = signature.inputs.size() - network.getStates().size();
   if (constantInputs.size() < fed || fed == 0) {
     runner = std::make_unique<CalibrationRunner>(network, *samples, dataPath);
@@ -113,7 +116,9 @@ Planning::findCulprits(const quantizer::Plan &plan,
   if (Error error = calibrate())
     return error;
   CalibrationRunner runner(network, samples, "the comparison");
-  return calibration->findCulprits(plan, runner);
+  quantizer::Plan judged = plan;
+  quantizer::completePlan(network.getJudgedModule(), judged, "");
+  return calibration->findCulprits(judged, runner);
 }
 
 Expected<report::Simulated>

@@ -138,15 +138,20 @@ Error driver::completeSelftest(codegen::CompiledModel &model,
 
   codegen::Checksum checksum;
   checksum.add(model.weights);
+  std::vector<int64_t> sizes = model.signature.getLargestSizes();
+  Error failure = Error::success();
   Expected<int> status = library.invoke(
       inputs, outputs,
       [&](int kernel, void *result) {
-        checksum.add({static_cast<const char *>(result),
-                      static_cast<size_t>(model.kernels[kernel].resultBytes)});
+        if (model.signature.findsSizes())
+          failure = joinErrors(std::move(failure), library.readSizes(sizes));
+        const int64_t bytes = model.kernels[kernel].resultBytes.evaluate(sizes);
+        checksum.add(
+            {static_cast<const char *>(result), static_cast<size_t>(bytes)});
       },
       model.signature.getLargestSizes());
-  if (!status)
-    return status.takeError();
+  if (!status || failure)
+    return joinErrors(status.takeError(), std::move(failure));
   if (*status != 0)
     return createStringError("--selftest: the model rejects its sample; give "
                              "--calib data whose first sample is valid");

@@ -12,6 +12,7 @@
 #include "driver/Folder/PublicPaths.h"
 #include "driver/Model/DataLoader.h"
 #include "driver/Model/States.h"
+#include "eval/SampleError.h"
 
 using namespace llvm;
 using namespace pq;
@@ -32,16 +33,20 @@ static Error checkOptions(const ModelOptions &options,
       !std::ranges::includes(record.shapes, options.pins.shapes) ||
       !std::ranges::includes(record.constants, options.pins.constants))
     return differ("--dim, --shape or --const");
+  if (!std::ranges::includes(record.bounds, options.pins.bounds))
+    return differ("--bound");
   if (options.pins.context != 0 && options.pins.context != record.context)
     return differ("--context");
-  if ((!options.outputs.empty() && options.outputs != record.outputs) ||
+  if ((!options.inputs.empty() && options.inputs != record.inputs) ||
+      (!options.outputs.empty() && options.outputs != record.outputs) ||
       !std::ranges::includes(record.states, options.states))
-    return differ("--outputs or --state");
+    return differ("--inputs, --outputs or --state");
   return Error::success();
 }
 
 Error Session::loadModel(const quantizer::Plan *saved) {
-  if (Error error = importer::OnnxModel::load(options.modelPath, record.outputs)
+  if (Error error = importer::OnnxModel::load(options.modelPath, record.outputs,
+                                              record.inputs)
                         .moveInto(model))
     return error;
   record.hash = model->computeHash();
@@ -128,7 +133,9 @@ Error Session::open(const quantizer::Plan *saved) {
     if (Error error = checkOptions(options, record))
       return error;
   } else {
+    record.inputs = options.inputs;
     record.outputs = options.outputs;
+    record.bounds = options.pins.bounds;
     record.states = options.states;
     record.context = options.pins.context;
   }
@@ -172,14 +179,78 @@ static Error addLayoutHint(Error error,
   return createStringError(message);
 }
 
+/// Bounds each open length by twice the largest that the data gives. Where the
+/// sizes of a call may be larger than the data's, it grows with them.
+Error Session::measureBounds() {
+  constexpr double room = 2;
+  constexpr int64_t leastBound = 16;
+  listener.progress("measuring the lengths that depend on the data");
+  auto probe = Network::importOpenLengths(*model, record, target);
+  if (!probe)
+    return probe.takeError();
+  Expected<eval::Runner &> runner = (*probe)->getReference();
+  if (!runner)
+    return runner.takeError();
+  const Signature signature = (*probe)->getSignature();
+  std::vector<int64_t> lengths(signature.outputs.size());
+  std::vector<int64_t> sizes(signature.countGivenSizes(), 1);
+  for (auto [data, path] : {std::tie(calibrationData, options.calibrationPath),
+                            std::tie(evaluationData, options.evaluationPath)}) {
+    if (!data)
+      continue;
+    auto source = data->bind(signature, {.readLabels = false});
+    if (!source)
+      return source.takeError();
+    int64_t index = 0;
+    if (Error error = (*source)->forEach([&](const eval::Sample &sample) {
+          Error fault = runner->run(sample, index++);
+          if (fault)
+            return fault;
+          for (auto [most, bytes] : zip(lengths, runner->getOutputs()))
+            most = std::max(most,
+                            *reinterpret_cast<const int64_t *>(bytes.data()));
+          for (auto [most, size] : zip(sizes, sample.sizes))
+            most = std::max(most, size);
+          return fault;
+        }))
+      return eval::blameFile(path, std::move(error));
+  }
+  double growth = 1;
+  for (auto [size, seen] : zip(signature.sizes, sizes))
+    growth = std::max(growth, static_cast<double>(size.max) /
+                                  static_cast<double>(seen));
+  for (auto [output, seen] : zip(signature.outputs, lengths)) {
+    const double wanted = std::ceil(room * growth * static_cast<double>(seen));
+    const int64_t bound = record.bounds[output.name] = std::max(
+        leastBound, static_cast<int64_t>(std::min<double>(wanted, INT32_MAX)));
+    listener.note(formatv("the length of '{0}' depends on the data, which "
+                          "reaches {1}; its bound is {2}, and --bound sets "
+                          "another",
+                          output.name, seen, bound));
+  }
+  return Error::success();
+}
+
 Error Session::import(StageFiles *stages) {
   listener.progress("importing " + options.modelPath);
-  if (Error error =
-          Network::import(*model, record, target, stages).moveInto(network))
-    return addLayoutHint(std::move(error), model->getInputs(), options, record);
+  // What one length decides may lead to another.
+  while (
+      Error error =
+          Network::import(*model, record, target, stages).moveInto(network)) {
+    if (!error.isA<importer::OpenLengthError>() ||
+        !(calibrationData || evaluationData))
+      return addLayoutHint(std::move(error), model->getInputs(), options,
+                           record);
+    consumeError(std::move(error));
+    if (Error failure = measureBounds())
+      return failure;
+  }
   planning.emplace(*network, calibrationData ? &*calibrationData : nullptr,
                    options.calibrationPath, listener);
-  return bindData();
+  if (Error error = bindData())
+    return error;
+  samples = network->completeSizes(std::move(samples));
+  return Error::success();
 }
 
 Expected<report::DataRole>
@@ -206,8 +277,9 @@ Error Session::bindData() {
   const bool readLabels = !getCalibrationLabels(options).empty() ||
                           (options.request.budget.maxDrop && !evaluationData);
   // With activations in FP32, the samples may serve only the comparison.
-  const bool refuseNonFinite =
-      options.request.activations.kind != quantizer::FormatRequest::Kind::Float;
+  const bool refuseNonFinite = options.request.activations.kind !=
+                                   quantizer::FormatRequest::Kind::Float &&
+                               !network->expectsMissingValues();
   if (calibrationData) {
     if (Error error =
             calibrationData->bind(signature, {refuseNonFinite, readLabels})
@@ -307,15 +379,17 @@ Expected<quantizer::Plan> Session::choosePlan(const quantizer::Request &asked,
                      "fitted to data, which costs most in narrow formats");
   Expected<quantizer::Plan> plan = getPlanning().choosePlan(
       request, options.metric, includesEvaluation ? samples.get() : nullptr);
-  if (plan)
-    plan->model = record;
+  if (!plan)
+    return plan;
+  plan->model = record;
+  network->completePlan(*plan);
   return plan;
 }
 
 Expected<eval::Sample> Session::readFirstSample() const {
   const Signature signature = network->getSignature();
   auto source =
-      calibrationData && signature.sizes.empty()
+      calibrationData && signature.countGivenSizes() == 0
           ? calibrationData->bind(signature, {.readLabels = false})
           : eval::makeSyntheticSamples(signature, 1, /*seed=*/0, record.states);
   if (!source)

@@ -64,6 +64,7 @@ public:
 private:
   llvm::Error loadModel(const quantizer::Plan *saved);
   llvm::Error openData(bool arePinsFixed);
+  llvm::Error measureBounds();
   llvm::Error bindData();
 
   codegen::Target target;

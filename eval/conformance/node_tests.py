@@ -16,6 +16,7 @@ import sys
 import tempfile
 import zlib
 from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from enum import StrEnum
@@ -36,6 +37,8 @@ DEFAULT_TOOL = Path(__file__).resolve().parents[2] / "build/bin/posit-quantize"
 TIMEOUT_SECONDS = 300
 # (rtol, atol). A half is rounded after every op in ONNX's reference, and once here.
 TOLERANCES = {"float16": (1e-2, 1e-3), "bfloat16": (2e-2, 1e-2)}
+# Of each length that depends on the data, unless its graph has one.
+BOUND = 32
 DEFAULT_TOLERANCE = (1e-3, 1e-5)
 NEEDS_CONSTANT = re.compile(r"input '(.*?)' must be (?:one )?constant")
 # The stored answers of these are not what an exporter means (docs/operators.md), so
@@ -59,9 +62,24 @@ class Failure(Exception):
     reason: str
 
 
-def read_tensors(folder: Path, role: str, count: int) -> list[Array]:
-    files = [folder / f"{role}_{index}.pb" for index in range(count)]
-    return [numpy_helper.to_array(onnx.load_tensor(file)) for file in files]
+def read_value(file: Path, declared: onnx.TypeProto) -> list[Array]:
+    """A library has an output for each element of a sequence or an optional."""
+    if declared.HasField("tensor_type"):
+        return [numpy_helper.to_array(onnx.load_tensor(file))]
+    if declared.HasField("sequence_type"):
+        return numpy_helper.to_list(onnx.SequenceProto.FromString(file.read_bytes()))
+    held = numpy_helper.to_optional(onnx.OptionalProto.FromString(file.read_bytes()))
+    return held if isinstance(held, list) else [np.asarray(held)]
+
+
+def read_tensors(
+    folder: Path, role: str, values: Sequence[onnx.ValueInfoProto]
+) -> list[Array]:
+    return [
+        array
+        for index, value in enumerate(values)
+        for array in read_value(folder / f"{role}_{index}.pb", value.type)
+    ]
 
 
 def find_sources(graph: onnx.GraphProto, names: list[str]) -> set[str]:
@@ -89,12 +107,12 @@ class NodeTest:
 
     def read_inputs(self) -> dict[str, Array]:
         names = [declared.name for declared in self.graph.input]
-        arrays = read_tensors(self.data, "input", len(names))
+        arrays = read_tensors(self.data, "input", self.graph.input)
         return dict(zip(names, arrays, strict=True))
 
     def read_expected(self) -> list[Array]:
         if self.model.parent.name not in HELD_TO_RUNTIME:
-            return read_tensors(self.data, "output", len(self.graph.output))
+            return read_tensors(self.data, "output", self.graph.output)
         session = onnxruntime.InferenceSession(self.model)
         return list(session.run(None, self.read_inputs()))
 
@@ -116,7 +134,7 @@ class NodeTest:
         while True:
             command = [str(self.tool), str(self.model), "-o", str(self.output)]
             command += ["--format", number_format, *self.get_options()]
-            command += ["--arith", self.arithmetic]
+            command += ["--arith", self.arithmetic, "--bound", str(BOUND)]
             try:
                 result = subprocess.run(
                     command, capture_output=True, timeout=TIMEOUT_SECONDS, check=False
@@ -136,15 +154,36 @@ class NodeTest:
 
     def run(self, expected: list[Array]) -> list[Array]:
         manifest = json.loads((self.output / "manifest.json").read_text())
-        found = [(spec["type"], tuple(spec["shape"])) for spec in manifest["outputs"]]
+        given = self.read_inputs() | {"random_seed": np.zeros((), np.uint64)}
+        inputs = [np.array(given[spec["name"]]) for spec in manifest["inputs"]]
+        specs = manifest["outputs"]
+        outputs = [allocate_shared(np.empty(s["shape"], s["type"])) for s in specs]
+        arena = invoke(self.output / "libmodel.so", inputs, outputs)
+        sizes = arena[: 8 * len(manifest.get("sizes", []))].view(np.int64)
+        shapes = [find_shape(spec, sizes) for spec in specs]
+        found = [(s["type"], shape) for s, shape in zip(specs, shapes, strict=True)]
+        if "classes" in manifest:
+            names = np.array(manifest["classes"], object)
+            return [names[output] for output in outputs]
         wanted = [(array.dtype.name, array.shape) for array in expected]
         if found != wanted:
             raise Failure(Verdict.WRONG, f"the outputs are {found}, not {wanted}")
-        given = self.read_inputs()
-        inputs = [np.array(given[spec["name"]]) for spec in manifest["inputs"]]
-        outputs = [allocate_shared(array) for array in expected]
-        invoke(self.output / "libmodel.so", inputs, outputs)
-        return outputs
+        return [
+            output.ravel()[: like.size].reshape(like.shape)
+            for output, like in zip(outputs, expected, strict=True)
+        ]
+
+    def is_random(self) -> bool:
+        kinds = [node.op_type for node in self.graph.node]
+        return any(kind.startswith(("Random", "Bernoulli")) for kind in kinds)
+
+
+def find_shape(spec: dict[str, Any], sizes: Array) -> tuple[int, ...]:
+    """Evaluates the extents of a manifest, such as "3, min(s0[0..9], 4)"."""
+    if "extents" not in spec:
+        return tuple(spec["shape"])
+    text = re.sub(r"s(\d+)\[.*?\]", lambda s: str(sizes[int(s[1])]), spec["extents"])
+    return tuple(eval(text.replace("/", "//") + ",", {"__builtins__": {"min": min}}))
 
 
 def allocate_shared(like: Array) -> Array:
@@ -158,17 +197,16 @@ def get_addresses(arrays: list[Array]) -> ctypes.Array[ctypes.c_void_p]:
     return (ctypes.c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
 
 
-def invoke(path: Path, inputs: list[Array], outputs: list[Array]) -> None:
-    """Calls a library in a forked process, so that a crash is only a verdict."""
+def invoke(path: Path, inputs: list[Array], outputs: list[Array]) -> Array:
+    """Returns the arena. The call is in a child, so that a crash is only a verdict."""
+    manifest = json.loads(path.with_name("manifest.json").read_text())
+    arena = allocate_shared(np.empty(manifest["memory"]["arena_bytes"], np.uint8))
     child = os.fork()
     if child == 0:
         status = 255
         try:
             signal.alarm(TIMEOUT_SECONDS)
             library = ctypes.CDLL(str(path))
-            library.model_arena_bytes.restype = ctypes.c_size_t
-            size = library.model_arena_bytes()
-            arena = allocate_shared(np.empty(size, np.uint8))
             status = library.model_invoke(
                 ctypes.c_void_p(arena.ctypes.data),
                 get_addresses(inputs),
@@ -180,6 +218,7 @@ def invoke(path: Path, inputs: list[Array], outputs: list[Array]) -> None:
     if status != 0:
         verdict = Verdict.CRASHED if status < 0 else Verdict.WRONG
         raise Failure(verdict, f"the library ends with status {status}")
+    return arena
 
 
 def require(holds: Array, expected: Array, actual: Array) -> None:
@@ -201,6 +240,11 @@ def check_values(expected: Array, actual: Array) -> None:
     return require(np.asarray(close), expected, actual)
 
 
+def check_draws(expected: Array, actual: Array) -> None:
+    """ONNX fixes no generator, so only the values that can be drawn are known."""
+    require(np.isin(actual, np.array([0, 1], actual.dtype)), expected, actual)
+
+
 def check_no_new_nan(expected: Array, actual: Array) -> None:
     if is_float(expected):
         expected, actual = expected.astype(np.float64), actual.astype(np.float64)
@@ -216,7 +260,7 @@ def judge(
             test.build("fp32")
             expected = test.read_expected()
             for pair in zip(expected, test.run(expected), strict=True):
-                check_values(*pair)
+                (check_draws if test.is_random() else check_values)(*pair)
         except Failure as failure:
             return failure.verdict, failure.reason
         try:

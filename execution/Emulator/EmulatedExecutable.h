@@ -36,6 +36,11 @@ public:
                              llvm::ArrayRef<void *> outputs,
                              Observer observer = nullptr,
                              llvm::ArrayRef<int64_t> sizes = {}) override;
+  llvm::Error readSizes(llvm::MutableArrayRef<int64_t> sizes) override {
+    return core.read(workspace.getArena(),
+                     {reinterpret_cast<char *>(sizes.data()),
+                      sizes.size() * sizeof(int64_t)});
+  }
 
   /// An observer needs the most that each kernel stores.
   void setResultBytes(std::vector<int64_t> bytes) {

@@ -67,6 +67,12 @@ public:
                           &observer);
   }
 
+  Error readSizes(MutableArrayRef<int64_t> sizes) override {
+    std::copy_n(reinterpret_cast<const int64_t *>(arena->getBufferStart()),
+                sizes.size(), sizes.begin());
+    return Error::success();
+  }
+
   Expected<int> restart(ArrayRef<const void *> inputs) override {
     if (!state)
       return Executable::restart(inputs);

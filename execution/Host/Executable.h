@@ -39,6 +39,12 @@ public:
                                      Observer observer = nullptr,
                                      llvm::ArrayRef<int64_t> sizes = {}) = 0;
 
+  /// Gives the sizes of the call that is running or ran last, with those that
+  /// it has found.
+  virtual llvm::Error readSizes(llvm::MutableArrayRef<int64_t> /*sizes*/) {
+    return llvm::Error::success();
+  }
+
   // Only for a decoder on this machine. Each returns the model's status.
 
   /// Forgets all tokens, and takes the inputs that are not tokens.

@@ -10,19 +10,38 @@ using namespace pq::importer;
 
 static std::vector<Converter> buildTable() {
   std::vector<Converter> table;
-  for (auto getFamily :
-       {getActivationConverters,    getArithmeticConverters,
-        getAttentionConverters,     getBlocksConverters,
-        getConstantConverters,      getContribAttentionConverters,
-        getControlFlowConverters,   getConvTransposeConverters,
-        getEinsumConverters,        getGatherScatterConverters,
-        getIndexingConverters,      getLogicConverters,
-        getLossConverters,          getMatrixConverters,
-        getNormalizationConverters, getPositionalConverters,
-        getQuantizationConverters,  getRankingConverters,
-        getRecurrentConverters,     getReductionConverters,
-        getResizeConverters,        getShapeConverters,
-        getWindowConverters})
+  for (auto getFamily : {getActivationConverters,
+                         getArithmeticConverters,
+                         getAttentionConverters,
+                         getBlocksConverters,
+                         getConstantConverters,
+                         getContainersConverters,
+                         getContribAttentionConverters,
+                         getControlFlowConverters,
+                         getConvTransposeConverters,
+                         getEinsumConverters,
+                         getFeaturesConverters,
+                         getFourierConverters,
+                         getGatherScatterConverters,
+                         getIndexingConverters,
+                         getKernelMachinesConverters,
+                         getLogicConverters,
+                         getLossConverters,
+                         getMatrixConverters,
+                         getNormalizationConverters,
+                         getPositionalConverters,
+                         getQuantizationConverters,
+                         getRankingConverters,
+                         getRecurrentConverters,
+                         getReductionConverters,
+                         getResizeConverters,
+                         getSamplingConverters,
+                         getSelectionConverters,
+                         getShapeConverters,
+                         getTreesConverters,
+                         getUnfoldConverters,
+                         getWarpConverters,
+                         getWindowConverters})
     append_range(table, getFamily());
   sort(table, [](const Converter &x, const Converter &y) {
     return std::tie(x.domain, x.op, x.firstOpset) <
@@ -34,31 +53,6 @@ static std::vector<Converter> buildTable() {
 ArrayRef<Converter> importer::getConverters() {
   static const std::vector<Converter> table = buildTable();
   return table;
-}
-
-ArrayRef<StringRef> importer::getDynamicOps() {
-  static constexpr auto ops = std::to_array<StringRef>({"Compress",
-                                                        "ConcatFromSequence",
-                                                        "ImageDecoder",
-                                                        "NonMaxSuppression",
-                                                        "NonZero",
-                                                        "Optional",
-                                                        "OptionalGetElement",
-                                                        "OptionalHasElement",
-                                                        "RegexFullMatch",
-                                                        "SequenceAt",
-                                                        "SequenceConstruct",
-                                                        "SequenceEmpty",
-                                                        "SequenceErase",
-                                                        "SequenceInsert",
-                                                        "SequenceLength",
-                                                        "SequenceMap",
-                                                        "SplitToSequence",
-                                                        "StringConcat",
-                                                        "StringNormalizer",
-                                                        "StringSplit",
-                                                        "Unique"});
-  return ops;
 }
 
 Expected<const Converter &>
@@ -75,10 +69,6 @@ importer::findConverter(StringRef domain, StringRef op, int64_t opset) {
     return makeError("this op is supported from opset {0}, but the model uses "
                      "opset {1}",
                      oldest->firstOpset, opset);
-  if (domain.empty() && is_contained(getDynamicOps(), op))
-    return createStringError(
-        "its tensors have no static shape, which a compiled model needs; use "
-        "--outputs to end the model before this node");
   if (domain.empty())
     return createStringError("this op is not supported");
   return makeError("this op of domain {0} is not supported", quote(domain));

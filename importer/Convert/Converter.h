@@ -16,7 +16,7 @@ namespace pq::importer {
 class Node;
 
 /// What an op accepts as one input. Inputs of one kind must have types that are
-/// alike, unless it is `Float`, `Index` or `Unrelated`.
+/// alike, unless it is `Float`, `Index`, `Unrelated` or `Value`.
 struct Operand {
   enum class Kind : uint8_t {
     Any,
@@ -25,7 +25,9 @@ struct Operand {
     Integer,
     Bool,
     Index,
-    Unrelated
+    Unrelated,
+    Sequence,
+    Value
   };
   enum class Count : uint8_t { One, Optional, OneOrMore, Any };
 
@@ -46,6 +48,9 @@ constexpr Operand boolean{Operand::Kind::Bool};
 constexpr Operand indices{Operand::Kind::Index};
 /// Of any type, whatever the other inputs have.
 constexpr Operand unrelated{Operand::Kind::Unrelated};
+constexpr Operand sequence{Operand::Kind::Sequence};
+/// The same as `unrelated`, or a sequence, or an optional.
+constexpr Operand anyValue{Operand::Kind::Value};
 
 constexpr Operand maybe(Operand operand) {
   return {operand.kind, Operand::Count::Optional};
@@ -63,6 +68,7 @@ constexpr Operand anyNumberOf(Operand operand) {
 
 /// That of ONNX Runtime's own operators.
 inline constexpr llvm::StringLiteral contribDomain = "com.microsoft";
+inline constexpr llvm::StringLiteral mlDomain = "ai.onnx.ml";
 
 using ConvertFunction = std::function<llvm::LogicalResult(Node &)>;
 
@@ -91,12 +97,16 @@ std::vector<Converter> getArithmeticConverters();
 std::vector<Converter> getAttentionConverters();
 std::vector<Converter> getBlocksConverters();
 std::vector<Converter> getConstantConverters();
+std::vector<Converter> getContainersConverters();
 std::vector<Converter> getContribAttentionConverters();
 std::vector<Converter> getControlFlowConverters();
 std::vector<Converter> getConvTransposeConverters();
 std::vector<Converter> getEinsumConverters();
+std::vector<Converter> getFeaturesConverters();
+std::vector<Converter> getFourierConverters();
 std::vector<Converter> getGatherScatterConverters();
 std::vector<Converter> getIndexingConverters();
+std::vector<Converter> getKernelMachinesConverters();
 std::vector<Converter> getLogicConverters();
 std::vector<Converter> getLossConverters();
 std::vector<Converter> getMatrixConverters();
@@ -107,7 +117,12 @@ std::vector<Converter> getRankingConverters();
 std::vector<Converter> getRecurrentConverters();
 std::vector<Converter> getReductionConverters();
 std::vector<Converter> getResizeConverters();
+std::vector<Converter> getSamplingConverters();
+std::vector<Converter> getSelectionConverters();
 std::vector<Converter> getShapeConverters();
+std::vector<Converter> getTreesConverters();
+std::vector<Converter> getUnfoldConverters();
+std::vector<Converter> getWarpConverters();
 std::vector<Converter> getWindowConverters();
 
 } // namespace pq::importer

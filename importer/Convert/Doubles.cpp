@@ -17,8 +17,9 @@ static bool isDouble(Tensor tensor) {
 }
 
 static bool isLayer(StringRef op) {
-  return llvm::is_contained(
-      {"Attention", "Conv", "ConvTranspose", "GRU", "LSTM", "RNN"}, op);
+  return llvm::is_contained({"Attention", "Conv", "ConvTranspose", "DeformConv",
+                             "GRU", "LSTM", "RNN"},
+                            op);
 }
 
 static bool isProduct(StringRef op) {
@@ -28,7 +29,9 @@ static bool isProduct(StringRef op) {
 /// Whether a float among an op's outputs may be meant as one, though its inputs
 /// are doubles.
 static bool namesItsTypes(StringRef op) {
-  return llvm::is_contained({"Cast", "CastLike", "EyeLike", "Loop", "Scan"},
+  return llvm::is_contained({"BitCast", "Cast", "CastLike", "EyeLike", "Loop",
+                             "Scan", "Optional", "SequenceConstruct",
+                             "SequenceInsert", "SplitToSequence"},
                             op);
 }
 

@@ -93,16 +93,22 @@ static std::optional<StringRef> findMismatch(Operand::Kind kind,
     return fits ? std::nullopt : std::optional(expected);
   };
   bool isBool = type == DataType::Bool;
+  const bool isNumber =
+      !isBool && getInfo(type).kind != DataTypeInfo::Kind::Other;
   switch (kind) {
+  case Operand::Kind::Value:
+    return std::nullopt;
+  case Operand::Kind::Sequence:
+    return unless(type == DataType::Sequence, "a sequence");
   case Operand::Kind::Any:
   case Operand::Kind::Unrelated:
-    return std::nullopt;
+    return unless(!isContainer(type), "a tensor");
   case Operand::Kind::Number:
-    return unless(!isBool, "a number");
+    return unless(isNumber, "a number");
   case Operand::Kind::Float:
     return unless(isFloat(type), "a float");
   case Operand::Kind::Integer:
-    return unless(!isBool && !isFloat(type), "an integer");
+    return unless(isNumber && !isFloat(type), "an integer");
   case Operand::Kind::Bool:
     return unless(isBool, "bool");
   case Operand::Kind::Index:
@@ -121,14 +127,33 @@ LogicalResult Node::checkInputTypes() {
     DataType first = firstOfKind.try_emplace(kind, input.type).first->second;
     std::optional<StringRef> expected = findMismatch(kind, input.type);
     if (!expected && kind != Operand::Kind::Float &&
-        kind != Operand::Kind::Index && kind != Operand::Kind::Unrelated &&
-        !areAlike(first, input.type))
+        kind < Operand::Kind::Index && !areAlike(first, input.type))
       expected = getInfo(first).name;
     if (expected)
       return fail("{0} is {1}, but must be {2}", describeInput(index),
                   getInfo(input.type).name, *expected);
   }
   return success();
+}
+
+/// If a tensor depends only on a few numbers among the model's inputs, those
+/// can be made constants.
+void Node::suggestConstants(Tensor tensor) {
+  constexpr int64_t fewNumbers = 16;
+  llvm::SetVector<Value> sources;
+  sources.insert(tensor.value);
+  SmallVector<Value> given;
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (Operation *op = sources[i].getDefiningOp())
+      sources.insert_range(op->getOperands());
+    else if (nn::countElements(sources[i]) <= fewNumbers)
+      given.push_back(sources[i]);
+    else
+      return;
+  }
+  for (Value input : given)
+    getScope().getState().problems.suggest(
+        "--const", nn::Origin::of(input.getLoc()).tensor + "=VALUE");
 }
 
 bool Node::isConstantList(size_t index) {
@@ -144,6 +169,8 @@ bool Node::isConstantList(size_t index) {
     (void)fail(data ? "{0} is too long"
                     : "{0} must be constant, since shapes are static",
                describeInput(index));
+  if (!data)
+    suggestConstants(inputs[index]);
   return false;
 }
 
@@ -168,6 +195,75 @@ std::optional<Extents> Node::getLengths(StringRef name, size_t index) {
   return getInts(name);
 }
 
+bool Node::hasKnownLengths(size_t index) const {
+  return !getInput(index) || inputs[index].isConstant() ||
+         findSizes(inputs[index].value);
+}
+
+LogicalResult Node::fold(MutableArrayRef<Tensor> kept) {
+  return check(getScope().getFolder().foldNewOps(kept));
+}
+
+std::string Node::nameLength(const Twine &suffix) const {
+  const auto output = llvm::find_if_not(source.proto.output(),
+                                        std::mem_fn(&std::string::empty));
+  return (source.scope.getPrefix() + *output + suffix).str();
+}
+
+FailureOr<Extent> Node::findLength(Tensor count, std::optional<int64_t> limit,
+                                   MutableArrayRef<Tensor> kept,
+                                   const Twine &suffix) {
+  SmallVector<Tensor> all(kept.begin(), kept.end());
+  all.push_back(castTo(reshape(count, {}), DataType::Int64));
+  if (failed(fold(all)))
+    return failure();
+  count = all.pop_back_val();
+  llvm::copy(all, kept.begin());
+  if (const std::optional<Extent> known = findKnownElements(count.value)[0])
+    return *known;
+
+  ImportState &state = getScope().getState();
+  const std::string name = nameLength(suffix);
+  if (std::optional<Extent> length = state.lengths.add(
+          *this, name, count, state.lengths.getBound(name, limit)))
+    return *length;
+  state.problems.suggest("--bound", name + "=N");
+  return fail("its length depends on the data, and the graph does not bound "
+              "it; give --calib, or --bound");
+}
+
+std::optional<Extents> Node::findLengths(size_t index,
+                                         std::optional<int64_t> limit) {
+  const auto known = hasKnownLengths(index)
+                         ? SmallVector<std::optional<Extent>>()
+                         : findKnownElements(inputs[index].value);
+  if (known.empty())
+    return getLengths(index);
+  auto &memory = getScope().getState().lengths.memory.lengths;
+  Extents lengths;
+  for (const int64_t place : llvm::seq(std::ssize(known))) {
+    const Element element = findSource({inputs[index].value, place});
+    if (known[place] || memory.contains(element)) {
+      lengths.push_back(known[place].value_or(memory.lookup(element)));
+      continue;
+    }
+    std::optional<int64_t> bound = findUpperBound(element.first);
+    if (limit)
+      bound = std::min(*limit, bound.value_or(*limit));
+    FailureOr<Extent> length = findLength(
+        slice(reshape(inputs[index], {std::ssize(known)}), 0, place, 1), bound,
+        {}, known.size() == 1 ? "" : ":" + std::to_string(place));
+    if (succeeded(length))
+      lengths.push_back(memory[element] = *length);
+  }
+  if (lengths.size() == known.size())
+    return lengths;
+  problem = llvm::formatv("{0} must be constant, or else bounded by --calib or "
+                          "by --bound",
+                          describeInput(index));
+  return std::nullopt;
+}
+
 static double getReal(const nn::ConstantData &data, int64_t index) {
   return data.getAttr().getElementType().isF64() ? data.get<double>(index)
                                                  : data.get<float>(index);
@@ -188,6 +284,7 @@ std::optional<double> Node::getConstantNumber(size_t index) {
   auto data = nn::ConstantData::of(inputs[index].value);
   if (!data || data->size() != 1) {
     (void)fail("{0} must be one constant number", describeInput(index));
+    suggestConstants(inputs[index]);
     return std::nullopt;
   }
   if (isFloat(inputs[index].type))
@@ -206,6 +303,11 @@ std::optional<Shape> Node::getList(StringRef name, size_t index) {
 
 bool Node::hasAttribute(StringRef name) const {
   return source.attributes.contains(name);
+}
+
+StringRef Node::findAttribute(const Twine &name) const {
+  const auto found = source.attributes.find(name.str());
+  return found == source.attributes.end() ? StringRef() : found->first;
 }
 
 void Node::ignore(ArrayRef<StringRef> names) {
@@ -286,14 +388,52 @@ StringRef Node::getChoice(StringRef name, ArrayRef<StringRef> choices) {
 }
 
 Tensor Node::getTensor(StringRef name) {
-  const auto *attribute = readAttribute(name, AttributeProto::TENSOR);
+  const bool isSparse =
+      hasAttribute(name) && source.attributes.at(name)->has_sparse_tensor();
+  const auto *attribute = readAttribute(
+      name, isSparse ? AttributeProto::SPARSE_TENSOR : AttributeProto::TENSOR);
   if (!attribute)
     return {};
-  auto data = readTensorData(getContext(), source.file, attribute->t());
+  auto data = isSparse
+                  ? readTensorData(getContext(), source.file,
+                                   attribute->sparse_tensor())
+                  : readTensorData(getContext(), source.file, attribute->t());
   if (data)
     return constant(*data);
   (void)fail("attribute '{0}': {1}", name, toString(data.takeError()));
   return {};
+}
+
+std::vector<double> Node::getReals(StringRef name) {
+  if (const StringRef other = findAttribute(name + "_as_tensor");
+      !other.empty())
+    ignore(std::exchange(name, other));
+  if (!hasAttribute(name) ||
+      source.attributes.at(name)->type() != AttributeProto::TENSOR) {
+    const SmallVector<float> list = getFloats(name);
+    return {list.begin(), list.end()};
+  }
+  auto tensor =
+      readTensorData(getContext(), source.file,
+                     readAttribute(name, AttributeProto::TENSOR)->t());
+  if (!tensor) {
+    (void)fail("attribute '{0}': {1}", name, toString(tensor.takeError()));
+    return {};
+  }
+  const nn::ConstantData data(tensor->elements);
+  Type type = tensor->elements.getElementType();
+  std::vector<double> values;
+  for (const int64_t i : llvm::seq(data.size())) {
+    if (type.isInteger())
+      values.push_back(static_cast<double>(data.getInteger(i)));
+    else if (type.isF16() || type.isBF16())
+      values.push_back(APFloat(cast<FloatType>(type).getFloatSemantics(),
+                               APInt(16, data.get<uint16_t>(i)))
+                           .convertToDouble());
+    else
+      values.push_back(getReal(data, i));
+  }
+  return values;
 }
 
 //===----------------------------------------------------------------------===//

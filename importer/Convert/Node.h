@@ -59,6 +59,20 @@ public:
   std::optional<Shape> getConstantInts(size_t index);
   /// The same for lengths, which may also follow from sizes that vary.
   std::optional<Extents> getLengths(size_t index);
+  /// The same for lengths that may also depend on the data, and are then at
+  /// most `limit`. Like findLength, it folds.
+  std::optional<Extents> findLengths(size_t index,
+                                     std::optional<int64_t> limit = {});
+  /// Whether getLengths would succeed.
+  bool hasKnownLengths(size_t index) const;
+  /// A length that a call finds: `count`, one integer. It folds with `kept`.
+  mlir::FailureOr<Extent> findLength(Tensor count, std::optional<int64_t> limit,
+                                     llvm::MutableArrayRef<Tensor> kept = {},
+                                     const llvm::Twine &suffix = "");
+  /// That of the length, for --bound.
+  std::string nameLength(const llvm::Twine &suffix = "") const;
+  /// Folds the node's ops so far, and erases those that `kept` does not need.
+  mlir::LogicalResult fold(llvm::MutableArrayRef<Tensor> kept);
   /// The same for floats. An input that is left out has none.
   llvm::SmallVector<float> getConstantFloats(size_t index);
   /// The value of an input, which must be one constant number if present.
@@ -69,6 +83,8 @@ public:
   std::optional<Extents> getLengths(llvm::StringRef name, size_t index);
 
   bool hasAttribute(llvm::StringRef name) const;
+  /// The same name, which lasts as long as the model, or else nothing.
+  llvm::StringRef findAttribute(const llvm::Twine &name) const;
   /// With no default, the attribute is required.
   int64_t getInt(llvm::StringRef name, std::optional<int64_t> fallback = {});
   bool getFlag(llvm::StringRef name, bool fallback = false);
@@ -80,7 +96,11 @@ public:
   /// One of `choices`, of which the first is the default.
   llvm::StringRef getChoice(llvm::StringRef name,
                             llvm::ArrayRef<llvm::StringRef> choices);
+  /// Dense or sparse.
   Tensor getTensor(llvm::StringRef name);
+  /// The numbers of a tensor, or of a list of floats. A list may also be the
+  /// tensor `name`_as_tensor.
+  std::vector<double> getReals(llvm::StringRef name);
   /// A graph that is required. It is null after a failure.
   const onnx::GraphProto *getGraph(llvm::StringRef name);
   /// Accepts attributes that have no bearing on inference.
@@ -126,6 +146,7 @@ private:
   mlir::LogicalResult checkInputCount();
   mlir::LogicalResult checkInputTypes();
   bool isConstantList(size_t index);
+  void suggestConstants(Tensor tensor);
   std::string describeInput(size_t index) const;
   const onnx::AttributeProto *readAttribute(llvm::StringRef name, int type);
 

@@ -61,9 +61,17 @@ Scalar Scalar::saturateTo(DataType target) const {
   return {*builder, FPToUIOp::create(*builder, inner, safe), target};
 }
 
-Scalar Scalar::castTo(DataType target) const {
+Scalar Scalar::bitcastTo(DataType target) const {
+  Type inner = getInnerType(builder->getContext(), target);
+  return {*builder, builder->createOrFold<BitcastOp>(inner, getStored()),
+          target};
+}
+
+Scalar Scalar::castTo(DataType target, bool saturates) const {
   if (target == type)
     return *this;
+  if (!isExternal(target))
+    return narrowTo(target, saturates);
   if (target == DataType::Bool)
     return *this != 0;
   if (isFloat(type) && !isFloat(target))
@@ -139,6 +147,12 @@ Scalar operator%(Scalar x, Scalar y) {
 Scalar operator&(Scalar x, Scalar y) { return x.apply<AndIOp>(y); }
 Scalar operator|(Scalar x, Scalar y) { return x.apply<OrIOp>(y); }
 Scalar operator^(Scalar x, Scalar y) { return x.apply<XOrIOp>(y); }
+
+Scalar operator<<(Scalar x, int bits) { return x.apply<ShLIOp>(bits); }
+Scalar operator>>(Scalar x, int bits) {
+  return isSigned(x.getType()) ? x.apply<ShRSIOp>(bits)
+                               : x.apply<ShRUIOp>(bits);
+}
 
 Scalar operator==(Scalar x, Scalar y) {
   return compare(x, y, CmpFPredicate::OEQ, CmpIPredicate::eq,

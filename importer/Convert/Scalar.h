@@ -41,13 +41,17 @@ public:
   }
 
   /// ONNX's Cast. A float beyond an integer type saturates, and NaN gives 0.
-  Scalar castTo(DataType target) const;
+  /// A float of 8 bits overflows to its largest value if it `saturates`.
+  Scalar castTo(DataType target, bool saturates = true) const;
+  /// The same bits as a type of the same width, of 32 bits or more for a float.
+  Scalar bitcastTo(DataType target) const;
 
   /// Gives both the type of the one that is not a plain number, or is a double.
   static void unify(Scalar &x, Scalar &y);
 
 private:
   Scalar saturateTo(DataType target) const;
+  Scalar narrowTo(DataType target, bool saturates) const;
 
   mlir::ImplicitLocOpBuilder *builder = nullptr;
   mlir::Value value;
@@ -70,6 +74,10 @@ Scalar operator&(Scalar x, Scalar y);
 Scalar operator|(Scalar x, Scalar y);
 Scalar operator^(Scalar x, Scalar y);
 
+Scalar operator<<(Scalar x, int bits);
+/// It keeps the sign of a signed integer.
+Scalar operator>>(Scalar x, int bits);
+
 Scalar operator==(Scalar x, Scalar y);
 Scalar operator!=(Scalar x, Scalar y);
 Scalar operator<(Scalar x, Scalar y);
@@ -89,6 +97,11 @@ Scalar isNan(Scalar x);
 Scalar power(Scalar x, double exponent);
 
 inline Scalar sqrt(Scalar x) { return x.apply<mlir::math::SqrtOp>(); }
+inline Scalar floor(Scalar x) { return x.apply<mlir::math::FloorOp>(); }
+inline Scalar ceil(Scalar x) { return x.apply<mlir::math::CeilOp>(); }
+inline Scalar roundToEven(Scalar x) {
+  return x.apply<mlir::math::RoundEvenOp>();
+}
 inline Scalar exp(Scalar x) { return x.apply<mlir::math::ExpOp>(); }
 inline Scalar expm1(Scalar x) { return x.apply<mlir::math::ExpM1Op>(); }
 inline Scalar log(Scalar x) { return x.apply<mlir::math::LogOp>(); }

@@ -12,14 +12,6 @@ using namespace pq::importer;
 using llvm::Error;
 using llvm::Expected;
 
-void ImportState::report(const std::string &where, Error error) {
-  if (!error)
-    return;
-  std::string problem = where + ": " + toString(std::move(error));
-  if (reported.insert(problem).second)
-    problems.push_back(problem);
-}
-
 void ImportState::locate(StringRef tensor, StringRef role) {
   b.setLoc(nn::Origin{tensor, tensor, role}.toLocation(b.getContext()));
 }
@@ -93,26 +85,28 @@ Scope::lookupInputs(const onnx::NodeProto &node) const {
   return inputs;
 }
 
-Error Scope::addInitializer(const onnx::TensorProto &tensor) {
+template <typename Proto>
+void Scope::addInitializer(StringRef name, const Proto &tensor) {
+  if (!isUsed(name))
+    return;
   Tensor &shared = state.initializers[&tensor];
-  tensors[tensor.name()] = shared;
+  tensors[name] = shared;
   if (shared)
-    return Error::success();
+    return;
+  const std::string path = prefix + name.str();
   Expected<TensorData> data =
       readTensorData(state.b.getContext(), state.file, tensor);
-  if (!data)
-    return data.takeError();
-  state.locate(prefix + tensor.name(), "Initializer");
-  Error error = define(tensor.name(), state.b.constant(*data));
-  shared = lookup(tensor.name());
-  return error;
+  state.locate(path, "Initializer");
+  state.report("initializer " + quote(path),
+               data ? define(name, state.b.constant(*data)) : data.takeError());
+  shared = lookup(name);
 }
 
 void Scope::addInitializers() {
   for (const onnx::TensorProto &tensor : graph.initializer())
-    if (isUsed(tensor.name()))
-      state.report("initializer " + quote(prefix + tensor.name()),
-                   addInitializer(tensor));
+    addInitializer(tensor.name(), tensor);
+  for (const onnx::SparseTensorProto &tensor : graph.sparse_initializer())
+    addInitializer(tensor.values().name(), tensor);
 }
 
 //===----------------------------------------------------------------------===//
@@ -144,9 +138,58 @@ void Scope::addNodes() {
                                  "the limit of {0} nodes",
                                  maxNodes));
     state.report(describeNode(graph, index, prefix), addNode(index));
-    for (const std::string &name : graph.node(index).output())
-      tensors.try_emplace(name);
+    const onnx::NodeProto &node = graph.node(index);
+    bool lacksOutput = false;
+    for (const std::string &name : node.output())
+      lacksOutput |= !tensors[name] && isUsed(name);
+    if (lacksOutput && lookupInputs(node))
+      failedNodes.push_back(index);
   }
+}
+
+void Scope::suggestCut() const {
+  auto suggest = [&](StringRef option, ArrayRef<StringRef> names) {
+    auto escape = [](StringRef name) {
+      return llvm::join(llvm::split(name, ','), "\\,");
+    };
+    state.problems.suggest(option,
+                           llvm::join(llvm::map_range(names, escape), ","));
+  };
+  llvm::SetVector<StringRef> before;
+  auto addIfComputed = [&](StringRef name) {
+    const Tensor tensor = lookup(name);
+    if (tensor && isExternal(tensor.type) &&
+        !isa_and_present<nn::ConstantOp, nn::SizesOp>(
+            tensor.value.getDefiningOp()) &&
+        !isa<BlockArgument>(tensor.value))
+      before.insert(name);
+  };
+  for (const int index : schedule.nodes)
+    if (llvm::any_of(graph.node(index).output(), [&](StringRef name) {
+          return isUsed(name) && !lookup(name);
+        }))
+      llvm::for_each(graph.node(index).input(), addIfComputed);
+  for (const onnx::ValueInfoProto &output : graph.output())
+    addIfComputed(output.name());
+
+  SmallVector<StringRef> after;
+  for (const int index : failedNodes)
+    llvm::copy_if(graph.node(index).output(), std::back_inserter(after),
+                  [&](StringRef name) { return isUsed(name); });
+  if (after.empty())
+    return;
+  // Whichever cut keeps more of the model.
+  const auto done = llvm::count_if(schedule.nodes, [&](int index) {
+    return llvm::any_of(graph.node(index).output(),
+                        [&](StringRef name) { return !!lookup(name); });
+  });
+  if (!before.empty() &&
+      2 * (done + std::ssize(failedNodes)) >= std::ssize(schedule.nodes))
+    suggest("--outputs", before.getArrayRef());
+  else if (llvm::none_of(graph.output(), [&](const auto &output) {
+             return llvm::is_contained(after, output.name());
+           }))
+    suggest("--inputs", after);
 }
 
 Error Scope::addNode(int index) {
@@ -196,7 +239,7 @@ Error Scope::convertNode(int index, MutableArrayRef<Tensor> inputs) {
   if (isNarrowed)
     if (Error error = state.doubles.widen(node.op_type(), *outputs))
       return error;
-  if (parent && !holdsGraph(attributes) &&
+  if (parent && !holdsGraph(attributes) && !isRandom(node.op_type()) &&
       llvm::all_of(*outputs, std::mem_fn(&Tensor::isConstant)))
     state.foldedNodes[&node] = {values, attributes, *outputs};
   return defineOutputs(node, *outputs);

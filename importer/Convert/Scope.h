@@ -4,7 +4,9 @@
 #define PQ_IMPORTER_CONVERT_SCOPE_H
 
 #include "importer/Convert/Doubles.h"
+#include "importer/Convert/FoundLengths.h"
 #include "importer/Convert/Node.h"
+#include "importer/Convert/Problems.h"
 #include "importer/Fold/Folder.h"
 #include "importer/Onnx/ModelFile.h"
 #include "importer/Onnx/Schedule.h"
@@ -21,10 +23,12 @@ struct ImportState {
       : file(file), b(location, &body, body.end()),
         folder(body, file.getStoredBytes()) {
     b.rules = &folder.rules;
+    b.stringNumbers = &strings;
   }
 
-  /// Records a problem, once however often its node is reached.
-  void report(const std::string &where, llvm::Error error);
+  void report(const std::string &where, llvm::Error error) {
+    problems.add(where, std::move(error));
+  }
   /// Locates ops that belong to no node.
   void locate(llvm::StringRef tensor, llvm::StringRef role);
 
@@ -38,12 +42,15 @@ struct ImportState {
   TensorBuilder b;
   Folder folder;
   Doubles doubles{b, folder};
-  std::vector<std::string> problems;
-  llvm::StringSet<> reported;
+  Problems problems;
+  FoundLengths lengths;
+  llvm::MapVector<llvm::StringRef, int64_t> strings;
+  /// Null unless the model draws random numbers.
+  Tensor seed;
   int64_t nodes = 0;
   bool makesOldGraph = false;
   /// These two let the copies of a body share their weights.
-  llvm::DenseMap<const onnx::TensorProto *, Tensor> initializers;
+  llvm::DenseMap<const void *, Tensor> initializers;
   llvm::DenseMap<const onnx::NodeProto *, FoldedNode> foldedNodes;
   llvm::DenseSet<const onnx::GraphProto *> searchedGraphs;
 };
@@ -62,6 +69,8 @@ public:
   llvm::Error define(llvm::StringRef name, Tensor tensor);
   void addNodes();
   Tensor lookup(llvm::StringRef name) const;
+  /// Suggests where to cut the graph, so as to leave out the nodes that failed.
+  void suggestCut() const;
 
   /// Converts a graph that the current node holds, and puts `label` before its
   /// names. A failure has been reported.
@@ -70,6 +79,7 @@ public:
               llvm::ArrayRef<Tensor> arguments);
 
   bool makesOldGraph() const { return state.makesOldGraph; }
+  ImportState &getState() const { return state; }
   Folder &getFolder() const { return state.folder; }
   const std::string &getPrefix() const { return prefix; }
   bool isUsed(llvm::StringRef name) const {
@@ -86,7 +96,8 @@ private:
   std::optional<llvm::SmallVector<Tensor>>
   lookupInputs(const onnx::NodeProto &node) const;
 
-  llvm::Error addInitializer(const onnx::TensorProto &tensor);
+  template <typename Proto>
+  void addInitializer(llvm::StringRef name, const Proto &tensor);
   llvm::Error addNode(int index);
   llvm::Error convertNode(int index, llvm::MutableArrayRef<Tensor> inputs);
   llvm::Error inlineCall(int index, const Function &callee,
@@ -111,6 +122,8 @@ private:
   /// The parameters that a call leaves out.
   llvm::StringSet<> omitted;
   bool hasFailedSubgraph = false;
+  /// The nodes that have all their inputs, and yet are not converted.
+  llvm::SmallVector<int> failedNodes;
 };
 
 } // namespace pq::importer

@@ -8,18 +8,50 @@
 #include "importer/Onnx/TensorData.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/IR/BuiltinOps.h"
 
 using namespace mlir;
 using namespace pq;
 using namespace pq::importer;
 
 Tensor TensorBuilder::constant(const TensorData &data) {
+  if (data.type == DataType::String)
+    return reshape(strings(data.strings),
+                   Extents(data.elements.getShapedType().getShape()));
   return enter(nn::createConstant(*this, "", data.elements), data.type);
 }
 
-Tensor TensorBuilder::integers(ArrayRef<int64_t> values) {
-  auto type = RankedTensorType::get(std::ssize(values), getI64Type());
-  return constant({nn::createElements(type, values), DataType::Int64});
+Tensor TensorBuilder::integers(ArrayRef<int64_t> values, DataType type) {
+  auto wide = RankedTensorType::get(std::ssize(values), getI64Type());
+  Tensor list = constant({nn::createElements(wide, values), DataType::Int64});
+  return type == list.type ? list : castTo(list, type);
+}
+
+Tensor TensorBuilder::strings(ArrayRef<StringRef> values) {
+  Shape numbers;
+  for (StringRef value : values)
+    numbers.push_back(
+        stringNumbers->try_emplace(value, stringNumbers->size()).first->second);
+  return {integers(numbers).value, DataType::String};
+}
+
+Tensor TensorBuilder::pack(ArrayRef<Tensor> elements, DataType type) {
+  auto op = UnrealizedConversionCastOp::create(
+      *this, RankedTensorType::get(0, getI8Type()),
+      llvm::map_to_vector(elements, std::mem_fn(&Tensor::value)));
+  if (!elements.empty())
+    op->setAttr("type",
+                getI64IntegerAttr(llvm::to_underlying(elements[0].type)));
+  return {op.getResult(0), type};
+}
+
+SmallVector<Tensor> TensorBuilder::unpack(Tensor sequence) {
+  Operation *op = sequence.value.getDefiningOp();
+  return llvm::map_to_vector(op->getOperands(), [&](Value element) {
+    return Tensor{
+        element,
+        static_cast<DataType>(op->getAttrOfType<IntegerAttr>("type").getInt())};
+  });
 }
 
 Tensor TensorBuilder::sizes(ArrayRef<Extent> values) {
@@ -96,6 +128,13 @@ Tensor TensorBuilder::map(ArrayRef<Tensor> inputs, Body body) {
     op.erase();
     result.value = values.front();
   }
+  return result;
+}
+
+Tensor TensorBuilder::mapUnrounded(ArrayRef<Tensor> inputs, Body body) {
+  Tensor result = map(inputs, body);
+  if (auto op = result.value.getDefiningOp<nn::MapOp>())
+    op.setMark(nn::MapOp::unroundedMark);
   return result;
 }
 
@@ -250,6 +289,26 @@ Tensor TensorBuilder::gather(Tensor input, int64_t axis, Tensor indices) {
   return {nn::GatherOp::create(*this, nn::withExtents(input.value, shape),
                                input.value, conform(indices, shape).value,
                                axis),
+          input.type};
+}
+
+Tensor TensorBuilder::scatter(Tensor input, int64_t axis, Tensor indices,
+                              Tensor updates,
+                              std::optional<nn::Combiner> combiner) {
+  if (updates.getNumElements() == 0)
+    return input;
+  nn::CombinerAttr attribute;
+  if (combiner)
+    attribute = getAttr<nn::CombinerAttr>(adaptCombiner(*combiner, input.type));
+  return {nn::ScatterOp::create(
+              *this, input.value.getType(), updates.value, input.value,
+              conform(indices, updates.getShape()).value, attribute, axis),
+          input.type};
+}
+
+Tensor TensorBuilder::accumulate(Tensor input, int64_t axis) {
+  return {nn::ScanOp::create(*this, input.value.getType(), input.value,
+                             nn::Combiner::Sum, axis),
           input.type};
 }
 

@@ -6,6 +6,8 @@
 #include "importer/Convert/Scalar.h"
 #include "importer/Fold/SizeRules.h"
 
+#include "llvm/ADT/MapVector.h"
+
 namespace pq::importer {
 
 struct TensorData;
@@ -18,7 +20,10 @@ public:
   using Body = llvm::function_ref<Scalar(Scalars)>;
 
   Tensor constant(const TensorData &data);
-  Tensor integers(llvm::ArrayRef<int64_t> values);
+  Tensor integers(llvm::ArrayRef<int64_t> values,
+                  DataType type = DataType::Int64);
+  /// Numbers each string when it is first met.
+  Tensor strings(llvm::ArrayRef<llvm::StringRef> values);
   /// A list of int64s, which is a constant if they are fixed.
   Tensor sizes(llvm::ArrayRef<Extent> values);
   Tensor reals(llvm::ArrayRef<double> values, DataType type);
@@ -28,6 +33,12 @@ public:
   /// The same along one axis of a tensor of `rank`.
   Tensor positions(const Extent &count, int64_t axis, int64_t rank);
 
+  /// A sequence, or with the type Nothing an empty optional. It is one value,
+  /// which keeps its elements alive while the import lasts.
+  Tensor pack(llvm::ArrayRef<Tensor> elements,
+              DataType type = DataType::Sequence);
+  static llvm::SmallVector<Tensor> unpack(Tensor sequence);
+
   /// Converts a value, as one in the model's own type, to the type that `type`
   /// has between ops.
   Tensor enter(mlir::Value value, DataType type);
@@ -36,6 +47,8 @@ public:
 
   /// Applies `body` to inputs whose shapes broadcast as NumPy's do.
   Tensor map(llvm::ArrayRef<Tensor> inputs, Body body);
+  /// The same for a step whose operands and result must stay floats.
+  Tensor mapUnrounded(llvm::ArrayRef<Tensor> inputs, Body body);
   Tensor castTo(Tensor input, DataType type);
   Tensor scale(Tensor input, double factor);
   Tensor add(Tensor x, Tensor y);
@@ -74,6 +87,11 @@ public:
   Tensor take(Tensor input, int64_t axis, Tensor indices);
   /// As nn.gather: the indices have the input's rank.
   Tensor gather(Tensor input, int64_t axis, Tensor indices);
+  /// As nn.scatter.
+  Tensor scatter(Tensor input, int64_t axis, Tensor indices, Tensor updates,
+                 std::optional<nn::Combiner> combiner = std::nullopt);
+  /// The running sum along an axis.
+  Tensor accumulate(Tensor input, int64_t axis);
 
   /// Max and Min follow the sign of the input's type.
   Tensor reduce(Tensor input, nn::Combiner combiner,
@@ -91,6 +109,8 @@ public:
 
   /// Needed only for lengths that vary.
   SizeRules *rules = nullptr;
+  /// Needed only for strings.
+  llvm::MapVector<llvm::StringRef, int64_t> *stringNumbers = nullptr;
 };
 
 /// The combiner that does `combiner`'s job on elements of `type`.

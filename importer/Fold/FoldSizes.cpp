@@ -250,16 +250,23 @@ Number Operands::interpret(nn::MapOp map, const Shape &at) const {
 }
 
 Number Operands::interpret(nn::ReduceOp reduce, const Shape &) const {
-  if (nn::countElements(reduce) != 1 ||
-      reduce.getCombiner() != nn::Combiner::Product)
+  using enum nn::Combiner;
+  const nn::Combiner combiner = reduce.getCombiner();
+  if (nn::countElements(reduce) != 1 || combiner > Min)
     return std::nullopt;
-  Ratio product{1};
-  for (const Number &factor : lists.front()) {
-    if (!factor || factor->denominator != 1)
+  std::optional<Extent> total;
+  for (const Number &number : lists.front()) {
+    if (!number || number->denominator != 1)
       return std::nullopt;
-    product.numerator = product.numerator * factor->numerator;
+    const Extent &next = number->numerator;
+    if (!total)
+      total = next;
+    else if (combiner == Sum || combiner == Product)
+      total = combiner == Sum ? *total + next : *total * next;
+    else
+      total = combiner == Max ? maximum(*total, next) : minimum(*total, next);
   }
-  return product.isSmall() ? Number(product) : std::nullopt;
+  return total && Ratio{*total}.isSmall() ? Number({*total}) : std::nullopt;
 }
 
 /// The count that comes of summing a mask of ones, which a decoder makes.
@@ -278,9 +285,10 @@ static Number sumSplat(nn::ReduceOp reduce) {
 }
 
 /// Nothing unless `tensor` is made of constants and sizes, which `meetsSizes`
-/// tells apart.
+/// tells apart, or unless its other parts `mayBeUnknown`.
 static std::optional<Numbers> interpret(Value tensor, int depth,
-                                        bool &meetsSizes) {
+                                        bool &meetsSizes,
+                                        bool mayBeUnknown = false) {
   Operation *op = tensor.getDefiningOp();
   const int64_t count = nn::countElements(tensor);
   if (!op || count > maxListLength || depth > maxChain ||
@@ -306,7 +314,11 @@ static std::optional<Numbers> interpret(Value tensor, int depth,
 
   Operands operands{op};
   for (Value operand : op->getOperands()) {
-    std::optional<Numbers> list = interpret(operand, depth + 1, meetsSizes);
+    std::optional<Numbers> list =
+        interpret(operand, depth + 1, meetsSizes, mayBeUnknown);
+    if (!list && mayBeUnknown && nn::hasFixedShape(operand) &&
+        nn::countElements(operand) <= maxListLength)
+      list.emplace(nn::countElements(operand));
     if (!list)
       return std::nullopt;
     operands.lists.push_back(std::move(*list));
@@ -338,6 +350,21 @@ std::optional<Extents> importer::findSizes(Value tensor) {
     sizes.push_back(number->numerator);
   }
   return sizes;
+}
+
+SmallVector<std::optional<Extent>> importer::findKnownElements(Value tensor) {
+  const int64_t count = nn::countElements(tensor);
+  if (!nn::hasFixedShape(tensor) || count > maxListLength)
+    return {};
+  bool meetsSizes = false;
+  return llvm::map_to_vector(
+      interpret(tensor, 0, meetsSizes, /*mayBeUnknown=*/true)
+          .value_or(Numbers(count)),
+      [](const Number &number) {
+        return number && number->denominator == 1
+                   ? std::optional(number->numerator)
+                   : std::nullopt;
+      });
 }
 
 Value importer::createSizes(ImplicitLocOpBuilder &b, RankedTensorType type,

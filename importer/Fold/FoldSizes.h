@@ -14,6 +14,10 @@ mlir::Value foldSizes(mlir::Operation *op);
 /// The elements of an nn.sizes, or of floats that are whole multiples of sizes.
 std::optional<Extents> findSizes(mlir::Value tensor);
 
+/// Those elements of a short list of integers that follow from the sizes and
+/// from constants. It is empty for any other tensor.
+llvm::SmallVector<std::optional<Extent>> findKnownElements(mlir::Value tensor);
+
 /// An nn.sizes, or a constant if all of `values` are fixed.
 mlir::Value createSizes(mlir::ImplicitLocOpBuilder &b,
                         mlir::RankedTensorType type,

@@ -6,6 +6,7 @@
 #include "dialect/NN/IR/Origin.h"
 #include "importer/Fold/FoldSizes.h"
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
@@ -121,7 +122,7 @@ void Folder::keepOnly(ArrayRef<Tensor> results) {
     if (DenseResourceElementsAttr blob = getBlob(op))
       ++blobUsers[blob.getRawHandle()];
   for (Operation *op : llvm::reverse(ops))
-    if (op->use_empty() && !isResult(op, results))
+    if (isOpTriviallyDead(op) && !isResult(op, results))
       erase(op);
   nameNewConstants(results);
   lastFolded = block.empty() ? nullptr : &block.back();
@@ -147,7 +148,7 @@ Value Folder::simplify(Operation *op) {
 }
 
 Error Folder::fold(Operation *op, MutableArrayRef<Tensor> results) {
-  if (isa<nn::ConstantOp>(op))
+  if (isa<nn::ConstantOp, UnrealizedConversionCastOp>(op))
     return Error::success();
   if (Error error = checkShape(nn::getShape(op->getResult(0))))
     return error;
@@ -200,7 +201,7 @@ void Folder::eraseDeadOps() {
   SmallVector<Operation *> ops(
       llvm::make_pointer_range(block.without_terminator()));
   for (Operation *op : llvm::reverse(ops))
-    if (op->use_empty())
+    if (isOpTriviallyDead(op))
       erase(op);
   lastFolded = &block.back();
 }

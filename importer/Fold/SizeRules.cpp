@@ -20,7 +20,11 @@ void SizeRules::requireAtLeast(Location where, const Extent &length,
 void SizeRules::requireEqual(Location where, const Extent &x, const Extent &y) {
   if (x == y)
     return;
-  if (!x.isFixed() && !y.isFixed()) {
+  // A size that the caller gives would then have one value, but data may give
+  // just that.
+  const SmallVector<int64_t> used = (x - y).listSizes();
+  if ((!x.isFixed() && !y.isFixed()) ||
+      (!used.empty() && used.back() >= firstFound)) {
     requireAtLeast(where, x, y);
     requireAtLeast(where, y, x);
   } else if (problems.empty()) {

@@ -20,6 +20,9 @@ public:
   /// Gives `signature` the rules, and returns the problems with its sizes.
   std::vector<std::string> finish(Signature &signature);
 
+  /// The number of the first size that a call finds.
+  int64_t firstFound = INT64_MAX;
+
 private:
   std::vector<SizeRule> rules;
   std::vector<std::string> problems;

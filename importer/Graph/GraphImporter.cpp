@@ -6,6 +6,7 @@
 #include "importer/Convert/Scope.h"
 #include "importer/Graph/Decoder.h"
 #include "importer/Onnx/TensorData.h"
+#include "support/Spelling.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/Regex.h"
@@ -27,22 +28,29 @@ public:
       : file(file), graph(file.getProto().graph()), network(network),
         body(*network.addEntryBlock()), state(file, network.getLoc(), body) {}
 
-  std::vector<std::string> run(const ImportOptions &options) {
+  ImportedGraph run(const ImportOptions &options, bool measuresLengths) {
+    state.lengths.bounds = options.bounds;
+    state.lengths.measures = measuresLengths;
     state.makesOldGraph = options.makesOldGraph;
     Schedule schedule = scheduleNodes(graph);
-    problems = std::move(schedule.problems);
+    problems.append(schedule.problems);
     if (int64_t opset = file.getOpsets().lookup(""); opset > newestOpset)
-      problems.push_back(llvm::formatv(
-          "the model uses opset {0}, but the newest that is supported is {1}",
-          opset, newestOpset));
+      problems.add("", makeError("the model uses opset {0}, but the newest "
+                                 "that is supported is {1}",
+                                 opset, newestOpset));
     if (options.context == 0)
       importWhole(std::move(schedule), options);
     else
       state.report("--context", importStep(schedule, options));
     if (!options.makesOldGraph)
       tieWeights(body);
+    checkBounds(options);
+    const bool hasOpenLengths = !state.lengths.open.empty();
+    if (measuresLengths)
+      returnOpenLengths();
     finish();
-    return std::move(problems);
+    return {nullptr, nameSizes(problems.getLines()), problems.getOptions(),
+            hasOpenLengths && options.context == 0, places};
   }
 
 private:
@@ -50,14 +58,42 @@ private:
     Scope scope(state, std::move(schedule));
     scope.addInitializers();
     for (const PinnedInput &input :
-         pinInputs(b.getContext(), file.getInputs(), options, signature.sizes,
-                   problems))
+         pinInputs(b.getContext(), file.getInputs(), options, sizes, problems))
       state.report("input " + quote(input.spec.name),
                    scope.define(input.spec.name, addInput(input)));
+    if (!file.getInputs().empty() && file.getInputs().back().name == seedName)
+      state.seed = scope.lookup(seedName);
     scope.addNodes();
-    for (const onnx::ValueInfoProto &output : graph.output())
+    if (problems.getOptions().empty())
+      scope.suggestCut();
+    for (const onnx::ValueInfoProto &output : graph.output()) {
+      const Tensor tensor = scope.lookup(output.name());
+      places.emplace_back(results.size());
+      if (tensor.type == DataType::Sequence)
+        places.back().reset();
       state.report("output " + quote(output.name()),
-                   addOutput(output.name(), scope.lookup(output.name())));
+                   addOutput(output.name(), tensor));
+    }
+  }
+
+  void checkBounds(const ImportOptions &options) {
+    const llvm::StringSet<> &names = state.lengths.names;
+    for (const std::string &name : llvm::make_first_range(options.bounds))
+      if (problems.empty() && name != anyLengthName && !names.contains(name))
+        problems.add(
+            "--bound",
+            makeError("no length named {0} depends on the data{1}", quote(name),
+                      Spelling(name).considerAll(names.keys()).suggest()));
+  }
+
+  void returnOpenLengths() {
+    results.clear();
+    signature.outputs.clear();
+    for (auto [name, find] : state.lengths.open) {
+      results.push_back(find.getInput());
+      signature.outputs.push_back({name, DataType::Int64, {}});
+      find.erase();
+    }
   }
 
   Error importStep(const Schedule &schedule, const ImportOptions &options) {
@@ -70,12 +106,14 @@ private:
     network->setAttr(nn::decoderAttrName, b.getUnitAttr());
     for (const PinnedInput &input :
          pinInputs(b.getContext(), inputs->others, decoder.getPinsOfOthers(),
-                   signature.sizes, problems))
+                   sizes, problems))
       if (Error error = decoder.define(input.spec.name, addInput(input)))
         return error;
-    signature.sizes = decoder.getSizes();
+    sizes = decoder.getSizes();
     llvm::Expected<Tensor> logits =
         decoder.run(addInput({decoder.describeTokens(), {}}));
+    if (logits && sizes.back().isFound)
+      return makeError("no length in a decoder can depend on the data");
     return logits ? addOutput("logits", *logits) : logits.takeError();
   }
 
@@ -95,6 +133,20 @@ private:
   Error addOutput(const std::string &name, Tensor output) {
     if (!output)
       return Error::success();
+    if (output.type == DataType::Sequence) {
+      for (auto [number, element] : llvm::enumerate(b.unpack(output)))
+        if (Error error = addOutput(name + "." + llvm::utostr(number), element))
+          return error;
+      return Error::success();
+    }
+    if (output.type == DataType::String) {
+      output.type = DataType::Int64;
+      const auto strings = llvm::make_first_range(state.strings);
+      signature.classes.assign(strings.begin(), strings.end());
+    }
+    if (!isExternal(output.type))
+      return makeError("it is {0}, which a library cannot give",
+                       getInfo(output.type).name);
     state.locate(name, "Output");
     output.value = b.leave(output);
     if (Error error = state.folder.foldNewOps(output))
@@ -106,32 +158,33 @@ private:
   }
 
   void finish() {
+    signature.sizes = sizes;
     func::ReturnOp::create(b, network.getLoc(), results);
     network.setType(b.getFunctionType(
         TypeRange(body.getArguments()).take_front(signature.inputs.size()),
         ValueRange(results).getTypes()));
+    const std::vector<std::string> broken =
+        state.folder.rules.finish(signature);
     if (problems.empty())
-      problems = state.folder.rules.finish(signature);
+      problems.append(broken);
     nn::setSignature(network, signature);
     state.folder.eraseDeadOps();
     if (network->hasAttr(nn::decoderAttrName) && problems.empty())
       state.report("--context", finishDecoder(network));
-    nameSizes();
 
     ScopedDiagnosticHandler handler(b.getContext(), [&](Diagnostic &found) {
       if (found.getSeverity() == DiagnosticSeverity::Error)
-        problems.push_back(llvm::formatv(
-            "node {0}: internal error: {1}",
-            quote(nn::Origin::of(found.getLocation()).node), found.str()));
+        problems.add("node " + quote(nn::Origin::of(found.getLocation()).node),
+                     "internal error: " + found.str());
     });
     if (body.getNumArguments() == network.getNumArguments())
       (void)verify(network->getParentOp());
   }
 
   /// Turns each "s0[1..64]" in the problems into that size's name.
-  void nameSizes() {
+  std::vector<std::string> nameSizes(std::vector<std::string> lines) const {
     const llvm::Regex size(R"(s([0-9]+)\[[^][]*\])");
-    for (std::string &problem : problems) {
+    for (std::string &problem : lines) {
       SmallVector<StringRef> found;
       for (size_t number = 0; size.match(problem, &found) &&
                               llvm::to_integer(found[1], number) &&
@@ -142,6 +195,7 @@ private:
                         name);
       }
     }
+    return lines;
   }
 
   const ModelFile &file;
@@ -150,20 +204,25 @@ private:
   Block &body;
   ImportState state;
   TensorBuilder &b = state.b;
-  std::vector<std::string> &problems = state.problems;
+  Problems &problems = state.problems;
+  std::vector<VaryingSize> &sizes = state.lengths.sizes;
   Signature signature;
+  std::vector<std::optional<size_t>> places;
   SmallVector<Value> results;
 };
 
 } // namespace
 
 ImportedGraph importer::importGraph(MLIRContext &context, const ModelFile &file,
-                                    const ImportOptions &options) {
+                                    const ImportOptions &options,
+                                    bool measuresLengths) {
   context.loadDialect<func::FuncDialect, nn::NNDialect>();
   ImplicitLocOpBuilder b(UnknownLoc::get(&context), &context);
   OwningOpRef<ModuleOp> module = ModuleOp::create(b.getLoc());
   b.setInsertionPointToStart(module->getBody());
   auto network = func::FuncOp::create(b, "main", b.getFunctionType({}, {}));
-  std::vector<std::string> problems = GraphImporter(file, network).run(options);
-  return {std::move(module), std::move(problems)};
+  ImportedGraph graph =
+      GraphImporter(file, network).run(options, measuresLengths);
+  graph.module = std::move(module);
+  return graph;
 }

@@ -3,6 +3,7 @@
 #ifndef PQ_IMPORTER_GRAPH_GRAPHIMPORTER_H
 #define PQ_IMPORTER_GRAPH_GRAPHIMPORTER_H
 
+#include "importer/Convert/Problems.h"
 #include "importer/Importer.h"
 
 #include "mlir/IR/BuiltinAttributeInterfaces.h"
@@ -15,10 +16,18 @@ struct ImportedGraph {
   /// With problems, it holds whatever could be converted.
   mlir::OwningOpRef<mlir::ModuleOp> module;
   std::vector<std::string> problems;
+  /// Options that would overcome them.
+  std::string advice;
+  bool hasOpenLengths = false;
+  /// For each output of the graph, its place among the network's, unless it is
+  /// a sequence.
+  std::vector<std::optional<size_t>> places;
 };
 
+/// If it `measuresLengths`, the outputs are the lengths that have no bound.
 ImportedGraph importGraph(mlir::MLIRContext &context, const ModelFile &file,
-                          const ImportOptions &options);
+                          const ImportOptions &options,
+                          bool measuresLengths = false);
 
 struct PinnedInput {
   TensorSpec spec;
@@ -32,7 +41,7 @@ std::vector<PinnedInput> pinInputs(mlir::MLIRContext *context,
                                    llvm::ArrayRef<DeclaredInput> inputs,
                                    const ImportOptions &options,
                                    std::vector<VaryingSize> &sizes,
-                                   std::vector<std::string> &problems);
+                                   Problems &problems);
 
 /// Has each product whose weights equal a table that is looked up, or its
 /// transpose, read that table.

@@ -17,12 +17,36 @@ using namespace pq::importer;
 OnnxModel::OnnxModel(std::shared_ptr<const ModelFile> file)
     : file(std::move(file)) {}
 
+/// Gives an input that the file does not describe the type and the shape that
+/// the front of the graph computes, if that can be imported.
+static void inferInput(StringRef path, DeclaredInput &input) {
+  const auto front =
+      llvm::expectedToOptional(ModelFile::load(path, input.name));
+  if (!front)
+    return;
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  const ImportedGraph graph = importGraph(context, **front, {});
+  if (!graph.problems.empty() || !graph.places.front())
+    return;
+  const TensorSpec spec =
+      nn::getSignature(nn::getNetwork(*graph.module)).outputs.front();
+  input.type = spec.type;
+  input.dims.emplace();
+  for (const Extent &length : spec.getExtents())
+    input.dims->push_back(
+        {length.isFixed() ? std::optional(length.max()) : std::nullopt, ""});
+}
+
 llvm::Expected<OnnxModel> OnnxModel::load(StringRef path,
-                                          ArrayRef<std::string> outputs) {
+                                          ArrayRef<std::string> outputs,
+                                          ArrayRef<std::string> inputs) {
   llvm::Expected<std::shared_ptr<ModelFile>> file =
-      ModelFile::load(path, outputs);
+      ModelFile::load(path, outputs, inputs);
   if (!file)
     return file.takeError();
+  for (DeclaredInput &input : (*file)->getInputs())
+    if (!input.dims && llvm::is_contained(inputs, input.name))
+      inferInput(path, input);
   return OnnxModel(std::move(*file));
 }
 
@@ -50,10 +74,23 @@ OnnxModel::import(MLIRContext &context, const ImportOptions &options) const {
   checkOutputs(graph, *file, options);
   if (graph.problems.empty())
     return std::move(graph.module);
-  if (graph.problems.size() == 1)
-    return llvm::createStringError(graph.problems.front());
-  return makeError("the model has {0} problems:\n  {1}", graph.problems.size(),
-                   llvm::join(graph.problems, "\n  "));
+  std::string message = graph.problems.front();
+  if (graph.problems.size() > 1)
+    message = llvm::formatv("the model has {0} problems:\n  {1}",
+                            graph.problems.size(),
+                            llvm::join(graph.problems, "\n  "));
+  if (!graph.advice.empty())
+    message += "\nTo go on, add: " + graph.advice;
+  if (graph.hasOpenLengths)
+    return llvm::make_error<OpenLengthError>(message,
+                                             llvm::inconvertibleErrorCode());
+  return llvm::createStringError(message);
+}
+
+OwningOpRef<ModuleOp>
+OnnxModel::importOpenLengths(MLIRContext &context,
+                             const ImportOptions &options) const {
+  return importGraph(context, *file, options, /*measuresLengths=*/true).module;
 }
 
 /// Counts a stored tensor if it is a weight, which integers such as shapes are
@@ -67,7 +104,7 @@ static void countWeight(const onnx::TensorProto &tensor,
     return;
   int64_t count = ShapedType::getNumElements(shape);
   inspection.weightCount += count;
-  inspection.weightBytes += count * getInfo(*type).bytes;
+  inspection.weightBytes += count * getStoredBits(*type) / CHAR_BIT;
 }
 
 /// Counts the ops and weights of a graph, and of the graphs within it.
@@ -122,6 +159,7 @@ Inspection OnnxModel::inspect(const ImportOptions &options) const {
   inspection.outputs = nn::getSignature(network).outputs;
   inspection.multiplyAdds = countMultiplyAdds(network);
   inspection.problems = std::move(graph.problems);
+  inspection.advice = graph.advice;
   return inspection;
 }
 

@@ -18,8 +18,7 @@ using Sizes = std::vector<int64_t>;
 using Symbols = std::map<std::string, int64_t>;
 
 static void checkNames(ArrayRef<DeclaredInput> inputs,
-                       const ImportOptions &options,
-                       std::vector<std::string> &problems) {
+                       const ImportOptions &options, Problems &problems) {
   llvm::StringSet<> names;
   llvm::StringSet<> symbols;
   for (const DeclaredInput &input : inputs) {
@@ -33,9 +32,10 @@ static void checkNames(ArrayRef<DeclaredInput> inputs,
                    StringRef option, StringRef what) {
     for (const std::string &name : llvm::make_first_range(given))
       if (name.empty() || !known.contains(name))
-        problems.push_back(llvm::formatv(
-            "{0}: the model has no {1} named {2}{3}", option, what, quote(name),
-            Spelling(name).considerAll(known.keys()).suggest()));
+        problems.add(
+            option.str(),
+            makeError("the model has no {0} named {1}{2}", what, quote(name),
+                      Spelling(name).considerAll(known.keys()).suggest()));
   };
   check(options.dims, symbols, "--dim", "open size");
   check(options.ranges, symbols, "--dim", "open size");
@@ -78,14 +78,18 @@ static Expected<Sizes> checkGivenShape(const DeclaredInput &input,
   return shape;
 }
 
-/// `listed` is the number of values given for the input, or 0.
+/// `listed` is the number of values given for the input, or 0. An error lists
+/// each size that is open.
 static Expected<Sizes> resolveShape(const DeclaredInput &input,
-                                    const Symbols &symbols, int64_t listed) {
+                                    const Symbols &symbols, int64_t listed,
+                                    Problems &problems) {
   if (!input.dims) {
-    if (listed == 0)
-      return makeError("its rank is open; give it with --shape");
-    return listed == 1 ? Sizes() : Sizes{listed};
+    if (listed != 0)
+      return listed == 1 ? Sizes() : Sizes{listed};
+    problems.suggest("--shape", input.name + "=SHAPE");
+    return makeError("its rank is open; give it with --shape");
   }
+  Error open = Error::success();
   Sizes shape;
   for (auto [axis, dim] : llvm::enumerate(*input.dims)) {
     auto symbol = symbols.find(input.nameSize(axis));
@@ -95,13 +99,18 @@ static Expected<Sizes> resolveShape(const DeclaredInput &input,
       shape.push_back(symbol->second);
     else if (axis == 0)
       shape.push_back(input.dims->size() == 1 && listed > 0 ? listed : 1);
-    else if (dim.name.empty())
-      return makeError("axis {0} is open; give data or --shape", axis);
-    else
-      return makeError("size {0} of axis {1} is open; give data, --dim or "
-                       "--shape",
-                       quote(dim.name), axis);
+    else {
+      problems.suggest("--dim", input.nameSize(axis) + "=N");
+      open = joinErrors(
+          std::move(open),
+          dim.name.empty()
+              ? makeError("axis {0} is open; give data or --shape", axis)
+              : makeError("size {0} is open; give data, --dim or --shape",
+                          quote(dim.name)));
+    }
   }
+  if (open)
+    return open;
   return shape;
 }
 
@@ -176,11 +185,10 @@ static Error addRanges(TensorSpec &spec, const DeclaredInput &input,
   return checkShape(spec.shape);
 }
 
-static Expected<PinnedInput> pinInput(MLIRContext *context,
-                                      const DeclaredInput &input,
-                                      const ImportOptions &options,
-                                      const Symbols &symbols,
-                                      std::vector<VaryingSize> &sizes) {
+static Expected<PinnedInput>
+pinInput(MLIRContext *context, const DeclaredInput &input,
+         const ImportOptions &options, const Symbols &symbols,
+         std::vector<VaryingSize> &sizes, Problems &problems) {
   SmallVector<StringRef> texts;
   if (auto constant = options.constants.find(input.name);
       constant != options.constants.end())
@@ -189,7 +197,7 @@ static Expected<PinnedInput> pinInput(MLIRContext *context,
   auto given = options.shapes.find(input.name);
   Expected<Sizes> shape =
       given == options.shapes.end()
-          ? resolveShape(input, symbols, std::ssize(texts))
+          ? resolveShape(input, symbols, std::ssize(texts), problems)
           : checkGivenShape(input, given->second, options.dims);
   if (!shape)
     return shape.takeError();
@@ -211,21 +219,22 @@ static Expected<PinnedInput> pinInput(MLIRContext *context,
   return pinned;
 }
 
-std::vector<PinnedInput>
-importer::pinInputs(MLIRContext *context, ArrayRef<DeclaredInput> inputs,
-                    const ImportOptions &options,
-                    std::vector<VaryingSize> &sizes,
-                    std::vector<std::string> &problems) {
+std::vector<PinnedInput> importer::pinInputs(MLIRContext *context,
+                                             ArrayRef<DeclaredInput> inputs,
+                                             const ImportOptions &options,
+                                             std::vector<VaryingSize> &sizes,
+                                             Problems &problems) {
   checkNames(inputs, options, problems);
   Symbols symbols = bindSymbols(inputs, options);
   std::vector<PinnedInput> pinned;
   for (const DeclaredInput &input : inputs) {
     if (Expected<PinnedInput> one =
-            pinInput(context, input, options, symbols, sizes))
+            pinInput(context, input, options, symbols, sizes, problems))
       pinned.push_back(std::move(*one));
     else
-      problems.push_back(llvm::formatv("input {0}: {1}", quote(input.name),
-                                       toString(one.takeError())));
+      llvm::handleAllErrors(one.takeError(), [&](const llvm::ErrorInfoBase &e) {
+        problems.add("input " + quote(input.name), e.message());
+      });
   }
   return pinned;
 }

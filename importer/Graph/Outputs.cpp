@@ -3,6 +3,7 @@
 #include "dialect/NN/IR/Signature.h"
 #include "importer/Graph/GraphImporter.h"
 #include "importer/Onnx/TensorData.h"
+#include "support/Spelling.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -20,7 +21,8 @@ static Error checkType(int code, DataType computed) {
   if (code == onnx::TensorProto::UNDEFINED)
     return Error::success();
   llvm::Expected<DataType> declared = readDataType(code);
-  if (!declared || *declared == computed)
+  if (!declared || *declared == computed ||
+      (*declared == DataType::String && computed == DataType::Int64))
     return declared.takeError();
   return makeError("it is declared as {0}, but the graph computes {1}",
                    getInfo(*declared).name, getInfo(computed).name);
@@ -42,14 +44,16 @@ static std::string formatDeclared(const onnx::TensorShapeProto &shape) {
 /// Compares `computed` with `declared` wherever it agrees with `other`, the
 /// shape for other sizes of the inputs. An empty declaration is taken for none.
 static bool contradicts(const onnx::TensorShapeProto &declared,
-                        ArrayRef<int64_t> computed, ArrayRef<int64_t> other) {
+                        const TensorSpec &output, ArrayRef<int64_t> other) {
+  const Extents computed = output.getExtents();
   if (declared.dim().empty() || computed.size() != other.size())
     return false;
   if (declared.dim_size() != std::ssize(computed))
     return true;
   return llvm::any_of(llvm::zip(declared.dim(), computed, other), [](auto row) {
     auto &[dim, size, otherSize] = row;
-    return isFixed(dim) && dim.dim_value() != size && size == otherSize;
+    return isFixed(dim) && size.isFixed() && size != dim.dim_value() &&
+           size == otherSize;
   });
 }
 
@@ -94,10 +98,13 @@ void importer::checkOutputs(ImportedGraph &graph, const ModelFile &file,
                                toString(std::move(error)));
   };
   bool differs = false;
-  for (auto [info, output] : llvm::zip_equal(infos, signature.outputs)) {
+  for (auto [info, place] : llvm::zip_equal(infos, graph.places)) {
+    if (!place)
+      continue;
+    const TensorSpec &output = signature.outputs[*place];
     const onnx::TypeProto::Tensor &declared = info.type().tensor_type();
     report(output, checkType(declared.elem_type(), output.type));
-    differs |= contradicts(declared.shape(), output.shape, output.shape);
+    differs |= contradicts(declared.shape(), output, output.shape);
   }
   if (!differs)
     return;
@@ -105,16 +112,23 @@ void importer::checkOutputs(ImportedGraph &graph, const ModelFile &file,
   // An exporter that opens an input's size may leave, in an output, the size
   // that it traced with. So a size that follows an open one is not held to it.
   auto others = importLarger(file, signature, options);
-  if (!others)
+  if (!others || others->size() != signature.outputs.size())
     return;
-  for (auto [info, output, other] :
-       llvm::zip_equal(infos, signature.outputs, *others)) {
+  for (auto [info, place] : llvm::zip_equal(infos, graph.places)) {
+    if (!place)
+      continue;
+    const TensorSpec &output = signature.outputs[*place];
     const onnx::TensorShapeProto &declared = info.type().tensor_type().shape();
-    if (contradicts(declared, output.shape, other.shape))
+    if (contradicts(declared, output, (*others)[*place].shape))
       report(output,
              makeError("it is declared with shape {0}, but the graph computes "
-                       "{1}; export the model again, or correct the "
-                       "declaration",
+                       "{1}; --outputs takes it as it is computed",
                        formatDeclared(declared), formatList(output.shape)));
   }
+  if (!graph.problems.empty())
+    graph.advice =
+        "--outputs " +
+        quoteForShell(llvm::join(
+            llvm::map_range(infos, [](const auto &own) { return own.name(); }),
+            ","));
 }

@@ -64,7 +64,8 @@ ModelFile::ModelFile()
 ModelFile::~ModelFile() = default;
 
 Expected<std::shared_ptr<ModelFile>>
-ModelFile::load(StringRef path, ArrayRef<std::string> outputs) {
+ModelFile::load(StringRef path, ArrayRef<std::string> outputs,
+                ArrayRef<std::string> inputs) {
   auto fail = [&](StringRef verb, Error error) {
     return makeError("cannot {0} {1}: {2}", verb, quote(path),
                      toString(std::move(error)));
@@ -72,8 +73,8 @@ ModelFile::load(StringRef path, ArrayRef<std::string> outputs) {
   auto file = std::make_shared<ModelFile>();
   if (Error error = file->read(path))
     return fail("read", std::move(error));
-  if (!outputs.empty())
-    if (Error error = cutGraph(*file->proto->mutable_graph(), outputs))
+  if (!outputs.empty() || !inputs.empty())
+    if (Error error = cutGraph(*file->proto->mutable_graph(), outputs, inputs))
       return fail("cut", std::move(error));
   if (Error error = file->readInputs())
     return fail("read", std::move(error));
@@ -123,7 +124,7 @@ static Expected<DeclaredInput> readInput(const onnx::ValueInfoProto &info) {
   const onnx::TypeProto::Tensor &tensor = info.type().tensor_type();
   DeclaredInput input;
   input.name = info.name();
-  if (Error error = readDataType(tensor.elem_type()).moveInto(input.type))
+  if (Error error = readExternalType(tensor.elem_type()).moveInto(input.type))
     return error;
   if (!tensor.has_shape())
     return input;
@@ -139,10 +140,21 @@ static Expected<DeclaredInput> readInput(const onnx::ValueInfoProto &info) {
   return input;
 }
 
+static bool drawsNumbers(const onnx::GraphProto &graph) {
+  return any_of(graph.node(), [](const onnx::NodeProto &node) {
+    return isRandom(node.op_type()) ||
+           any_of(node.attribute(), [](const onnx::AttributeProto &attribute) {
+             return drawsNumbers(attribute.g());
+           });
+  });
+}
+
 Error ModelFile::readInputs() {
   StringSet<> weights;
   for (const onnx::TensorProto &tensor : proto->graph().initializer())
     weights.insert(tensor.name());
+  for (const auto &tensor : proto->graph().sparse_initializer())
+    weights.insert(tensor.values().name());
   for (const onnx::ValueInfoProto &info : proto->graph().input()) {
     if (weights.contains(info.name()))
       continue;
@@ -150,6 +162,16 @@ Error ModelFile::readInputs() {
       return makeError("input {0}: {1}", quote(info.name()),
                        toString(std::move(error)));
   }
+  if (!drawsNumbers(proto->graph()) &&
+      none_of(functions->getFunctions(), [](const Function &function) {
+        return drawsNumbers(function.graph);
+      }))
+    return Error::success();
+  if (any_of(inputs, [](const auto &input) { return input.name == seedName; }))
+    return makeError("input '{0}' has the name that the library's seed needs",
+                     seedName);
+  inputs.push_back(
+      {seedName.str(), DataType::UInt64, std::vector<DeclaredInput::Dim>()});
   return Error::success();
 }
 

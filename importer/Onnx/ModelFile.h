@@ -27,13 +27,15 @@ constexpr int64_t newestOpset = 27;
 class ModelFile : public std::enable_shared_from_this<ModelFile> {
 public:
   static llvm::Expected<std::shared_ptr<ModelFile>>
-  load(llvm::StringRef path, llvm::ArrayRef<std::string> outputs);
+  load(llvm::StringRef path, llvm::ArrayRef<std::string> outputs,
+       llvm::ArrayRef<std::string> inputs = {});
 
   ModelFile();
   ~ModelFile();
 
   const onnx::ModelProto &getProto() const { return *proto; }
   llvm::ArrayRef<DeclaredInput> getInputs() const { return inputs; }
+  llvm::MutableArrayRef<DeclaredInput> getInputs() { return inputs; }
 
   const FunctionTable &getFunctions() const { return *functions; }
   const llvm::StringMap<int64_t> &getOpsets() const { return opsets; }
@@ -68,6 +70,11 @@ private:
   llvm::StringMap<int64_t> opsets;
   std::vector<DeclaredInput> inputs;
 };
+
+/// Whether an op of the default domain draws random numbers.
+inline bool isRandom(llvm::StringRef op) {
+  return op.starts_with("Random") || op == "Bernoulli" || op == "Multinomial";
+}
 
 /// The default domain has two spellings; this gives "" for both.
 inline llvm::StringRef normalizeDomain(llvm::StringRef domain) {

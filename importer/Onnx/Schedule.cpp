@@ -96,9 +96,7 @@ private:
     }
     for (const onnx::SparseTensorProto &tensor : graph.sparse_initializer()) {
       define(tensor.values().name(), boundary);
-      schedule.problems.push_back(
-          formatv("initializer {0}: sparse tensors are not supported",
-                  quote(tensor.values().name())));
+      weights.insert(tensor.values().name());
     }
     for (const onnx::ValueInfoProto &input : graph.input())
       if (!weights.contains(input.name()))
@@ -247,20 +245,52 @@ static void removeUnneeded(onnx::GraphProto &graph) {
          });
 }
 
-Error importer::cutGraph(onnx::GraphProto &graph,
-                         ArrayRef<std::string> outputs) {
+static Error feedTensor(onnx::GraphProto &graph, const std::string &name) {
+  if (Error error = checkTensorExists(graph, name))
+    return error;
+  auto hasName = [&](const auto &item) { return item.name() == name; };
+  keepIf(*graph.mutable_initializer(),
+         [&](int, const auto &tensor) { return !hasName(tensor); });
+  if (any_of(graph.input(), hasName))
+    return Error::success();
+  for (onnx::NodeProto &node : *graph.mutable_node())
+    llvm::replace(*node.mutable_output(), name, std::string());
+  onnx::ValueInfoProto &input = *graph.add_input();
+  if (auto found = find_if(graph.value_info(), hasName);
+      found != graph.value_info().end())
+    input = *found;
+  input.set_name(name);
+  if (!input.has_type())
+    input.mutable_type()->mutable_tensor_type()->set_elem_type(
+        onnx::TensorProto::FLOAT);
+  return Error::success();
+}
+
+Error importer::cutGraph(onnx::GraphProto &graph, ArrayRef<std::string> outputs,
+                         ArrayRef<std::string> inputs) {
+  for (const std::string &name : inputs)
+    if (Error error = feedTensor(graph, name))
+      return error;
   google::protobuf::RepeatedPtrField<onnx::ValueInfoProto> declared;
-  declared.Swap(graph.mutable_output());
+  if (!outputs.empty())
+    declared.Swap(graph.mutable_output());
   for (const std::string &name : outputs) {
     if (Error error = checkTensorExists(graph, name))
       return error;
     const auto found = find_if(
         declared, [&](const auto &output) { return output.name() == name; });
-    if (found == declared.end())
-      graph.add_output()->set_name(name);
-    else
-      *graph.add_output() = *found;
+    onnx::ValueInfoProto &output = *graph.add_output();
+    if (found != declared.end())
+      output = *found;
+    output.set_name(name);
+    // To name an output is to ask for what the graph computes.
+    if (output.type().has_tensor_type())
+      output.mutable_type()->mutable_tensor_type()->clear_shape();
   }
   removeUnneeded(graph);
+  for (const std::string &name : inputs)
+    if (none_of(graph.input(),
+                [&](const auto &input) { return input.name() == name; }))
+      return makeError("no output depends on {0}", quote(name));
   return Error::success();
 }

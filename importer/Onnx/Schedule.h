@@ -37,10 +37,11 @@ std::string getNodeName(const onnx::GraphProto &graph, int index);
 std::string describeNode(const onnx::GraphProto &graph, int index,
                          llvm::StringRef prefix = "");
 
-/// Makes `outputs` the graph's outputs, and removes the nodes, weights and
-/// inputs that they do not need.
+/// Makes `outputs`, if there are any, the graph's outputs, and `inputs` inputs.
+/// It removes the nodes, weights and inputs that are then not needed.
 llvm::Error cutGraph(onnx::GraphProto &graph,
-                     llvm::ArrayRef<std::string> outputs);
+                     llvm::ArrayRef<std::string> outputs,
+                     llvm::ArrayRef<std::string> inputs);
 
 } // namespace pq::importer
 

@@ -8,7 +8,7 @@ using namespace pq::importer;
 
 static LogicalResult convertTile(Node &node) {
   Tensor x = node.getInput();
-  std::optional<Extents> counts = node.getLengths(1);
+  std::optional<Extents> counts = node.findLengths(1);
   if (!counts || failed(node.requireShape(1, {x.getRank()})))
     return failure();
   if (llvm::any_of(*counts,
@@ -101,6 +101,6 @@ std::vector<Converter> importer::getBlocksConverters() {
        "constant shape"},
       {"DepthToSpace", 1, {anything}, convertDepthToSpace},
       {"SpaceToDepth", 1, {anything}, convertSpaceToDepth},
-      {"Tile", 6, {anything, indices}, convertTile, "constant repeats"},
+      {"Tile", 6, {anything, indices}, convertTile},
   };
 }

@@ -2,6 +2,7 @@
 
 #include "importer/Convert/Node.h"
 #include "importer/Fold/FoldSizes.h"
+#include "importer/Fold/Ranges.h"
 
 #include <cmath>
 
@@ -20,17 +21,21 @@ static Tensor readConstant(Node &node) {
     return node.reshape(node.integers(node.getInt("value_int")), {});
   if (std::optional<Shape> values = node.getInts("value_ints"))
     return node.integers(*values);
-  return node.getTensor("value");
+  if (node.hasAttribute("value_string"))
+    return node.reshape(node.strings(node.getString("value_string")), {});
+  if (node.hasAttribute("value_strings"))
+    return node.strings(node.getStrings("value_strings"));
+  return node.getTensor(node.hasAttribute("value") ? "value" : "sparse_value");
 }
 
 static LogicalResult convertConstant(Node &node) {
   if (Tensor value = readConstant(node))
     return node.setOutput(value);
-  return node.fail("it holds no dense tensor of numbers");
+  return node.fail("it holds no value");
 }
 
 static LogicalResult convertConstantOfShape(Node &node) {
-  std::optional<Extents> shape = node.getLengths(0);
+  std::optional<Extents> shape = node.findLengths(0);
   if (!shape || failed(node.check(checkShape(*shape))))
     return failure();
   Tensor value = node.getTensor("value");
@@ -92,6 +97,28 @@ static FailureOr<Extent> countVaryingSteps(Node &node) {
   return maximum(distance.ceilDiv(std::abs(step)), 0);
 }
 
+/// For numbers that depend on the data.
+static FailureOr<Extent> findSteps(Node &node) {
+  ArrayRef<Tensor> inputs = node.getInputs();
+  if (llvm::any_of(inputs, [](Tensor x) { return x.getNumElements() != 1; }))
+    return node.fail("it takes three numbers");
+  const bool isReal = isFloat(inputs[0].type);
+  std::optional<int64_t> bound;
+  Tensor count = node.map(inputs, [&](Scalars s) {
+    if (isReal)
+      return maximum(ceil((s[1] - s[0]) / s[2]).castTo(DataType::Int64), 0);
+    Scalar step = s[2].castTo(DataType::Int64);
+    Scalar distance =
+        s[1].castTo(DataType::Int64) - s[0].castTo(DataType::Int64);
+    return (maximum(select(step < 0, -distance, distance), 0) + abs(step) - 1) /
+           abs(step);
+  });
+  if (!isReal && inputs[2].isConstant() && node.getConstantNumber(2) >= 1 &&
+      inputs[0].isConstant() && node.getConstantNumber(0) >= 0)
+    bound = findUpperBound(findSource({inputs[1].value, 0}).first);
+  return node.findLength(count, bound);
+}
+
 static FailureOr<Extent> countFixedSteps(Node &node) {
   std::optional<double> start = node.getConstantNumber(0);
   std::optional<double> limit = node.getConstantNumber(1);
@@ -115,8 +142,12 @@ static LogicalResult convertRange(Node &node) {
   const bool varies = llvm::any_of(node.getInputs(), [](Tensor input) {
     return findSizes(input.value).has_value();
   });
-  FailureOr<Extent> count =
-      varies ? countVaryingSteps(node) : countFixedSteps(node);
+  FailureOr<Extent> count = failure();
+  if (llvm::all_of(llvm::seq<size_t>(3),
+                   [&](size_t index) { return node.hasKnownLengths(index); }))
+    count = varies ? countVaryingSteps(node) : countFixedSteps(node);
+  else
+    count = findSteps(node);
   if (failed(count))
     return failure();
 
@@ -134,13 +165,9 @@ static LogicalResult convertRange(Node &node) {
 std::vector<Converter> importer::getConstantConverters() {
   using namespace operands;
   return {
-      {"Constant", 1, {}, convertConstant, "no strings or sparse tensors"},
-      {"ConstantOfShape",
-       9,
-       {indices},
-       convertConstantOfShape,
-       "constant shape"},
-      {"Range", 11, {number, number, number}, convertRange, "constant inputs"},
+      {"Constant", 1, {}, convertConstant},
+      {"ConstantOfShape", 9, {indices}, convertConstantOfShape},
+      {"Range", 11, {number, number, number}, convertRange},
       {"Shape", 1, {anything}, convertShape},
       {"Size", 1, {anything}, convertSize},
   };

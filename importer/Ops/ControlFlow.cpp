@@ -1,143 +1,13 @@
 //===- ControlFlow.cpp - If, Loop and Scan, as straight-line code ---------===//
 
-#include "dialect/NN/IR/Constants.h"
 #include "importer/Convert/Scope.h"
-#include "importer/Convert/TensorBuilder.h"
-#include "importer/Tensor.h"
-
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "importer/Ops/Subgraphs.h"
 
 #include <onnx/onnx_pb.h>
 
 using namespace mlir;
 using namespace pq;
 using namespace pq::importer;
-
-using Tensors = SmallVector<Tensor>;
-
-/// Folds the node's ops so far, and erases those that `kept` does not need.
-static LogicalResult fold(Node &node, MutableArrayRef<Tensor> kept) {
-  return node.check(node.getScope().getFolder().foldNewOps(kept));
-}
-
-static bool isTrue(Tensor constant) {
-  return nn::ConstantData(
-             constant.value.getDefiningOp<nn::ConstantOp>().getValue())
-             .getInteger(0) != 0;
-}
-
-static FailureOr<Tensor> readCondition(Node &node, Tensor given) {
-  if (given.type != DataType::Bool || given.getNumElements() != 1)
-    return node.fail("a condition must be one bool, but is {0} of shape {1}",
-                     getInfo(given.type).name, formatList(given.getShape()));
-  Tensor condition = node.reshape(given, {});
-  if (failed(fold(node, condition)))
-    return failure();
-  return condition;
-}
-
-static const onnx::GraphProto *readBody(Node &node, StringRef name,
-                                        int64_t inputs, int64_t outputs) {
-  const onnx::GraphProto *body = node.getGraph(name);
-  if (!body || (body->input_size() == inputs && body->output_size() == outputs))
-    return body;
-  (void)node.fail("graph '{0}' has {1} inputs and {2} outputs, but must have "
-                  "{3} and {4}",
-                  name, body->input_size(), body->output_size(), inputs,
-                  outputs);
-  return nullptr;
-}
-
-static void predicateIndices(OpOperand &indices, Tensor isTaken) {
-  Tensor positions{indices.get(), DataType::Int64};
-  if (positions.isConstant())
-    return;
-  Operation *op = indices.getOwner();
-  TensorBuilder b(op->getLoc(), op);
-  indices.set(b.map({isTaken, positions}, [](Scalars x) {
-                 ImplicitLocOpBuilder &inner = x[1].getBuilder();
-                 Value zero = arith::ConstantOp::create(
-                     inner, inner.getZeroAttr(x[1].getStored().getType()));
-                 return select(x[0], x[1], {inner, zero, x[1].getType()});
-               }).value);
-}
-
-static void predicateGuards(nn::MapOp map, Tensor isTaken) {
-  auto guards = llvm::to_vector(map.getBody()->getOps<nn::GuardOp>());
-  if (guards.empty())
-    return;
-  TensorBuilder b(map.getLoc(), map);
-  map.getInputsMutable().append(
-      b.raiseRank(isTaken, map.getType().getRank()).value);
-  Scalar taken(b, map.getBody()->addArgument(b.getI8Type(), b.getLoc()),
-               DataType::Bool);
-  for (nn::GuardOp guard : guards) {
-    b.setInsertionPoint(guard);
-    guard.getValueMutable().assign(arith::SelectOp::create(
-        b, guard.getCondition(), guard.getValue(), guard.getFallback()));
-    guard.getConditionMutable().assign(arith::OrIOp::create(
-        b, guard.getCondition(), (taken == 0).getCondition()));
-  }
-}
-
-/// Rewrites the ops that follow `last` in its block, so that they report no
-/// fault unless the scalar boolean `isTaken` holds.
-static void predicateFaultsAfter(Operation *last, Tensor isTaken) {
-  for (Operation *op = last->getNextNode(); op; op = op->getNextNode()) {
-    if (auto gather = dyn_cast<nn::GatherOp>(op))
-      predicateIndices(gather.getIndicesMutable(), isTaken);
-    else if (auto scatter = dyn_cast<nn::ScatterOp>(op))
-      predicateIndices(scatter.getIndicesMutable(), isTaken);
-    else if (auto map = dyn_cast<nn::MapOp>(op))
-      predicateGuards(map, isTaken);
-  }
-}
-
-/// Converts one copy of a body. If only run time tells whether it is taken, it
-/// has no faults when it is not.
-static FailureOr<Tensors> inlineBody(Node &node, const onnx::GraphProto &body,
-                                     const Twine &label,
-                                     MutableArrayRef<Tensor> arguments,
-                                     Tensor isTaken = {}) {
-  if (failed(fold(node, arguments)))
-    return failure();
-  Operation *last = isTaken && !isTaken.isConstant()
-                        ? &node.getInsertionBlock()->back()
-                        : nullptr;
-  FailureOr<Tensors> results = node.getScope().inlineGraph(
-      body, node.getName() + "/" + label, arguments);
-  if (last)
-    predicateFaultsAfter(last, isTaken);
-  return results;
-}
-
-static LogicalResult requireAlike(Node &node, Tensor x, Tensor y,
-                                  const Twine &what) {
-  if (x.getShape() == y.getShape() && areAlike(x.type, y.type))
-    return success();
-  return node.fail("{0} is {1} {2} or {3} {4}, but shapes and types are static",
-                   what.str(), getInfo(x.type).name, formatList(x.getShape()),
-                   getInfo(y.type).name, formatList(y.getShape()));
-}
-
-/// Picks `chosen` or `others` as the first outputs of the node.
-static FailureOr<Tensors> choose(Node &node, Tensor condition,
-                                 ArrayRef<Tensor> chosen,
-                                 ArrayRef<Tensor> others) {
-  Tensors results;
-  for (auto [index, x, y] : llvm::enumerate(chosen, others)) {
-    if (failed(requireAlike(node, x, y, "at run time, output " + Twine(index))))
-      return failure();
-    node.beginOutput(index);
-    results.push_back(
-        x.value == y.value ? x : node.map({condition, x, y}, [](Scalars s) {
-          return select(s[0], s[1], s[2]);
-        }));
-  }
-  if (failed(fold(node, results)))
-    return failure();
-  return results;
-}
 
 static LogicalResult setOutputs(Node &node, const FailureOr<Tensors> &results) {
   if (failed(results))
@@ -165,7 +35,7 @@ static LogicalResult convertIf(Node &node) {
       return node.map(*condition, [](Scalars x) { return x[0] != 0; });
     });
   Tensor opposite = node.map(*condition, [](Scalars x) { return x[0] ^ 1; });
-  if (failed(fold(node, opposite)))
+  if (failed(node.fold(opposite)))
     return failure();
   FailureOr<Tensors> ifTrue =
       inlineBody(node, *thenBody, "then", {}, *condition);
@@ -197,11 +67,13 @@ struct Trips {
 
 /// Stacks each scan output along its axis. A loop of no trips has recorded one,
 /// which gives only the shapes.
-static LogicalResult finishTrips(Node &node, Trips &trips, int64_t count,
+static LogicalResult finishTrips(Node &node, Trips &trips, const Extent &count,
                                  ArrayRef<int64_t> axes) {
   for (auto [index, steps, given] : llvm::enumerate(trips.scanned, axes)) {
     size_t output = trips.carried.size() + index;
     Tensor first = steps.front();
+    if (isContainer(first.type))
+      return node.fail("scan output {0} is no tensor", output);
     FailureOr<int64_t> axis = node.resolveAxis(given, first.getRank() + 1);
     if (failed(axis))
       return failure();
@@ -242,7 +114,8 @@ static FailureOr<Tensor> addTrip(Node &node, const onnx::GraphProto &body,
     return readCondition(node, results->front());
   }
 
-  FailureOr<Tensors> carried = choose(node, isTaken, next, trips.carried);
+  FailureOr<Tensors> carried =
+      choose(node, isTaken, next, trips.carried, "@" + std::to_string(trip));
   FailureOr<Tensor> goesOn = readCondition(node, results->front());
   if (failed(carried) || failed(goesOn))
     return failure();
@@ -251,6 +124,78 @@ static FailureOr<Tensor> addTrip(Node &node, const onnx::GraphProto &body,
     return isTrue(*goesOn) ? isTaken : *goesOn;
   return readCondition(node, node.map({isTaken, *goesOn},
                                       [](Scalars x) { return x[0] & x[1]; }));
+}
+
+/// Where nothing limits a Loop whose end depends on the data, its bound does.
+/// While the data is measured, it is this.
+static constexpr int64_t tripsToMeasure = 128;
+
+/// Unrolls a Loop, and returns how many trips a call takes.
+static FailureOr<Extent> addTrips(Node &node, const onnx::GraphProto &body,
+                                  const Extent &limit, Trips &trips) {
+  FoundLengths &lengths = node.getScope().getState().lengths;
+  FailureOr<Tensor> isTaken =
+      readCondition(node, node.getInput(1) ? node.getInput(1)
+                                           : node.splat(1, DataType::Bool));
+  int64_t most = limit.max();
+  int64_t count = 0;
+  // Those of the trips that a call may leave out.
+  Tensors doubtful;
+  for (; succeeded(isTaken) && count < most; ++count) {
+    if (count >= limit.min())
+      isTaken = readCondition(
+          node, node.map({*isTaken, node.sizes(limit - count)},
+                         [](Scalars s) { return s[0] & (s[1] > 0); }));
+    if (failed(isTaken) || (isTaken->isConstant() && !isTrue(*isTaken)))
+      break;
+    if (!isTaken->isConstant() && most > maxTrips && doubtful.empty())
+      most = std::min(maxTrips,
+                      lengths.getBound(node.nameLength(), std::nullopt)
+                          .value_or(lengths.measures ? tripsToMeasure : 0));
+    if (count == maxTrips)
+      return node.fail("it takes more than the limit of {0} trips", maxTrips);
+    if (count >= most)
+      break;
+    if (!isTaken->isConstant())
+      doubtful.push_back(*isTaken);
+    isTaken = addTrip(node, body, count, *isTaken, trips);
+  }
+  if (failed(isTaken))
+    return failure();
+  const bool mayGoOn =
+      count < limit.max() && (!isTaken->isConstant() || isTrue(*isTaken));
+  if (!mayGoOn && (doubtful.empty() || trips.scanned.empty()))
+    return Extent(count);
+
+  Tensor taken = node.integers(count - std::ssize(doubtful));
+  // A trip that is still due then passes the bound.
+  if (mayGoOn)
+    doubtful.push_back(*isTaken);
+  doubtful.push_back(taken);
+  taken = node.map(doubtful, [](Scalars s) {
+    return std::accumulate(s.begin(), s.end() - 1, s.back(),
+                           [](Scalar sum, Scalar flag) {
+                             return sum + flag.castTo(DataType::Int64);
+                           });
+  });
+  const bool isOpen =
+      mayGoOn && !lengths.getBound(node.nameLength(), std::nullopt);
+  return node.findLength(taken, isOpen ? std::nullopt : std::optional(count));
+}
+
+/// The trip count, where that is given.
+static FailureOr<Extent> readTripLimit(Node &node) {
+  Tensor given = node.getInput(0);
+  if (!given)
+    return Extent(maxElements);
+  if (given.getNumElements() != 1)
+    return node.fail("its trip count must be one number");
+  if (node.hasKnownLengths(0))
+    return minimum(node.getLengths(0)->front(), maxElements);
+  const std::optional<int64_t> bound = findUpperBound(given.value);
+  return node.findLength(
+      node.map(given, [](Scalars s) { return maximum(s[0], 0); }),
+      bound > maxTrips ? std::nullopt : bound, {}, ":limit");
 }
 
 static LogicalResult convertLoop(Node &node) {
@@ -262,37 +207,19 @@ static LogicalResult convertLoop(Node &node) {
   const onnx::GraphProto *body =
       readBody(node, "body", 2 + std::ssize(initial),
                1 + static_cast<int64_t>(node.getNumOutputs()));
-  std::optional<double> bound = node.getConstantNumber(0);
-  if (!body || (node.getInput(0) && !bound) ||
-      (!trips.scanned.empty() && node.getInput(1) && !node.getConstantInts(1)))
+  FailureOr<Extent> limit = readTripLimit(node);
+  if (!body || failed(limit))
     return failure();
-  double limit = bound.value_or(std::numeric_limits<double>::infinity());
-
-  FailureOr<Tensor> isTaken =
-      readCondition(node, node.getInput(1) ? node.getInput(1)
-                                           : node.splat(1, DataType::Bool));
-  int64_t count = 0;
-  for (; succeeded(isTaken) && static_cast<double>(count) < limit; ++count) {
-    bool isKnown = isTaken->isConstant();
-    if (isKnown && !isTrue(*isTaken))
-      break;
-    if (!isKnown && !trips.scanned.empty())
-      return node.fail("it may stop early at run time, so its scan outputs "
-                       "have no static shape");
-    if (count == maxTrips || (limit > maxTrips && !isKnown))
-      return node.fail("it may take more than the limit of {0} trips",
-                       maxTrips);
-    isTaken = addTrip(node, *body, count, *isTaken, trips);
-  }
-  if (failed(isTaken))
+  FailureOr<Extent> count = addTrips(node, *body, *limit, trips);
+  if (failed(count))
     return failure();
-  if (count == 0 && !trips.scanned.empty()) {
+  if (*count == 0 && !trips.scanned.empty()) {
     Tensor never = node.splat(0, DataType::Bool);
-    if (failed(fold(node, never)) ||
+    if (failed(node.fold(never)) ||
         failed(addTrip(node, *body, 0, never, trips)))
       return failure();
   }
-  return finishTrips(node, trips, count, Shape(trips.scanned.size(), 0));
+  return finishTrips(node, trips, *count, Shape(trips.scanned.size(), 0));
 }
 
 /// A list with an entry for each scan input or output, which is 0 by default.
@@ -367,10 +294,8 @@ static LogicalResult convertScan(Node &node) {
 
 std::vector<Converter> importer::getControlFlowConverters() {
   using namespace operands;
-  static const std::string loopLimits = llvm::formatv(
-      "unrolled, up to {0} trips; no scan outputs if it may stop early at run "
-      "time",
-      maxTrips);
+  static const std::string loopLimits =
+      llvm::formatv("unrolled, up to {0} trips", maxTrips);
   static const std::string scanLimits =
       llvm::formatv("unrolled, from 1 to {0} steps", maxTrips);
   return {
@@ -378,10 +303,10 @@ std::vector<Converter> importer::getControlFlowConverters() {
        1,
        {boolean},
        convertIf,
-       "branches of equal shapes, unless the condition is constant"},
+       "branches of equal ranks, unless the condition is constant"},
       {"Loop",
        1,
-       {maybe(indices), maybe(boolean), anyNumberOf(unrelated)},
+       {maybe(indices), maybe(boolean), anyNumberOf(anyValue)},
        convertLoop,
        loopLimits},
       {"Scan", 9, {many(unrelated)}, convertScan, scanLimits},

@@ -49,11 +49,14 @@ static Phases placePhases(const Windows &windows, size_t axis, int64_t cropped,
 }
 
 static FailureOr<SmallVector<Phases>> readPhases(Node &node) {
+  if (failed(node.requireRank(node.getInput(), 3)))
+    return failure();
   FailureOr<Shape> sizes =
       readFilterSizes(node, node.requireFixed(node.getInput(1).getShape()));
   if (failed(sizes))
     return failure();
-  FailureOr<Windows> windows = readWindowAttributes(node, *sizes);
+  FailureOr<Windows> windows =
+      readWindowAttributes(node, *sizes, node.getInput().getRank() - 2);
   size_t axes = sizes->size();
   Shape extras = node.getInts("output_padding").value_or(Shape(axes, 0));
   Shape wanted = node.getInts("output_shape").value_or(Shape());

@@ -30,6 +30,17 @@ Tensor takeLogarithm(TensorBuilder &b, Tensor x);
 /// The logarithm of the sum of the exponentials. The axes keep size 1.
 Tensor logSumExp(TensorBuilder &b, Tensor x, llvm::ArrayRef<int64_t> axes);
 
+/// A signed integer with the order of a float, in which both zeros are equal.
+Scalar getFloatKey(Scalar x, bool isNanLeast);
+/// The same for any number, with NaN as the largest.
+Scalar getKey(Scalar x);
+/// The position of the first largest element. The axis keeps size 1.
+Tensor findLargest(Node &node, Tensor x, int64_t axis);
+
+/// ONNX's Concat. `axis` is one of the first part's.
+mlir::FailureOr<Tensor> concatenate(Node &node, llvm::ArrayRef<Tensor> parts,
+                                    int64_t axis);
+
 /// ONNX's MatMul. It is exact on integers.
 mlir::FailureOr<Tensor> multiplyMatrices(Node &node, Tensor left, Tensor right);
 

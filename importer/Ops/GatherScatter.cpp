@@ -111,26 +111,13 @@ static std::optional<Combiner> readCombiner(Node &node) {
       .Default(std::nullopt);
 }
 
-static Tensor scatter(Node &node, Tensor x, int64_t axis, Tensor indices,
-                      Tensor updates, std::optional<Combiner> combiner) {
-  if (updates.getNumElements() == 0)
-    return x;
-  nn::CombinerAttr attribute;
-  if (combiner)
-    attribute = nn::CombinerAttr::get(node.getContext(),
-                                      adaptCombiner(*combiner, x.type));
-  return {nn::ScatterOp::create(node, x.value.getType(), updates.value, x.value,
-                                indices.value, attribute, axis),
-          x.type};
-}
-
 static LogicalResult scatterElements(Node &node, int64_t axis) {
   Tensor indices = node.getInput(1);
   if (failed(checkElements(node, axis)) ||
       failed(node.requireShape(2, indices.getShape())))
     return failure();
-  return node.setOutput(scatter(node, node.getInput(0), axis, indices,
-                                node.getInput(2), readCombiner(node)));
+  return node.setOutput(node.scatter(node.getInput(0), axis, indices,
+                                     node.getInput(2), readCombiner(node)));
 }
 
 static LogicalResult convertScatterNd(Node &node) {
@@ -143,10 +130,10 @@ static LogicalResult convertScatterNd(Node &node) {
   llvm::append_range(expected, x.getShape().drop_front(sizes->size()));
   if (failed(node.requireShape(2, expected)))
     return failure();
-  Tensor rows = scatter(node, node.flatten(x, std::ssize(*sizes)), 0,
-                        node.alongAxis(linearize(node, tuples, *sizes), 0, 2),
-                        node.flatten(node.getInput(2), tuples.getRank() - 1),
-                        readCombiner(node));
+  Tensor rows = node.scatter(
+      node.flatten(x, std::ssize(*sizes)), 0,
+      node.alongAxis(linearize(node, tuples, *sizes), 0, 2),
+      node.flatten(node.getInput(2), tuples.getRank() - 1), readCombiner(node));
   return node.setOutput(node.reshape(rows, x.getShape()));
 }
 
@@ -174,7 +161,7 @@ static LogicalResult convertTensorScatter(Node &node, int64_t axis) {
                    return wraps ? at % s[2] : at;
                  });
   return node.setOutput(
-      scatter(node, cache, axis, indices, update, std::nullopt));
+      node.scatter(cache, axis, indices, update, std::nullopt));
 }
 
 std::vector<Converter> importer::getGatherScatterConverters() {

@@ -2,6 +2,7 @@
 
 #include "dialect/NN/IR/Builders.h"
 #include "importer/Convert/Node.h"
+#include "importer/Fold/FoldSizes.h"
 
 using namespace mlir;
 using namespace pq;
@@ -48,10 +49,56 @@ static Extent fixSign(Node &node, const Extent &position,
   return maximum(countsBack ? position + length : position, 0);
 }
 
+/// Slices one axis between the elements at `place` of the starts and the ends,
+/// of which one or both depend on the data.
+static FailureOr<Tensor> sliceAtRunTime(Node &node, Tensor x, int64_t axis,
+                                        int64_t place, int64_t step) {
+  const Extent length = x.getShape()[axis];
+  step = std::clamp(step, -length.max() - 1, length.max() + 1);
+  auto resolve = [&](size_t input) {
+    Tensor list = node.getInput(input);
+    Tensor given = node.slice(node.alongAxis(list, 0, 1), 0, place, 1);
+    return node.map({given, node.sizes(length)}, [&](Scalars s) {
+      Scalar at = s[0].castTo(DataType::Int64);
+      const bool endsBack = step < 0 && input == 2;
+      if (endsBack)
+        at = select((at == INT32_MAX) | (at == at.getInteger(INT64_MAX)),
+                    -1 - s[1], at);
+      return minimum(maximum(select(at < 0, at + s[1], at), endsBack ? -1 : 0),
+                     s[1] - (step < 0 ? 1 : 0));
+    });
+  };
+  std::array kept = {x, resolve(1)};
+  Tensor count = node.map({kept[1], resolve(2)}, [&](Scalars s) {
+    Scalar stride = s[0].getInteger(std::abs(step));
+    return (maximum(step < 0 ? s[0] - s[1] : s[1] - s[0], 0) + stride - 1) /
+           stride;
+  });
+  FailureOr<Extent> size = node.findLength(
+      count, length.ceilDiv(std::abs(step)).max(), kept, ":" + Twine(axis));
+  if (failed(size))
+    return failure();
+  return node.take(kept[0], axis,
+                   node.map({node.iota(*size), kept[1]}, [&](Scalars s) {
+                     return s[1] + (s[0] * s[0].getInteger(step));
+                   }));
+}
+
+/// An element that depends on the data is absent.
+static std::optional<SmallVector<std::optional<Extent>>>
+readEnds(Node &node, StringRef name, size_t index) {
+  if (!node.hasKnownLengths(index))
+    return findKnownElements(node.getInput(index).value);
+  const std::optional<Extents> known = node.getLengths(name, index);
+  if (!known)
+    return std::nullopt;
+  return llvm::to_vector_of<std::optional<Extent>>(*known);
+}
+
 static LogicalResult convertSlice(Node &node) {
   Tensor x = node.getInput();
-  std::optional<Extents> starts = node.getLengths("starts", 1);
-  std::optional<Extents> ends = node.getLengths("ends", 2);
+  const auto starts = readEnds(node, "starts", 1);
+  const auto ends = readEnds(node, "ends", 2);
   if (!starts || !ends)
     return node.fail("attribute 'starts' or 'ends' is missing");
   Shape axes =
@@ -69,14 +116,20 @@ static LogicalResult convertSlice(Node &node) {
   Extents firsts(shape.size(), 0);
   Shape strides(shape.size(), 1);
   for (auto [axis, start, end, step] : llvm::zip(axes, *starts, *ends, steps)) {
-    Run run = clampRun(fixSign(node, start, shape[axis]),
-                       fixSign(node, end, shape[axis]), step, shape[axis]);
+    if (!start || !end)
+      continue;
+    Run run = clampRun(fixSign(node, *start, shape[axis]),
+                       fixSign(node, *end, shape[axis]), step, shape[axis]);
     firsts[axis] = run.start;
     strides[axis] = run.step;
     shape[axis] = run.size;
   }
-  return node.setOutput(
-      {nn::createSlice(node, x.value, firsts, strides, shape), x.type});
+  FailureOr<Tensor> result =
+      Tensor{nn::createSlice(node, x.value, firsts, strides, shape), x.type};
+  for (const int64_t place : llvm::seq(std::ssize(axes)))
+    if (succeeded(result) && !((*starts)[place] && (*ends)[place]))
+      result = sliceAtRunTime(node, *result, axes[place], place, steps[place]);
+  return failed(result) ? failure() : node.setOutput(*result);
 }
 
 static LogicalResult convertSplit(Node &node, int64_t axis) {
@@ -207,7 +260,7 @@ std::vector<Converter> importer::getIndexingConverters() {
        10,
        {anything, indices, indices, maybe(indices), maybe(indices)},
        convertSlice,
-       "constant starts, ends, axes and steps"},
+       "constant axes and steps"},
       {"Split", 2, {anything}, withAxis(0, convertSplit)},
       {"Split",
        13,

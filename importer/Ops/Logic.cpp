@@ -1,5 +1,7 @@
 //===- Logic.cpp - Comparisons, logic, bits and casts ---------------------===//
 
+#include "dialect/NN/IR/Builders.h"
+#include "dialect/NN/IR/Signature.h"
 #include "importer/Convert/Node.h"
 #include "importer/Onnx/TensorData.h"
 
@@ -43,25 +45,54 @@ static LogicalResult convertBitShift(Node &node) {
   });
 }
 
+static LogicalResult castInput(Node &node, DataType target) {
+  const bool saturates = node.getFlag("saturate", true);
+  // It bears only on float8e8m0.
+  node.ignore({"round_mode"});
+  Tensor x = node.getInput();
+  if (x.type != target &&
+      (x.type == DataType::String || target == DataType::String ||
+       target == DataType::Float8E8M0))
+    return node.fail("it cannot cast {0} to {1}", getInfo(x.type).name,
+                     getInfo(target).name);
+  return node.setMapOutput(
+      x, [&](Scalars s) { return s[0].castTo(target, saturates); });
+}
+
 static LogicalResult convertCast(Node &node) {
-  // These bear only on 8-bit floats.
-  node.ignore({"saturate", "round_mode"});
   DataType target = DataType::Float32;
   if (failed(node.check(readDataType(node.getInt("to")).moveInto(target))))
     return failure();
-  return node.setMapOutput(node.getInput(),
-                           [&](Scalars x) { return x[0].castTo(target); });
+  return castInput(node, target);
 }
 
 static LogicalResult convertCastLike(Node &node) {
-  node.ignore({"saturate", "round_mode"});
-  return node.setOutput(node.castTo(node.getInput(0), node.getInput(1).type));
+  return castInput(node, node.getInput(1).type);
+}
+
+static LogicalResult convertBitCast(Node &node) {
+  DataType target = DataType::Float32;
+  if (failed(node.check(readExternalType(node.getInt("to")).moveInto(target))))
+    return failure();
+  Tensor x = node.getInput();
+  if (!isExternal(x.type) || getInfo(x.type).bytes != getInfo(target).bytes)
+    return node.fail("{0} and {1} differ in width", getInfo(x.type).name,
+                     getInfo(target).name);
+  Value bits = nn::createMap(
+      node, node.leave(x), [&](ImplicitLocOpBuilder &b, ValueRange s) -> Value {
+        return arith::BitcastOp::create(
+            b, nn::getElementType(b.getContext(), target), s[0]);
+      });
+  return node.setOutput(target == DataType::Bool
+                            ? node.castTo({bits, DataType::UInt8}, target)
+                            : node.enter(bits, target));
 }
 
 std::vector<Converter> importer::getLogicConverters() {
   using namespace operands;
   return {
       {"And", 7, {boolean, boolean}, binary<std::bit_and>()},
+      {"BitCast", 26, {anything}, convertBitCast},
       {"BitShift", 11, {integer, integer}, convertBitShift},
       {"BitwiseAnd", 18, {integer, integer}, binary<std::bit_and>()},
       {"BitwiseNot", 18, {integer}, elementwise([](Scalar x) {
@@ -69,12 +100,7 @@ std::vector<Converter> importer::getLogicConverters() {
        })},
       {"BitwiseOr", 18, {integer, integer}, binary<std::bit_or>()},
       {"BitwiseXor", 18, {integer, integer}, binary<std::bit_xor>()},
-      {"Cast",
-       6,
-       {anything},
-       convertCast,
-       "no strings, and no types narrower than 16-bit floats or 8-bit "
-       "integers"},
+      {"Cast", 6, {anything}, convertCast, "no strings, and not to float8e8m0"},
       {"CastLike", 15, {anything, unrelated}, convertCastLike, "as Cast"},
       {"Equal", 7, {anything, anything}, binary<std::equal_to>()},
       {"Greater", 7, {number, number}, binary<std::greater>()},

@@ -8,8 +8,12 @@ using namespace pq;
 using namespace pq::importer;
 
 static bool isInteger(DataType type, int64_t maxBytes) {
-  return !isFloat(type) && type != DataType::Bool &&
+  return !isFloat(type) && type != DataType::Bool && type != DataType::String &&
          getInfo(type).bytes <= maxBytes;
+}
+
+static bool isNarrowFloat(DataType type) {
+  return isFloat(type) && !isExternal(type) && type != DataType::Float8E8M0;
 }
 
 /// The type that an attribute names, where 0 names none.
@@ -22,7 +26,7 @@ static DataType readType(Node &node, StringRef name, DataType fallback) {
 /// The zero point at `index`, which is 0 if it is left out.
 static FailureOr<Tensor> readZeroPoint(Node &node, size_t index, DataType type,
                                        int64_t maxBytes) {
-  if (!isInteger(type, maxBytes))
+  if (!isInteger(type, maxBytes) && !(maxBytes > 1 && isNarrowFloat(type)))
     return node.fail("its quantized type is {0}, but must be an integer of at "
                      "most {1} bits",
                      getInfo(type).name, 8 * maxBytes);
@@ -60,9 +64,16 @@ static FailureOr<Tensor> spread(Node &node, Tensor parameter, Tensor x,
 }
 
 /// Rounds to even, moves by the zero point, and saturates to its type.
-static Scalar roundToCode(Scalar scaled, Scalar zero) {
-  return (scaled.apply<math::RoundEvenOp>() + zero.castTo(DataType::Float32))
-      .castTo(zero.getType());
+static Scalar roundToCode(Scalar scaled, Scalar zero, bool saturates = true) {
+  const DataType type = zero.getType();
+  Scalar code = (isFloat(type) ? scaled : roundToEven(scaled)) +
+                zero.castTo(DataType::Float32);
+  if (!isFloat(type) && !isExternal(type)) {
+    const double count = 1 << getStoredBits(type);
+    const double least = isSigned(type) ? -count / 2 : 0;
+    code = minimum(maximum(code, least), least + count - 1);
+  }
+  return code.castTo(type, saturates);
 }
 
 /// Maps `body` over the input, scale and zero point of a (De)QuantizeLinear.
@@ -81,19 +92,20 @@ static LogicalResult mapLinear(Node &node, DataType codes, int64_t maxBytes,
 }
 
 static LogicalResult convertQuantize(Node &node) {
-  // It bears only on 8-bit floats.
-  node.ignore({"saturate"});
+  const bool saturates = node.getFlag("saturate", true);
   Tensor zero = node.getInput(2);
   DataType codes =
       readType(node, "output_dtype", zero ? zero.type : DataType::UInt8);
   DataType precision = readType(node, "precision",
                                 node.getOpset() >= 23 ? node.getInput(1).type
                                                       : DataType::Float32);
+  if (!isExternal(precision))
+    precision = DataType::Float32;
   if (!isFloat(precision))
     return node.fail("attribute 'precision' must name a float");
   return mapLinear(node, codes, 2, [&](Scalars x) {
     Scalar scaled = x[0].castTo(DataType::Float32) / x[1];
-    return roundToCode(scaled.castTo(precision), x[2]);
+    return roundToCode(scaled.castTo(precision), x[2], saturates);
   });
 }
 
@@ -102,7 +114,11 @@ static LogicalResult convertDequantize(Node &node) {
   DataType result = readType(node, "output_dtype", node.getInput(1).type);
   if (!isFloat(result))
     return node.fail("attribute 'output_dtype' must name a float");
+  if (!isExternal(result))
+    result = DataType::Float32;
   DataType wide = isInteger(codes, 2) ? DataType::Int32 : DataType::Int64;
+  if (isFloat(codes))
+    wide = DataType::Float32;
   return mapLinear(node, codes, 4, [&](Scalars x) {
     Scalar steps = x[0].castTo(wide) - x[2].castTo(wide);
     return (steps.castTo(DataType::Float32) * x[1]).castTo(result);
@@ -337,18 +353,13 @@ std::vector<Converter> importer::getQuantizationConverters() {
       {"ConvInteger", 10, plain, convertIntegerProduct<true>},
       {"DequantizeLinear",
        10,
-       {integer, real, maybe(integer)},
-       convertDequantize,
-       "integers of 8, 16 or 32 bits"},
+       {number, real, maybe(number)},
+       convertDequantize},
       {"DynamicQuantizeLinear", 11, {real}, convertDynamicQuantize},
       {"MatMulInteger", 10, plain, convertIntegerProduct<false>},
       {"QLinearConv", 10, biased, convertQLinearProduct<true>},
       {"QLinearMatMul", 10, scaled, convertQLinearProduct<false>,
        "no 8-bit floats"},
-      {"QuantizeLinear",
-       10,
-       {number, real, maybe(integer)},
-       convertQuantize,
-       "integers of 8 or 16 bits"},
+      {"QuantizeLinear", 10, {number, real, maybe(unrelated)}, convertQuantize},
   };
 }

@@ -1,8 +1,8 @@
 //===- Ranking.cpp - Ops that find the largest or least elements ----------===//
 
-#include "importer/Convert/Node.h"
+#include "importer/Ops/Formulas.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include <cmath>
 
 using namespace mlir;
 using namespace pq;
@@ -23,18 +23,16 @@ enum class Order : uint8_t {
 
 } // namespace
 
-/// A signed integer with the order of a float, in which both zeros are equal.
-static Scalar getFloatKey(Scalar x, bool isNanLeast) {
-  bool isDouble = x.getType() == DataType::Float64;
-  unsigned width = isDouble ? 64 : 32;
-  ImplicitLocOpBuilder &b = x.getBuilder();
-  Scalar magnitude(
-      b,
-      arith::BitcastOp::create(b, b.getIntegerType(width), abs(x).getStored()),
-      isDouble ? DataType::Int64 : DataType::Int32);
-  int64_t largest = llvm::maxIntN(width);
-  return select(isNan(x), magnitude.getInteger(isNanLeast ? -largest : largest),
-                select(x < 0, -magnitude, magnitude));
+Scalar importer::getFloatKey(Scalar x, bool isNanLeast) {
+  const bool isDouble = x.getType() == DataType::Float64;
+  Scalar bits = x.bitcastTo(isDouble ? DataType::Int64 : DataType::Int32);
+  const int64_t largest = llvm::maxIntN(isDouble ? 64 : 32);
+  const int64_t infinity = isDouble ? std::bit_cast<int64_t>(HUGE_VAL)
+                                    : std::bit_cast<int32_t>(HUGE_VALF);
+  Scalar magnitude = bits & bits.getInteger(largest);
+  return select(magnitude > bits.getInteger(infinity),
+                bits.getInteger(isNanLeast ? -largest : largest),
+                select(bits < 0, -magnitude, magnitude));
 }
 
 static Scalar getKey(Scalar x, Order order) {
@@ -42,20 +40,27 @@ static Scalar getKey(Scalar x, Order order) {
   if (isFloat(type))
     x = getFloatKey(x, order == Order::NanThenLeast);
   else if (!isSigned(type))
-    x = x ^ x.getInteger(llvm::minIntN(8 * getInfo(type).bytes));
+    x = (x ^ x.getInteger(llvm::minIntN(8 * getInfo(type).bytes)))
+            .bitcastTo(*parseDataType(getInfo(type).name.drop_front()));
   return order == Order::LargestFirst ? x : x ^ -1;
 }
 
 /// The positions of the first `count` elements in `order`.
 static Tensor rank(Node &node, Tensor x, int64_t axis, const Extent &count,
                    Order order) {
-  Tensor keys = node.map(x, [&](Scalars s) { return getKey(s[0], order); });
+  Tensor keys = node.map(x, [&](Scalars s) { return ::getKey(s[0], order); });
   node.requireAtLeast(x.getShape()[axis], count);
   Extents shape(x.getShape());
   shape[axis] = count;
   return {nn::TopKOp::create(node, nn::getTensorType(shape, node.getI64Type()),
                              keys.value, axis),
           DataType::Int64};
+}
+
+Scalar importer::getKey(Scalar x) { return ::getKey(x, Order::LargestFirst); }
+
+Tensor importer::findLargest(Node &node, Tensor x, int64_t axis) {
+  return rank(node, x, axis, 1, Order::LargestFirst);
 }
 
 template <Order Wanted>
@@ -96,10 +101,11 @@ static LogicalResult convertTopK(Node &node, int64_t axis) {
   Tensor x = node.getInput();
   Order order =
       node.getFlag("largest", true) ? Order::LargestFirst : Order::LeastFirst;
-  const Extents count = node.getOpset() < 10
-                            ? Extents{node.getInt("k")}
-                            : node.getLengths(1).value_or(Extents());
   const Extent length = x.getShape()[axis];
+  const Extents count =
+      node.getOpset() < 10
+          ? Extents{node.getInt("k")}
+          : node.findLengths(1, length.max()).value_or(Extents());
   if (count.size() != 1 || count[0].max() < 0 || count[0].max() > length.max())
     return node.fail("k is {0}, but must be one number from 0 to {1}",
                      formatList(count), length);
@@ -121,6 +127,6 @@ std::vector<Converter> importer::getRankingConverters() {
       {"Hardmax", 1, {real}, withAxis(1, convertHardmax)},
       {"Hardmax", 13, {real}, withAxis(-1, convertHardmax)},
       {"TopK", 1, {number}, withAxis(-1, convertTopK)},
-      {"TopK", 10, {number, indices}, withAxis(-1, convertTopK), "constant k"},
+      {"TopK", 10, {number, indices}, withAxis(-1, convertTopK)},
   };
 }

@@ -19,6 +19,8 @@ enum class Cell : uint8_t { Rnn, Gru, Lstm };
 
 /// ONNX's inputs, in order.
 enum Input : uint8_t { X, W, R, Bias, Lengths, InitialH, InitialC, Peepholes };
+/// After them, DynamicQuantizeLSTM has a scale and a zero point for W and R.
+constexpr size_t firstScale = Peepholes + 1;
 
 /// A weight matrix with a row for each output, and its bias if it has one.
 struct Affine {
@@ -51,6 +53,7 @@ private:
 
   LogicalResult readSizes();
   LogicalResult readActivations();
+  Tensor readMatrices(Input input);
   void splitWeights(Direction &direction);
   Tensor checkLengths();
 
@@ -107,7 +110,8 @@ LogicalResult Recurrence::readSizes() {
   ArrayRef<Extent> x = node.getInput(X).getShape();
   steps = x[isBatchFirst ? 1 : 0];
   batch = x[isBatchFirst ? 0 : 1];
-  hidden = node.requireFixed(node.getInput(R).getShape().back());
+  hidden =
+      node.requireFixed(node.getInput(R).getShape()[node.isContrib() ? 1 : 2]);
   if (node.getInt("hidden_size", hidden) != hidden)
     return node.fail("attribute 'hidden_size' is not {0}, the size that its "
                      "weights have",
@@ -126,6 +130,15 @@ LogicalResult Recurrence::readSizes() {
                                    state,
                                    state,
                                    {count, 3 * hidden}};
+  if (node.isContrib()) {
+    for (const Input input : {W, R})
+      std::swap(shapes[input][1], shapes[input][2]);
+    for (const size_t index : llvm::seq(firstScale, firstScale + 4))
+      if (failed(node.requireShape(index, node.getInput(index).getRank() == 1
+                                              ? Extents{count}
+                                              : Extents{count, rows})))
+        return failure();
+  }
   for (auto [index, shape] : llvm::enumerate(shapes))
     if (failed(node.requireShape(index, shape)))
       return failure();
@@ -198,9 +211,28 @@ LogicalResult Recurrence::readActivations() {
   return success();
 }
 
+/// As real numbers, with a row for each output.
+Tensor Recurrence::readMatrices(Input input) {
+  if (!node.isContrib())
+    return node.getInput(input);
+  auto getColumn = [&](size_t index) {
+    Tensor values = node.getInput(firstScale + (input == R ? 2 : 0) + index);
+    Extents shape = values.getShape();
+    shape.resize(3, 1);
+    return node.reshape(values, shape);
+  };
+  return node.map({node.transpose(node.getInput(input), {0, 2, 1}),
+                   getColumn(0), getColumn(1)},
+                  [](Scalars x) {
+                    return (x[0].castTo(DataType::Float32) -
+                            x[2].castTo(DataType::Float32)) *
+                           x[1].castTo(DataType::Float32);
+                  });
+}
+
 void Recurrence::splitWeights(Direction &direction) {
   auto getRows = [&](Input input, int64_t start, int64_t count) {
-    Tensor all = node.getInput(input);
+    Tensor all = input <= R ? readMatrices(input) : node.getInput(input);
     if (!all)
       return Tensor();
     return node.squeeze(node.slice(node.slice(all, 0, direction.index, 1), 1,
@@ -432,7 +464,12 @@ std::vector<Converter> importer::getRecurrentConverters() {
                                  maybe(real), maybe(indices), maybe(real)};
   std::vector<Operand> withCell = common;
   withCell.insert(withCell.end(), 2, maybe(real));
+  std::vector<Operand> quantized = withCell;
+  quantized[W] = quantized[R] = unrelated;
+  quantized.insert(quantized.end(), {real, unrelated, real, unrelated});
   return {
+      {"DynamicQuantizeLSTM", 1, quantized, convert(Cell::Lstm),
+       "its activations are not rounded to bytes", contribDomain},
       {"GRU", 7, common, convert(Cell::Gru)},
       {"LSTM", 7, withCell, convert(Cell::Lstm)},
       {"RNN", 7, common, convert(Cell::Rnn)},

@@ -1,6 +1,6 @@
 //===- Shape.cpp - Ops that keep every element and rearrange them ---------===//
 
-#include "importer/Convert/Node.h"
+#include "importer/Ops/Formulas.h"
 
 using namespace mlir;
 using namespace pq;
@@ -39,7 +39,10 @@ static std::optional<Extent> inferLength(Extent count,
 static LogicalResult convertReshape(Node &node) {
   Tensor x = node.getInput();
   bool allowZero = node.getFlag("allowzero");
-  std::optional<Extents> wanted = node.getLengths(1);
+  // A shape that the caller gives may hold 0 or -1, which are no lengths.
+  std::optional<Extents> wanted = isa<BlockArgument>(node.getInput(1).value)
+                                      ? node.getLengths(1)
+                                      : node.findLengths(1);
   if (!wanted)
     return failure();
   auto refuse = [&] {
@@ -128,7 +131,7 @@ static LogicalResult convertTranspose(Node &node) {
 
 static LogicalResult convertExpand(Node &node) {
   Tensor x = node.getInput();
-  std::optional<Extents> wanted = node.getLengths(1);
+  std::optional<Extents> wanted = node.findLengths(1);
   if (!wanted || failed(node.check(checkShape(*wanted))))
     return failure();
   FailureOr<Extents> shape = node.joinShapes(x.getShape(), *wanted);
@@ -137,10 +140,11 @@ static LogicalResult convertExpand(Node &node) {
   return node.setOutput(node.broadcast(x, *shape));
 }
 
-static LogicalResult convertConcat(Node &node, int64_t axis) {
-  Tensor first = node.getInput();
+FailureOr<Tensor> importer::concatenate(Node &node, ArrayRef<Tensor> parts,
+                                        int64_t axis) {
+  Tensor first = parts.front();
   Extents joined(first.getShape());
-  for (Tensor input : node.getInputs().drop_front()) {
+  for (Tensor input : parts.drop_front()) {
     Extents others(input.getShape());
     if (others.size() == joined.size())
       others[axis] = joined[axis];
@@ -154,7 +158,12 @@ static LogicalResult convertConcat(Node &node, int64_t axis) {
     if (failed(node.check(checkShape(joined))))
       return failure();
   }
-  return node.setOutput(node.concat(node.getInputs(), axis));
+  return node.concat(parts, axis);
+}
+
+static LogicalResult convertConcat(Node &node, int64_t axis) {
+  FailureOr<Tensor> joined = concatenate(node, node.getInputs(), axis);
+  return failed(joined) ? failure() : node.setOutput(*joined);
 }
 
 std::vector<Converter> importer::getShapeConverters() {
@@ -167,10 +176,14 @@ std::vector<Converter> importer::getShapeConverters() {
        {real, maybe(real), maybe(boolean)},
        convertDropout,
        "no training mode"},
-      {"Expand", 8, {anything, indices}, convertExpand, "constant shape"},
+      {"Expand", 8, {anything, indices}, convertExpand},
       {"Flatten", 1, {anything}, convertFlatten},
-      {"Identity", 1, {anything}, convertIdentity, "tensors only"},
-      {"Reshape", 5, {anything, indices}, convertReshape, "constant shape"},
+      {"Identity", 1, {anyValue}, convertIdentity},
+      {"Reshape",
+       5,
+       {anything, indices},
+       convertReshape,
+       "the shape is no input, and a length from the data is not 0 or -1"},
       {"Squeeze", 1, {anything}, convertSqueeze},
       {"Squeeze",
        13,

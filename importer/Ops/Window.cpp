@@ -47,10 +47,8 @@ static Extent placeWindows(Windows &windows, size_t axis, const Extent &length,
 }
 
 FailureOr<Windows> importer::readWindowAttributes(Node &node,
-                                                  ArrayRef<int64_t> sizes) {
-  if (failed(node.requireRank(node.getInput(), 3)))
-    return failure();
-  size_t axes = node.getInput().getRank() - 2;
+                                                  ArrayRef<int64_t> sizes,
+                                                  size_t axes) {
   Windows windows;
   windows.sizes.assign(sizes);
   windows.strides = node.getInts("strides").value_or(Shape(axes, 1));
@@ -79,13 +77,14 @@ FailureOr<Shape> importer::readFilterSizes(Node &node,
   return sizes;
 }
 
-static FailureOr<Windows> readWindows(Node &node, ArrayRef<int64_t> sizes,
-                                      bool roundsUp) {
-  FailureOr<Windows> windows = readWindowAttributes(node, sizes);
+FailureOr<Windows> importer::readWindows(Node &node, ArrayRef<int64_t> sizes,
+                                         ArrayRef<Extent> lengths,
+                                         bool roundsUp) {
+  FailureOr<Windows> windows =
+      readWindowAttributes(node, sizes, lengths.size());
   if (failed(windows))
     return failure();
-  for (auto [axis, length] :
-       llvm::enumerate(node.getInput().getShape().drop_front(2))) {
+  for (auto [axis, length] : llvm::enumerate(lengths)) {
     const Extent count = placeWindows(*windows, axis, length, roundsUp);
     if (length == 0 ? count != 0 : count.max() < 1)
       return node.fail("a window of {0} does not fit axis {1}, of size {2}",
@@ -169,7 +168,7 @@ FailureOr<Tensor> importer::convolve(Node &node, Tensor x, Tensor weights,
   if (failed(sizes))
     return failure();
 
-  FailureOr<Windows> windows = readWindows(node, *sizes, /*roundsUp=*/false);
+  FailureOr<Windows> windows = readWindows(node, *sizes, input.drop_front(2));
   if (failed(windows))
     return failure();
   if (!isFloat(x.type)) {
@@ -192,7 +191,10 @@ static LogicalResult convertConv(Node &node) {
 }
 
 static FailureOr<Windows> readPoolWindows(Node &node) {
+  if (failed(node.requireRank(node.getInput(), 3)))
+    return failure();
   return readWindows(node, node.getInts("kernel_shape").value_or(Shape()),
+                     node.getInput().getShape().drop_front(2),
                      node.getFlag("ceil_mode"));
 }
 
@@ -209,11 +211,15 @@ static Tensor createPool(Node &node, Tensor input, const Windows &windows,
 }
 
 static LogicalResult convertMaxPool(Node &node) {
-  // It orders only the indices.
-  node.ignore({"storage_order"});
+  const bool isColumnMajor = node.getFlag("storage_order");
   FailureOr<Windows> windows = readPoolWindows(node);
   if (failed(windows))
     return failure();
+  if (node.isOutputUsed(1)) {
+    node.beginOutput(1);
+    (void)node.setOutput(findMaxima(node, *windows, isColumnMajor), 1);
+    node.beginOutput(0);
+  }
   return node.setOutput(
       createPool(node, node.getInput(), *windows, nn::Combiner::Max));
 }
@@ -294,6 +300,6 @@ std::vector<Converter> importer::getWindowConverters() {
       {"AveragePool", 7, {real}, convertAveragePool},
       {"Conv", 1, {real, real, maybe(real)}, convertConv},
       {"LpPool", 2, {real}, convertLpPool},
-      {"MaxPool", 1, {number}, convertMaxPool, "no output of indices"},
+      {"MaxPool", 1, {number}, convertMaxPool},
   };
 }

@@ -142,7 +142,7 @@ static nb::dict describeInputs(ArrayRef<importer::DeclaredInput> inputs,
                                const eval::StateNames &states) {
   nb::dict shapes;
   for (const importer::DeclaredInput &input : inputs) {
-    if (states.contains(input.name))
+    if (states.contains(input.name) || input.name == seedName)
       continue;
     std::optional<std::vector<std::optional<int64_t>>> sizes;
     if (input.dims)
@@ -155,7 +155,8 @@ static nb::dict describeInputs(ArrayRef<importer::DeclaredInput> inputs,
 
 static nb::dict listInputs(const driver::ModelOptions &options) {
   const importer::OnnxModel model = unwrap(withoutGil([&] {
-    return importer::OnnxModel::load(options.modelPath, options.outputs);
+    return importer::OnnxModel::load(options.modelPath, options.outputs,
+                                     options.inputs);
   }));
   const std::vector<importer::DeclaredInput> inputs =
       options.pins.context == 0 ? model.getInputs().vec()
@@ -170,6 +171,7 @@ static nb::dict listInputs(const driver::QuantizeOptions &options) {
   if (!options.planPath.empty()) {
     const quantizer::ModelRecord record =
         unwrap(quantizer::readPlanWithoutCodes(options.planPath)).model;
+    planned.inputs = record.inputs;
     planned.outputs = record.outputs;
     planned.pins = driver::getPins(record);
     planned.states = record.states;

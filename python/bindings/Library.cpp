@@ -171,7 +171,8 @@ Expected<Outputs> Library::run(ArrayRef<Input> inputs, int64_t index) {
     if (Error error = eval::convertElements(
             spec.type, bytes, getNumpyType(spec.type),
             outputs
-                .emplace_back(spec.at(sample.sizes).shape, std::vector<char>())
+                .emplace_back(spec.at(runner->getSizes()).shape,
+                              std::vector<char>())
                 .second))
       return error;
   return outputs;

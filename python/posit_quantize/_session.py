@@ -1,5 +1,6 @@
 """Runs a compiled model as ONNX Runtime's InferenceSession does."""
 
+import itertools
 import os
 import warnings
 from collections.abc import Mapping, Sequence
@@ -16,6 +17,7 @@ from ._decoder import Decoder
 from ._errors import Error, QuantizeWarning
 
 _ONNX_TYPE_NAMES = {"float32": "float", "float64": "double"}
+_SEED = "random_seed"
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ class Session(Decoder):
         self._library = library
         self._inputs = [_describe(*tensor) for tensor in library.inputs]
         self._outputs = [_describe(*tensor) for tensor in library.outputs]
+        self._takes_seed = [tensor.name for tensor in self._inputs[-1:]] == [_SEED]
+        self._samples_run = itertools.count()
 
     def get_inputs(self) -> list[TensorInfo]:
         return [_describe(*tensor) for tensor in self._library.inputs]
@@ -86,6 +90,8 @@ class Session(Decoder):
         """
         _check_names("output", output_names or (), self._outputs)
         _check_names("input", list(input_feed), self._inputs)
+        if self._takes_seed and _SEED not in input_feed:
+            input_feed = {**input_feed, _SEED: np.uint64(next(self._samples_run))}
         for tensor in self._inputs:
             if tensor.name not in input_feed:
                 raise Error(f"the feed lacks input {tensor.name!r}")

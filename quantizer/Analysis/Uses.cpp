@@ -60,6 +60,24 @@ UseAnalysis::UseAnalysis(func::FuncOp network) : facts(network) {
     mark(output, Output);
   for (Operation &op : llvm::reverse(network.front().without_terminator()))
     visit(&op);
+  findPinned(network);
+}
+
+void UseAnalysis::findPinned(func::FuncOp network) {
+  for (auto kernel : llvm::reverse(network.front().getOps<nn::KernelOp>())) {
+    auto hasMark = [&](StringRef mark) {
+      return llvm::any_of(kernel.getOps<nn::MapOp>(),
+                          [&](nn::MapOp map) { return map.hasMark(mark); });
+    };
+    if (nn::getFoundSize(kernel) || hasMark(nn::MapOp::exactMark))
+      exact.insert(kernel);
+    if (exact.contains(kernel))
+      exact.insert_range(kernel.getInputs());
+    if (hasMark(nn::MapOp::unroundedMark)) {
+      unrounded.insert(kernel);
+      unrounded.insert_range(kernel.getInputs());
+    }
+  }
 }
 
 bool UseAnalysis::feedsSoftmax(Value tensor) const {
@@ -89,6 +107,10 @@ static bool isReadByPosition(Value table, function_ref<bool(Value)> varies) {
 Need UseAnalysis::getNeed(Value tensor) const {
   const Facts own = facts.get(tensor);
   const Uses all = uses.lookup(tensor);
+  if (exact.contains(tensor))
+    return {floatWidth, "a length or a tree's branch depends on it"};
+  if (unrounded.contains(tensor))
+    return {floatWidth, "it is a step of an operator that needs its digits"};
   if (all & Whole)
     return {floatWidth, "it is rounded, compared or cast to an integer"};
   if (own.varies && own.isWhole)

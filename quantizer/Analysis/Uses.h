@@ -69,12 +69,16 @@ private:
   void visitContraction(mlir::Operation *op, Uses result);
   void visitBody(mlir::Operation *parent, Uses result);
   void visit(mlir::Operation *op);
+  void findPinned(mlir::func::FuncOp network);
 
   FactAnalysis facts;
   bool hasLogOfLevel = false;
   bool hasDistance = false;
   bool hasFineUse = false;
   llvm::DenseMap<mlir::Value, Uses> uses;
+  /// The tensors that stay fp32 for the sake of an exact or an unrounded map.
+  llvm::DenseSet<mlir::Value> exact;
+  llvm::DenseSet<mlir::Value> unrounded;
 };
 
 } // namespace pq::quantizer

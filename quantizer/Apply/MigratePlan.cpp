@@ -26,11 +26,8 @@ static bool hasChangedKernels(func::FuncOp network) {
       .wasInterrupted();
 }
 
-bool quantizer::migratePlan(ModuleOp module, Plan &plan) {
+bool quantizer::completePlan(ModuleOp module, Plan &plan, StringRef note) {
   func::FuncOp network = nn::getNetwork(module);
-  if (!plan.hasRetiredKey &&
-      (plan.savedVersion > 3 || !hasChangedKernels(network)))
-    return false;
   llvm::StringMap<TensorPlan *> saved;
   for (TensorPlan &entry : plan.tensors)
     saved[entry.name] = &entry;
@@ -55,9 +52,17 @@ bool quantizer::migratePlan(ModuleOp module, Plan &plan) {
     added.name = tensor.name;
     added.kind = tensor.kind;
     added.shape = nn::getShape(tensor.value);
-    added.note =
-        "not in the plan of version " + std::to_string(plan.savedVersion);
+    added.note = note;
   }
   plan.tensors = std::move(entries);
   return true;
+}
+
+bool quantizer::migratePlan(ModuleOp module, Plan &plan) {
+  if (!plan.hasRetiredKey &&
+      (plan.savedVersion > 3 || !hasChangedKernels(nn::getNetwork(module))))
+    return false;
+  return completePlan(module, plan,
+                      "not in the plan of version " +
+                          std::to_string(plan.savedVersion));
 }

@@ -13,8 +13,11 @@ namespace pq::quantizer {
 /// keep their order and names. A plan that does not fit changes nothing.
 llvm::Error applyPlan(mlir::ModuleOp module, const Plan &plan);
 
-/// Where a plan was saved for other kernels than its model now has, drops the
-/// entries of tensors that are gone, keeps new ones in fp32, and returns true.
+/// Drops the entries of tensors that `module` lacks, and keeps those that have
+/// no entry in fp32, with `note`. Returns whether there were any.
+bool completePlan(mlir::ModuleOp module, Plan &plan, llvm::StringRef note);
+
+/// Does so where a plan was saved for other kernels than its model now has.
 bool migratePlan(mlir::ModuleOp module, Plan &plan);
 
 /// Checks that posits are converted only as kernels load and store them, and

@@ -67,6 +67,12 @@ Simulator::Builder::Builder(Simulator &simulator) : simulator(simulator) {
   module = ModuleOp::create(network.getLoc());
   function = cast<func::FuncOp>(network->clone(copyOf));
   module->push_back(function);
+  // A frame keeps the sizes that are found, and gives them with each step.
+  Signature given = simulator.signature = nn::getSignature(network);
+  given.rules = given.getRulesAt(std::nullopt);
+  for (VaryingSize &size : given.sizes)
+    size.isFound = false;
+  nn::setSignature(function, given);
   function.removeArgAttrsAttr();
   function.removeResAttrsAttr();
   function->setAttr(nn::stepwiseAttrName, UnitAttr::get(network.getContext()));
@@ -163,6 +169,7 @@ ModuleOp Simulator::Builder::build() {
   for (nn::KernelOp kernel : inventory.getKernels()) {
     const size_t slot = simulator.places[kernel] = addSlot(kernel.getType());
     auto copy = copyOf.lookup(kernel.getResult()).getDefiningOp<nn::KernelOp>();
+    copy->removeAttr(nn::KernelOp::findsAttrName);
     copy.getResult().replaceAllUsesWith(function.getArgument(slot));
     addStep(copy, slot);
   }
@@ -206,6 +213,7 @@ Frame::Frame(const Simulator &simulator)
 void Frame::setInputs(const Inputs &inputs) {
   llvm::copy(inputs.tensors, addresses.begin());
   sizes = inputs.sizes;
+  isBorrowed = false;
 }
 
 void Frame::set(size_t slot, std::vector<float> values) {
@@ -246,7 +254,18 @@ int Frame::compute(size_t slot, std::vector<float> &memory) {
 
 int Frame::step(nn::KernelOp kernel) {
   const size_t slot = simulator.places.at(kernel);
-  return compute(slot, storage[slot]);
+  const int status = compute(slot, storage[slot]);
+  const std::optional<int64_t> found = nn::getFoundSize(kernel);
+  if (!found || status != 0)
+    return status;
+  const int64_t size = *static_cast<const int64_t *>(addresses[slot]);
+  if (isBorrowed && size != sizes[*found])
+    return llvm::to_underlying(nn::Fault::SizeOutOfRange);
+  sizes[*found] = size;
+  for (const SizeRule &rule : simulator.signature.getRulesAt(found))
+    if (rule.slack.evaluate(sizes) < 0)
+      return llvm::to_underlying(nn::Fault::SizeOutOfRange);
+  return 0;
 }
 
 int Frame::run(function_ref<void(nn::KernelOp)> observe) {

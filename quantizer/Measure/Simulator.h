@@ -9,6 +9,7 @@
 #ifndef PQ_QUANTIZER_MEASURE_SIMULATOR_H
 #define PQ_QUANTIZER_MEASURE_SIMULATOR_H
 
+#include "dialect/NN/IR/TensorSpec.h"
 #include "quantizer/Analysis/Inventory.h"
 #include "quantizer/Measure/CalibrationSet.h"
 
@@ -45,6 +46,7 @@ private:
   explicit Simulator(const Inventory &inventory) : inventory(inventory) {}
 
   const Inventory &inventory;
+  Signature signature;
   Program program;
   size_t steps = 0;
   std::vector<Slot> slots;
@@ -70,6 +72,7 @@ public:
   void borrow(const Frame &other) {
     addresses = other.addresses;
     sizes = other.sizes;
+    isBorrowed = true;
   }
 
   void setWeight(const StoredTensor &weight, llvm::ArrayRef<float> values,
@@ -104,6 +107,8 @@ private:
   const Simulator &simulator;
   std::vector<const void *> addresses;
   std::vector<int64_t> sizes;
+  /// Then it must find the other's sizes.
+  bool isBorrowed = false;
   std::vector<std::vector<float>> storage;
   std::vector<void *> outputs;
   std::vector<float> probed;

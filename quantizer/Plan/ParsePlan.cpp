@@ -185,6 +185,8 @@ static ModelRecord readModel(Fields fields, bool &hasRetiredKey) {
   fields.readMap("varying_dims", model.varyingDims);
   fields.readOptional("context", model.context);
   fields.readOptional("old_graph", model.hasOldGraph);
+  fields.readMap("bounds", model.bounds);
+  fields.readOptional("inputs", model.inputs);
   fields.readOptional("outputs", model.outputs);
   fields.readMap("states", model.states);
   fields.readMap("preprocessing", model.preprocessing);

@@ -65,6 +65,8 @@ static Json toJson(const ModelRecord &model) {
   addUnlessDefault(json, "varying_dims", model.varyingDims);
   addUnlessDefault(json, "context", model.context);
   addUnlessDefault(json, "old_graph", model.hasOldGraph);
+  addUnlessDefault(json, "bounds", model.bounds);
+  addUnlessDefault(json, "inputs", model.inputs);
   addUnlessDefault(json, "outputs", model.outputs);
   addUnlessDefault(json, "states", model.states);
   addUnlessDefault(json, "preprocessing", model.preprocessing);

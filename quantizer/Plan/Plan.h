@@ -82,6 +82,10 @@ struct ModelRecord {
   int64_t context = 0;
   /// Whether its tensors are those of a plan of version 3.
   bool hasOldGraph = false;
+  /// The tensors at which the graph's front is cut.
+  std::vector<std::string> inputs = {};
+  /// Of lengths that depend on the data.
+  std::map<std::string, int64_t> bounds = {};
 
   bool operator==(const ModelRecord &) const = default;
 };

@@ -18,7 +18,7 @@ MACHINES = {
     "aarch64-i8mm": (("--target", "aarch64-i8mm"), r"smmla\s|sdot\s"),
     "cortex-m0plus": (("--target", "cortex-m0plus"), None),
     "cortex-m3": (("--target", "cortex-m3"), r"ldrsb"),
-    "cortex-m4": (("--target", "cortex-m4"), r"sxtb16\s"),
+    "cortex-m4": (("--target", "cortex-m4"), r"smlad\s"),
     "cortex-m55": (("--target", "cortex-m55"), r"vmlava?\.s8"),
     "rv32imc": (("--target", "rv32imc"), r"\blb\s"),
 }

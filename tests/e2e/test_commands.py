@@ -40,14 +40,14 @@ def test_inspect_counts_weights_and_work(tmp_path):
 
 def test_one_run_lists_all_that_is_unsupported(tmp_path):
     nodes = [
-        make_node("NonZero", ["x"], ["a"], "finder"),
-        make_node("Unique", ["x"], ["b"], "set"),
+        make_node("Det", ["x"], ["a"], "finder"),
+        make_node("StringSplit", ["x"], ["b"], "set"),
     ]
     model = save_model(
         make_model(nodes, {"x": (4,)}, ["a", "b"]), tmp_path / "model.onnx"
     )
     for text in tool("inspect", model).stdout, refusal(model, "-o", tmp_path / "out"):
-        assert all(word in text for word in ("finder", "NonZero", "set", "Unique"))
+        assert all(word in text for word in ("finder", "Det", "set", "StringSplit"))
     assert set(snapshot(tmp_path)) == {"model.onnx"}
 
 

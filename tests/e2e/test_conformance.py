@@ -28,7 +28,7 @@ def test_binds_what_decides_a_shape():
 
 
 def test_counts_a_refusal():
-    assert run_node_tests("--filter", "^test_nonzero_example$") == {"refused": 1}
+    assert run_node_tests("--filter", "^test_det_2d$") == {"refused": 1}
 
 
 def test_finds_a_wrong_answer(tmp_path):

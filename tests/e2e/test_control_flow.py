@@ -115,14 +115,14 @@ def test_only_the_branch_taken_can_fault(op, bad, tmp_path):
     assert ("range" if op == "Gather" else "zero") in message
 
 
-def test_branches_of_two_shapes_are_refused(tmp_path):
+def test_branches_of_two_ranks_are_refused(tmp_path):
     text = """g (bool c, float[3] x) => (float[N] y) {
       [pick] y = If(c) <
         then_branch = t () => (float[3] r) { r = Neg(x) },
-        else_branch = e () => (float[6] r) { r = Concat<axis = 0>(x, x) }>
+        else_branch = e () => (float[3, 1] r) { r = Flatten(x) }>
     }"""
     message = refuse(text, tmp_path)
-    assert "'pick'" in message and "float32 [3] or float32 [6]" in message
+    assert "'pick'" in message and "float32 [3] or float32 [3, 1]" in message
 
 
 @pytest.mark.parametrize("condition", ["Identity(c)", "local.Unknown(c)"])
@@ -130,10 +130,10 @@ def test_unsupported_ops_in_branches_are_listed(condition, tmp_path):
     text = f"""g (bool c, float[3] x) => (float[3] y) {{
       d = {condition}
       y = If(d) <then_branch = t () => (float[3] r) {{ [first] r = local.A(x) }},
-                 else_branch = e () => (float[3] r) {{ [second] r = Unique(x) }}>
+                 else_branch = e () => (float[3] r) {{ [second] r = Det(x) }}>
     }}"""
     message = refuse(text, tmp_path)
-    assert all(word in message for word in ("first", "second", "static", "--outputs"))
+    assert all(word in message for word in ("first", "second"))
 
 
 @pytest.mark.parametrize("trips", [0, 1, 5])
@@ -186,12 +186,8 @@ def test_loop_with_no_first_condition_heeds_its_body(shape, tmp_path):
     check_model(model, tmp_path, samples={"x": np.float32([1, 20, 0.001])})
 
 
-def test_loops_with_no_static_form_are_refused(tmp_path):
-    assert "limit of 1024 trips" in refuse(early_exit(2**63 - 1), tmp_path)
-    model = parse(early_exit(3, "y, items", ", float item"))
-    path = save_model(model, tmp_path / "m.onnx")
-    message = refusal(path, "--const", "go=true", "-o", tmp_path / "out")
-    assert "'search'" in message and "scan outputs have no static shape" in message
+def test_a_loop_with_no_limit_needs_a_bound(tmp_path):
+    assert "add: --bound y=N" in refuse(early_exit(2**63 - 1), tmp_path)
 
 
 def test_trips_share_the_weights_of_their_body(tmp_path):
@@ -274,5 +270,5 @@ def test_runaway_functions_are_refused(tmp_path):
 
 
 def test_inspect_lists_unsupported_ops_in_functions(tmp_path):
-    path = save_model(parse(call_chain(1, "y = NonZero(x)")), tmp_path / "m.onnx")
-    assert "F0#0/F1#0/NonZero#0" in tool("inspect", path).stdout
+    path = save_model(parse(call_chain(1, "y = Det(x)")), tmp_path / "m.onnx")
+    assert "F0#0/F1#0/Det#0" in tool("inspect", path).stdout

@@ -30,7 +30,7 @@ SAMPLES = {"x": normal(4, 1, 10, 16, seed=2)}
 def detector(tmp_path):
     tail = [
         make_node("NonMaxSuppression", ["boxes", "scores", "most", "iou"], ["kept"]),
-        make_node("NonZero", ["kept"], ["places"]),
+        make_node("Det", ["kept"], ["places"]),
     ]
     inputs = {"x": (1, 10, 16), "most": (np.int64, (1,))}
     weights = WEIGHTS | {"iou": np.float32([0.5])}
@@ -45,7 +45,7 @@ def run_head(*outputs):
 
 
 def test_the_cut_serves_every_command(detector, tmp_path):
-    assert "NonMaxSuppression" in refusal(detector, "-o", tmp_path / "whole")
+    assert "Det" in refusal(detector, "-o", tmp_path / "whole")
     data = save_samples(SAMPLES, tmp_path / "data.npz")
     cut = ("--outputs", "scores,boxes", "--outputs", r"by\,class")
     build = quantize(detector, tmp_path / "a", *cut, "--format", 16, "--calib", data)
@@ -71,13 +71,13 @@ def test_inspect_describes_only_what_is_left(detector):
     assert [(o["name"], o["shape"]) for o in found["outputs"]] == [
         ("boxes", [1, 10, 4])
     ]
-    assert "NonZero" not in str(found) and "Sigmoid" not in str(found)
+    assert "Det" not in str(found) and "Sigmoid" not in str(found)
 
 
 def test_an_unnamed_node_keeps_its_number(tmp_path):
-    nodes = [make_node("Neg", ["x"], ["y"]), make_node("NonZero", ["x"], ["z"])]
+    nodes = [make_node("Neg", ["x"], ["y"]), make_node("Det", ["x"], ["z"])]
     model = save_model(make_model(nodes, {"x": (4,)}, ["y", "z"]), tmp_path / "m.onnx")
-    assert "NonZero#1" in refusal(model, "-o", tmp_path / "out", "--outputs", "z")
+    assert "Det#1" in refusal(model, "-o", tmp_path / "out", "--outputs", "z")
 
 
 @pytest.mark.parametrize("command", [(), ("inspect",)])
@@ -90,7 +90,7 @@ def test_unknown_names(detector, command, names, cause):
 
 
 def test_a_cut_tensor_keeps_its_type(tmp_path):
-    nodes = [make_node("Abs", ["x"], ["size"]), make_node("NonZero", ["size"], ["y"])]
+    nodes = [make_node("Abs", ["x"], ["size"]), make_node("Det", ["size"], ["y"])]
     model = make_model(nodes, {"x": (np.float16, (5,))}, ["y"])
     path = save_model(model, tmp_path / "half.onnx")
     x = normal(2, 5).astype(np.float16)

@@ -29,6 +29,9 @@ def test_a_contradiction_is_refused(taken, given, reason, tmp_path):
     assert "output 'y': it is declared" in message and reason in message
     assert not (tmp_path / "out").exists()
     assert reason in tool("inspect", path).stdout
+    if "shape" in reason:
+        assert "To go on, add: --outputs y" in message
+        tool(path, "-o", tmp_path / "out", "--outputs", "y")
 
 
 @pytest.mark.parametrize(

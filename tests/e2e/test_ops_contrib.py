@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import compile_model, normal
+from harness import compile_model, decibels, normal
 from op_graph import agree
 from ragged import VaryingGraph, run_each, run_feeds
 
@@ -74,3 +74,25 @@ def test_operators(fill, size, lengths, tmp_path):
         assert not [
             name for name in expected if not agree(expected[name], actual[name])
         ]
+
+
+@pytest.mark.parametrize("scales", [(2,), (2, 24)])
+def test_an_lstm_with_bytes_for_weights(scales, tmp_path):
+    random = np.random.default_rng(0)
+    graph = VaryingGraph()
+    x = graph.noise("n", 1, 5)
+    w, r = (random.integers(-60, 60, (2, rows, 24), np.int8) for rows in (5, 6))
+    steps = [np.float32(random.uniform(0.005, 0.02, scales)) for _ in range(2)]
+    zero = np.zeros(scales, np.int8)
+    graph.op(
+        "DynamicQuantizeLSTM",
+        *(x, w, r, graph.weight(2, 48), "", "", "", "", steps[0], zero, steps[1], zero),
+        direction="bidirectional",
+        hidden_size=6,
+        **DOMAIN,
+    )
+    model, feeds = graph.build(), [graph.feed(n=7)]
+    build = compile_model(model, tmp_path, "--format", "fp32", "--dim", "n=7")
+    (expected,), (actual,) = run_each(model, feeds), run_feeds(build.folder, feeds)
+    # ONNX Runtime also rounds the activations to bytes.
+    assert all(decibels(expected[name], actual[name]) > 30 for name in expected)

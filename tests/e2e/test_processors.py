@@ -64,7 +64,7 @@ def emulate(cpu, *command, status=0):
         ),
         ("--target x86-64-v3 --arith posit", "avx2", ["Nehalem"], ["max"]),
         ("--target x86-64-v2 --features +bmi2", "bmi2", ["Nehalem"], ["max"]),
-        ("--target x86-64-v4-vnni", "avx512vnni", ["qemu64", "max"], []),
+        ("--target x86-64-v4-vnni --arith posit", "avx512vnni", ["qemu64", "max"], []),
     ],
 )
 def test_every_entry_point_on_x86(options, needed, older, newer, tmp_path):

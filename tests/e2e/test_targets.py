@@ -134,7 +134,7 @@ def planned(tmp_path_factory):
 
 def test_these_tests_cover_the_table():
     message = refusal("model.onnx", "--target", "none", status=2)
-    listed = re.search(r"the targets are (.*)", message)[1].split(", ")
+    listed = re.search(r"the targets are (.*), and LLVM", message)[1].split(", ")
     assert sorted(listed) == sorted(["host", *INSTRUCTIONS, *VARIANTS, *XPOSIT])
 
 

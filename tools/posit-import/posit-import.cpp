@@ -78,8 +78,6 @@ static void printOperators() {
   for (const SupportedOp &op : getSupportedOps())
     outs() << "| " << op.domain << (op.domain.empty() ? "" : ".") << op.name
            << " | " << op.firstOpset << " | " << op.limits << " |\n";
-  outs() << "\nThese have no static shape, and are refused: "
-         << join(getDynamicOps(), ", ") << ".\n";
 }
 
 int main(int argc, char **argv) {

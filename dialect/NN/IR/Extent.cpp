@@ -95,6 +95,12 @@ static void collectSizes(const Extent &extent,
     }
 }
 
+SmallVector<int64_t> Extent::listSizes() const {
+  std::map<int64_t, const Factor *> sizes;
+  collectSizes(*this, sizes);
+  return SmallVector<int64_t>(make_first_range(sizes));
+}
+
 void Extent::findBounds() {
   low = high = constant;
   for (const Term &term : *terms) {

@@ -43,6 +43,8 @@ public:
   int64_t max() const { return high; }
   /// The number of the size that this is, if it is just one.
   std::optional<int64_t> getSizeNumber() const;
+  /// The numbers of all the sizes that it depends on, in ascending order.
+  llvm::SmallVector<int64_t> listSizes() const;
   int64_t getConstant() const { return constant; }
   llvm::ArrayRef<Term> getTerms() const;
 

@@ -77,8 +77,9 @@ public:
 private:
   /// These keep the work small, whatever the text.
   static constexpr int maxDepth = 16;
-  static constexpr size_t maxTerms = 64;
-  static constexpr int64_t maxSizes = 64;
+  static constexpr size_t maxFactorTerms = 64;
+  /// A detector adds up a length for each of its classes.
+  static constexpr size_t maxSizes = 4096;
 
   bool accept(StringRef token) {
     rest = rest.ltrim();
@@ -105,7 +106,7 @@ private:
     // A lower bound is a number, or an earlier size.
     const bool isPlain =
         least.isFixed() || least.getSizeNumber().value_or(number) < number;
-    return check(accept("]") && number < maxSizes && isPlain &&
+    return check(accept("]") && std::cmp_less(number, maxSizes) && isPlain &&
                  least.min() >= 0 && least.max() <= most && most <= INT32_MAX)
                ? Extent::ofSize(number, least, most)
                : 0;
@@ -128,20 +129,24 @@ private:
 
   Extent parseProduct() {
     Extent product = parseFactor();
-    while (check(product.getTerms().size() <= maxTerms)) {
-      if (accept("*"))
-        product = product * parseFactor();
-      else if (!accept("/"))
+    while (!hasFailed) {
+      if (accept("*")) {
+        const Extent factor = parseFactor();
+        if (check(std::max(product.getTerms().size(),
+                           factor.getTerms().size()) <= maxFactorTerms))
+          product = product * factor;
+      } else if (!accept("/")) {
         break;
-      else if (const int64_t divisor = parseNumber(); check(divisor > 0))
+      } else if (const int64_t divisor = parseNumber(); check(divisor > 0)) {
         product = product.floorDiv(divisor);
+      }
     }
     return product;
   }
 
   Extent parseSum() {
     Extent sum = accept("-") ? 0 - parseProduct() : parseProduct();
-    while (check(sum.getTerms().size() <= maxTerms)) {
+    while (check(sum.getTerms().size() <= maxSizes)) {
       if (accept("+"))
         sum = sum + parseProduct();
       else if (accept("-"))

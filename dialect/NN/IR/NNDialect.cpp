@@ -91,3 +91,9 @@ int64_t nn::getOutputChannelAxis(Operation *contraction) {
     return 0;
   return matmul.getRhs().getType().getRank() - (matmul.getTransposed() ? 2 : 1);
 }
+
+void KernelOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (getFoundSize(*this))
+    effects.emplace_back(MemoryEffects::Write::get());
+}

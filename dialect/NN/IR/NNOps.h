@@ -78,7 +78,13 @@ inline bool isContraction(mlir::Operation *op) {
 
 /// Whether the elements of `op`'s result have to be computed in order.
 inline bool isSequential(mlir::Operation *op) {
-  return llvm::isa<ScanOp, TopKOp, ScatterOp, RecurOp>(op);
+  return llvm::isa<ScanOp, TopKOp, SuppressOp, ScatterOp, RecurOp>(op);
+}
+
+/// The number of the size that a kernel, or a call of one, finds.
+inline std::optional<int64_t> getFoundSize(mlir::Operation *op) {
+  auto size = op->getAttrOfType<mlir::IntegerAttr>(KernelOp::findsAttrName);
+  return size ? std::optional(size.getInt()) : std::nullopt;
 }
 
 /// The axis of a contraction's second operand that counts output channels.

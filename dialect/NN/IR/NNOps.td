@@ -63,15 +63,18 @@ def NN_Fault : I32EnumAttr<"Fault", "why a model rejects its inputs", [
     I32EnumAttrCase<"SizeOutOfRange", 3, "size_out_of_range">,
     I32EnumAttrCase<"ContextFull", 4, "context_full">,
     I32EnumAttrCase<"NotStarted", 5, "not_started">,
+    I32EnumAttrCase<"BoundExceeded", 6, "bound_exceeded">,
     I32EnumAttrCase<"NotFinite", 254, "not_finite">]> {
   let cppNamespace = "::pq::nn";
 }
 
-class NN_Op<string mnemonic, list<Trait> traits = []>
-    : Op<NN_Dialect, mnemonic, traits # [Pure]>;
+class NN_Op<string mnemonic, list<Trait> traits = [],
+            list<Trait> effects = [Pure]>
+    : Op<NN_Dialect, mnemonic, traits # effects>;
 
-class NN_TensorOp<string mnemonic, string syntax, list<Trait> traits = []>
-    : NN_Op<mnemonic, traits> {
+class NN_TensorOp<string mnemonic, string syntax, list<Trait> traits = [],
+                  list<Trait> effects = [Pure]>
+    : NN_Op<mnemonic, traits, effects> {
   let results = (outs NN_Tensor:$result);
   let assemblyFormat =
       syntax # " attr-dict `:` functional-type(operands, results)";
@@ -105,6 +108,17 @@ def NN_SizesOp : NN_TensorOp<"sizes", "$values"> {
   let summary = "Integers that follow from the sizes of a call";
   let description = "`values` has one for each element, in row-major order.";
   let arguments = (ins NN_ExtentsAttr:$values);
+}
+
+def NN_FindOp : NN_TensorOp<"find", "$input `as` $size",
+    [AllTypesMatch<["input", "result"]>], [MemoryEffects<[MemWrite]>]> {
+  let summary = "Gives a size its value, from the data";
+  let description = [{
+    The input is one `i64` within that size's bounds, and is passed on. Only
+    later ops may have the size in their extents. Fusion turns this into a kernel
+    that `nn.finds`.
+  }];
+  let arguments = (ins NN_IntegerTensor:$input, I64Attr:$size);
 }
 
 //===----------------------------------------------------------------------===//
@@ -184,6 +198,10 @@ def NN_MapOp : NN_TensorOp<"map", "$inputs", [IsolatedFromAbove, SingleBlock]> {
     The inputs have the result's rank, and their sizes of 1 broadcast. The body
     holds scalar `arith` and `math` ops and `nn.guard`.
 
+    With `nn.unrounded` on its yield, no float that the map's kernel reads or
+    stores becomes a posit. With `nn.exact`, nor does any that it depends on, and
+    its result is stored, and so rounded as IEEE 754 says.
+
     ```mlir
     %y = nn.map %x, %b : (tensor<4x8xf32>, tensor<1x8xf32>) -> tensor<4x8xf32> {
     ^bb0(%left: f32, %right: f32):
@@ -200,6 +218,12 @@ def NN_MapOp : NN_TensorOp<"map", "$inputs", [IsolatedFromAbove, SingleBlock]> {
     /// The op that the body applies to its arguments in order, if that is all
     /// it does, or null.
     ::mlir::Operation *getOnlyScalarOp();
+    static constexpr ::llvm::StringLiteral unroundedMark = "nn.unrounded";
+    static constexpr ::llvm::StringLiteral exactMark = "nn.exact";
+    bool hasMark(::llvm::StringRef mark) { return getBody()->back().hasAttr(mark); }
+    void setMark(::llvm::StringRef mark) {
+      getBody()->back().setAttr(mark, ::mlir::UnitAttr::get(getContext()));
+    }
   }];
 }
 
@@ -304,6 +328,19 @@ def NN_TopKOp : NN_TensorOp<"top_k", "$input `axis` $axis"> {
   let arguments = (ins NN_IntegerTensor:$input, I64Attr:$axis);
 }
 
+def NN_SuppressOp : NN_TensorOp<"suppress", "$boxes `by` $keys `over` $overlap"> {
+  let summary = "Greedy non-maximum suppression";
+  let description = [{
+    `boxes` is (batch, N, 4): two lower edges and then two upper ones. `keys` is
+    (batch, classes, N) of `i32`, where the least integer marks no candidate. Each
+    row of the result lists the boxes that are picked, largest key first, and
+    then -1. A pick removes every box whose intersection over union with it is
+    above the scalar `overlap`.
+  }];
+  let arguments = (ins NN_FloatTensor:$boxes, NN_IntegerTensor:$keys,
+                       NN_FloatTensor:$overlap);
+}
+
 def NN_ScatterOp : NN_TensorOp<"scatter", [{
     ($combiner^)? $updates `into` $input `at` $indices `axis` $axis}],
     [AllTypesMatch<["input", "result"]>,
@@ -360,7 +397,8 @@ def NN_RecurOp : NN_TensorOp<"recur", "",
 // Kernels
 //===----------------------------------------------------------------------===//
 
-def NN_KernelOp : NN_TensorOp<"kernel", "", [IsolatedFromAbove, SingleBlock]> {
+def NN_KernelOp : NN_TensorOp<"kernel", "", [IsolatedFromAbove, SingleBlock],
+    [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "Ops that run as one loop nest and store one tensor";
   let description = [{
     Only a kernel's operands and result are in memory. `name` is the name of the
@@ -372,7 +410,8 @@ def NN_KernelOp : NN_TensorOp<"kernel", "", [IsolatedFromAbove, SingleBlock]> {
     With the unit attribute `nn.appends`, the result is a cache. It is longer
     along its first axis than what the body yields, which goes after the rows
     that earlier calls stored. With `nn.once`, a decoder runs the kernel when it
-    starts, and not for each token.
+    starts, and not for each token. With `nn.finds`, the result is the value of
+    the size with that number.
   }];
   let arguments = (ins Variadic<NN_Tensor>:$inputs, StrAttr:$name,
                        StrArrayAttr:$nodes);
@@ -387,6 +426,7 @@ def NN_KernelOp : NN_TensorOp<"kernel", "", [IsolatedFromAbove, SingleBlock]> {
     bool holdsState() { return (*this)->hasAttr("nn.holds_state"); }
     static constexpr ::llvm::StringLiteral appendsAttrName = "nn.appends";
     static constexpr ::llvm::StringLiteral onceAttrName = "nn.once";
+    static constexpr ::llvm::StringLiteral findsAttrName = "nn.finds";
     bool runsOnce() { return (*this)->hasAttr(onceAttrName); }
     bool appends() { return (*this)->hasAttr(appendsAttrName); }
   }];

@@ -18,8 +18,9 @@ static constexpr StringLiteral nameKey = "nn.name";
 static constexpr StringLiteral typeKey = "nn.type";
 static constexpr StringLiteral sizesKey = "nn.sizes";
 static constexpr StringLiteral rulesKey = "nn.rules";
+static constexpr StringLiteral classesKey = "nn.classes";
 
-static constexpr std::array<DataTypeInfo, 13> dataTypes = {{
+static constexpr std::array<DataTypeInfo, 26> dataTypes = {{
     {DataType::Float32, "float32", "float", Kind::Float, 4},
     {DataType::Float16, "float16", "uint16_t", Kind::Float, 2},
     {DataType::BFloat16, "bfloat16", "uint16_t", Kind::Float, 2},
@@ -33,6 +34,19 @@ static constexpr std::array<DataTypeInfo, 13> dataTypes = {{
     {DataType::UInt32, "uint32", "uint32_t", Kind::Unsigned, 4},
     {DataType::UInt64, "uint64", "uint64_t", Kind::Unsigned, 8},
     {DataType::Bool, "bool", "uint8_t", Kind::Bool, 1},
+    {DataType::Int4, "int4", "", Kind::Signed, 1},
+    {DataType::UInt4, "uint4", "", Kind::Unsigned, 1},
+    {DataType::Int2, "int2", "", Kind::Signed, 1},
+    {DataType::UInt2, "uint2", "", Kind::Unsigned, 1},
+    {DataType::Float8E4M3FN, "float8e4m3fn", "", Kind::Float, 4},
+    {DataType::Float8E4M3FNUZ, "float8e4m3fnuz", "", Kind::Float, 4},
+    {DataType::Float8E5M2, "float8e5m2", "", Kind::Float, 4},
+    {DataType::Float8E5M2FNUZ, "float8e5m2fnuz", "", Kind::Float, 4},
+    {DataType::Float8E8M0, "float8e8m0", "", Kind::Float, 4},
+    {DataType::Float4E2M1, "float4e2m1", "", Kind::Float, 4},
+    {DataType::String, "string", "", Kind::Other, 8},
+    {DataType::Sequence, "a sequence", "", Kind::Other, 1},
+    {DataType::Nothing, "an empty optional", "", Kind::Other, 1},
 }};
 
 const DataTypeInfo &pq::getInfo(DataType type) {
@@ -41,7 +55,7 @@ const DataTypeInfo &pq::getInfo(DataType type) {
 
 std::optional<DataType> pq::parseDataType(StringRef name) {
   for (const DataTypeInfo &info : dataTypes)
-    if (info.name == name)
+    if (info.name == name && isExternal(info.type))
       return info.type;
   return std::nullopt;
 }
@@ -58,8 +72,6 @@ func::FuncOp nn::getNetwork(ModuleOp module) {
 Type nn::getElementType(MLIRContext *context, DataType type) {
   Builder b(context);
   switch (type) {
-  case DataType::Float32:
-    return b.getF32Type();
   case DataType::Float16:
     return b.getF16Type();
   case DataType::BFloat16:
@@ -67,6 +79,8 @@ Type nn::getElementType(MLIRContext *context, DataType type) {
   case DataType::Float64:
     return b.getF64Type();
   default:
+    if (getInfo(type).kind == Kind::Float)
+      return b.getF32Type();
     return b.getIntegerType(8 * getInfo(type).bytes);
   }
 }
@@ -110,11 +124,18 @@ void nn::setSignature(func::FuncOp network, const Signature &signature) {
   network.setAllArgAttrs(describe(b, signature.inputs));
   network.setAllResultAttrs(describe(b, signature.outputs));
   setList(network, sizesKey, signature.sizes, [](const VaryingSize &size) {
-    return std::pair(size.name, Extents{size.min, size.max});
+    Extents bounds{size.min, size.max};
+    // A third entry says that it is found.
+    bounds.append(size.isFound ? 1 : 0, 1);
+    return std::pair(size.name, bounds);
   });
   setList(network, rulesKey, signature.rules, [](const SizeRule &rule) {
     return std::pair(rule.node, Extents{rule.slack});
   });
+  if (!signature.classes.empty())
+    network->setAttr(
+        classesKey,
+        b.getStrArrayAttr(llvm::to_vector_of<StringRef>(signature.classes)));
 }
 
 void nn::substituteSizes(func::FuncOp network, ArrayRef<Extent> replacements,
@@ -174,10 +195,14 @@ Signature nn::getSignature(func::FuncOp network) {
                  network.getResultAttrOfType<StringAttr>(i, typeKey),
                  "output" + Twine(i)));
   readList(network, sizesKey, [&](StringRef name, ArrayRef<Extent> bounds) {
-    signature.sizes.push_back({name.str(), bounds[0].min(), bounds[1].max()});
+    signature.sizes.push_back(
+        {name.str(), bounds[0].min(), bounds[1].max(), bounds.size() > 2});
   });
   readList(network, rulesKey, [&](StringRef node, ArrayRef<Extent> slack) {
     signature.rules.push_back({slack.front(), node.str()});
   });
+  if (auto classes = network->getAttrOfType<ArrayAttr>(classesKey))
+    for (StringRef name : classes.getAsValueRange<StringAttr>())
+      signature.classes.push_back(name.str());
   return signature;
 }

@@ -76,16 +76,31 @@ std::vector<std::string> Signature::getSizeNames() const {
   return {names.begin(), names.end()};
 }
 
+size_t Signature::countGivenSizes() const {
+  return count_if(sizes, std::not_fn(&VaryingSize::isFound));
+}
+
+std::vector<SizeRule>
+Signature::getRulesAt(std::optional<int64_t> found) const {
+  std::vector<SizeRule> due;
+  copy_if(rules, std::back_inserter(due), [&](const SizeRule &rule) {
+    const SmallVector<int64_t> used = rule.slack.listSizes();
+    return used.empty() || !sizes[used.back()].isFound ? !found
+                                                       : found == used.back();
+  });
+  return due;
+}
+
 Error Signature::checkSizes(ArrayRef<int64_t> given) const {
   SmallVector<std::string> described;
-  for (auto [size, value] : zip_equal(sizes, given)) {
+  for (auto [size, value] : zip(sizes, given.take_front(countGivenSizes()))) {
     if (value < size.min || value > size.max)
       return createStringError(
           formatv("size '{0}' is {1}, but the model is built for {2} to {3}",
                   size.name, value, size.min, size.max));
     described.push_back(formatv("'{0}' = {1}", size.name, value));
   }
-  for (const SizeRule &rule : rules)
+  for (const SizeRule &rule : getRulesAt(std::nullopt))
     if (rule.slack.evaluate(given) < 0)
       return createStringError(formatv(
           "node '{0}' cannot run with {1}: it needs {2} >= 0", rule.node,

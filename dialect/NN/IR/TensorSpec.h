@@ -29,10 +29,30 @@ enum class DataType : uint8_t {
   UInt32,
   UInt64,
   Bool,
+
+  // The rest exist only while a model is imported. A narrow number is held in a
+  // byte or an f32, and a string is its number among the model's strings.
+  Int4,
+  UInt4,
+  Int2,
+  UInt2,
+  Float8E4M3FN,
+  Float8E4M3FNUZ,
+  Float8E5M2,
+  Float8E5M2FNUZ,
+  Float8E8M0,
+  Float4E2M1,
+  String,
+  Sequence,
+  /// An optional that has no element.
+  Nothing,
 };
 
+/// Whether a library's inputs and outputs may have the type.
+inline bool isExternal(DataType type) { return type <= DataType::Bool; }
+
 struct DataTypeInfo {
-  enum class Kind : uint8_t { Float, Signed, Unsigned, Bool };
+  enum class Kind : uint8_t { Float, Signed, Unsigned, Bool, Other };
 
   DataType type;
   /// As NumPy spells it.
@@ -73,11 +93,15 @@ struct TensorSpec {
   bool operator==(const TensorSpec &) const = default;
 };
 
-/// A size that the caller gives with each call.
+/// A model that draws random numbers has this last input, a uint64.
+inline constexpr llvm::StringLiteral seedName = "random_seed";
+
+/// A size that the caller gives with each call, or that the call finds.
 struct VaryingSize {
   std::string name;
   int64_t min = 1;
   int64_t max = 1;
+  bool isFound = false;
 
   bool operator==(const VaryingSize &) const = default;
 };
@@ -94,14 +118,22 @@ struct SizeRule {
 struct Signature {
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
+  /// Those that are given come first, and the others in the order of finding.
   std::vector<VaryingSize> sizes = {};
   std::vector<SizeRule> rules = {};
+  /// The strings that outputs give by their numbers.
+  std::vector<std::string> classes = {};
 
+  size_t countGivenSizes() const;
+  bool findsSizes() const { return countGivenSizes() != sizes.size(); }
+  /// Those that can be checked once that size is found, or else at the start.
+  std::vector<SizeRule> getRulesAt(std::optional<int64_t> found) const;
   std::vector<int64_t> getLargestSizes() const;
   std::vector<std::string> getSizeNames() const;
   /// Says why a call would refuse these sizes.
   llvm::Error checkSizes(llvm::ArrayRef<int64_t> given) const;
   /// The sizes of a call whose inputs have these shapes, if the model takes it.
+  /// Those that it is yet to find are at their bounds.
   llvm::Expected<std::vector<int64_t>>
   findSizes(llvm::ArrayRef<std::vector<int64_t>> shapes) const;
   /// With the fixed shapes of one call.

@@ -89,6 +89,12 @@ LogicalResult SizesOp::verify() {
   return success();
 }
 
+LogicalResult FindOp::verify() {
+  if (getType().getRank() != 0 || !getType().getElementType().isInteger(64))
+    return emitOpError("expects one i64");
+  return success();
+}
+
 LogicalResult ReshapeOp::verify() {
   if (!haveSamePositions(getInput(), getResult()))
     return emitOpError("changes the number of elements");
@@ -255,6 +261,18 @@ LogicalResult TopKOp::verify() {
             ? minimum(expected[getAxis()], getExtents(*this)[getAxis()])
             : getExtents(*this)[getAxis()];
   return verifyResultShape(*this, expected);
+}
+
+LogicalResult SuppressOp::verify() {
+  ArrayRef<Extent> keys = getExtents(getKeys());
+  if (keys.size() != 3 || !getElementTypeOrSelf(getKeys()).isInteger(32) ||
+      Extents(getExtents(getBoxes())) != Extents{keys[0], keys[2], 4} ||
+      getOverlap().getType().getRank() != 0)
+    return emitOpError("expects boxes, an i32 for each in each class, and a "
+                       "scalar");
+  if (getType().getRank() != 3 || !getType().getElementType().isInteger(32))
+    return emitOpError("expects a row of i32 for each class");
+  return verifyResultShape(*this, {keys[0], keys[1], getExtents(*this)[2]});
 }
 
 LogicalResult ScatterOp::verify() {

@@ -92,6 +92,9 @@ static KernelOp outline(Operation *root, const DenseSet<Operation *> &stored) {
   if (auto append = dyn_cast<AppendOp>(root)) {
     kernel->setAttr(KernelOp::appendsAttrName, b.getUnitAttr());
     mapping.map(append.getResult(), mapping.lookup(append.getInput()));
+  } else if (auto find = dyn_cast<FindOp>(root)) {
+    kernel->setAttr(KernelOp::findsAttrName, find.getSizeAttr());
+    mapping.map(find.getResult(), mapping.lookup(find.getInput()));
   } else {
     b.clone(*root, mapping);
   }
@@ -160,8 +163,10 @@ struct FormKernelsPass : pq::nn::impl::FormKernelsBase<FormKernelsPass> {
     for (Operation &op : block)
       if (stored.contains(&op))
         kernels.emplace_back(&op, outline(&op, stored));
-    for (auto [root, kernel] : kernels)
+    for (auto [root, kernel] : kernels) {
       root->replaceAllUsesWith(kernel);
+      root->erase();
+    }
     eraseDeadOps(block);
     assignNames(network);
   }

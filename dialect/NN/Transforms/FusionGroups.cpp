@@ -319,7 +319,8 @@ DenseSet<Operation *> Grouping::run(Block &network) {
   for (Value result : network.getTerminator()->getOperands())
     stored.insert(result.getDefiningOp());
   for (Operation &op : network)
-    if (isa<KernelOp, AppendOp>(op))
+    if (auto map = dyn_cast<MapOp>(op); isa<KernelOp, AppendOp, FindOp>(op) ||
+                                        (map && map.hasMark(MapOp::exactMark)))
       stored.insert(&op);
   storeLargeViews(network);
 

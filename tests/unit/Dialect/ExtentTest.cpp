@@ -76,3 +76,11 @@ TEST(Extent, DamagedTextIsRefusedOrReadsBack) {
   EXPECT_GT(refused, 1000);
   EXPECT_FALSE(Extent::parse(std::string(100000, '(')));
 }
+
+TEST(ExtentTest, ReadsALengthForEachOfADetectorsClasses) {
+  Extent total;
+  for (int64_t number = 0; number < 200; ++number)
+    total = total + Extent::ofSize(number, 0, 300);
+  total = minimum(total, 100);
+  EXPECT_TRUE(Extent::parse(total.str()) == total);
+}

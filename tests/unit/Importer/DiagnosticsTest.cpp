@@ -7,20 +7,18 @@ using namespace pq::importer;
 using Diagnostics = ImporterTest;
 
 TEST_F(Diagnostics, ListEveryCauseAndNoConsequence) {
-  EXPECT_EQ(
-      import(R"((float[2] x) => (float y, float z) {
+  EXPECT_EQ(import(R"((float[2] x) => (float y, float z) {
                         a = Frobnicate(x)
                         b = Relu(a)
-                        y = NonZero(b)
+                        y = Det(b)
                         z = Relu<slope = 2>(x)
                         unused = Twiddle(x)
                       })"),
-      "the model has 3 problems:\n"
-      "  node 'Frobnicate#0' (Frobnicate): this op is not supported\n"
-      "  node 'NonZero#2' (NonZero): its tensors have no static shape, which a "
-      "compiled model needs; use --outputs to end the model before this node\n"
-      "  node 'Relu#3' (Relu): attribute 'slope' is not supported at "
-      "opset 17");
+            "the model has 3 problems:\n"
+            "  node 'Frobnicate#0' (Frobnicate): this op is not supported\n"
+            "  node 'Det#2' (Det): this op is not supported\n"
+            "  node 'Relu#3' (Relu): attribute 'slope' is not supported at "
+            "opset 17");
 }
 
 TEST_F(Diagnostics, KeepANameOnOneLine) {
@@ -62,10 +60,11 @@ TEST_F(Diagnostics, FollowTheOpset) {
 }
 
 TEST_F(Diagnostics, NameAnOutputThatCannotBeMade) {
-  EXPECT_EQ(
-      import("(float[1, 1, 4] x) => (int64 i) {"
-             "  y, i = MaxPool<kernel_shape = [2]>(x) }"),
-      "node 'MaxPool#0' (MaxPool): output 1, named 'i', is not supported");
+  EXPECT_EQ(import("(float[2, 4] x) => (float m) {"
+                   "  y, m = SimplifiedLayerNormalization(x, x) }"),
+            "node 'SimplifiedLayerNormalization#0' "
+            "(SimplifiedLayerNormalization): output 1, named 'm', is not "
+            "supported");
 }
 
 TEST_F(Diagnostics, NameWhatIsWrongWithANode) {
@@ -92,7 +91,7 @@ TEST_F(Diagnostics, NameWhatIsWrongWithANode) {
       {"Gather(m, five)", "index 5 is outside an axis of size 2"},
       {"Pad(x, five)", "pads [5] must have 6 elements"},
       {"Div(five, zero)", "cause the fault division_by_zero"},
-      {"Cast<to = 8>(x)", "element type string is not supported"},
+      {"Cast<to = 8>(x)", "it cannot cast float32 to string"},
       {"MatMul(m, m)", "shapes [2, 3] and [2, 3] cannot be multiplied"},
       {"Conv<group = 2>(x, x)", "with group = 2 does not fit an input"},
       {"Conv(x, x, m)", "the bias has shape [2, 3], but must have shape [1]"},
@@ -120,12 +119,12 @@ TEST_F(Diagnostics, NameWhatIsWrongWithANode) {
 TEST_F(Diagnostics, InspectionGoesOnPastAProblem) {
   onnx::ModelProto model = parse(R"((float[2, 3] x) => (float y, float z) {
                                       y = MatMul(x, w)
-                                      z = NonZero(y)
+                                      z = Det(y)
                                     })");
   addWeight(model, "w", {3, 4});
   Inspection inspection = llvm::cantFail(load(model)).inspect({});
   EXPECT_EQ(inspection.opset, 17);
-  EXPECT_EQ(inspection.opCounts.at("NonZero"), 1);
+  EXPECT_EQ(inspection.opCounts.at("Det"), 1);
   EXPECT_EQ(inspection.weightCount, 12);
   EXPECT_EQ(inspection.weightBytes, 48);
   EXPECT_EQ(inspection.multiplyAdds, 24);
@@ -140,5 +139,5 @@ TEST(SupportedOps, ListEachOpOnceWithItsLimits) {
                 [](const SupportedOp &op) { return op.name == "Slice"; });
   ASSERT_EQ(slices.size(), 1U);
   EXPECT_EQ(slices[0].firstOpset, 1);
-  EXPECT_EQ(slices[0].limits, "constant starts, ends, axes and steps");
+  EXPECT_EQ(slices[0].limits, "constant axes and steps");
 }

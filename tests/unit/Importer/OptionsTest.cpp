@@ -22,8 +22,8 @@ TEST_F(Options, PinOpenSizes) {
 
 TEST_F(Options, MustFitTheModel) {
   const char *graph = "(float[3, T] x) => (float y) { y = Relu(x) }";
-  EXPECT_EQ(import(graph), "input 'x': size 'T' of axis 1 is open; give data, "
-                           "--dim or --shape");
+  EXPECT_EQ(import(graph), "input 'x': size 'T' is open; give data, --dim or "
+                           "--shape\nTo go on, add: --dim T=N");
   EXPECT_EQ(import(graph, {{{"T", 5}, {"U", 1}}, {}, {}}),
             "--dim: the model has no open size named 'U'");
   EXPECT_EQ(import(graph, {{{"T", 5}}, {{"q", {1}}}, {}}),
