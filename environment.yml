@@ -28,5 +28,5 @@ dependencies:
   - nlohmann_json
   - zlib
   - zstd
-  - python>=3.11
+  - python=3.11
   - pip

@@ -1,7 +1,15 @@
-# Finds LLVM and MLIR, and offers them as the target PQMlir.
+# Finds LLVM, MLIR and lld, and offers them as the targets PQMlir and PQLld.
 
-set(PQ_LLVM_ROOT /usr/lib/llvm-22 CACHE PATH "Where LLVM 22 is installed")
-find_package(MLIR REQUIRED CONFIG HINTS ${PQ_LLVM_ROOT}/lib/cmake/mlir)
+# By default they lie beside the compiler.
+file(REAL_PATH ${CMAKE_CXX_COMPILER} compiler)
+cmake_path(SET prefix NORMALIZE ${compiler}/../..)
+set(PQ_LLVM_ROOT ${prefix} CACHE PATH "Where LLVM 22 is installed")
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS ${PQ_LLVM_ROOT} /usr/lib/llvm-22)
+
+# The CMake packages of MLIR and lld would bring in all of the shared LLVM.
+find_path(MLIR_INCLUDE_DIRS mlir/IR/BuiltinOps.h HINTS ${LLVM_INCLUDE_DIRS} REQUIRED)
+find_program(PQ_MLIR_TBLGEN mlir-tblgen HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+find_library(PQ_MLIR_LIBRARY MLIR HINTS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH)
 
 add_library(PQMlir INTERFACE)
 target_include_directories(PQMlir SYSTEM INTERFACE
@@ -9,7 +17,22 @@ target_include_directories(PQMlir SYSTEM INTERFACE
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/generated>)
 target_include_directories(PQMlir INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
-target_link_libraries(PQMlir INTERFACE MLIR LLVM)
+
+if(PQ_MLIR_LIBRARY AND TARGET LLVM AND NOT PQ_STATIC_LLVM)
+  target_link_libraries(PQMlir INTERFACE ${PQ_MLIR_LIBRARY} LLVM)
+else()
+  include(${CMAKE_CURRENT_LIST_DIR}/StaticLlvm.cmake)
+endif()
+
+add_library(PQLld INTERFACE)
+foreach(part COFF ELF MachO Wasm Common)
+  find_library(PQ_LLD_${part} lld${part} HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
+  target_link_libraries(PQLld INTERFACE ${PQ_LLD_${part}})
+endforeach()
+foreach(compression ZLIB::ZLIB zstd::libzstd_shared)
+  target_link_libraries(PQLld INTERFACE $<TARGET_NAME_IF_EXISTS:${compression}>)
+endforeach()
+target_link_libraries(PQLld INTERFACE PQMlir ${lld_components})
 
 add_custom_target(PQGenerated)
 
@@ -23,7 +46,7 @@ function(pq_tablegen source output)
   list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
   add_custom_command(
     OUTPUT ${path}
-    COMMAND ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen ${ARGN} ${includes}
+    COMMAND ${PQ_MLIR_TBLGEN} ${ARGN} ${includes}
             -I${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source}
             --write-if-changed -o ${path} -d ${path}.d
     DEPENDS ${source}

@@ -76,6 +76,7 @@ pq_add_library(PQCodegen
   Object/CheckObject.cpp
   Object/Compile.cpp
   Object/CrashRecovery.cpp
+  Object/Definitions.cpp
   Object/FloatIdioms.cpp
   Object/ObjectUsage.cpp
   Object/PortableBitcode.cpp

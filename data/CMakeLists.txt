@@ -4,7 +4,6 @@ pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 pkg_check_modules(pictures REQUIRED IMPORTED_TARGET GLOBAL
   libjpeg libpng libexif)
 pkg_check_modules(icu REQUIRED IMPORTED_TARGET GLOBAL icu-uc)
-find_library(CSV_LIBRARY csv REQUIRED)
 
 pq_add_library(PQData
   Arrays/Matching.cpp
@@ -48,4 +47,4 @@ pq_add_library(PQData
   Text/TextFile.cpp
   TokenLayout.cpp
   LINK PQImporter PQNNDialect PkgConfig::libzip PkgConfig::pictures
-       PkgConfig::icu ${CSV_LIBRARY})
+       PkgConfig::icu)

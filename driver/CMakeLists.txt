@@ -5,6 +5,7 @@ pq_add_library(PQDriver
   Commands/Bench.cpp
   Commands/Evaluate.cpp
   Commands/Inspect.cpp
+  Commands/Program.cpp
   Commands/ProgressLine.cpp
   Commands/Quantize.cpp
   Commands/Run.cpp

@@ -1,4 +1,4 @@
-find_package(Boost REQUIRED CONFIG)
+find_path(PQ_BOOST_HEADERS boost/math/distributions.hpp REQUIRED)
 
 add_subdirectory(benchmarks)
 
@@ -17,4 +17,4 @@ pq_add_library(PQEval
   Runner.cpp
   Scores.cpp
   LINK PQData PQExecution PQQuantizer)
-target_link_libraries(PQEval PRIVATE Boost::headers)
+target_include_directories(PQEval SYSTEM PRIVATE ${PQ_BOOST_HEADERS})

@@ -36,8 +36,6 @@ public:
   llvm::Expected<Accuracy> measure(Runner &build);
 
 private:
-  llvm::Error runReference(const Sample &sample, int64_t index);
-
   Runner &reference;
   SampleSource &samples;
   Advance advance;

@@ -49,6 +49,25 @@ Runner::Runner(std::unique_ptr<execution::Executable> executable,
     outputs.emplace_back(output.extents.empty() ? output.getBytes() : 0);
 }
 
+std::optional<Runner> Runner::fork() const {
+  std::unique_ptr<execution::Executable> other =
+      states.empty() ? executable->fork() : nullptr;
+  if (!other)
+    return std::nullopt;
+  Runner runner(std::move(other), signature);
+  if (judged)
+    runner.judgeBy(judged->outputs, judgedKernels);
+  return runner;
+}
+
+int64_t Runner::getOwnBytes() const {
+  int64_t bytes = executable->getOwnBytes();
+  for (const TensorSpec &tensor :
+       concat<const TensorSpec>(signature.inputs, signature.outputs))
+    bytes += tensor.getBytes();
+  return bytes;
+}
+
 void Runner::takeUnitsForLogits() {
   for (quantizer::OutputRole &role : roles)
     if (role.row == quantizer::OutputRole::Row::Units)

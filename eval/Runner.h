@@ -33,6 +33,11 @@ public:
     judgedKernels.clear();
   }
 
+  /// One that may run other samples at the same time, if there can be one.
+  std::optional<Runner> fork() const;
+  /// About the memory that such a one takes.
+  int64_t getOwnBytes() const;
+
   execution::Executable &getExecutable() const { return *executable; }
 
   /// Sample 0 starts a sequence; a later one takes its state from the last run.

@@ -7,6 +7,5 @@ pq_add_library(PQExecution
   Host/CompileSource.cpp
   Host/Executable.cpp
   Host/LinkInMemory.cpp
-  Host/MemoryFile.cpp
   Host/OpenShared.cpp
   LINK PQLibrary ${CMAKE_DL_LIBS})

@@ -1,5 +1,4 @@
-find_package(Protobuf REQUIRED)
-find_package(ONNX REQUIRED CONFIG)
+include(${PROJECT_SOURCE_DIR}/cmake/Onnx.cmake)
 
 pq_add_library(PQImporter
   Convert/Converter.cpp

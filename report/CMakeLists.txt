@@ -12,4 +12,5 @@ pq_add_library(PQReport
   ReportTable.cpp
   SweepReport.cpp
   Text.cpp
+  Verdict.cpp
   LINK PQEval nlohmann_json::nlohmann_json)

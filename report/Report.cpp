@@ -87,7 +87,7 @@ std::string BudgetCheck::formatMeasured() const {
          formatNumber(isClose ? "%.6f " : "%.2f ", measured) + unit;
 }
 
-std::string Emulation::describe() const {
+std::string Emulation::describe(bool isOfTwin) const {
   if (ranOnHost)
     return formatv("A host build of the same plan ran them. In {0} the "
                    "library gave\nthe same bits on {1}, in every layer.",
@@ -95,8 +95,9 @@ std::string Emulation::describe() const {
   if (samples == availableSamples)
     return formatv("The library ran in {0}.", program);
   return formatv("The library ran in {0}, which is slow, so these are only "
-                 "some of\nthe {1}; `eval` runs them all.",
-                 program, formatCount(availableSamples, "sample"));
+                 "some of\nthe {1}; {2} runs them all.",
+                 program, formatCount(availableSamples, "sample"),
+                 isOfTwin ? "--compare all" : "`eval`");
 }
 
 const char *report::getName(DataRole role) {
@@ -126,7 +127,12 @@ std::string report::describeSamples(const Report &report) {
   if (report.dataChoseWidths && report.dataRole == DataRole::Evaluation)
     text += "\nAccuracy fell on them at first, and tensors were widened until "
             "it held, so the\nfigures are not wholly held out.";
+  if (!report.twin.empty())
+    text +=
+        "\nThis machine cannot run the library, so a build of the same plan "
+        "stood in,\nfor " +
+        report.twin + '.';
   if (report.emulation)
-    text += '\n' + report.emulation->describe();
+    text += '\n' + report.emulation->describe(!report.twin.empty());
   return text;
 }

@@ -3,6 +3,7 @@
 #ifndef PQ_REPORT_REPORT_H
 #define PQ_REPORT_REPORT_H
 
+#include "codegen/Library/Usage.h"
 #include "eval/Comparison.h"
 #include "quantizer/Plan/Baseline.h"
 #include "quantizer/Plan/Plan.h"
@@ -117,7 +118,7 @@ struct Emulation {
   /// A host build ran all samples, and QEMU confirmed its bits on `samples`.
   bool ranOnHost = false;
 
-  std::string describe() const;
+  std::string describe(bool isOfTwin = false) const;
 };
 
 struct Report {
@@ -138,12 +139,17 @@ struct Report {
   bool dataChoseWidths = false;
   std::optional<eval::Comparison> comparison;
   std::optional<Emulation> emulation;
+  /// The target whose build of the same plan was compared in the library's
+  /// place.
+  std::string twin;
   /// Why there is no comparison.
   std::string whySkipped;
 
   std::optional<Baselines> baselines;
   std::optional<Diagnosis> diagnosis;
   std::vector<BudgetCheck> budgets;
+  /// Only a build has it.
+  std::optional<codegen::Usage> usage;
 };
 
 /// Says what the samples of a comparison were, and how they were run.
@@ -155,8 +161,13 @@ std::string describeInt8Win(const Report &report);
 /// The text of report.json.
 std::string formatJson(const Report &report);
 
-/// A summary that fits on a screen.
+/// Every table.
 std::string formatText(const Report &report);
+
+/// The verdict, the few figures that matter or else every table, and what to do
+/// next with the build in `folder`.
+std::string formatSummary(const Report &report, const std::string &folder,
+                          bool isVerbose);
 
 } // namespace pq::report
 

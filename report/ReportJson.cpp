@@ -31,6 +31,7 @@ static Json describe(const Report &report, const Comparison &comparison) {
       comparison.latency ? Json{{"library", toJson(*comparison.latency)},
                                 {"fp32", toJson(*comparison.referenceLatency)}}
                          : Json();
+  document["stand_in"] = report.twin.empty() ? Json() : Json(report.twin);
   document["emulation"] =
       report.emulation ? describe(*report.emulation) : Json();
   return document;
@@ -69,6 +70,16 @@ static Json describe(const BudgetCheck &check) {
           {"is_bound", check.isBound},    {"met", check.met}};
 }
 
+static Json describe(const codegen::Usage &usage) {
+  Json files = Json::array();
+  for (const auto &[name, purpose] : usage.files)
+    files.push_back({{"name", name}, {"purpose", purpose}});
+  return {{"files", std::move(files)},
+          {"call", usage.call},
+          {"link", usage.link},
+          {"example", usage.example}};
+}
+
 Json report::toJson(const Report &report) {
   Json document = merge(
       {{"version", Report::formatVersion},
@@ -90,6 +101,7 @@ Json report::toJson(const Report &report) {
   document["diagnosis"] =
       report.diagnosis ? describe(*report.diagnosis) : Json();
   document["budgets"] = toJsonArray(report.budgets, describe);
+  document["usage"] = report.usage ? describe(*report.usage) : Json();
   return document;
 }
 

@@ -1,7 +1,8 @@
 //===- ReportTable.cpp - Prints the summary of a report -------------------===//
 
 #include "report/AccuracyText.h"
-#include "report/Report.h"
+#include "report/Verdict.h"
+#include "support/WriteFile.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -111,11 +112,17 @@ static void printErrors(const Comparison &comparison, raw_ostream &os) {
   table.print(os);
 }
 
-static void printTotals(const Report &report, raw_ostream &os) {
+static void printTotals(const Report &report, bool isVerbose, raw_ostream &os) {
   Table table("lrrl");
   std::vector<Figure> figures;
   if (report.comparison)
     figures = listFigures(*report.comparison);
+  if (report.comparison && !isVerbose) {
+    figures.resize(std::min<size_t>(figures.size(), 1));
+    figures.push_back(
+        {report.comparison->outputs.size() == 1 ? "dB" : "dB, at worst",
+         formatDecibels(report.comparison->getWorstDecibels())});
+  }
   const bool changes = any_of(
       figures, [](const Figure &figure) { return !figure.change.empty(); });
   table.addRow({"", "library", "FP32", changes ? "change (95% interval)" : ""});
@@ -133,7 +140,8 @@ static void printTotals(const Report &report, raw_ostream &os) {
                     ? ""
                     : formatPercent(bytes.weightBytes, bytes.fp32WeightBytes) +
                           " of FP32"});
-  if (const Storage &storage = report.storage; storage.bitsPerWeight)
+  if (const Storage &storage = report.storage;
+      isVerbose && storage.bitsPerWeight)
     table.addRow(
         {"bits a weight", formatNumber("%.2f", *storage.bitsPerWeight), "32",
          formatNumber("%.2f with scales", *storage.bitsPerWeightWithScales)});
@@ -141,15 +149,16 @@ static void printTotals(const Report &report, raw_ostream &os) {
     table.addRow({"flash bytes", formatCount(*bytes.getFlashBytes()), "",
                   formatCount(*bytes.codeBytes) + " of code"});
   for (const auto &[entry, added] : bytes.optionalBytes)
-    if (entry != "trace")
+    if (isVerbose && entry != "trace")
       table.addRow(
           {"", "+" + formatCount(added), "", "if " + entry + " is used"});
-  table.addRow({"arena bytes", formatCount(bytes.arenaBytes), "",
-                "lower bound " + formatCount(bytes.arenaLowerBound)});
+  table.addRow(
+      {"arena bytes", formatCount(bytes.arenaBytes), "",
+       isVerbose ? "lower bound " + formatCount(bytes.arenaLowerBound) : ""});
   if (bytes.stateBytes != 0)
     table.addRow(
         {"state bytes", formatCount(bytes.stateBytes), "", "the cache"});
-  if (bytes.stackBytes)
+  if (isVerbose && bytes.stackBytes)
     table.addRow(
         {"stack bytes", formatCount(*bytes.stackBytes), "", "at worst"});
   table.print(os);
@@ -233,13 +242,32 @@ static void printBudgets(ArrayRef<BudgetCheck> checks, raw_ostream &os) {
           "which the library\nand FP32 disagree.\n";
 }
 
-std::string report::formatText(const Report &report) {
-  std::string text;
-  raw_string_ostream os(text);
+static void printTitle(const Report &report, raw_ostream &os) {
   os << makePrintable(report.name) << " for " << makePrintable(report.target);
   if (report.threads > 1)
     os << ", on " << report.threads << " threads";
   os << '\n';
+}
+
+static void printSamples(const Report &report, raw_ostream &os) {
+  if (report.comparison)
+    os << describeSamples(report);
+  else
+    os << "Not compared with FP32: " << makePrintable(report.whySkipped) << '.';
+  os << "\n\n";
+}
+
+static void printProblems(const Report &report, raw_ostream &os) {
+  if (report.diagnosis)
+    printDiagnosis(*report.diagnosis, os);
+  if (!report.budgets.empty())
+    printBudgets(report.budgets, os);
+}
+
+std::string report::formatText(const Report &report) {
+  std::string text;
+  raw_string_ostream os(text);
+  printTitle(report, os);
   Table formats("ll");
   formats.addRow({"weights", listFormats(report.storage.weightFormats)});
   formats.addRow(
@@ -251,12 +279,8 @@ std::string report::formatText(const Report &report) {
   formats.print(os);
   printKept(report.storage.kept, os);
   os << '\n';
-  if (report.comparison)
-    os << describeSamples(report);
-  else
-    os << "Not compared with FP32: " << makePrintable(report.whySkipped) << '.';
-  os << "\n\n";
-  printTotals(report, os);
+  printSamples(report, os);
+  printTotals(report, /*isVerbose=*/true, os);
   if (report.comparison) {
     os << '\n';
     printErrors(*report.comparison, os);
@@ -265,9 +289,32 @@ std::string report::formatText(const Report &report) {
   }
   if (report.baselines)
     printBaselines(report, os);
-  if (report.diagnosis)
-    printDiagnosis(*report.diagnosis, os);
-  if (!report.budgets.empty())
-    printBudgets(report.budgets, os);
+  printProblems(report, os);
+  return text;
+}
+
+std::string report::formatSummary(const Report &report,
+                                  const std::string &folder, bool isVerbose) {
+  std::string text;
+  raw_string_ostream os(text);
+  os << makePrintable(reachVerdict(report).headline) << "\n\n";
+  if (isVerbose) {
+    os << formatText(report);
+  } else {
+    printTitle(report, os);
+    printSamples(report, os);
+    printTotals(report, isVerbose, os);
+    if (const std::string int8 = describeInt8(report); !int8.empty())
+      os << '\n' << int8 << '\n';
+    printProblems(report, os);
+  }
+  const codegen::Usage &usage = *report.usage;
+  os << "\nWrote " << makePrintable(folder) << '\n';
+  Table next("ll");
+  next.addRow(
+      {"report", makePrintable((Path(folder) / "report.html").string())});
+  next.addRow({"example", makePrintable(quoteForShell(
+                              usage.runFromOutside(usage.example, folder)))});
+  next.print(os);
   return text;
 }

@@ -76,7 +76,9 @@ std::string report::shorten(StringRef name) {
 
 std::string report::quoteForShell(ArrayRef<std::string> words) {
   auto quote = [](StringRef word) {
-    auto isPlain = [](char c) { return isAlnum(c) || c == '-'; };
+    auto isPlain = [](char c) {
+      return isAlnum(c) || StringRef("-_./").contains(c);
+    };
     if (!word.empty() && all_of(word, isPlain))
       return word.str();
     std::string quoted = "'";

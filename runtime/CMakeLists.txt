@@ -15,7 +15,9 @@ target_compile_options(PQRuntime PRIVATE
   -ffunction-sections -fdata-sections)
 
 # Detection needs a loader that resolves indirect functions, as glibc's does.
-if(CMAKE_LIBRARY_ARCHITECTURE STREQUAL "x86_64-linux-gnu")
+include(CheckSymbolExists)
+check_symbol_exists(__GLIBC__ limits.h PQ_HAS_GLIBC)
+if(PQ_HAS_GLIBC AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   target_compile_definitions(PQRuntime PRIVATE POSIT_DETECT_AVX2)
 endif()
 

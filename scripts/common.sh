@@ -8,6 +8,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 jobs=${JOBS:-$(nproc)}
 export PQ_BUILD_DIR=$PWD/build
 
+elsewhere="on any other system, build with conda-forge and environment.yml, as docs/install.md shows"
+
 fail() {
   echo "error: $*" >&2
   exit 1
@@ -37,8 +39,7 @@ add_security_suite() {
 
 # install_packages TASK... installs what is missing of debian-packages.txt.
 install_packages() {
-  command -v apt-get >/dev/null ||
-    fail "this script needs Debian 12; see scripts/debian-packages.txt for what to install"
+  command -v apt-get >/dev/null || fail "this script needs Debian 12; $elsewhere"
   local words package missing=()
   while read -ra words; do
     [[ " $* " == *" ${words[0]:-} "* ]] || continue
@@ -55,7 +56,7 @@ install_packages() {
   apt-cache show libmlir-22-dev &>/dev/null || add_security_suite
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install --yes --no-install-recommends "${missing[@]}" ||
-    fail "apt could not install the packages; LLVM 22 needs Debian 12 with bookworm-security"
+    fail "apt could not install the packages; LLVM 22 needs Debian 12 with bookworm-security; $elsewhere"
 }
 
 # build CMAKE_OPTION... configures and builds everything.

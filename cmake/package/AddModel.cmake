@@ -33,17 +33,21 @@ function(posit_quantize_add_model name model)
     list(APPEND command --target ${ARG_TARGET})
   endif()
 
+  set(library "${folder}/lib${name}.a")
+  if(WIN32)
+    set(library "${folder}/${name}.lib")
+  endif()
   add_custom_command(
-    OUTPUT "${folder}/lib${name}.a" "${folder}/${name}.h"
+    OUTPUT "${library}" "${folder}/${name}.h"
     COMMAND ${command} ${ARG_OPTIONS}
     DEPENDS ${inputs} ${ARG_DEPENDS} $<TARGET_FILE:PositQuantize::posit-quantize>
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Quantizing ${name}"
     VERBATIM)
-  add_custom_target(${name}-quantize DEPENDS "${folder}/lib${name}.a")
+  add_custom_target(${name}-quantize DEPENDS "${library}")
 
   add_library(${name} INTERFACE)
   add_dependencies(${name} ${name}-quantize)
   target_include_directories(${name} INTERFACE "${folder}")
-  target_link_libraries(${name} INTERFACE "${folder}/lib${name}.a")
+  target_link_libraries(${name} INTERFACE "${library}")
 endfunction()

@@ -79,6 +79,8 @@ static constexpr std::array boards = {
     describeLinux("qemu-aarch64", "aarch64-linux"),
     describeLinux("qemu-arm", "arm-linux"),
     describeLinux("qemu-riscv64", "rv64-linux"),
+    Board{"wine", "", "wine", "Harness.exe", "", {}},
+    Board{"node", "", "nodejs", "Harness.mjs", "", {}},
 };
 
 static bool isCortexM(const pq::codegen::Target &target) {

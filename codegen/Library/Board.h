@@ -20,7 +20,7 @@ struct Board {
   llvm::StringRef machine;
   /// The Debian package that has `program`.
   llvm::StringRef package;
-  /// The prefix of its objects in runtime/device.
+  /// The prefix of its objects in runtime/device, or else its whole harness.
   llvm::StringRef family;
   /// The stem of its start-up code there; empty in user mode.
   llvm::StringRef startup;
@@ -31,10 +31,12 @@ struct Board {
   MemoryRegion flash = {};
   MemoryRegion ram = {};
 
-  /// Null if QEMU cannot run the target's code.
+  /// Null if nothing can run the target's code.
   static const Board *find(const Target &target);
 
   bool isBareMetal() const { return !machine.empty(); }
+  /// Whether it is Wine or Node, in which a harness loads the shared library.
+  bool loadsLibrary() const { return memory.bytes == 0; }
 
   /// The program and its options. The path of an ELF file must come next.
   std::vector<std::string> getCommand(const Target &target) const;

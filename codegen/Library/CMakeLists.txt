@@ -1,5 +1,3 @@
-find_package(LLD REQUIRED CONFIG HINTS ${PQ_LLVM_ROOT}/lib/cmake/lld)
-
 pq_add_library(PQLibrary
   Board.cpp
   CNames.cpp
@@ -8,8 +6,11 @@ pq_add_library(PQLibrary
   EmitHeader.cpp
   EmitSketch.cpp
   EmitSource.cpp
+  EmitWebFiles.cpp
   Library.cpp
   Linker.cpp
   Packages.cpp
+  SharedLibrary.cpp
+  Usage.cpp
   WeightsObject.cpp
-  LINK PQCodegen PQDeviceFiles lldELF lldCommon)
+  LINK PQCodegen PQDeviceFiles PQLld)

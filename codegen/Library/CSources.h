@@ -33,6 +33,9 @@ std::string declareBuffers(const CompiledModel &model, llvm::raw_ostream &os);
 std::map<std::string, std::string> emitFirmware(const CompiledModel &model,
                                                 const Board &board);
 
+/// The ES module, its types and a page, by file name.
+std::map<std::string, std::string> emitWebFiles(const CompiledModel &model);
+
 /// A string literal that holds exactly the bytes of `text`, in plain ASCII.
 std::string quoteForC(llvm::StringRef text);
 

@@ -1,8 +1,10 @@
 //===- EmitExample.cpp - Writes example.c ---------------------------------===//
 
 #include "codegen/Library/CSources.h"
+#include "codegen/Library/Usage.h"
 #include "codegen/Object/Compile.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -12,7 +14,7 @@ using namespace pq::codegen;
 static constexpr const char *opening =
     R"(/* Runs {0} once and prints the start of each output.
 
-     cc example.c {1} -o example
+     {1}
      ./example [FILE...]
 
    Give a file of raw bytes for each input, as NumPy's tofile writes them, or
@@ -91,7 +93,7 @@ static constexpr const char *printOutput = R"(
 static constexpr const char *decoderOpening =
     R"(/* Prints the ids of the COUNT likeliest tokens to follow those given.
 
-     cc example.c {1} -o example
+     {1}
      ./example{2} COUNT TOKEN...{3} */
 
 #include "{0}.h"
@@ -224,23 +226,14 @@ static std::string formatCall(const CompiledModel &model, StringRef arguments) {
                  listBuffers("output", model.signature.outputs.size()));
 }
 
-static std::string getLinkOptions(const CompiledModel &model) {
-  if (model.target.isSource)
-    return model.name + ".c";
-  const std::string archive = "lib" + model.name + ".a";
-  if (model.target.hooks)
-    return archive + " reference_hooks.o";
-  return archive + (model.target.isThreaded() ? " -pthread" : "");
-}
-
 static void emitDecoderExample(const CompiledModel &model, raw_ostream &os) {
   const bool isThreaded = model.target.isThreaded();
   ArrayRef<TensorSpec> inputs = ArrayRef(model.signature.inputs).drop_back();
   std::string files;
   for (size_t i = 0; i < inputs.size(); ++i)
     files += " FILE";
-  os << formatv(decoderOpening, model.name, getLinkOptions(model), files,
-                inputs.empty() ? "" : filesNote);
+  os << formatv(decoderOpening, model.name, join(getExampleCommand(model), " "),
+                files, inputs.empty() ? "" : filesNote);
   declareBuffers(model, os);
   if (!inputs.empty())
     os << loadFunction;
@@ -261,7 +254,7 @@ void codegen::emitExample(const CompiledModel &model, raw_ostream &os) {
     return emitDecoderExample(model, os);
   ArrayRef<TensorSpec> inputs = model.signature.inputs;
   ArrayRef<TensorSpec> outputs = model.signature.outputs;
-  os << formatv(opening, model.name, getLinkOptions(model));
+  os << formatv(opening, model.name, join(getExampleCommand(model), " "));
   const std::string arguments = declareBuffers(model, os);
   if (!inputs.empty())
     os << loadFunction;

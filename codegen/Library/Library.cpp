@@ -5,6 +5,8 @@
 #include "codegen/Library/Board.h"
 #include "codegen/Library/CSources.h"
 #include "codegen/Library/Linker.h"
+#include "codegen/Library/SharedLibrary.h"
+#include "codegen/Library/Usage.h"
 #include "codegen/Object/Compile.h"
 #include "codegen/Object/StandIn.h"
 #include "codegen/Target/Hooks.h"
@@ -21,9 +23,11 @@ static Error writeStaticLibrary(const CompiledModel &model, raw_ostream &os) {
   Expected<SmallVector<char, 0>> weights = emitWeightsObject(model);
   if (!weights)
     return weights.takeError();
-  std::string codeName = model.name + ".o";
-  std::string weightsName = getWeightsSymbol(model) + ".o";
-  std::string poolName = model.name + "_pool.o";
+  const Triple triple(model.target.triple);
+  const std::string ending = triple.isOSWindows() ? ".obj" : ".o";
+  std::string codeName = model.name + ending;
+  std::string weightsName = getWeightsSymbol(model) + ending;
+  std::string poolName = model.name + "_pool" + ending;
   std::vector<NewArchiveMember> members;
   const std::string code = copyWithoutStackSizes(model.object);
   members.emplace_back(MemoryBufferRef(code, codeName));
@@ -32,25 +36,9 @@ static Error writeStaticLibrary(const CompiledModel &model, raw_ostream &os) {
   if (model.target.isThreaded())
     members.emplace_back(MemoryBufferRef(model.poolObject, poolName));
   return writeArchiveToStream(os, members, SymtabWritingMode::NormalSymtab,
-                              object::Archive::K_GNU, /*Deterministic=*/true,
+                              object::Archive::getDefaultKindForTriple(triple),
+                              /*Deterministic=*/true,
                               /*Thin=*/false);
-}
-
-static Error linkSharedLibrary(ArrayRef<std::string> inputs,
-                               const std::string &soname, bool hasPool,
-                               raw_ostream &os) {
-  // The program's own C library gives a pool its threads.
-  const char *undefined = hasPool ? "-zundefs" : "--no-undefined";
-  // Relaxing, lld writes a broken dynamic section once weights pass 2 GiB.
-  std::vector<std::string> arguments = {
-      "-shared",    undefined, "-Bsymbolic", "--eh-frame-hdr",
-      "--no-relax", "-soname", soname,       "--whole-archive"};
-  append_range(arguments, inputs);
-  auto linked = runLinker(arguments);
-  if (!linked)
-    return linked.takeError();
-  os << (*linked)->getBuffer();
-  return Error::success();
 }
 
 static std::map<std::string, std::string>
@@ -63,6 +51,8 @@ emitSources(const CompiledModel &model, StringRef preprocessing) {
     raw_string_ostream example(files["example.c"]);
     emitExample(model, example);
   }
+  if (Triple(model.target.triple).isWasm())
+    files.merge(emitWebFiles(model));
   if (model.target.hooks)
     files[model.name + "_hooks.h"] = emitHooksHeader(*model.target.hooks);
   raw_string_ostream header(files[model.name + ".h"]);
@@ -100,7 +90,7 @@ Error codegen::writeLibrary(const CompiledModel &model, StringRef folder,
       emitSource(model, os);
       return Error::success();
     });
-  std::string archive = locate("lib" + model.name + ".a");
+  std::string archive = locate(getLinkedFile(model));
   if (Error error = writeFile(archive, [&](raw_ostream &os) {
         return writeStaticLibrary(model, os);
       }))
@@ -110,10 +100,7 @@ Error codegen::writeLibrary(const CompiledModel &model, StringRef folder,
     inputs.push_back(locate(standIn->fileName));
   if (!model.target.hasOs)
     return Error::success();
-  std::string soname = "lib" + model.name + ".so";
-  return writeFile(locate(soname), [&](raw_ostream &os) {
-    return linkSharedLibrary(inputs, soname, model.target.isThreaded(), os);
-  });
+  return writeSharedLibrary(model, inputs, root.c_str());
 }
 
 Error codegen::writePackage(Package package, const CompiledModel &model,
@@ -131,9 +118,7 @@ Error codegen::writePackage(Package package, const CompiledModel &model,
       return error;
   std::vector<Path> copies = {Path(files.headerFolder) / (model.name + ".h")};
   for (const Path place : files.libraryFolders)
-    copies.push_back(place / (model.target.isSource
-                                  ? model.name + ".c"
-                                  : "lib" + model.name + ".a"));
+    copies.push_back(place / getLinkedFile(model));
   for (const Path &copy : copies)
     if (!copy_file(source / copy.filename(), prepare(copy),
                    std::filesystem::copy_options::overwrite_existing, code))

@@ -14,10 +14,10 @@ namespace pq::codegen {
 
 struct CompiledModel;
 
-/// Writes NAME.h, libNAME.a and example.c into `folder`, which must exist, with
-/// libNAME.so or, where there is no OS, start-up code. For C source, NAME.c
-/// takes the place of the libraries. It runs no other
-/// program, and equal models give equal bytes. The header states the steps of
+/// Writes NAME.h, the static library and example.c into `folder`, which must
+/// exist, with a shared library or, where there is no OS, start-up code. For C
+/// source, NAME.c takes the place of the libraries. It runs no other program,
+/// and equal models give equal bytes. The header states the steps of
 /// `preprocessing`, which has semicolons between them.
 llvm::Error writeLibrary(const CompiledModel &model, llvm::StringRef folder,
                          llvm::StringRef preprocessing = {});
@@ -44,7 +44,7 @@ struct CompiledModel;
 
 std::string getWeightsSymbol(const CompiledModel &model);
 
-/// A relocatable ELF object that defines the weights' symbol: hidden, aligned
+/// A relocatable object that defines the weights' symbol: hidden, aligned
 /// and read-only, in a section of its own that a linker script can place.
 llvm::Expected<llvm::SmallVector<char, 0>>
 emitWeightsObject(const CompiledModel &model);

@@ -6,12 +6,17 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/TargetParser/Triple.h"
 
 namespace pq::codegen {
 
-/// Returns the linked file. `arguments` name no program and no output.
+/// Runs the lld of an object format. `arguments` name no program.
+llvm::Error runLinker(llvm::Triple::ObjectFormatType format,
+                      llvm::ArrayRef<std::string> arguments);
+
+/// Returns the linked ELF file. `arguments` name no output either.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-runLinker(llvm::ArrayRef<std::string> arguments);
+linkElf(std::vector<std::string> arguments);
 
 llvm::Expected<uint32_t> readElfFlags(llvm::StringRef object);
 

@@ -2,8 +2,10 @@
 
 #include "codegen/Library/Packages.h"
 #include "codegen/Library/CSources.h"
+#include "codegen/Library/Usage.h"
 #include "codegen/Object/Compile.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -213,14 +215,13 @@ target_include_directories({0}_model PRIVATE include))";
 
 static constexpr const char *cmakeArchive =
     R"(add_library({0}_model INTERFACE)
-target_link_libraries({0}_model INTERFACE ${{CMAKE_CURRENT_SOURCE_DIR}/src/lib{0}.a{1}))";
+target_link_libraries({0}_model INTERFACE ${{CMAKE_CURRENT_SOURCE_DIR}/src/{1}))";
 
 static PackageFiles emitCMake(const CompiledModel &model) {
   const std::string library =
       model.target.isSource
           ? formatv(cmakeSource, model.name).str()
-          : formatv(cmakeArchive, model.name,
-                    model.target.isThreaded() ? " -pthread" : "")
+          : formatv(cmakeArchive, model.name, join(listLinkOptions(model), " "))
                 .str();
   return {{{"CMakeLists.txt", formatv(cmakeProject, model.name, library)},
            {"example/main.c", emitSketch(model, SketchEntry::Main)}},

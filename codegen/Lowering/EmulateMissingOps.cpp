@@ -30,6 +30,8 @@ public:
       hasHalves = hasFeature(target, "zfhmin");
     } else if (triple.isX86()) {
       hasHalves = hasFeature(target, "f16c");
+    } else if (triple.isWasm()) {
+      hasHalves = false;
     } else if (target.floatAbi) {
       hasDoubles = hasFeature(target, "fp64");
       hasHalves = hasFeature(target, "fp16");

@@ -1,6 +1,7 @@
 //===- Backend.cpp - From LLVM IR to machine code -------------------------===//
 
 #include "codegen/Object/Backend.h"
+#include "codegen/Object/Definitions.h"
 #include "codegen/Object/TightenLoops.h"
 #include "codegen/Target/FindBackend.h"
 
@@ -39,7 +40,7 @@ codegen::createMachine(const Target &target) {
     return backend.takeError();
   TargetOptions options;
   options.FunctionSections = true;
-  options.EmitStackSizeSection = true;
+  options.EmitStackSizeSection = triple.isOSBinFormatELF();
   options.AllowFPOpFusion = FPOpFusion::Strict;
   options.MCOptions.ABIName = target.abi;
   // Firmware for RV64 lies above the 2 GiB that the small model reaches.
@@ -48,7 +49,51 @@ codegen::createMachine(const Target &target) {
     model = CodeModel::Medium;
   return std::unique_ptr<TargetMachine>(backend->createTargetMachine(
       triple, target.cpu, target.features, options,
-      target.isPositionIndependent() ? Reloc::PIC_ : Reloc::Static, model));
+      target.isPositionIndependent() && !triple.isWasm() ? Reloc::PIC_
+                                                         : Reloc::Static,
+      model));
+}
+
+static bool isFirmware(const Triple &triple) {
+  return triple.getOS() == Triple::UnknownOS && !triple.isWasm();
+}
+
+/// Windows grows a stack a page at a time, so a large frame must touch each in
+/// turn. This stands in for the C runtime's __chkstk, and also takes the
+/// frame's size in rax.
+static constexpr StringLiteral stackProbe = R"(
+.text
+.def probe.stack; .scl 3; .type 32; .endef
+probe.stack:
+  movq %rsp, %r10
+  movq %rsp, %r11
+  subq %rax, %r11
+1:
+  subq $4096, %r10
+  testb %al, (%r10)
+  cmpq %r11, %r10
+  ja 1b
+  retq
+)";
+
+/// Passes name sections as ELF does.
+static void adaptToObjectFormat(Module &module) {
+  const Triple &triple = module.getTargetTriple();
+  if (!triple.isOSBinFormatELF())
+    for (GlobalVariable &global : module.globals())
+      global.setSection("");
+  if (triple.isOSWindows())
+    module.appendModuleInlineAsm(stackProbe);
+  for (Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    if (triple.isOSWindows()) {
+      function.addFnAttr("probe-stack", "probe.stack");
+      function.setUWTableKind(UWTableKind::Default);
+    }
+    if (triple.isMacOSX() || triple.isAndroid())
+      function.addFnAttr("frame-pointer", "non-leaf");
+  }
 }
 
 /// Replaces an operation on vectors with one for each lane, and returns those.
@@ -72,7 +117,10 @@ static SmallVector<Value *> splitLanes(BinaryOperator *op) {
 
 /// LLVM would call the compiler's runtime to divide what is wider than a word.
 static void expandWideDivisions(Function &function) {
-  unsigned wordBits = function.getDataLayout().getPointerSizeInBits();
+  const unsigned wordBits =
+      function.getParent()->getTargetTriple().isWasm()
+          ? 64
+          : function.getDataLayout().getPointerSizeInBits();
   SmallVector<BinaryOperator *> divisions;
   for (Instruction &op : instructions(function))
     if (op.isIntDivRem() && op.getType()->getScalarSizeInBits() > wordBits)
@@ -125,7 +173,7 @@ Error codegen::optimize(Module &module, TargetMachine &machine,
       continue;
     function.addFnAttr("no-builtins");
     function.setDoesNotThrow();
-    if (triple.getOS() == Triple::UnknownOS)
+    if (isFirmware(triple))
       function.addFnAttr(Attribute::OptimizeForSize);
     // A realigned frame would be larger than LLVM says.
     if (!triple.isX86())
@@ -136,6 +184,8 @@ Error codegen::optimize(Module &module, TargetMachine &machine,
     // Two models in one process may share a name, and must not share code.
     function.setDSOLocal(true);
   }
+
+  adaptToObjectFormat(module);
 
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
@@ -153,8 +203,7 @@ Error codegen::optimize(Module &module, TargetMachine &machine,
     return error;
   passes.run(module, modules);
   for (Function &function : module) {
-    if (!function.isDeclaration() && pipeline.empty() &&
-        triple.getOS() == Triple::UnknownOS)
+    if (!function.isDeclaration() && pipeline.empty() && isFirmware(triple))
       tightenLoops(function, functions);
     expandWideDivisions(function);
     avoidLlvmBugs(function, machine);
@@ -199,14 +248,12 @@ Error codegen::checkSelfContained(StringRef object,
     Expected<uint32_t> flags = symbol.getFlags();
     if (!flags)
       return flags.takeError();
-    Expected<StringRef> name = symbol.getName();
-    if (!name)
-      return name.takeError();
+    const StringRef name = getNameInC(symbol);
     if ((*flags & object::SymbolRef::SF_Undefined) &&
-        !is_contained(allowed, *name))
+        !is_contained(allowed, name) && !isLinkersOwn(name))
       return createStringError("on this target the model would need the "
                                "library function '" +
-                               *name + "'");
+                               name + "'");
   }
   return Error::success();
 }

@@ -1,5 +1,6 @@
 //===- CheckObject.cpp - Proves that an object has no IEEE instruction ----===//
 
+#include "codegen/Object/Definitions.h"
 #include "codegen/Object/IeeeChecks.h"
 
 #include "llvm/MC/MCAsmInfo.h"
@@ -76,6 +77,10 @@ static std::optional<Rules> findRules(const Triple &triple) {
   if (triple.isRISCV())
     return Rules{"^(c\\.)?(f[^e]|feq|vf[^i]|vmf)",
                  "^(c\\.)?(f[ls][hwd]|fmv\\.)", " f[tsa][0-9]+(,|$)", "+f,+d"};
+  if (triple.isWasm())
+    return Rules{"f(32|64)",
+                 "\\.(load|store|const|select|splat|.*_lane|reinterpret)", "^$",
+                 ""};
   return std::nullopt;
 }
 
@@ -237,15 +242,23 @@ Error codegen::checkFreeOfIeee(StringRef object, const Target &target,
   if (!rules)
     return createStringError(
         "posit arithmetic needs a check for IEEE instructions, and there is "
-        "one only for x86, Arm, AArch64 and RISC-V");
-  auto parsed = object::ObjectFile::createELFObjectFile(
-      MemoryBufferRef(object, "object"));
+        "one only for x86, Arm, AArch64, RISC-V and WebAssembly");
+  auto parsed =
+      object::ObjectFile::createObjectFile(MemoryBufferRef(object, "object"));
   if (!parsed)
     return parsed.takeError();
+  Checker checker(target, machine, *rules);
+  // Only ELF marks constants among the code, and only its targets have any.
+  if (!(*parsed)->isELF()) {
+    for (const Definition &function : listDefinitions(**parsed))
+      if (function.isCode)
+        if (auto fault =
+                checker.findFault(arrayRefFromStringRef(function.bytes)))
+          return blame(origins, function.name, *fault);
+    return Error::success();
+  }
   // LLVM has just written the object, so all of it can be read.
   const auto &file = cast<object::ELFObjectFileBase>(**parsed);
-
-  Checker checker(target, machine, *rules);
   for (const object::SectionRef &section : file.sections()) {
     const object::section_iterator relocated =
         cantFail(section.getRelocatedSection());

@@ -3,6 +3,7 @@
 #include "codegen/Object/ObjectUsage.h"
 
 #include "codegen/Object/Backend.h"
+#include "codegen/Object/Definitions.h"
 
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/Object/ELFObjectFile.h"
@@ -63,14 +64,34 @@ void ObjectUsage::readSymbols(const ELFObjectFileBase &file) {
   }
 }
 
+void ObjectUsage::readWhole(const object::ObjectFile &file) {
+  Section rest;
+  for (const object::SectionRef &section : file.sections())
+    if ((section.isText() || section.isData()) && !section.isDebugSection())
+      rest.bytes += static_cast<int64_t>(section.getSize());
+  std::vector<Definition> functions = listDefinitions(file);
+  erase_if(functions, [](const Definition &own) { return !own.isCode; });
+  for (const Definition &function : functions) {
+    rest.needs.insert(symbols[function.name] = sections.size());
+    rest.bytes -= sections.emplace_back().bytes = std::ssize(function.bytes);
+    if (function.isGlobal)
+      sections.back().needs.insert(functions.size());
+  }
+  sections.push_back(rest);
+}
+
 Expected<ObjectUsage> ObjectUsage::read(StringRef object,
                                         const Target &target) {
-  auto parsed = object::ObjectFile::createELFObjectFile({object, "object"});
+  auto parsed = object::ObjectFile::createObjectFile({object, "object"});
   if (!parsed)
     return parsed.takeError();
   // LLVM has just written the object, so all of it can be read.
-  const auto &file = cast<ELFObjectFileBase>(**parsed);
   ObjectUsage usage;
+  if (!(*parsed)->isELF()) {
+    usage.readWhole(**parsed);
+    return usage;
+  }
+  const auto &file = cast<ELFObjectFileBase>(**parsed);
   usage.readSections(file);
   usage.readSymbols(file);
 

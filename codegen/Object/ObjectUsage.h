@@ -12,12 +12,14 @@
 
 namespace llvm::object {
 class ELFObjectFileBase;
+class ObjectFile;
 } // namespace llvm::object
 
 namespace pq::codegen {
 
 /// Follows relocations from section to section, as a linker does that drops
-/// what is unused. The object needs function sections and `.stack_sizes`.
+/// what is unused. An ELF object needs function sections and `.stack_sizes`. In
+/// any other, an entry point is taken to need it all, and no stack is known.
 class ObjectUsage {
 public:
   static llvm::Expected<ObjectUsage> read(llvm::StringRef object,
@@ -46,6 +48,7 @@ private:
     std::set<size_t> needs;
   };
 
+  void readWhole(const llvm::object::ObjectFile &file);
   void readSections(const llvm::object::ELFObjectFileBase &file);
   void readSymbols(const llvm::object::ELFObjectFileBase &file);
   std::optional<int64_t> findWorstStack(size_t section, size_t depth) const;

@@ -1,6 +1,7 @@
 //===- Selftest.cpp - Checks a stored sample on the device ----------------===//
 
 #include "codegen/Object/Selftest.h"
+#include "codegen/Object/Definitions.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Object/ObjectFile.h"
@@ -59,12 +60,10 @@ Error codegen::setSelftestChecksum(CompiledModel &model, Checksum expected) {
   auto file = object::ObjectFile::createObjectFile({model.object, "object"});
   if (!file)
     return file.takeError();
-  for (const object::SectionRef &section : (*file)->sections()) {
-    if (cantFail(section.getName()) !=
-        getSectionName(model.name, expectedChecksumName))
+  for (const Definition &definition : listDefinitions(**file)) {
+    if (definition.name != expectedChecksumName)
       continue;
-    const size_t place =
-        cantFail(section.getContents()).data() - model.object.data();
+    const size_t place = definition.bytes.data() - model.object.data();
     support::endian::write32le(&model.object[place], expected.get());
     return Error::success();
   }

@@ -32,6 +32,29 @@ static void definePause(Function &pause, const Triple &triple) {
   b.CreateRetVoid();
 }
 
+std::vector<const char *> codegen::getPoolImports(const Target &target) {
+  const Triple triple(target.triple);
+  if (triple.isOSWindows())
+    return {"CloseHandle", "CreateSemaphoreW", "CreateThread",
+            "ReleaseSemaphore", "WaitForSingleObject"};
+  if (triple.isMacOSX())
+    return {"dispatch_release",
+            "dispatch_semaphore_create",
+            "dispatch_semaphore_signal",
+            "dispatch_semaphore_wait",
+            "pthread_create",
+            "pthread_join"};
+  return {"pthread_create", "pthread_join", "sem_destroy",
+          "sem_init",       "sem_post",     "sem_wait"};
+}
+
+static std::string getBitcodeName(const codegen::Target &target) {
+  const Triple triple(target.triple);
+  if (triple.isOSBinFormatELF())
+    return "ThreadPool" + std::to_string(target.pointerBits) + ".bc";
+  return triple.isMacOSX() ? "ThreadPoolMacOS.bc" : "ThreadPoolWindows.bc";
+}
+
 Expected<std::string> codegen::compilePool(StringRef name,
                                            const Target &target) {
   auto specialize = [&](Module &module) {
@@ -46,12 +69,11 @@ Expected<std::string> codegen::compilePool(StringRef name,
       keepToBaseline(function, target);
     }
   };
-  Expected<std::string> object = compilePortableBitcode(
-      "ThreadPool" + std::to_string(target.pointerBits) + ".bc", target,
-      specialize);
+  Expected<std::string> object =
+      compilePortableBitcode(getBitcodeName(target), target, specialize);
   if (object)
     if (Error error = checkSelfContained(
-            *object, SmallVector<std::string>(ArrayRef(poolImports))))
+            *object, to_vector_of<std::string>(getPoolImports(target))))
       return error;
   return object;
 }

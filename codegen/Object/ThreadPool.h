@@ -5,14 +5,12 @@
 
 #include "codegen/Target/Target.h"
 
-#include <array>
+#include <vector>
 
 namespace pq::codegen {
 
-/// All that the pool needs from the C library.
-inline constexpr std::array<const char *, 6> poolImports = {
-    "pthread_create", "pthread_join", "sem_destroy",
-    "sem_init",       "sem_post",     "sem_wait"};
+/// All that the pool needs from the system.
+std::vector<const char *> getPoolImports(const Target &target);
 
 /// An object with NAME_pool_bytes, NAME_pool_create and NAME_pool_destroy.
 llvm::Expected<std::string> compilePool(llvm::StringRef name,

@@ -160,6 +160,8 @@ static StringRef findNearestRow(const Triple &triple, const StringSet<> &has) {
     return has.contains("v") ? findRvvRow(has) : "percival";
   if (triple.getArch() == Triple::riscv32 && has.contains("32bit"))
     return "rv32imc";
+  if (triple.getArch() == Triple::wasm32 && has.contains("simd128"))
+    return "wasm32";
   if (triple.getArch() != Triple::thumb && triple.getArch() != Triple::arm)
     return "";
   if (has.contains("neon") && has.contains("vfp4"))
@@ -190,7 +192,7 @@ static StringRef findArmBoard(const StringSet<> &has) {
 static bool hasFpu(const Triple &triple, const StringSet<> &has) {
   if (triple.isRISCV())
     return has.contains("f");
-  return triple.isArch64Bit() || has.contains("vfp2sp");
+  return triple.isArch64Bit() || triple.isWasm() || has.contains("vfp2sp");
 }
 
 static std::string getRiscvAbi(const Triple &triple, const StringSet<> &has) {
@@ -199,6 +201,12 @@ static std::string getRiscvAbi(const Triple &triple, const StringSet<> &has) {
     if (has.contains(suffix))
       return abi + suffix;
   return abi;
+}
+
+static bool isKnownSystem(const Triple &triple) {
+  return triple.isOSBinFormatELF() || triple.isWasm() ||
+         (triple.isMacOSX() && triple.isArch64Bit()) ||
+         (triple.isWindowsMSVCEnvironment() && triple.isX86());
 }
 
 /// Applies --triple, --cpu and --features to the row that was named.
@@ -221,9 +229,11 @@ static Expected<Machine> findMachine(TargetRequest &request) {
       return createStringError("the triple '" + request.triple +
                                "' is not of the architecture of " +
                                target.name);
-    if (!triple.isOSBinFormatELF() || StringRef(request.triple).contains('/'))
-      return createStringError("the triple '" + request.triple +
-                               "' is not of a system that uses ELF");
+    if (!isKnownSystem(triple) || StringRef(request.triple).contains('/'))
+      return createStringError(
+          "the triple '" + request.triple +
+          "' is not of a system that uses ELF, of macOS, of Windows on x86-64 "
+          "with MSVC's ABI, or of WebAssembly");
     target.triple = triple.str();
     if (target.name.empty())
       target.name = target.triple;
@@ -247,19 +257,25 @@ static Error describeMachine(Machine &target) {
     return createStringError(
         "there are no kernels for " + target.triple +
         " with this CPU and these features; there are for x86-64 with SSE4.2, "
-        "and for little-endian AArch64 with NEON, Arm and RISC-V");
+        "for WebAssembly with SIMD, and for little-endian AArch64 with NEON, "
+        "Arm and RISC-V");
   Machine row = cantFail(findRow(nearest));
   if (target.isSource)
     row = target;
   target.isa = row.isa;
-  if ((triple.isARM() || triple.isThumb()) && !row.emulator.machine.empty())
+  if (triple.isOSWindows() || triple.isMacOSX())
+    target.emulator =
+        cantFail(findRow(triple.isMacOSX() ? "macos-arm64" : "windows-x86-64"))
+            .emulator;
+  else if ((triple.isARM() || triple.isThumb()) &&
+           !row.emulator.machine.empty())
     target.emulator = cantFail(findRow(findArmBoard(*has))).emulator;
   else if (target.emulator.program.empty() ||
            (target.emulator.program == row.emulator.program &&
             row.emulator.machine.empty()))
     target.emulator = row.emulator;
   target.pointerBits = triple.getArchPointerBitWidth();
-  target.hasOs = triple.getOS() != Triple::UnknownOS;
+  target.hasOs = triple.getOS() != Triple::UnknownOS || triple.isWasm();
   // An Xposit core's FPU is optional, so it bears only on the ABI.
   target.hasFpu = hasFpu(triple, *has) && !target.positUnit;
   if (triple.isRISCV())
@@ -298,6 +314,9 @@ static Error checkThreads(const Machine &target) {
   if (!target.hasOs)
     return createStringError("--threads needs an operating system, and " +
                              target.name + " has none");
+  if (Triple(target.triple).isWasm())
+    return createStringError("--threads needs threads, and WebAssembly itself "
+                             "cannot start one");
   if (Triple(target.triple).isRISCV() && !hasFeature(target, "a"))
     return createStringError("--threads needs atomic instructions; add "
                              "--features +a");
@@ -349,7 +368,11 @@ Expected<Machine> Machine::lookup(StringRef spec) {
 Error Machine::checkRunsOnHost() const {
   Triple own(triple);
   Triple host(sys::getProcessTriple());
-  if (own.getArch() != host.getArch() || own.getOS() != host.getOS())
+  const bool isSameSystem =
+      own.isMacOSX()
+          ? host.isMacOSX()
+          : own.getOS() == host.getOS() && own.isAndroid() == host.isAndroid();
+  if (own.getArch() != host.getArch() || !isSameSystem)
     return createStringError("this machine cannot run code for " + name);
   Expected<StringSet<>> needed = listFeatures(*this);
   if (!needed)

@@ -175,6 +175,22 @@ static constexpr VectorIsa sse4 = {
     .bandPositions = 384,
 };
 
+/// Its costs are those of SSE4, to which an engine on x86 turns it.
+static constexpr std::array wasmProducts = {
+    pairs("dot_i16x8", Form::LaneDot, "llvm.wasm.dot", {4, 2, 8}, {4, 2, 8}),
+    floats({4, 2, 8}, {4, 2, 8}, 2, 8),
+    limbs({4, 1, 4}, 12, 1100),
+};
+
+static constexpr VectorIsa simd128 = {
+    .registerBytes = 16,
+    .hasFma = false,
+    .byteLookup = "llvm.wasm.swizzle",
+    .dotProducts = wasmProducts,
+    .bandBytes = 128 * kibibyte,
+    .bandPositions = 384,
+};
+
 /// Eight int16 widen into a pair of registers, by smlal and smlal2.
 static constexpr std::array neonProducts = {
     withWinograd(widening("smlal", TileLimits{8, 2, 10}, {8, 1, 8})),
@@ -470,9 +486,9 @@ ArrayRef<Target> Target::getTable() {
       describeVnni("x86-64-v3", v3 + ",+avxvnni", avxVnni),
       describeX86("x86-64-v3", v3, avx2),
       describeX86("x86-64-v2", "+ssse3,+sse4.2,+popcnt", sse4),
-      describeArm64("aarch64", "+neon", neon),
-      describeArm64("aarch64-dotprod", "+neon,+dotprod", dotprod),
       describeArm64("aarch64-i8mm", "+neon,+dotprod,+i8mm", i8mm),
+      describeArm64("aarch64-dotprod", "+neon,+dotprod", dotprod),
+      describeArm64("aarch64", "+neon", neon),
       {.name = "armv7-neon",
        .triple = "armv7-unknown-linux-gnueabihf",
        .cpu = "cortex-a7",
@@ -484,6 +500,29 @@ ArrayRef<Target> Target::getTable() {
                   "rv64,v=true,vlen=256,vext_spec=v1.0"),
       describeRvv("-zvl512b", ",+zvl512b", rvv<512>,
                   "rv64,v=true,vlen=512,vext_spec=v1.0"),
+      {.name = "macos-arm64",
+       .triple = "arm64-apple-macosx11.0.0",
+       .cpu = "apple-m1",
+       .features = "+neon,+dotprod",
+       .isa = &dotprod},
+      {.name = "windows-x86-64",
+       .triple = "x86_64-pc-windows-msvc",
+       .cpu = "x86-64-v3",
+       .features = v3.str(),
+       .isa = &avx2,
+       .emulator = {"wine", "", ""}},
+      {.name = "android-arm64",
+       .triple = "aarch64-unknown-linux-android21",
+       .cpu = "generic",
+       .features = "+neon",
+       .isa = &neon,
+       .emulator = {"qemu-aarch64", "", ""}},
+      {.name = "wasm32",
+       .triple = "wasm32-unknown-unknown",
+       .cpu = "lime1",
+       .features = "+simd128",
+       .isa = &simd128,
+       .emulator = {"node", "", ""}},
       describeRv32("rv32imc"),
       describeRv32("rv32imac", "+m,+a,+c"),
       describeCortexM("cortex-m0plus", "thumbv6m", thumb1, "microbit"),

@@ -20,17 +20,6 @@ static StringRef trimCell(StringRef cell) {
   return cell;
 }
 
-void RowReader::FreeParser::operator()(csv_parser *parser) const {
-  csv_free(parser);
-  delete parser;
-}
-
-RowReader::RowReader(TextFile file, char separator)
-    : file(std::move(file)), separator(separator), csv(new csv_parser()) {
-  csv_init(csv.get(), 0);
-  csv_set_delim(csv.get(), separator);
-}
-
 Expected<RowReader> RowReader::open(const std::string &path, char separator) {
   Expected<TextFile> file = TextFile::open(path);
   if (!file)
@@ -38,63 +27,77 @@ Expected<RowReader> RowReader::open(const std::string &path, char separator) {
   return RowReader(std::move(*file), separator);
 }
 
-Expected<bool> RowReader::read(Row &result) {
-  row = &result;
-  row->cells.clear();
-  isInRow = isComplete = false;
-  while (!isComplete) {
+Expected<bool> RowReader::read(Row &row) {
+  row.cells.clear();
+  for (;;) {
     if (unread.empty())
       if (Error error = file.read().moveInto(unread))
         return error;
     if (unread.empty())
-      return finish();
-    parseLine();
+      break;
+    const char byte = unread.front();
+    unread = unread.drop_front();
+    if (place == Place::Start && row.cells.empty())
+      row.line = line;
+    const bool isComplete = take(byte, row);
+    if (byte == '\r' || (byte == '\n' && !followsReturn))
+      ++line;
+    followsReturn = byte == '\r';
+    if (isComplete)
+      return true;
   }
-  return true;
-}
-
-/// Parses up to the next line end, so that at most one row is completed.
-void RowReader::parseLine() {
-  const char *end =
-      find_if(unread, [](char c) { return c == '\n' || c == '\r'; });
-  const bool hasEnd = end != unread.end();
-  const StringRef text = unread.take_front(end - unread.begin() + hasEnd);
-  unread = unread.drop_front(text.size());
-  if (!isInRow && !text.trim().empty()) {
-    isInRow = true;
-    row->line = line;
-  }
-  if (csv_parse(csv.get(), text.data(), text.size(), addCell, endRow, this) !=
-      text.size())
-    throw std::bad_alloc();
-  if (hasEnd && !(followsReturn && text == "\n"))
-    ++line;
-  followsReturn = text.back() == '\r';
-}
-
-Expected<bool> RowReader::finish() {
-  csv_set_opts(csv.get(), CSV_STRICT | CSV_STRICT_FINI);
-  if (csv_fini(csv.get(), addCell, endRow, this) != 0)
+  if (place == Place::Quoted)
     return createStringError(
-        formatv("line {0}, column {1}: a quote is never closed", row->line,
-                row->cells.size() + 1));
-  return isComplete;
+        formatv("line {0}, column {1}: a quote is never closed", row.line,
+                row.cells.size() + 1));
+  return endRow(row);
 }
 
-void RowReader::addCell(void *bytes, size_t size, void *context) {
-  auto &self = *static_cast<RowReader *>(context);
-  const StringRef cell = trimCell({static_cast<const char *>(bytes), size});
-  if (!cell.empty() || self.separator != ' ')
-    self.row->cells.emplace_back(cell);
+bool RowReader::take(char byte, Row &row) {
+  const bool isBlank = byte == ' ' || byte == '\t';
+  if (place == Place::Quoted) {
+    if (byte == '"')
+      place = Place::AfterQuote;
+    else
+      cell += byte;
+  } else if (byte == '\n' || byte == '\r') {
+    return endRow(row);
+  } else if (byte == separator) {
+    endCell(row);
+  } else if (place == Place::Plain) {
+    cell += byte;
+  } else if (place == Place::Start) {
+    if (!isBlank)
+      place = byte == '"' ? Place::Quoted : Place::Plain;
+    if (place == Place::Plain)
+      cell += byte;
+  } else if (isBlank) {
+    blanks += byte;
+  } else {
+    // The quote was doubled, or else is a stray one, which stays.
+    const bool isDoubled = byte == '"' && blanks.empty();
+    cell += '"' + std::exchange(blanks, "");
+    if (byte != '"')
+      cell += byte;
+    if (byte != '"' || isDoubled)
+      place = Place::Quoted;
+  }
+  return false;
 }
 
-void RowReader::endRow(int, void *context) {
-  auto &self = *static_cast<RowReader *>(context);
-  std::vector<std::string> &cells = self.row->cells;
-  while (!cells.empty() && cells.back().empty())
-    cells.pop_back();
-  self.isComplete = !cells.empty();
-  self.isInRow = false;
+void RowReader::endCell(Row &row) {
+  if (const StringRef text = trimCell(cell); !text.empty() || separator != ' ')
+    row.cells.emplace_back(text);
+  cell.clear();
+  blanks.clear();
+  place = Place::Start;
+}
+
+bool RowReader::endRow(Row &row) {
+  endCell(row);
+  while (!row.cells.empty() && row.cells.back().empty())
+    row.cells.pop_back();
+  return !row.cells.empty();
 }
 
 Expected<std::vector<Row>> eval::readRows(const std::string &path,

@@ -5,8 +5,6 @@
 
 #include "data/Text/TextFile.h"
 
-#include <csv.h>
-#include <memory>
 #include <vector>
 
 namespace pq::eval {
@@ -35,26 +33,27 @@ public:
   llvm::Expected<bool> read(Row &row);
 
 private:
-  struct FreeParser {
-    void operator()(csv_parser *parser) const;
-  };
+  /// Within a cell. After a quote in a quoted cell, the next byte tells whether
+  /// that was its end.
+  enum class Place : uint8_t { Start, Plain, Quoted, AfterQuote };
 
-  RowReader(TextFile file, char separator);
+  RowReader(TextFile file, char separator)
+      : file(std::move(file)), separator(separator) {}
 
-  void parseLine();
-  llvm::Expected<bool> finish();
-  static void addCell(void *bytes, size_t size, void *context);
-  static void endRow(int, void *context);
+  /// Returns whether the byte has ended a row that is not empty.
+  bool take(char byte, Row &row);
+  void endCell(Row &row);
+  bool endRow(Row &row);
 
   TextFile file;
   char separator;
-  std::unique_ptr<csv_parser, FreeParser> csv;
   llvm::StringRef unread;
   int64_t line = 1;
   bool followsReturn = false;
-  Row *row = nullptr;
-  bool isInRow = false;
-  bool isComplete = false;
+  Place place = Place::Start;
+  std::string cell;
+  /// The blanks since a quote that may have ended the cell.
+  std::string blanks;
 };
 
 /// The first rows, up to `maxRows` of them and to about `maxCells`.

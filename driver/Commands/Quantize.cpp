@@ -17,6 +17,7 @@
 #include "report/Diagnosis.h"
 #include "report/Html/Page.h"
 #include "report/Text.h"
+#include "support/Host/Host.h"
 
 using namespace llvm;
 using namespace pq;
@@ -41,6 +42,7 @@ private:
   Error makePlan();
   Error writeFiles(const codegen::CompiledModel &compiled);
   Error writeLibrary();
+  Error writeTwin();
   Error linkHostBuild();
   Error finishSelftest();
   Error savePlan();
@@ -52,6 +54,17 @@ private:
   Error writeReports();
   Error publish();
 
+  /// The library that is compared: the target's own, or else its twin.
+  FreshBuild getRunnable() {
+    return {twin ? twin->manifest : manifest,
+            twin ? twin->target : session.getTarget(),
+            twin ? twin->folder.getPath() : folder->getStagingPath(), plan,
+            hostBuild ? &*hostBuild : nullptr};
+  }
+  Expected<BuiltLibrary> loadRunnable() {
+    const FreshBuild build = getRunnable();
+    return BuiltLibrary::load(build.manifest, build.target, build.folder);
+  }
   bool hasSavedPlan() const { return !options.planPath.empty(); }
   bool canFindCulprits() const {
     return !hasSavedPlan() && !session.getDataPath().empty();
@@ -72,6 +85,13 @@ private:
   std::optional<codegen::CompiledModel> pendingSelftest;
   /// For another machine's library: a build that gives its bits here.
   std::optional<eval::Runner> hostBuild;
+  struct Twin {
+    Manifest manifest;
+    codegen::Target target;
+    ScratchFolder folder;
+  };
+  std::optional<Twin> twin;
+  codegen::Usage usage;
   report::Report report;
   Result result;
 };
@@ -232,6 +252,7 @@ Error Build::writeLibrary() {
               .calibration = session.summarizeCalibration(),
               .table = session.getTableForm(),
               .files = {}};
+  usage = codegen::describeUsage(*compiled);
   addLayout(details, network, plan, *compiled);
   if (Error error = stages.close())
     return error;
@@ -240,8 +261,25 @@ Error Build::writeLibrary() {
   return writeFiles(*compiled);
 }
 
+Error Build::writeTwin() {
+  const codegen::Target target = findRunnableTwin(session.getTarget());
+  if (target.triple == session.getTarget().triple)
+    return Error::success();
+  listener.progress("compiling the same plan for " + target.name);
+  Network &network = session.getNetwork();
+  auto compiled = network.compileFor(target, plan, nullptr, extras);
+  if (!compiled)
+    return compiled.takeError();
+  Expected<ScratchFolder> scratch = ScratchFolder::create();
+  if (!scratch)
+    return scratch.takeError();
+  twin = {manifest, target, std::move(*scratch)};
+  twin->manifest.footprint = network.getFootprint(*compiled);
+  return codegen::writeLibrary(*compiled, twin->folder.getPath().string());
+}
+
 Error Build::linkHostBuild() {
-  const codegen::Target &target = session.getTarget();
+  const codegen::Target &target = getRunnable().target;
   if (!hasBitExactHostBuild(target) ||
       (!pendingSelftest &&
        (target.isSource || errorToBool(checkCanRun(target)))))
@@ -253,11 +291,9 @@ Error Build::linkHostBuild() {
 Error Build::finishSelftest() {
   if (!pendingSelftest)
     return Error::success();
-  const Path &staging = folder->getStagingPath();
   std::optional<BuiltLibrary> library;
   if (!hostBuild)
-    if (Error error = BuiltLibrary::load(manifest, session.getTarget(), staging)
-                          .moveInto(library))
+    if (Error error = loadRunnable().moveInto(library))
       return createStringError("--selftest has to run the library: " +
                                toString(std::move(error)));
   if (Error error = completeSelftest(
@@ -279,16 +315,17 @@ Error Build::savePlan() {
 
 Error Build::compare() {
   report = startReport(manifest, plan);
-  Error error = compareBuild(report, session,
-                             {manifest, folder->getStagingPath(), plan,
-                              hostBuild ? &*hostBuild : nullptr});
+  report.usage = usage;
+  report.twin = twin ? twin->target.name : "";
+  Error error = compareBuild(report, session, getRunnable());
   hostBuild.reset();
   return error;
 }
 
 Error Build::buildAndCompare() {
-  for (auto step : {&Build::writeLibrary, &Build::linkHostBuild,
-                    &Build::finishSelftest, &Build::savePlan, &Build::compare})
+  for (auto step :
+       {&Build::writeLibrary, &Build::writeTwin, &Build::linkHostBuild,
+        &Build::finishSelftest, &Build::savePlan, &Build::compare})
     if (Error error = (this->*step)())
       return error;
   return Error::success();
@@ -356,8 +393,7 @@ Error Build::checkMetric() {
   if (!limit)
     return Error::success();
   listener.progress("scoring the library");
-  auto library = BuiltLibrary::load(manifest, session.getTarget(),
-                                    folder->getStagingPath());
+  auto library = loadRunnable();
   if (!library)
     return library.takeError();
   const double score = options.metric(library->runner);
@@ -405,8 +441,8 @@ Expected<Result> Build::run() {
     if (Error error = (this->*step)())
       return error;
   result.json = report::formatJson(report);
-  result.text = report::formatText(report) + "\nWrote " +
-                report::makePrintable(result.outputFolder) + '\n';
+  result.text =
+      report::formatSummary(report, result.outputFolder, options.isVerbose);
   return std::move(result);
 }
 

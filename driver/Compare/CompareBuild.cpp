@@ -69,8 +69,7 @@ Error BuildComparison::compare(eval::Runner &library,
 }
 
 int64_t BuildComparison::getSampleCost() const {
-  return (build.manifest.work *
-          execution::getEmulationCost(session.getTarget())) +
+  return (build.manifest.work * execution::getEmulationCost(build.target)) +
          ((1 + std::ssize(layers)) * observationCost);
 }
 
@@ -78,8 +77,7 @@ int64_t BuildComparison::getSampleCost() const {
 eval::Subset BuildComparison::takeSamples(int64_t count) {
   eval::SampleSource &all = session.getSamples();
   count = std::clamp<int64_t>(count, 1, all.size());
-  report.emulation = {session.getTarget().emulator.program.str(), count,
-                      all.size()};
+  report.emulation = {build.target.emulator.program.str(), count, all.size()};
   return session.getNetwork().takeSamples(all, count);
 }
 
@@ -132,7 +130,7 @@ Error BuildComparison::compareOnHost(eval::Runner &library) {
 
 Error BuildComparison::run() {
   Expected<BuiltLibrary> library =
-      BuiltLibrary::load(build.manifest, session.getTarget(), build.folder);
+      BuiltLibrary::load(build.manifest, build.target, build.folder);
   if (!library)
     return library.takeError();
   session.getNetwork().judge(library->runner);

@@ -11,6 +11,7 @@ namespace pq::driver {
 /// A library that has been written, but not yet published.
 struct FreshBuild {
   const Manifest &manifest;
+  const codegen::Target &target;
   const Path &folder;
   const quantizer::Plan &plan;
   /// A build for this machine that must give the same bits, or null.

@@ -15,8 +15,8 @@ using namespace pq::driver;
 namespace fs = std::filesystem;
 
 /// Users are meant to edit these files, and no other file depends on them.
-static constexpr std::array templates = {"example.c", "startup.c", "link.ld",
-                                         "Makefile"};
+static constexpr std::array templates = {"example.c", "index.html", "startup.c",
+                                         "link.ld", "Makefile"};
 static constexpr const char *newSuffix = ".new";
 
 static bool isPresent(const Path &path) {

@@ -2,6 +2,8 @@
 
 #include "driver/Folder/OutputFolder.h"
 
+#include "support/Host/Host.h"
+
 #include <csignal>
 #include <cstdio>
 #include <fcntl.h>
@@ -110,8 +112,7 @@ static bool exchange(const Path &staging, const Path &path) {
   if (equivalent(path, ".", code))
     return false;
   permissions(staging, status(path, code).permissions(), code);
-  return !code && renameat2(AT_FDCWD, staging.c_str(), AT_FDCWD, path.c_str(),
-                            RENAME_EXCHANGE) == 0;
+  return !code && host::exchangeFolders(staging, path);
 }
 
 Error OutputFolder::replaceEarlierBuild(Manifest &manifest) {

@@ -2,14 +2,15 @@
 
 #include "driver/Folder/Signals.h"
 
+#include "support/Host/Host.h"
+
 #include "llvm/Support/Signals.h"
 
 #include <array>
 #include <atomic>
 #include <csignal>
 #include <cstring>
-#include <dirent.h>
-#include <fcntl.h>
+#include <string>
 #include <tuple>
 #include <unistd.h>
 
@@ -18,24 +19,8 @@ using namespace pq;
 static std::atomic<const char *> temporaryFolder;
 static const char *crashMessage;
 static int crashStatus;
-
-/// System calls alone, since readdir and the heap are unsafe in a handler.
-static void removeFolder(const char *path) {
-  const int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-  if (folder < 0)
-    return;
-  alignas(dirent64) std::array<char, 4096> entries{};
-  ssize_t bytes = 0;
-  while ((bytes = getdents64(folder, entries.data(), entries.size())) > 0) {
-    for (ssize_t offset = 0; offset < bytes;) {
-      const auto *entry = reinterpret_cast<const dirent64 *>(&entries[offset]);
-      unlinkat(folder, entry->d_name, 0);
-      offset += entry->d_reclen;
-    }
-  }
-  close(folder);
-  rmdir(path);
-}
+/// Filled in beforehand, since strsignal is unsafe in a handler.
+static std::array<std::string, NSIG> descriptions;
 
 const char *driver::setTemporaryFolder(const char *path) {
   return temporaryFolder.exchange(path);
@@ -43,7 +28,7 @@ const char *driver::setTemporaryFolder(const char *path) {
 
 void driver::removeTemporaryFiles() {
   if (const char *folder = temporaryFolder)
-    removeFolder(folder);
+    host::removeFolderOfFiles(folder);
   llvm::sys::RunInterruptHandlers();
 }
 
@@ -56,7 +41,7 @@ static void handleInterrupt(int number) {
 
 static void handleCrash(int number) {
   driver::removeTemporaryFiles();
-  for (const char *text : {crashMessage, sigdescr_np(number), "\n"})
+  for (const char *text : {crashMessage, descriptions[number].c_str(), "\n"})
     std::ignore = write(STDERR_FILENO, text, std::strlen(text));
   _exit(crashStatus);
 }
@@ -68,6 +53,7 @@ static void install(void (*handler)(int), std::initializer_list<int> signals) {
     // It stays ignored under nohup, and a sanitizer's handler has more to say.
     if (action.sa_handler != SIG_DFL)
       continue;
+    descriptions[number] = strsignal(number);
     action.sa_handler = handler;
     action.sa_flags = SA_ONSTACK;
     sigfillset(&action.sa_mask);

@@ -2,6 +2,7 @@
 
 #include "driver/Model/BuiltLibrary.h"
 
+#include "codegen/Library/FileNames.h"
 #include "codegen/Target/Target.h"
 #include "driver/Model/DataLoader.h"
 #include "driver/Model/Network.h"
@@ -21,6 +22,24 @@ Error driver::checkCanRun(const codegen::Target &target) {
   return execution::EmulatedExecutable::checkAvailable(target);
 }
 
+codegen::Target driver::findRunnableTwin(const codegen::Target &target) {
+  const Triple triple(target.triple);
+  if (!(triple.isMacOSX() || triple.isOSWindows()) ||
+      !errorToBool(checkCanRun(target)))
+    return target;
+  const std::optional<codegen::Target> twin =
+      expectedToOptional(codegen::Target::resolve(
+          {.triple = (Triple::getArchTypeName(triple.getArch()) +
+                      "-unknown-linux-gnu")
+                         .str(),
+           .cpu = target.cpu,
+           .features = target.features,
+           .arithmetic = target.arithmetic,
+           .hooks = target.hooks,
+           .threads = target.getThreads()}));
+  return twin && !errorToBool(checkCanRun(*twin)) ? *twin : target;
+}
+
 Expected<BuiltLibrary> BuiltLibrary::open(const Path &folder, bool measures,
                                           std::optional<int> threads) {
   Expected<Manifest> manifest = Manifest::read(folder);
@@ -35,7 +54,11 @@ Expected<BuiltLibrary> BuiltLibrary::open(const Path &folder, bool measures,
   if (!target)
     return target.takeError();
   const std::string binary =
-      "lib" + manifest->name + (runsOnHost(*target) ? ".so" : ".a");
+      runsOnHost(*target)
+          ? codegen::getSharedLibraryName(Triple(target->triple),
+                                          manifest->name)
+          : execution::EmulatedExecutable::getLibraryFile(*target,
+                                                          manifest->name);
   if (Error error = manifest->checkFile(
           folder, target->isSource ? manifest->name + ".c" : binary))
     return error;
@@ -49,10 +72,11 @@ Expected<BuiltLibrary> BuiltLibrary::load(const Manifest &manifest,
   if (!states)
     return states.takeError();
   if (runsOnHost(target) || target.isSource) {
-    auto native = target.isSource
-                      ? execution::compileSource(folder.string(), manifest.name)
-                      : execution::Executable::open(
-                            folder.string(), manifest.name, manifest.threads);
+    auto native =
+        target.isSource
+            ? execution::compileSource(folder.string(), manifest.name)
+            : execution::Executable::open(folder.string(), manifest.name,
+                                          manifest.threads, !target.hooks);
     if (!native)
       return native.takeError();
     return BuiltLibrary{manifest,
@@ -61,7 +85,8 @@ Expected<BuiltLibrary> BuiltLibrary::load(const Manifest &manifest,
                         nullptr};
   }
   auto emulated = execution::EmulatedExecutable::start(
-      {.archivePath = folder / ("lib" + manifest.name + ".a"),
+      {.path = folder / execution::EmulatedExecutable::getLibraryFile(
+                            target, manifest.name),
        .name = manifest.name,
        .target = target,
        .signature = manifest.signature,

@@ -35,6 +35,10 @@ struct BuiltLibrary {
 /// An error says why neither this machine nor QEMU can run the target's code.
 llvm::Error checkCanRun(const codegen::Target &target);
 
+/// For a system whose code cannot run here, the same processor with Linux, if
+/// that can. Otherwise `target` itself.
+codegen::Target findRunnableTwin(const codegen::Target &target);
+
 /// Opens the data for a library that is already built.
 llvm::Expected<std::unique_ptr<eval::SampleSource>>
 openSamples(const LibraryOptions &options, const Manifest &manifest,

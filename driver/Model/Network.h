@@ -77,6 +77,9 @@ public:
                                                  codegen::Extras extras = {}) {
     return compileFor(target, plan, stages, std::move(extras));
   }
+  llvm::Expected<codegen::CompiledModel>
+  compileFor(const codegen::Target &machine, const quantizer::Plan &plan,
+             StageFiles *stages = nullptr, codegen::Extras extras = {});
 
   /// Loads, in memory, code that this machine can run.
   llvm::Expected<eval::Runner>
@@ -95,9 +98,6 @@ private:
 
   llvm::Error fuse();
   llvm::Error takeDiagnostic(llvm::StringRef step);
-  llvm::Expected<codegen::CompiledModel>
-  compileFor(const codegen::Target &machine, const quantizer::Plan &plan,
-             StageFiles *stages = nullptr, codegen::Extras extras = {});
   llvm::Error checkCausal();
   llvm::Error linkReference(const codegen::CompiledModel &compiled);
 

@@ -310,7 +310,9 @@ static void addRows(OptionTable &table, QuantizeOptions &options) {
         "Also write it for arduino, platformio, zephyr,\nesp-idf or cmake",
         text(options.packages, readPackage), Accumulates},
        {"--emit", "STAGE", "Also write a stage:\n" + listStages(),
-        text(options.stages, readStage), Accumulates}});
+        text(options.stages, readStage), Accumulates},
+       {"--verbose", "", "Print every table, and not only the summary",
+        flag(options.isVerbose)}});
 }
 
 static void addRows(OptionTable &table, SweepOptions &options) {

@@ -101,6 +101,7 @@ struct QuantizeOptions : ModelOptions {
   std::set<Stage> stages;
   std::set<codegen::Package> packages;
   EntryOptions entries;
+  bool isVerbose = false;
 };
 
 struct SweepEntry {

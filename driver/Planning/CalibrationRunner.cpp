@@ -3,6 +3,8 @@
 #include "driver/Planning/CalibrationRunner.h"
 
 #include "eval/SampleError.h"
+#include "quantizer/Measure/Simulator.h"
+#include "support/Parallel.h"
 
 using namespace llvm;
 using namespace pq;
@@ -52,18 +54,30 @@ Expected<quantizer::Program> CalibrationRunner::compile(mlir::ModuleOp module) {
   std::shared_ptr<execution::Executable> executable;
   if (Error error = execution::Executable::link(*compiled).moveInto(executable))
     return error;
-  return
-      [executable](const quantizer::Inputs &inputs, ArrayRef<void *> outputs) {
-        return cantFail(
-            executable->invoke(inputs.tensors, outputs, nullptr, inputs.sizes));
-      };
+  auto pool = std::make_shared<Pool<execution::Executable>>([executable] {
+    std::unique_ptr<execution::Executable> fork = executable->fork();
+    if (!fork)
+      report_bad_alloc_error("no memory for an arena");
+    return fork;
+  });
+  return [pool](const quantizer::Inputs &inputs, ArrayRef<void *> outputs) {
+    return pool->use([&](execution::Executable &own) {
+      return cantFail(
+          own.invoke(inputs.tensors, outputs, nullptr, inputs.sizes));
+    });
+  };
 }
 
 namespace {
 class SimulatedExecutable : public execution::Executable {
 public:
-  explicit SimulatedExecutable(quantizer::Program program)
-      : program(std::move(program)) {}
+  SimulatedExecutable(quantizer::Program program, int64_t frameBytes)
+      : program(std::move(program)), frameBytes(frameBytes) {}
+
+  std::unique_ptr<Executable> fork() override {
+    return std::make_unique<SimulatedExecutable>(program, frameBytes);
+  }
+  int64_t getOwnBytes() const override { return frameBytes; }
 
   Expected<int> invoke(ArrayRef<const void *> inputs, ArrayRef<void *> outputs,
                        Observer, ArrayRef<int64_t> sizes) override {
@@ -72,11 +86,14 @@ public:
 
 private:
   quantizer::Program program;
+  int64_t frameBytes;
 };
 } // namespace
 
 eval::Runner driver::openSimulation(Network &network,
                                     quantizer::Program program) {
-  return {std::make_unique<SimulatedExecutable>(std::move(program)),
+  return {std::make_unique<SimulatedExecutable>(
+              std::move(program),
+              quantizer::countFrameBytes(network.getInventory())),
           network.getJudgedSignature(), network.getStates()};
 }

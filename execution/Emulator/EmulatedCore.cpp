@@ -5,7 +5,9 @@
 #include "execution/Host/Unavailable.h"
 #include "runtime/device/DeviceFiles.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
 #include <unistd.h>
@@ -62,6 +64,67 @@ Expected<EmulatedCore> EmulatedCore::start(Image image, const Target &target,
   if (Error error = Process::start(command, files).moveInto(core.process))
     return error;
   return core;
+}
+
+Expected<EmulatedCore> EmulatedCore::load(StringRef path, const Board &board) {
+  EmulatedCore core({}, board);
+  std::string program;
+  if (Error error = findProgram(board).moveInto(program))
+    return error;
+  if (Error error = ScratchFolder::create().moveInto(core.folder))
+    return error;
+  const std::string harness = core.folder->locate(board.family);
+  if (Error error = writeFile(harness, StringRef(getDeviceFile(board.family))))
+    return error;
+  if (std::error_code code = sys::fs::copy_file(
+          path, core.folder->locate("model" + sys::path::extension(path))))
+    return createFileError(path, code);
+  if (Error error =
+          Process::start({program, harness}, {}).moveInto(core.process))
+    return error;
+  return core;
+}
+
+Expected<uint64_t> EmulatedCore::ask(DeviceCommand command, uint64_t bytes,
+                                     StringRef text) {
+  DeviceEvent event{};
+  if (Error error = send({command, 0, bytes, {}}))
+    return error;
+  if (Error error = process->send(text.data(), text.size()))
+    return error;
+  if (Error error = process->receive(&event, sizeof(event)))
+    return error;
+  if (event.first == 0)
+    return createStringError(text.empty() ? "there is too little memory"
+                                          : "the library does not define " +
+                                                text.drop_back());
+  return event.first;
+}
+
+Expected<uint64_t> EmulatedCore::lookUp(const std::string &symbol) {
+  if (!board->loadsLibrary())
+    return image.lookup(symbol);
+  uint64_t &address = loadedSymbols[symbol];
+  const StringRef terminated(symbol.c_str(), symbol.size() + 1);
+  if (address == 0)
+    if (Error error =
+            ask(DeviceLookUp, terminated.size(), terminated).moveInto(address))
+      return error;
+  return address;
+}
+
+Expected<uint64_t> EmulatedCore::reserveWorkspace(uint64_t bytes) {
+  if (!board->loadsLibrary())
+    return image.lookup("harnessWorkspace");
+  // Wine's first start is slow.
+  constexpr double startSeconds = 120;
+  allow(startSeconds);
+  Expected<uint64_t> address = ask(DeviceAllocate, bytes);
+  if (!address)
+    return make_error<Unavailable>(
+        board->program +
+        " cannot load the library: " + toString(address.takeError()));
+  return address;
 }
 
 Error EmulatedCore::send(const DeviceRequest &request) {

@@ -21,7 +21,13 @@ public:
                                             const codegen::Board &board,
                                             bool counts);
 
-  const Image &getImage() const { return image; }
+  /// The same for a board that loads the shared library at `path`.
+  static llvm::Expected<EmulatedCore> load(llvm::StringRef path,
+                                           const codegen::Board &board);
+
+  llvm::Expected<uint64_t> lookUp(const std::string &symbol);
+  /// The address of the workspace. It may be asked for only once.
+  llvm::Expected<uint64_t> reserveWorkspace(uint64_t bytes);
   void allow(double seconds) { process->allow(seconds); }
 
   llvm::Error write(uint64_t address, llvm::ArrayRef<char> bytes);
@@ -51,12 +57,16 @@ private:
 
   llvm::Error createCounter(const codegen::Target &target);
   llvm::Error send(const DeviceRequest &request);
+  llvm::Expected<uint64_t> ask(DeviceCommand command, uint64_t bytes,
+                               llvm::StringRef text = {});
   llvm::Error describeTrap(uint64_t cause, uint64_t address) const;
 
   Image image;
   const codegen::Board *board;
   /// QEMU's core may lack what --cpu or --features gave the target.
   bool isApproximate = false;
+  std::optional<ScratchFolder> folder;
+  std::map<std::string, uint64_t> loadedSymbols;
   Descriptor plugin;
   Descriptor counter;
   std::unique_ptr<Process> process;

@@ -2,6 +2,7 @@
 
 #include "execution/Emulator/EmulatedExecutable.h"
 
+#include "codegen/Library/FileNames.h"
 #include "execution/Host/Unavailable.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -20,6 +21,8 @@ static constexpr double leastSeconds = 10;
 static constexpr double timeoutFactor = 500;
 
 int64_t execution::getEmulationCost(const Target &target) {
+  if (const Board *board = Board::find(target); board && board->loadsLibrary())
+    return target.hooks ? 300 : 1;
   if (target.positUnit)
     return 2000;
   return target.hooks ? 300 : 30;
@@ -33,25 +36,47 @@ Error EmulatedExecutable::checkAvailable(const Target &target) {
                                        : "no board runs " + target.name);
 }
 
+std::string EmulatedExecutable::getLibraryFile(const Target &target,
+                                               StringRef name) {
+  const Board *board = Board::find(target);
+  return (board && board->loadsLibrary()
+              ? getSharedLibraryName
+              : getStaticLibraryName)(Triple(target.triple), name);
+}
+
+static Expected<EmulatedCore> startCore(const EmulatedLibrary &library,
+                                        uint64_t workspaceBytes) {
+  const Board &board = *Board::find(library.target);
+  if (board.loadsLibrary() && library.measures)
+    return createStringError("a library for " + library.target.name +
+                             " cannot be timed from here; time it in a program "
+                             "of your own");
+  if (board.loadsLibrary())
+    return EmulatedCore::load(library.path, board);
+  Expected<Image> image = Image::link(library.path, library.target, board,
+                                      workspaceBytes, stackBytes);
+  if (!image)
+    return image.takeError();
+  return EmulatedCore::start(std::move(*image), library.target, board,
+                             library.measures);
+}
+
 Expected<std::unique_ptr<EmulatedExecutable>>
 EmulatedExecutable::start(EmulatedLibrary library) {
   const Target &target = library.target;
   if (Error error = checkAvailable(target))
     return error;
-  const Board &board = *Board::find(target);
   Workspace workspace(library.signature,
                       library.arenaBytes + library.stateBytes,
                       target.pointerBits / CHAR_BIT);
-  Expected<Image> image =
-      Image::link(library.archivePath, target, board,
-                  alignTo(workspace.getBytes(), sizeof(uint32_t)), stackBytes);
-  if (!image)
-    return image.takeError();
-  workspace.place(cantFail(image->lookup("harnessWorkspace")));
-  Expected<EmulatedCore> core =
-      EmulatedCore::start(std::move(*image), target, board, library.measures);
+  const uint64_t bytes = alignTo(workspace.getBytes(), sizeof(uint32_t));
+  Expected<EmulatedCore> core = startCore(library, bytes);
   if (!core)
     return core.takeError();
+  Expected<uint64_t> origin = core->reserveWorkspace(bytes);
+  if (!origin)
+    return origin.takeError();
+  workspace.place(*origin);
   return std::unique_ptr<EmulatedExecutable>(new EmulatedExecutable(
       std::move(library), std::move(workspace), std::move(*core)));
 }
@@ -72,8 +97,7 @@ Error EmulatedExecutable::observe(int kernel, uint64_t address,
 Expected<int> EmulatedExecutable::callEntry(StringRef suffix,
                                             ArrayRef<uint64_t> arguments,
                                             Observer observer) {
-  Expected<uint64_t> entry =
-      core.getImage().lookup((library.name + "_" + suffix).str());
+  Expected<uint64_t> entry = core.lookUp((library.name + "_" + suffix).str());
   if (!entry)
     return entry.takeError();
   const int64_t before = core.countInstructions();
@@ -129,7 +153,9 @@ Expected<int> EmulatedExecutable::call(ArrayRef<const void *> inputs,
     arguments.push_back(0);
   }
   if (observer)
-    arguments.push_back(cantFail(core.getImage().lookup("harnessObserve")));
+    if (Error error =
+            core.lookUp("harnessObserve").moveInto(arguments.emplace_back()))
+      return error;
   Expected<int> status = library.stateBytes != 0
                              ? runDecoder(sizes.front())
                              : callEntry(suffix, arguments, observer);

@@ -9,7 +9,8 @@
 namespace pq::execution {
 
 struct EmulatedLibrary {
-  std::string archivePath;
+  /// That of the file that `getLibraryFile` names.
+  std::string path;
   std::string name;
   codegen::Target target;
   Signature signature;
@@ -22,11 +23,15 @@ struct EmulatedLibrary {
   int64_t stateBytes = 0;
 };
 
-/// Runs the objects of libNAME.a, in one QEMU process for all calls.
+/// Runs a library in one process of QEMU, Wine or Node for all calls.
 class EmulatedExecutable final : public Executable {
 public:
   /// An error is Unavailable if there is no QEMU, or no board for the target.
   static llvm::Error checkAvailable(const codegen::Target &target);
+
+  /// The static library, or the shared one for a board that loads it.
+  static std::string getLibraryFile(const codegen::Target &target,
+                                    llvm::StringRef name);
 
   /// An error is also Unavailable if the model does not fit.
   static llvm::Expected<std::unique_ptr<EmulatedExecutable>>

@@ -123,7 +123,7 @@ Expected<Image> Image::link(StringRef archivePath, const Target &target,
                   .str()))
     return error;
 
-  auto elf = runLinker(arguments);
+  auto elf = linkElf(arguments);
   if (!elf)
     return createStringError("cannot link the library for QEMU: " +
                              toString(elf.takeError()));

@@ -4,7 +4,7 @@
 #define PQ_EXECUTION_EMULATOR_IMAGE_H
 
 #include "codegen/Library/Board.h"
-#include "execution/Host/MemoryFile.h"
+#include "support/Host/Host.h"
 
 #include <map>
 

@@ -8,7 +8,6 @@
 #include <csignal>
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -26,7 +25,7 @@ static constexpr size_t maxLogBytes = 1000;
 /// Only system calls may stand between fork and exec.
 [[noreturn]] static void becomeChild(char *const *arguments, pid_t parent,
                                      int socket, int log, ArrayRef<int> files) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  pq::host::endWithParent();
   if (getppid() != parent)
     _exit(cannotExecute);
   const rlimit noCoreFile{};
@@ -48,8 +47,8 @@ Expected<std::unique_ptr<Process>> Process::start(ArrayRef<std::string> command,
   if (Error error = createMemoryFile("").moveInto(process->log))
     return error;
   // Unlike a pipe, a socket can be written with no risk of SIGPIPE.
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+  int ends[2] = {};
+  if (!host::openSocketPair(ends))
     return errorCodeToError(errnoAsErrorCode());
   process->socket = Descriptor(ends[0]);
   const Descriptor childEnd(ends[1]);
@@ -82,12 +81,7 @@ int Process::stop() {
 }
 
 double Process::getProcessorSeconds() const {
-  clockid_t clock{};
-  timespec time{};
-  if (child > 0 && clock_getcpuclockid(child, &clock) == 0)
-    clock_gettime(clock, &time);
-  return static_cast<double>(time.tv_sec) +
-         (1e-9 * static_cast<double>(time.tv_nsec));
+  return child > 0 ? host::getProcessorSeconds(child) : 0;
 }
 
 void Process::allow(double seconds) {

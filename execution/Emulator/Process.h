@@ -3,7 +3,7 @@
 #ifndef PQ_EXECUTION_EMULATOR_PROCESS_H
 #define PQ_EXECUTION_EMULATOR_PROCESS_H
 
-#include "execution/Host/MemoryFile.h"
+#include "support/Host/Host.h"
 
 #include "llvm/ADT/ArrayRef.h"
 

@@ -1,12 +1,14 @@
 //===- CompileSource.cpp - Runs a library that is C source ----------------===//
 
 #include "execution/Host/CompileSource.h"
+#include "codegen/Library/FileNames.h"
 #include "execution/Host/Unavailable.h"
+#include "support/Host/Host.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
+#include "llvm/TargetParser/Host.h"
 
 using namespace llvm;
 using namespace pq;
@@ -25,21 +27,21 @@ Expected<std::unique_ptr<Executable>> execution::compileSource(StringRef folder,
     return compiler.takeError();
   // The compiler would take a relative path that starts with '-' for an option.
   SmallString<256> source((folder + "/" + name + ".c").str());
-  SmallString<256> scratch;
   if (std::error_code code = sys::fs::make_absolute(source))
     return createFileError(source, code);
-  if (std::error_code code =
-          sys::fs::createUniqueDirectory("posit-quantize", scratch))
-    return createFileError(scratch, code);
-  const scope_exit removal([&] { (void)sys::fs::remove_directories(scratch); });
+  Expected<ScratchFolder> scratch = ScratchFolder::create();
+  if (!scratch)
+    return scratch.takeError();
 
-  const std::string library = (scratch + "/lib" + name + ".so").str();
-  const std::string log = (scratch + "/log").str();
+  const std::string library = scratch->locate(
+      codegen::getSharedLibraryName(Triple(sys::getProcessTriple()), name));
+  const std::string log = scratch->locate("log");
   if (sys::ExecuteAndWait(*compiler,
                           {*compiler, "-std=c99", "-O1", "-shared", "-fPIC",
-                           "-Wl,-Bsymbolic", source, "-o", library},
+                           "-fno-semantic-interposition", source, "-o",
+                           library},
                           std::nullopt, {"", log, log}) == 0)
-    return Executable::open(scratch, name);
+    return Executable::open(scratch->getPath().string(), name);
   const auto messages = MemoryBuffer::getFile(log);
   return make_error<Unavailable>(
       "cc cannot compile " + name + ".c" +

@@ -13,19 +13,20 @@ using namespace pq::execution;
 namespace {
 class LoadedExecutable final : public Executable {
 public:
-  explicit LoadedExecutable(std::unique_ptr<LoadedCode> code)
-      : code(std::move(code)) {}
+  LoadedExecutable(std::shared_ptr<LoadedCode> code, StringRef name,
+                   bool isReentrant)
+      : code(std::move(code)), name(name), isReentrant(isReentrant) {}
 
   ~LoadedExecutable() override {
     if (pool)
       destroyPool(pool);
   }
 
-  Error prepare(StringRef name, int threads) {
+  Error prepare(int threads) {
     if (Error error = allocate(name + "_arena_bytes", arena))
       return error;
     if (threads > 1)
-      if (Error error = startPool(name, threads))
+      if (Error error = startPool(threads))
         return error;
     const StringRef threaded = pool ? "_threaded" : "";
     if (!errorToBool(find(name + "_state_reset", resetState))) {
@@ -43,6 +44,18 @@ public:
       return error;
     isSized = !sized.empty();
     return find(name + "_trace" + threaded + sized, traceModel);
+  }
+
+  std::unique_ptr<Executable> fork() override {
+    if (pool || !isReentrant)
+      return nullptr;
+    return expectedToOptional(makeExecutable(code, name, 1, isReentrant))
+        .value_or(nullptr);
+  }
+
+  int64_t getOwnBytes() const override {
+    return static_cast<int64_t>(arena->getBufferSize() +
+                                (state ? state->getBufferSize() : 0));
   }
 
   Expected<int> invoke(ArrayRef<const void *> inputs, ArrayRef<void *> outputs,
@@ -114,7 +127,7 @@ private:
     return Error::success();
   }
 
-  Error startPool(StringRef name, int threads) {
+  Error startPool(int threads) {
     size_t (*getPoolBytes)() = nullptr;
     void *(*createPool)(void *, int) = nullptr;
     if (Error error = find(name + "_pool_bytes", getPoolBytes))
@@ -139,7 +152,9 @@ private:
     return Error::success();
   }
 
-  std::unique_ptr<LoadedCode> code;
+  std::shared_ptr<LoadedCode> code;
+  std::string name;
+  bool isReentrant;
   std::unique_ptr<WritableMemoryBuffer> arena;
   void *invokeModel = nullptr;
   void *traceModel = nullptr;
@@ -172,10 +187,11 @@ Expected<int> Executable::step(ArrayRef<int64_t>, float *) {
 }
 
 Expected<std::unique_ptr<Executable>>
-execution::makeExecutable(std::unique_ptr<LoadedCode> code, StringRef name,
-                          int threads) {
-  auto executable = std::make_unique<LoadedExecutable>(std::move(code));
-  if (Error error = executable->prepare(name, threads))
+execution::makeExecutable(std::shared_ptr<LoadedCode> code, StringRef name,
+                          int threads, bool isReentrant) {
+  auto executable =
+      std::make_unique<LoadedExecutable>(std::move(code), name, isReentrant);
+  if (Error error = executable->prepare(threads))
     return error;
   return executable;
 }

@@ -25,11 +25,18 @@ public:
   static llvm::Expected<std::unique_ptr<Executable>>
   link(const codegen::CompiledModel &model);
 
-  /// Opens `libNAME.so` in `folder`. Several `threads` need a threaded build.
+  /// Opens `libNAME.so` in `folder`. Several `threads` need a threaded build. A
+  /// library is reentrant unless it has hooks, which share one quire.
   static llvm::Expected<std::unique_ptr<Executable>>
-  open(llvm::StringRef folder, llvm::StringRef name, int threads = 1);
+  open(llvm::StringRef folder, llvm::StringRef name, int threads = 1,
+       bool isReentrant = false);
 
   virtual ~Executable() = default;
+
+  /// Another with the same code, which may run at the same time; or null.
+  virtual std::unique_ptr<Executable> fork() { return nullptr; }
+  /// The memory that each such copy takes.
+  virtual int64_t getOwnBytes() const { return 0; }
 
   /// Returns the model's status: 0 or an nn::Fault. Only an emulated one can
   /// fail to give it. `sizes` are those that vary. A decoder starts afresh,

@@ -71,7 +71,7 @@ public:
 private:
   Error addPool(const CompiledModel &model) {
     orc::SymbolMap imports;
-    for (const char *name : poolImports)
+    for (const char *name : getPoolImports(model.target))
       imports[jit->mangleAndIntern(name)] = {
           orc::ExecutorAddr::fromPtr(dlsym(RTLD_DEFAULT, name)),
           JITSymbolFlags::Exported};
@@ -105,5 +105,6 @@ Executable::link(const CompiledModel &model) {
   auto code = std::make_unique<JitCode>();
   if (Error error = code->load(model))
     return error;
-  return makeExecutable(std::move(code), model.name, model.target.getThreads());
+  return makeExecutable(std::move(code), model.name, model.target.getThreads(),
+                        !model.target.hooks);
 }

@@ -18,8 +18,8 @@ public:
 /// Finds the entry points of the model called `name`, and gives it an arena and
 /// its threads.
 llvm::Expected<std::unique_ptr<Executable>>
-makeExecutable(std::unique_ptr<LoadedCode> code, llvm::StringRef name,
-               int threads);
+makeExecutable(std::shared_ptr<LoadedCode> code, llvm::StringRef name,
+               int threads, bool isReentrant);
 
 } // namespace pq::execution
 

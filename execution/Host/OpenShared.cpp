@@ -1,7 +1,8 @@
 //===- OpenShared.cpp - Loads a model from libNAME.so ---------------------===//
 
+#include "codegen/Library/FileNames.h"
 #include "execution/Host/LoadedCode.h"
-#include "execution/Host/MemoryFile.h"
+#include "support/Host/Host.h"
 
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -72,14 +73,17 @@ private:
 };
 } // namespace
 
-Expected<std::unique_ptr<Executable>>
-Executable::open(StringRef folder, StringRef name, int threads) {
+Expected<std::unique_ptr<Executable>> Executable::open(StringRef folder,
+                                                       StringRef name,
+                                                       int threads,
+                                                       bool isReentrant) {
   SmallString<256> path = folder;
-  sys::path::append(path, "lib" + name + ".so");
+  sys::path::append(path, codegen::getSharedLibraryName(
+                              Triple(sys::getProcessTriple()), name));
   auto code = std::make_unique<SharedCode>();
   if (Error error = code->load(path))
     return createFileError(path, std::move(error));
-  auto executable = makeExecutable(std::move(code), name, threads);
+  auto executable = makeExecutable(std::move(code), name, threads, isReentrant);
   if (!executable)
     return createFileError(path, executable.takeError());
   return executable;

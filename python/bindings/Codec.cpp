@@ -4,34 +4,27 @@
 #include "posit/Convert.h"
 #include "python/bindings/Bindings.h"
 
-#include <nanobind/stl/string.h>
-
 using namespace pq;
 using namespace pq::python;
 
-template <typename From, typename To, To (*Convert)(PositFormat, From)>
-static void convertAll(PositFormat format, const Vector<const From> &source,
-                       const Vector<To> &result) {
-  if (source.size() != result.size())
-    throw nb::value_error("the arrays differ in size");
-  const nb::gil_scoped_release released;
-  std::transform(source.data(), source.data() + source.size(), result.data(),
-                 [format](From element) { return Convert(format, element); });
+static auto parseFormat(const std::string &text, const std::string &rounding) {
+  PositFormat format = unwrap(driver::parsePosit(text), "UsageError");
+  format.rounding = unwrap(quantizer::parseRounding(rounding), "UsageError");
+  return std::tuple(std::make_unique<PositFormat>(format), format.width,
+                    format.storageWidth(), format.maxExponent());
 }
 
-void python::defineCodec(nb::module_ &module) {
-  nb::class_<PositFormat>(module, "Format")
-      .def("__init__",
-           [](PositFormat *self, const std::string &text,
-              const std::string &rounding) {
-             new (self)
-                 PositFormat(unwrap(driver::parsePosit(text), "UsageError"));
-             self->rounding =
-                 unwrap(quantizer::parseRounding(rounding), "UsageError");
-           })
-      .def_ro("width", &PositFormat::width)
-      .def_prop_ro("storage_width", &PositFormat::storageWidth)
-      .def_prop_ro("max_exponent", &PositFormat::maxExponent)
-      .def("encode", convertAll<double, uint32_t, positFromDouble>)
-      .def("decode", convertAll<uint32_t, double, positToDouble>);
+template <typename From, typename To, To (*Convert)(PositFormat, From)>
+static void convertAll(PositFormat *format, const Buffer &source,
+                       const Buffer &result) {
+  withoutGil([&] {
+    for (auto [from, to] : llvm::zip(source.get<From>(), result.get<To>()))
+      to = Convert(*format, from);
+  });
+}
+
+std::vector<PyMethodDef> python::listCodecFunctions() {
+  return {define<parseFormat>("parse_format"),
+          define<convertAll<double, uint32_t, positFromDouble>>("encode"),
+          define<convertAll<uint32_t, double, positToDouble>>("decode")};
 }

@@ -8,15 +8,12 @@
 #include "driver/Commands/Commands.h"
 #include "data/Arrays/MemoryArray.h"
 #include "data/ReadRequest.h"
+#include "driver/Commands/Program.h"
 #include "driver/Folder/Manifest.h"
 #include "driver/Model/Network.h"
 #include "driver/Options/CommandLine.h"
 #include "driver/Options/OptionTable.h"
 #include "python/bindings/Bindings.h"
-
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
 
 #include <chrono>
 
@@ -28,7 +25,7 @@ namespace {
 /// Passes what the driver says to a Python object, and looks for signals.
 class Relay {
 public:
-  explicit Relay(nb::handle call) : call(call) {}
+  explicit Relay(PyObject *call) : call(call) {}
 
   driver::Listener makeListener() {
     driver::Listener listener;
@@ -41,8 +38,8 @@ public:
         tell(done, total);
     };
     listener.warning = [this](const Twine &message) {
-      const nb::gil_scoped_acquire gil;
-      call.attr("warn")(toText(message.str()));
+      const auto gil = holdGil();
+      callMethod(call, "warn", message.str());
     };
     return listener;
   }
@@ -53,40 +50,49 @@ private:
   static constexpr std::chrono::milliseconds interval{100};
 
   void tell(int64_t done, int64_t total) {
-    const nb::gil_scoped_acquire gil;
+    const auto gil = holdGil();
     if (PyErr_CheckSignals() != 0)
-      throw nb::python_error();
-    call.attr("advance")(toText(step), done, total);
+      throw Raised();
+    callMethod(call, "advance", step, done, total);
     lastTold = Clock::now();
   }
 
-  nb::handle call;
+  PyObject *call;
   std::string step;
   Clock::time_point lastTold;
 };
 
 } // namespace
 
-static driver::Workers makeWorkers(nb::handle queue) {
+static driver::Workers makeWorkers(PyObject *queue) {
   auto submit = [queue](const std::string &task) {
-    const nb::gil_scoped_acquire gil;
-    queue.attr("submit")(toBytes(task));
+    const auto gil = holdGil();
+    callMethod(queue, "submit", Bytes{task});
   };
   auto takeAnswer = [queue] {
-    const nb::gil_scoped_acquire gil;
-    return view(nb::cast<nb::bytes>(queue.attr("take_answer")())).str();
+    const auto gil = holdGil();
+    return read<std::string>(callMethod(queue, "take_answer").get());
   };
   return {submit, takeAnswer,
-          nb::cast<std::optional<int64_t>>(queue.attr("shard_size")),
-          nb::cast<size_t>(queue.attr("max_pending"))};
+          read<std::optional<int64_t>>(getAttribute(queue, "shard_size").get()),
+          read<size_t>(getAttribute(queue, "max_pending").get())};
 }
 
-static void parse(driver::Command *self, const std::vector<nb::bytes> &words) {
+static std::vector<const char *> toArguments(ArrayRef<std::string> words) {
   std::vector<const char *> arguments = {"posit-quantize"};
-  for (const nb::bytes &word : words)
+  for (const std::string &word : words)
     arguments.push_back(word.c_str());
-  new (self) driver::Command(
-      unwrap(driver::parseCommandLine(arguments), "UsageError").command);
+  return arguments;
+}
+
+static int runProgram(const std::vector<std::string> &words) {
+  return driver::runProgram(toArguments(words));
+}
+
+static auto parseCommand(const std::vector<std::string> &words) {
+  return std::make_unique<driver::Command>(
+      unwrap(driver::parseCommandLine(toArguments(words)), "UsageError")
+          .command);
 }
 
 static driver::CommonOptions &getCommon(driver::Command &command) {
@@ -96,34 +102,34 @@ static driver::CommonOptions &getCommon(driver::Command &command) {
 }
 
 /// Python keeps `bytes` alive for as long as the command.
-static void addArray(driver::Command &command, const std::string &path,
+static void addArray(driver::Command *command, const std::string &path,
                      const std::string &name, const std::string &type,
-                     const std::vector<int64_t> &shape,
-                     const Vector<const uint8_t> &bytes,
+                     const std::vector<int64_t> &shape, const Buffer &bytes,
                      const std::vector<std::vector<int64_t>> &sampleShapes) {
   const std::optional<DataType> element = parseDataType(type);
   if (!element)
     check(createStringError(path + ": '" + name + "' holds " + type +
                             ", which no model takes"));
-  getCommon(command).arrays[path].push_back(std::make_shared<eval::MemoryArray>(
-      TensorSpec{name, *element, shape}, view(bytes).data(), bytes.size(),
-      sampleShapes));
+  getCommon(*command).arrays[path].push_back(
+      std::make_shared<eval::MemoryArray>(TensorSpec{name, *element, shape},
+                                          bytes.get().data(),
+                                          bytes.get().size(), sampleShapes));
 }
 
-static void setMetric(driver::Command &command, nb::handle metric,
+static void setMetric(driver::Command *command, PyObject *metric,
                       double limit) {
-  auto &options = std::get<driver::QuantizeOptions>(command);
+  auto &options = std::get<driver::QuantizeOptions>(*command);
   options.metric = [metric](eval::Runner &library) {
     return lendToMetric(library, metric);
   };
   options.request.budget.minMetric = limit;
 }
 
-static nb::tuple execute(driver::Command command, nb::handle call,
-                         const std::optional<nb::object> &queue) {
+static auto executeCommand(driver::Command *given, PyObject *call,
+                           std::optional<PyObject *> queue) {
+  driver::Command command = *given;
   getCommon(command).modelAlias =
-      nb::cast<std::string>(call.attr("model_alias"));
-
+      read<std::string>(getAttribute(call, "model_alias").get());
   if (queue)
     getCommon(command).workers = makeWorkers(*queue);
   Relay relay(call);
@@ -132,28 +138,30 @@ static nb::tuple execute(driver::Command command, nb::handle call,
         [&] { return driver::execute(options, relay.makeListener()); });
   };
   const driver::Result result = unwrap(std::visit(run, command));
-  return nb::make_tuple(toText(result.json), toText(result.text),
-                        toText(result.outputFolder),
-                        toText(result.missedBudgets));
+  return std::tuple(result.json, result.text, result.outputFolder,
+                    result.missedBudgets);
 }
 
+using Shape = std::optional<std::vector<std::optional<int64_t>>>;
+using Shapes = std::vector<std::pair<std::string, Shape>>;
+
 /// The shape of each input that samples feed, with None for what is open.
-static nb::dict describeInputs(ArrayRef<importer::DeclaredInput> inputs,
-                               const eval::StateNames &states) {
-  nb::dict shapes;
+static Shapes describeInputs(ArrayRef<importer::DeclaredInput> inputs,
+                             const eval::StateNames &states) {
+  Shapes shapes;
   for (const importer::DeclaredInput &input : inputs) {
     if (states.contains(input.name) || input.name == seedName)
       continue;
-    std::optional<std::vector<std::optional<int64_t>>> sizes;
+    Shape sizes;
     if (input.dims)
       transform(*input.dims, std::back_inserter(sizes.emplace()),
                 std::mem_fn(&importer::DeclaredInput::Dim::size));
-    shapes[toText(input.name)] = sizes;
+    shapes.emplace_back(input.name, sizes);
   }
   return shapes;
 }
 
-static nb::dict listInputs(const driver::ModelOptions &options) {
+static Shapes listInputs(const driver::ModelOptions &options) {
   const importer::OnnxModel model = unwrap(withoutGil([&] {
     return importer::OnnxModel::load(options.modelPath, options.outputs,
                                      options.inputs);
@@ -165,7 +173,7 @@ static nb::dict listInputs(const driver::ModelOptions &options) {
                         options.states);
 }
 
-static nb::dict listInputs(const driver::QuantizeOptions &options) {
+static Shapes listInputs(const driver::QuantizeOptions &options) {
   driver::ModelOptions planned =
       static_cast<const driver::ModelOptions &>(options);
   if (!options.planPath.empty()) {
@@ -179,80 +187,67 @@ static nb::dict listInputs(const driver::QuantizeOptions &options) {
   return listInputs(planned);
 }
 
-static nb::dict listInputs(const driver::LibraryOptions &options) {
+static Shapes listInputs(const driver::LibraryOptions &options) {
   const driver::Manifest manifest =
       unwrap(driver::Manifest::read(options.folder));
   return describeInputs(eval::getFedInputs(manifest.signature),
                         manifest.states);
 }
 
-static void defineOptions(nb::module_ &module) {
-  using driver::Option;
-  using enum driver::ValueType;
-  nb::enum_<driver::ValueType>(module, "ValueType")
-      .value("FLAG", Flag)
-      .value("YES_OR_NO", YesOrNo)
-      .value("PATH", Path)
-      .value("SIZES", Sizes)
-      .value("TEXT", Text);
-  module.def("list_options", [](const std::string &name) {
-    driver::Command command = driver::getDefaults(name);
-    nb::list rows;
-    for (const Option &row : driver::listOptions(command))
-      rows.append(nb::make_tuple(row.name, row.valueName, row.value.type,
-                                 row.repeat == Option::Repeat::Accumulates));
-    return rows;
-  });
+static Shapes listCommandInputs(driver::Command *command) {
+  return std::visit([](const auto &options) { return listInputs(options); },
+                    *command);
 }
 
-static nb::list listExternalFiles(const nb::bytes &path) {
-  const importer::OnnxModel model =
-      unwrap(withoutGil([&] { return importer::OnnxModel::load(view(path)); }));
-  nb::list files;
-  for (const std::string &file : model.listExternalFiles())
-    files.append(toText(file));
-  return files;
+static auto listOptions(const std::string &name) {
+  driver::Command command = driver::getDefaults(name);
+  std::vector<std::tuple<std::string, std::string, int, bool>> rows;
+  for (const driver::Option &row : driver::listOptions(command))
+    rows.emplace_back(row.name, row.valueName, to_underlying(row.value.type),
+                      row.repeat == driver::Option::Repeat::Accumulates);
+  return rows;
 }
 
-static void defineWorkers(nb::module_ &module) {
-  module.def("list_external_files", listExternalFiles);
-  module.def("find_model", [](const nb::bytes &folder) {
-    return toBytes(unwrap(
-        withoutGil([&] { return driver::findModel(view(folder).str()); })));
-  });
-  nb::class_<driver::ShardWorker>(module, "ShardWorker")
-      .def("__init__",
-           [](driver::ShardWorker *self, const nb::bytes &folder,
-              const nb::bytes &model) {
-             driver::EvaluateOptions options;
-             options.folder = view(folder);
-             options.modelPath = view(model);
-             new (self) driver::ShardWorker(unwrap(withoutGil(
-                 [&] { return driver::startShardWorker(options); })));
-           })
-      .def("answer", [](driver::ShardWorker &self, const nb::bytes &task) {
-        return toBytes(unwrap(withoutGil([&] { return self(view(task)); })));
-      });
+static std::vector<std::string> listExternalFiles(const std::string &path) {
+  return unwrap(withoutGil([&] { return importer::OnnxModel::load(path); }))
+      .listExternalFiles();
 }
 
-void python::defineCommands(nb::module_ &module) {
-  nb::class_<driver::Command>(module, "Command")
-      .def("__init__", parse)
-      .def("list_inputs",
-           [](const driver::Command &self) {
-             return std::visit(
-                 [](const auto &options) { return listInputs(options); }, self);
-           })
-      .def("add_array", addArray, nb::keep_alive<1, 6>())
-      .def("set_metric", setMetric, nb::keep_alive<1, 2>())
-      .def("execute", execute, nb::arg(), nb::arg().none())
-      .def("answer_sweep_task",
-           [](const driver::Command &self, const nb::bytes &task) {
-             return toBytes(unwrap(withoutGil([&] {
-               return driver::answerSweepTask(
-                   std::get<driver::SweepOptions>(self), view(task));
-             })));
-           });
-  defineOptions(module);
-  defineWorkers(module);
+static Bytes findModel(const std::string &folder) {
+  return {unwrap(withoutGil([&] { return driver::findModel(folder); }))};
+}
+
+static auto startShardWorker(const std::string &folder,
+                             const std::string &model) {
+  driver::EvaluateOptions options;
+  options.folder = folder;
+  options.modelPath = model;
+  return std::make_unique<driver::ShardWorker>(
+      unwrap(withoutGil([&] { return driver::startShardWorker(options); })));
+}
+
+static Bytes answerShard(driver::ShardWorker *worker, const Buffer &task) {
+  return {unwrap(withoutGil([&] { return (*worker)(task.getText()); }))};
+}
+
+static Bytes answerSweepTask(driver::Command *command, const Buffer &task) {
+  return {unwrap(withoutGil([&] {
+    return driver::answerSweepTask(std::get<driver::SweepOptions>(*command),
+                                   task.getText());
+  }))};
+}
+
+std::vector<PyMethodDef> python::listCommandFunctions() {
+  return {define<runProgram>("run_program"),
+          define<parseCommand>("parse_command"),
+          define<listCommandInputs>("list_inputs"),
+          define<addArray>("add_array"),
+          define<setMetric>("set_metric"),
+          define<executeCommand>("execute"),
+          define<listOptions>("list_options"),
+          define<listExternalFiles>("list_external_files"),
+          define<findModel>("find_model"),
+          define<startShardWorker>("start_shard_worker"),
+          define<answerShard>("answer_shard"),
+          define<answerSweepTask>("answer_sweep_task")};
 }

@@ -4,12 +4,6 @@
 #include "driver/Model/BuiltLibrary.h"
 #include "python/bindings/Bindings.h"
 
-#include "llvm/ADT/ScopeExit.h"
-
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/tuple.h>
-#include <nanobind/stl/vector.h>
-
 #include <mutex>
 
 using namespace llvm;
@@ -17,9 +11,8 @@ using namespace pq;
 using namespace pq::python;
 
 /// The type of the elements, as NumPy spells it, a shape, and the bytes.
-using Input =
-    std::tuple<std::string, std::vector<int64_t>, Vector<const uint8_t>>;
-using Outputs = std::vector<std::pair<std::vector<int64_t>, std::vector<char>>>;
+using Input = std::tuple<std::string, std::vector<int64_t>, Buffer>;
+using Outputs = std::vector<std::pair<std::vector<int64_t>, Bytes>>;
 
 /// NumPy has no bfloat16.
 static DataType getNumpyType(DataType type) {
@@ -27,18 +20,15 @@ static DataType getNumpyType(DataType type) {
 }
 
 /// A length that varies is given as a formula in the sizes' names.
-static nb::list describe(ArrayRef<TensorSpec> tensors,
-                         const Signature &signature) {
-  nb::list list;
+static auto describe(ArrayRef<TensorSpec> tensors, const Signature &signature) {
+  std::vector<std::tuple<std::string, StringRef, std::vector<Object>>> list;
   for (const TensorSpec &tensor : tensors) {
-    nb::list shape;
+    std::vector<Object> shape;
     for (const Extent &extent : tensor.getExtents())
-      shape.append(
-          extent.isFixed()
-              ? nb::cast(extent.max())
-              : nb::object(toText(extent.str(signature.getSizeNames()))));
-    list.append(nb::make_tuple(toText(tensor.name),
-                               toText(getInfo(tensor.type).name), shape));
+      shape.push_back(extent.isFixed()
+                          ? write(extent.max())
+                          : write(extent.str(signature.getSizeNames())));
+    list.emplace_back(tensor.name, getInfo(tensor.type).name, std::move(shape));
   }
   return list;
 }
@@ -50,7 +40,7 @@ static Error convertInput(const Input &input, const TensorSpec &spec,
   if (!type)
     return createStringError("its type is " + name + ", but the model takes " +
                              getInfo(spec.type).name);
-  const ArrayRef<char> bytes = view(elements);
+  const ArrayRef<char> bytes = elements.get();
   if (std::ssize(bytes) != product_of(shape) * getInfo(*type).bytes)
     return createStringError("it has the wrong size");
   return eval::convertElements(*type, bytes, spec.type, result);
@@ -167,67 +157,63 @@ Expected<Outputs> Library::run(ArrayRef<Input> inputs, int64_t index) {
           runner->run(sample, runner->getStates().empty() ? index : 0))
     return error;
   Outputs outputs;
-  for (auto [bytes, spec] : zip_equal(runner->getOutputs(), signature.outputs))
-    if (Error error = eval::convertElements(
-            spec.type, bytes, getNumpyType(spec.type),
-            outputs
-                .emplace_back(spec.at(runner->getSizes()).shape,
-                              std::vector<char>())
-                .second))
+  for (auto [bytes, spec] :
+       zip_equal(runner->getOutputs(), signature.outputs)) {
+    std::vector<char> converted;
+    if (Error error = eval::convertElements(spec.type, bytes,
+                                            getNumpyType(spec.type), converted))
       return error;
+    outputs.push_back({spec.at(runner->getSizes()).shape,
+                       {{converted.begin(), converted.end()}}});
+  }
   return outputs;
 }
 
-double python::lendToMetric(eval::Runner &runner, nb::handle metric) {
-  const nb::gil_scoped_acquire gil;
-  auto *library = new Library(runner);
-  const nb::object owner = nb::cast(library, nb::rv_policy::take_ownership);
+double python::lendToMetric(eval::Runner &runner, PyObject *metric) {
+  const auto gil = holdGil();
+  const Object capsule = write(std::make_unique<Library>(runner));
+  auto *library = read<Library *>(capsule.get());
   const scope_exit closer([&] { withoutGil([&] { library->close(); }); });
-  return nb::cast<double>(metric(owner));
+  return read<double>(callMethod(metric, "__call__", capsule.get()).get());
 }
 
-void python::defineLibrary(nb::module_ &module) {
-  nb::class_<Library>(module, "Library")
-      .def("__init__",
-           [](Library *self, const nb::bytes &folder) {
-             new (self) Library(unwrap(withoutGil([&] {
-               return driver::BuiltLibrary::open(view(folder).str());
-             })));
-           })
-      .def_prop_ro("inputs",
-                   [](const Library &self) {
-                     return describe(self.signature.inputs, self.signature);
-                   })
-      .def_prop_ro("outputs",
-                   [](const Library &self) {
-                     return describe(self.signature.outputs, self.signature);
-                   })
-      .def_prop_ro("context", &Library::getContext)
-      .def("restart",
-           [](Library &self, const std::vector<Input> &inputs) {
-             check(withoutGil([&] { return self.restart(inputs); }));
-           })
-      .def("step",
-           [](Library &self, const std::vector<int64_t> &tokens) {
-             const std::vector<float> logits =
-                 unwrap(withoutGil([&] { return self.step(tokens); }));
-             return nb::bytearray(logits.data(), logits.size() * sizeof(float));
-           })
-      .def("take_warnings",
-           [](Library &self) {
-             nb::list warnings;
-             for (const std::string &warning :
-                  withoutGil([&] { return self.takeWarnings(); }))
-               warnings.append(toText(warning));
-             return warnings;
-           })
-      .def("run",
-           [](Library &self, const std::vector<Input> &inputs, int64_t index) {
-             nb::list outputs;
-             for (const auto &[shape, bytes] :
-                  unwrap(withoutGil([&] { return self.run(inputs, index); })))
-               outputs.append(nb::make_tuple(
-                   shape, nb::bytearray(bytes.data(), bytes.size())));
-             return outputs;
-           });
+static auto openLibrary(const std::string &folder) {
+  return std::make_unique<Library>(
+      unwrap(withoutGil([&] { return driver::BuiltLibrary::open(folder); })));
+}
+
+static auto describeLibrary(Library *library) {
+  const Signature &signature = library->signature;
+  return std::tuple(describe(signature.inputs, signature),
+                    describe(signature.outputs, signature),
+                    library->getContext());
+}
+
+static Outputs run(Library *library, const std::vector<Input> &inputs,
+                   int64_t index) {
+  return unwrap(withoutGil([&] { return library->run(inputs, index); }));
+}
+
+static void restart(Library *library, const std::vector<Input> &inputs) {
+  check(withoutGil([&] { return library->restart(inputs); }));
+}
+
+static Bytes step(Library *library, const std::vector<int64_t> &tokens) {
+  const std::vector<float> logits =
+      unwrap(withoutGil([&] { return library->step(tokens); }));
+  return {{reinterpret_cast<const char *>(logits.data()),
+           logits.size() * sizeof(float)}};
+}
+
+static std::vector<std::string> takeWarnings(Library *library) {
+  return withoutGil([&] { return library->takeWarnings(); });
+}
+
+std::vector<PyMethodDef> python::listLibraryFunctions() {
+  return {define<openLibrary>("open_library"),
+          define<describeLibrary>("describe_library"),
+          define<run>("run"),
+          define<restart>("restart"),
+          define<step>("step"),
+          define<takeWarnings>("take_warnings")};
 }

@@ -1,4 +1,4 @@
-//===- Module.cpp - The extension module posit_quantize._core -------------===//
+//===- Module.cpp - The extension module posit_quantize._native -----------===//
 
 #include "codegen/Object/CrashRecovery.h"
 #include "python/bindings/Bindings.h"
@@ -6,32 +6,38 @@
 using namespace pq;
 using namespace pq::python;
 
-nb::str python::toText(llvm::StringRef text) {
-  PyObject *decoded =
-      PyUnicode_DecodeUTF8(text.begin(), std::ssize(text), "surrogateescape");
-  if (!decoded)
-    throw nb::python_error();
-  return nb::steal<nb::str>(decoded);
-}
-
 void python::check(llvm::Error error, const char *exception) {
   if (!error)
     return;
-  const nb::gil_scoped_acquire gil;
-  const nb::str message = toText(llvm::toString(std::move(error)));
-  const nb::object type =
-      nb::module_::import_("posit_quantize._errors").attr(exception);
-  PyErr_SetObject(type.ptr(), message.ptr());
-  throw nb::python_error();
+  const auto gil = holdGil();
+  const Object message = write(llvm::toString(std::move(error)));
+  const Object errors = own(PyImport_ImportModule("posit_quantize._errors"));
+  PyErr_SetObject(getAttribute(errors.get(), exception).get(), message.get());
+  throw Raised();
 }
 
-NB_MODULE(_core, module) {
+static std::string getVersion() { return PQ_VERSION; }
 
-  codegen::enableCrashRecovery();
-  // A worker's thread may keep its library until the process ends.
-  nb::set_leak_warnings(false);
-  module.attr("VERSION") = PQ_VERSION;
-  defineCodec(module);
-  defineLibrary(module);
-  defineCommands(module);
+// NOLINTNEXTLINE(readability-identifier-naming, bugprone-reserved-identifier)
+PyMODINIT_FUNC PyInit__native() {
+  static std::vector<PyMethodDef> functions = [] {
+    std::vector all = {
+        define<getVersion>("get_version"),
+        define<codegen::enableCrashRecovery>("recover_from_crashes")};
+    for (auto *list :
+         {listCodecFunctions, listCommandFunctions, listLibraryFunctions})
+      llvm::append_range(all, list());
+    all.emplace_back();
+    return all;
+  }();
+  static PyModuleDef module = {PyModuleDef_HEAD_INIT,
+                               "_native",
+                               nullptr,
+                               -1,
+                               functions.data(),
+                               nullptr,
+                               nullptr,
+                               nullptr,
+                               nullptr};
+  return PyModule_Create(&module);
 }

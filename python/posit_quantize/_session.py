@@ -36,7 +36,7 @@ class TensorInfo:
 def _describe(name: str, element: str, shape: list[int | str]) -> TensorInfo:
     onnx_type = f"tensor({_ONNX_TYPE_NAMES.get(element, element)})"
     dtype = np.dtype("float32" if element == "bfloat16" else element)
-    return TensorInfo(name, shape, onnx_type, dtype)
+    return TensorInfo(name, list(shape), onnx_type, dtype)
 
 
 def _check_names(kind: str, names: Sequence[str], known: list[TensorInfo]) -> None:
@@ -59,7 +59,7 @@ class Session(Decoder):
     ) -> None:
         self._folder = Path(folder).absolute()
         self._tokenizer_path = tokenizer
-        self._attach(_core.Library(os.fsencode(folder)))
+        self._attach(_core.open_library(os.fsencode(folder)))
 
     @classmethod
     def _of(cls, library: _core.Library) -> Self:

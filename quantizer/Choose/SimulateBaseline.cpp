@@ -5,6 +5,7 @@
 #include "dialect/NN/IR/Constants.h"
 #include "quantizer/Fit/Gptq.h"
 #include "quantizer/Measure/Rounder.h"
+#include "support/Parallel.h"
 
 using namespace mlir;
 using namespace pq;
@@ -16,17 +17,27 @@ namespace {
 class RoundedNetwork {
 public:
   RoundedNetwork(const Inventory &inventory, const Simulator &simulator)
-      : inventory(inventory), frame(simulator) {}
+      : inventory(inventory), weights(simulator), frames([&] {
+          auto frame = std::make_unique<Frame>(simulator);
+          frame->borrow(weights);
+          return frame;
+        }) {}
 
   /// Returns the bytes that the weight takes.
   int64_t roundWeight(size_t tensor, const Grid &grid, Encoder &encoder);
   void roundActivation(size_t tensor, const Grid &grid, const Encoder &encoder);
 
-  int run(const Inputs &inputs, ArrayRef<void *> outputs);
+  int run(const Inputs &inputs, ArrayRef<void *> outputs) {
+    return frames.use(
+        [&](Frame &frame) { return run(frame, inputs, outputs); });
+  }
 
 private:
+  int run(Frame &frame, const Inputs &inputs, ArrayRef<void *> outputs) const;
+
   const Inventory &inventory;
-  Frame frame;
+  Frame weights;
+  Pool<Frame> frames;
   DenseMap<Value, std::unique_ptr<Rounder>> rounders;
 };
 } // namespace
@@ -40,7 +51,7 @@ int64_t RoundedNetwork::roundWeight(size_t tensor, const Grid &grid,
     roundToNearest(weight.rounded.emplace(encoder.readWeight(tensor)),
                    encoding);
   weight.rounded->shift(encoder.getShifts(tensor), 1);
-  frame.setWeight(stored, weight.rounded->toTensor(), weight.biasCorrection);
+  weights.setWeight(stored, weight.rounded->toTensor(), weight.biasCorrection);
   const bool isScaled =
       llvm::any_of(encoding.scales, [](float scale) { return scale != 1; });
   return (nn::countElements(stored.value) * grid.getWidth() / 8) +
@@ -55,7 +66,8 @@ void RoundedNetwork::roundActivation(size_t tensor, const Grid &grid,
         encoder.getShifts(tensor));
 }
 
-int RoundedNetwork::run(const Inputs &inputs, ArrayRef<void *> outputs) {
+int RoundedNetwork::run(Frame &frame, const Inputs &inputs,
+                        ArrayRef<void *> outputs) const {
   frame.setInputs(inputs);
   if (int status = frame.run([&](nn::KernelOp kernel) {
         if (auto rounder = rounders.find(kernel); rounder != rounders.end())

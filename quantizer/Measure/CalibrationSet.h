@@ -17,7 +17,8 @@ struct Inputs {
   llvm::ArrayRef<int64_t> sizes;
 };
 
-/// Writes the outputs, and returns 0 or an nn::Fault.
+/// Writes the outputs, and returns 0 or an nn::Fault. Several threads may call
+/// it at once.
 using Program = std::function<int(const Inputs &, llvm::ArrayRef<void *>)>;
 
 /// Which of the calibration samples to take.

@@ -5,6 +5,9 @@
 #include "quantizer/Measure/Distortion.h"
 #include "quantizer/Measure/Rounder.h"
 #include "quantizer/Measure/Samples.h"
+#include "support/Parallel.h"
+
+#include "llvm/Support/Parallel.h"
 
 using namespace mlir;
 using namespace pq;
@@ -34,6 +37,9 @@ static constexpr int64_t minVariationSamples = 8;
 /// Fewer output values than this can miss the samples on which rounding counts,
 /// such as a classifier's close calls.
 static constexpr int64_t minOutputValues = 64;
+
+/// A thread takes so many between two reports of progress.
+static constexpr size_t experimentsInTurn = 32;
 
 /// What a decoder makes of a sequence's start does not depend on the rest.
 static constexpr int64_t maxTokens = 64;
@@ -246,6 +252,16 @@ findHardestSamples(const Inventory &inventory, const Simulator &simulator,
   return hardest;
 }
 
+/// Each frame serves one thread.
+static void runAll(ArrayRef<std::unique_ptr<Experiment>> experiments,
+                   const Frame &reference, MutableArrayRef<Frame> trials) {
+  std::atomic<size_t> next = 0;
+  llvm::parallelFor(0, trials.size(), [&](size_t worker) {
+    for (size_t own = next++; own < experiments.size(); own = next++)
+      experiments[own]->run(reference, trials[worker]);
+  });
+}
+
 static int64_t countOutputValues(func::FuncOp network) {
   return llvm::sum_of(llvm::map_range(
       network.front().getTerminator()->getOperands(), nn::countElements));
@@ -305,7 +321,8 @@ quantizer::measureSensitivity(const Inventory &inventory,
                                                plan, variation, wanted)
                                 .moveInto(hardest))
       return error;
-  Frame trial(simulator);
+  const size_t workers = countWorkers(countFrameBytes(inventory));
+  std::vector<Frame> trials(workers, Frame(simulator));
   const int64_t total =
       std::min(wanted, split.countTests()) * std::llround(work);
   int64_t done = 0;
@@ -316,10 +333,13 @@ quantizer::measureSensitivity(const Inventory &inventory,
                                    : hardest.contains(index);
           },
           [&](int64_t) {
-            for (const std::unique_ptr<Experiment> &experiment : experiments) {
+            for (ArrayRef left(experiments); !left.empty();) {
               advance(done, total);
-              experiment->run(reference, trial);
-              done += experiment->getWork();
+              const auto some = left.take_front(experimentsInTurn * workers);
+              left = left.drop_front(some.size());
+              runAll(some, reference, trials);
+              for (const std::unique_ptr<Experiment> &experiment : some)
+                done += experiment->getWork();
             }
           }))
     return error;

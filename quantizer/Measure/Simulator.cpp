@@ -7,8 +7,11 @@
 #include "dialect/NN/IR/Signature.h"
 #include "quantizer/Apply/KernelEditor.h"
 #include "quantizer/Numerics/WeightMatrix.h"
+#include "support/Parallel.h"
 
 #include "mlir/IR/IRMapping.h"
+
+#include <deque>
 
 using namespace mlir;
 using namespace pq;
@@ -278,18 +281,65 @@ int Frame::run(function_ref<void(nn::KernelOp)> observe) {
   return 0;
 }
 
+int64_t quantizer::countFrameBytes(const Inventory &inventory) {
+  int64_t bytes = 0;
+  for (nn::KernelOp kernel : inventory.getKernels())
+    bytes += countBytes(kernel.getType()).max();
+  return bytes;
+}
+
+void Frame::copyInputs(const Inputs &inputs) {
+  setInputs(inputs);
+  for (auto [slot, input] : llvm::enumerate(inputs.tensors)) {
+    const int64_t bytes = simulator.slots[slot].bytes.evaluate(sizes);
+    storage[slot].resize((bytes / sizeof(float)) + 1);
+    addresses[slot] = storage[slot].data();
+    std::copy_n(static_cast<const char *>(input), bytes,
+                reinterpret_cast<char *>(storage[slot].data()));
+  }
+}
+
 llvm::Error Frame::runSamples(CalibrationSet &dataset, SampleFilter filter,
                               function_ref<void(int64_t)> visit) {
+  struct Trip {
+    Frame frame;
+    int64_t index = 0;
+    int status = 0;
+  };
+  std::deque<Trip> trips;
+  const Trip *faulted = nullptr;
+  auto work = [&](size_t slot) {
+    trips[slot].status = trips[slot].frame.run();
+  };
+  auto finish = [&](size_t slot) {
+    if (!faulted && trips[slot].status != 0)
+      faulted = &trips[slot];
+    if (!faulted) {
+      borrow(trips[slot].frame);
+      visit(trips[slot].index);
+    }
+    return llvm::Error::success();
+  };
+  Batch batch(countWorkers(countFrameBytes(simulator.inventory)), work, finish);
   int64_t current = 0;
+  if (llvm::Error error = dataset.forEachSample(
+          [&](int64_t index) { return !faulted && filter(current = index); },
+          [&](const Inputs &inputs) {
+            if (batch.getSlot() == trips.size())
+              trips.emplace_back(Frame(simulator)).frame.borrow(*this);
+            trips[batch.getSlot()].frame.copyInputs(inputs);
+            trips[batch.getSlot()].index = current;
+            cantFail(batch.add());
+            return 0;
+          }))
+    return error;
+  cantFail(batch.flush());
+  if (!faulted)
+    return llvm::Error::success();
+  // The data set knows how to explain it.
   return dataset.forEachSample(
-      [&](int64_t index) { return filter(current = index); },
-      [&](const Inputs &inputs) {
-        setInputs(inputs);
-        const int status = run();
-        if (status == 0)
-          visit(current);
-        return status;
-      });
+      [&](int64_t index) { return index == faulted->index; },
+      [&](const Inputs &) { return faulted->status; });
 }
 
 const float *Frame::probe(const StoredTensor &weight) {

@@ -59,6 +59,9 @@ private:
   std::vector<std::vector<float>> copies;
 };
 
+/// The most that a frame's activations take.
+int64_t countFrameBytes(const Inventory &inventory);
+
 /// The tensors of one run. It starts with the FP32 weights.
 class Frame {
 public:
@@ -86,7 +89,8 @@ public:
   /// Steps through all kernels, and calls `observe` after each, until a fault.
   int run(llvm::function_ref<void(nn::KernelOp)> observe = nullptr);
 
-  /// Runs each chosen sample, and then calls `visit` with its index.
+  /// Runs the chosen samples, several at once. It calls `visit` with the index
+  /// of each in turn, while this frame shows that sample's tensors.
   llvm::Error runSamples(CalibrationSet &dataset, SampleFilter filter,
                          llvm::function_ref<void(int64_t)> visit);
 
@@ -101,6 +105,7 @@ public:
   llvm::MutableArrayRef<float> edit(nn::KernelOp kernel);
 
 private:
+  void copyInputs(const Inputs &inputs);
   int compute(size_t slot, std::vector<float> &memory);
   void set(size_t slot, std::vector<float> values);
 

@@ -74,6 +74,16 @@ void PatchSampler::add(ArrayRef<int64_t> sizes,
   }
 }
 
+/// On every core, unless the tensors are too small to be worth waking them.
+static void forEachTensor(const Inventory &inventory,
+                          function_ref<void(size_t)> visit) {
+  constexpr int64_t leastBytes = 256 << 10;
+  if (countFrameBytes(inventory) < leastBytes)
+    llvm::for_each(llvm::seq(inventory.getTensors().size()), visit);
+  else
+    llvm::parallelFor(0, inventory.getTensors().size(), visit);
+}
+
 static Expected<std::vector<Equalization>> equalize(const Inventory &inventory,
                                                     Frame &frame,
                                                     CalibrationSet &dataset,
@@ -94,9 +104,11 @@ static Expected<std::vector<Equalization>> equalize(const Inventory &inventory,
             return isSpread(index, dataset.countSamples(), wanted);
           },
           [&](int64_t) {
-            for (auto [own, tensor] : llvm::zip(sizes, inventory.getTensors()))
-              if (own)
-                own->add(frame.getFloats(tensor.value));
+            forEachTensor(inventory, [&](size_t place) {
+              if (sizes[place])
+                sizes[place]->add(
+                    frame.getFloats(inventory.getTensors()[place].value));
+            });
           }))
     return error;
   return equalizeChannels(inventory, sizes, allowsShifts);
@@ -148,19 +160,20 @@ static void addScores(Histogram &histogram, ArrayRef<float> scores,
 static void addActivations(Statistics &statistics, const Inventory &inventory,
                            ArrayRef<Equalization> equalizations,
                            const Frame &frame) {
-  for (auto [place, observed, tensor] :
-       llvm::enumerate(statistics, inventory.getTensors())) {
+  forEachTensor(inventory, [&](size_t place) {
+    TensorStatistics &observed = statistics[place];
     if (!observed.histogram)
-      continue;
-    ArrayRef<float> values = frame.getFloats(tensor.value);
+      return;
+    ArrayRef<float> values =
+        frame.getFloats(inventory.getTensors()[place].value);
     observed.histogram->add(values, equalizations[place].channels);
     nn::KernelOp softmax = inventory.findSoftmaxOf(place);
     if (!softmax || !observed.shifts.empty())
-      continue;
+      return;
     if (!observed.readerHistogram)
       observed.readerHistogram.emplace();
     addScores(*observed.readerHistogram, values, frame.getFloats(softmax));
-  }
+  });
 }
 
 Statistics quantizer::deriveStatistics(const Inventory &inventory,
@@ -228,10 +241,10 @@ Expected<Statistics> quantizer::collectStatistics(const Inventory &inventory,
     if (const size_t pooled = inventory.findPooledResult(place);
         observed.histogram && pooled != place)
       observed.readerHistogram = statistics[pooled].histogram;
-  for (auto [observed, sampler, weight] :
-       llvm::zip(statistics, samplers, tensors))
-    if (sampler)
-      observed.moments = sampler->getSums().finish(options.centres &&
-                                                   simulator.hasBias(weight));
+  llvm::parallelFor(0, tensors.size(), [&](size_t place) {
+    if (samplers[place])
+      statistics[place].moments = samplers[place]->getSums().finish(
+          options.centres && simulator.hasBias(tensors[place]));
+  });
   return statistics;
 }

@@ -1,11 +1,15 @@
-find_file(PQ_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js
-  DOC "Chart.js 3, from Debian's libjs-chart.js" NO_DEFAULT_PATH REQUIRED)
+find_file(PQ_CHART_JS chart.min.js NO_DEFAULT_PATH DOC "Chart.js 3"
+  PATHS /usr/share/javascript/chart.js ${PROJECT_SOURCE_DIR}/node_modules/chart.js/dist)
 
 set(page_files
   page.html build.html sweep.html page.css Chart.js.LICENSE
   accuracy.js build.js charts.js memory.js sweep.js tables.js tensors.js text.js)
 list(TRANSFORM page_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/Page/)
-list(APPEND page_files ${PQ_CHART_JS})
+if(PQ_CHART_JS)
+  list(APPEND page_files ${PQ_CHART_JS})
+else()
+  message(WARNING "Reports will have no charts; for them, run: npm install chart.js@3")
+endif()
 
 add_custom_command(
   OUTPUT PageFiles.cpp
@@ -18,6 +22,5 @@ add_custom_command(
 pq_add_library(PQHtml
   Magnitudes.cpp
   Page.cpp
-  Verdict.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/PageFiles.cpp
   LINK PQReport)

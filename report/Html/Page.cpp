@@ -3,9 +3,9 @@
 #include "report/Html/Page.h"
 
 #include "report/Html/PageFiles.h"
-#include "report/Html/Verdict.h"
 #include "report/Json.h"
 #include "report/Text.h"
+#include "report/Verdict.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"

@@ -1,7 +1,8 @@
 # Cross-compiles what runs beside a model in QEMU, and embeds it in the tool,
 # which then needs no toolchain.
 
-find_program(PQ_CLANG clang HINTS ${PQ_LLVM_ROOT}/bin NO_DEFAULT_PATH REQUIRED)
+find_program(PQ_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+find_program(PQ_LLD_LINK lld-link HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 
 # The least that each family of cores has.
 set(flags_arm --target=thumbv6m-none-eabi -mfloat-abi=soft)
@@ -11,7 +12,10 @@ set(flags_rv64-linux --target=riscv64-linux-gnu -march=rv64im -mabi=lp64 -fno-pi
 set(flags_arm-linux --target=armv7a-linux-gnueabi -mfloat-abi=soft -marm -fno-pic)
 set(flags_aarch64-linux --target=aarch64-linux-gnu -fno-pic)
 
-set(embedded board.c board.h cortex-m.c riscv.c)
+set(flags_windows --target=x86_64-pc-windows-msvc)
+
+set(embedded board.c board.h cortex-m.c riscv.c Harness.mjs
+  ../web/index.html ../web/model.mjs)
 list(TRANSFORM embedded PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 # pq_embed_compiled(OUTPUT SOURCE FLAGS...)
@@ -51,6 +55,17 @@ pq_embed_objects(rv64-linux Harness.c)
 pq_embed_objects(arm-linux Harness.c)
 pq_embed_objects(aarch64-linux Harness.c)
 
+pq_embed_objects(windows Harness.c)
+list(POP_BACK embedded harness)
+add_custom_command(
+  OUTPUT Harness.exe
+  COMMAND ${PQ_LLD_LINK} -lib -machine:x64 -out:kernel32.lib
+          -def:${CMAKE_CURRENT_SOURCE_DIR}/kernel32.def
+  COMMAND ${PQ_LLD_LINK} -entry:reset -subsystem:console -nodefaultlib -Brepro
+          -export:harnessObserve -out:Harness.exe windows-Harness.o kernel32.lib
+  DEPENDS ${harness} kernel32.def)
+list(APPEND embedded ${CMAKE_CURRENT_BINARY_DIR}/Harness.exe)
+
 # What stands in for posit hardware. Inlining folds the format into the library.
 set(stand_in -c -std=c++20 -ffreestanding -nostdlibinc -fno-exceptions
   -fno-stack-protector -fno-unwind-tables -ffunction-sections
@@ -69,18 +84,27 @@ foreach(bits 32 64)
     ${flags_rv${bits}} -emit-llvm)
 endforeach()
 
-foreach(bits 32 64)
-  pq_embed_compiled(ThreadPool${bits}.bc ThreadPool.c -c -emit-llvm -std=c11 -fPIC
+macro(pq_embed_pool name bits)
+  pq_embed_compiled(ThreadPool${name}.bc ThreadPool.c -c -emit-llvm -std=c11 -fPIC
     --target=riscv${bits}-linux-gnu -march=rv${bits}ima -ffreestanding -nostdlibinc
-    -fno-stack-protector)
-endforeach()
+    -fno-stack-protector ${ARGN})
+endmacro()
+pq_embed_pool(32 32)
+pq_embed_pool(64 64)
+pq_embed_pool(MacOS 64 -DPOOL_MACOS)
+pq_embed_pool(Windows 64 -DPOOL_WINDOWS)
 
 # At -O2, LLVM would recognize the very operations that these stand in for.
 pq_embed_compiled(CompilerRoutines.bc CompilerRoutines.c -c -emit-llvm -std=c11 -O1
   ${flags_rv32} -ffreestanding -nostdlibinc -fno-stack-protector)
 
-pq_embed_compiled(CountInstructions.so CountInstructions.c -shared -fPIC -s
-  -fuse-ld=lld)
+# QEMU gives its plugin the functions that it calls.
+if(APPLE)
+  set(plugin_flags -undefined dynamic_lookup)
+else()
+  set(plugin_flags -s -fuse-ld=lld)
+endif()
+pq_embed_compiled(CountInstructions.so CountInstructions.c -shared -fPIC ${plugin_flags})
 
 add_custom_command(
   OUTPUT DeviceFiles.cpp

@@ -43,6 +43,34 @@ static long move(enum Direction direction, char *data, uintptr_t bytes) {
                     direction == Send, (long)data, (long)bytes);
 }
 
+#elif defined(_WIN32)
+
+uintptr_t GetStdHandle(int stream);
+int ReadFile(uintptr_t file, void *data, unsigned bytes, unsigned *moved,
+             void *overlapped);
+int WriteFile(uintptr_t file, void *data, unsigned bytes, unsigned *moved,
+              void *overlapped);
+uintptr_t LoadLibraryA(const char *name);
+uintptr_t GetProcAddress(uintptr_t library, const char *name);
+uintptr_t VirtualAlloc(void *address, uintptr_t bytes, unsigned kind,
+                       unsigned protection);
+void ExitProcess(unsigned status);
+unsigned SetErrorMode(unsigned mode);
+
+enum { StandardInput = -10, StandardOutput = -11 };
+enum { CommitAndReserve = 0x3000, ReadAndWrite = 4, NoErrorBoxes = 3 };
+
+static void stop(void) { ExitProcess(0); }
+
+static long move(enum Direction direction, char *data, uintptr_t bytes) {
+  const unsigned most = 1 << 20;
+  unsigned moved = 0;
+  (direction == Send ? WriteFile : ReadFile)(
+      GetStdHandle(direction == Send ? StandardOutput : StandardInput), data,
+      bytes < most ? bytes : most, &moved, 0);
+  return moved;
+}
+
 #else
 
 #include "board.h"
@@ -86,6 +114,8 @@ call(const struct DeviceRequest *request) {
   volatile uint32_t *top;
 #ifdef __riscv
   __asm__ volatile("mv %0, sp" : "=r"(top));
+#elif defined(__x86_64__)
+  __asm__ volatile("mov %%rsp, %0" : "=r"(top));
 #else
   __asm__ volatile("mov %0, sp" : "=r"(top));
 #endif
@@ -99,6 +129,17 @@ call(const struct DeviceRequest *request) {
     ++deepest;
   report(DeviceReturned, status, (top - deepest) * sizeof paint);
 }
+
+void harnessObserve(void *context, int kernel, void *result);
+
+#ifdef _WIN32
+static uintptr_t lookUp(uintptr_t bytes) {
+  static char name[1024];
+  transfer(Receive, name, bytes);
+  const uintptr_t own = GetProcAddress(LoadLibraryA("model.dll"), name);
+  return own ? own : GetProcAddress(LoadLibraryA("Harness.exe"), name);
+}
+#endif
 
 static void serve(void) {
   for (;;) {
@@ -119,6 +160,15 @@ static void serve(void) {
     case DeviceCall:
       call(&request);
       break;
+#ifdef _WIN32
+    case DeviceLookUp:
+      report(DeviceReturned, lookUp(request.bytes), 0);
+      break;
+    case DeviceAllocate:
+      report(DeviceReturned,
+             VirtualAlloc(0, request.bytes, CommitAndReserve, ReadAndWrite), 0);
+      break;
+#endif
     default:
       return;
     }
@@ -130,9 +180,12 @@ void harnessObserve(void *context, int kernel, void *result) {
   serve();
 }
 
-#ifdef __linux__
+#if defined(__linux__) || defined(_WIN32)
 
 void reset(void) {
+#ifdef _WIN32
+  SetErrorMode(NoErrorBoxes);
+#endif
   serve();
   stop();
 }

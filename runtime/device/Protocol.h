@@ -21,6 +21,12 @@ enum DeviceCommand {
   DeviceCall,
   /// Returns from the observer.
   DeviceResume,
+  // A harness that loads the library itself also takes these. It answers with
+  // DeviceReturned, and an address or 0.
+  /// `bytes` bytes follow: the name of a function, with its terminator.
+  DeviceLookUp,
+  /// Reserves `bytes` bytes, aligned to a page.
+  DeviceAllocate,
 };
 
 struct DeviceRequest {

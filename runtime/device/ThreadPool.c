@@ -1,27 +1,16 @@
 //===- ThreadPool.c - Persistent workers, in the caller's memory ----------===//
 //
 // The tool compiles this into each threaded library, under the library's NAME.
-// It needs only POSIX threads and semaphores, and suits any machine.
+// It needs only threads and semaphores, and suits any machine.
 //
 //===----------------------------------------------------------------------===//
 
 #include "ThreadPool.h"
+#include "Threads.h"
 
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
-
-// There are no headers for the target. No C library has a larger sem_t.
-typedef struct {
-  uintptr_t opaque[8];
-} Semaphore;
-int sem_init(Semaphore *semaphore, int isShared, unsigned value);
-int sem_wait(Semaphore *semaphore);
-int sem_post(Semaphore *semaphore);
-int sem_destroy(Semaphore *semaphore);
-int pthread_create(uintptr_t *thread, const void *attributes,
-                   void *(*start)(void *), void *argument);
-int pthread_join(uintptr_t thread, void **result);
 
 // The tool defines these: NAME_THREADS, and the machine's hint for a busy wait.
 extern const int poolLimit;
@@ -83,9 +72,8 @@ static int awaitState(struct Worker *worker, int states,
     if ((atomic_load(&worker->state) & states) &&
         atomic_exchange(&sleeper->isAsleep, 0))
       continue;
-    // The other thread posts once if it clears the flag. A signal fails a wait.
-    while (sem_wait(&sleeper->semaphore) != 0)
-      continue;
+    // The other thread posts once if it clears the flag.
+    awaitSemaphore(&sleeper->semaphore);
   }
 }
 
@@ -93,7 +81,7 @@ static void announceState(struct Worker *worker, enum State state,
                           struct Sleeper *sleeper) {
   atomic_store(&worker->state, state);
   if (atomic_load(&sleeper->isAsleep) && atomic_exchange(&sleeper->isAsleep, 0))
-    sem_post(&sleeper->semaphore);
+    postSemaphore(&sleeper->semaphore);
 }
 
 static int takeOffer(struct Worker *worker, enum State next) {
@@ -138,7 +126,7 @@ static void parallelFor(void *context, void (*task)(void *data, int index),
 
 static int prepareSleeper(struct Sleeper *sleeper) {
   atomic_init(&sleeper->isAsleep, 0);
-  return sem_init(&sleeper->semaphore, 0, 0) == 0;
+  return createSemaphore(&sleeper->semaphore);
 }
 
 static int startWorker(struct Worker *worker) {
@@ -146,11 +134,11 @@ static int startWorker(struct Worker *worker) {
   if (!prepareSleeper(&worker->own))
     return 0;
   if (prepareSleeper(&worker->caller)) {
-    if (pthread_create(&worker->thread, NULL, serve, worker) == 0)
+    if (startThread(&worker->thread, serve, worker))
       return 1;
-    sem_destroy(&worker->caller.semaphore);
+    destroySemaphore(&worker->caller.semaphore);
   }
-  sem_destroy(&worker->own.semaphore);
+  destroySemaphore(&worker->own.semaphore);
   return 0;
 }
 
@@ -163,9 +151,9 @@ void pool_destroy(struct PoolHandle *handle) {
   for (; handle->threads > 1; --handle->threads) {
     struct Worker *worker = &pool->workers[handle->threads - 2];
     announceState(worker, Stopped, &worker->own);
-    pthread_join(worker->thread, NULL);
-    sem_destroy(&worker->own.semaphore);
-    sem_destroy(&worker->caller.semaphore);
+    joinThread(worker->thread);
+    destroySemaphore(&worker->own.semaphore);
+    destroySemaphore(&worker->caller.semaphore);
   }
 }
 

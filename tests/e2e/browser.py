@@ -23,7 +23,8 @@ def launch():
     assert program, "these tests need Debian's chromium"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=program, args=["--host-resolver-rules=MAP * ~NOTFOUND"]
+            executable_path=program,
+            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
         )
 
 

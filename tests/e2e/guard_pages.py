@@ -26,7 +26,8 @@ def read_manifest(folder):
 
 
 def runs_here(manifest):
-    return manifest["target"]["triple"].startswith("x86_64")
+    triple = manifest["target"]["triple"]
+    return triple.startswith("x86_64") and "linux" in triple
 
 
 def count_bytes(tensor):

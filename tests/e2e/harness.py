@@ -221,7 +221,7 @@ class Build:
 
 
 def quantize(model_path, folder, *options):
-    result = tool(model_path, "-o", folder, *options)
+    result = tool(model_path, "-o", folder, "--verbose", *options)
     return Build(Path(folder), result.stdout, result.stderr)
 
 

@@ -36,7 +36,7 @@ SHORTER_ELSEWHERE = {
     r"\S*python3? eval/conformance/node_tests.py": "test_conformance.py",
 }
 # These run the tests themselves, repeat the whole build, or fetch pretrained models.
-NOT_RUN = r"scripts/(quickstart|test|sanitize|fuzz)|\S*pip (install|wheel)|optimum-cli|python3 models/zoo|check-posit( --quick)? +#"
+NOT_RUN = r"scripts/(quickstart|test|sanitize|fuzz|wheel)|\S*pip (install|wheel)|optimum-cli|python3 models/zoo|check-posit( --quick)? +#"
 
 FLOAT_PROGRAM = """
 func.func @square(%x: f32) -> f32 {
@@ -121,6 +121,10 @@ class Reader:
     def python(self, text):
         (self.folder / "snippet.py").write_text(text)
         self.execute("python", "snippet.py")
+
+    def js(self, text):
+        (self.folder / "snippet.mjs").write_text(text)
+        self.execute("node", "snippet.mjs")
 
     def c(self, text, compiler=("clang-22", "-xc")):
         """Statements go into a main, and are run. Anything else is compiled."""

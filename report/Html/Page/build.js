@@ -21,6 +21,12 @@ function showFigures({ comparison, memory }) {
   }
 }
 
+function showUsage({ files, call, link, example }) {
+  byId("usage-files").append(...files.map(({ name, purpose }) => make("li", make("code", name), `: ${purpose}`)));
+  byId("usage-call").textContent = call;
+  byId("usage-commands").textContent = `${link.join(" ")}\n${example.join(" ")}`;
+}
+
 function drawAccuracy(rows) {
   const lengths = rows.map(getWorstDecibels).filter(Number.isFinite);
   const longest = Math.max(1, ...lengths);
@@ -138,6 +144,7 @@ function showBuild({ report, layers, tensors, histograms, buffers }) {
     layer.decibels = errors.has(layer.name) ? getDecibels(errors.get(layer.name)) : null;
   });
   showFigures(report);
+  showUsage(report.usage);
   byId("tensors").hidden = tensors.length === 0;
   const selectResult = tensors.length === 0 ? () => {} : showTensors(report.name, tensors, layers, histograms);
   byId("accuracy").hidden = byId("error").hidden = !comparison;

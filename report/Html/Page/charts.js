@@ -4,19 +4,26 @@ const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${n
 const faint = (name, opacity) => Chart.helpers.color(colour(name)).alpha(opacity).rgbString();
 const isNarrow = () => document.body.clientWidth < 600;
 
-Chart.defaults.animation = false;
-Chart.defaults.maintainAspectRatio = false;
-Chart.defaults.locale = "en-US";
-Chart.defaults.font.family = "system-ui, sans-serif";
-Chart.defaults.plugins.legend.labels.boxWidth = 12;
-Chart.defaults.plugins.legend.onClick = () => {};
-Chart.defaults.plugins.tooltip.displayColors = false;
+// The tool can be built without it.
+if (window.Chart) {
+  Chart.defaults.animation = false;
+  Chart.defaults.maintainAspectRatio = false;
+  Chart.defaults.locale = "en-US";
+  Chart.defaults.font.family = "system-ui, sans-serif";
+  Chart.defaults.plugins.legend.labels.boxWidth = 12;
+  Chart.defaults.plugins.legend.onClick = () => {};
+  Chart.defaults.plugins.tooltip.displayColors = false;
+}
 
 const configurers = new Map();
 
 /** Replaces the chart in a box. `configure` is called again when the colours change. */
 function drawChart(id, description, configure) {
   const box = byId(id);
+  if (!window.Chart) {
+    box.hidden = true;
+    return;
+  }
   if (box.firstChild) Chart.getChart(box.firstChild).destroy();
   const canvas = make("canvas");
   canvas.role = "img";

@@ -137,8 +137,9 @@ void DotProducts::checkSums(mlir::ModuleOp module, const Layer &layer,
     GTEST_SKIP() << "QEMU has neither AVX-512 nor AVX-VNNI";
   } else {
     ASSERT_EQ(messageOf(writeLibrary(model, folder)), "");
+    const std::string file = EmulatedExecutable::getLibraryFile(target, "net");
     executable =
-        take(EmulatedExecutable::start({.archivePath = locate("libnet.a"),
+        take(EmulatedExecutable::start({.path = locate(file),
                                         .name = "net",
                                         .target = target,
                                         .signature = model.signature,
@@ -189,11 +190,12 @@ TEST_P(DotProducts, AreEachChosenAndExact) {
   }
 }
 
-/// Posit hardware has a quire of its own, and no tiles.
+/// Posit hardware has a quire of its own, and no tiles. Nothing here runs code
+/// for macOS, whose tiles are those of AArch64.
 static std::vector<std::string> listTargets() {
   std::vector<std::string> names;
   for (const Target &target : Target::getTable())
-    if (!target.positUnit)
+    if (!target.positUnit && target.name != "macos-arm64")
       names.push_back(target.name);
   // The kernels of AVX-VNNI, in the encoding of AVX-512.
   names.emplace_back("x86-64-v3-vnni/features=-avxvnni,+avx512vnni,+avx512vl");

@@ -89,7 +89,7 @@ protected:
 
   llvm::Expected<std::unique_ptr<EmulatedExecutable>>
   start(int64_t arenaBytes = 10) {
-    return EmulatedExecutable::start({.archivePath = locate("libnet.a"),
+    return EmulatedExecutable::start({.path = locate("libnet.a"),
                                       .name = "net",
                                       .target = model.target,
                                       .signature = model.signature,

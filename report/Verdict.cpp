@@ -1,6 +1,6 @@
 //===- Verdict.cpp - What a report comes to, in plain words ---------------===//
 
-#include "report/Html/Verdict.h"
+#include "report/Verdict.h"
 
 #include "report/AccuracyText.h"
 #include "report/Diagnosis.h"
@@ -99,8 +99,7 @@ static Verdict chooseHeadline(const Report &report) {
           .rule = describeHolding(*report.comparison)};
 }
 
-/// Empty if int8 was not simulated.
-static std::string describeInt8(const Report &report) {
+std::string report::describeInt8(const Report &report) {
   if (const std::string win = describeInt8Win(report);
       !win.empty() || !report.baselines)
     return unwrap(win);

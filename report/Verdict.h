@@ -1,7 +1,7 @@
 //===- Verdict.h - What a report comes to, in plain words -----------------===//
 
-#ifndef PQ_REPORT_HTML_VERDICT_H
-#define PQ_REPORT_HTML_VERDICT_H
+#ifndef PQ_REPORT_VERDICT_H
+#define PQ_REPORT_VERDICT_H
 
 #include "report/SweepReport.h"
 
@@ -20,9 +20,12 @@ struct Verdict {
   std::string rule = {};
 };
 
+/// How simulated int8 compares, in one line; empty if it was not simulated.
+std::string describeInt8(const Report &report);
+
 Verdict reachVerdict(const Report &report);
 Verdict reachVerdict(const SweepReport &report);
 
 } // namespace pq::report
 
-#endif // PQ_REPORT_HTML_VERDICT_H
+#endif // PQ_REPORT_VERDICT_H
