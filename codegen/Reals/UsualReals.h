@@ -10,11 +10,9 @@
 
 #include "codegen/Reals/RealConversions.h"
 
-namespace pq::codegen {
-
 // Each gives the bits of the function of the same name in Real.h or in
 // RealConversions.h, and calls it for vectors and for unusual operands.
-namespace usual {
+namespace pq::codegen::usual {
 
 Real addReals(IrBuilder &b, Real left, Real right);
 Real multiplyReals(IrBuilder &b, Real left, Real right);
@@ -23,7 +21,6 @@ Real fromFixed(IrBuilder &b, Lanes count, Lanes unit);
 Real unpackIeee(IrBuilder &b, Lanes bits, IeeeFormat format);
 Lanes packIeee(IrBuilder &b, Real real, IeeeFormat format);
 
-} // namespace usual
-} // namespace pq::codegen
+} // namespace pq::codegen::usual
 
 #endif // PQ_CODEGEN_REALS_USUALREALS_H

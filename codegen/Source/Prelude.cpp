@@ -103,7 +103,8 @@ static std::string define(StringRef helper, StringRef name, StringRef type) {
     halvings += formatv("  if (value >> {0} == 0) {{\n    value <<= {1};\n"
                         "    zeros += {1};\n  }\n",
                         bits - step, step);
-  return formatv(/*Validate=*/false, getTemplate(helper).data(), name, held,
+  const std::string text = getTemplate(helper).str();
+  return formatv(/*Validate=*/false, text.c_str(), name, held,
                  StringRef(held).drop_front(), bits, join(bytes, " |\n    "),
                  halvings);
 }

@@ -83,8 +83,8 @@ static void addFeatures(Machine &target, StringRef features) {
 /// Each Cortex-M and RV32 core that LLVM knows, with its triple.
 static std::vector<Machine> listCores() {
   std::vector<Machine> cores;
-  auto add = [&](StringRef cpu, const Twine &triple) {
-    cores.push_back({cpu.str(), triple.str(), cpu.str(), ""});
+  auto add = [&](StringRef cpu, const Twine &triple, StringRef features = "") {
+    cores.push_back({cpu.str(), triple.str(), cpu.str(), features.str()});
   };
   SmallVector<StringRef> cpus;
   ARM::fillValidCPUArchList(cpus);
@@ -94,8 +94,9 @@ static std::vector<Machine> listCores() {
       add(cpu, "thumb" + ARM::getSubArch(kind) + "-unknown-none-eabi");
   cpus.clear();
   RISCV::fillValidCPUArchList(cpus, /*IsRV64=*/false);
+  // These would save a little flash, but QEMU 7 could not run the library.
   for (StringRef cpu : cpus)
-    add(cpu, "riscv32-unknown-unknown-elf");
+    add(cpu, "riscv32-unknown-unknown-elf", "-zcb,-zcmp,-zcmt,-zbkb");
   return cores;
 }
 

@@ -119,6 +119,7 @@ T read(PyObject *object) {
 
 /// A unique_ptr becomes a capsule.
 template <typename T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): some types are moved.
 Object write(T value) {
   if constexpr (std::is_same_v<T, Object>) {
     return value;

@@ -20,8 +20,11 @@ int host::openAnonymousFile(std::string &path) {
     return -1;
   path = name.str();
   // QEMU starts only a program that may be executed.
-  (void)sys::fs::setPermissions(number, sys::fs::owner_all);
-  return number;
+  if (!sys::fs::setPermissions(number, sys::fs::owner_all))
+    return number;
+  close(number);
+  unlink(path.c_str());
+  return -1;
 }
 
 bool host::openSocketPair(int (&ends)[2]) {

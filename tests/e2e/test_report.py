@@ -31,6 +31,7 @@ from onnx.helper import make_node
 
 def what_eval_repeats(report):
     del report["comparison"]["latency"], report["baselines"], report["diagnosis"]
+    del report["usage"]
     return report
 
 

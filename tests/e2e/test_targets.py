@@ -135,7 +135,10 @@ def planned(tmp_path_factory):
 def test_these_tests_cover_the_table():
     message = refusal("model.onnx", "--target", "none", status=2)
     listed = re.search(r"the targets are (.*), and LLVM", message)[1].split(", ")
-    assert sorted(listed) == sorted(["host", *INSTRUCTIONS, *VARIANTS, *XPOSIT])
+    # test_systems.py has these.
+    systems = "android-arm64", "macos-arm64", "wasm32", "windows-x86-64"
+    covered = "host", *INSTRUCTIONS, *VARIANTS, *XPOSIT, *systems
+    assert sorted(listed) == sorted(covered)
 
 
 @pytest.mark.parametrize("target", WITH_FPU)
@@ -271,7 +274,7 @@ def test_another_machine_takes_the_nearest_kernels(
         ("--target rv32imc --features f", "needs a + or a -"),
         ("--target rv32imc --triple aarch64-linux-gnu", "not of the architecture"),
         ("--triple mips-linux-gnu", "no kernels for mips"),
-        ("--triple arm64-apple-macos", "uses ELF"),
+        ("--triple aarch64-pc-windows-msvc", "uses ELF"),
     ],
 )
 def test_a_machine_that_cannot_be_is_refused(options, cause, small, tmp_path):
