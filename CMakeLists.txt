@@ -35,6 +35,7 @@ include(cmake/Llvm.cmake)
 add_subdirectory(runtime)
 include(cmake/Sanitize.cmake)
 include(cmake/Components.cmake)
+include(cmake/Onnx.cmake)
 
 add_custom_target(check-layers ALL COMMENT "Checking the order of the folders"
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}
@@ -47,6 +48,7 @@ add_subdirectory(importer)
 add_subdirectory(quantizer)
 add_subdirectory(codegen)
 add_subdirectory(data)
+add_subdirectory(exporter)
 add_subdirectory(execution)
 add_subdirectory(eval)
 add_subdirectory(report)

@@ -33,3 +33,14 @@ function(pq_add_program name)
   target_compile_options(${name} PRIVATE -fPIC)
   pq_configure_component(${name} ${ARG_LINK})
 endfunction()
+
+# pq_embed(OUTPUT HEADER FUNCTION FILES...) has Embed.cmake write OUTPUT.
+function(pq_embed output header function)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} "-DFILES=${ARGN}"
+            -DHEADER=${header} -DFUNCTION=${function} -P ${script}
+    DEPENDS ${ARGN} ${script}
+    VERBATIM)
+endfunction()

@@ -67,6 +67,7 @@ pq_add_library(PQCodegen
   Lowering/EmulateMissingOps.cpp
   Lowering/ExpandConversions.cpp
   Lowering/LowerQuire.cpp
+  Lowering/XpositBackend.cpp
   Lowering/LowerToIntegers.cpp
   Lowering/LowerToLlvm.cpp
   Lowering/MathExpansions.cpp

@@ -4,6 +4,7 @@ find_package(CLI11 REQUIRED)
 pq_add_library(PQDriver
   Commands/Bench.cpp
   Commands/Evaluate.cpp
+  Commands/Export.cpp
   Commands/Inspect.cpp
   Commands/Program.cpp
   Commands/ProgressLine.cpp
@@ -43,6 +44,6 @@ pq_add_library(PQDriver
   Session/Session.cpp
   Workers/Shards.cpp
   Workers/Tasks.cpp
-  LINK PQCodegen PQEval PQHtml PQImporter PQNNTransforms PQQuantizer)
+  LINK PQCodegen PQEval PQExporter PQHtml PQImporter PQNNTransforms PQQuantizer)
 target_link_libraries(PQDriver PRIVATE cereal::cereal CLI11::CLI11)
 target_compile_definitions(PQDriver PUBLIC PQ_VERSION="${PROJECT_VERSION}")

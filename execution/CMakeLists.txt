@@ -8,4 +8,5 @@ pq_add_library(PQExecution
   Host/Executable.cpp
   Host/LinkInMemory.cpp
   Host/OpenShared.cpp
+  Host/QuireTrace.cpp
   LINK PQLibrary ${CMAKE_DL_LIBS})

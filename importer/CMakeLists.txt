@@ -1,5 +1,3 @@
-include(${PROJECT_SOURCE_DIR}/cmake/Onnx.cmake)
-
 pq_add_library(PQImporter
   Convert/Converter.cpp
   Convert/Doubles.cpp

@@ -28,10 +28,12 @@ pq_add_library(PQQuantizer
   Choose/InputRounding.cpp
   Choose/Overrides.cpp
   Choose/Planner.cpp
+  Choose/Reconstruct.cpp
   Choose/RefineWidths.cpp
   Choose/SearchWidths.cpp
   Choose/SimulateBaseline.cpp
   Choose/WindowSteps.cpp
+  Fit/Aim.cpp
   Fit/FitActivation.cpp
   Fit/FitWeight.cpp
   Fit/Gptq.cpp
@@ -44,6 +46,7 @@ pq_add_library(PQQuantizer
   Measure/JudgeFidelity.cpp
   Measure/Outliers.cpp
   Measure/Patches.cpp
+  Measure/RoundedNetwork.cpp
   Measure/Rounder.cpp
   Measure/RowShifts.cpp
   Measure/Sensitivity.cpp
@@ -53,6 +56,7 @@ pq_add_library(PQQuantizer
   Numerics/WeightMatrix.cpp
   Passes.cpp
   Plan/Assignment.cpp
+  Plan/Baseline.cpp
   Plan/ParsePlan.cpp
   Plan/Plan.cpp
   Plan/Request.cpp

@@ -3,6 +3,7 @@
 #include "quantizer/Calibration.h"
 
 #include "quantizer/Analysis/Inventory.h"
+#include "quantizer/Choose/Reconstruct.h"
 #include "quantizer/Measure/Fidelity.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -180,7 +181,44 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
   if (Error error = Planner::create(inventory, *statistics, request, *requested)
                         .moveInto(planner))
     return error;
-  Widths widths(requested->size(), narrowWidth);
+  Expected<Plan> plan =
+      searchPlan(*planner, request, hasNarrowActivations, judge, checker);
+  if (plan && request.techniques.reconstruction)
+    if (Error error = reconstructPlan(*planner, *plan))
+      return error;
+  return plan;
+}
+
+Error Calibration::reconstructPlan(Planner &planner, Plan &plan) {
+  const ArrayRef<StoredTensor> tensors = inventory.getTensors();
+  std::vector<size_t> compensated;
+  for (auto [place, entry] : enumerate(plan.tensors))
+    if (entry.assignment &&
+        planner.getEncoder().usesGptq(place, entry.assignment->format.width))
+      compensated.push_back(place);
+  if (compensated.empty())
+    return Error::success();
+
+  progress("reconstructing layer by layer");
+  RoundedNetwork network(inventory, *simulator);
+  for (auto [tensor, entry] : zip_equal(tensors, plan.tensors)) {
+    if (entry.assignment && entry.kind == TensorKind::Weight)
+      setPlannedWeight(network.getWeights(), tensor, entry);
+    else if (entry.assignment)
+      network.setRounder(tensor.value, Rounder(*entry.assignment));
+  }
+  auto refit = [&](size_t place, const Aim &aim) {
+    planner.refit(place, plan.tensors[place], aim);
+    setPlannedWeight(network.getWeights(), tensors[place], plan.tensors[place]);
+  };
+  return reconstruct(inventory, *simulator, *dataset, planner.getEncoder(),
+                     network, compensated, refit, advance);
+}
+
+Expected<Plan> Calibration::searchPlan(Planner &planner, const Request &request,
+                                       bool hasNarrowActivations, Judge *judge,
+                                       Checker *checker) {
+  Widths widths(inventory.getTensors().size(), narrowWidth);
   // A decoder is too large to measure tensor by tensor unless it must be, and
   // windows would not speed up the reading of its weights.
   const bool skipsWindows =
@@ -192,21 +230,22 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
                             request.getPreference() != Preference::Accuracy &&
                             canGainByWindows(inventory, request.timeCosts);
   const bool hasFreeWidths = any_of(seq(widths.size()), [&](size_t tensor) {
-    return planner->isFree(tensor);
+    return planner.isFree(tensor);
   });
   if (!hasFreeWidths && !seeksWindows)
-    return planner->makePlan(widths, advance);
+    return planner.makePlan(widths, advance);
 
   WidthProblem problem{
-      inventory, *planner, {}, dataset ? dataset->countSamples() : 0, outliers};
+      inventory, planner, {}, dataset ? dataset->countSamples() : 0, outliers};
+  problem.prefersAccuracy = request.preference == Preference::Accuracy;
   if (skipsSearch) {
     problem.sensitivity.noises.resize(widths.size());
-    return planner->makePlan(chooseDefaultWidths(problem), advance);
+    return planner.makePlan(chooseDefaultWidths(problem), advance);
   }
   if (inventory.isDecoder() && !hasNarrowActivations)
     for (auto [tensor, width] : zip_equal(inventory.getTensors(), widths))
       width = tensor.kind == TensorKind::Weight ? width : floatWidth;
-  if (Error error = findNoises(planner->makePlan(widths, advance))
+  if (Error error = findNoises(planner.makePlan(widths, advance))
                         .moveInto(problem.sensitivity))
     return error;
   if (hasFreeWidths)
@@ -214,7 +253,10 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
                           .moveInto(widths))
       return error;
   auto simulateInt8 = [&]() -> Expected<Program> {
-    Expected<Simulation> int8 = simulate(Baseline::Int8, request.techniques);
+    // The plans that it stands beside are not yet reconstructed either.
+    Techniques techniques = request.techniques;
+    techniques.reconstruction = false;
+    Expected<Simulation> int8 = simulate(Baseline::getInt8(), techniques);
     return int8 ? Expected<Program>(int8->program) : int8.takeError();
   };
   if (!dataset && !skipsWindows &&
@@ -224,15 +266,15 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
     if (Error error =
             chooseWindows(problem, widths, request, *checker, simulateInt8))
       return error;
-  Plan plan = planner->makePlan(widths);
+  Plan plan = planner.makePlan(widths);
   explainWidths(plan, problem, widths);
   return plan;
 }
 
 Expected<std::vector<Culprit>>
-Calibration::findCulprits(const Plan &plan, CalibrationSet &samples) {
-  Expected<Sensitivity> measured =
-      measureNoises(plan, samples, SampleChoice::Any);
+Calibration::findCulprits(const Plan &plan, CalibrationSet &samples,
+                          SampleChoice choice) {
+  Expected<Sensitivity> measured = measureNoises(plan, samples, choice);
   if (!measured)
     return measured.takeError();
   const double total = sum_of(measured->noises);
@@ -260,10 +302,8 @@ Expected<Simulation> Calibration::simulate(Baseline baseline,
   if (!statistics)
     return statistics.takeError();
   progress("simulating " + toString(baseline));
-  // The wide floats are used as people use them, with no scales.
-  Encoder encoder(inventory, *statistics,
-                  getWidth(baseline) < minPlainWidth ? ScaleKind::Any
-                                                     : ScaleKind::None,
-                  techniques);
-  return simulateBaseline(baseline, inventory, *simulator, encoder, advance);
+  Encoder encoder(inventory, *statistics, ScaleKind::Any, techniques);
+  return simulateBaseline(baseline, inventory, *simulator, encoder,
+                          techniques.reconstruction ? &*dataset : nullptr,
+                          advance);
 }

@@ -39,10 +39,10 @@ public:
   /// The samples that have been left out, since they would set the scales.
   const Outliers &getOutliers() const { return outliers; }
 
-  /// The rounded tensors of a plan that `choosePlan` made, by the output error
-  /// that each causes on `samples`, the worst first.
-  llvm::Expected<std::vector<Culprit>> findCulprits(const Plan &plan,
-                                                    CalibrationSet &samples);
+  /// The rounded tensors of a plan in the inventory's order, by the output
+  /// error that each causes on `samples`, the worst first.
+  llvm::Expected<std::vector<Culprit>>
+  findCulprits(const Plan &plan, CalibrationSet &samples, SampleChoice choice);
 
   /// It needs data, and the result must not outlive this object.
   llvm::Expected<Simulation> simulate(Baseline baseline, Techniques techniques);
@@ -58,6 +58,10 @@ private:
   llvm::Expected<Widths> chooseWidths(const WidthProblem &problem,
                                       const Budget &budget, Judge *judge,
                                       Checker *checker);
+  llvm::Expected<Plan> searchPlan(Planner &planner, const Request &request,
+                                  bool hasNarrowActivations, Judge *judge,
+                                  Checker *checker);
+  llvm::Error reconstructPlan(Planner &planner, Plan &plan);
 
   const Inventory &inventory;
   Outliers outliers;

@@ -55,11 +55,12 @@ Json report::toJson(const Storage &storage, const Footprint &footprint) {
 }
 
 Json report::toJson(const Simulated &simulated) {
-  return merge({{"format", toString(simulated.format).str()},
+  return merge({{"format", toString(simulated.format)},
+                {"activations", simulated.format.activations->name.str()},
                 {"simulated", true},
                 {"memory",
                  {{"weight_bytes", simulated.weightBytes},
-                  {"bits_per_weight", getWidth(simulated.format)}}}},
+                  {"bits_per_weight", simulated.format.weights->width}}}},
                toJson(simulated.accuracy));
 }
 

@@ -56,9 +56,42 @@ Storage Storage::of(const quantizer::Plan &plan) {
   return storage;
 }
 
+std::vector<Sensitivity>
+report::listSensitivity(const quantizer::Plan &plan,
+                        llvm::ArrayRef<quantizer::Culprit> culprits) {
+  llvm::StringMap<const quantizer::Culprit *> measured;
+  for (const quantizer::Culprit &culprit : culprits)
+    measured[culprit.tensor] = &culprit;
+  std::vector<Sensitivity> rows;
+  for (const quantizer::TensorPlan &entry : plan.tensors) {
+    rows.push_back({entry.name, entry.kind,
+                    entry.assignment
+                        ? quantizer::toString(entry.assignment->format)
+                        : "fp32"});
+    if (const quantizer::Culprit *culprit = measured.lookup(entry.name)) {
+      rows.back().share = culprit->share;
+      rows.back().aloneDb = culprit->aloneDb;
+    }
+  }
+  return rows;
+}
+
+std::string report::describeActivations(llvm::ArrayRef<Simulated> simulated) {
+  std::map<llvm::StringRef, std::vector<llvm::StringRef>> partners;
+  for (const auto &[format, bytes, accuracy] : simulated)
+    if (format.weights != format.activations &&
+        toString(format) == format.weights->name)
+      partners[format.activations->name].push_back(format.weights->name);
+  std::string text;
+  for (const auto &[activations, weights] : partners)
+    text += "Activations are " + activations.str() + " beside weights of " +
+            llvm::join(weights, ", ") + ".\n";
+  return text;
+}
+
 const Simulated *Baselines::findWinningInt8(int64_t weightBytes) const {
   for (const Simulated &entry : simulated) {
-    if (entry.format != quantizer::Baseline::Int8 ||
+    if (entry.format != quantizer::Baseline::getInt8() ||
         static_cast<double>(entry.weightBytes) >
             aboutTheSameBytes * static_cast<double>(weightBytes))
       continue;

@@ -58,7 +58,7 @@ struct Storage {
 
 /// A format that is no posit, simulated on the FP32 kernels.
 struct Simulated {
-  quantizer::Baseline format = quantizer::Baseline::Int8;
+  quantizer::Baseline format = quantizer::Baseline::getInt8();
   int64_t weightBytes = 0;
   eval::Accuracy accuracy;
 };
@@ -73,6 +73,22 @@ struct Baselines {
   /// bytes of weights, and hardly larger.
   const Simulated *findWinningInt8(int64_t weightBytes) const;
 };
+
+/// What the outputs lose when one tensor alone is rounded.
+struct Sensitivity {
+  std::string tensor;
+  quantizer::TensorKind kind;
+  std::string format;
+  /// Of the error of all tensors, from 0 to 1.
+  double share = 0;
+  /// Absent if the outputs do not change.
+  std::optional<double> aloneDb = std::nullopt;
+};
+
+/// A row for each tensor of `plan`, in its order.
+std::vector<Sensitivity>
+listSensitivity(const quantizer::Plan &plan,
+                llvm::ArrayRef<quantizer::Culprit> culprits);
 
 /// Why accuracy fell, and what would mend it.
 struct Diagnosis {
@@ -146,6 +162,8 @@ struct Report {
   std::string whySkipped;
 
   std::optional<Baselines> baselines;
+  /// Only a build with data has it.
+  std::optional<std::vector<Sensitivity>> sensitivity;
   std::optional<Diagnosis> diagnosis;
   std::vector<BudgetCheck> budgets;
   /// Only a build has it.
@@ -157,6 +175,9 @@ std::string describeSamples(const Report &report);
 
 /// Says how the simulated int8 wins; empty if it does not.
 std::string describeInt8Win(const Report &report);
+
+/// Names the activations of those whose names leave them out; may be empty.
+std::string describeActivations(llvm::ArrayRef<Simulated> simulated);
 
 /// The text of report.json.
 std::string formatJson(const Report &report);

@@ -45,6 +45,14 @@ static Json describe(const Report &report, const Baselines &baselines) {
           {"simulated", toJsonArray(baselines.simulated, toJson)}};
 }
 
+static Json describe(const Sensitivity &row) {
+  return {{"tensor", row.tensor},
+          {"kind", toString(row.kind).str()},
+          {"format", row.format},
+          {"error_share", row.share},
+          {"alone_db", orNull(row.aloneDb)}};
+}
+
 static Json describe(const Diagnosis &diagnosis) {
   Json culprits = Json::array();
   for (const quantizer::Culprit &culprit : diagnosis.culprits)
@@ -98,6 +106,8 @@ Json report::toJson(const Report &report) {
     document["why_skipped"] = report.whySkipped;
   document["baselines"] =
       report.baselines ? describe(report, *report.baselines) : Json();
+  document["sensitivity"] =
+      report.sensitivity ? toJsonArray(*report.sensitivity, describe) : Json();
   document["diagnosis"] =
       report.diagnosis ? describe(*report.diagnosis) : Json();
   document["budgets"] = toJsonArray(report.budgets, describe);

@@ -203,12 +203,24 @@ static void printBaselines(const Report &report, raw_ostream &os) {
   table.addRow({"library", formatCount(report.footprint.weightBytes)},
                baselines.library);
   for (const Simulated &entry : baselines.simulated)
-    table.addRow({toString(entry.format).str() + " (simulated)",
+    table.addRow({toString(entry.format) + " (simulated)",
                   formatCount(entry.weightBytes)},
                  entry.accuracy);
   table.print(os);
+  os << describeActivations(baselines.simulated);
   if (const std::string win = describeInt8Win(report); !win.empty())
     os << '\n' << win << '\n';
+}
+
+static void printSensitivity(ArrayRef<Sensitivity> rows, raw_ostream &os) {
+  Table table("lllrr");
+  table.addRow({});
+  table.addRow({"each tensor's rounding", "", "format", "share", "dB alone"});
+  for (const Sensitivity &row : rows)
+    table.addRow({shorten(row.tensor), toString(row.kind).str(), row.format,
+                  formatNumber("%.1f%%", 100 * row.share),
+                  formatDecibels(row.aloneDb.value_or(HUGE_VAL))});
+  table.print(os);
 }
 
 static void printDiagnosis(const Diagnosis &diagnosis, raw_ostream &os) {
@@ -287,6 +299,8 @@ std::string report::formatText(const Report &report) {
     if (report.dataRole != DataRole::Synthetic)
       printFidelity(*report.comparison, os);
   }
+  if (report.sensitivity && !report.sensitivity->empty())
+    printSensitivity(*report.sensitivity, os);
   if (report.baselines)
     printBaselines(report, os);
   printProblems(report, os);

@@ -86,9 +86,10 @@ std::string report::formatText(const SweepReport &report) {
     add(row.format, row.storage.bitsPerWeight, row.footprint.weightBytes,
         formatCount(row.footprint.arenaBytes), row.accuracy);
   for (const Simulated &row : report.simulated)
-    add(toString(row.format) + " (simulated)", getWidth(row.format),
+    add(toString(row.format) + " (simulated)", row.format.weights->width,
         row.weightBytes, "", row.accuracy);
   table.print(os);
-  os << "\n* No other row beats it on both weight bytes and dB.\n";
+  os << "\n* No other row beats it on both weight bytes and dB.\n"
+     << describeActivations(report.simulated);
   return text;
 }

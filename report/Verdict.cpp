@@ -104,7 +104,7 @@ std::string report::describeInt8(const Report &report) {
       !win.empty() || !report.baselines)
     return unwrap(win);
   for (const Simulated &entry : report.baselines->simulated)
-    if (entry.format == quantizer::Baseline::Int8)
+    if (entry.format == quantizer::Baseline::getInt8())
       return formatv(
           "Simulated int8 reaches {0} dB against the library's {1}, with {2} "
           "of weights against {3}.",

@@ -18,12 +18,25 @@ using namespace pq::codegen;
 /// A band has as many rows as fit in this many elements, and at least one.
 static constexpr int64_t bandElements = 1024;
 
+/// An operand that is no stored posit keeps this many bits of its largest
+/// element. Beside stored weights, some bits more than they have are enough.
+static constexpr int splitBits = 14;
+static constexpr int leastSplitBits = 10;
+static constexpr int bitsOverWeights = 6;
+
+/// Xposit's registers, less the two that operands pass through. In a longer
+/// sum they would hold too few of the weights to matter.
+static constexpr int64_t maxHeldWeights = 30;
+static constexpr int64_t maxSumOfHeld = 96;
+
 namespace {
 /// One output channel of one band.
 struct Column {
   Indices batch;
   Index firstRow;
   Index channel;
+  /// Its first weights, loaded once for all positions.
+  SmallVector<Lanes, 0> held = {};
 };
 
 /// What one quire sums of an output.
@@ -47,7 +60,9 @@ private:
                   const Index &channel, const Index &source);
   void fillBand(const Column &column, const Index &group);
   void stageWeights(const Column &column);
-  void emitColumn(const Column &column);
+  Lanes loadWeight(const Column &column, const Index &part, const Index &place);
+  void holdWeights(Column &column);
+  void emitColumn(Column column);
   Lanes getFactor(const Column &column, const PartialSum &partial);
   Lanes sumPartial(const Column &column, At position,
                    const PartialSum &partial);
@@ -68,6 +83,7 @@ private:
   /// Set for stored weights, which may have many scales.
   posit::DequantizeOp scaledWeights;
   int64_t segments = 1;
+  int inputBits = splitBits;
 
   /// The outputs of a band, and the inputs that they read, with channels last.
   nn::Shape bandOutputs;
@@ -107,19 +123,25 @@ HardwareContraction::HardwareContraction(Value stored, Operation *op,
       inputScale(findSharedScale(op->getOperand(0), core)),
       weightScale(findSharedScale(op->getOperand(1), core)),
       scaledWeights(findScaledWeights(op, core)) {
-  if (scaledWeights)
+  if (scaledWeights) {
     segments =
         nn::getShape(scaledWeights.getScale())[nn::getInputChannelAxis(op)];
+    const auto significantBits = static_cast<int>(
+        getPackedWidth(scaledWeights.getInput()) - 2 - core.es);
+    inputBits = std::clamp(significantBits + bitsOverWeights, leastSplitBits,
+                           splitBits);
+  }
   chooseBand();
   band.emplace(op->getOperand(0), inputScale.has_value(),
-               llvm::product_of(bandLayout), evaluator);
+               llvm::product_of(bandLayout), evaluator, inputBits);
 
   bool needsNoWidening =
       scaledWeights && getPackedWidth(scaledWeights.getInput()) == core.width;
   bool isReadOnce = hasStoredWeights() && llvm::product_of(bandOutputs) == 1;
   if (shape.getTaps() > 1 || !(needsNoWidening || isReadOnce))
     weights.emplace(op->getOperand(1), hasStoredWeights(),
-                    shape.getTaps() * shape.inputChannels, evaluator);
+                    shape.getTaps() * shape.inputChannels, evaluator,
+                    splitBits);
 }
 
 void HardwareContraction::chooseBand() {
@@ -211,6 +233,26 @@ Lanes HardwareContraction::getFactor(const Column &column,
   return factor * evaluator.evaluate(scale, at);
 }
 
+/// `place` counts taps and then input channels.
+Lanes HardwareContraction::loadWeight(const Column &column, const Index &part,
+                                      const Index &place) {
+  if (weights)
+    return emitter.load(weights->getCodes(part, place), 0);
+  Value tensor = op->getOperand(1);
+  Index source = shape.locateWeight(column.batch, column.channel, place, 0);
+  return evaluateCoreCode(evaluator, tensor,
+                          emitter.delinearize(source, nn::getShape(tensor)));
+}
+
+void HardwareContraction::holdWeights(Column &column) {
+  const int64_t count = shape.getTaps() * shape.inputChannels;
+  if (!hasStoredWeights() || segments != 1 || count > maxSumOfHeld ||
+      !shape.getInputChannels().isFixed() || llvm::product_of(bandOutputs) == 1)
+    return;
+  for (int64_t place : llvm::seq(std::min(count, maxHeldWeights)))
+    column.held.push_back(loadWeight(column, 0, place));
+}
+
 Lanes HardwareContraction::sumPartial(const Column &column, At position,
                                       const PartialSum &partial) {
   // A run is of neighbours both in the band and among the staged weights.
@@ -224,38 +266,44 @@ Lanes HardwareContraction::sumPartial(const Column &column, At position,
     runLength = runLength * std::exchange(runs.back(), 1);
 
   QuireSum sum(emitter);
-  sum.loops(runs, [&](At tap) {
+  auto sumRun = [&](At addend, At tap, ArrayRef<Lanes> held) {
     Indices at;
     for (auto [axis, output, offset] : llvm::zip(shape.axes, position, tap))
       at.push_back(axis.locateInSpan(output, offset));
     at.push_back(firstChannel);
-    Buffer inputs =
-        band->getCodes(partial.inputTerm, linearize(at, bandLayout));
-    Buffer staged =
-        weights
-            ? weights->getCodes(partial.weightTerm,
-                                linearize(tap, window) * shape.inputChannels +
-                                    firstChannel)
-            : Buffer();
-    sum.unrolledLoop(runLength, [&](const Index &step) {
-      Value tensor = op->getOperand(1);
-      Index source = shape.locateWeight(column.batch, column.channel,
-                                        firstChannel + step, 0);
+    Buffer inputs = band->getCodes(partial.inputTerm + addend[0],
+                                   linearize(at, bandLayout));
+    const Index first =
+        linearize(tap, window) * shape.inputChannels + firstChannel;
+    for (auto [step, weight] : llvm::enumerate(held))
+      sum.multiplyAdd(emitter.load(inputs, static_cast<int64_t>(step)), weight);
+    sum.unrolledLoop(runLength - std::ssize(held), [&](const Index &later) {
+      const Index step = later + std::ssize(held);
       Lanes weight =
-          weights ? emitter.load(staged, step)
-                  : evaluateCoreCode(
-                        evaluator, tensor,
-                        emitter.delinearize(source, nn::getShape(tensor)));
+          loadWeight(column, partial.weightTerm + addend[1], first + step);
       sum.multiplyAdd(emitter.load(inputs, step), weight);
     });
+  };
+  const nn::Shape addends = {band->getAddends(),
+                             weights ? weights->getAddends() : 1};
+  sum.loops(addends, [&](At addend) {
+    if (column.held.empty())
+      return sum.loops(runs, [&](At tap) { sumRun(addend, tap, {}); });
+    ArrayRef<Lanes> left = column.held;
+    for (int64_t run : llvm::seq(llvm::product_of(runs))) {
+      const ArrayRef<Lanes> own = left.take_front(runLength.getConstant());
+      left = left.drop_front(own.size());
+      sumRun(addend, emitter.delinearize(run, runs), own);
+    }
   });
-  return sum.read(inputScale && hasStoredWeights() ? 0
-                                                   : StagedOperand::splitBits);
+  return sum.read(evaluator.getMemory(),
+                  inputScale && hasStoredWeights() ? 0 : inputBits);
 }
 
-void HardwareContraction::emitColumn(const Column &column) {
+void HardwareContraction::emitColumn(Column column) {
   if (weights)
     stageWeights(column);
+  holdWeights(column);
   Lanes bias = op->getNumOperands() > 2
                    ? evaluator.evaluate(op->getOperand(2), column.channel)
                    : emitter.constant(emitter.getF32Type(), 0);

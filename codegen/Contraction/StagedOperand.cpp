@@ -16,14 +16,35 @@ static int countTermBits(posit::PositType core) {
   return static_cast<int>(core.getWidth() - 1 - core.getEs());
 }
 
+/// How many posits of one unit it takes; 0 if they run out of fraction bits.
+static int64_t countAddends(PositFormat format, int bits) {
+  double rest = std::ldexp(1.0, 1 << format.es);
+  const double tolerance = std::ldexp(rest, -bits);
+  int64_t count = 0;
+  for (; rest > tolerance; ++count) {
+    const uint32_t code = positFromDouble(format, rest);
+    const double step = rest - positToDouble(format, code - 1);
+    if (positToDouble(format, code) != rest || step > rest / 2)
+      return 0;
+    rest = step / 2;
+  }
+  return count;
+}
+
 StagedOperand::StagedOperand(Value tensor, bool isStored, int64_t size,
-                             Evaluator &evaluator)
+                             Evaluator &evaluator, int bits)
     : tensor(tensor), isStored(isStored), size(size), evaluator(evaluator),
-      emitter(evaluator.getEmitter()), core(getCoreType(emitter)),
-      terms(isStored ? 1
-                     : llvm::divideCeilSigned(splitBits, countTermBits(core))) {
+      emitter(evaluator.getEmitter()), core(getCoreType(emitter)) {
+  if (!isStored) {
+    terms = llvm::divideCeilSigned(bits, countTermBits(core));
+    if (const int64_t count = countAddends(core.getFormat(), bits);
+        count != 0 && count <= terms) {
+      addends = count;
+      terms = 1;
+    }
+  }
   KernelMemory &memory = evaluator.getMemory();
-  codes = memory.allocateScratch(core.getStorageType(), terms * size);
+  codes = memory.allocateScratch(core.getStorageType(), terms * addends * size);
   if (isStored)
     return;
   values = memory.allocateScratch(emitter.getF32Type(), size);
@@ -50,8 +71,8 @@ void StagedOperand::clear(const Index &place) {
   emitter.store(emitter.constant(buffer.elementType, 0), buffer, place);
 }
 
-Buffer StagedOperand::getCodes(const Index &term, const Index &place) {
-  return emitter.advance(codes, term * size + place);
+Buffer StagedOperand::getCodes(const Index &part, const Index &place) {
+  return emitter.advance(codes, part * size + place);
 }
 
 /// The largest biased exponent of the finite floats.
@@ -89,11 +110,13 @@ void StagedOperand::split() {
       emitter.getAttr<posit::RoundingModeAttr>(posit::RoundingMode::Nearest);
   emitter.loop(size, [&](const Index &place) {
     Lanes rest = emitter.load(values, place) * factor;
-    for (int64_t term : llvm::seq(terms)) {
+    for (int64_t part : llvm::seq(terms * addends)) {
       Lanes code = encodeCodes(emitter, rest, core, /*flush=*/true, nearest);
-      emitter.store(code.to(codes.elementType), codes, place + (term * size));
-      if (term + 1 < terms)
-        rest = (rest - decodeCodes(emitter, code, core)) * std::ldexp(1, gain);
+      emitter.store(code.to(codes.elementType), codes, place + (part * size));
+      if (part + 1 < terms * addends)
+        rest = rest - decodeCodes(emitter, code, core);
+      if (part + 1 < terms)
+        rest = rest * std::ldexp(1, gain);
     }
   });
 }

@@ -9,14 +9,16 @@
 namespace pq::codegen {
 
 /// Scratch memory from which posit registers can be loaded. Stored posits are
-/// widened into it. Any other float is split into a few terms: a posit, then a
-/// posit for what that missed, and so on. Each term has a power of two for its
-/// unit, which follows the largest element.
+/// widened into it. Any other float is split into a few parts: a posit, then a
+/// posit for what that missed, and so on. Their unit is a power of two that
+/// follows the largest element. Where the format's range allows, all are
+/// addends with one unit, and share a sum. Otherwise each is a term of its own.
 class StagedOperand {
 public:
-  /// `isStored` says that evaluateCoreCode can read `tensor`.
+  /// `isStored` says that evaluateCoreCode can read `tensor`. `bits` is the
+  /// least precision of a split element, relative to the largest.
   StagedOperand(mlir::Value tensor, bool isStored, int64_t size,
-                Evaluator &evaluator);
+                Evaluator &evaluator, int bits);
 
   /// `fill` must `set` or `clear` every place.
   void stage(llvm::function_ref<void()> fill);
@@ -24,12 +26,10 @@ public:
   void clear(const Index &place);
 
   int64_t getTerms() const { return terms; }
-  Buffer getCodes(const Index &term, const Index &place);
+  int64_t getAddends() const { return addends; }
+  Buffer getCodes(const Index &part, const Index &place);
   /// Only for a tensor that is split.
   Lanes getUnit(const Index &term) { return emitter.load(units, term); }
-
-  /// The least precision of a split element, relative to the largest.
-  static constexpr int splitBits = 15;
 
 private:
   void split();
@@ -40,8 +40,10 @@ private:
   Evaluator &evaluator;
   Emitter &emitter;
   posit::PositType core;
-  int64_t terms;
-  /// [term][place]
+  /// One of the two is 1.
+  int64_t terms = 1;
+  int64_t addends = 1;
+  /// [part][place]
   Buffer codes;
   Buffer values;
   Buffer units;

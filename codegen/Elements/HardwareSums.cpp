@@ -122,7 +122,7 @@ static std::optional<Lanes> sumFactors(Operation *op, ArrayRef<int64_t> axes,
                                ? read(factors.stored.back(), step)
                                : first.like(int64_t{oneCode(core)}));
   });
-  Lanes total = sum.read(sumBits);
+  Lanes total = sum.read(evaluator.getMemory(), sumBits);
   for (int64_t number : llvm::seq(std::ssize(factors.scales)))
     total =
         total * evaluator.getMemory().loadTable(&op->getOpOperand(0), number,

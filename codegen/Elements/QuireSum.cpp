@@ -4,15 +4,19 @@
 // bits of the sum. So the sum is taken out in terms: round, subtract that from
 // the quire, and round again. Beyond maxpos and under minpos, rounding tells
 // only the sign. There a multiple of the rounded value is subtracted until the
-// sign changes, and then a smaller one.
+// sign changes, and then a smaller one. Nearly all sums never get there, and
+// their terms are added in an int32.
 //
 //===----------------------------------------------------------------------===//
 
 #include "codegen/Elements/QuireSum.h"
+#include "codegen/Elements/IntegerSums.h"
 #include "codegen/Elements/Scaling.h"
 #include "codegen/Target/Target.h"
+#include "posit/Convert.h"
 #include "posit/Encoding.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -152,23 +156,128 @@ static void addTerm(Emitter &emitter, const Term &term, posit::PositType type,
   emitter.write(total, before + emitter.read(value));
 }
 
-Lanes QuireSum::read(int minBits) {
+Lanes QuireSum::round(bool isInRange) {
+  auto rounded = posit::QuireRoundOp::create(emitter, type, quire);
+  if (isInRange)
+    rounded->setAttr(inRangeAttrName, emitter.getUnitAttr());
+  return emitter
+      .wrap(posit::BitcastOp::create(
+          emitter, emitter.getIntegerType(type.getWidth()), rounded))
+      .to(emitter.getI32Type());
+}
+
+/// The table has these for each top byte of a code, from -128 on. Such a code
+/// is (Count + its other bits as a fraction) * 2^Exponent. A sum that starts
+/// with it is known well enough from a term whose Exponent is at most Stop.
+enum Column : uint8_t { Count, Exponent, Stop, Columns };
+static constexpr int64_t topBytes = 256;
+/// The Exponent of codes that are not evenly spaced.
+static constexpr int coarse = INT8_MIN;
+/// The total has this many bits under the first term's Count.
+static constexpr int totalFractionBits = 23;
+
+static std::vector<char> tabulateTerms(PositFormat format, int bits) {
+  const int lowBits = static_cast<int>(format.width) - CHAR_BIT;
+  const int slack = format.rounding == Rounding::Nearest ? 1 : 0;
+  auto getValue = [&](int top) {
+    return positToDouble(format, static_cast<uint32_t>(top) << lowBits);
+  };
+  std::vector<char> table(Columns * topBytes);
+  for (int top = INT8_MIN; top <= INT8_MAX; ++top) {
+    auto set = [&](Column column, int number) {
+      table[(column * topBytes) + top - INT8_MIN] = static_cast<char>(number);
+    };
+    const double step = getValue(top + 1) - getValue(top);
+    const double least =
+        std::min(std::abs(getValue(top)), std::abs(getValue(top + 1)));
+    // Sums far beyond minpos and maxpos round to them too.
+    if (!(step <= least) || top == 1 || top == -INT8_MAX) {
+      set(Exponent, coarse);
+      continue;
+    }
+    set(Count, static_cast<int>(getValue(top) / step));
+    set(Exponent, std::ilogb(step));
+    set(Stop, std::ilogb(least) - bits + lowBits + slack);
+  }
+  return table;
+}
+
+QuireSum::Reading QuireSum::readFineTerms(KernelMemory &memory, int bits) {
+  const PositFormat format = type.getFormat();
+  const int lowBits = static_cast<int>(format.width) - CHAR_BIT;
+  const Buffer table = emitter.advance(
+      memory.getSharedTable(tabulateTerms(format, bits)), -INT8_MIN);
+  auto lookUp = [&](Column column, Lanes code) {
+    const Value row = LLVM::GEPOp::create(
+        emitter, table.pointer.getType(), table.elementType, table.pointer,
+        Value(code.shiftSigned(lowBits).to(emitter.getOffsetType())));
+    return emitter.load({row, table.elementType}, column * topBytes)
+        .to(code.getType());
+  };
+  Lanes first = round();
+  Lanes firstExponent = lookUp(Exponent, first);
+  Lanes stop = lookUp(Stop, first);
+  const SmallVector<Value> start = {quire, first, first.like(0)};
+
+  auto takeTerm = [&](OpBuilder &builder, Location, ValueRange state) {
+    emitter.setInsertionPointToEnd(builder.getInsertionBlock());
+    const Emitter::Scope scope(emitter);
+    Lanes code = emitter.wrap(state[1]);
+    Lanes exponent = lookUp(Exponent, code);
+    Lanes term = lookUp(Count, code) << totalFractionBits;
+    term =
+        term | ((code & ((1 << lowBits) - 1)) << (totalFractionBits - lowBits));
+    Lanes total = emitter.wrap(state[2]) +
+                  term.shiftSigned((firstExponent - exponent).min(31));
+    scf::ConditionOp::create(emitter, Value(exponent > stop),
+                             ValueRange{state[0], code, total, exponent});
+  };
+  auto subtractTerm = [&](OpBuilder &builder, Location, ValueRange state) {
+    emitter.setInsertionPointToEnd(builder.getInsertionBlock());
+    quire = state[0];
+    Lanes code = emitter.wrap(state[1]);
+    multiplyAdd(code, code.like(-int64_t{oneCode(format)}));
+    Lanes next = round(/*isInRange=*/true);
+    scf::YieldOp::create(emitter, ValueRange{quire, next, state[2]});
+  };
+  OpBuilder outside = emitter;
+  const Type word = emitter.getI32Type();
+  auto loop = scf::WhileOp::create(outside, emitter.getLoc(),
+                                   TypeRange{quire.getType(), word, word, word},
+                                   start, takeTerm, subtractTerm);
+  emitter.setInsertionPointAfter(loop);
+  quire = loop.getResult(0);
+  Lanes isZero = emitter.wrap(loop.getResult(1)).equals(0);
+  Lanes total = emitter.wrap(loop.getResult(2));
+  if (lowBits != 0)
+    total = total.unless(firstExponent.equals(coarse), 0);
+  Lanes value = scaleCount(emitter, total, firstExponent - totalFractionBits);
+  return {value, isZero | (emitter.wrap(loop.getResult(3)) > coarse)};
+}
+
+Lanes QuireSum::read(KernelMemory &memory, int minBits) {
   const PositFormat format = type.getFormat();
   const int wanted = std::min(
       floatBits, std::max(minBits, static_cast<int>(format.width) + guardBits));
   Lanes zero = emitter.constant(emitter.getI32Type(), 0);
-  Buffer total =
-      emitter.createVariable(emitter.constant(emitter.getF32Type(), 0));
-  SmallVector<Value> start = {quire, zero, zero, zero};
+  const Reading fine = format.width >= CHAR_BIT && wanted < totalFractionBits
+                           ? readFineTerms(memory, wanted)
+                           : Reading{emitter.constant(emitter.getF32Type(), 0),
+                                     emitter.constant(emitter.getI1Type(), 0)};
+  Buffer total = emitter.createVariable(fine.value);
+  SmallVector<Value> start = {quire, zero.unless(fine.isComplete, wanted), zero,
+                              zero};
+  auto goOn = [&](OpBuilder &builder, Location, ValueRange state) {
+    emitter.setInsertionPointToEnd(builder.getInsertionBlock());
+    scf::ConditionOp::create(emitter, Value(emitter.wrap(state[1]) < wanted),
+                             state);
+  };
   auto takeTerm = [&](OpBuilder &builder, Location, ValueRange state) {
     emitter.setInsertionPointToEnd(builder.getInsertionBlock());
+    const Emitter::Scope scope(emitter);
     quire = state[0];
     Lanes known = emitter.wrap(state[1]);
-    Lanes rounded = emitter
-                        .wrap(posit::BitcastOp::create(
-                            emitter, emitter.getIntegerType(format.width),
-                            posit::QuireRoundOp::create(emitter, type, quire)))
-                        .to(zero.getType());
+    Lanes rounded = round();
     Term term = chooseTerm(format, rounded, emitter.wrap(state[2]),
                            emitter.wrap(state[3]), known);
     multiplyAdd(term.code, zero - term.multiple);
@@ -176,17 +285,14 @@ Lanes QuireSum::read(int minBits) {
     known = known + term.bits;
     // This shift leaves nothing of zero or of NaR.
     Lanes isOver = (rounded << static_cast<int>(33 - format.width)).equals(0);
-    Lanes goesOn = known.unless(isOver, wanted) < wanted;
-    scf::ConditionOp::create(emitter, Value(goesOn),
-                             ValueRange{quire, known, rounded, term.multiple});
+    known = known.unless(isOver, wanted);
+    scf::YieldOp::create(emitter,
+                         ValueRange{quire, known, rounded, term.multiple});
   };
 
   OpBuilder outside = emitter;
-  auto whileOp = scf::WhileOp::create(
-      outside, emitter.getLoc(), ValueRange(start).getTypes(), start, takeTerm,
-      [](OpBuilder &builder, Location loc, ValueRange state) {
-        scf::YieldOp::create(builder, loc, state);
-      });
-  emitter.setInsertionPointAfter(whileOp);
+  emitter.setInsertionPointAfter(scf::WhileOp::create(
+      outside, emitter.getLoc(), ValueRange(start).getTypes(), start, goOn,
+      takeTerm));
   return emitter.read(total);
 }

@@ -3,10 +3,13 @@
 #ifndef PQ_CODEGEN_ELEMENTS_QUIRESUM_H
 #define PQ_CODEGEN_ELEMENTS_QUIRESUM_H
 
-#include "codegen/Loops/Emitter.h"
+#include "codegen/Elements/KernelMemory.h"
 #include "dialect/Posit/IR/PositDialect.h"
 
 namespace pq::codegen {
+
+/// Marks a posit.quire_round whose sum cannot lie beyond maxpos.
+inline constexpr llvm::StringLiteral inRangeAttrName = "posit.in_range";
 
 /// The posits that the target's hardware computes in.
 posit::PositType getCoreType(Emitter &emitter);
@@ -28,9 +31,19 @@ public:
 
   /// The sum as an f32, with 4 bits more than the core's posits have, and at
   /// least `minBits`. It may lie outside their range. NaR gives NaN.
-  Lanes read(int minBits = 0);
+  Lanes read(KernelMemory &memory, int minBits = 0);
 
 private:
+  struct Reading {
+    Lanes value;
+    /// Otherwise the quire holds the rest.
+    Lanes isComplete;
+  };
+
+  /// The code, as an i32.
+  Lanes round(bool isInRange = false);
+  Reading readFineTerms(KernelMemory &memory, int bits);
+
   Emitter &emitter;
   posit::PositType type;
   mlir::Value quire;

@@ -1,13 +1,12 @@
 //===- LowerQuire.cpp - Quire ops as Xposit instructions or as hooks ------===//
 
+#include "codegen/Elements/QuireSum.h"
+#include "codegen/Lowering/QuireBackend.h"
 #include "codegen/Passes.h"
 #include "codegen/Target/Hooks.h"
-#include "codegen/Target/XpositAssembly.h"
-#include "dialect/Posit/Codecs/Lanes.h"
 #include "dialect/Posit/IR/PositOps.h"
 #include "posit/Quire.h"
 
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/TargetParser/Triple.h"
 
 namespace pq::codegen {
@@ -18,8 +17,6 @@ namespace pq::codegen {
 using namespace mlir;
 using namespace pq;
 using namespace pq::codegen;
-
-using llvm::formatv;
 
 static bool isQuire(Value value) {
   return isa<posit::QuireType>(value.getType());
@@ -67,119 +64,7 @@ static Value getCode(ImplicitLocOpBuilder &b, Value value) {
       value);
 }
 
-static Value asWord(ImplicitLocOpBuilder &b, Value code) {
-  if (code.getType().isInteger(32))
-    return code;
-  return LLVM::ZExtOp::create(b, b.getI32Type(), code);
-}
-
 namespace {
-/// Emits ops whose side effects keep their order. A quire becomes a pointer.
-class QuireBackend {
-public:
-  virtual ~QuireBackend() = default;
-
-  virtual Value clear(ImplicitLocOpBuilder &b) = 0;
-  virtual void multiplyAdd(ImplicitLocOpBuilder &b, Value quire, Value left,
-                           Value right) = 0;
-  /// Gives the code in the low bits of an i32.
-  virtual Value round(ImplicitLocOpBuilder &b, Value quire) = 0;
-};
-
-/// LLVM knows no posit registers, so none lives from one piece of assembly to
-/// the next.
-class XpositBackend : public QuireBackend {
-public:
-  explicit XpositBackend(PositUnit unit)
-      : unit(unit), fields(xposit::getFields(unit.encoding)) {}
-
-  Value clear(ImplicitLocOpBuilder &b) override {
-    emit(b, {}, spell(xposit::Op::QuireClear, "x0, x0, x0 # qclr.s"), {}, {});
-    return LLVM::ZeroOp::create(b, b.getType<LLVM::LLVMPointerType>());
-  }
-
-  void multiplyAdd(ImplicitLocOpBuilder &b, Value, Value left,
-                   Value right) override {
-    std::string text;
-    SmallVector<Value> operands;
-    // MLIR 22 gives the first of these to the result, even a void one.
-    SmallVector<Attribute> attributes = {b.getDictionaryAttr({})};
-    SmallVector<StringRef> constraints;
-    for (auto [number, code] : llvm::enumerate(std::array{left, right})) {
-      LLVM::LoadOp load = findRepeatableLoad(b, code);
-      NamedAttrList attribute;
-      if (load) {
-        text += formatv(".insn i {0}, {1}, x{2}, ${2} # plw p{2}\n",
-                        fields.opcode, fields.loadFunct3, number);
-        attribute.set(LLVM::InlineAsmOp::getElementTypeAttrName(),
-                      TypeAttr::get(code.getType()));
-      } else {
-        text += spell(xposit::Op::MoveFromInteger,
-                      formatv("x{0}, ${0}, x0 # pmv.w.x p{0}\n", number));
-      }
-      operands.push_back(load ? load.getAddr() : asWord(b, code));
-      attributes.push_back(attribute.getDictionary(b.getContext()));
-      constraints.push_back(load ? "*m" : "r");
-    }
-    text += spell(xposit::Op::QuireMulAdd, "x0, x0, x1 # qmadd.s p0, p1");
-    emit(b, {}, text, llvm::join(constraints, ","), operands)
-        .setOperandAttrsAttr(b.getArrayAttr(attributes));
-  }
-
-  /// From twice maxpos on, the qround.s of Big-PERCIVAL and Coprosit drops the
-  /// sum's high bits, and only its sign is right. So a sum is beyond maxpos if
-  /// it keeps its sign when maxpos is taken from it.
-  Value round(ImplicitLocOpBuilder &b, Value quire) override {
-    Lanes rounded = emitRound(b);
-    const int64_t maxpos = maxposCode(unit.format);
-    Lanes isNegative = rounded < 0;
-    Lanes limit = rounded.like(maxpos).unless(isNegative, -maxpos);
-    Lanes one = rounded.like(int64_t{oneCode(unit.format)});
-    multiplyAdd(b, quire, limit, rounded.like(0) - one);
-    Lanes keepsSign = (emitRound(b) < 0).equals(isNegative);
-    multiplyAdd(b, quire, limit, one);
-    return rounded.unless(keepsSign, limit)
-        .unless(rounded.equals(-maxpos - 1), rounded);
-  }
-
-private:
-  /// The code comes sign-extended.
-  Lanes emitRound(ImplicitLocOpBuilder &b) const {
-    std::string text =
-        spell(xposit::Op::QuireRound, "x0, x0, x0 # qround.s p0\n") +
-        spell(xposit::Op::MoveToInteger, "$0, x0, x0 # pmv.x.w p0");
-    return {b, emit(b, b.getI32Type(), text, "=r", {}).getRes()};
-  }
-
-  /// The load of `code`, if its memory is the same at the insertion point.
-  static LLVM::LoadOp findRepeatableLoad(ImplicitLocOpBuilder &b, Value code) {
-    auto load = code.getDefiningOp<LLVM::LoadOp>();
-    if (!load || load->getBlock() != b.getInsertionBlock())
-      return {};
-    bool isUnchanged = std::all_of(
-        load->getIterator(), b.getInsertionPoint(), [](Operation &op) {
-          return isa<LLVM::LoadOp>(op) || isMemoryEffectFree(&op);
-        });
-    return isUnchanged ? load : nullptr;
-  }
-
-  std::string spell(xposit::Op op, const Twine &registers) const {
-    return spellXposit(unit.encoding, op, registers);
-  }
-
-  static LLVM::InlineAsmOp emit(ImplicitLocOpBuilder &b, Type result,
-                                StringRef text, StringRef constraints,
-                                ValueRange operands) {
-    return LLVM::InlineAsmOp::create(
-        b, result, operands, text, constraints, /*has_side_effects=*/true,
-        /*is_align_stack=*/false, LLVM::TailCallKind::None,
-        LLVM::AsmDialectAttr(), ArrayAttr());
-  }
-
-  PositUnit unit;
-  xposit::Fields fields;
-};
-
 class HooksBackend : public QuireBackend {
 public:
   HooksBackend(ModuleOp module, const Target &target)
@@ -198,7 +83,7 @@ public:
          {quire, asWord(b, left), asWord(b, right)});
   }
 
-  Value round(ImplicitLocOpBuilder &b, Value quire) override {
+  Value round(ImplicitLocOpBuilder &b, Value quire, bool) override {
     return call(b, Hook::Round, b.getI32Type(), quire).getResult();
   }
 
@@ -255,7 +140,8 @@ static void lower(Operation *op, QuireBackend &backend) {
     backend.multiplyAdd(b, result, left, getCode(b, op->getOperand(2)));
   } else {
     auto type = cast<posit::PositType>(op->getResult(0).getType());
-    Value code = backend.round(b, op->getOperand(0));
+    Value code =
+        backend.round(b, op->getOperand(0), op->hasAttr(inRangeAttrName));
     if (type.getWidth() < 32)
       code = LLVM::TruncOp::create(b, b.getIntegerType(type.getWidth()), code);
     result = posit::BitcastOp::create(b, type, code);
@@ -279,7 +165,7 @@ struct LowerQuirePass
 
     std::unique_ptr<QuireBackend> backend;
     if (target.positUnit)
-      backend = std::make_unique<XpositBackend>(*target.positUnit);
+      backend = createXpositBackend(module, *target.positUnit);
     else
       backend = std::make_unique<HooksBackend>(module, target);
     auto retype = [&](ValueRange values) {

@@ -49,6 +49,10 @@ llvm::Expected<Result> execute(const EvaluateOptions &options,
 llvm::Expected<Result> execute(const BenchOptions &options,
                                const Listener &listener);
 
+/// Writes what was built as an ONNX file, or as a folder for a test bench.
+llvm::Expected<Result> execute(const ExportOptions &options,
+                               const Listener &listener);
+
 /// The path from which an evaluation reads the model by default.
 llvm::Expected<std::string> findModel(const std::string &folder);
 

@@ -51,24 +51,9 @@ Expected<Evaluation> Evaluation::open(const Path &folder) {
 
 Error Evaluation::buildReference(const EvaluateOptions &options) {
   const Manifest &manifest = library.manifest;
-  const std::string &path = options.modelPath;
-  auto model = importer::OnnxModel::load(
-      path.empty() ? manifest.model.findModel(options.folder, plan.model)
-                   : path,
-      plan.model.outputs, plan.model.inputs);
-  if (Error error =
-          model ? plan.checkModel(model->computeHash()) : model.takeError())
-    return createStringError(
-        toString(std::move(error)) +
-        (path.empty() ? "; give the original model's path with --model" : ""));
-  if (Error error =
-          Network::import(*model, plan.model, library.target).moveInto(network))
+  if (Error error = importBuiltModel(options, manifest, plan, library.target)
+                        .moveInto(network))
     return error;
-  if (network->getSignature() != manifest.signature)
-    return createStringError(
-        "'" + options.folder +
-        "' has other inputs or outputs than this version "
-        "of posit-quantize finds in its model; build again");
   layers = network->getLayers(plan);
   // Another version may have made other kernels, whose outputs still compare.
   // QEMU also needs their sizes from the manifest.

@@ -49,6 +49,7 @@ private:
   Error compare();
   Error buildAndCompare();
   Error widenIfInaccurate();
+  std::optional<std::vector<quantizer::Culprit>> findCulprits(bool hasFallen);
   Error checkAccuracy();
   Error checkMetric();
   Error writeReports();
@@ -66,9 +67,7 @@ private:
     return BuiltLibrary::load(build.manifest, build.target, build.folder);
   }
   bool hasSavedPlan() const { return !options.planPath.empty(); }
-  bool canFindCulprits() const {
-    return !hasSavedPlan() && !session.getDataPath().empty();
-  }
+  bool hasData() const { return !session.getDataPath().empty(); }
 
   const QuantizeOptions &options;
   report::Details details;
@@ -307,7 +306,7 @@ Error Build::savePlan() {
   if (Error error = writePlanFiles(plan, folder->getStagingPath()))
     return error;
   // The comparison needs the most memory, and none of the codes.
-  if (!canFindCulprits())
+  if (!hasData())
     for (quantizer::TensorPlan &tensor : plan.tensors)
       tensor.rounded.reset();
   return Error::success();
@@ -336,7 +335,7 @@ Error Build::buildAndCompare() {
 Error Build::widenIfInaccurate() {
   const quantizer::Request &request = options.request;
   const quantizer::FormatRequest automatic;
-  if (!canFindCulprits() || request.weights != automatic ||
+  if (hasSavedPlan() || !hasData() || request.weights != automatic ||
       request.activations != automatic || request.budget.limitsAccuracy() ||
       request.budget.limitsSize() || report::findSymptom(report).empty())
     return Error::success();
@@ -360,31 +359,45 @@ Error Build::widenIfInaccurate() {
   return Error::success();
 }
 
-Error Build::checkAccuracy() {
+std::optional<std::vector<quantizer::Culprit>>
+Build::findCulprits(bool hasFallen) {
+  if (!hasData())
+    return std::nullopt;
+  if (!usesPosits(plan))
+    return std::vector<quantizer::Culprit>();
+  listener.progress(hasFallen ? "looking for the tensors at fault"
+                              : "measuring each tensor's share of the error");
+  auto culprits =
+      session.getPlanning().findCulprits(plan, session.getSamples(), hasFallen);
+  if (culprits)
+    return std::move(*culprits);
+  // Missing advice must not fail a finished build.
+  listener.warning("the measuring of each tensor's error failed: " +
+                   toString(culprits.takeError()));
+  return std::nullopt;
+}
 
+Error Build::checkAccuracy() {
   report.budgets = checkBudget(options.request.budget, report);
   const std::string symptom = report::findSymptom(report);
-  if (symptom.empty() || !usesPosits(plan))
-    return Error::success();
-  if (describeMisses(report.budgets).empty())
+  const bool hasFallen = !symptom.empty() && usesPosits(plan);
+  if (hasFallen && describeMisses(report.budgets).empty())
     listener.warning("accuracy fell: " + symptom);
-  report.diagnosis = {symptom};
-  if (!canFindCulprits()) {
-    report.diagnosis->advice =
-        "To find the tensors at fault, build with no --plan.";
+  const auto culprits = findCulprits(hasFallen);
+  if (culprits)
+    report.sensitivity = report::listSensitivity(plan, *culprits);
+  if (!hasFallen)
     return Error::success();
-  }
-  listener.progress("looking for the tensors at fault");
-  // Missing advice must not fail a finished build.
-  if (auto culprits =
-          session.getPlanning().findCulprits(plan, session.getSamples())) {
+  if (culprits && !hasSavedPlan()) {
     report.diagnosis = report::diagnose(symptom, *culprits,
                                         session.limitToTarget(options.request));
-  } else {
-    report.diagnosis->advice = "The tensors at fault are not known.";
-    listener.warning("the search for the tensors at fault failed: " +
-                     toString(culprits.takeError()));
+    return Error::success();
   }
+  report.diagnosis = {symptom};
+  report.diagnosis->advice =
+      hasData() && !hasSavedPlan()
+          ? "The tensors at fault are not known."
+          : "To find the tensors at fault, build with no --plan.";
   return Error::success();
 }
 

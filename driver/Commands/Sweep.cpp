@@ -113,7 +113,8 @@ static Expected<report::SweepReport> measureAll(Session &session,
       if (Error error = measure(session, entry, yardstick)
                             .moveInto(report.rows.emplace_back()))
         return blameFormat(entry, std::move(error));
-  report.simulated = simulateBaselines(session, yardstick);
+  report.simulated =
+      simulateBaselines(session, yardstick, quantizer::listAllBaselines());
   report.dataPath = getPublicName(report.dataPath);
   return report;
 }

@@ -13,7 +13,8 @@ using namespace pq::driver;
 static constexpr int64_t affordableWork = 100'000'000'000;
 static constexpr int64_t leastSamples = 8;
 
-static ArrayRef<quantizer::Baseline> listBaselines(Session &session) {
+static std::vector<quantizer::Baseline>
+listBaselines(Session &session, ArrayRef<quantizer::Baseline> defaults) {
   const ModelOptions &options = session.options;
   if (options.calibrationPath.empty() ||
       !expectedToStdOptional(session.getPlanning().hasUsableData())
@@ -24,13 +25,14 @@ static ArrayRef<quantizer::Baseline> listBaselines(Session &session) {
   // Each would take as long again as the build.
   if (session.getNetwork().isDecoder())
     return {};
-  return quantizer::baselines;
+  return defaults;
 }
 
 std::vector<report::Simulated>
-driver::simulateBaselines(Session &session, eval::Yardstick &yardstick) {
+driver::simulateBaselines(Session &session, eval::Yardstick &yardstick,
+                          ArrayRef<quantizer::Baseline> defaults) {
   std::vector<report::Simulated> results;
-  for (const quantizer::Baseline baseline : listBaselines(session)) {
+  for (const quantizer::Baseline baseline : listBaselines(session, defaults)) {
     if (auto result = session.getPlanning().simulate(
             baseline, session.options.request.techniques, yardstick))
       results.push_back(std::move(*result));
@@ -50,7 +52,9 @@ static int64_t countSamples(Session &session, int64_t samples) {
 
 Error driver::addBaselines(report::Report &report, Session &session,
                            eval::Runner &library, eval::SampleSource &all) {
-  if (listBaselines(session).empty())
+  const std::vector<quantizer::Baseline> usual =
+      quantizer::listUsualBaselines();
+  if (listBaselines(session, usual).empty())
     return Error::success();
   Expected<eval::Runner &> reference = session.getReference();
   if (!reference)
@@ -65,7 +69,7 @@ Error driver::addBaselines(report::Report &report, Session &session,
     baselines.library = static_cast<const eval::Accuracy &>(*report.comparison);
   else if (Error error = yardstick.measure(library).moveInto(baselines.library))
     return eval::blameFile(report.dataPath, std::move(error));
-  baselines.simulated = simulateBaselines(session, yardstick);
+  baselines.simulated = simulateBaselines(session, yardstick, usual);
   if (!baselines.simulated.empty())
     report.baselines = std::move(baselines);
   return Error::success();

@@ -24,10 +24,11 @@ struct FreshBuild {
 llvm::Error compareBuild(report::Report &report, Session &session,
                          FreshBuild build);
 
-/// Measures the formats that the options ask for, one at a time. There are none
-/// without calibration data. One that fails is left out, with a warning.
-std::vector<report::Simulated> simulateBaselines(Session &session,
-                                                 eval::Yardstick &yardstick);
+/// Measures the formats that the options ask for, or else `defaults`. There are
+/// none without calibration data. One that fails is left out, with a warning.
+std::vector<report::Simulated>
+simulateBaselines(Session &session, eval::Yardstick &yardstick,
+                  llvm::ArrayRef<quantizer::Baseline> defaults);
 
 /// Adds them to a `report` that has the comparison of `library`.
 llvm::Error addBaselines(report::Report &report, Session &session,

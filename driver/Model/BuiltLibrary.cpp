@@ -4,6 +4,7 @@
 
 #include "codegen/Library/FileNames.h"
 #include "codegen/Target/Target.h"
+#include "driver/Folder/Overwriting.h"
 #include "driver/Model/DataLoader.h"
 #include "driver/Model/Network.h"
 #include "driver/Model/States.h"
@@ -105,6 +106,33 @@ Expected<BuiltLibrary> BuiltLibrary::load(const Manifest &manifest,
                       target,
                       {std::move(*emulated), manifest.signature, *states},
                       emulator};
+}
+
+Expected<std::unique_ptr<Network>>
+driver::importBuiltModel(const LibraryOptions &options,
+                         const Manifest &manifest, const quantizer::Plan &plan,
+                         const codegen::Target &target,
+                         std::vector<Path> *files) {
+  const bool isNamed = !options.modelPath.empty();
+  const std::string path =
+      isNamed ? options.modelPath
+              : manifest.model.findModel(options.folder, plan.model);
+  auto model =
+      importer::OnnxModel::load(path, plan.model.outputs, plan.model.inputs);
+  if (Error error =
+          model ? plan.checkModel(model->computeHash()) : model.takeError())
+    return createStringError(
+        toString(std::move(error)) +
+        (isNamed ? "" : "; give the original model's path with --model"));
+  if (files)
+    append_range(*files, listModelFiles(path, *model));
+  auto network = Network::import(*model, plan.model, target);
+  if (network && (*network)->getSignature() != manifest.signature)
+    return createStringError(
+        "'" + options.folder +
+        "' has other inputs or outputs than this version "
+        "of posit-quantize finds in its model; build again");
+  return network;
 }
 
 Expected<std::unique_ptr<eval::SampleSource>>

@@ -39,6 +39,15 @@ llvm::Error checkCanRun(const codegen::Target &target);
 /// that can. Otherwise `target` itself.
 codegen::Target findRunnableTwin(const codegen::Target &target);
 
+class Network;
+
+/// Imports the model of a build again, from `options.modelPath` or else from
+/// where the build found it. `files` gets those that it was read from.
+llvm::Expected<std::unique_ptr<Network>>
+importBuiltModel(const LibraryOptions &options, const Manifest &manifest,
+                 const quantizer::Plan &plan, const codegen::Target &target,
+                 std::vector<Path> *files = nullptr);
+
 /// Opens the data for a library that is already built.
 llvm::Expected<std::unique_ptr<eval::SampleSource>>
 openSamples(const LibraryOptions &options, const Manifest &manifest,

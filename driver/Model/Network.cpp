@@ -2,8 +2,10 @@
 
 #include "driver/Model/Network.h"
 
+#include "codegen/Contraction/ContractionPlan.h"
 #include "codegen/Target/Target.h"
 #include "dialect/NN/IR/Constants.h"
+#include "dialect/NN/IR/InputRounding.h"
 #include "dialect/NN/IR/Origin.h"
 #include "dialect/NN/IR/Signature.h"
 #include "dialect/NN/Transforms/Passes.h"
@@ -345,6 +347,52 @@ Expected<eval::Runner> Network::buildForHost(const quantizer::Plan &plan) {
     return machine.takeError();
   Expected<codegen::CompiledModel> compiled = compileFor(*machine, plan);
   return compiled ? link(*compiled) : compiled.takeError();
+}
+
+Expected<eval::Runner> Network::buildForTrace(const quantizer::Plan &plan) {
+  auto machine =
+      codegen::Target::resolve({.hooks = codegen::getCoreFormat(target)});
+  if (!machine)
+    return machine.takeError();
+  Expected<codegen::CompiledModel> compiled = compileFor(*machine, plan);
+  if (!compiled)
+    return compiled.takeError();
+  auto executable =
+      execution::Executable::link(*compiled, /*tracesQuire=*/true);
+  if (!executable)
+    return executable.takeError();
+  return eval::Runner(std::move(*executable), getSignature(), states);
+}
+
+static SmallVector<Operation *> listContractions(ModuleOp module) {
+  SmallVector<Operation *> contractions;
+  module.walk([&](Operation *op) {
+    if (nn::isContraction(op))
+      contractions.push_back(op);
+  });
+  return contractions;
+}
+
+Expected<llvm::StringMap<int64_t>>
+Network::findInputBits(const quantizer::Plan &plan) const {
+  llvm::StringMap<int64_t> bits;
+  if (target.usesPositArithmetic())
+    return bits;
+  const OwningOpRef<ModuleOp> quantized = module.get().clone();
+  if (Error error = quantizer::applyPlan(*quantized, plan))
+    return error;
+  for (auto [exact, planned] : llvm::zip_equal(listContractions(*module),
+                                               listContractions(*quantized))) {
+    if (!planned->hasAttr(nn::roundsInputAttrName) &&
+        !planned->hasAttr(nn::roundsToBytesAttrName))
+      continue;
+    if (const auto chosen = codegen::ContractionPlan::choose(planned, target);
+        chosen.roundsInput)
+      bits[quantizer::getOuterValue(exact->getOperand(1))
+               .getDefiningOp<nn::ConstantOp>()
+               .getName()] = chosen.inputBits;
+  }
+  return bits;
 }
 
 Error Network::linkReference(const codegen::CompiledModel &compiled) {

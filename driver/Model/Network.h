@@ -90,6 +90,14 @@ public:
   /// otherwise for this machine with the target's arithmetic.
   llvm::Expected<eval::Runner> buildForHost(const quantizer::Plan &plan);
 
+  /// The same for a target with a quire. It runs only under a QuireTrace.
+  llvm::Expected<eval::Runner> buildForTrace(const quantizer::Plan &plan);
+
+  /// By each weight's name, the bits to which its product rounds its input,
+  /// where `plan` has the target do so under float arithmetic.
+  llvm::Expected<llvm::StringMap<int64_t>>
+  findInputBits(const quantizer::Plan &plan) const;
+
   /// The FP32 build for getReferenceTarget, compiled at most once.
   llvm::Expected<eval::Runner &> getReference();
 

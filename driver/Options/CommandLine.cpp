@@ -43,7 +43,11 @@ static std::vector<Subcommand> listSubcommands() {
       {"sweep", "Compare many formats: accuracy against size",
        "\n  posit-quantize sweep model.onnx --calib calib.npz --formats "
        "4/8,6/8,8,auto",
-       SweepOptions()}};
+       SweepOptions()},
+      {"export", "Write codes for a test bench, or the network as ONNX",
+       "\n  posit-quantize export out --input x.npy -o vectors"
+       "\n  posit-quantize export out -o quantized.onnx",
+       ExportOptions()}};
 }
 
 Command driver::getDefaults(StringRef name) {
@@ -124,6 +128,16 @@ static Error checkQuantize(const CLI::App &app,
   return checkData(options);
 }
 
+static Error checkExport(const ExportOptions &options) {
+  if (options.writesOnnx() == options.dataPath.empty())
+    return Error::success();
+  return createStringError(
+      options.writesOnnx()
+          ? "an ONNX file holds no samples; leave out --input, or give -o a "
+            "folder"
+          : "a test bench needs --input; for the network, end -o in .onnx");
+}
+
 /// An unknown option is the likely cause of whatever else is wrong.
 static std::optional<std::string> findUnknownOption(const CLI::App &app) {
   for (const std::string &word : app.remaining()) {
@@ -161,6 +175,9 @@ static Expected<Invocation> parse(CLI::App &app, const Command &defaults,
       return error;
   if (const auto *options = std::get_if<SweepOptions>(&invocation.command))
     if (Error error = checkData(*options))
+      return error;
+  if (const auto *options = std::get_if<ExportOptions>(&invocation.command))
+    if (Error error = checkExport(*options))
       return error;
   return invocation;
 }

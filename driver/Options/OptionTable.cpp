@@ -150,8 +150,8 @@ static void addData(OptionTable &table, ModelOptions &options) {
        {"--eval", "DATA", "Samples for the comparison, with any labels",
         path(options.evaluationPath)},
        {"--compare", "LIST",
-        "Simulate these, on every sample: none, all,\n"
-        "or some of int8, fp8-e4m3, fp16, bf16",
+        "Simulate these, on every sample: none, all, or\n"
+        "formats such as int8, fp8-e5m2, mxfp4, int6/int6",
         text(options.baselines, parseBaselines)}});
   addLabels(table, options.data);
   add(table, "Reading data",
@@ -178,6 +178,11 @@ static void addCalibration(OptionTable &table, quantizer::Request &request) {
        {"--scales", "KIND", "any (default), pow2 or none",
         choice(request.scales,
                {{"any", Any}, {"pow2", PowerOfTwo}, {"none", None}})},
+       {"--effort", "LEVEL",
+        "normal (default), or high to round each layer\nagain for its rounded "
+        "inputs",
+        choice(request.techniques.reconstruction,
+               {{"normal", false}, {"high", true}})},
        {"--without", "LIST",
         "Calibrate with none of these: compensation,\n"
         "bias-correction, shifts, offsets, groups,\n"
@@ -362,6 +367,27 @@ static void addRows(OptionTable &table, BenchOptions &options) {
        {"--threads", "N", "Use fewer threads than it was built for",
         text(options.threads, codegen::parseThreads)},
        {"--profile", "", "Also measure each kernel", flag(options.profiles)}});
+  addDataForms(table, options.data);
+}
+
+static void addRows(OptionTable &table, ExportOptions &options) {
+  auto readTraced = [&options](StringRef word) {
+    return word.getAsInteger(10, options.tracedSamples) ||
+                   options.tracedSamples < 0
+               ? refuseValue("a number of samples", word)
+               : Error::success();
+  };
+  add(table, "Options",
+      {required({"-o", "PATH",
+                 "MODEL.onnx for the quantized network,\nor a folder for a "
+                 "test bench",
+                 path(options.outputPath)}),
+       {"--input", "DATA", "The samples for a test bench",
+        path(options.dataPath)},
+       {"--trace", "N", "Trace a quire on the first N samples (default: 1)",
+        text(readTraced)},
+       {"--model", "MODEL.onnx", "The model (default: the path in the plan)",
+        path(options.modelPath)}});
   addDataForms(table, options.data);
 }
 

@@ -69,8 +69,8 @@ struct ModelOptions : CommonOptions {
   std::vector<std::string> inputs;
   eval::StateNames states;
   codegen::TargetRequest target;
-  /// The formats to simulate, on every sample. By default all of them, on as
-  /// many samples as is cheap.
+  /// The formats to simulate, on every sample. By default a sweep takes all,
+  /// and a build the usual ones, on as many samples as is cheap.
   std::optional<std::vector<quantizer::Baseline>> baselines;
   /// What the budget's `minMetric` limits.
   Metric metric;
@@ -140,8 +140,20 @@ struct BenchOptions : LibraryOptions {
   std::optional<int> threads;
 };
 
-using Command = std::variant<QuantizeOptions, InspectOptions, RunOptions,
-                             EvaluateOptions, BenchOptions, SweepOptions>;
+struct ExportOptions : LibraryOptions {
+  /// An ONNX file if it ends in .onnx, and else a folder for a test bench.
+  std::string outputPath;
+  /// How many samples, from the first, have their quire's steps written.
+  int64_t tracedSamples = 1;
+
+  bool writesOnnx() const {
+    return llvm::StringRef(outputPath).ends_with_insensitive(".onnx");
+  }
+};
+
+using Command =
+    std::variant<QuantizeOptions, InspectOptions, RunOptions, EvaluateOptions,
+                 BenchOptions, SweepOptions, ExportOptions>;
 
 } // namespace pq::driver
 

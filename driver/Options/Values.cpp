@@ -146,19 +146,20 @@ driver::parseBaselines(StringRef text) {
     return baselines;
   for (StringRef name : split(text, ',')) {
     name = name.trim(' ');
-    bool known = false;
-    for (const quantizer::Baseline baseline : quantizer::baselines) {
-      // `fp8` will do for `fp8-e4m3`.
-      const StringRef full = toString(baseline);
-      if (name != "all" && name != full && name != full.split('-').first)
-        continue;
-      known = true;
+    const std::vector<quantizer::Baseline> all = quantizer::listAllBaselines();
+    const std::optional<quantizer::Baseline> one =
+        quantizer::Baseline::parse(name);
+    if (!one && name != "all")
+      return refuseValue(
+          "none, all, or some of " +
+              join(map_range(all, [](auto each) { return toString(each); }),
+                   ", ") +
+              ", each alone or as WEIGHTS/ACTIVATIONS",
+          name);
+    for (const quantizer::Baseline baseline :
+         one ? ArrayRef(*one) : ArrayRef(all))
       if (!is_contained(baselines, baseline))
         baselines.push_back(baseline);
-    }
-    if (!known)
-      return refuseValue("none, all, or some of int8, fp8-e4m3, fp16 and bf16",
-                         name);
   }
   return baselines;
 }

@@ -111,14 +111,24 @@ Planning::choosePlan(const quantizer::Request &request, const Metric &metric,
 }
 
 Expected<std::vector<quantizer::Culprit>>
-Planning::findCulprits(const quantizer::Plan &plan,
-                       eval::SampleSource &samples) {
+Planning::findCulprits(const quantizer::Plan &plan, eval::SampleSource &samples,
+                       bool isThorough) {
   if (Error error = calibrate())
     return error;
   CalibrationRunner runner(network, samples, "the comparison");
   quantizer::Plan judged = plan;
   quantizer::completePlan(network.getJudgedModule(), judged, "");
-  return calibration->findCulprits(judged, runner);
+  // A saved plan may have been put in another order.
+  StringMap<size_t> places;
+  for (auto [place, tensor] : enumerate(network.getInventory().getTensors()))
+    places[quantizer::toJsonText(tensor.name)] = place;
+  std::ranges::sort(judged.tensors, {},
+                    [&](const quantizer::TensorPlan &entry) {
+                      return places.lookup(quantizer::toJsonText(entry.name));
+                    });
+  return calibration->findCulprits(judged, runner,
+                                   isThorough ? quantizer::SampleChoice::Any
+                                              : quantizer::SampleChoice::Few);
 }
 
 Expected<report::Simulated>

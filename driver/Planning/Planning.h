@@ -37,10 +37,11 @@ public:
   /// False if there is no calibration data, or if all its inputs are constant.
   llvm::Expected<bool> hasUsableData();
 
-  /// The tensors that spoil the outputs under `plan`, which `choosePlan` made,
-  /// on `samples`, the worst first.
+  /// The tensors that spoil the outputs under `plan` on `samples`, the worst
+  /// first. Unless it `isThorough`, it takes only a few of them.
   llvm::Expected<std::vector<quantizer::Culprit>>
-  findCulprits(const quantizer::Plan &plan, eval::SampleSource &samples);
+  findCulprits(const quantizer::Plan &plan, eval::SampleSource &samples,
+               bool isThorough);
 
   /// Measures the FP32 kernels with `baseline` in place of every posit,
   /// calibrated with `techniques`. It needs data.

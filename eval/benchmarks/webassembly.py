@@ -34,7 +34,7 @@ console.log(warm[warm.length >> 1]);
 
 
 def write_inputs(folder: Path, sample: Path) -> list[Path]:
-    files = []
+    files: list[Path] = []
     with np.load(sample) as arrays:
         for spec in json.loads((folder / "manifest.json").read_text())["inputs"]:
             files.append(folder.parent / f"input{len(files)}.bin")

@@ -21,9 +21,10 @@ public:
   /// Sees, and may change, each kernel's stored result.
   using Observer = llvm::function_ref<void(int kernel, void *result)>;
 
-  /// Links in memory, and shares the weights in place.
+  /// Links in memory, and shares the weights in place. If it `tracesQuire`, it
+  /// may run only under a QuireTrace.
   static llvm::Expected<std::unique_ptr<Executable>>
-  link(const codegen::CompiledModel &model);
+  link(const codegen::CompiledModel &model, bool tracesQuire = false);
 
   /// Opens `libNAME.so` in `folder`. Several `threads` need a threaded build. A
   /// library is reentrant unless it has hooks, which share one quire.

@@ -6,6 +6,7 @@
 #include "codegen/Object/ThreadPool.h"
 #include "codegen/Target/Target.h"
 #include "execution/Host/LoadedCode.h"
+#include "execution/Host/QuireTrace.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
@@ -23,7 +24,7 @@ using namespace pq::execution;
 namespace {
 class JitCode final : public LoadedCode {
 public:
-  Error load(const CompiledModel &model) {
+  Error load(const CompiledModel &model, bool tracesQuire) {
     static std::once_flag once;
     std::call_once(once, InitializeNativeTarget);
     // As in the library, only the weights and the pool's imports come from
@@ -47,13 +48,9 @@ public:
     if (model.target.isThreaded())
       if (Error error = addPool(model))
         return error;
-    Expected<StandIn> hooks = StandIn::of(model.target);
-    if (!hooks)
-      return hooks.takeError();
-    if (!hooks->object.empty())
-      if (Error error = jit->addObjectFile(
-              MemoryBuffer::getMemBufferCopy(hooks->object, hooks->fileName)))
-        return error;
+    if (Error error = tracesQuire ? addTracedHooks(*model.target.hooks)
+                                  : addStandIn(model.target))
+      return error;
     return jit->addObjectFile(
         MemoryBuffer::getMemBufferCopy(model.object, model.name));
   }
@@ -69,6 +66,24 @@ public:
   }
 
 private:
+  Error addStandIn(const codegen::Target &target) {
+    Expected<StandIn> hooks = StandIn::of(target);
+    if (!hooks || hooks->object.empty())
+      return hooks.takeError();
+    return jit->addObjectFile(
+        MemoryBuffer::getMemBufferCopy(hooks->object, hooks->fileName));
+  }
+
+  Error addTracedHooks(PositFormat format) {
+    orc::SymbolMap hooks;
+    for (const Hook hook : allHooks)
+      hooks[jit->mangleAndIntern(getHookName(hook, format))] = {
+          orc::ExecutorAddr::fromPtr(QuireTrace::getAddress(hook)),
+          JITSymbolFlags::Exported};
+    return jit->getMainJITDylib().define(
+        orc::absoluteSymbols(std::move(hooks)));
+  }
+
   Error addPool(const CompiledModel &model) {
     orc::SymbolMap imports;
     for (const char *name : getPoolImports(model.target))
@@ -101,9 +116,9 @@ private:
 } // namespace
 
 Expected<std::unique_ptr<Executable>>
-Executable::link(const CompiledModel &model) {
+Executable::link(const CompiledModel &model, bool tracesQuire) {
   auto code = std::make_unique<JitCode>();
-  if (Error error = code->load(model))
+  if (Error error = code->load(model, tracesQuire))
     return error;
   return makeExecutable(std::move(code), model.name, model.target.getThreads(),
                         !model.target.hooks);

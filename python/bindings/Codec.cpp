@@ -3,6 +3,7 @@
 #include "driver/Options/Values.h"
 #include "posit/Convert.h"
 #include "python/bindings/Bindings.h"
+#include "quantizer/Numerics/Grid.h"
 
 using namespace pq;
 using namespace pq::python;
@@ -23,8 +24,20 @@ static void convertAll(PositFormat *format, const Buffer &source,
   });
 }
 
+static bool roundBaseline(const std::string &name, const Buffer &values) {
+  const auto *format = quantizer::BaselineFormat::find(name);
+  if (!format)
+    return false;
+  const quantizer::Grid grid(*format);
+  for (float &value : values.get<float>())
+    if (!std::isnan(value))
+      value = grid.round(value / format->unit) * format->unit;
+  return true;
+}
+
 std::vector<PyMethodDef> python::listCodecFunctions() {
   return {define<parseFormat>("parse_format"),
+          define<roundBaseline>("round_baseline"),
           define<convertAll<double, uint32_t, positFromDouble>>("encode"),
           define<convertAll<uint32_t, double, positToDouble>>("decode")};
 }

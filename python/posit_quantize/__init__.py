@@ -1,7 +1,7 @@
 """Compiles an ONNX network to a small C library that stores posits."""
 
-from ._codec import decode, encode, round
-from ._commands import evaluate, inspect, quantize, sweep
+from ._codec import decode, encode, round, round_baseline
+from ._commands import evaluate, export, inspect, quantize, sweep
 from ._core import VERSION as _VERSION
 from ._errors import BudgetError, Error, QuantizeWarning, UsageError
 from ._results import Build, Result
@@ -21,8 +21,10 @@ __all__ = [
     "decode",
     "encode",
     "evaluate",
+    "export",
     "inspect",
     "quantize",
     "round",
+    "round_baseline",
     "sweep",
 ]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._errors import UsageError
 
 Rounding: TypeAlias = Literal["nearest", "truncate"]
 
@@ -61,4 +62,12 @@ def round(
     fits = _core.Format(str(format), rounding).max_exponent < 128
     if fits and values.dtype == np.float32:
         return rounded.astype(np.float32)
+    return rounded
+
+
+def round_baseline(values: ArrayLike, format: str) -> NDArray[np.float32]:
+    """The nearest elements of a format that `compare` simulates, with no scale."""
+    rounded = np.array(values, np.float32, order="C")
+    if not _core.round_baseline(format, rounded.reshape(-1)):
+        raise UsageError(f"no simulated format is called {format!r}")
     return rounded

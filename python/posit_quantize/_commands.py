@@ -170,6 +170,25 @@ def sweep(
             return call.execute(command, queue)[0]
 
 
+def export(
+    folder: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    input: Data | None = None,
+    *,
+    model: Model | None = None,
+    progress: Progress | None = None,
+    **options: Option,
+) -> Result:
+    """Writes a build as an .onnx file, or with `input` as a test bench's folder."""
+    if model is None and isinstance(folder, Build):
+        model = folder.model_bytes
+    with Call(progress) as call:
+        options["output"] = output
+        options["model"] = None if model is None else call.place_model(model)
+        command = call.parse("export", os.fspath(folder), options, input=input)
+        return call.execute(command)[0]
+
+
 def inspect(model: Model, **options: Option) -> Result:
     """Describes a model. What would stop its import is in `report["problems"]`."""
     with Call() as call:

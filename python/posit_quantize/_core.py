@@ -93,6 +93,10 @@ def open_library(folder: bytes) -> Library:
     return Library(_native.open_library(folder))
 
 
+def round_baseline(name: str, values: NDArray[np.float32]) -> bool:
+    return bool(_native.round_baseline(name, values))
+
+
 def find_model(folder: bytes) -> bytes:
     return bytes(_native.find_model(folder))
 

@@ -168,3 +168,15 @@ ArrayRef<float> quantizer::getWeightValues(Value weight,
   storage.assign(data.size(), data.get<float>(0));
   return storage;
 }
+
+RoundedWeight quantizer::getCodes(const StoredTensor &weight,
+                                  const TensorPlan &entry) {
+  if (entry.rounded)
+    return *entry.rounded;
+  std::vector<float> splat;
+  const ArrayRef<float> values = getWeightValues(weight.value, splat);
+  std::vector<char> codes(values.size() *
+                          entry.assignment->format.storageWidth() / CHAR_BIT);
+  encode(*entry.assignment, entry.shape, values, codes.data());
+  return {std::move(codes), {}};
+}

@@ -58,6 +58,9 @@ inline bool isFloatTensor(mlir::Value tensor) {
 llvm::ArrayRef<float> getWeightValues(mlir::Value weight,
                                       std::vector<float> &storage);
 
+/// What a library stores of a weight whose entry has an assignment.
+RoundedWeight getCodes(const StoredTensor &weight, const TensorPlan &entry);
+
 } // namespace pq::quantizer
 
 #endif // PQ_QUANTIZER_ANALYSIS_STOREDTENSORS_H

@@ -18,6 +18,8 @@ struct WidthProblem {
   Sensitivity sensitivity;
   int64_t samples;
   const Outliers &outliers;
+  /// Whether the user asked for accuracy, and so spares more time for it.
+  bool prefersAccuracy = false;
 };
 
 /// The outputs' noise, as a share of their signal, at which accuracy holds with

@@ -20,7 +20,8 @@ static constexpr int64_t maxTinyWork = 200'000;
 /// Nothing is widened once it is this low: 43 dB.
 static constexpr double negligibleNoise = 5e-5;
 /// In between, doubling the time or the weights must remove this much noise.
-static constexpr double price = 4e-3;
+static constexpr double usualPrice = 4e-3;
+static constexpr double priceOfAccuracy = 5e-4;
 
 /// With the scales, weights then stay under 8.5 bits on average.
 static constexpr double maxWeightGrowth = 0.04;
@@ -118,6 +119,7 @@ Widths quantizer::chooseDefaultWidths(const WidthProblem &problem) {
   // Below the tolerable noise, a step is judged by plain SQNR. Otherwise an
   // output with a large mean would have all its tensors widened.
   const double plainShare = problem.sensitivity.plainShare;
+  const double price = problem.prefersAccuracy ? priceOfAccuracy : usualPrice;
   for (const Frontier::Step &step : frontier.getSteps()) {
     if (noise <= tolerable && (noise * plainShare <= negligibleNoise ||
                                step.gain * plainShare < price * step.cost))

@@ -92,8 +92,9 @@ bool Encoder::usesGptq(size_t tensor, unsigned width) const {
 SearchSpace Encoder::getWeightSpace(size_t tensor,
                                     std::vector<Grid> grids) const {
   const unsigned width = grids.front().getWidth();
+  const ScaleKind kind = getScales(grids.front());
   SearchSpace space{.grids = std::move(grids),
-                    .scales = scales,
+                    .scales = kind,
                     .fastAllowance = fastAllowance,
                     .allowsGroups =
                         techniques.groups && width < minUngroupedWidth};
@@ -106,8 +107,15 @@ SearchSpace Encoder::getWeightSpace(size_t tensor,
   return space;
 }
 
+bool Encoder::correctsBias(size_t tensor) const {
+  const std::optional<InputMoments> &moments = statistics[tensor].moments;
+  return moments &&
+         llvm::any_of(moments->means, [](float mean) { return mean != 0; });
+}
+
 Encoder::Weight Encoder::fitWeight(size_t tensor,
-                                   const std::vector<Grid> &grids) {
+                                   const std::vector<Grid> &grids,
+                                   const Aim *aim) {
   const WeightMatrix exact = readWeight(tensor);
   Weight weight{
       fitter.fit(makeProblem(tensor, exact), getWeightSpace(tensor, grids)),
@@ -115,17 +123,22 @@ Encoder::Weight Encoder::fitWeight(size_t tensor,
       {}};
   Encoding &encoding = weight.fit.encoding;
   const unsigned width = encoding.grid.getWidth();
-  const std::optional<InputMoments> &moments = statistics[tensor].moments;
-  const bool correctsBias =
-      moments && width < minPlainWidth &&
-      llvm::any_of(moments->means, [](float mean) { return mean != 0; });
+  const bool hasCorrection = width < minPlainWidth && correctsBias(tensor);
+  if (!hasCorrection && !usesGptq(tensor, width))
+    return weight;
+  const InputMoments &moments =
+      aim ? aim->moments : *statistics[tensor].moments;
+  WeightMatrix &rounded = weight.rounded.emplace(aim ? aim->weights : exact);
   if (usesGptq(tensor, width))
-    roundByGptq(weight.rounded.emplace(exact), encoding, scales, *moments);
-  else if (correctsBias)
-    roundToNearest(weight.rounded.emplace(exact), encoding);
-  if (correctsBias)
-    weight.biasCorrection =
-        findBiasCorrection(exact, *weight.rounded, *moments);
+    roundByGptq(rounded, encoding, getScales(encoding.grid), moments);
+  else
+    roundToNearest(rounded, encoding);
+  if (hasCorrection)
+    weight.biasCorrection = findBiasCorrection(exact, rounded, moments);
+  if (aim)
+    for (auto [correction, error] :
+         llvm::zip(weight.biasCorrection, aim->meanErrors))
+      correction += error;
   return weight;
 }
 
@@ -133,13 +146,14 @@ std::optional<Fit> Encoder::fitActivation(size_t tensor,
                                           std::vector<Grid> grids) const {
   if (!statistics[tensor].histogram)
     return std::nullopt;
+  const ScaleKind kind = getScales(grids.front());
   const Value value = inventory.getTensors()[tensor].value;
   const bool isSteep =
       inventory.getUses().getFacts(value).growth == Growth::Steep;
   if (const std::optional<PositFormat> widest = grids.back().getPosit();
       widest && widest->es > 0 && widest->width >= minPlainWidth)
     return fitWideActivation(*statistics[tensor].histogram,
-                             {.grids = std::move(grids), .scales = scales},
+                             {.grids = std::move(grids), .scales = kind},
                              isSteep || ranged.contains(tensor));
   if (isSteep)
     grids = {getWideEncoding({grids}).grid};
@@ -153,9 +167,9 @@ std::optional<Fit> Encoder::fitActivation(size_t tensor,
       statistics[tensor].readerHistogram ? *statistics[tensor].readerHistogram
                                          : *statistics[tensor].histogram,
       {.grids = std::move(grids),
-       .scales = scales,
+       .scales = kind,
        .fastAllowance = fastAllowance,
-       .allowsOffset = techniques.offsets && scales != ScaleKind::None &&
+       .allowsOffset = techniques.offsets && kind != ScaleKind::None &&
                        !raisesZeros && !isSteep});
 }
 

@@ -3,6 +3,7 @@
 #ifndef PQ_QUANTIZER_CHOOSE_ENCODER_H
 #define PQ_QUANTIZER_CHOOSE_ENCODER_H
 
+#include "quantizer/Fit/Aim.h"
 #include "quantizer/Fit/FitWeight.h"
 #include "quantizer/Measure/Statistics.h"
 
@@ -34,7 +35,13 @@ public:
     std::vector<float> biasCorrection;
   };
 
-  Weight fitWeight(size_t tensor, const std::vector<Grid> &grids);
+  /// Only a weight that `usesGptq` may have an `aim`.
+  Weight fitWeight(size_t tensor, const std::vector<Grid> &grids,
+                   const Aim *aim = nullptr);
+
+  bool usesGptq(size_t tensor, unsigned width) const;
+  /// Whether the bias takes up the mean error of a narrow weight.
+  bool correctsBias(size_t tensor) const;
 
   /// The weight, divided by its shifts.
   WeightMatrix readWeight(size_t tensor) const;
@@ -64,7 +71,9 @@ public:
                                llvm::ArrayRef<std::vector<Grid>> choices);
 
 private:
-  bool usesGptq(size_t tensor, unsigned width) const;
+  ScaleKind getScales(const Grid &grid) const {
+    return grid.getBaseline() ? grid.getBaseline()->scales : scales;
+  }
   WeightProblem makeProblem(size_t tensor, const WeightMatrix &matrix) const;
   SearchSpace getWeightSpace(size_t tensor, std::vector<Grid> grids) const;
 

@@ -236,11 +236,12 @@ static std::vector<char> findCodes(Assignment assignment,
   return codes;
 }
 
-Planner::Entry Planner::planWeight(size_t tensor, unsigned width) {
+Planner::Entry Planner::planWeight(size_t tensor, unsigned width,
+                                   const Aim *aim) {
   const StoredTensor &stored = inventory.getTensors()[tensor];
   const std::vector<Grid> grids =
       listGrids(tensor, width, windows.getSpan(tensor));
-  Encoder::Weight weight = encoder.fitWeight(tensor, grids);
+  Encoder::Weight weight = encoder.fitWeight(tensor, grids, aim);
   TensorPlan entry = startEntry(tensor);
   entry.expectedDb = weight.fit.all.getSqnr();
 
@@ -259,6 +260,13 @@ Planner::Entry Planner::planWeight(size_t tensor, unsigned width) {
   if (!assignment.shifts.empty())
     assignment.shiftAxis = nn::getInputChannelAxis(stored.contraction);
   return {std::move(entry), weight.fit.bulk.getSqnr()};
+}
+
+void Planner::refit(size_t tensor, TensorPlan &entry, const Aim &aim) {
+  TensorPlan fitted =
+      planWeight(tensor, entry.assignment->format.width, &aim).plan;
+  entry.assignment = std::move(fitted.assignment);
+  entry.rounded = std::move(fitted.rounded);
 }
 
 Planner::Entry Planner::planActivation(size_t tensor, unsigned width) {

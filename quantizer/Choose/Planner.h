@@ -88,6 +88,11 @@ public:
 
   Plan makePlan(const Widths &widths, const Advance &advance = ignoreAdvance);
 
+  const Encoder &getEncoder() const { return encoder; }
+
+  /// Gives the entry of a weight other codes and scales, in the same format.
+  void refit(size_t tensor, TensorPlan &entry, const Aim &aim);
+
 private:
   struct Entry {
     TensorPlan plan;
@@ -104,7 +109,7 @@ private:
   std::vector<Grid> listGrids(size_t tensor, unsigned width,
                               int64_t span = 0) const;
   TensorPlan startEntry(size_t tensor) const;
-  Entry planWeight(size_t tensor, unsigned width);
+  Entry planWeight(size_t tensor, unsigned width, const Aim *aim = nullptr);
   Entry planActivation(size_t tensor, unsigned width);
   const Entry &getEntry(size_t tensor, unsigned width);
 

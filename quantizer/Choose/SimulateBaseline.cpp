@@ -3,109 +3,84 @@
 #include "quantizer/Choose/SimulateBaseline.h"
 
 #include "dialect/NN/IR/Constants.h"
+#include "quantizer/Choose/Reconstruct.h"
 #include "quantizer/Fit/Gptq.h"
-#include "quantizer/Measure/Rounder.h"
-#include "support/Parallel.h"
 
 using namespace mlir;
 using namespace pq;
 using namespace pq::quantizer;
 
-static constexpr int64_t scaleBytes = 2;
+/// A power of two is an E8M0, and any other scale a bf16, as a posit's is.
+static int64_t countBytes(int64_t elements, const Encoding &encoding) {
+  const BaselineFormat &format = *encoding.grid.getBaseline();
+  int64_t scaleBytes = format.scales == ScaleKind::PowerOfTwo ? 1 : 2;
+  if (format.scales == ScaleKind::None)
+    scaleBytes = 0;
+  return llvm::divideCeilSigned(elements * format.width, CHAR_BIT) +
+         (scaleBytes * std::ssize(encoding.scales));
+}
 
-namespace {
-class RoundedNetwork {
-public:
-  RoundedNetwork(const Inventory &inventory, const Simulator &simulator)
-      : inventory(inventory), weights(simulator), frames([&] {
-          auto frame = std::make_unique<Frame>(simulator);
-          frame->borrow(weights);
-          return frame;
-        }) {}
-
-  /// Returns the bytes that the weight takes.
-  int64_t roundWeight(size_t tensor, const Grid &grid, Encoder &encoder);
-  void roundActivation(size_t tensor, const Grid &grid, const Encoder &encoder);
-
-  int run(const Inputs &inputs, ArrayRef<void *> outputs) {
-    return frames.use(
-        [&](Frame &frame) { return run(frame, inputs, outputs); });
-  }
-
-private:
-  int run(Frame &frame, const Inputs &inputs, ArrayRef<void *> outputs) const;
-
-  const Inventory &inventory;
-  Frame weights;
-  Pool<Frame> frames;
-  DenseMap<Value, std::unique_ptr<Rounder>> rounders;
-};
-} // namespace
-
-int64_t RoundedNetwork::roundWeight(size_t tensor, const Grid &grid,
-                                    Encoder &encoder) {
-  const StoredTensor &stored = inventory.getTensors()[tensor];
-  Encoder::Weight weight = encoder.fitWeight(tensor, {grid});
-  const Encoding &encoding = weight.fit.encoding;
+/// Returns the bytes that the weight takes.
+static int64_t roundWeight(Frame &frame, const StoredTensor &stored,
+                           size_t place, const Grid &grid, Encoder &encoder,
+                           const Aim *aim = nullptr) {
+  Encoder::Weight weight = encoder.fitWeight(place, {grid}, aim);
   if (!weight.rounded)
-    roundToNearest(weight.rounded.emplace(encoder.readWeight(tensor)),
-                   encoding);
-  weight.rounded->shift(encoder.getShifts(tensor), 1);
-  weights.setWeight(stored, weight.rounded->toTensor(), weight.biasCorrection);
-  const bool isScaled =
-      llvm::any_of(encoding.scales, [](float scale) { return scale != 1; });
-  return (nn::countElements(stored.value) * grid.getWidth() / 8) +
-         (isScaled ? scaleBytes * std::ssize(encoding.scales) : 0);
+    roundToNearest(weight.rounded.emplace(encoder.readWeight(place)),
+                   weight.fit.encoding);
+  weight.rounded->shift(encoder.getShifts(place), 1);
+  frame.setWeight(stored, weight.rounded->toTensor(), weight.biasCorrection);
+  return countBytes(nn::countElements(stored.value), weight.fit.encoding);
 }
 
-void RoundedNetwork::roundActivation(size_t tensor, const Grid &grid,
-                                     const Encoder &encoder) {
-  if (!inventory.findCodeSource(tensor))
-    rounders[inventory.getTensors()[tensor].value] = std::make_unique<Rounder>(
-        encoder.fitActivation(tensor, {grid})->encoding,
-        encoder.getShifts(tensor));
+/// A block format finds its scales at run time.
+static Rounder fitRounder(size_t place, const Grid &grid,
+                          const Encoder &encoder) {
+  return {grid.getBlockSize() != 0
+              ? Encoding{grid}
+              : encoder.fitActivation(place, {grid})->encoding,
+          encoder.getShifts(place)};
 }
 
-int RoundedNetwork::run(Frame &frame, const Inputs &inputs,
-                        ArrayRef<void *> outputs) const {
-  frame.setInputs(inputs);
-  if (int status = frame.run([&](nn::KernelOp kernel) {
-        if (auto rounder = rounders.find(kernel); rounder != rounders.end())
-          rounder->second->round(frame.edit(kernel));
-      }))
-    return status;
-  Operation *terminator = inventory.getNetwork().front().getTerminator();
-  for (auto [value, output] : llvm::zip(terminator->getOperands(), outputs))
-    llvm::copy(frame.getBytes(value), static_cast<char *>(output));
-  return 0;
-}
-
-Simulation quantizer::simulateBaseline(Baseline baseline,
-                                       const Inventory &inventory,
-                                       const Simulator &simulator,
-                                       Encoder &encoder,
-                                       const Advance &advance) {
+llvm::Expected<Simulation>
+quantizer::simulateBaseline(Baseline baseline, const Inventory &inventory,
+                            const Simulator &simulator, Encoder &encoder,
+                            CalibrationSet *samples, const Advance &advance) {
   int64_t bytes = 0;
   for (auto constant : inventory.getNetwork().getOps<nn::ConstantOp>())
     bytes += nn::getTensorBytes(constant.getType());
 
-  const Grid grid(baseline);
+  const Grid weights(*baseline.weights);
+  const Grid activations(*baseline.activations);
   auto network = std::make_shared<RoundedNetwork>(inventory, simulator);
+  std::vector<size_t> compensated;
   for (auto [place, tensor] : llvm::enumerate(inventory.getTensors())) {
     inventory.reportFitting(place, advance);
+    const bool isWeight = tensor.kind == TensorKind::Weight;
+    const Grid &grid = isWeight ? weights : activations;
     // A baseline has no wider form of its own.
     if (!encoder.whyFloat(place).empty() ||
-        inventory.getUses().getNeed(tensor.value).width > grid.getWidth() ||
-        (tensor.kind == TensorKind::Activation && !encoder.hasHistogram(place)))
+        inventory.getUses().getNeed(tensor.value).width > grid.getWidth())
       continue;
-    if (tensor.kind == TensorKind::Activation)
-      network->roundActivation(place, grid, encoder);
-    else
-      bytes += network->roundWeight(place, grid, encoder) -
-               nn::getTensorBytes(tensor.value.getType());
+    if (isWeight)
+      bytes +=
+          roundWeight(network->getWeights(), tensor, place, grid, encoder) -
+          nn::getTensorBytes(tensor.value.getType());
+    else if (encoder.hasHistogram(place) && !inventory.findCodeSource(place))
+      network->setRounder(tensor.value, fitRounder(place, grid, encoder));
+    if (encoder.usesGptq(place, grid.getWidth()))
+      compensated.push_back(place);
   }
-  return {[network](const Inputs &inputs, ArrayRef<void *> outputs) {
-            return network->run(inputs, outputs);
-          },
-          bytes};
+  auto refit = [&](size_t place, const Aim &aim) {
+    roundWeight(network->getWeights(), inventory.getTensors()[place], place,
+                weights, encoder, &aim);
+  };
+  if (samples && !compensated.empty())
+    if (llvm::Error error = reconstruct(inventory, simulator, *samples, encoder,
+                                        *network, compensated, refit, advance))
+      return error;
+  return Simulation{[network](const Inputs &inputs, ArrayRef<void *> outputs) {
+                      return network->run(inputs, outputs);
+                    },
+                    bytes};
 }

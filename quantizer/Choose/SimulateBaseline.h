@@ -15,10 +15,11 @@ struct Simulation {
 };
 
 /// Rounds to `baseline` every tensor that could be a posit. The result needs
-/// `inventory` and `simulator`.
-Simulation simulateBaseline(Baseline baseline, const Inventory &inventory,
-                            const Simulator &simulator, Encoder &encoder,
-                            const Advance &advance);
+/// `inventory` and `simulator`. It is reconstructed on `samples`, if not null.
+llvm::Expected<Simulation>
+simulateBaseline(Baseline baseline, const Inventory &inventory,
+                 const Simulator &simulator, Encoder &encoder,
+                 CalibrationSet *samples, const Advance &advance);
 
 } // namespace pq::quantizer
 

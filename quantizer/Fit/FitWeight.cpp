@@ -13,7 +13,8 @@ using namespace pq;
 using namespace pq::quantizer;
 
 /// A table of errors is indexed by a magnitude's exponent and nine bits of its
-/// mantissa: 16 entries for each step of the finest 8-bit posit.
+/// mantissa: 16 entries for each step of the finest 8-bit posit. That of a grid
+/// that is not symmetric has a second half, for negative values.
 static constexpr int tableShift = 14;
 static constexpr uint32_t tableSize = 1U << (31 - tableShift);
 
@@ -28,14 +29,15 @@ static constexpr std::array<int64_t, 4> groupSizes = {128, 64, 32, 16};
 namespace {
 
 struct Term {
-  float magnitude;
+  /// Without its sign, if the grid is symmetric.
+  float value;
   float importance;
 };
 
 /// The non-zero values that share one scale, thinned out if they are many.
 class Group {
 public:
-  Group(ArrayRef<float> values, ArrayRef<float> importance);
+  Group(ArrayRef<float> values, ArrayRef<float> importance, bool isSymmetric);
 
   struct Result {
     float scale = 1;
@@ -57,7 +59,8 @@ private:
 
 } // namespace
 
-Group::Group(ArrayRef<float> values, ArrayRef<float> importance) {
+Group::Group(ArrayRef<float> values, ArrayRef<float> importance,
+             bool isSymmetric) {
   int64_t count = 0;
   double squares = 0;
   for (float value : values) {
@@ -77,10 +80,11 @@ Group::Group(ArrayRef<float> values, ArrayRef<float> importance) {
   for (auto [column, value] : enumerate(values)) {
     if (value == 0)
       continue;
-    Term term{std::abs(value), importance.empty() ? 1 : importance[column]};
+    Term term{isSymmetric ? std::abs(value) : value,
+              importance.empty() ? 1 : importance[column]};
     double energy = static_cast<double>(value) * value * term.importance;
     signal += energy;
-    if (term.magnitude > outlierRatio * rms) {
+    if (std::abs(value) > outlierRatio * rms) {
       outliers.push_back(term);
       continue;
     }
@@ -95,7 +99,7 @@ static double sumErrors(ArrayRef<Term> terms, ArrayRef<float> errorTable,
                         float scale) {
   const float reciprocal = 1 / scale;
   auto lookUp = [&](size_t i) {
-    auto bits = std::bit_cast<uint32_t>(terms[i].magnitude * reciprocal);
+    auto bits = std::bit_cast<uint32_t>(terms[i].value * reciprocal);
     return errorTable[bits >> tableShift] * terms[i].importance;
   };
   double sum = 0;
@@ -129,13 +133,14 @@ ArrayRef<float> WeightFitter::getErrorTable(const Grid &grid) {
   if (!table.empty())
     return table;
   constexpr double huge = 0x1p80;
-  table.resize(tableSize, huge);
-  for (uint32_t index = 0; index < tableSize; ++index) {
+  table.resize(grid.isSymmetric() ? tableSize : 2 * tableSize, huge);
+  for (uint32_t index = 0; index < table.size(); ++index) {
     double low = std::bit_cast<float>(index << tableShift);
     double high = std::bit_cast<float>((index + 1) << tableShift);
-    if (!std::isfinite(high))
-      break;
-    double error = grid.predictSquaredError((low + high) / 2, high - low);
+    if (!std::isfinite(low) || !std::isfinite(high))
+      continue;
+    double error =
+        grid.predictSquaredError((low + high) / 2, std::abs(high - low));
     // Subnormal terms would slow the sums down.
     table[index] = static_cast<float>(std::clamp(error, 1 / huge, huge));
   }
@@ -146,7 +151,8 @@ Fit WeightFitter::fitRows(const WeightProblem &problem, const Grid &grid,
                           ScaleKind scales, int64_t groups, int64_t spacing) {
   const WeightMatrix &matrix = problem.matrix;
   const int64_t columns = matrix.getColumns();
-  const int64_t size = columns / groups;
+  Fit fit{{.grid = grid, .scales = {}, .groups = groups}};
+  const int64_t groupSize = fit.encoding.getGroupSize(columns);
   const int64_t kinds = std::ssize(problem.importance) / columns;
   ArrayRef<float> table = getErrorTable(grid);
 
@@ -154,16 +160,17 @@ Fit WeightFitter::fitRows(const WeightProblem &problem, const Grid &grid,
       divideCeilSigned(matrix.getRows(), spacing) * groups);
   parallelFor(0, results.size(), [&](size_t index) {
     const int64_t row = static_cast<int64_t>(index) / groups * spacing;
-    const int64_t first = static_cast<int64_t>(index) % groups * size;
+    const int64_t first = static_cast<int64_t>(index) % groups * groupSize;
+    const int64_t size = std::min(groupSize, columns - first);
     ArrayRef<float> importance;
     if (kinds != 0)
       importance = problem.importance.slice(
           (row * kinds / matrix.getRows() * columns) + first, size);
-    results[index] = Group(matrix.getRow(row).slice(first, size), importance)
+    results[index] = Group(matrix.getRow(row).slice(first, size), importance,
+                           grid.isSymmetric())
                          .fit(table, scales);
   });
 
-  Fit fit{{.grid = grid, .scales = {}, .groups = groups}};
   for (const Group::Result &result : results) {
     fit.encoding.scales.push_back(result.scale);
     fit.all.signal += result.all.signal;
@@ -191,6 +198,9 @@ Fit WeightFitter::fitSampledRows(const WeightProblem &problem,
 
   const Grid &grid = chooseGrid(
       space, [&](const Grid &tried) { return fitGroups(tried, 1).all.noise; });
+  if (const int64_t block = grid.getBlockSize())
+    return fitGroups(grid,
+                     divideCeilSigned(problem.matrix.getColumns(), block));
   Fit best = fitGroups(grid, 1);
   if (!space.allowsGroups || space.scales == ScaleKind::None)
     return best;

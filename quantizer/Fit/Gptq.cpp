@@ -55,7 +55,7 @@ class Batch {
 public:
   Batch(WeightMatrix &matrix, Encoding &encoding, int64_t first, int64_t rows)
       : matrix(matrix), encoding(encoding), first(first), rows(rows),
-        groupSize(matrix.getColumns() / encoding.groups) {}
+        groupSize(encoding.getGroupSize(matrix.getColumns())) {}
 
   void round(ArrayRef<Block> blocks, ArrayRef<int> moves);
   void polish(const Block &block, MatrixView moments,
@@ -181,11 +181,11 @@ void Batch::polish(const Block &block, MatrixView moments,
 }
 
 void quantizer::roundToNearest(WeightMatrix &matrix, const Encoding &encoding) {
-  const int64_t groupSize = matrix.getColumns() / encoding.groups;
+  const int64_t groupSize = encoding.getGroupSize(matrix.getColumns());
   for (auto [index, scale] : enumerate(encoding.scales))
-    for (float &value :
-         matrix.getRow(index / encoding.groups)
-             .slice(index % encoding.groups * groupSize, groupSize))
+    for (float &value : matrix.getRow(index / encoding.groups)
+                            .drop_front(index % encoding.groups * groupSize)
+                            .take_front(groupSize))
       value = encoding.grid.round(value / scale) * scale;
 }
 
@@ -208,12 +208,16 @@ void quantizer::roundByGptq(WeightMatrix &matrix, Encoding &encoding,
   const int64_t groupRows = matrix.getRows() / std::ssize(moments.groups);
   for (auto [group, blocks] : enumerate(moments.groups)) {
     auto forEachBatch = [&](function_ref<void(Batch &)> visit) {
-      parallelFor(0, divideCeilSigned(groupRows, batchRows), [&](size_t index) {
+      auto visitOne = [&](size_t index) {
         const int64_t first = static_cast<int64_t>(index) * batchRows;
         Batch batch(matrix, encoding, (group * groupRows) + first,
                     std::min(batchRows, groupRows - first));
         visit(batch);
-      });
+      };
+      if (groupRows <= batchRows)
+        visitOne(0);
+      else
+        parallelFor(0, divideCeilSigned(groupRows, batchRows), visitOne);
     };
     forEachBatch([&](Batch &batch) {
       batch.round(blocks, listMoves(kind, isThorough));

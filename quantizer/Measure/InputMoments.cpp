@@ -22,6 +22,8 @@ static constexpr int64_t minVectors = 16;
 /// few vectors for each column, since GPTQ would then fit their noise.
 static constexpr double leastDamping = 0.01;
 static constexpr double scarcityDamping = 0.1;
+/// At most this share of the correlations is put down to chance.
+static constexpr double maxShrinkage = 0.7;
 /// A column that calibration never saw alive still counts for this much of a
 /// typical one.
 static constexpr double leastImportance = 0.01;
@@ -63,19 +65,21 @@ void MomentSums::flush() {
     for (int64_t i = 0; i < length; ++i)
       totals[i] += vectors.at(i, vector) -= origin[i];
 
-  for (Sums &sums : blocks) {
+  // A depthwise layer has many small blocks, each not worth waking a thread.
+  const int64_t panels = divideCeilSigned(blocks.front().size, panelColumns);
+  parallelFor(0, blocks.size() * panels, [&](size_t task) {
+    Sums &sums = blocks[task / panels];
+    const int64_t first = static_cast<int64_t>(task) % panels * panelColumns;
+    const int64_t height = sums.size - first;
+    if (height <= 0)
+      return;
+    const int64_t width = std::min(panelColumns, height);
     const MatrixView products{sums.products.data(), sums.size, sums.size};
-    parallelFor(
-        0, divideCeilSigned(sums.size, panelColumns), [&](size_t panel) {
-          const int64_t first = static_cast<int64_t>(panel) * panelColumns;
-          const int64_t height = sums.size - first;
-          const int64_t width = std::min(panelColumns, height);
-          getDenseRoutines().addOuterProducts(
-              products.slice(first, first, height, width),
-              vectors.slice(sums.first + first, 0, height, vectors.columns),
-              vectors.slice(sums.first + first, 0, width, vectors.columns));
-        });
-  }
+    getDenseRoutines().addOuterProducts(
+        products.slice(first, first, height, width),
+        vectors.slice(sums.first + first, 0, height, vectors.columns),
+        vectors.slice(sums.first + first, 0, width, vectors.columns));
+  });
   count += vectors.columns;
   pending.clear();
 }
@@ -95,6 +99,25 @@ void MomentSums::convertToMoments(Sums &sums, ArrayRef<float> centre) const {
       products.at(i, j) =
           static_cast<float>((products.at(i, j) * weight) -
                              (mean[i] * mean[j]) + (bias[i] * bias[j]));
+}
+
+/// Ledoit and Wolf's shrinkage, as a damping: among `count` vectors, chance
+/// alone gives a mean squared correlation of 1 / count.
+static double findChanceDamping(MatrixView moments, int64_t count) {
+  double squares = 0;
+  double pairs = 0;
+  for (int64_t j = 0; j < moments.columns; ++j)
+    for (int64_t i = j + 1; i < moments.rows; ++i)
+      if (const double both = double{moments.at(i, i)} * moments.at(j, j);
+          both > 0) {
+        squares += double{moments.at(i, j)} * moments.at(i, j) / both;
+        ++pairs;
+      }
+  if (squares == 0)
+    return 0;
+  const double shrinkage =
+      std::min(pairs / static_cast<double>(count) / squares, maxShrinkage);
+  return shrinkage / (1 - shrinkage);
 }
 
 /// Orders, damps and factors `moments`, of which `importance` is the diagonal.
@@ -145,12 +168,17 @@ std::optional<InputMoments> MomentSums::finish(bool centred) {
   if (!std::isnormal(unit))
     return std::nullopt;
 
+  moments.unit = unit;
   for (double mean : moments.means)
     moments.meanEnergy += mean * mean / unit;
 
+  Sums &first = blocks.front();
   const double damping =
-      leastDamping + (scarcityDamping * static_cast<double>(blocks[0].size) /
-                      static_cast<double>(count));
+      leastDamping +
+      std::max(scarcityDamping * static_cast<double>(first.size) /
+                   static_cast<double>(count),
+               findChanceDamping(
+                   {first.products.data(), first.size, first.size}, count));
   for (int64_t group = 0; group < groups; ++group) {
     ArrayRef<double> own = ArrayRef(diagonal).slice(group * columns, columns);
     // Outliers would set a mean.

@@ -22,6 +22,8 @@ struct InputMoments {
     std::vector<float> factor;
   };
 
+  /// That mean.
+  double unit = 1;
   /// What the second moments are taken about; zeros unless they are centred.
   std::vector<float> means;
   /// The sum of their squares.

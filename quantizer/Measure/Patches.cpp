@@ -68,3 +68,16 @@ void Patches::read(const float *input, int64_t position,
           input[(place * channels) + channel] * factors[channel];
   }
 }
+
+std::vector<int64_t> PatchPicker::pick(int64_t total) {
+  const int64_t before = wanted * seen / samples;
+  const int64_t count = std::min((wanted * ++seen / samples) - before, total);
+  std::vector<int64_t> positions;
+  // One at random from each of `count` stretches.
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t first = total * i / count;
+    const int64_t length = (total * (i + 1) / count) - first;
+    positions.push_back(first + static_cast<int64_t>(random() % length));
+  }
+  return positions;
+}

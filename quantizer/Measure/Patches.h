@@ -6,6 +6,8 @@
 #include "dialect/NN/IR/Extent.h"
 #include "dialect/NN/IR/NNOps.h"
 
+#include <random>
+
 namespace pq::quantizer {
 
 /// Reads a contraction's input as one patch for each position of its result. A
@@ -47,6 +49,22 @@ private:
   int64_t count = 0;
   int64_t groups = 1;
   int64_t taps = 1;
+};
+
+/// Spreads `wanted` patches over so many samples.
+class PatchPicker {
+public:
+  PatchPicker(int64_t wanted, int64_t samples)
+      : wanted(wanted), samples(samples) {}
+
+  /// The positions to read in the next sample, which has `total`.
+  std::vector<int64_t> pick(int64_t total);
+
+private:
+  int64_t wanted;
+  int64_t samples;
+  int64_t seen = 0;
+  std::minstd_rand random;
 };
 
 } // namespace pq::quantizer

@@ -21,7 +21,40 @@ Rounder::Rounder(const Assignment &assignment)
            .offset = assignment.offset},
           assignment.shifts) {}
 
-void Rounder::round(MutableArrayRef<float> values) const {
+/// The Microscaling specification scales a block by its largest power of two,
+/// which may clip. Twice that is taken where it errs less.
+void Rounder::roundBlock(MutableArrayRef<float> block, size_t first) const {
+  auto getChannel = [&](size_t i) {
+    return channels[(first + i) % channels.size()];
+  };
+  float largest = 0;
+  for (auto [i, value] : enumerate(block)) {
+    value *= getChannel(i).reciprocal;
+    largest = std::max(largest, std::abs(value));
+  }
+  auto findNoise = [&](float scale) {
+    double noise = 0;
+    for (const float value : block)
+      noise += std::pow(value - (grid.round(value / scale) * scale), 2);
+    return noise;
+  };
+  // These are the ends of an E8M0 scale, less the room for twice it.
+  float scale = std::ldexp(1.0F, std::clamp(std::ilogb(largest), -126, 126));
+  if (largest > grid.getLargest() * scale &&
+      findNoise(2 * scale) < findNoise(scale))
+    scale *= 2;
+  for (auto [i, value] : enumerate(block))
+    value = grid.round(value / scale) * scale * getChannel(i).scale;
+}
+
+void Rounder::round(MutableArrayRef<float> values, int64_t rowLength) const {
+  if (const int64_t size = grid.getBlockSize()) {
+    for (; !values.empty(); values = values.drop_front(rowLength))
+      for (int64_t first = 0; first < rowLength; first += size)
+        roundBlock(values.slice(first, std::min(size, rowLength - first)),
+                   first);
+    return;
+  }
   const float shift = offset;
   for (float *value = values.begin(); value != values.end();) {
     for (const Channel &channel : channels) {

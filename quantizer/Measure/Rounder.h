@@ -15,13 +15,16 @@ public:
   Rounder(const Encoding &encoding, llvm::ArrayRef<int> shifts);
   explicit Rounder(const Assignment &assignment);
 
-  void round(llvm::MutableArrayRef<float> values) const;
+  /// Only a block format needs the length of the last axis.
+  void round(llvm::MutableArrayRef<float> values, int64_t rowLength = 0) const;
 
 private:
   struct Channel {
     float scale;
     float reciprocal;
   };
+
+  void roundBlock(llvm::MutableArrayRef<float> block, size_t first) const;
 
   Grid grid;
   float offset;

@@ -3,7 +3,7 @@
 #include "quantizer/Measure/Sensitivity.h"
 
 #include "quantizer/Measure/Distortion.h"
-#include "quantizer/Measure/Rounder.h"
+#include "quantizer/Measure/RoundedNetwork.h"
 #include "quantizer/Measure/Samples.h"
 #include "support/Parallel.h"
 
@@ -22,6 +22,7 @@ static constexpr size_t maxDecoderExperiments = 64;
 /// All experiments together take as many samples as this work allows. A stored
 /// element, and a call, cost as much as this many multiply-adds.
 static constexpr double maxWork = 5e11;
+static constexpr double maxWorkOfFew = 5e10;
 static constexpr int64_t elementWork = 64;
 static constexpr int64_t callWork = 20'000;
 /// Where weights are used only a few times, reading each takes this long.
@@ -48,21 +49,6 @@ double quantizer::getOwnNoise(const TensorPlan &entry) {
   return entry.assignment && entry.expectedDb
              ? std::pow(10, -*entry.expectedDb / 10)
              : 0;
-}
-
-static std::vector<float> getRoundedWeight(const StoredTensor &weight,
-                                           const TensorPlan &entry) {
-  std::vector<float> values(nn::countElements(weight.value));
-  if (entry.rounded) {
-    decode(*entry.assignment, entry.shape, entry.rounded->codes.data(), values);
-    return values;
-  }
-  std::vector<float> splat;
-  std::vector<int32_t> codes(values.size());
-  encode(*entry.assignment, entry.shape, getWeightValues(weight.value, splat),
-         codes.data());
-  decode(*entry.assignment, entry.shape, codes.data(), values);
-  return values;
 }
 
 /// Those of its contractions, which read them whole.
@@ -163,13 +149,9 @@ Experiment::Experiment(const Inventory &inventory, const Plan &plan,
 
 void Experiment::run(const Frame &reference, Frame &trial) {
   trial.borrow(reference);
-  for (size_t weight : weights) {
-    const StoredTensor &tensor = inventory.getTensors()[weight];
-    const TensorPlan &entry = plan.tensors[weight];
-    trial.setWeight(tensor, getRoundedWeight(tensor, entry),
-                    entry.rounded ? ArrayRef(entry.rounded->biasCorrection)
-                                  : ArrayRef<float>());
-  }
+  for (size_t weight : weights)
+    setPlannedWeight(trial, inventory.getTensors()[weight],
+                     plan.tensors[weight]);
   const bool finished = llvm::all_of(steps, [&](Step step) {
     if (step.isRerun && trial.step(step.kernel) != 0)
       return false;
@@ -311,9 +293,10 @@ quantizer::measureSensitivity(const Inventory &inventory,
 
   const SampleSplit split(dataset.countSamples(), holdsOut);
   const double cost = std::max(work, weightWork * weightsRead);
-  const int64_t wanted =
-      std::clamp(static_cast<int64_t>(maxWork / cost), minSamples,
-                 holdsOut ? maxSamples : maxSamplesOfFall);
+  const int64_t wanted = std::clamp(
+      static_cast<int64_t>(
+          (choice == SampleChoice::Few ? maxWorkOfFew : maxWork) / cost),
+      minSamples, choice == SampleChoice::Any ? maxSamplesOfFall : maxSamples);
   DenseSet<int64_t> hardest;
   if (holdsOut && wanted < split.countTests() &&
       wanted * countOutputValues(inventory.getNetwork()) < minOutputValues)

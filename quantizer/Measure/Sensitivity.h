@@ -13,6 +13,8 @@ enum class SampleChoice : uint8_t {
   HeldOut,
   /// As many as is cheap, so as to find those on which accuracy fell.
   Any,
+  /// A few of any.
+  Few,
 };
 
 struct Sensitivity {

@@ -238,6 +238,17 @@ void Frame::setWeight(const StoredTensor &weight, ArrayRef<float> values,
   set(slot, std::move(bias));
 }
 
+void Frame::borrowWeight(const Frame &other, const StoredTensor &weight) {
+  for (const auto *slots : {&simulator.places, &simulator.biases})
+    if (auto slot = slots->find(weight.value); slot != slots->end())
+      addresses[slot->second] = other.addresses[slot->second];
+}
+
+void Frame::release(Value tensor) {
+  set(simulator.places.at(tensor), {});
+  probed = std::vector<float>();
+}
+
 void Frame::resetWeight(const StoredTensor &weight) {
   set(simulator.places.at(weight.value), {});
   if (simulator.hasBias(weight))

@@ -69,6 +69,8 @@ public:
 
   /// These must stay in place while they are read.
   void setInputs(const Inputs &inputs);
+  /// The same with copies of its own.
+  void copyInputs(const Inputs &inputs);
   llvm::ArrayRef<int64_t> getSizes() const { return sizes; }
 
   /// Reads all that `other` has, until it is computed or set here.
@@ -80,6 +82,8 @@ public:
 
   void setWeight(const StoredTensor &weight, llvm::ArrayRef<float> values,
                  llvm::ArrayRef<float> biasCorrection);
+  /// Reads the weight, and its bias, that `other` now has.
+  void borrowWeight(const Frame &other, const StoredTensor &weight);
   /// Goes back to the FP32 weight, and frees the other.
   void resetWeight(const StoredTensor &weight);
 
@@ -104,8 +108,10 @@ public:
   /// A kernel's result, in this frame's own memory.
   llvm::MutableArrayRef<float> edit(nn::KernelOp kernel);
 
+  /// Frees an input or a result that nothing will read again, and any probe.
+  void release(mlir::Value tensor);
+
 private:
-  void copyInputs(const Inputs &inputs);
   int compute(size_t slot, std::vector<float> &memory);
   void set(size_t slot, std::vector<float> values);
 

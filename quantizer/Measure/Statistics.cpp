@@ -8,8 +8,6 @@
 
 #include "llvm/Support/Parallel.h"
 
-#include <random>
-
 using namespace mlir;
 using namespace pq;
 using namespace pq::quantizer;
@@ -31,6 +29,8 @@ static constexpr int64_t largestBlock = 5120;
 static constexpr int64_t maxProducts = int64_t{1} << 28;
 
 static constexpr float leastScoreWeight = 1.0F / 64;
+/// Close calls are few, so the scores that win outright count a little too.
+static constexpr float certainScoreWeight = 0.25;
 
 namespace {
 /// Takes patches from the input of one weight's contraction.
@@ -39,9 +39,9 @@ public:
   PatchSampler(Patches patches, int64_t maxBlock, int64_t samples)
       : patches(std::move(patches)),
         sums(this->patches.getGroups(), this->patches.getColumns(), maxBlock),
-        samples(samples),
-        wanted(std::clamp(patchesPerColumn * this->patches.getColumns(),
-                          minPatches, maxPatches)) {}
+        picker(std::clamp(patchesPerColumn * this->patches.getColumns(),
+                          minPatches, maxPatches),
+               samples) {}
 
   void add(ArrayRef<int64_t> sizes, function_ref<const float *()> getInput);
   MomentSums &getSums() { return sums; }
@@ -49,29 +49,19 @@ public:
 private:
   Patches patches;
   MomentSums sums;
-  int64_t samples;
-  int64_t wanted;
-  int64_t seen = 0;
-  std::minstd_rand random;
+  PatchPicker picker;
 };
 } // namespace
 
 void PatchSampler::add(ArrayRef<int64_t> sizes,
                        function_ref<const float *()> getInput) {
   patches.setSizes(sizes);
-  const int64_t before = wanted * seen / samples;
-  const int64_t total = patches.getCount();
-  const int64_t count = std::min((wanted * ++seen / samples) - before, total);
-  if (count == 0)
+  const std::vector<int64_t> positions = picker.pick(patches.getCount());
+  if (positions.empty())
     return;
   const float *input = getInput();
-  // One patch at random from each of `count` stretches.
-  for (int64_t i = 0; i < count; ++i) {
-    const int64_t first = total * i / count;
-    const int64_t length = (total * (i + 1) / count) - first;
-    patches.read(input, first + static_cast<int64_t>(random() % length),
-                 sums.append());
-  }
+  for (const int64_t position : positions)
+    patches.read(input, position, sums.append());
 }
 
 /// On every core, unless the tensors are too small to be worth waking them.
@@ -145,7 +135,8 @@ createSamplers(const Inventory &inventory, const Simulator &simulator,
   return samplers;
 }
 
-/// A score's error counts as its probability does, and a little anyway.
+/// A score's error counts as the slope of its probability does, so most in a
+/// close call, and a little anyway.
 static void addScores(Histogram &histogram, ArrayRef<float> scores,
                       ArrayRef<float> probabilities) {
   const float mean =
@@ -153,7 +144,11 @@ static void addScores(Histogram &histogram, ArrayRef<float> scores,
   std::vector<float> weights;
   weights.reserve(probabilities.size());
   for (float probability : probabilities)
-    weights.push_back((mean > 0 ? probability / mean : 1) + leastScoreWeight);
+    weights.push_back((mean > 0 ? std::abs(probability * (certainScoreWeight +
+                                                          1 - probability)) /
+                                      mean
+                                : 1) +
+                      leastScoreWeight);
   histogram.addWeighted(scores, weights);
 }
 

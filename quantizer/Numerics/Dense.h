@@ -32,6 +32,8 @@ struct DenseRoutines {
   /// Replaces the lower triangle with its Cholesky factor, or fails if the
   /// matrix is not positive definite.
   bool (*factor)(MatrixView matrix);
+  /// Replaces each column with its solution under the matrix that has `factor`.
+  void (*solve)(MatrixView columns, MatrixView factor);
 };
 
 /// The quickest routines that this machine runs.

@@ -29,8 +29,14 @@ static bool factor(MatrixView matrix) {
          Eigen::Success;
 }
 
+static void solve(MatrixView columns, MatrixView factor) {
+  const Map lower = map(factor);
+  lower.triangularView<Eigen::Lower>().solveInPlace(map(columns));
+  lower.transpose().triangularView<Eigen::Upper>().solveInPlace(map(columns));
+}
+
 DenseRoutines pq::quantizer::PQ_GET_ROUTINES() {
   // Blocking sets the order of the sums, which must not depend on the machine.
   Eigen::setCpuCacheSizes(32 << 10, 512 << 10, 8 << 20);
-  return {addProduct, addOuterProducts, factor};
+  return {addProduct, addOuterProducts, factor, solve};
 }

@@ -15,28 +15,19 @@ using namespace pq::quantizer;
 static constexpr int floatBias = 127;
 static constexpr int maxFiniteExponent = 2 * floatBias;
 
-namespace {
-/// A float with subnormals. An integer type is all subnormals.
-struct SmallFloat {
-  int fractionBits;
-  int minExponent;
-  float largest;
-};
-} // namespace
-
-static SmallFloat describe(Baseline baseline) {
-  switch (baseline) {
-  case Baseline::Int8:
-    return {6, 0, 127.0F / 64};
-  case Baseline::Fp8:
-    return {3, -12, 448.0F / 64};
-  case Baseline::Fp16:
-    return {10, -14, 65504};
-  case Baseline::Bf16:
-    // The smallest steps stay normal floats.
-    return {7, -119, 0x1.FEp127F};
-  }
-  llvm_unreachable("every baseline has a case");
+/// Empty for a symmetric format.
+static std::vector<float> listLevels(const BaselineFormat &format) {
+  if (format.values == BaselineFormat::Values::Normal)
+    return {-1,           -0.6961928F,  -0.52507305F,  -0.3949175F,
+            -0.28444138F, -0.18477343F, -0.091050036F, 0,
+            0.0795803F,   0.1609302F,   0.2461123F,    0.33791524F,
+            0.44070983F,  0.562617F,    0.72295684F,   1};
+  std::vector<float> levels;
+  if (format.values == BaselineFormat::Values::TwosComplement)
+    for (const int64_t level : llvm::seq_inclusive(llvm::minIntN(format.width),
+                                                   llvm::maxIntN(format.width)))
+      levels.push_back(static_cast<float>(level) / format.unit);
+  return levels;
 }
 
 void Grid::setStep(int biasedExponent, double step) {
@@ -45,14 +36,13 @@ void Grid::setStep(int biasedExponent, double step) {
                                static_cast<float>(1 / step)};
 }
 
-Grid::Grid(Baseline baseline)
-    : key(toString(baseline)), width(quantizer::getWidth(baseline)),
-      largest(describe(baseline).largest) {
-  const SmallFloat format = describe(baseline);
-  for (int biased = 0; biased <= maxFiniteExponent; ++biased)
-    setStep(biased,
-            std::ldexp(1.0, std::max(biased - floatBias, format.minExponent) -
-                                format.fractionBits));
+Grid::Grid(const BaselineFormat &format)
+    : baseline(&format), levels(listLevels(format)), key(format.name),
+      width(format.width), largest(format.largest / format.unit) {
+  const int minExponent = format.minExponent - std::ilogb(format.unit);
+  for (int biased = 0; biased <= maxFiniteExponent && isSymmetric(); ++biased)
+    setStep(biased, std::ldexp(1.0, std::max(biased - floatBias, minExponent) -
+                                        format.fractionBits));
 }
 
 Grid::Grid(PositFormat format, bool flush, std::optional<posit::Window> window,
@@ -80,9 +70,19 @@ Grid::Grid(PositFormat format, bool flush, std::optional<posit::Window> window,
   }
 }
 
+/// A tie goes to the level of even number.
+static float findNearest(llvm::ArrayRef<float> levels, float value) {
+  const size_t above = std::clamp<size_t>(
+      llvm::lower_bound(levels, value) - levels.begin(), 1, levels.size() - 1);
+  const float middle = (levels[above - 1] + levels[above]) / 2;
+  const bool goesUp = value == middle ? above % 2 == 0 : value > middle;
+  return levels[goesUp ? above : above - 1];
+}
+
 float Grid::roundSlowly(float value) const {
   if (!posit)
-    return value;
+    return isSymmetric() || std::isnan(value) ? value
+                                              : findNearest(levels, value);
   if (std::abs(value) <= getFlushLimit(*posit, flush))
     return 0;
   return positToFloat(*posit, positFromFloat(*posit, value));
@@ -116,6 +116,9 @@ double Grid::predictSquaredError(double centre, double spread) const {
     return (beyond * beyond) + (spread * spread / 12);
   if (posit)
     return predictPositError(*posit, flush, centre, spread);
+  if (!isSymmetric())
+    return std::pow(centre - round(static_cast<float>(centre)), 2) +
+           (spread * spread / 12);
   const double magnitude = std::abs(centre);
   const auto held = static_cast<float>(std::min<double>(magnitude, largest));
   const double step = getBinade(held).step;

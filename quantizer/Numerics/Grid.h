@@ -22,7 +22,7 @@ public:
   /// `span` is the counts that the window may have, wherever it is moved.
   Grid(PositFormat format, bool flush,
        std::optional<posit::Window> window = std::nullopt, int64_t span = 0);
-  explicit Grid(Baseline baseline);
+  explicit Grid(const BaselineFormat &format);
 
   /// Saturates. A tie may go the other way than it does in a kernel.
   float round(float value) const {
@@ -47,6 +47,11 @@ public:
 
   /// Absent for a baseline.
   const std::optional<PositFormat> &getPosit() const { return posit; }
+  /// Null for a posit.
+  const BaselineFormat *getBaseline() const { return baseline; }
+  bool isSymmetric() const { return levels.empty(); }
+  /// The neighbours that must share a scale, or 0.
+  int64_t getBlockSize() const { return baseline ? baseline->blockSize : 0; }
   const std::optional<posit::Window> &getWindow() const { return window; }
   int64_t getSpan() const { return span; }
   bool flushes() const { return flush; }
@@ -71,6 +76,9 @@ private:
 
   std::array<Binade, 256> binades;
   std::optional<PositFormat> posit;
+  const BaselineFormat *baseline = nullptr;
+  /// All values in rising order, where they are not symmetric.
+  std::vector<float> levels;
   std::optional<posit::Window> window;
   int64_t span = 0;
   std::string key;
@@ -85,9 +93,14 @@ struct Encoding {
   Grid grid;
   /// By channel, and then by group.
   std::vector<float> scales = {1.0F};
-  /// The equal parts of a channel that each have a scale.
+  /// The parts of a channel that each have a scale.
   int64_t groups = 1;
   float offset = 0;
+
+  /// Only the last block of a block format may be shorter.
+  int64_t getGroupSize(int64_t columns) const {
+    return grid.getBlockSize() != 0 ? grid.getBlockSize() : columns / groups;
+  }
 };
 
 } // namespace pq::quantizer

@@ -1,28 +1,60 @@
-//===- Baseline.h - The formats that posits are compared with -------------===//
+//===- Baseline.h - The formats that posits are compared with ---*- C++ -*-===//
 
 #ifndef PQ_QUANTIZER_PLAN_BASELINE_H
 #define PQ_QUANTIZER_PLAN_BASELINE_H
 
-#include "llvm/ADT/StringRef.h"
+#include "quantizer/Plan/Request.h"
 
-#include <array>
+#include "llvm/ADT/ArrayRef.h"
 
 namespace pq::quantizer {
 
-/// These are only ever simulated.
-enum class Baseline : uint8_t { Int8, Fp8, Fp16, Bf16 };
+/// A format that is only ever simulated. Most are a float with subnormals, and
+/// an integer is all subnormals.
+struct BaselineFormat {
+  enum class Values : uint8_t {
+    Symmetric,
+    /// With one more below zero.
+    TwosComplement,
+    /// QLoRA's NF4: quantiles of a normal distribution.
+    Normal,
+  };
 
-inline constexpr std::array baselines = {Baseline::Int8, Baseline::Fp8,
-                                         Baseline::Fp16, Baseline::Bf16};
+  /// Null if there is none of that name.
+  static const BaselineFormat *find(llvm::StringRef name);
 
-inline llvm::StringRef toString(Baseline baseline) {
-  constexpr std::array names = {"int8", "fp8-e4m3", "fp16", "bf16"};
-  return names.at(static_cast<size_t>(baseline));
-}
+  llvm::StringLiteral name;
+  unsigned width;
+  Values values;
+  int fractionBits;
+  int minExponent;
+  float largest;
+  /// The value that calibration takes for 1, where a posit is most precise.
+  float unit;
+  ScaleKind scales;
+  /// The neighbours that share a scale; 0 where calibration chooses.
+  int64_t blockSize;
+  /// What goes with weights of this format, unless another is named.
+  llvm::StringLiteral activations;
+};
 
-inline unsigned getWidth(Baseline baseline) {
-  return baseline == Baseline::Int8 || baseline == Baseline::Fp8 ? 8 : 16;
-}
+struct Baseline {
+  /// Reads a format's name, or two as WEIGHTS/ACTIVATIONS.
+  static std::optional<Baseline> parse(llvm::StringRef text);
+  static Baseline getInt8() { return *parse("int8"); }
+
+  const BaselineFormat *weights;
+  const BaselineFormat *activations;
+
+  bool operator==(const Baseline &) const = default;
+};
+
+/// As `Baseline::parse` reads it.
+std::string toString(Baseline baseline);
+
+std::vector<Baseline> listAllBaselines();
+/// The few that every build is compared with.
+std::vector<Baseline> listUsualBaselines();
 
 } // namespace pq::quantizer
 

@@ -61,6 +61,9 @@ struct Techniques {
   bool groups = true;
   /// Lets a product of narrow weights round a wide input to int16.
   bool inputRounding = true;
+  /// Rounds each weight again, for the inputs that it gets from the rounded
+  /// layers before it.
+  bool reconstruction = false;
 };
 
 /// Limits for the choice of widths.

@@ -11,13 +11,7 @@ else()
   message(WARNING "Reports will have no charts; for them, run: npm install chart.js@3")
 endif()
 
-add_custom_command(
-  OUTPUT PageFiles.cpp
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=PageFiles.cpp "-DFILES=${page_files}"
-          -DHEADER=report/Html/PageFiles.h -DFUNCTION=pq::getPageFile
-          -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
-  DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
-  VERBATIM)
+pq_embed(PageFiles.cpp report/Html/PageFiles.h pq::getPageFile ${page_files})
 
 pq_add_library(PQHtml
   Magnitudes.cpp

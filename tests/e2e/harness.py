@@ -214,6 +214,12 @@ class Build:
             with np.load(result) as arrays:
                 return dict(arrays)
 
+    def export(self):
+        """The path of the quantized network as ONNX."""
+        path = self.folder.with_name("exported.onnx")
+        tool("export", self.folder, "-o", path)
+        return path
+
     def check_guard_pages(self, samples):
         if guard_pages.runs_here(guard_pages.read_manifest(self.folder)):
             first = {name: array[0] for name, array in samples.items()}

@@ -123,6 +123,16 @@ def fire():
     return net.model((1, 3, 15, 15), ("y", "features"))
 
 
+def relay(rows, columns):
+    """Stores its input as `stored`, and gives it back."""
+    net = Layers()
+    for source, result in ("x", "stored"), ("stored", "y"):
+        net.op(
+            "MatMul", source, net.constant(np.eye(columns, dtype="f4")), output=result
+        )
+    return net.model((rows, columns))
+
+
 def quotient():
     """Divides by an input, so that the synthetic 0 is rejected."""
     nodes = [make_node("Div", ["a", "b"], ["y"])]

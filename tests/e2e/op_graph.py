@@ -80,11 +80,13 @@ class Graph:
             run_reference(reference, samples) if reference.graph.output else {}
         )
         model = self.make_model(self.nodes, self.outputs)
-        actual = compile_model(model, scratch, "--format", "fp32", *options).run(
-            samples
-        )
+        build = compile_model(model, scratch, "--format", "fp32", *options)
+        results = {"library": build.run(samples)}
+        if not options:
+            results["export"] = run_reference(build.export(), samples)
         faults = [
-            helper.printable_node(node)
+            f"{source}: {helper.printable_node(node)}"
+            for source, actual in results.items()
             for node in self.nodes
             if not all(agree(expected[name], actual[name]) for name in node.output)
         ]

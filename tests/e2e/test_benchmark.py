@@ -197,3 +197,29 @@ def test_microcontrollers_are_counted(tmp_path):
     assert 0 < arm < riscv
     ratio = float(printed.strip().splitlines()[-1].split("|")[-2])
     assert 0.5 < ratio < 2
+
+
+@pytest.fixture
+def laid_out(tmp_path):
+    """A small model, laid out as the benchmarks take it."""
+    model = networks.perceptron()
+    save_model(model, tmp_path / "model.onnx")
+    for seed, name in enumerate(["calib.npz", "test.npz"]):
+        save_samples(random_samples(model, 32, seed), tmp_path / name)
+    return tmp_path
+
+
+def test_formats_sets_posits_beside_the_best_of_each_width(laid_out):
+    rows = read_rows(run_script("formats.py", laid_out).stdout, laid_out.name)
+    posits = [float(row["Posit"]) for row in rows]
+    assert len(rows) == 3 and posits == sorted(posits, reverse=True)
+    for row, posit in zip(rows, posits, strict=True):
+        best = max(
+            float(row[f"Best {kind}"].split(",")[0]) for kind in ("integer", "float")
+        )
+        assert float(row["Posit lead"]) == pytest.approx(posit - best, abs=0.11)
+
+
+def test_webassembly_times_both_sides(laid_out):
+    [row] = read_rows(run_script("webassembly.py", laid_out).stdout, laid_out.name)
+    assert float(row["Ratio"]) > 0

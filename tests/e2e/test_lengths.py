@@ -30,10 +30,12 @@ def split(samples):
 def check(model, samples, scratch, *options, floor=100):
     build = compile_model(model, scratch, *options, calibration=samples)
     feeds = split(samples)
-    for pair in zip(
-        run_each(model, feeds), run_feeds(build.folder, feeds), strict=True
-    ):
-        assert_close(*pair, floor)
+    results = [run_feeds(build.folder, feeds)]
+    if not options:
+        results.append(run_each(build.export(), feeds))
+    for actual in results:
+        for pair in zip(run_each(model, feeds), actual, strict=True):
+            assert_close(*pair, floor)
     return build
 
 
@@ -226,7 +228,12 @@ def test_suppression_picks_onnx_runtimes_boxes(machine, most, centered, tmp_path
     samples["scores"][1] *= 0.5
     inputs = {name: array.shape[1:] for name, array in samples.items()}
     model = make_model(net.nodes, inputs, ["y"], net.weights)
-    check(model, samples, tmp_path, "--target", *machine.split())
+    build = check(model, samples, tmp_path, "--target", *machine.split())
+    feeds = split(samples)
+    for pair in zip(
+        run_each(model, feeds), run_each(build.export(), feeds), strict=True
+    ):
+        assert_close(*pair, floor=100)
 
 
 def test_a_detector_is_quantized_and_judged_before_its_suppression(tmp_path):

@@ -133,7 +133,9 @@ def test_a_core_with_no_fpu_pays_more_for_wide_products(tmp_path):
     net.dense(net.op("Relu", net.dense(x, 128, 64)), 64, 10, output="y")
     model = net.model((1, 3, 16, 16))
     samples = random_samples(model, 32)
-    host = compile_model(model, tmp_path, calibration=samples)
+    # With the nearest codes, there is error enough to be worth some widening.
+    nearest = "--without", "compensation"
+    host = compile_model(model, tmp_path, *nearest, calibration=samples)
     home = host.folder.parent
 
     def count_instructions(*options):
@@ -142,4 +144,4 @@ def test_a_core_with_no_fpu_pays_more_for_wide_products(tmp_path):
         return parse_json(tool("bench", folder, "--json").stdout)["instructions"]
 
     borrowed = count_instructions("--plan", host.folder / "plan.json")
-    assert count_instructions("--calib", home / "calib.npz") < 0.9 * borrowed
+    assert count_instructions("--calib", home / "calib.npz", *nearest) < 0.9 * borrowed

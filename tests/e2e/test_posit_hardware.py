@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import struct
 from fractions import Fraction
 from pathlib import Path
@@ -115,6 +116,16 @@ def test_truncating_hooks_give_the_bits_of_the_host(tmp_path):
     actual = build.run(samples)
     assert_same_bits(rebuild(build, *hooks).run(samples), actual)
     assert_close(run_reference(model, samples), actual, 20)
+
+
+def test_weights_stay_in_registers_and_the_callers_are_restored(tmp_path):
+    options = "--target", "phee-p8", "--format", "8", "--emit", "asm"
+    build = compile_model(networks.relay(4, 40), tmp_path, *options)
+    assembly = (build.folder / "model.s").read_text()
+    operands = {int(n) for n in re.findall(r"qmadd\.s p\d+, p(\d+)", assembly)}
+    assert operands >= set(range(2, 32))
+    saved = {int(n) for n in re.findall(r"psw p(\d+)", assembly)}
+    assert saved == {8, 9, *range(18, 28)}
 
 
 @pytest.mark.parametrize("core", ["phee-p8", "phee-p16"])

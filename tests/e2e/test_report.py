@@ -31,7 +31,7 @@ from onnx.helper import make_node
 
 def what_eval_repeats(report):
     del report["comparison"]["latency"], report["baselines"], report["diagnosis"]
-    del report["usage"]
+    del report["usage"], report["sensitivity"]
     return report
 
 

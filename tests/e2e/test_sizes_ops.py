@@ -109,10 +109,15 @@ def test_operators(fill, tmp_path):
     model = graph.build()
     feeds = [graph.feed(n=n, m=m) for n, m in PAIRS]
     build = compile_model(model, tmp_path, "--format", "fp32", *BOUNDS)
-    results = zip(run_each(model, feeds), run_feeds(build.folder, feeds), strict=True)
+    exact = run_each(model, feeds)
+    results = {
+        "library": run_feeds(build.folder, feeds),
+        "export": run_each(build.export(), feeds),
+    }
     faults = [
-        (name, pair)
-        for pair, (expected, actual) in zip(PAIRS, results, strict=True)
+        (source, name, pair)
+        for source, outputs in results.items()
+        for pair, expected, actual in zip(PAIRS, exact, outputs, strict=True)
         for name in expected
         if not agree(expected[name], actual[name])
     ]

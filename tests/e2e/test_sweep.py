@@ -44,8 +44,8 @@ def test_rows_match_separate_builds(small, tmp_path):
     result = parse_json((tmp_path / "sweep.json").read_text())
     assert (result["data"], result["samples"]) == ("evaluation", 40)
     rows = {row["format"]: row for row in result["rows"]}
-    assert list(rows) == ["FP32", *BUILDS, "int8", "fp8-e4m3", "fp16", "bf16"]
-    assert [row["simulated"] for row in rows.values()] == [False] * 5 + [True] * 4
+    assert list(rows)[:9] == ["FP32", *BUILDS, "int8", "fp8-e4m3", "fp16", "bf16"]
+    assert [row["simulated"] for row in rows.values()] == [False] * 5 + [True] * 16
 
     expected = run_reference(model, samples)["y"]
     for name, options in BUILDS.items():
@@ -104,7 +104,7 @@ def test_every_row_starts_its_state_afresh(tmp_path):
         ("--formats 8,,16", "'' is not a format"),
         ("--formats posit<8,1", "'posit<8,1' is not a format"),
         ("--formats 4/8/16", "'8/16' is not a format"),
-        ("--formats 8 --compare int4", "found 'int4'"),
+        ("--formats 8 --compare int9", "found 'int9'"),
         ("--formats 8 --compare int8", "--compare needs --calib"),
         ("--formats 8 --max-ram 1K", "--max-ram"),
     ],

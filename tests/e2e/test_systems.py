@@ -84,7 +84,14 @@ def test_a_program_links_for_macos(library, fashion, tmp_path):
     build = fashion("--target", "macos-arm64", *THREADED)
     compile_caller(build, "arm64-apple-macos11", tmp_path)
     system = "-dynamic", "-arch", "arm64", "-platform_version", "macos", "11.0", "11.0"
-    imports = ["pthread_create", "pthread_join", "dispatch_release", "dispatch_semaphore_create", "dispatch_semaphore_signal", "dispatch_semaphore_wait"]
+    imports = [
+        "pthread_create",
+        "pthread_join",
+        "dispatch_release",
+        "dispatch_semaphore_create",
+        "dispatch_semaphore_signal",
+        "dispatch_semaphore_wait",
+    ]
     allowed = [word for name in imports for word in ("-U", f"_{name}")]
     link = "main.o", build.folder / library, "-fatal_warnings", "-fixup_chains"
     execute("ld64.lld-22", *system, *allowed, *link, cwd=tmp_path)

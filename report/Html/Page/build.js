@@ -27,44 +27,13 @@ function showUsage({ files, call, link, example }) {
   byId("usage-commands").textContent = `${link.join(" ")}\n${example.join(" ")}`;
 }
 
-function drawAccuracy(rows) {
-  const lengths = rows.map(getWorstDecibels).filter(Number.isFinite);
-  const longest = Math.max(1, ...lengths);
-  fitToBars("accuracy-chart", rows.length);
-  drawChart("accuracy-chart", "The dB of this library and of the simulated formats", () => ({
-    type: "bar",
-    data: {
-      labels: rows.map(nameRow),
-      datasets: [{
-        data: rows.map((row) => ({
-          x: Math.max(0, Math.min(getWorstDecibels(row), 1.1 * longest)),
-          y: nameRow(row),
-          label: formatDecibels(getWorstDecibels(row), " dB") +
-            (isNarrow() ? "" : `, with ${formatBytes(row.memory.weight_bytes)} of weights`),
-        })),
-        backgroundColor: rows.map((row) => colour(row.simulated ? "grey" : "blue")),
-        borderRadius: 3,
-      }],
-    },
-    options: {
-      indexAxis: "y",
-      scales: {
-        x: { min: 0, suggestedMax: 1.45 * longest, title: titled("dB from FP32") },
-        y: { grid: { display: false } },
-      },
-      plugins: { legend: { display: false }, tooltip: { enabled: false } },
-    },
-    plugins: [pointLabels],
-  }));
-}
-
 function showAccuracy({ comparison, baselines, memory, diagnosis }) {
   const library = { ...(baselines?.library ?? comparison), format: "this library", memory };
   const reference = { ...library, format: "FP32", isReference: true, memory: { weight_bytes: memory.fp32_weight_bytes } };
   const rows = [library, ...(baselines?.simulated ?? [])];
   new Table("accuracy-table", accuracyColumns, [reference, ...rows]);
   byId("accuracy-chart").hidden = !baselines;
-  if (baselines) drawAccuracy(rows);
+  if (baselines) drawAgainstBytes("accuracy", rows, measures.decibels);
 
   let note = "To see int8 and other formats beside it, build with --calib DATA and --compare all.";
   if (baselines) note = "The library was compiled and run; the other formats are simulated.";
@@ -143,6 +112,8 @@ function showBuild({ report, layers, tensors, histograms, buffers }) {
     layer.step = step;
     layer.decibels = errors.has(layer.name) ? getDecibels(errors.get(layer.name)) : null;
   });
+  const sensitivity = new Map((report.sensitivity ?? []).map((row) => [row.tensor, row]));
+  for (const tensor of tensors) tensor.sensitivity = sensitivity.get(tensor.name);
   showFigures(report);
   showUsage(report.usage);
   byId("tensors").hidden = tensors.length === 0;

@@ -113,6 +113,9 @@ function showTensors(name, tensors, layers, source) {
     { title: "Own dB", value: (tensor) => tensor.expected_db, format: (value) => formatDecibels(value) },
     { title: "Measured dB", value: (tensor) => (tensor.kind === "weight" ? null : layers[tensor.layer].decibels),
       format: (value) => formatDecibels(value) },
+    { title: "dB alone", value: (tensor) => tensor.sensitivity?.alone_db, format: (value) => formatDecibels(value) },
+    { title: "Error %", value: ({ sensitivity }) => sensitivity && 100 * sensitivity.error_share,
+      format: (share) => formatShare(share).slice(0, -1) },
     { title: "Clipped %", value: ({ histogram }) => histogram && (100 * histogram.clipped) / histogram.values,
       format: (share) => formatShare(share).slice(0, -1) },
   ], tensors, { csvName: `${name}-tensors.csv`, onSelect: reveal });

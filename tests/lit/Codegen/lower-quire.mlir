@@ -70,3 +70,28 @@ func.func @vectors(%v: vector<4x!posit<16, 2>>) {
   %r = posit.quire_mul_add %q, %v, %v : !posit.quire<16, 2>, vector<4x!posit<16, 2>>
   return
 }
+
+// -----
+
+// What a loop does not change is loaded once, and a sum in range is rounded once.
+// XPOSIT-LABEL: @held
+// XPOSIT: plw p2
+// XPOSIT: scf.for
+// XPOSIT: plw p0{{.*}}qmadd.s p0, p2", "*m"
+// XPOSIT: qround.s
+// XPOSIT-NOT: qround.s
+!p = !posit<16, 2>
+!q = !posit.quire<16, 2>
+func.func @held(%a: !llvm.ptr, %b: !llvm.ptr, %one: i32, %count: i32) -> !p {
+  %y = llvm.load %b : !llvm.ptr -> i16
+  %zero = posit.quire_clear : !q
+  %sum = scf.for %i = %one to %count step %one iter_args(%q = %zero) -> !q : i32 {
+    %x = llvm.load %a : !llvm.ptr -> i16
+    %left = posit.bitcast %x : i16 to !p
+    %right = posit.bitcast %y : i16 to !p
+    %next = posit.quire_mul_add %q, %left, %right : !q, !p
+    scf.yield %next : !q
+  }
+  %rounded = posit.quire_round %sum {posit.in_range} : !q to !p
+  return %rounded : !p
+}

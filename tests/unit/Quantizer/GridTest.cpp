@@ -46,10 +46,10 @@ static float roundByLlvm(float value, const llvm::fltSemantics &semantics) {
 }
 
 TEST(Grid, RoundsBaselinesAsLlvmDoes) {
-  const Grid int8(Baseline::Int8);
-  const Grid fp8(Baseline::Fp8);
-  const Grid fp16(Baseline::Fp16);
-  const Grid bf16(Baseline::Bf16);
+  const Grid int8(*BaselineFormat::find("int8"));
+  const Grid fp8(*BaselineFormat::find("fp8-e4m3"));
+  const Grid fp16(*BaselineFormat::find("fp16"));
+  const Grid bf16(*BaselineFormat::find("bf16"));
   for (float value : drawWide()) {
     ASSERT_EQ(int8.round(value / 64) * 64,
               std::clamp(std::rint(value), -127.0F, 127.0F));
