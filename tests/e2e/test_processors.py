@@ -138,7 +138,8 @@ def test_python_says_what_is_missing(for_avx2):
     script = "import sys, posit_quantize as pq; pq.Session(sys.argv[1])"
     result = subprocess.run(
         ["qemu-x86_64", "-cpu", "Nehalem", sys.executable, "-c", script, for_avx2[0]],
-        env=os.environ | {"PYTHONPATH": str(PACKAGES)},
+        # A host may pin NumPy's kernels to its own processor.
+        env=os.environ | {"PYTHONPATH": str(PACKAGES), "OPENBLAS_CORETYPE": "Nehalem"},
         capture_output=True,
         text=True,
         check=False,
