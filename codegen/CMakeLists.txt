@@ -83,6 +83,7 @@ pq_add_library(PQCodegen
   Object/PortableBitcode.cpp
   Object/ProcessorCheck.cpp
   Object/Selftest.cpp
+  Object/ShapeForWasm.cpp
   Object/StandIn.cpp
   Object/ThreadPool.cpp
   Object/TightenLoops.cpp

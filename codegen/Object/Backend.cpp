@@ -207,6 +207,8 @@ Error codegen::optimize(Module &module, TargetMachine &machine,
       tightenLoops(function, functions);
     expandWideDivisions(function);
     avoidLlvmBugs(function, machine);
+    if (triple.isWasm())
+      shapeForWasm(function);
   }
   return Error::success();
 }

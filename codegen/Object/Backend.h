@@ -34,9 +34,10 @@ llvm::Expected<std::string> emitMachineCode(llvm::Module &module,
 llvm::Error checkSelfContained(llvm::StringRef object,
                                llvm::ArrayRef<std::string> allowed);
 
-/// This must follow InstCombine, which would undo it.
+/// These must follow InstCombine, which would undo them.
 void avoidLlvmBugs(llvm::Function &function,
                    const llvm::TargetMachine &machine);
+void shapeForWasm(llvm::Function &function);
 
 } // namespace pq::codegen
 

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -10,7 +11,14 @@ import decoders
 import networks
 import numpy as np
 import pytest
-from harness import compile_model, decibels, execute, make_model, refusal
+from harness import (
+    admit_non_finite,
+    compile_model,
+    decibels,
+    execute,
+    make_model,
+    refusal,
+)
 from onnx.helper import make_node
 
 WASM = ("--target", "wasm32")
@@ -40,6 +48,23 @@ def test_the_module_gives_the_librarys_bits(fashion):
         "i32x4.dot_i16x8_s"
         in execute("llvm-objdump-22", "-d", build.folder / "libfashion.a").stdout
     )
+
+
+def test_bounds_keep_nan(tmp_path):
+    x = np.float32([0, 6, np.nan, -1, 1, 7, np.inf, -np.inf])[None, None]
+    nodes = [make_node(op, ["x", "six"], [op]) for op in ("Max", "Min")]
+    model = make_model(nodes, {"x": (1, 8)}, ["Max", "Min"], {"six": np.float32(6)})
+    build = compile_model(admit_non_finite(model), tmp_path, "--format", "fp32", *WASM)
+    outputs = build.run({"x": x})
+    np.testing.assert_array_equal(outputs["Max"], np.maximum(x, 6))
+    np.testing.assert_array_equal(outputs["Min"], np.minimum(x, 6))
+
+
+def test_conversions_and_bounds_are_single_instructions(fashion):
+    archive = fashion(*WASM, "--format", "posit8").folder / "libfashion.a"
+    code = execute("llvm-objdump-22", "-d", archive).stdout
+    assert "f32x4.pmin" in code
+    assert not re.search(r"extract_lane_s.*\n.*f32\.convert", code)
 
 
 @pytest.mark.parametrize(
