@@ -34,10 +34,13 @@ pq_add_library(PQQuantizer
   Choose/SimulateBaseline.cpp
   Choose/WindowSteps.cpp
   Fit/Aim.cpp
+  Fit/Emphasis.cpp
   Fit/FitActivation.cpp
   Fit/FitWeight.cpp
   Fit/Gptq.cpp
   Fit/Search.cpp
+  Measure/Centring.cpp
+  Measure/ChannelSizes.cpp
   Measure/Distortion.cpp
   Measure/Equalization.cpp
   Measure/Fidelity.cpp

@@ -68,15 +68,26 @@ Calibration::getStatistics(StatisticsOptions options, bool needsSamples) {
   return cachedStatistics[key] = std::move(statistics);
 }
 
-static StatisticsOptions chooseStatistics(bool hasNarrowWeights,
-                                          bool hasNarrowActivations,
+static StatisticsOptions chooseStatistics(bool hasNarrowWeights, Shifts shifts,
                                           ScaleKind scales,
                                           const Techniques &techniques) {
   const bool allowsShifts = techniques.shifts && scales != ScaleKind::None;
-  return {.shifts = hasNarrowActivations && allowsShifts,
+  return {.shifts = allowsShifts ? shifts : Shifts::None,
           .rowShifts = allowsShifts,
           .moments = hasNarrowWeights,
           .centres = hasNarrowWeights && techniques.biasCorrection};
+}
+
+/// Centring needs an offset, and narrow tensors of one relative precision.
+static Shifts chooseShifts(const Request &request) {
+  auto isEven = [](const FormatRequest &format) {
+    return format.kind == FormatRequest::Kind::Float ||
+           format.width >= minPlainWidth || format.es.value_or(0) >= 2;
+  };
+  return request.techniques.offsets && !request.core &&
+                 isEven(request.weights) && isEven(request.activations)
+             ? Shifts::Centred
+             : Shifts::Balanced;
 }
 
 /// Whether some tensor of a kind may be a posit of less than `width` bits.
@@ -168,11 +179,13 @@ Expected<Plan> Calibration::choosePlan(const Request &request, Judge *judge,
   const bool hasNarrowActivations =
       mayBe(minPlainWidth, TensorKind::Activation) &&
       !keepsActivationsWide(inventory, request, dataset.has_value());
-  Expected<const Statistics &> statistics =
-      getStatistics(chooseStatistics(hasNarrowWeights, hasNarrowActivations,
-                                     request.scales, request.techniques),
-                    hasNarrowWeights || mayBe(PositFormat::maxWidth + 1,
-                                              TensorKind::Activation));
+  Expected<const Statistics &> statistics = getStatistics(
+      chooseStatistics(hasNarrowWeights,
+                       hasNarrowActivations ? chooseShifts(request)
+                                            : Shifts::None,
+                       request.scales, request.techniques),
+      hasNarrowWeights ||
+          mayBe(PositFormat::maxWidth + 1, TensorKind::Activation));
   if (!statistics)
     return statistics.takeError();
 
@@ -295,15 +308,26 @@ Expected<Simulation> Calibration::simulate(Baseline baseline,
                                            Techniques techniques) {
   if (!dataset)
     return createStringError("this needs calibration data");
-  Expected<const Statistics &> statistics = getStatistics(
-      chooseStatistics(/*hasNarrowWeights=*/true, /*hasNarrowActivations=*/true,
-                       ScaleKind::Any, techniques),
-      /*needsSamples=*/true);
-  if (!statistics)
-    return statistics.takeError();
+  auto observe = [&](bool forWeights, Shifts shifts) {
+    return getStatistics(
+        chooseStatistics(forWeights, shifts, ScaleKind::Any, techniques),
+        /*needsSamples=*/true);
+  };
+  Expected<const Statistics &> balanced = observe(true, Shifts::Balanced);
+  if (!balanced)
+    return balanced.takeError();
+  // Powers of two hardly change how such weights round, so their moments serve.
+  const bool centres = techniques.offsets && baseline.weights->isFp8() &&
+                       baseline.activations->isFp8();
+  Expected<const Statistics &> ofActivations =
+      observe(!centres, centres ? Shifts::Centred : Shifts::Balanced);
+  if (!ofActivations)
+    return ofActivations.takeError();
   progress("simulating " + toString(baseline));
-  Encoder encoder(inventory, *statistics, ScaleKind::Any, techniques);
-  return simulateBaseline(baseline, inventory, *simulator, encoder,
+  Encoder weights(inventory, *balanced, ScaleKind::Any, techniques);
+  const Encoder activations(inventory, *ofActivations, ScaleKind::Any,
+                            techniques);
+  return simulateBaseline(baseline, inventory, *simulator, weights, activations,
                           techniques.reconstruction ? &*dataset : nullptr,
                           advance);
 }

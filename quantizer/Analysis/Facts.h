@@ -93,6 +93,11 @@ inline constexpr double minLargeOffset = 16;
 std::vector<OutputRole> findOutputRoles(mlir::func::FuncOp network,
                                         const FactAnalysis &facts);
 
+/// The contractions that give outputs their units or their classes.
+std::vector<mlir::Operation *>
+findScoringLayers(mlir::func::FuncOp network, const FactAnalysis &facts,
+                  llvm::ArrayRef<OutputRole> roles);
+
 } // namespace pq::quantizer
 
 #endif // PQ_QUANTIZER_ANALYSIS_FACTS_H

@@ -13,7 +13,8 @@ using namespace pq::quantizer;
 
 Inventory::Inventory(func::FuncOp network)
     : network(network), tensors(findStoredTensors(network)), uses(network),
-      roles(findOutputRoles(network, uses.getFactAnalysis())) {
+      roles(findOutputRoles(network, uses.getFactAnalysis())),
+      scoringLayers(findScoringLayers(network, uses.getFactAnalysis(), roles)) {
   for (auto kernel : network.getOps<nn::KernelOp>()) {
     kernels.push_back(kernel);
     work += countWork(kernel);

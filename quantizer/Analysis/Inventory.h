@@ -35,15 +35,21 @@ public:
   /// An activation's only reader, if that is a softmax of its elements.
   nn::KernelOp findSoftmaxOf(size_t tensor) const;
 
+  /// Whether an output, or its softmax, has a unit for each of this
+  /// contraction's channels. They may be the scores of classes.
+  bool givesScores(mlir::Operation *contraction) const {
+    return llvm::is_contained(scoringLayers, contraction);
+  }
+
   /// The ONNX nodes that compute an activation, or that read a weight.
   std::vector<std::string> getNodes(size_t tensor) const;
 
-  /// The multiply-adds of one sample, and the elements that it stores.
   /// Whether the network is a language model that has a cache.
   bool isDecoder() const {
     return llvm::any_of(getKernels(),
                         [](nn::KernelOp kernel) { return kernel.appends(); });
   }
+  /// The multiply-adds of one sample, and the elements that it stores.
   int64_t getWork() const { return work; }
 
   /// Tells `advance` that all tensors before this one are fitted.
@@ -55,6 +61,7 @@ private:
   std::vector<StoredTensor> tensors;
   UseAnalysis uses;
   std::vector<OutputRole> roles;
+  std::vector<mlir::Operation *> scoringLayers;
   llvm::DenseMap<mlir::Value, size_t> places;
   llvm::DenseMap<size_t, size_t> codeSources;
   /// The elements of all weights before each tensor, and then their total.

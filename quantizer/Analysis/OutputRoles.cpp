@@ -140,3 +140,20 @@ std::vector<OutputRole> quantizer::findOutputRoles(func::FuncOp network,
                      facts.get(output).hasProbabilities});
   return roles;
 }
+
+std::vector<Operation *>
+quantizer::findScoringLayers(func::FuncOp network, const FactAnalysis &facts,
+                             ArrayRef<OutputRole> roles) {
+  std::vector<Operation *> layers;
+  for (auto [output, role] :
+       llvm::zip_equal(network.front().getTerminator()->getOperands(), roles)) {
+    if (role.row == Row::Other || role.row == Row::Tokens)
+      continue;
+    Operation *source = findRowSource(output, facts);
+    if (auto softmax = dyn_cast_if_present<nn::SoftmaxOp>(source))
+      source = findRowSource(softmax.getInput(), facts);
+    if (source && nn::isContraction(source))
+      layers.push_back(source);
+  }
+  return layers;
+}

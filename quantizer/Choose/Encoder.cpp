@@ -20,6 +20,9 @@ static constexpr double gptqAllowance = 2;
 /// Groups slow a kernel down, so only weights narrower than this have them.
 static constexpr unsigned minUngroupedWidth = 8;
 
+/// From this width up, a classifier's weights seldom change which class leads.
+static constexpr unsigned minEvenWidth = 8;
+
 StringRef Encoder::whyFloat(size_t tensor) const {
   Value value = inventory.getTensors()[tensor].value;
   const UseAnalysis &uses = inventory.getUses();
@@ -117,20 +120,32 @@ Encoder::Weight Encoder::fitWeight(size_t tensor,
                                    const std::vector<Grid> &grids,
                                    const Aim *aim) {
   const WeightMatrix exact = readWeight(tensor);
+  const TensorStatistics &seen = statistics[tensor];
+  const unsigned width = grids.front().getWidth();
+  WeightProblem problem = makeProblem(tensor, exact);
+  std::optional<Emphasis> emphasis;
+  std::vector<float> importance;
+  if (usesGptq(tensor, width) && width < minEvenWidth &&
+      !seen.scoredInputs.empty()) {
+    emphasis =
+        findEmphasis(exact, seen.shifts, seen.scoredInputs, *seen.moments);
+    for (const int64_t row : llvm::seq(exact.getRows()))
+      for (auto [shared, own] :
+           llvm::zip_equal(problem.importance, emphasis->variances.getRow(row)))
+        importance.push_back(shared + own);
+    problem.importance = importance;
+  }
   Weight weight{
-      fitter.fit(makeProblem(tensor, exact), getWeightSpace(tensor, grids)),
-      std::nullopt,
-      {}};
+      fitter.fit(problem, getWeightSpace(tensor, grids)), std::nullopt, {}};
   Encoding &encoding = weight.fit.encoding;
-  const unsigned width = encoding.grid.getWidth();
   const bool hasCorrection = width < minPlainWidth && correctsBias(tensor);
   if (!hasCorrection && !usesGptq(tensor, width))
     return weight;
-  const InputMoments &moments =
-      aim ? aim->moments : *statistics[tensor].moments;
+  const InputMoments &moments = aim ? aim->moments : *seen.moments;
   WeightMatrix &rounded = weight.rounded.emplace(aim ? aim->weights : exact);
   if (usesGptq(tensor, width))
-    roundByGptq(rounded, encoding, getScales(encoding.grid), moments);
+    roundByGptq(rounded, encoding, getScales(encoding.grid), moments,
+                emphasis ? &*emphasis : nullptr);
   else
     roundToNearest(rounded, encoding);
   if (hasCorrection)

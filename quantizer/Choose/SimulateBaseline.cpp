@@ -45,6 +45,7 @@ static Rounder fitRounder(size_t place, const Grid &grid,
 llvm::Expected<Simulation>
 quantizer::simulateBaseline(Baseline baseline, const Inventory &inventory,
                             const Simulator &simulator, Encoder &encoder,
+                            const Encoder &activationEncoder,
                             CalibrationSet *samples, const Advance &advance) {
   int64_t bytes = 0;
   for (auto constant : inventory.getNetwork().getOps<nn::ConstantOp>())
@@ -67,7 +68,8 @@ quantizer::simulateBaseline(Baseline baseline, const Inventory &inventory,
           roundWeight(network->getWeights(), tensor, place, grid, encoder) -
           nn::getTensorBytes(tensor.value.getType());
     else if (encoder.hasHistogram(place) && !inventory.findCodeSource(place))
-      network->setRounder(tensor.value, fitRounder(place, grid, encoder));
+      network->setRounder(tensor.value,
+                          fitRounder(place, grid, activationEncoder));
     if (encoder.usesGptq(place, grid.getWidth()))
       compensated.push_back(place);
   }

@@ -19,7 +19,8 @@ struct Simulation {
 llvm::Expected<Simulation>
 simulateBaseline(Baseline baseline, const Inventory &inventory,
                  const Simulator &simulator, Encoder &encoder,
-                 CalibrationSet *samples, const Advance &advance);
+                 const Encoder &activationEncoder, CalibrationSet *samples,
+                 const Advance &advance);
 
 } // namespace pq::quantizer
 

@@ -13,8 +13,8 @@ namespace pq::quantizer {
 /// A finite weight, and what its errors cost.
 struct WeightProblem {
   const WeightMatrix &matrix;
-  /// The mean square of the input that each column multiplies, for each group
-  /// of a convolution in turn. Empty if all columns count alike.
+  /// The mean square of the input that each column multiplies, for each equal
+  /// run of rows in turn. Empty if all columns count alike.
   llvm::ArrayRef<float> importance = {};
   /// The equal runs of columns that groups are made of.
   int64_t inputChannels = 1;

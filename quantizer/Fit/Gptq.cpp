@@ -35,7 +35,19 @@ static constexpr std::array<int, 2> octaveMoves = {0, scalesPerOctave};
 /// multiply-adds than this.
 static constexpr int64_t maxRepeatedWork = 200'000'000;
 
-/// Polishing needs H itself, which takes the cube of this to recover.
+/// Any other scale is another draw of the rounding errors. So under 8 bits, a
+/// small layer has further attempts, up to this far from each row's best.
+static constexpr int strayingSteps = 16;
+static constexpr int64_t maxAttempts = 48;
+
+/// The multiply-adds that those may take, and what rounding one weight and
+/// starting one column are worth in multiply-adds.
+static constexpr int64_t maxStrayingWork = 1'200'000'000;
+static constexpr int64_t weightWork = 200;
+static constexpr int64_t columnWork = 4000;
+
+/// Polishing needs H itself, which takes the cube of the columns to recover.
+/// From 8 bits up, more than these are not worth it.
 static constexpr int64_t maxPolishedColumns = 1200;
 static constexpr int polishSweeps = 2;
 
@@ -53,9 +65,10 @@ namespace {
 /// Neighbouring rows that see the same inputs, with their scales.
 class Batch {
 public:
-  Batch(WeightMatrix &matrix, Encoding &encoding, int64_t first, int64_t rows)
-      : matrix(matrix), encoding(encoding), first(first), rows(rows),
-        groupSize(encoding.getGroupSize(matrix.getColumns())) {}
+  Batch(WeightMatrix &matrix, Encoding &encoding, const Emphasis *emphasis,
+        int64_t first, int64_t rows)
+      : matrix(matrix), encoding(encoding), emphasis(emphasis), first(first),
+        rows(rows), groupSize(encoding.getGroupSize(matrix.getColumns())) {}
 
   void round(ArrayRef<Block> blocks, ArrayRef<int> moves);
   void polish(const Block &block, MatrixView moments,
@@ -76,6 +89,7 @@ private:
 
   WeightMatrix &matrix;
   Encoding &encoding;
+  const Emphasis *emphasis;
   int64_t first;
   int64_t rows;
   int64_t groupSize;
@@ -125,12 +139,15 @@ void Batch::round(ArrayRef<Block> blocks, ArrayRef<int> moves) {
   const int64_t columns = matrix.getColumns();
   std::vector<float> exact = swapAxes(
       ArrayRef(matrix.getRow(first).data(), rows * columns), rows, columns);
-  const std::vector<float> fitted = swapAxes(
-      ArrayRef(&getScale(0, 0), rows * encoding.groups), rows, encoding.groups);
+  auto readScales = [&] {
+    return swapAxes(ArrayRef(&getScale(0, 0), rows * encoding.groups), rows,
+                    encoding.groups);
+  };
+  const std::vector<float> fitted = readScales();
   std::vector<double> least(rows);
-  for (int move : moves) {
-    Attempt attempt{fitted, std::vector<float>(exact.size()),
-                    std::vector<float>(rows)};
+  for (auto [number, move] : enumerate(moves)) {
+    Attempt attempt{number < scaleMoves.size() ? fitted : readScales(),
+                    std::vector<float>(exact.size()), std::vector<float>(rows)};
     for (float &scale : attempt.scales)
       scale = moveScale(scale, move);
     for (const Block &block : blocks)
@@ -139,7 +156,14 @@ void Batch::round(ArrayRef<Block> blocks, ArrayRef<int> moves) {
     for (int64_t row = 0; row < rows; ++row) {
       // Losses are in units of the first scale, which keeps them in range.
       double loss = attempt.losses[row] * std::pow(attempt.scales[row], 2.0);
-      if (move != moves.front() && !(loss < least[row]))
+      if (emphasis)
+        for (auto [column, variance] :
+             enumerate(emphasis->variances.getRow(first + row))) {
+          const size_t place = (column * rows) + row;
+          loss +=
+              variance * std::pow(exact[place] - attempt.values[place], 2.0);
+        }
+      if (number != 0 && !(loss < least[row]))
         continue;
       least[row] = loss;
       for (auto [column, value] : enumerate(matrix.getRow(first + row)))
@@ -164,15 +188,31 @@ void Batch::polish(const Block &block, MatrixView moments,
 
   for (int64_t row = 0; row < rows; ++row) {
     float *slope = &slopes[row * size];
+    const ArrayRef<float> weights = exact.getRow(first + row);
+    const MutableArrayRef<float> values = matrix.getRow(first + row);
+    double meanError = 0;
+    if (emphasis)
+      for (auto [mean, weight, value] :
+           zip_equal(emphasis->means.getRow(first + row), weights, values))
+        meanError += mean * (weight - value);
     for (int64_t step = 0; step < polishSweeps * size; ++step) {
       const int64_t k = step % size;
-      if (exact.getRow(first + row)[block.order[k]] == 0)
+      const int64_t column = block.order[k];
+      if (weights[column] == 0)
         continue;
-      const float scale = getScale(row, block.order[k] / groupSize);
-      float &value = matrix.getRow(first + row)[block.order[k]];
-      float wanted = value + (slope[k] / moments.at(k, k));
-      float better = encoding.grid.round(wanted / scale) * scale;
-      float change = better - std::exchange(value, better);
+      const float scale = getScale(row, column / groupSize);
+      float &value = values[column];
+      const float mean =
+          emphasis ? emphasis->means.getRow(first + row)[column] : 0;
+      const float variance =
+          emphasis ? emphasis->variances.getRow(first + row)[column] : 0;
+      const float pull = slope[k] + static_cast<float>(mean * meanError) +
+                         (variance * (weights[column] - value));
+      const float wanted =
+          value + (pull / (moments.at(k, k) + (mean * mean) + variance));
+      const float better = encoding.grid.round(wanted / scale) * scale;
+      const float change = better - std::exchange(value, better);
+      meanError -= mean * change;
       if (change != 0)
         for (int64_t other = 0; other < size; ++other)
           slope[other] -= change * moments.at(other, k);
@@ -189,20 +229,41 @@ void quantizer::roundToNearest(WeightMatrix &matrix, const Encoding &encoding) {
       value = encoding.grid.round(value / scale) * scale;
 }
 
-static ArrayRef<int> listMoves(ScaleKind kind, bool isThorough) {
-  if (kind == ScaleKind::None || !isThorough)
-    return ArrayRef(scaleMoves).take_front();
-  return kind == ScaleKind::Any ? ArrayRef<int>(scaleMoves) : octaveMoves;
+static std::vector<int> listMoves(ScaleKind kind, int64_t attempts) {
+  if (kind == ScaleKind::None || attempts == 1)
+    return {0};
+  if (kind == ScaleKind::PowerOfTwo)
+    return ArrayRef(octaveMoves);
+  std::vector<int> moves = ArrayRef(scaleMoves);
+  for (int stray = 0; std::ssize(moves) < attempts; ++stray)
+    moves.push_back((strayingSteps - (stray / 2 * 5 % strayingSteps)) *
+                    (stray % 2 == 0 ? 1 : -1));
+  return moves;
+}
+
+static int64_t countAttempts(const WeightMatrix &matrix, int64_t groups,
+                             bool isNarrow) {
+  const int64_t columns = matrix.getColumns();
+  const int64_t products = matrix.getRows() * columns * columns / 2;
+  if (!isNarrow)
+    return products <= maxRepeatedWork ? std::ssize(scaleMoves) : 1;
+  const int64_t work =
+      products +
+      (columns * ((matrix.getRows() * weightWork) + (groups * columnWork)));
+  return std::clamp<int64_t>(maxStrayingWork / work, scaleMoves.size(),
+                             maxAttempts);
 }
 
 void quantizer::roundByGptq(WeightMatrix &matrix, Encoding &encoding,
-                            ScaleKind kind, const InputMoments &moments) {
+                            ScaleKind kind, const InputMoments &moments,
+                            const Emphasis *emphasis) {
   const int64_t columns = matrix.getColumns();
-  const bool isThorough =
-      encoding.grid.getWidth() < 8 ||
-      matrix.getRows() * columns * columns / 2 <= maxRepeatedWork;
+  const bool isNarrow = encoding.grid.getWidth() < 8;
+  const int64_t attempts =
+      countAttempts(matrix, std::ssize(moments.groups), isNarrow);
+  const std::vector<int> moves = listMoves(kind, attempts);
   std::optional<WeightMatrix> exact;
-  if (isThorough && columns <= maxPolishedColumns)
+  if (isNarrow || (attempts > 1 && columns <= maxPolishedColumns))
     exact = matrix;
 
   const int64_t groupRows = matrix.getRows() / std::ssize(moments.groups);
@@ -210,7 +271,7 @@ void quantizer::roundByGptq(WeightMatrix &matrix, Encoding &encoding,
     auto forEachBatch = [&](function_ref<void(Batch &)> visit) {
       auto visitOne = [&](size_t index) {
         const int64_t first = static_cast<int64_t>(index) * batchRows;
-        Batch batch(matrix, encoding, (group * groupRows) + first,
+        Batch batch(matrix, encoding, emphasis, (group * groupRows) + first,
                     std::min(batchRows, groupRows - first));
         visit(batch);
       };
@@ -219,9 +280,7 @@ void quantizer::roundByGptq(WeightMatrix &matrix, Encoding &encoding,
       else
         parallelFor(0, divideCeilSigned(groupRows, batchRows), visitOne);
     };
-    forEachBatch([&](Batch &batch) {
-      batch.round(blocks, listMoves(kind, isThorough));
-    });
+    forEachBatch([&](Batch &batch) { batch.round(blocks, moves); });
     if (!exact)
       continue;
     for (const Block &block : blocks) {

@@ -3,9 +3,8 @@
 #ifndef PQ_QUANTIZER_FIT_GPTQ_H
 #define PQ_QUANTIZER_FIT_GPTQ_H
 
+#include "quantizer/Fit/Emphasis.h"
 #include "quantizer/Fit/Search.h"
-#include "quantizer/Measure/InputMoments.h"
-#include "quantizer/Numerics/WeightMatrix.h"
 
 namespace pq::quantizer {
 
@@ -16,7 +15,8 @@ void roundToNearest(WeightMatrix &matrix, const Encoding &encoding);
 /// products with inputs of these moments. Zeros stay. It may raise or lower a
 /// row's scales, as far as `kind` allows.
 void roundByGptq(WeightMatrix &matrix, Encoding &encoding, ScaleKind kind,
-                 const InputMoments &moments);
+                 const InputMoments &moments,
+                 const Emphasis *emphasis = nullptr);
 
 /// What to add to each row's bias to undo the mean error of its product.
 std::vector<float> findBiasCorrection(const WeightMatrix &exact,

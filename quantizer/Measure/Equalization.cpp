@@ -10,6 +10,7 @@
 #include "quantizer/Measure/Equalization.h"
 
 #include "quantizer/Analysis/ChannelSources.h"
+#include "quantizer/Measure/Centring.h"
 #include "quantizer/Numerics/WeightMatrix.h"
 
 #include <cmath>
@@ -23,27 +24,6 @@ static constexpr double weightShare = 0.5;
 
 /// No channel counts for less than this in a histogram, where the mean is 1.
 static constexpr double leastWeight = 1e-6;
-
-void ChannelSizes::add(ArrayRef<float> values) {
-  ++samples;
-  for (const float *value = values.begin(); value != values.end(); ++rows) {
-    for (Sums &channel : sums) {
-      const double square = double{*value} * *value;
-      channel.squares += square;
-      channel.fourthPowers += square * square;
-      ++value;
-    }
-  }
-}
-
-double ChannelSizes::getMeanSquare(int64_t channel) const {
-  return sums[channel].squares / static_cast<double>(rows);
-}
-
-double ChannelSizes::getTypicalSquare(int64_t channel) const {
-  const Sums &own = sums[channel];
-  return own.squares == 0 ? 0 : own.fourthPowers / own.squares;
-}
 
 /// Of the positive values; 0 if there are none.
 static double findMedian(std::vector<double> values) {
@@ -72,7 +52,7 @@ struct Readers {
 class Equalizer {
 public:
   Equalizer(const Inventory &inventory,
-            ArrayRef<std::optional<ChannelSizes>> sizes, bool allowsShifts);
+            ArrayRef<std::optional<ChannelSizes>> sizes, Shifts kind);
 
   std::vector<Equalization> run();
 
@@ -93,7 +73,7 @@ private:
   const Inventory &inventory;
   ArrayRef<StoredTensor> tensors;
   ArrayRef<std::optional<ChannelSizes>> sizes;
-  bool allowsShifts;
+  Shifts kind;
   std::vector<Readers> readers;
   /// For each weight, where its contraction's input channels come from.
   std::vector<std::vector<ChannelSource>> sources;
@@ -108,11 +88,10 @@ static bool isDense(Operation *contraction) {
 }
 
 Equalizer::Equalizer(const Inventory &inventory,
-                     ArrayRef<std::optional<ChannelSizes>> sizes,
-                     bool allowsShifts)
+                     ArrayRef<std::optional<ChannelSizes>> sizes, Shifts kind)
     : inventory(inventory), tensors(inventory.getTensors()), sizes(sizes),
-      allowsShifts(allowsShifts), readers(tensors.size()),
-      sources(tensors.size()), equalizations(tensors.size()) {
+      kind(kind), readers(tensors.size()), sources(tensors.size()),
+      equalizations(tensors.size()) {
   for (auto [place, tensor] : llvm::enumerate(tensors)) {
     if (sizes[place])
       readers[place].gains.resize(sizes[place]->countChannels());
@@ -257,7 +236,7 @@ bool Equalizer::hasFeatures(size_t tensor) const {
 std::vector<int> Equalizer::chooseShifts(size_t tensor) const {
   const Readers &own = readers[tensor];
   const ChannelSizes &seen = *sizes[inventory.findPooledResult(tensor)];
-  if (!allowsShifts || own.refusesShifts || !hasFeatures(tensor))
+  if (kind == Shifts::None || own.refusesShifts || !hasFeatures(tensor))
     return {};
   std::vector<double> contributions;
   for (auto [channel, gain] : llvm::enumerate(own.gains))
@@ -283,6 +262,9 @@ std::vector<int> Equalizer::chooseShifts(size_t tensor) const {
                                std::round(std::log2(square / middle) / 2),
                                -maxShift, maxShift))
                          : 0);
+  // Without weights to read them, nothing says which channels matter.
+  if (kind == Shifts::Centred && own.hasWeights)
+    centreChannels(seen, own.gains, shifts);
   if (llvm::all_equal(shifts))
     shifts.clear();
   return shifts;
@@ -349,6 +331,6 @@ std::vector<Equalization> Equalizer::run() {
 std::vector<Equalization>
 quantizer::equalizeChannels(const Inventory &inventory,
                             ArrayRef<std::optional<ChannelSizes>> sizes,
-                            bool allowsShifts) {
-  return Equalizer(inventory, sizes, allowsShifts).run();
+                            Shifts kind) {
+  return Equalizer(inventory, sizes, kind).run();
 }

@@ -4,33 +4,17 @@
 #define PQ_QUANTIZER_MEASURE_EQUALIZATION_H
 
 #include "quantizer/Analysis/Inventory.h"
+#include "quantizer/Measure/ChannelSizes.h"
 #include "quantizer/Measure/Histogram.h"
 
 namespace pq::quantizer {
 
-/// The sizes of the values in each channel of an activation.
-class ChannelSizes {
-public:
-  explicit ChannelSizes(int64_t channels) : sums(channels) {}
-
-  /// Adds one sample.
-  void add(llvm::ArrayRef<float> values);
-
-  int64_t countChannels() const { return std::ssize(sums); }
-  int64_t countSamples() const { return samples; }
-  double getMeanSquare(int64_t channel) const;
-  /// The square of the values that hold the energy, however rare they are.
-  double getTypicalSquare(int64_t channel) const;
-
-private:
-  struct Sums {
-    double squares = 0;
-    double fourthPowers = 0;
-  };
-
-  std::vector<Sums> sums;
-  int64_t samples = 0;
-  int64_t rows = 0;
+enum class Shifts : uint8_t {
+  None,
+  /// For formats whose error goes by their scale.
+  Balanced,
+  /// For formats whose error goes by each value's distance from the offset.
+  Centred,
 };
 
 /// How one stored tensor's channels are treated.
@@ -46,7 +30,7 @@ struct Equalization {
 std::vector<Equalization>
 equalizeChannels(const Inventory &inventory,
                  llvm::ArrayRef<std::optional<ChannelSizes>> sizes,
-                 bool allowsShifts);
+                 Shifts kind);
 
 /// Gives shifts to each weight that has none, and whose input channels differ
 /// by orders of magnitude, as where a scaler was folded in. It needs no data.

@@ -2,7 +2,6 @@
 
 #include "quantizer/Measure/Statistics.h"
 
-#include "quantizer/Measure/Equalization.h"
 #include "quantizer/Measure/Patches.h"
 #include "quantizer/Measure/Samples.h"
 
@@ -28,6 +27,8 @@ static constexpr int64_t maxPatches = 16384;
 static constexpr int64_t largestBlock = 5120;
 static constexpr int64_t maxProducts = int64_t{1} << 28;
 
+static constexpr int64_t maxScoredInputs = 256;
+
 static constexpr float leastScoreWeight = 1.0F / 64;
 /// Close calls are few, so the scores that win outright count a little too.
 static constexpr float certainScoreWeight = 0.25;
@@ -36,20 +37,26 @@ namespace {
 /// Takes patches from the input of one weight's contraction.
 class PatchSampler {
 public:
-  PatchSampler(Patches patches, int64_t maxBlock, int64_t samples)
+  PatchSampler(Patches patches, int64_t maxBlock, int64_t samples,
+               int64_t keeps)
       : patches(std::move(patches)),
         sums(this->patches.getGroups(), this->patches.getColumns(), maxBlock),
         picker(std::clamp(patchesPerColumn * this->patches.getColumns(),
                           minPatches, maxPatches),
-               samples) {}
+               samples),
+        keeps(keeps) {}
 
   void add(ArrayRef<int64_t> sizes, function_ref<const float *()> getInput);
   MomentSums &getSums() { return sums; }
+  std::vector<float> takeKept() { return std::move(kept); }
 
 private:
   Patches patches;
   MomentSums sums;
   PatchPicker picker;
+  /// How many more patches go to `kept`.
+  int64_t keeps;
+  std::vector<float> kept;
 };
 } // namespace
 
@@ -60,8 +67,12 @@ void PatchSampler::add(ArrayRef<int64_t> sizes,
   if (positions.empty())
     return;
   const float *input = getInput();
-  for (const int64_t position : positions)
-    patches.read(input, position, sums.append());
+  for (const int64_t position : positions) {
+    const MutableArrayRef<float> patch = sums.append();
+    patches.read(input, position, patch);
+    if (keeps-- > 0)
+      llvm::append_range(kept, patch);
+  }
 }
 
 /// On every core, unless the tensors are too small to be worth waking them.
@@ -77,7 +88,7 @@ static void forEachTensor(const Inventory &inventory,
 static Expected<std::vector<Equalization>> equalize(const Inventory &inventory,
                                                     Frame &frame,
                                                     CalibrationSet &dataset,
-                                                    bool allowsShifts) {
+                                                    Shifts shifts) {
   std::vector<std::optional<ChannelSizes>> sizes(inventory.getTensors().size());
   for (auto [own, tensor] : llvm::zip(sizes, inventory.getTensors()))
     if (tensor.kind == TensorKind::Activation)
@@ -101,7 +112,7 @@ static Expected<std::vector<Equalization>> equalize(const Inventory &inventory,
             });
           }))
     return error;
-  return equalizeChannels(inventory, sizes, allowsShifts);
+  return equalizeChannels(inventory, sizes, shifts);
 }
 
 static int64_t chooseBlockSize(ArrayRef<std::optional<Patches>> layers) {
@@ -129,9 +140,14 @@ createSamplers(const Inventory &inventory, const Simulator &simulator,
       layer.emplace(tensor.contraction, own.shifts);
   const int64_t maxBlock = chooseBlockSize(layers);
   std::vector<std::optional<PatchSampler>> samplers(layers.size());
-  for (auto [sampler, layer] : llvm::zip(samplers, layers))
-    if (layer)
-      sampler.emplace(std::move(*layer), maxBlock, samples);
+  for (auto [sampler, layer, tensor] :
+       llvm::zip(samplers, layers, inventory.getTensors()))
+    if (layer) {
+      const bool keeps =
+          layer->getGroups() == 1 && inventory.givesScores(tensor.contraction);
+      sampler.emplace(std::move(*layer), maxBlock, samples,
+                      keeps ? maxScoredInputs : 0);
+    }
   return samplers;
 }
 
@@ -176,7 +192,7 @@ Statistics quantizer::deriveStatistics(const Inventory &inventory,
   std::vector<Equalization> equalizations(inventory.getTensors().size());
   if (options.rowShifts)
     addRowShifts(inventory, equalizations,
-                 /*mayShiftActivations=*/!options.shifts);
+                 /*mayShiftActivations=*/options.shifts == Shifts::None);
   Statistics statistics(equalizations.size());
   for (auto [observed, own] : llvm::zip(statistics, equalizations))
     observed.shifts = std::move(own.shifts);
@@ -197,7 +213,7 @@ Expected<Statistics> quantizer::collectStatistics(const Inventory &inventory,
     return error;
   if (options.rowShifts)
     addRowShifts(inventory, equalizations,
-                 /*mayShiftActivations=*/!options.shifts);
+                 /*mayShiftActivations=*/options.shifts == Shifts::None);
 
   const SampleSplit split(dataset.countSamples());
   std::vector<std::optional<PatchSampler>> samplers(tensors.size());
@@ -237,9 +253,11 @@ Expected<Statistics> quantizer::collectStatistics(const Inventory &inventory,
         observed.histogram && pooled != place)
       observed.readerHistogram = statistics[pooled].histogram;
   llvm::parallelFor(0, tensors.size(), [&](size_t place) {
-    if (samplers[place])
-      statistics[place].moments = samplers[place]->getSums().finish(
-          options.centres && simulator.hasBias(tensors[place]));
+    if (!samplers[place])
+      return;
+    statistics[place].moments = samplers[place]->getSums().finish(
+        options.centres && simulator.hasBias(tensors[place]));
+    statistics[place].scoredInputs = samplers[place]->takeKept();
   });
   return statistics;
 }

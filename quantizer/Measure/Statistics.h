@@ -3,7 +3,7 @@
 #ifndef PQ_QUANTIZER_MEASURE_STATISTICS_H
 #define PQ_QUANTIZER_MEASURE_STATISTICS_H
 
-#include "quantizer/Measure/Histogram.h"
+#include "quantizer/Measure/Equalization.h"
 #include "quantizer/Measure/InputMoments.h"
 #include "quantizer/Measure/Outliers.h"
 #include "support/Advance.h"
@@ -12,7 +12,7 @@ namespace pq::quantizer {
 
 struct StatisticsOptions {
   /// For activations, and for weights whose input has none.
-  bool shifts = false;
+  Shifts shifts = Shifts::None;
   bool rowShifts = false;
   bool moments = false;
   /// Whether biases will take up the mean error of their weights.
@@ -34,6 +34,8 @@ struct TensorStatistics {
   std::optional<Histogram> readerHistogram;
   /// Of the inputs that a weight multiplies.
   std::optional<InputMoments> moments;
+  /// The first of those inputs themselves, if the products are scores.
+  std::vector<float> scoredInputs;
   /// Whether samples showed how the tensor, or a weight's input, varies.
   bool isObserved = false;
 };

@@ -36,13 +36,13 @@ WeightMatrix::WeightMatrix(ArrayRef<float> tensor, ArrayRef<int64_t> shape,
   values = swapAxes(tensor, outer, rows);
 }
 
-void WeightMatrix::shift(ArrayRef<int> shifts, int sign) {
+void WeightMatrix::shift(ArrayRef<int> shifts, int times) {
   if (shifts.empty())
     return;
   std::vector<float> factors;
   for (int shift : shifts)
     factors.insert(factors.end(), getColumns() / shifts.size(),
-                   std::ldexp(1.0F, sign * shift));
+                   std::ldexp(1.0F, times * shift));
   for (int64_t row = 0; row < rows; ++row)
     for (auto [value, factor] : zip(getRow(row), factors))
       value *= factor;

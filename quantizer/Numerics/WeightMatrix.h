@@ -28,8 +28,8 @@ public:
     return llvm::ArrayRef(values).slice(row * getColumns(), getColumns());
   }
 
-  /// Multiplies each equal run of columns by 2 to the power `sign * shift`.
-  void shift(llvm::ArrayRef<int> shifts, int sign);
+  /// Multiplies each equal run of columns by 2 to the power `times * shift`.
+  void shift(llvm::ArrayRef<int> shifts, int times);
 
   /// The elements in the tensor's order.
   std::vector<float> toTensor() const;

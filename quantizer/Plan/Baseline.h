@@ -23,6 +23,8 @@ struct BaselineFormat {
   /// Null if there is none of that name.
   static const BaselineFormat *find(llvm::StringRef name);
 
+  bool isFp8() const { return name.starts_with("fp8"); }
+
   llvm::StringLiteral name;
   unsigned width;
   Values values;

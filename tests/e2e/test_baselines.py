@@ -107,6 +107,27 @@ def test_scales_count_toward_size_and_bits_buy_accuracy(tmp_path):
     assert db["fp8-e4m3"] - db["fp8-e5m2"] == pytest.approx(6, abs=1.5)
 
 
+def test_one_offset_serves_channels_of_different_means(tmp_path):
+    means = np.exp2(np.arange(32) % 3).astype("f4")
+    nodes = [
+        make_node("MatMul", ["x", "spread"], ["noise"]),
+        make_node("Add", ["noise", "means"], ["hidden"]),
+        make_node("MatMul", ["hidden", "w"], ["y"]),
+    ]
+    # These weights are exact, so only the hidden values are rounded.
+    weights = {
+        "spread": np.eye(32, dtype="f4") / 16,
+        "means": means,
+        "w": np.sign(normal(32, 24)),
+    }
+    model = make_model(nodes, {"x": (4, 32)}, ["y"], weights)
+    options = "--formats", "posit8", "--compare", "fp8-e4m3"
+    rows = sweep(model, random_samples(model, 200), tmp_path, *options)
+    # Three bits of fraction give 32 dB about zero.
+    for name in "posit8", "fp8-e4m3":
+        assert rows[name]["worst_sqnr_db"] > 50, name
+
+
 def test_microscaling_scales_each_block_of_an_activation(tmp_path):
     model = networks.relay(1, 96)
     x = normal(50, 3, 32) * np.exp2(normal(50, 3, 1, seed=1))

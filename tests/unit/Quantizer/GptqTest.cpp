@@ -68,6 +68,44 @@ TEST(Gptq, CutsTheErrorOfProductsAndStaysOnTheGrid) {
   }
 }
 
+/// Inputs that make each row lead in turn, as a classifier's are.
+static std::vector<float> drawMembers(const WeightMatrix &classes,
+                                      int64_t count, unsigned seed) {
+  std::vector<float> values = drawNormal(count * columns, 1, seed);
+  for (auto [place, value] : llvm::enumerate(values))
+    value = std::max(
+        value + classes.getRow(place / columns % rows)[place % columns], 0.0F);
+  return values;
+}
+
+TEST(Gptq, EmphasisServesClassesThatCalibrationNeverSaw) {
+  const WeightMatrix exact(drawNormal(rows * columns), {rows, columns}, 0);
+  constexpr int64_t seenClasses = 100;
+  const std::vector<float> seen = drawMembers(exact, seenClasses, 2);
+  const std::vector<float> others = drawMembers(exact, 20 * rows, 3);
+  const InputMoments moments = *findMoments(seen, columns);
+  auto measureLeaders = [&](const Emphasis *emphasis) {
+    Encoding encoding{Grid({4, 0}, /*flush=*/true),
+                      std::vector<float>(rows, 1.25F)};
+    WeightMatrix rounded = exact;
+    roundByGptq(rounded, encoding, ScaleKind::Any, moments, emphasis);
+    const std::vector<float> biases =
+        findBiasCorrection(exact, rounded, moments);
+    double noise = 0;
+    for (size_t first = 0; first < others.size(); first += columns) {
+      const int64_t row = first / columns % rows;
+      double error = biases[row];
+      for (int64_t k = 0; k < columns; ++k)
+        error += (double{rounded.getRow(row)[k]} - exact.getRow(row)[k]) *
+                 others[first + k];
+      noise += row < seenClasses ? 0 : error * error;
+    }
+    return noise;
+  };
+  const Emphasis emphasis = findEmphasis(exact, {}, seen, moments);
+  EXPECT_LT(measureLeaders(&emphasis), 0.8 * measureLeaders(nullptr));
+}
+
 TEST(Gptq, KeepsZeros) {
   std::vector<float> values = drawRectified(rows * columns);
   WeightMatrix matrix(values, {rows, columns}, 0);
