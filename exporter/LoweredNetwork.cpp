@@ -190,10 +190,14 @@ llvm::Error NetworkLowering::run(ArrayRef<quantizer::Match> matches) {
   addInputs();
   quantizer::KernelEditor editor(function);
   for (const quantizer::Match &match : matches) {
-    if (!match.entry->assignment)
+    const bool isWeight = match.tensor.kind == quantizer::TensorKind::Weight;
+    if (!match.entry->assignment) {
+      if (isWeight)
+        lowered.floatWeights.insert(load(match.tensor.value));
       continue;
+    }
     assignments[match.tensor.value] = *match.entry->assignment;
-    if (match.tensor.kind == quantizer::TensorKind::Weight)
+    if (isWeight)
       addWeight(match, editor);
   }
   for (auto kernel : function.getOps<nn::KernelOp>())

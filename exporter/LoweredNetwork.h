@@ -32,6 +32,8 @@ struct LoweredNetwork {
   onnx::ModelProto model;
   /// Those that are posits.
   std::vector<Weight> weights;
+  /// The initializers that are the plan's other weights.
+  llvm::StringSet<> floatWeights;
   /// One for each kernel.
   std::vector<Layer> layers;
   /// The tensor that each output gives.

@@ -170,9 +170,12 @@ static Name pad(GraphBuilder &b, const Name &input, const Extents &pads,
                 const Name &value) {
   if (llvm::all_of(pads, [](const Extent &each) { return each == 0; }))
     return input;
-  const auto axes =
-      llvm::to_vector(llvm::seq_inclusive<int64_t>(1, std::ssize(pads) / 2));
-  return b.add("Pad", {input, b.getShape(pads), value, b.getIntegers(axes)});
+  // ONNX Runtime's optimizer overlooks `axes`, so every axis has its pads.
+  Extents all = pads;
+  all.insert(all.begin() + (std::ssize(pads) / 2), 2, 0);
+  all.insert(all.begin(), 0);
+  all.push_back(0);
+  return b.add("Pad", {input, b.getShape(all), value});
 }
 
 /// Runs `compute` with the channels second, as ONNX has them.

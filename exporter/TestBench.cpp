@@ -23,7 +23,7 @@ using Json = nlohmann::ordered_json;
 using quantizer::Assignment;
 
 static constexpr const char *generator = "posit-quantize";
-static constexpr const char *benchName = "quire_bench.sv";
+static constexpr const char *macrosName = "quire_steps.svh";
 static constexpr size_t maxStemLength = 48;
 /// A wider format has too many values to list.
 static constexpr unsigned maxListedWidth = 16;
@@ -281,9 +281,15 @@ Error Writer::addLayers() {
     const TensorSpec tensor{
         constant.name(), fromOnnx(constant.data_type()),
         Integers(constant.dims().begin(), constant.dims().end())};
+    Array &array = openConstant(tensor, constant.raw_data());
+    if (network.floatWeights.contains(tensor.name)) {
+      if (Error error = addTensor(array, "weight"))
+        return error;
+      continue;
+    }
     Json entry = {{"name", tensor.name},
                   {"type", getInfo(tensor.type).name.str()}};
-    if (Error error = close(openConstant(tensor, constant.raw_data()), entry))
+    if (Error error = close(array, entry))
       return error;
     index["constants"].push_back(std::move(entry));
   }
@@ -302,14 +308,16 @@ Error Writer::addQuire() {
     return error;
   entry["layers"] = stretches;
   quire = std::move(entry);
-  index["files"].push_back(benchName);
+  if (Error error =
+          writeFile(folder / benchName.str(), getBenchFile(benchName)))
+    return error;
+  index["files"].push_back(macrosName);
   return writeFile(
-      folder / benchName,
+      folder / macrosName,
       formatv("`define WIDTH {0}\n`define ES {1}\n`define TRUNCATES {2}\n"
-              "`define STEPS {3}\n`define FILE \"{4}.mem\"\n\n{5}",
+              "`define STEPS {3}\n`define FILE \"{4}.mem\"\n",
               core->width, core->es,
-              core->rounding == Rounding::Truncate ? 1 : 0, count, steps->stem,
-              getBenchFile(benchName))
+              core->rounding == Rounding::Truncate ? 1 : 0, count, steps->stem)
           .str());
 }
 

@@ -12,6 +12,8 @@ namespace pq::exporter {
 class TestBench {
 public:
   static constexpr llvm::StringLiteral indexName = "index.json";
+  /// Users edit this file, so it is not among those that an export replaces.
+  static constexpr llvm::StringLiteral benchName = "quire_bench.sv";
   static constexpr int formatVersion = 1;
 
   /// `folder` must be empty. `core` is the format of the quire, if traced.

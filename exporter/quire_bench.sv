@@ -2,7 +2,10 @@
 //
 //   $ verilator --binary quire_bench.sv && obj_dir/Vquire_bench
 //
-// `quire` below is a reference model. Put your own unit in its place.
+// `quire` below is a reference model. Put your own unit in its place: a later
+// export leaves this file alone.
+
+`include "quire_steps.svh"
 
 module quire #(parameter WIDTH = 8, ES = 2, TRUNCATES = 0) (
     input  logic             clock,

@@ -68,6 +68,8 @@ struct Baselines {
   eval::Accuracy reference;
   eval::Accuracy library;
   std::vector<Simulated> simulated;
+  /// Whether the user named them.
+  bool areRequested = false;
 
   /// The simulated int8, if it is closer to FP32 than a library with that many
   /// bytes of weights, and hardly larger.

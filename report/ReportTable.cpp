@@ -318,7 +318,9 @@ std::string report::formatSummary(const Report &report,
     printTitle(report, os);
     printSamples(report, os);
     printTotals(report, isVerbose, os);
-    if (const std::string int8 = describeInt8(report); !int8.empty())
+    if (report.baselines && report.baselines->areRequested)
+      printBaselines(report, os);
+    else if (const std::string int8 = describeInt8(report); !int8.empty())
       os << '\n' << int8 << '\n';
     printProblems(report, os);
   }
@@ -327,8 +329,9 @@ std::string report::formatSummary(const Report &report,
   Table next("ll");
   next.addRow(
       {"report", makePrintable((Path(folder) / "report.html").string())});
-  next.addRow({"example", makePrintable(quoteForShell(
-                              usage.runFromOutside(usage.example, folder)))});
+  next.addRow({usage.needsMac ? "example, on a Mac" : "example",
+               makePrintable(quoteForShell(
+                   usage.runFromOutside(usage.example, folder)))});
   next.print(os);
   return text;
 }

@@ -11,6 +11,8 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/TargetParser/Host.h"
 
+#include <filesystem>
+
 using namespace llvm;
 using namespace pq;
 using namespace pq::codegen;
@@ -83,6 +85,8 @@ Usage codegen::describeUsage(const CompiledModel &model) {
               {chooseCompiler(target), "main.c", "-I", "."},
               getExampleCommand(model)};
   append_range(usage.link, listLinkOptions(model));
+  usage.needsMac =
+      triple.isMacOSX() && !Triple(sys::getProcessTriple()).isMacOSX();
   auto add = [&](const std::string &file, const char *purpose) {
     usage.files.emplace_back(file, purpose);
   };
@@ -108,10 +112,14 @@ Usage codegen::describeUsage(const CompiledModel &model) {
 Words Usage::runFromOutside(Words command, std::string folder) const {
   if (folder.starts_with('-') || folder.starts_with('@'))
     folder.insert(0, "./");
+  // The program cannot have the name of a folder.
+  const std::string top =
+      *std::filesystem::path(folder).lexically_normal().begin();
   for (std::string &word : command)
     if (word == ".")
       word = folder;
-    else if (is_contained(make_first_range(files), word))
+    else if (is_contained(make_first_range(files), word) ||
+             (word == "example" && word == top))
       word.insert(0, folder.ends_with('/') ? folder : folder + '/');
   return command;
 }

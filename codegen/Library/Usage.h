@@ -22,6 +22,8 @@ struct Usage {
   Words link;
   /// Builds or shows the example.
   Words example;
+  /// Whether the commands are for a Mac, and this machine is none.
+  bool needsMac = false;
 
   /// The same command for the folder that holds `folder`.
   Words runFromOutside(Words command, std::string folder) const;

@@ -236,6 +236,10 @@ static Expected<Machine> findMachine(TargetRequest &request) {
           "' is not of a system that uses ELF, of macOS, of Windows on x86-64 "
           "with MSVC's ABI, or of WebAssembly");
     target.triple = triple.str();
+    // As Clang assumes. LLVM's own default has not even a multiplier.
+    if (triple.isRISCV64() &&
+        (target.name + request.cpu + request.features).empty())
+      target.features = triple.isOSUnknown() ? "+m,+a,+c" : "+m,+a,+f,+d,+c";
     if (target.name.empty())
       target.name = target.triple;
   }
@@ -260,6 +264,9 @@ static Error describeMachine(Machine &target) {
         " with this CPU and these features; there are for x86-64 with SSE4.2, "
         "for WebAssembly with SIMD, and for little-endian AArch64 with NEON, "
         "Arm and RISC-V");
+  if (triple.isRISCV64() && !has->contains("m"))
+    return createStringError("a 64-bit RISC-V core needs a multiplier; add +m "
+                             "to --features");
   Machine row = cantFail(findRow(nearest));
   if (target.isSource)
     row = target;

@@ -144,8 +144,11 @@ Error Export::runSamples(TestBench &bench, eval::Runner &library,
 /// Replaces only the files of an earlier export.
 Error Export::publish(const Path &staging) {
   const std::vector<std::string> earlier = TestBench::listFiles(output);
-  const std::vector<std::string> names = TestBench::listFiles(staging);
+  std::vector<std::string> names = TestBench::listFiles(staging);
   std::error_code code;
+  if (const std::string bench = TestBench::benchName.str();
+      core && !exists(symlink_status(output / bench, code)))
+    names.push_back(bench);
   for (const std::string &name : concat<const std::string>(earlier, names)) {
     if (!exists(symlink_status(output / name, code)))
       continue;

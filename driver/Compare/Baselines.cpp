@@ -63,6 +63,7 @@ Error driver::addBaselines(report::Report &report, Session &session,
   eval::Subset subset = session.getNetwork().takeSamples(all, count);
   eval::Yardstick yardstick(*reference, subset, session.listener.advance);
   report::Baselines baselines;
+  baselines.areRequested = session.options.baselines.has_value();
   if (Error error = yardstick.measure(*reference).moveInto(baselines.reference))
     return eval::blameFile(report.dataPath, std::move(error));
   if (count == all.size())

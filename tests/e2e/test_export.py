@@ -3,6 +3,7 @@
 import networks
 import numpy as np
 import onnx
+import onnxruntime
 import posit_quantize as pq
 import pytest
 from harness import (
@@ -31,6 +32,7 @@ FORMATS = [
     ("--format", "posit8"),
     ("--weights", "4", "--activations", "8"),
     ("--arith", "posit"),
+    ("--weights", "fp32", "--activations", "8"),
 ]
 
 
@@ -115,6 +117,26 @@ def test_attention_and_recurrence_are_exported(tmp_path):
         assert decibels(library, exported) > decibels(exact, library) + 10
 
 
+@pytest.mark.parametrize("width", [9, "width"])
+def test_padding_survives_the_optimizer_of_onnx_runtime(width, tmp_path):
+    window = {"kernel_shape": [3, 3], "strides": [2, 2], "pads": [1] * 4}
+    nodes = [
+        make_node("Conv", ["x", "w"], ["a"], **window),
+        make_node("MaxPool", ["a"], ["b"], ceil_mode=1, **window),
+        make_node("AveragePool", ["b"], ["c"], **window),
+        make_node("Conv", ["c", "w"], ["y"], **window),
+    ]
+    model = make_model(
+        nodes, {"x": (1, 4, 12, width)}, ["y"], {"w": normal(4, 4, 3, 3)}
+    )
+    sizes = ["--dim", "width=4..20"] if width == "width" else []
+    build = compile_model(model, tmp_path, "--format", "16", *sizes)
+    feed = {"x": normal(1, 4, 12, 9)}
+    [exported] = onnxruntime.InferenceSession(build.export()).run(None, feed)
+    [exact] = onnxruntime.InferenceSession(model.SerializeToString()).run(None, feed)
+    assert decibels(exact, exported) > 40
+
+
 def test_the_same_seed_draws_the_same_numbers(tmp_path):
     nodes = [make_node("RandomUniformLike", ["x"], ["y"])]
     build = compile_model(make_model(nodes, {"x": (50,)}, ["y"]), tmp_path)
@@ -156,6 +178,11 @@ def test_verilator_replays_the_quire(options, tmp_path):
     steps[roundings[-1], 1] ^= 1
     np.savetxt(folder / quire["mem"], steps.ravel(), "%x")
     assert f"step {roundings[-1]} gives" in execute(run, cwd=folder, status=-6).stdout
+
+    (folder / "quire_bench.sv").write_text("my own unit")
+    for traced in 1, 0:
+        export_bench(build, {"x": samples["x"][:1]}, tmp_path, "--trace", traced)
+        assert (folder / "quire_bench.sv").read_text() == "my own unit"
 
 
 def test_it_replaces_only_an_earlier_export(small, tmp_path):

@@ -20,6 +20,20 @@ def test_it_leads_with_the_verdict_and_ends_with_a_command(tmp_path):
     assert "probabilities" in execute(tmp_path / "example").stdout
 
 
+def test_the_command_suits_the_folder_and_the_target(small, tmp_path):
+    last = tool(small[0], "-o", "example", cwd=tmp_path).stdout.splitlines()[-1]
+    execute(*shlex.split(last)[1:], cwd=tmp_path)
+    execute(tmp_path / "example/example")
+    for_mac = tool(small[0], "--target", "macos-arm64", cwd=tmp_path).stdout
+    assert "on a Mac" in for_mac.splitlines()[-1]
+
+
+def test_it_shows_the_formats_that_were_asked_for(small, tmp_path):
+    model, data = small
+    text = tool(model, "--calib", data, "--compare", "int4,nf4", cwd=tmp_path).stdout
+    assert "int4 (simulated)" in text and "nf4" in text
+
+
 def test_verbose_has_the_rest(fashion):
     assert "furthest layers" in fashion().stdout
 

@@ -9,6 +9,7 @@ import re
 import shutil
 from pathlib import Path
 
+import networks
 import numpy as np
 import pytest
 from assembly import find_inner_loops, read_assembly
@@ -228,6 +229,15 @@ def test_a_core_with_no_divider_divides(target, dtype, tmp_path):
     for kind in "Div", "Mod", "Mul":
         g.op(kind, *operands)
     g.check(tmp_path, "--target", target)
+
+
+def test_a_riscv64_triple_alone_means_the_usual_extensions(tmp_path):
+    triple = "--triple", "riscv64-linux-gnu"
+    build = quantize(networks.FASHION, tmp_path / "out", "--name", "net", *triple)
+    header = execute("llvm-readobj-22", "-h", build.folder / "libnet.a").stdout
+    assert "EF_RISCV_FLOAT_ABI_DOUBLE" in header
+    bare = *triple, "--features", "+c", "-o", tmp_path / "bare"
+    assert "add +m" in refusal(networks.FASHION, *bare)
 
 
 @pytest.mark.parametrize("abi", ["soft", "hard"])
