@@ -46,8 +46,9 @@ DEFAULT_LOSSES = {
 }
 DEFAULT_BITS = 8.5
 CASE_FLOOR_DB = 22
-POSIT8_LOSSES = {"resnet8": 2, "resnet50": 1}
-FOUR_BIT_LOSSES = {"resnet8": 2, "resnet18": 2}
+POSIT8_LOSSES = {"resnet8": 2, "resnet50": 0.3}
+FOUR_BIT_LOSSES = {"resnet8": 2, "resnet18": 0.3}
+THREE_BIT_LOSSES = {"resnet18": 1.5}
 BUDGET_POINTS, BUDGET_BITS = 1, 5.5
 SWEPT_FORMATS = ("4", "5", "6", "7", "8", "10", "12", "16")
 SWEPT_POSITS = ("posit8e0", "posit8e1", "posit8", "posit16")
@@ -162,6 +163,8 @@ class Goals:
         yield self._losses("posit8", ("--format", "posit8"), POSIT8_LOSSES)
         options = ("--weights", "4", "--activations", "8")
         yield self._losses("four-bits", options, FOUR_BIT_LOSSES)
+        options = ("--weights", "3", "--activations", "8", "--effort", "high")
+        yield self._losses("three-bits", options, THREE_BIT_LOSSES)
         yield self._budget()
         yield self._costs()
 
