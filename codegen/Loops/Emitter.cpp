@@ -50,8 +50,13 @@ Lanes Emitter::materialize(const Atom &atom) {
                      VectorType::get(atom.lanes, getOffsetType()), numbers)));
     }
     Lanes dividend = materialize(atom.dividend);
-    return wrap(
-        arith::DivUIOp::create(*this, dividend, dividend.like(atom.divisor)));
+    // No vector unit divides 64-bit lanes, even by a constant.
+    if (atom.lanes > 1 &&
+        std::max(atom.dividend.max(), atom.divisor) <= INT32_MAX)
+      dividend = dividend.to(getI32Type());
+    return wrap(arith::DivUIOp::create(*this, dividend,
+                                       dividend.like(atom.divisor)))
+        .to(getOffsetType());
   });
 }
 

@@ -75,3 +75,9 @@ def test_products_stay_in_registers(target, planned, tmp_path):
 def test_a_spill_is_seen(line):
     loop = f"\tvpmaddwd (%rsi), %ymm1, %ymm2\n\t{line}\n"
     assert find_spills(loop, "\tmovq\t%rsp, %rbp\n") == [f"\t{line}"]
+
+
+def test_a_flattened_picture_is_indexed_without_64_bit_division(fashion):
+    build = fashion("--target", "x86-64-v3", "--emit", "asm")
+    dense = split_kernels(read_assembly(build))[-2]
+    assert "vpmaddwd" in dense and "mulxq" not in dense
