@@ -12,8 +12,9 @@ find_program(PQ_MLIR_TBLGEN mlir-tblgen HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 find_library(PQ_MLIR_LIBRARY MLIR HINTS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH)
 
 add_library(PQMlir INTERFACE)
+# CMake exports no plain path inside the tree, where a conda environment may lie.
 target_include_directories(PQMlir SYSTEM INTERFACE
-  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS}
+  "$<1:${LLVM_INCLUDE_DIRS}>" "$<1:${MLIR_INCLUDE_DIRS}>"
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/generated>)
 target_include_directories(PQMlir INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)

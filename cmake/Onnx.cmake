@@ -10,6 +10,8 @@ if(NOT PQ_ONNX_PROTO)
   endif()
   find_package(ONNX REQUIRED CONFIG)
   if(NOT TARGET onnx_proto)
+    # These are the names of a recent ONNX, which does not pass protobuf on.
+    target_link_libraries(ONNX::onnx_proto INTERFACE protobuf::libprotobuf)
     add_library(onnx_proto ALIAS ONNX::onnx_proto)
   endif()
   return()

@@ -6,8 +6,10 @@
 #include <csetjmp>
 #include <cstdio>
 
-#include <jerror.h>
 #include <jpeglib.h>
+
+// Its codes are numbered by the version that jpeglib.h defines.
+#include <jerror.h>
 
 using namespace llvm;
 using namespace pq;

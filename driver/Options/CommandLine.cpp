@@ -153,17 +153,22 @@ static std::optional<std::string> findUnknownOption(const CLI::App &app) {
   return std::nullopt;
 }
 
+/// A recent CLI11 would reflow a footer, and give its own options a group.
 static Expected<Invocation> parse(CLI::App &app, const Command &defaults,
+                                  const std::string &footer,
                                   ArrayRef<const char *> arguments) {
   Invocation invocation{defaults};
   app.add_flag("--json", invocation.json, "Print the result as JSON");
+  for (CLI::Option *option : app.get_options())
+    option->group("Options");
   const OptionTable table = listOptions(invocation.command);
   for (const Option &row : table)
     addOption(app, row);
   try {
     app.parse(static_cast<int>(arguments.size()), arguments.data());
   } catch (const CLI::CallForHelp &) {
-    return Invocation{defaults, /*json=*/false, app.help()};
+    return Invocation{defaults, /*json=*/false,
+                      StringRef(app.help()).rtrim().str() + "\n\n" + footer};
   } catch (const CLI::CallForVersion &version) {
     return Invocation{defaults, /*json=*/false,
                       std::string(version.what()) + '\n'};
@@ -184,7 +189,7 @@ static Expected<Invocation> parse(CLI::App &app, const Command &defaults,
 
 static std::string makeFooter(StringRef examples) {
   return formatv("Examples:{0}\n\nExit status: 0 done, 1 refused or a budget "
-                 "missed, 2 wrong usage.",
+                 "missed, 2 wrong usage.\n",
                  examples);
 }
 
@@ -196,8 +201,7 @@ driver::parseCommandLine(ArrayRef<const char *> arguments) {
   for (const auto &[name, summary, examples, defaults] : listSubcommands()) {
     if (name == first) {
       CLI::App app(summary.str(), "posit-quantize " + name.str());
-      app.footer(makeFooter(examples));
-      return parse(app, defaults, arguments.drop_front());
+      return parse(app, defaults, makeFooter(examples), arguments.drop_front());
     }
     spelling.consider(name);
     footer += formatv("  {0,-9}{1}\n", name, summary);
@@ -212,6 +216,6 @@ driver::parseCommandLine(ArrayRef<const char *> arguments) {
                "posit-quantize");
   app.set_version_flag("--version", "posit-quantize " PQ_VERSION,
                        "Print the version and exit");
-  app.footer(footer + '\n' + makeFooter(mainExamples));
-  return parse(app, QuantizeOptions(), arguments);
+  return parse(app, QuantizeOptions(), footer + '\n' + makeFooter(mainExamples),
+               arguments);
 }

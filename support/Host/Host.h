@@ -73,7 +73,7 @@ bool openSocketPair(int (&ends)[2]);
 /// Swaps two folders in one step, if the system can.
 bool exchangeFolders(const Path &first, const Path &second);
 
-/// For a signal handler, so with no heap where the system allows.
+/// For a signal handler, so with no heap.
 void removeFolderOfFiles(const char *path);
 
 /// For a child between `fork` and `exec`.

@@ -4,10 +4,12 @@
 
 #include "llvm/Support/FileSystem.h"
 
+#include <array>
 #include <chrono>
-#include <dirent.h>
 #include <fcntl.h>
+#include <spawn.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -37,14 +39,15 @@ bool host::openSocketPair(int (&ends)[2]) {
 
 bool host::exchangeFolders(const Path &, const Path &) { return false; }
 
+// Listing a folder takes the heap, which the signal may have interrupted.
 void host::removeFolderOfFiles(const char *path) {
-  DIR *folder = opendir(path);
-  if (!folder)
-    return;
-  while (const dirent *entry = readdir(folder))
-    unlinkat(dirfd(folder), entry->d_name, 0);
-  closedir(folder);
-  rmdir(path);
+  const std::array<const char *, 5> words = {"/bin/rm", "-rf", "--", path};
+  std::array<char *, 1> environment = {};
+  pid_t child = 0;
+  if (posix_spawn(&child, words[0], nullptr, nullptr,
+                  const_cast<char *const *>(words.data()),
+                  environment.data()) == 0)
+    waitpid(child, nullptr, 0);
 }
 
 // The child still ends when it next finds its socket closed.
