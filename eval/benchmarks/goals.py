@@ -163,8 +163,8 @@ class Goals:
         yield self._losses("posit8", ("--format", "posit8"), POSIT8_LOSSES)
         options = ("--weights", "4", "--activations", "8")
         yield self._losses("four-bits", options, FOUR_BIT_LOSSES)
-        options = ("--weights", "3", "--activations", "8", "--effort", "high")
-        yield self._losses("three-bits", options, THREE_BIT_LOSSES)
+        slow = ("--weights", "3", "--activations", "8", "--effort", "high")
+        yield self._losses("three-bits", slow, THREE_BIT_LOSSES)
         yield self._budget()
         yield self._costs()
 
